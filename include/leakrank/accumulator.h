@@ -1,0 +1,97 @@
+/* Streaming statistics. Every accumulator has the same contract:
+ *
+ * - Update it with batches of any size, merge it with others of the same settings, and ask for its
+ *   result at any time; that leaves it usable.
+ * - For integer traces the result is identical for any batch size, thread count, instruction set
+ *   and order of merging.
+ * - A refused batch or state leaves it as it was. If an update or a merge is interrupted or runs
+ *   out of memory, the accumulator refuses all further use: it never answers from half a batch. */
+#ifndef LEAKRANK_ACCUMULATOR_H
+#define LEAKRANK_ACCUMULATOR_H
+
+#include <leakrank/target.h>
+
+LR_BEGIN_API
+
+#define LR_MAX_TRACES UINT32_MAX
+
+typedef struct lr_accumulator lr_accumulator;
+
+/* `texts` is uint8 with one row a trace. NaN and infinite samples are refused. */
+lr_status lr_accumulator_update(lr_accumulator *accumulator, lr_matrix traces, lr_matrix texts,
+                                const lr_resources *resources, lr_error *error);
+
+lr_status lr_accumulator_merge(lr_accumulator *into, const lr_accumulator *from,
+                               const lr_resources *resources, lr_error *error);
+
+/* The state, with a version and a checksum. Release `*bytes` with free(). */
+lr_status lr_accumulator_serialise(const lr_accumulator *accumulator, void **bytes, size_t *size,
+                                   lr_error *error);
+
+/* To restore a state, merge it into a new accumulator of the same settings. */
+lr_status lr_accumulator_merge_serialised(lr_accumulator *into, const void *bytes, size_t size,
+                                          const lr_resources *resources, lr_error *error);
+
+size_t lr_accumulator_traces(const lr_accumulator *accumulator);
+void lr_accumulator_free(lr_accumulator *accumulator);
+
+/* Each guess at its best sample. The arrays are (subkeys, guesses). Guesses whose log-likelihoods
+ * differ only by rounding (1 part in 10^10) are given exactly the same one. */
+typedef struct {
+    size_t subkeys, guesses;
+    double *log_likelihood; /* natural logarithm; this is what is ranked */
+    double *statistic;      /* the distinguisher's own measure */
+    size_t *sample;
+} lr_scores;
+
+void lr_scores_free(lr_scores *scores);
+
+/* Sums of the samples for each text value. Keeps `target`, which must outlive it. */
+lr_status lr_sums_create(const lr_target *target, lr_type type, size_t samples,
+                         lr_accumulator **sums, lr_error *error);
+
+/* The statistic is the signed sample Pearson correlation. */
+lr_status lr_cpa_scores(const lr_accumulator *sums, const lr_resources *resources,
+                        lr_scores *scores, lr_error *error);
+
+typedef enum {
+    LR_BINS_AUTO,     /* four shifted grids less their bias, and one bin a value if there are few */
+    LR_BINS_DISTINCT, /* one bin for each value */
+    LR_BINS_COUNT,    /* `count` equal bins over the pilot's range; the outer two are open */
+    LR_BINS_WIDTH,    /* floor(x / width) */
+} lr_bin_rule;
+
+#define LR_MAX_BINS 4096
+
+typedef struct {
+    lr_bin_rule rule;
+    size_t count;
+    double width;
+} lr_bins;
+
+/* Reads "auto", "distinct", a count, or "width:W". */
+lr_status lr_bins_parse(const char *text, lr_bins *bins, lr_error *error);
+
+/* Where one sample's values lie. Automatic and counted bins take their edges from this. */
+typedef struct {
+    double mean, deviation, minimum, maximum;
+} lr_spread;
+
+/* lr_attack() measures the spreads on this many traces, the first of its range. */
+#define LR_PILOT_TRACES 4096
+
+/* Fills one spread for each column of `pilot`. */
+lr_status lr_spreads_measure(lr_matrix pilot, lr_spread *spreads, lr_error *error);
+
+/* Counts of each sample's bins for each text value. Keeps `target`, which must outlive it.
+ * `spreads` has one entry a sample; it may be NULL for distinct bins and for a width. */
+lr_status lr_counts_create(const lr_target *target, lr_type type, size_t samples, lr_bins bins,
+                           const lr_spread *spreads, lr_accumulator **counts, lr_error *error);
+
+/* The statistic is the mutual information in bits; for automatic bins, its mean on the four grids.
+ */
+lr_status lr_mia_scores(const lr_accumulator *counts, const lr_resources *resources,
+                        lr_scores *scores, lr_error *error);
+
+LR_END_API
+#endif

@@ -1,0 +1,66 @@
+/* The main job: from a trace set to each distinguisher's scores, best key and bounded rank. */
+#ifndef LEAKRANK_ATTACK_H
+#define LEAKRANK_ATTACK_H
+
+#include <leakrank/accumulator.h>
+#include <leakrank/rank.h>
+
+LR_BEGIN_API
+
+/* Start from lr_attack_defaults(). */
+typedef struct {
+    const char *distinguishers; /* such as "cpa,mia"; NULL for all that apply */
+    lr_range traces, samples;
+    lr_bins bins;
+    /* The master key, used for ranking and never for scoring. If its size is 0, the set's key is
+     * taken, provided that all the traces in use share it. */
+    lr_key key;
+    double bits; /* the widest gap allowed between the rank bounds */
+} lr_attack_options;
+
+typedef struct {
+    size_t index;  /* in the round key */
+    size_t best;   /* the likeliest guess; the lowest of them, if they tie */
+    size_t tied;   /* how many guesses share the best score; 1 is no tie */
+    double score;  /* the best guess's statistic */
+    size_t sample; /* where the best guess peaks, counted in the whole trace */
+    double margin; /* the best guess's lead over the next, as log2 of their likelihood ratio */
+    /* With a key: */
+    size_t truth;
+    size_t rank;           /* guesses at least as likely as the true one */
+    size_t best_case_rank; /* 1 + those strictly likelier */
+} lr_subkey_result;
+
+typedef struct {
+    const char *distinguisher;
+    const char *statistic; /* what `score` is: "rho", "MI" */
+    lr_scores scores;
+    lr_subkey_result subkeys[LR_MAX_SUBKEYS]; /* scores.subkeys of them */
+    uint8_t best_key[LR_MAX_SUBKEYS];
+    size_t best_key_size;
+    bool best_key_is_master; /* else it is the subkeys, a byte each */
+    lr_rank_bounds rank;     /* with a key */
+} lr_distinguisher_result;
+
+typedef enum { LR_KEY_NONE, LR_KEY_GIVEN, LR_KEY_FROM_SET, LR_KEY_VARIES } lr_key_origin;
+
+typedef struct {
+    size_t traces, samples; /* that were used */
+    unsigned key_bits;      /* that the rank covers */
+    unsigned all_key_bits;  /* of the cipher's key */
+    lr_key_origin key_origin;
+    bool ranked; /* there was a key */
+    lr_distinguisher_result *results;
+    size_t result_count;
+    size_t verdict; /* if ranked: the result with the lowest best case */
+} lr_attack_result;
+
+lr_attack_options lr_attack_defaults(void);
+
+lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_options *options,
+                    const lr_resources *resources, lr_attack_result *result, lr_error *error);
+
+void lr_attack_result_free(lr_attack_result *result);
+
+LR_END_API
+#endif

@@ -1,0 +1,54 @@
+/* Two-dimensional arrays that are read a block at a time, and the trace sets made of them. */
+#ifndef LEAKRANK_SOURCE_H
+#define LEAKRANK_SOURCE_H
+
+#include <leakrank/base.h>
+
+LR_BEGIN_API
+
+/* To supply your own, make this the first member of your struct and fill it in. Calls on the
+ * sources of one set never overlap, but may come from any thread. */
+typedef struct lr_source lr_source;
+struct lr_source {
+    const char *name; /* for messages: "traces.npy", "set.npz:plaintexts" */
+    lr_type type;
+    size_t rows, columns;
+    /* Writes a non-empty block that lies inside the array to `out`: row after row without gaps, in
+     * native byte order. An error names the file and the place. */
+    lr_status (*read)(lr_source *self, lr_range rows, lr_range columns, void *out, lr_error *error);
+    void (*close)(lr_source *self);
+    /* Optional: the whole array in memory, which jobs then use without copying. */
+    const void *resident;
+    size_t resident_stride;
+};
+
+/* Keeps `matrix.data`, which must outlive the source. The name is copied. */
+lr_status lr_source_from_memory(lr_matrix matrix, const char *name, lr_source **source,
+                                lr_error *error);
+
+/* Reads whole rows as bytes, from any numeric type. int8 is taken as the bytes that it stores; any
+ * other value that is not a whole number from 0 to 255 is refused with its row and column. */
+lr_status lr_source_read_bytes(lr_source *source, lr_range rows, uint8_t *out, lr_error *error);
+
+void lr_source_close(lr_source *source);
+
+/* One row a trace. All but `traces` may be NULL; `keys` may have a single row. */
+typedef struct {
+    lr_source *traces, *plaintexts, *ciphertexts, *keys;
+} lr_set;
+
+#define LR_MAX_KEY_BYTES 32
+
+typedef struct {
+    uint8_t bytes[LR_MAX_KEY_BYTES];
+    size_t size; /* 0: no key */
+} lr_key;
+
+/* The one key that all of `rows` share (or the only row); its size is 0 if they differ. */
+lr_status lr_source_fixed_key(lr_source *keys, lr_range rows, lr_key *key, lr_error *error);
+
+/* Closes the four sources and sets them to NULL. */
+void lr_set_close(lr_set *set);
+
+LR_END_API
+#endif

@@ -1,0 +1,41 @@
+/* What is attacked: a cipher's intermediate value, a model of its leakage, and which subkeys. */
+#ifndef LEAKRANK_TARGET_H
+#define LEAKRANK_TARGET_H
+
+#include <leakrank/source.h>
+
+LR_BEGIN_API
+
+#define LR_MAX_SUBKEYS 64
+
+/* All zeros give the Hamming weight of all of AES's first S-boxes. */
+typedef struct {
+    const char *name;      /* "aes-sbox"; NULL for that */
+    const char *model;     /* "hw", "bit:N" or "value"; NULL for "hw" */
+    const size_t *subkeys; /* distinct indices, in any order; NULL for all */
+    size_t subkey_count;
+} lr_target_options;
+
+typedef struct lr_target lr_target;
+
+typedef struct {
+    const char *name, *model;
+    size_t subkeys;        /* how many are attacked */
+    const size_t *indices; /* which ones, rising */
+    size_t guesses;        /* for each subkey */
+    size_t text_bytes;     /* of the text that each trace needs */
+    bool uses_ciphertexts; /* else plaintexts */
+} lr_target_info;
+
+lr_status lr_target_create(const lr_target_options *options, lr_target **target, lr_error *error);
+void lr_target_free(lr_target *target);
+
+/* Valid until the target is freed. */
+const lr_target_info *lr_target_describe(const lr_target *target);
+
+/* The right guess for each attacked subkey, given the cipher's master key. */
+lr_status lr_target_subkeys(const lr_target *target, const lr_key *key, size_t *subkeys,
+                            lr_error *error);
+
+LR_END_API
+#endif

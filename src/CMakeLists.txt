@@ -1,0 +1,30 @@
+function(layer_sources variable)
+    list(TRANSFORM ARGN APPEND /*.c)
+    file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+    set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# A program that only ranks needs nothing but libc.
+layer_sources(rank_sources base kernels targets rank)
+add_library(leakrank_rank ${rank_sources})
+target_include_directories(leakrank_rank PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+target_link_libraries(leakrank_rank PUBLIC Threads::Threads m)
+set_source_files_properties(base/version.c PROPERTIES
+                            COMPILE_DEFINITIONS LR_VERSION="${PROJECT_VERSION}")
+
+# Only these files may use the wider instructions; they are chosen at run time.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    file(GLOB avx2_sources CONFIGURE_DEPENDS kernels/*avx2.c)
+    file(GLOB avx512_sources CONFIGURE_DEPENDS kernels/*avx512.c)
+    set(avx2_flags -mavx2 -mfma -mbmi2)
+    set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+    set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "${avx2_flags}")
+    set_source_files_properties(${avx512_sources} PROPERTIES COMPILE_OPTIONS "${avx512_flags}")
+endif()
+
+pkg_check_modules(FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libzip libdeflate)
+
+layer_sources(trace_sources stats simulate evaluate formats)
+add_library(leakrank ${trace_sources} base/version.c)
+target_include_directories(leakrank PRIVATE .)
+target_link_libraries(leakrank PUBLIC leakrank_rank PRIVATE PkgConfig::FORMAT_LIBRARIES)

@@ -1,0 +1,10 @@
+#ifndef LR_BASE_CPU_H
+#define LR_BASE_CPU_H
+
+typedef enum { LR_ISA_SCALAR, LR_ISA_AVX2, LR_ISA_AVX512 } lr_isa;
+
+/* The best that this CPU runs and LEAKRANK_ISA allows. AVX2 includes FMA and BMI2; AVX-512 means
+ * F, BW, DQ and VL. */
+lr_isa lr_isa_in_use(void);
+
+#endif

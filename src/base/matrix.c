@@ -1,0 +1,81 @@
+#include "base/matrix.h"
+
+#include "base/sizes.h"
+
+#include <math.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    size_t size;
+} types[] = {
+    [LR_I8] = {"int8", 1},     [LR_U8] = {"uint8", 1},    [LR_I16] = {"int16", 2},
+    [LR_U16] = {"uint16", 2},  [LR_I32] = {"int32", 4},   [LR_U32] = {"uint32", 4},
+    [LR_I64] = {"int64", 8},   [LR_U64] = {"uint64", 8},  [LR_F16] = {"float16", 2},
+    [LR_F32] = {"float32", 4}, [LR_F64] = {"float64", 8},
+};
+
+size_t lr_type_size(lr_type type)
+{
+    return types[type].size;
+}
+
+const char *lr_type_name(lr_type type)
+{
+    return types[type].name;
+}
+
+lr_matrix lr_matrix_dense(const void *data, lr_type type, size_t rows, size_t columns)
+{
+    return (lr_matrix){data, type, rows, columns, columns * lr_type_size(type)};
+}
+
+lr_matrix lr_matrix_block(lr_matrix matrix, lr_range rows, lr_range columns)
+{
+    const char *first = lr_matrix_row(matrix, rows.begin);
+    return (lr_matrix){first + columns.begin * lr_type_size(matrix.type), matrix.type,
+                       lr_range_length(rows), lr_range_length(columns), matrix.stride};
+}
+
+void lr_matrix_copy(lr_matrix matrix, void *dense)
+{
+    size_t row_bytes = matrix.columns * lr_type_size(matrix.type);
+    for (size_t row = 0; row < matrix.rows; row++) {
+        memcpy((char *)dense + row * row_bytes, lr_matrix_row(matrix, row), row_bytes);
+    }
+}
+
+static double half_to_double(uint16_t half)
+{
+    unsigned exponent = half >> 10 & 31;
+    unsigned fraction = half & 1023;
+    double magnitude =
+        (exponent ? (1024 + fraction) * 0x1p-25 * (1U << exponent) : fraction * 0x1p-24);
+    if (exponent == 31) {
+        magnitude = fraction ? NAN : INFINITY;
+    }
+    return half >> 15 ? -magnitude : magnitude;
+}
+
+#define CONVERT_FROM(element, convert)                  \
+    for (size_t i = 0; i < count; i++) {                \
+        out[i] = convert(((const element *)values)[i]); \
+    }                                                   \
+    return
+
+void lr_to_doubles(const void *values, lr_type type, size_t count, double *out)
+{
+    switch (type) {
+    case LR_I8: CONVERT_FROM(int8_t, (double));
+    case LR_U8: CONVERT_FROM(uint8_t, (double));
+    case LR_I16: CONVERT_FROM(int16_t, (double));
+    case LR_U16: CONVERT_FROM(uint16_t, (double));
+    case LR_I32: CONVERT_FROM(int32_t, (double));
+    case LR_U32: CONVERT_FROM(uint32_t, (double));
+    case LR_I64: CONVERT_FROM(int64_t, (double));
+    case LR_U64: CONVERT_FROM(uint64_t, (double));
+    case LR_F16: CONVERT_FROM(uint16_t, half_to_double);
+    case LR_F32: CONVERT_FROM(float, (double));
+    case LR_F64: CONVERT_FROM(double, (double));
+    }
+}

@@ -1,0 +1,27 @@
+/* Elements of any numeric type, and views of them. */
+#ifndef LR_BASE_MATRIX_H
+#define LR_BASE_MATRIX_H
+
+#include <leakrank/base.h>
+
+static inline bool lr_type_is_integer(lr_type type)
+{
+    return type <= LR_U64;
+}
+
+static inline const void *lr_matrix_row(lr_matrix matrix, size_t row)
+{
+    return (const char *)matrix.data + row * matrix.stride;
+}
+
+/* A view of rows that lie one after another without gaps. */
+lr_matrix lr_matrix_dense(const void *data, lr_type type, size_t rows, size_t columns);
+
+lr_matrix lr_matrix_block(lr_matrix matrix, lr_range rows, lr_range columns);
+
+void lr_matrix_copy(lr_matrix matrix, void *dense);
+
+/* Exact, except for 64-bit integers beyond 2^53. */
+void lr_to_doubles(const void *values, lr_type type, size_t count, double *out);
+
+#endif

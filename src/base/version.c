@@ -1,0 +1,6 @@
+#include <leakrank/base.h>
+
+const char *lr_version(void)
+{
+    return LR_VERSION;
+}
