@@ -14,3 +14,17 @@ foreach(source ${unit_tests})
     target_link_libraries(${name} PRIVATE unit_helpers)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# Each cli/test_*.py is one test. A file that passes but skips something is listed as skipped.
+set(LEAKRANK_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python that has numpy and pytest")
+set(skip_status 77)
+set(cli_environment
+    LEAKRANK_EXECUTABLE=${PROJECT_BINARY_DIR}/leakrank LEAKRANK_SANITIZE=${LEAKRANK_SANITIZE}
+    LEAKRANK_SKIP_STATUS=${skip_status} PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OPENBLAS_NUM_THREADS=1)
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(source ${cli_tests})
+    get_filename_component(name ${source} NAME_WE)
+    add_test(NAME cli/${name} COMMAND ${LEAKRANK_PYTHON} -m pytest ${source})
+    set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT "${cli_environment}"
+                                                SKIP_RETURN_CODE ${skip_status})
+endforeach()

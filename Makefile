@@ -1,0 +1,38 @@
+# Short names for the CMake build. Each goal first installs the packages that it lacks; to look
+# after them yourself, add INSTALL=true.
+INSTALL = scripts/install-packages
+CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(if $(CI),-DLEAKRANK_WERROR=ON)
+CTEST = ctest -j$(shell nproc) --output-on-failure --no-tests=error --timeout 300 --test-dir
+
+.PHONY: all demo test-build test sanitize lint clean
+.NOTPARALLEL:
+
+all:
+	@$(INSTALL) build
+	$(CONFIGURE) -B build
+	cmake --build build
+
+demo: all
+	build/leakrank simulate hw --traces 200 --seed 1 -o build/demo.npz
+	build/leakrank attack build/demo.npz
+
+test-build:
+	@$(INSTALL) build test
+	$(CONFIGURE) -B build -DLEAKRANK_TESTS=ON
+	cmake --build build
+
+test: test-build
+	$(CTEST) build
+
+sanitize:
+	@$(INSTALL) build test
+	$(CONFIGURE) -B build-sanitize -DLEAKRANK_TESTS=ON -DLEAKRANK_SANITIZE=ON
+	cmake --build build-sanitize
+	$(CTEST) build-sanitize
+
+lint: test-build
+	@$(INSTALL) lint
+	scripts/lint
+
+clean:
+	rm -rf build build-sanitize

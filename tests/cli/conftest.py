@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+DEFAULT_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of other people's files, which the project does not ship."""
+    folder = Path(os.environ.get("LEAKRANK_TEST_DATA", DEFAULT_DATA))
+    if not folder.is_dir():
+        reason = f"no test data in {folder}; set LEAKRANK_TEST_DATA"
+        if os.environ.get("CI"):
+            pytest.fail(reason)
+        pytest.skip(reason)
+    return folder
+
+
+@pytest.fixture(params=["scalar", "avx2", "avx512"])
+def isa(request, monkeypatch):
+    """Runs the test under each cap. A CPU that lacks one uses the best that it has."""
+    monkeypatch.setenv("LEAKRANK_ISA", request.param)
+    return request.param
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """CTest hides the output of a test that passes, so tell it of skips."""
+    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
+    if skipped and exitstatus == pytest.ExitCode.OK:
+        session.exitstatus = int(os.environ.get("LEAKRANK_SKIP_STATUS", 0))
