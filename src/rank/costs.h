@@ -1,0 +1,36 @@
+/* Scores as fixed-point costs, whose sums are exact in any order.
+ *
+ * Each row's likeliest entry costs 0, and the unit is chosen so that the key costs about 2^60,
+ * unless it costs 0. An entry that alone costs more than the key is left out. */
+#ifndef LR_RANK_COSTS_H
+#define LR_RANK_COSTS_H
+
+#include "rank/workspace.h"
+
+#include <leakrank/rank.h>
+
+typedef int64_t lr_cost;
+
+typedef struct {
+    const lr_cost *costs; /* in the table's order, each from 0 to `tied` */
+    size_t length;
+} lr_cost_row;
+
+typedef struct {
+    lr_cost_row *rows;
+    size_t row_count;
+    /* Every key at least as likely as the true one costs at most `tied`, which is below 2^62. Every
+     * key that costs at most `likelier` is strictly likelier; it is negative if the key costs 0. */
+    lr_cost tied, likelier;
+    /* The key has probability 0. The rows then hold a 0 for each entry that is possible; in all
+     * other cases, no row is empty. */
+    bool impossible_key;
+} lr_costs;
+
+/* Refuses a table or key that is not valid. */
+lr_status lr_costs_from_scores(const lr_score_table *table, const size_t *key,
+                               lr_workspace *workspace, lr_costs *costs);
+
+void lr_costs_free(lr_costs *costs, lr_workspace *workspace);
+
+#endif
