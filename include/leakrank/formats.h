@@ -4,6 +4,8 @@
 
 #include <leakrank/source.h>
 
+#include <stdio.h>
+
 LR_BEGIN_API
 
 typedef struct {
@@ -12,6 +14,8 @@ typedef struct {
     const char *plaintexts, *ciphertexts; /* NULL: those inside the set, if it has any */
 } lr_set_paths;
 
+/* Texts or a key that the set holds but that cannot be used (two candidates, a pickle) become
+ * sources whose every read says why, so that they stop only a job that needs them. */
 lr_status lr_set_open(const lr_set_paths *paths, const lr_resources *resources, lr_set *set,
                       lr_error *error);
 
@@ -20,7 +24,21 @@ lr_status lr_key_read(const char *hex_or_path, lr_key *key, lr_error *error);
 
 /* Writers fill a temporary file beside `path` and then rename it, so a failure loses nothing. */
 
-/* Writes the arrays `traces`, `plaintexts`, `ciphertexts` and `key`, as far as the set has them. */
+/* Need not check its writes: an error on `stream` is reported afterwards. */
+typedef lr_status lr_output_writer(void *user, FILE *stream, lr_error *error);
+
+/* Replaces `path` with what `writer` wrote, if it returns LR_OK; otherwise nothing is left behind.
+ * A symbolic link is followed. A device or a pipe is written directly. */
+lr_status lr_output_write(const char *path, lr_output_writer *writer, void *user, lr_error *error);
+
+/* To call before a long job. Refuses an output that cannot be written, or that is the same file as
+ * an input, under whatever name. Inputs may be FILE:NAME; those that are NULL or name no file (a
+ * key in hex) are skipped. */
+lr_status lr_output_check(const char *path, const char *const *inputs, size_t input_count,
+                          lr_error *error);
+
+/* Writes the arrays `traces`, `plaintexts`, `ciphertexts` and `key`, as far as the set has them.
+ * `path` must end in .npz. */
 lr_status lr_set_write(const lr_set *set, const char *path, const lr_resources *resources,
                        lr_error *error);
 

@@ -11,7 +11,7 @@ typedef struct {
     const char *scenario; /* "hw" */
     size_t traces;
     size_t samples; /* 0: the scenario's own number */
-    double noise;
+    double noise;   /* the standard deviation of the Gaussian noise on every sample */
     uint64_t seed;
 } lr_simulation;
 

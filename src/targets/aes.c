@@ -1,5 +1,7 @@
 #include "targets/aes.h"
 
+#include <string.h>
+
 const uint8_t lr_aes_sbox[256] = {
     0x63, 0x7c, 0x77, 0x7b, 0xf2, 0x6b, 0x6f, 0xc5, 0x30, 0x01, 0x67, 0x2b, 0xfe, 0xd7, 0xab, 0x76,
     0xca, 0x82, 0xc9, 0x7d, 0xfa, 0x59, 0x47, 0xf0, 0xad, 0xd4, 0xa2, 0xaf, 0x9c, 0xa4, 0x72, 0xc0,
@@ -18,3 +20,63 @@ const uint8_t lr_aes_sbox[256] = {
     0xe1, 0xf8, 0x98, 0x11, 0x69, 0xd9, 0x8e, 0x94, 0x9b, 0x1e, 0x87, 0xe9, 0xce, 0x55, 0x28, 0xdf,
     0x8c, 0xa1, 0x89, 0x0d, 0xbf, 0xe6, 0x42, 0x68, 0x41, 0x99, 0x2d, 0x0f, 0xb0, 0x54, 0xbb, 0x16,
 };
+
+static uint8_t times_x(uint8_t value)
+{
+    return (uint8_t)(value << 1 ^ (value >> 7) * 0x1b);
+}
+
+bool lr_aes_expand_key(const uint8_t *key, size_t size, lr_aes_schedule *schedule)
+{
+    if (size != 16 && size != 24 && size != 32) {
+        return false;
+    }
+    schedule->rounds = size / 4 + 6;
+    uint8_t *bytes = memcpy(schedule->round_keys, key, size);
+    uint8_t round_constant = 1;
+    for (size_t word = size; word < (schedule->rounds + 1) * LR_AES_BLOCK; word += 4) {
+        bool rotated = word % size == 0;
+        bool substituted = rotated || (size == 32 && word % size == 16);
+        for (size_t i = 0; i < 4; i++) {
+            uint8_t previous = bytes[word - 4 + (i + rotated) % 4];
+            bytes[word + i] =
+                bytes[word - size + i] ^ (substituted ? lr_aes_sbox[previous] : previous);
+        }
+        if (rotated) {
+            bytes[word] ^= round_constant;
+            round_constant = times_x(round_constant);
+        }
+    }
+    return true;
+}
+
+static void mix_columns(uint8_t state[LR_AES_BLOCK])
+{
+    for (uint8_t *column = state; column < state + LR_AES_BLOCK; column += 4) {
+        uint8_t old[4] = {column[0], column[1], column[2], column[3]};
+        uint8_t sum = old[0] ^ old[1] ^ old[2] ^ old[3];
+        for (size_t i = 0; i < 4; i++) {
+            column[i] ^= sum ^ times_x(old[i] ^ old[(i + 1) % 4]);
+        }
+    }
+}
+
+void lr_aes_encrypt(const lr_aes_schedule *schedule, const uint8_t in[LR_AES_BLOCK],
+                    uint8_t out[LR_AES_BLOCK])
+{
+    for (size_t i = 0; i < LR_AES_BLOCK; i++) {
+        out[i] = in[i] ^ schedule->round_keys[i];
+    }
+    for (size_t round = 1; round <= schedule->rounds; round++) {
+        uint8_t state[LR_AES_BLOCK];
+        for (size_t i = 0; i < LR_AES_BLOCK; i++) {
+            state[i] = lr_aes_sbox[out[5 * i % LR_AES_BLOCK]]; /* ShiftRows moves byte 5i to i */
+        }
+        if (round < schedule->rounds) {
+            mix_columns(state);
+        }
+        for (size_t i = 0; i < LR_AES_BLOCK; i++) {
+            out[i] = state[i] ^ schedule->round_keys[round * LR_AES_BLOCK + i];
+        }
+    }
+}

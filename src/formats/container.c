@@ -1,0 +1,127 @@
+#include "formats/container.h"
+
+#include "base/list.h"
+#include "base/sizes.h"
+
+#include <stdlib.h>
+
+/* The first that recognises a file reads it, so formats without magic bytes come last. */
+static const lr_format *const formats[] = {
+    &lr_npy_format,
+    &lr_npz_format,
+};
+
+static lr_status recognise_and_list(lr_container *container, lr_error *error)
+{
+    const lr_file *file = &container->file;
+    if (file->size == 0) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: is empty", file->name);
+    }
+    char magic[LR_MAGIC_BYTES] = {0};
+    LR_TRY(lr_file_read(file, 0, lr_min(file->size, sizeof magic), magic, error));
+    for (size_t i = 0; i < LR_COUNT_OF(formats); i++) {
+        if (formats[i]->recognises(magic, file->name)) {
+            container->format = formats[i];
+            return formats[i]->list(container, error);
+        }
+    }
+    return LR_OK;
+}
+
+lr_status lr_container_probe(const char *path, const lr_resources *resources,
+                             lr_container *container, lr_error *error)
+{
+    *container = (lr_container){.resources = resources};
+    char *file_name = lr_path_split(path, &container->chosen);
+    if (!file_name) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    lr_status status = lr_file_open(file_name, resources, &container->file, error);
+    free(file_name);
+    if (status == LR_OK) {
+        status = recognise_and_list(container, error);
+    }
+    if (status != LR_OK) {
+        lr_container_close(container);
+    }
+    return status;
+}
+
+lr_status lr_container_open(const char *path, const lr_resources *resources,
+                            lr_container *container, lr_error *error)
+{
+    LR_TRY(lr_container_probe(path, resources, container, error));
+    if (container->format) {
+        return LR_OK;
+    }
+    char names[256] = "";
+    for (size_t i = 0; i < LR_COUNT_OF(formats); i++) {
+        lr_list_append(names, sizeof names, ", ", "%s", formats[i]->name);
+    }
+    lr_error_set(error, "%s: its first bytes are those of no known format (%s)",
+                 container->file.name, names);
+    lr_container_close(container);
+    return LR_BAD_INPUT;
+}
+
+lr_status lr_container_add(lr_container *container, const char *name, lr_shape shape, size_t handle,
+                           lr_error *error)
+{
+    size_t count = container->array_count;
+    if (count == LR_MAX_ARRAYS) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: holds more than %d arrays", container->file.name,
+                       LR_MAX_ARRAYS);
+    }
+    if ((count & (count - 1)) == 0) { /* the room doubles at each power of two */
+        lr_array *grown = reallocarray(container->arrays, lr_max(2 * count, 1), sizeof *grown);
+        if (!grown) {
+            return LR_OUT_OF_MEMORY(error);
+        }
+        container->arrays = grown;
+    }
+    char *copy = strdup(name);
+    if (!copy) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    container->arrays[container->array_count++] = (lr_array){copy, shape, handle};
+    return LR_OK;
+}
+
+void lr_container_close(lr_container *container)
+{
+    if (container->state) {
+        container->format->close(container->state);
+    }
+    for (size_t i = 0; i < container->array_count; i++) {
+        free(container->arrays[i].name);
+    }
+    free(container->arrays);
+    lr_file_close(&container->file);
+    *container = (lr_container){0};
+}
+
+bool lr_shape_as_tables(lr_shape shape, lr_tables *tables)
+{
+    size_t from_last[3] = {1, 1, 1};
+    size_t kept = 0;
+    for (size_t i = shape.dimensions; i-- > 0;) {
+        if (shape.lengths[i] == 1 && kept + i >= 2) {
+            continue;
+        }
+        if (kept == LR_COUNT_OF(from_last)) {
+            return false;
+        }
+        from_last[kept++] = shape.lengths[i];
+    }
+    *tables = (lr_tables){from_last[2], from_last[1], from_last[0]};
+    return true;
+}
+
+lr_shape_text lr_shape_format(lr_shape shape, const char *separator)
+{
+    lr_shape_text result = {""};
+    for (size_t i = 0; i < shape.dimensions; i++) {
+        lr_list_append(result.text, sizeof result.text, separator, "%zu", shape.lengths[i]);
+    }
+    return result;
+}

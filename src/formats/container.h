@@ -1,0 +1,80 @@
+/* A file of any format, seen as a list of named arrays. To add a format, write its lr_format and
+ * add it to the table in container.c. */
+#ifndef LR_FORMATS_CONTAINER_H
+#define LR_FORMATS_CONTAINER_H
+
+#include <leakrank/source.h>
+
+#include "formats/file.h"
+
+enum { LR_MAX_DIMENSIONS = 8, LR_MAGIC_BYTES = 64, LR_MAX_ARRAYS = 100000 };
+
+typedef struct {
+    size_t dimensions;
+    size_t lengths[LR_MAX_DIMENSIONS];
+} lr_shape;
+
+typedef struct {
+    char *name;     /* "" in a format that holds a single array */
+    lr_shape shape; /* no dimensions if the array is unreadable; opening it says why */
+    size_t handle;  /* the format's own */
+} lr_array;
+
+typedef struct lr_format lr_format;
+
+typedef struct {
+    lr_file file;
+    const char *chosen; /* the NAME of FILE:NAME, or NULL */
+    const lr_resources *resources;
+    const lr_format *format;
+    void *state; /* the format's own */
+    lr_array *arrays;
+    size_t array_count;
+} lr_container;
+
+struct lr_format {
+    const char *name;
+    /* `magic` is the file's first LR_MAGIC_BYTES, padded with zeros. */
+    bool (*recognises)(const char *magic, const char *path);
+    /* Calls lr_container_add() for each array. */
+    lr_status (*list)(lr_container *container, lr_error *error);
+    /* The source outlives the container. It has the shape that lr_shape_as_tables() gives. */
+    lr_status (*open)(const lr_container *container, const lr_array *array, lr_source **source,
+                      lr_error *error);
+    void (*close)(void *state); /* needed if `list` sets a state; also called if it then fails */
+};
+
+extern const lr_format lr_npy_format, lr_npz_format;
+
+/* Opens FILE or FILE:NAME, and keeps `path` and `resources`. If no format recognises the file,
+ * `format` is NULL and there are no arrays. */
+lr_status lr_container_probe(const char *path, const lr_resources *resources,
+                             lr_container *container, lr_error *error);
+
+/* The same, but refuses a file of no known format. */
+lr_status lr_container_open(const char *path, const lr_resources *resources,
+                            lr_container *container, lr_error *error);
+
+/* Copies the name. */
+lr_status lr_container_add(lr_container *container, const char *name, lr_shape shape, size_t handle,
+                           lr_error *error);
+
+void lr_container_close(lr_container *container);
+
+/* An array as a source sees it: `count` tables of `rows` each, one under another. */
+typedef struct {
+    size_t count, rows, columns;
+} lr_tables;
+
+/* One dimension is one row. Beyond two, those of length 1 are dropped; false if over three remain.
+ */
+bool lr_shape_as_tables(lr_shape shape, lr_tables *tables);
+
+typedef struct {
+    char text[LR_MAX_DIMENSIONS * 24];
+} lr_shape_text;
+
+/* Such as "100 x 5000", with `separator` " x ". */
+lr_shape_text lr_shape_format(lr_shape shape, const char *separator);
+
+#endif

@@ -1,0 +1,72 @@
+/* Reads NumPy's .npz: a zip archive of .npy files. */
+#include "formats/archive.h"
+#include "formats/npy_header.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static bool recognises(const char *magic, const char *path)
+{
+    (void)path;
+    return memcmp(magic, "PK\3\4", 4) == 0 || memcmp(magic, "PK\5\6", 4) == 0;
+}
+
+static lr_status read_header(lr_archive *archive, const lr_member *member, const char *name,
+                             lr_npy_header *header, lr_error *error)
+{
+    char head[LR_NPY_HEAD_BYTES];
+    LR_TRY(lr_archive_peek(archive, member, name, sizeof head, head, error));
+    return lr_npy_parse_header(head, member->size, name, header, error);
+}
+
+static lr_status list_member(lr_container *container, const lr_member *member, lr_error *error)
+{
+    char *name = strndup(member->name, strlen(member->name) - strlen(".npy"));
+    if (!name) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    lr_npy_header header;
+    bool readable = read_header(container->state, member, name, &header, NULL) == LR_OK;
+    lr_status status = lr_container_add(container, name, readable ? header.shape : (lr_shape){0},
+                                        member->index, error);
+    free(name);
+    return status;
+}
+
+static lr_status list(lr_container *container, lr_error *error)
+{
+    lr_archive *archive;
+    LR_TRY(lr_archive_open(&container->file, &archive, error));
+    container->state = archive;
+    for (size_t i = 0; i < lr_archive_count(archive); i++) {
+        lr_member member;
+        LR_TRY(lr_archive_member(archive, i, &member, error));
+        if (lr_path_has_extension(member.name, ".npy")) {
+            LR_TRY(list_member(container, &member, error));
+        }
+    }
+    return LR_OK;
+}
+
+static lr_status open_array(const lr_container *container, const lr_array *array,
+                            lr_source **source, lr_error *error)
+{
+    char name[sizeof error->message];
+    snprintf(name, sizeof name, "%s:%s", container->file.name, array->name);
+    lr_member member;
+    lr_npy_header header;
+    lr_file file;
+    LR_TRY(lr_archive_member(container->state, array->handle, &member, error));
+    LR_TRY(read_header(container->state, &member, name, &header, error));
+    LR_TRY(lr_archive_extract(container->state, &member, name, container->resources, &file, error));
+    lr_status status = lr_strided_open(&file, header.layout, source, error);
+    lr_file_close(&file);
+    return status;
+}
+
+static void close_archive(void *state)
+{
+    lr_archive_close(state);
+}
+
+const lr_format lr_npz_format = {".npz", recognises, list, open_array, close_archive};

@@ -1,0 +1,14 @@
+/* Moves the bytes of elements that are 1, 2, 4 or 8 bytes long. */
+#ifndef LR_FORMATS_REORDER_H
+#define LR_FORMATS_REORDER_H
+
+#include <leakrank/base.h>
+
+#define LR_HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+
+void lr_swap_bytes(void *elements, size_t count, size_t size);
+
+/* Column c of `in` becomes the row at out + c * out_stride. */
+void lr_transpose(lr_matrix in, void *out, size_t out_stride);
+
+#endif

@@ -1,0 +1,22 @@
+/* Which of a container's arrays are the traces, the texts and the key. */
+#ifndef LR_FORMATS_ROLES_H
+#define LR_FORMATS_ROLES_H
+
+#include "formats/container.h"
+
+typedef enum { LR_TRACES, LR_PLAINTEXTS, LR_CIPHERTEXTS, LR_KEYS } lr_role;
+
+/* In a file that was given for this role: the array of FILE:NAME, or else the one with a usual
+ * name, or else the only one. */
+lr_status lr_role_find(const lr_container *container, lr_role role, const lr_array **array,
+                       lr_error *error);
+
+/* The array with a usual name that goes with `traces`; NULL if there is none. */
+lr_status lr_role_find_beside(const lr_container *container, const lr_array *traces, lr_role role,
+                              const lr_array **array, lr_error *error);
+
+/* Refuses all but a single table with something in it. */
+lr_status lr_role_open(const lr_container *container, const lr_array *array, lr_role role,
+                       lr_source **source, lr_error *error);
+
+#endif

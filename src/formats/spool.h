@@ -1,0 +1,14 @@
+/* Makes a stream that only runs forward readable at any position. */
+#ifndef LR_FORMATS_SPOOL_H
+#define LR_FORMATS_SPOOL_H
+
+#include "formats/file.h"
+
+/* Gives the next bytes, at most `room`; none at the end. */
+typedef lr_status lr_pull(void *stream, void *out, size_t room, size_t *got, lr_error *error);
+
+/* Copies the stream to an unlinked file in $TMPDIR, or else in /var/tmp (/tmp is often memory). */
+lr_status lr_spool(lr_pull *pull, void *stream, const char *name, const lr_resources *resources,
+                   lr_file *file, lr_error *error);
+
+#endif
