@@ -10,9 +10,9 @@
 #define KEY_COST_BITS 61
 
 /* A cost in floating point is within 2^-50 of its true value, relatively, so two keys' sums can
- * swap only within 2^-49. The rest of this margin keeps ties that the caller's rounding parted,
- * such as 0.1 + 0.2 and 0.3. */
-#define TIE_BITS 45
+ * swap only within 2^-49. Half of this margin is the methods' slack. The rest keeps ties that the
+ * caller's rounding parted, such as 0.1 + 0.2 and 0.3. */
+#define TIE_BITS 44
 
 /* A fixed-point cost is the real one times all three, each a power of two. */
 typedef struct {
@@ -136,11 +136,9 @@ static cost_scale scale_to_key(const lr_score_table *table, const size_t *key, c
     return (cost_scale){shrink, ldexp(1, lift / 2), ldexp(1, lift - lift / 2)};
 }
 
-/* Rounded down, and capped above any key's cost. */
-static inline lr_cost fixed_cost(lr_score_kind kind, double score, double best, cost_scale scale)
+static inline double scaled_cost(lr_score_kind kind, double score, double best, cost_scale scale)
 {
-    double cost = real_cost(kind, score, best, scale.shrink) * scale.first * scale.second;
-    return (lr_cost)(cost < 0x1p62 ? cost : 0x1p62);
+    return real_cost(kind, score, best, scale.shrink) * scale.first * scale.second;
 }
 
 static void place_key(const lr_score_table *table, const size_t *key, const double *best,
@@ -148,22 +146,33 @@ static void place_key(const lr_score_table *table, const size_t *key, const doub
 {
     lr_cost sum = 0;
     for (size_t r = 0; r < table->row_count; r++) {
-        sum += fixed_cost(table->kind, table->rows[r].scores[key[r]], best[r], scale);
+        sum += (lr_cost)scaled_cost(table->kind, table->rows[r].scores[key[r]], best[r], scale);
     }
     /* Rounding down loses under one unit a row. */
     lr_cost margin = sum == 0 ? 0 : (sum >> TIE_BITS) + (lr_cost)table->row_count;
     costs->tied = sum + margin;
     costs->likelier = sum - margin - 1;
+    costs->slack = sum >> (TIE_BITS + 1);
 }
 
 static inline size_t convert_row(lr_score_kind kind, lr_score_row row, double best,
                                  cost_scale scale, lr_cost limit, lr_cost *kept)
 {
+    enum { BLOCK = 256 };
+    double scaled[BLOCK], cap = 2 * (double)limit + 1; /* out of reach, yet below 2^63 */
     size_t length = 0;
-    for (size_t column = 0; column < row.length; column++) {
-        lr_cost cost = fixed_cost(kind, row.scores[column], best, scale);
-        kept[length] = cost;
-        length += cost <= limit;
+    for (size_t begin = 0; begin < row.length; begin += BLOCK) {
+        size_t count = lr_min(BLOCK, row.length - begin);
+        /* Two loops, so that the compiler can vectorise the first. */
+        for (size_t i = 0; i < count; i++) {
+            double cost = scaled_cost(kind, row.scores[begin + i], best, scale);
+            scaled[i] = cost < cap ? cost : cap;
+        }
+        for (size_t i = 0; i < count; i++) {
+            lr_cost cost = (lr_cost)scaled[i];
+            kept[length] = cost;
+            length += cost <= limit;
+        }
     }
     return length;
 }

@@ -22,6 +22,7 @@ typedef struct {
     /* Every key at least as likely as the true one costs at most `tied`, which is below 2^62. Every
      * key that costs at most `likelier` is strictly likelier; it is negative if the key costs 0. */
     lr_cost tied, likelier;
+    lr_cost slack; /* both still hold if a method lowers keys' costs by up to this much */
     /* The key has probability 0. The rows then hold a 0 for each entry that is possible; in all
      * other cases, no row is empty. */
     bool impossible_key;

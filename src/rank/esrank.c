@@ -65,7 +65,9 @@ static lr_status build(const tree *t, lr_range rows, bool is_half, lr_staircase 
         status = build(t, second_half(rows), false, &second);
     }
     if (status == LR_OK) {
-        status = lr_staircase_merge(&first, &second, t->costs->tied, t->workspace, staircase);
+        lr_cost slack = t->costs->slack / (lr_cost)t->costs->row_count; /* of each merge */
+        status =
+            lr_staircase_merge(&first, &second, t->costs->tied, slack, t->workspace, staircase);
     }
     lr_staircase_free(&first, t->workspace);
     lr_staircase_free(&second, t->workspace);

@@ -16,8 +16,8 @@
 #define NARROWING 8
 #define PAIRS_PER_POLL ((size_t)1 << 20)
 
-/* Tens of seconds of work. It also keeps the rounding of a merge below 2^-18 bits. */
-#define MAX_PAIRS ((uint64_t)1 << 34)
+/* A minute or two of work. It also keeps the rounding of a merge below 2^-15 bits. */
+#define MAX_PAIRS ((uint64_t)1 << 36)
 
 typedef struct {
     lr_stair *rises; /* each stair's cost, and what it adds to the one before */
@@ -26,10 +26,10 @@ typedef struct {
 
 typedef struct {
     rise_list a, b;
-    lr_range *partners;  /* for each rise of `a`, those of `b` that it meets in the window */
-    size_t common_zeros; /* every cost is a multiple of 2 to this power */
-    bool unscaled;       /* both staircases have scale 0 throughout */
-    lr_count total;      /* of all pairs below the window */
+    lr_range *partners; /* for each rise of `a`, those of `b` that it meets in the window */
+    size_t grain_bits;  /* costs less than 2 to this power apart are equal, or may be taken so */
+    bool unscaled;      /* both staircases have scale 0 throughout */
+    lr_count total;     /* of all pairs below the window */
     size_t unpolled_pairs;
     lr_staircase *merged;
     lr_workspace *workspace;
@@ -94,11 +94,12 @@ static lr_status merge_by_sorting(merger *m, window w)
     }
     lr_sort_by_cost(sorted, spare, count);
     LR_TRY(lr_staircase_reserve(m->merged, count, m->workspace));
-    for (size_t p = 0; p < count; p++) {
-        m->total = lr_count_add(m->total, keys[sorted[p].tag]);
-        if (p + 1 == count || sorted[p + 1].cost != sorted[p].cost) {
-            lr_staircase_extend(m->merged, sorted[p].cost, m->total);
+    for (size_t p = 0; p < count;) {
+        lr_cost cost = sorted[p].cost;
+        for (; p < count && (sorted[p].cost - cost) >> m->grain_bits == 0; p++) {
+            m->total = lr_count_add(m->total, keys[sorted[p].tag]);
         }
+        lr_staircase_extend(m->merged, cost, m->total);
     }
     return LR_OK;
 }
@@ -147,7 +148,7 @@ static lr_status fill_buckets(merger *m, window w, size_t shift, lr_count *bucke
 static size_t take_gentle_buckets(merger *m, const lr_count *buckets, lr_range range, lr_cost least,
                                   size_t shift)
 {
-    bool one_cost_each = shift <= m->common_zeros;
+    bool one_cost_each = shift <= m->grain_bits;
     lr_staircase merged = *m->merged; /* copies, which can stay in registers */
     lr_count total = m->total;
     size_t b = range.begin;
@@ -195,7 +196,7 @@ static lr_status merge_window(merger *m, window w)
     }
     size_t wanted = lr_min(w.pairs / 4, BUCKETS_PER_STAIR * (m->a.length + m->b.length));
     uint64_t span = (uint64_t)(w.most - w.least);
-    size_t shift = lr_max(lr_bit_length(span / (2 * wanted)), m->common_zeros);
+    size_t shift = lr_max(lr_bit_length(span / (2 * wanted)), m->grain_bits);
     size_t count = (size_t)(span >> shift) + 1;
     lr_count *buckets = lr_workspace_take(m->workspace, count, sizeof *buckets);
     if (!buckets) {
@@ -226,7 +227,7 @@ static bool is_unscaled(const lr_staircase *staircase)
 }
 
 lr_status lr_staircase_merge(const lr_staircase *a, const lr_staircase *b, lr_cost limit,
-                             lr_workspace *workspace, lr_staircase *merged)
+                             lr_cost slack, lr_workspace *workspace, lr_staircase *merged)
 {
     size_t bytes = (a->length + b->length) * sizeof(lr_stair) + a->length * sizeof(lr_range);
     lr_stair *rises = lr_workspace_take(workspace, bytes, 1);
@@ -240,14 +241,15 @@ lr_status lr_staircase_merge(const lr_staircase *a, const lr_staircase *b, lr_co
     lr_cost cost_bits = (lr_cost)1 << 62;
     m.a = list_rises(a, rises, &cost_bits);
     m.b = list_rises(b, rises + a->length, &cost_bits);
-    m.common_zeros = (size_t)__builtin_ctzll((uint64_t)cost_bits);
+    m.grain_bits =
+        lr_max((size_t)__builtin_ctzll((uint64_t)cost_bits), lr_bit_length((uint64_t)slack / 2));
 
     window all = open_window(&m, 0, limit);
     merged->roundings = lr_staircase_roundings(a, b, all.pairs);
     lr_status status = all.pairs <= MAX_PAIRS
                            ? merge_window(&m, all)
                            : LR_FAIL(workspace->error, LR_BAD_INPUT,
-                                     "one merge would pass the limit of 2^34 pairs");
+                                     "one merge would pass the limit of 2^36 pairs");
     lr_workspace_release(workspace, rises);
     return status;
 }

@@ -53,9 +53,10 @@ static inline lr_count lr_staircase_rise(const lr_staircase *staircase, size_t i
 lr_status lr_staircase_leaf(lr_cost_row row, lr_workspace *workspace, lr_staircase *leaf);
 
 /* Fills an empty staircase with the keys made of one from `a` and one from `b`, up to `limit`. Its
- * ratio is at least the product of theirs; the more it exceeds that, the fewer stairs it gets. */
+ * ratio is at least the product of theirs; the more it exceeds that, the fewer stairs it gets. It
+ * may lower a key's cost by up to `slack`, to join ties that only rounding parts. */
 lr_status lr_staircase_merge(const lr_staircase *a, const lr_staircase *b, lr_cost limit,
-                             lr_workspace *workspace, lr_staircase *merged);
+                             lr_cost slack, lr_workspace *workspace, lr_staircase *merged);
 
 /* How many keys made of one from `a` and one from `b` cost at most `cost`. */
 lr_count lr_staircase_query(const lr_staircase *a, const lr_staircase *b, lr_cost cost);

@@ -87,8 +87,8 @@ static void a_gap_that_cannot_be_met_is_refused(void **state)
                    "within 0.001 bits: the memory limit of 1048576 bytes");
     test_table_free(&t);
 
-    t = smooth_table(LR_COSTS, 4, 200000);
-    assert_refused(try_rank(&t, 1e-9, defaults, &error), LR_BAD_INPUT, "2^34 pairs");
+    t = smooth_table(LR_COSTS, 4, 300000);
+    assert_refused(try_rank(&t, 1e-9, defaults, &error), LR_BAD_INPUT, "2^36 pairs");
     test_table_free(&t);
 
     t = test_table_create(LR_COSTS, 50, 3);

@@ -193,6 +193,8 @@ static void scores_at_the_ends_of_the_range_keep_their_order(void **state)
         {LR_COSTS, {{0, tiny, 2 * tiny}, {0, 3 * tiny, 1}}, {2, 0}, 3, 3},
         {LR_COSTS, {{0, tiny, 1}, {0, 0, tiny}}, {0, 1}, 2, 1},
         {LR_COSTS, {{0, 0.1, 0.3}, {0, 0.2, 1}}, {2, 0}, 5, 4},
+        {LR_COSTS, {{0, 1 - 0x1p-46, 1}, {0, 1 + 0x1p-46, 9}}, {2, 0}, 4, 2},
+        {LR_COSTS, {{0, 1 - 0x1p-43, 1}, {0, 1 + 0x1p-43, 9}}, {2, 0}, 3, 3},
         {LR_LOG_PROBABILITIES, {{-1e300, -1, -2}, {-INFINITY, 0, -5}}, {2, 1}, 2, 2},
         {LR_PROBABILITIES, {{huge, 1, tiny}, {1, 0.5, -0.0}}, {2, 0}, 5, 5},
         {LR_PROBABILITIES, {{1, 1 - 0x1p-53, 1 - 0x1p-52}, {1, 0.5, 0}}, {1, 0}, 2, 2},
