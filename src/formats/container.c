@@ -89,7 +89,7 @@ lr_status lr_container_add(lr_container *container, const char *name, lr_shape s
 
 void lr_container_close(lr_container *container)
 {
-    if (container->state) {
+    if (container->format && container->state) {
         container->format->close(container->state);
     }
     for (size_t i = 0; i < container->array_count; i++) {

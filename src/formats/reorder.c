@@ -46,6 +46,7 @@ FOR_CONSTANT_SIZE void transpose_square(const char *in, size_t in_stride, char *
     for (size_t row = 0; row < side; row++) {
         memcpy(squares[now] + row * VECTOR_BYTES, in + row * in_stride, VECTOR_BYTES);
     }
+#pragma GCC unroll 4
     for (size_t done = 1; done < side; done *= 2, now ^= 1) {
         for (size_t i = 0; i < half; i++) {
             memcpy(squares[now ^ 1] + 2 * i * size, squares[now] + i * size, size);

@@ -10,7 +10,7 @@
 enum {
     BUFFER_BYTES = 512 * 1024, /* stays in the second-level cache */
     /* Up to this stride, reading and dropping the gaps costs less than a system call a line. */
-    NEAR_STRIDE = 2048,
+    NEAR_STRIDE = 8192,
     /* How much of a column is turned at once. Not a power of two, for the cache's sake. */
     COLUMN_PIECE_BYTES = 4096 - 64,
     TILE_COLUMN_MULTIPLE = 64,
