@@ -4,8 +4,8 @@
  *   result at any time; that leaves it usable.
  * - For integer traces the result is identical for any batch size, thread count, instruction set
  *   and order of merging.
- * - A refused batch or state leaves it as it was. If an update or a merge is interrupted or runs
- *   out of memory, the accumulator refuses all further use: it never answers from half a batch. */
+ * - A refused batch or state leaves it as it was. If an update or a merge stops halfway (it is
+ *   interrupted, or runs out of memory or of bins), the accumulator refuses all further use. */
 #ifndef LEAKRANK_ACCUMULATOR_H
 #define LEAKRANK_ACCUMULATOR_H
 

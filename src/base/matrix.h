@@ -19,6 +19,11 @@ lr_matrix lr_matrix_dense(const void *data, lr_type type, size_t rows, size_t co
 
 lr_matrix lr_matrix_block(lr_matrix matrix, lr_range rows, lr_range columns);
 
+static inline lr_matrix lr_matrix_rows(lr_matrix matrix, lr_range rows)
+{
+    return lr_matrix_block(matrix, rows, (lr_range){0, matrix.columns});
+}
+
 void lr_matrix_copy(lr_matrix matrix, void *dense);
 
 /* Exact, except for 64-bit integers beyond 2^53. */

@@ -43,4 +43,13 @@ static inline size_t lr_range_length(lr_range range)
     return range.end - range.begin;
 }
 
+/* Part `index` of `count` items, cut into `parts` of nearly equal length. */
+static inline lr_range lr_even_part(size_t count, size_t parts, size_t index)
+{
+    size_t length = count / parts;
+    size_t longer = count % parts;
+    size_t begin = index * length + lr_min(index, longer);
+    return (lr_range){begin, begin + length + (index < longer)};
+}
+
 #endif

@@ -1,0 +1,199 @@
+#include "evaluate/scan.h"
+
+#include "base/error.h"
+#include "base/matrix.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "base/sizes.h"
+#include "evaluate/feed.h"
+
+#define MIB ((size_t)1 << 20)
+
+enum { NARROWEST_BLOCK = LR_WORDS };
+
+typedef struct {
+    size_t width, batch_rows;
+    size_t memory; /* for the state and the feed */
+    unsigned threads;
+} scan_plan;
+
+static size_t feed_bytes(const lr_scan *scan, size_t width, size_t batch_rows)
+{
+    return lr_size_multiply(batch_rows, lr_feed_row_bytes(scan->traces, scan->texts, width));
+}
+
+static size_t bytes_needed(const lr_scan *scan, size_t width, size_t batch_rows)
+{
+    size_t state = lr_size_multiply(lr_divide_up(width, LR_LINE) * LR_LINE, scan->state_bytes);
+    return lr_size_add(state, feed_bytes(scan, width, batch_rows));
+}
+
+/* Wide blocks make long reads. With few traces, though, the state outweighs the data, and narrow
+ * blocks keep it in the cache. */
+static size_t preferred_width(const lr_scan *scan, unsigned threads)
+{
+    size_t data_bytes = lr_range_length(scan->rows) * lr_type_size(scan->traces->type);
+    size_t samples = lr_range_length(scan->samples);
+    return data_bytes < scan->state_bytes
+               ? lr_min(samples, (size_t)LR_LINE * lr_max(8, (size_t)2 * threads))
+               : samples;
+}
+
+/* Each batch costs one trip through the whole state, so it should outweigh that. */
+static size_t preferred_batch_rows(const lr_scan *scan)
+{
+    return lr_min(lr_range_length(scan->rows),
+                  (size_t)LR_TILE_ROWS * (scan->traces->resident ? 16 : 2));
+}
+
+static lr_status make_plan(const lr_scan *scan, const lr_resources *resources, scan_plan *plan,
+                           lr_error *error)
+{
+    /* Outside the state and the feed: sorted rows and tables, and each worker's tiles. */
+    const size_t common = 8 * MIB, per_thread = 4 * MIB;
+    size_t limit = lr_memory_limit(resources);
+    unsigned threads = lr_worker_count(resources, lr_max(1, limit / 4 / per_thread));
+    size_t overhead = lr_max(common + threads * per_thread, limit / 8);
+    *plan = (scan_plan){preferred_width(scan, threads), preferred_batch_rows(scan),
+                        limit - lr_min(limit, overhead), threads};
+
+    size_t fewest_rows = lr_min(plan->batch_rows, LR_PILOT_TRACES);
+    size_t least = feed_bytes(scan, lr_min(plan->width, NARROWEST_BLOCK), fewest_rows) + MIB;
+    if (plan->memory < least) {
+        return LR_FAIL(error, LR_NO_MEMORY,
+                       "%s: too little memory: the job needs more than %zu MiB", scan->traces->name,
+                       lr_divide_up(least + overhead, MIB));
+    }
+    size_t samples = lr_range_length(scan->samples);
+    while (plan->width > NARROWEST_BLOCK &&
+           bytes_needed(scan, plan->width, plan->batch_rows) > plan->memory) {
+        plan->width = lr_max(plan->width * 7 / 8 / LR_LINE * LR_LINE, NARROWEST_BLOCK);
+    }
+    if (bytes_needed(scan, plan->width, plan->batch_rows) > plan->memory) {
+        plan->batch_rows = fewest_rows;
+    }
+    size_t even = lr_divide_up(samples, lr_divide_up(samples, plan->width));
+    plan->width = lr_min(plan->width, lr_divide_up(even, LR_LINE) * LR_LINE);
+    return LR_OK;
+}
+
+typedef struct {
+    const lr_scan *scan;
+    lr_resources resources; /* its memory is what the accumulators may take together */
+    lr_feed feed;
+    lr_accumulator *accumulators[LR_SCAN_ACCUMULATORS];
+} block_run;
+
+static lr_status start_block(block_run *run, lr_matrix first_batch, lr_error *error)
+{
+    lr_matrix pilot =
+        lr_matrix_rows(first_batch, (lr_range){0, lr_min(first_batch.rows, LR_PILOT_TRACES)});
+    LR_TRY(run->scan->create(run->scan->job, pilot, run->accumulators, error));
+    for (size_t i = 0; i < LR_SCAN_ACCUMULATORS; i++) {
+        if (run->accumulators[i]) {
+            run->accumulators[i]->first_sample = run->feed.samples.begin;
+        }
+    }
+    return LR_OK;
+}
+
+static lr_resources share_of(const block_run *run, const lr_accumulator *accumulator)
+{
+    lr_resources share = run->resources;
+    for (size_t i = 0; i < LR_SCAN_ACCUMULATORS; i++) {
+        if (run->accumulators[i] && run->accumulators[i] != accumulator) {
+            share.memory -= lr_min(run->accumulators[i]->memory_used, share.memory - 1);
+        }
+    }
+    return share;
+}
+
+static lr_status add_batch(block_run *run, const lr_feed_slot *batch, lr_error *error)
+{
+    for (size_t i = 0; i < LR_SCAN_ACCUMULATORS; i++) {
+        if (run->accumulators[i]) {
+            lr_resources share = share_of(run, run->accumulators[i]);
+            lr_status status = lr_accumulator_add(run->accumulators[i], batch->traces, batch->texts,
+                                                  &share, error);
+            if (status == LR_BAD_INPUT || status == LR_NO_MEMORY) {
+                lr_error_prefix(error, "%s", run->scan->traces->name);
+            }
+            LR_TRY(status);
+        }
+    }
+    return LR_OK;
+}
+
+static void report_progress(const block_run *run, size_t rows_end)
+{
+    const lr_scan *scan = run->scan;
+    double block = (double)(rows_end - scan->rows.begin) / (double)lr_range_length(scan->rows);
+    double samples = (double)(run->feed.samples.begin - scan->samples.begin) +
+                     block * (double)lr_range_length(run->feed.samples);
+    lr_report_progress(&run->resources, samples / (double)lr_range_length(scan->samples));
+}
+
+static lr_status accumulate(block_run *run, lr_error *error)
+{
+    LR_TRY(lr_feed_open(&run->feed, error));
+    for (;;) {
+        const lr_feed_slot *batch;
+        LR_TRY(lr_feed_next(&run->feed, &batch, error));
+        if (!batch) {
+            return LR_OK;
+        }
+        if (batch->rows.begin == run->scan->rows.begin) {
+            LR_TRY(start_block(run, batch->traces, error));
+        }
+        report_progress(run, batch->rows.begin);
+        LR_TRY(add_batch(run, batch, error));
+    }
+}
+
+/* Sets `*too_wide` if a narrower block might succeed. */
+static lr_status run_block(const lr_scan *scan, const scan_plan *plan, lr_range samples,
+                           const lr_resources *resources, bool *too_wide, lr_error *error)
+{
+    block_run run = {
+        .scan = scan,
+        .resources = resources ? *resources : (lr_resources){0},
+        .feed = {.traces = scan->traces,
+                 .texts = scan->texts,
+                 .rows = scan->rows,
+                 .samples = samples,
+                 .batch_rows = plan->batch_rows},
+    };
+    run.resources.threads = plan->threads;
+    run.resources.memory =
+        plan->memory - feed_bytes(scan, lr_range_length(samples), plan->batch_rows);
+    lr_status status = accumulate(&run, error);
+    lr_feed_close(&run.feed);
+    *too_wide = status == LR_NO_MEMORY && lr_range_length(samples) > NARROWEST_BLOCK;
+    if (status == LR_OK) {
+        status = scan->collect(scan->job, run.accumulators, &run.resources, error);
+    }
+    for (size_t i = 0; i < LR_SCAN_ACCUMULATORS; i++) {
+        lr_accumulator_free(run.accumulators[i]);
+    }
+    return status;
+}
+
+lr_status lr_scan_run(const lr_scan *scan, const lr_resources *resources, lr_error *error)
+{
+    scan_plan plan;
+    LR_TRY(make_plan(scan, resources, &plan, error));
+    for (size_t first = scan->samples.begin; first < scan->samples.end;) {
+        lr_range samples = {first, lr_min(first + plan.width, scan->samples.end)};
+        bool too_wide;
+        lr_status status = run_block(scan, &plan, samples, resources, &too_wide, error);
+        if (too_wide) {
+            plan.width =
+                lr_divide_up(lr_range_length(samples) / 2, NARROWEST_BLOCK) * NARROWEST_BLOCK;
+        } else {
+            LR_TRY(status);
+            first = samples.end;
+        }
+    }
+    lr_report_progress(resources, 1);
+    return LR_OK;
+}

@@ -1,0 +1,25 @@
+/* Runs accumulators over a set within the memory limit. The samples are taken a block at a time,
+ * and each block's accumulators see all the traces, so every sample is read once. */
+#ifndef LR_EVALUATE_SCAN_H
+#define LR_EVALUATE_SCAN_H
+
+#include "stats/accumulator.h"
+
+enum { LR_SCAN_ACCUMULATORS = 4 };
+
+typedef struct {
+    lr_source *traces, *texts;
+    lr_range rows, samples;
+    size_t state_bytes; /* expected for each sample; a block that needs more is cut in two */
+    /* Makes a block's accumulators, given its first LR_PILOT_TRACES traces. They start as NULL, and
+     * any may stay so. */
+    lr_status (*create)(void *job, lr_matrix pilot, lr_accumulator **accumulators, lr_error *error);
+    /* Takes what it needs from them when they have seen all the traces. */
+    lr_status (*collect)(void *job, lr_accumulator *const *accumulators,
+                         const lr_resources *resources, lr_error *error);
+    void *job;
+} lr_scan;
+
+lr_status lr_scan_run(const lr_scan *scan, const lr_resources *resources, lr_error *error);
+
+#endif

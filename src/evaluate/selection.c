@@ -1,0 +1,80 @@
+#include "evaluate/selection.h"
+
+#include "base/error.h"
+#include "base/sizes.h"
+#include "targets/target.h"
+
+static lr_status resolve_range(const lr_source *source, const char *what, size_t available,
+                               lr_range *range, lr_error *error)
+{
+    if (range->begin >= range->end) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "the range of %s %zu:%zu is empty", what,
+                       range->begin, range->end);
+    }
+    if (range->end == LR_TO_END && range->begin >= available) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu %s, so none from %zu on", source->name,
+                       available, what, range->begin);
+    }
+    if (range->end != LR_TO_END && range->end > available) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu %s, too few for %zu:%zu", source->name,
+                       available, what, range->begin, range->end);
+    }
+    range->end = lr_min(range->end, available);
+    return LR_OK;
+}
+
+static lr_status check_texts(const lr_selection *selection, const lr_target_info *target,
+                             lr_error *error)
+{
+    const char *what = target->uses_ciphertexts ? "ciphertexts" : "plaintexts";
+    const lr_source *traces = selection->traces;
+    const lr_source *texts = selection->texts;
+    if (!texts) {
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "%s: holds no %s, which the target %s needs; give them separately (--%s)",
+                       traces->name, what, target->name, what);
+    }
+    if (texts->rows != traces->rows) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu %s, but %s has %zu traces", texts->name,
+                       texts->rows, what, traces->name, traces->rows);
+    }
+    if (texts->columns != target->text_bytes) {
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "%s: its %s have %zu bytes, but the target %s needs %zu", texts->name, what,
+                       texts->columns, target->name, target->text_bytes);
+    }
+    return LR_OK;
+}
+
+lr_status lr_select(const lr_set *set, const lr_target *target, lr_range rows, lr_range samples,
+                    lr_selection *selection, lr_error *error)
+{
+    *selection = (lr_selection){set->traces,
+                                target->info.uses_ciphertexts ? set->ciphertexts : set->plaintexts,
+                                rows, samples};
+    LR_TRY(resolve_range(set->traces, "traces", set->traces->rows, &selection->rows, error));
+    LR_TRY(resolve_range(set->traces, "samples", set->traces->columns, &selection->samples, error));
+    if (lr_range_length(selection->rows) > LR_MAX_TRACES) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: has more than the limit of %u traces",
+                       set->traces->name, LR_MAX_TRACES);
+    }
+    return check_texts(selection, &target->info, error);
+}
+
+lr_status lr_select_key(const lr_set *set, const lr_target *target, lr_range rows,
+                        const lr_key *given, lr_true_key *key, lr_error *error)
+{
+    lr_key master = *given;
+    *key = (lr_true_key){.origin = given->size ? LR_KEY_GIVEN : LR_KEY_NONE};
+    if (!given->size && set->keys) {
+        LR_TRY(lr_source_fixed_key(set->keys, rows, &master, error));
+        key->origin = master.size ? LR_KEY_FROM_SET : LR_KEY_VARIES;
+    }
+    key->known = master.size != 0;
+    lr_status status = lr_target_key_bits(target, &master, &key->bits, error);
+    if (status != LR_OK && key->origin == LR_KEY_FROM_SET) {
+        lr_error_prefix(error, "%s", set->keys->name);
+    }
+    return status == LR_OK && key->known ? lr_target_subkeys(target, &master, key->subkeys, error)
+                                         : status;
+}

@@ -1,0 +1,106 @@
+#include "kernels/kernels.h"
+
+#ifdef __x86_64__
+#define VECTOR_BYTES 64
+
+#include "kernels/vector_counts.h"
+#include "kernels/vector_scores.h"
+#include "kernels/vector_sums.h"
+
+#include <immintrin.h>
+
+INLINE vector_u16 load_u8_as_u16(const void *from)
+{
+    return (vector_u16)_mm512_cvtepu8_epi16(_mm256_load_si256(from));
+}
+
+INLINE vector_u32 load_u8_as_u32(const void *from)
+{
+    return (vector_u32)_mm512_cvtepu8_epi32(_mm_load_si128(from));
+}
+
+INLINE vector_u32 load_u16_as_u32(const void *from)
+{
+    return (vector_u32)_mm512_cvtepu16_epi32(_mm256_load_si256(from));
+}
+
+INLINE vector_f64 load_u16_as_f64(const void *from)
+{
+    return _mm512_cvtepi64_pd(_mm512_cvtepu16_epi64(_mm_load_si128(from)));
+}
+
+INLINE vector_f64 load_f32_as_f64(const void *from)
+{
+    return _mm512_cvtps_pd(_mm256_load_ps(from));
+}
+
+INLINE __m256i half_of(__m512i value, bool upper)
+{
+    return upper ? _mm512_extracti64x4_epi64(value, 1) : _mm512_castsi512_si256(value);
+}
+
+INLINE vector_u32 widen_u16(vector_u16 value, bool upper)
+{
+    return (vector_u32)_mm512_cvtepu16_epi32(half_of((__m512i)value, upper));
+}
+
+INLINE vector_f64 widen_u32(vector_u32 value, bool upper)
+{
+    return _mm512_cvtepi32_pd(half_of((__m512i)value, upper));
+}
+
+INLINE void store_i64_as_u16(void *to, vector_i64 value)
+{
+    _mm_store_si128(to, _mm512_cvtepi64_epi16((__m512i)value));
+}
+
+INLINE vector_u32 square_u32(vector_u32 value)
+{
+    return (vector_u32)_mm512_madd_epi16((__m512i)value, (__m512i)value);
+}
+
+INLINE vector_u16 bit_at(vector_u16 amount)
+{
+    return (vector_u16)_mm512_sllv_epi16(_mm512_set1_epi16(1), (__m512i)amount);
+}
+
+INLINE vector_u16 count_if_above(vector_u16 count, vector_u16 value, vector_u16 limit)
+{
+    __mmask32 above = _mm512_cmpgt_epu16_mask((__m512i)value, (__m512i)limit);
+    return (vector_u16)_mm512_mask_add_epi16((__m512i)count, above, (__m512i)count,
+                                             _mm512_set1_epi16(1));
+}
+
+INLINE vector_i64 count_if_reached(vector_i64 count, vector_f64 value, vector_f64 edge)
+{
+    __mmask8 reached = _mm512_cmp_pd_mask(value, edge, _CMP_GE_OQ);
+    return (vector_i64)_mm512_mask_add_epi64((__m512i)count, reached, (__m512i)count,
+                                             _mm512_set1_epi64(1));
+}
+
+INLINE vector_u32 shift_in_bits(vector_u32 value, unsigned bits)
+{
+    __m512i doubled = (__m512i)(value + value);
+    return (vector_u32)_mm512_mask_add_epi32(doubled, (__mmask16)bits, doubled,
+                                             _mm512_set1_epi32(1));
+}
+
+INLINE bool any_above(vector_f64 value, double limit)
+{
+    return _mm512_cmp_pd_mask(value, _mm512_set1_pd(limit), _CMP_GT_OQ) != 0;
+}
+
+INLINE vector_u32 add_bits(vector_u32 a, vector_u32 b, vector_u32 c, vector_u32 *carry)
+{
+    enum { MAJORITY = 0xe8, PARITY = 0x96 }; /* truth tables */
+    *carry = (vector_u32)_mm512_ternarylogic_epi32((__m512i)a, (__m512i)b, (__m512i)c, MAJORITY);
+    return (vector_u32)_mm512_ternarylogic_epi32((__m512i)a, (__m512i)b, (__m512i)c, PARITY);
+}
+
+void lr_kernels_fill_avx512(lr_kernels *kernels)
+{
+    fill_sums(kernels);
+    fill_counts(kernels);
+    fill_scores(kernels);
+}
+#endif

@@ -1,0 +1,101 @@
+/* The hot loops. scalar.c is their specification; the others give the same bits, sooner.
+ *
+ * Nearly everything here works on lines of 64 aligned bytes. A *tile* holds one line of each of up
+ * to LR_TILE_ROWS traces, which fits the second-level cache, followed by one padding line. */
+#ifndef LR_KERNELS_KERNELS_H
+#define LR_KERNELS_KERNELS_H
+
+#include <leakrank/base.h>
+
+enum {
+    LR_LINE = 64,
+    LR_TILE_ROWS = 12288,
+    LR_PADDING_ROW = LR_TILE_ROWS,
+    LR_TILE_BYTES = (LR_TILE_ROWS + 1) * LR_LINE,
+    LR_ROW_GROUP = 4, /* rows are taken this many at a time */
+    LR_PANEL = 8,     /* doubles in a line */
+    LR_WORDS = 32,    /* 16-bit words in a line */
+    LR_LAYER_BINS = 16,
+};
+
+typedef enum { LR_TILE_U8, LR_TILE_U16, LR_TILE_F32, LR_TILE_F64, LR_TILE_TYPES } lr_tile_type;
+
+/* A tile's rows, class after class. LR_PADDING_ROW fills each class up to whole row groups. */
+typedef struct {
+    const uint16_t *rows;
+    const uint16_t *sizes; /* without the padding */
+    size_t classes;
+} lr_partition;
+
+static inline size_t lr_padded_size(size_t size)
+{
+    return (size + LR_ROW_GROUP - 1) / LR_ROW_GROUP * LR_ROW_GROUP;
+}
+
+typedef struct {
+    _Alignas(LR_LINE) double lane[LR_PANEL];
+} lr_panel;
+
+typedef struct {
+    _Alignas(LR_LINE) uint16_t lane[LR_WORDS];
+} lr_words;
+
+typedef struct {
+    _Alignas(LR_LINE) uint32_t lane[LR_LAYER_BINS];
+} lr_bin_counts;
+
+typedef struct {
+    /* Adds each row, less the padding line, to sums[class][lane]. The padding line is zero, except
+     * in a float32 tile: there the difference would be rounded if it were taken beforehand. */
+    void (*sum_classes[LR_TILE_TYPES])(const void *tile, lr_partition partition, double *sums);
+
+    /* Sets squares[lane] to the sum of the same differences, squared. */
+    void (*sum_squares[LR_TILE_TYPES])(const void *tile, size_t rows, double *squares);
+
+    /* Replaces each word by base[lane] plus the number of `limits` that it exceeds. */
+    void (*bin_words)(lr_words *rows, size_t count, const lr_words *base, const lr_words *limits,
+                      size_t limit_count);
+
+    /* bins[row][lane] = the number of edges[i][lane] that values[row][lane] reaches. */
+    void (*bin_doubles)(const double *values, size_t count, const double *edges, size_t edge_count,
+                        lr_words *bins);
+
+    /* Sets bit (bin - first) of each word, or no bit if that is not 0 to 15. May work in place. */
+    void (*one_hot)(const lr_words *bins, size_t count, unsigned first, lr_words *bits);
+
+    /* Counts each of a line's 512 bits over the rows of each class. The counters are bit-sliced:
+     * counters[class * planes + p] holds their binary digit p. They must not overflow. */
+    void (*count_classes)(const lr_words *tile, lr_partition partition, lr_words *counters,
+                          unsigned planes);
+
+    /* counts[class] = the 16 counters in one lane. */
+    void (*unslice)(const lr_words *counters, unsigned planes, size_t classes, size_t lane,
+                    lr_bin_counts *counts);
+
+    /* out[i] = sums[i * stride ...] - sizes[i] * whole - sizes[i] * rest, in that order. */
+    void (*centre)(const double *sums, size_t stride, const double *sizes, size_t count,
+                   const lr_panel *whole, const lr_panel *rest, lr_panel *out);
+
+    /* The Walsh-Hadamard transform of in[i] * filter[i], lane by lane. `count` is 16, 64 or 256.
+     * `filter` may be NULL for ones, and `out` may be `in`. Counts wrap modulo 2^32, and are
+     * shifted right by `shift` at the end. */
+    void (*walsh_panels)(const lr_panel *in, const double *filter, size_t count, lr_panel *out);
+    void (*walsh_counts)(const lr_bin_counts *in, const uint32_t *filter, size_t count,
+                         unsigned shift, lr_bin_counts *out);
+
+    /* Lists each i where values[i]^2 * lane_scale * scales[i] exceeds peaks[i] in some lane, and
+     * returns how many there are. */
+    size_t (*find_higher_squares)(const lr_panel *values, const lr_panel *lane_scale,
+                                  const double *scales, const double *peaks, size_t count,
+                                  uint16_t *higher);
+} lr_kernels;
+
+/* The fastest that may be used now. */
+lr_kernels lr_kernels_in_use(void);
+
+/* Each overwrites the entries that it has. */
+void lr_kernels_fill_scalar(lr_kernels *kernels);
+void lr_kernels_fill_avx2(lr_kernels *kernels);
+void lr_kernels_fill_avx512(lr_kernels *kernels);
+
+#endif

@@ -1,0 +1,196 @@
+/* Plain C: the specification of each kernel, and what CPUs without AVX2 run. The loops over lanes
+ * are innermost and of fixed length, so compilers turn them into SSE2 or NEON. */
+#include "kernels/kernels.h"
+
+#include <string.h>
+
+/* Floats are added pairwise within a row group, as the vector kernels do, for the same rounding.
+ * `total` holds a tile's sum exactly for the integer types: 65535 * LR_TILE_ROWS < 2^32. */
+#define DEFINE_SUMS(suffix, element, total)                                                  \
+    static void sum_classes_##suffix(const void *tile, lr_partition partition, double *sums) \
+    {                                                                                        \
+        enum { LANES = LR_LINE / sizeof(element) };                                          \
+        const element(*line)[LANES] = (const element(*)[LANES])tile;                         \
+        const uint16_t *row = partition.rows;                                                \
+        for (size_t c = 0; c < partition.classes; c++, sums += LANES) {                      \
+            size_t size = lr_padded_size(partition.sizes[c]);                                \
+            total sum[LANES] = {0};                                                          \
+            for (const uint16_t *end = row + size; row < end; row += LR_ROW_GROUP) {         \
+                for (size_t i = 0; i < LANES; i++) {                                         \
+                    sum[i] += ((total)line[row[0]][i] + line[row[1]][i]) +                   \
+                              ((total)line[row[2]][i] + line[row[3]][i]);                    \
+                }                                                                            \
+            }                                                                                \
+            for (size_t i = 0; i < LANES; i++) {                                             \
+                sums[i] += sum[i] - (double)size * line[LR_PADDING_ROW][i];                  \
+            }                                                                                \
+        }                                                                                    \
+    }                                                                                        \
+    static void sum_squares_##suffix(const void *tile, size_t rows, double *squares)         \
+    {                                                                                        \
+        enum { LANES = LR_LINE / sizeof(element) };                                          \
+        const element(*line)[LANES] = (const element(*)[LANES])tile;                         \
+        double sum[LANES] = {0};                                                             \
+        for (size_t row = 0; row < rows; row++) {                                            \
+            for (size_t i = 0; i < LANES; i++) {                                             \
+                double difference = (double)line[row][i] - line[LR_PADDING_ROW][i];          \
+                sum[i] += difference * difference;                                           \
+            }                                                                                \
+        }                                                                                    \
+        memcpy(squares, sum, sizeof sum);                                                    \
+    }
+
+DEFINE_SUMS(u8, uint8_t, uint32_t)
+DEFINE_SUMS(u16, uint16_t, uint32_t)
+DEFINE_SUMS(f32, float, double)
+DEFINE_SUMS(f64, double, double)
+
+static void bin_words(lr_words *rows, size_t count, const lr_words *base, const lr_words *limits,
+                      size_t limit_count)
+{
+    for (size_t row = 0; row < count; row++) {
+        lr_words bins = *base;
+        for (size_t limit = 0; limit < limit_count; limit++) {
+            for (size_t i = 0; i < LR_WORDS; i++) {
+                bins.lane[i] += rows[row].lane[i] > limits[limit].lane[i];
+            }
+        }
+        rows[row] = bins;
+    }
+}
+
+static void bin_doubles(const double *values, size_t count, const double *edges, size_t edge_count,
+                        lr_words *bins)
+{
+    for (size_t row = 0; row < count; row++, values += LR_WORDS) {
+        bins[row] = (lr_words){0};
+        for (size_t edge = 0; edge < edge_count; edge++) {
+            for (size_t i = 0; i < LR_WORDS; i++) {
+                bins[row].lane[i] += values[i] >= edges[edge * LR_WORDS + i];
+            }
+        }
+    }
+}
+
+static void one_hot(const lr_words *bins, size_t count, unsigned first, lr_words *bits)
+{
+    for (size_t row = 0; row < count; row++) {
+        for (size_t i = 0; i < LR_WORDS; i++) {
+            unsigned bit = bins[row].lane[i] - first;
+            bits[row].lane[i] = (uint16_t)(bit < LR_LAYER_BINS ? 1U << bit : 0);
+        }
+    }
+}
+
+static void count_classes(const lr_words *tile, lr_partition partition, lr_words *counters,
+                          unsigned planes)
+{
+    const uint16_t *rows = partition.rows;
+    for (size_t c = 0; c < partition.classes; c++, counters += planes) {
+        for (size_t row = 0; row < partition.sizes[c]; row++) {
+            lr_words carry = tile[rows[row]];
+            for (unsigned plane = 0; plane < planes; plane++) {
+                for (size_t i = 0; i < LR_WORDS; i++) {
+                    uint16_t digit = counters[plane].lane[i];
+                    counters[plane].lane[i] = digit ^ carry.lane[i];
+                    carry.lane[i] &= digit;
+                }
+            }
+        }
+        rows += lr_padded_size(partition.sizes[c]);
+    }
+}
+
+static void unslice(const lr_words *counters, unsigned planes, size_t classes, size_t lane,
+                    lr_bin_counts *counts)
+{
+    static const uint32_t bit_of_bin[LR_LAYER_BINS] = {
+        1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    for (size_t c = 0; c < classes; c++, counters += planes) {
+        lr_bin_counts sum = {0};
+        for (unsigned plane = planes; plane-- > 0;) {
+            for (size_t bin = 0; bin < LR_LAYER_BINS; bin++) {
+                sum.lane[bin] =
+                    2 * sum.lane[bin] + ((counters[plane].lane[lane] & bit_of_bin[bin]) != 0);
+            }
+        }
+        counts[c] = sum;
+    }
+}
+
+static void centre(const double *sums, size_t stride, const double *sizes, size_t count,
+                   const lr_panel *whole, const lr_panel *rest, lr_panel *out)
+{
+    for (size_t row = 0; row < count; row++, sums += stride) {
+        for (size_t i = 0; i < LR_PANEL; i++) {
+            out[row].lane[i] = sums[i] - sizes[row] * whole->lane[i] - sizes[row] * rest->lane[i];
+        }
+    }
+}
+
+#define WALSH(line, lanes)                                                   \
+    for (size_t row = 0; row < count; row++) {                               \
+        for (size_t i = 0; i < (lanes); i++) {                               \
+            out[row].lane[i] = in[row].lane[i] * (filter ? filter[row] : 1); \
+        }                                                                    \
+    }                                                                        \
+    for (size_t half = 1; half < count; half *= 2) {                         \
+        for (size_t row = 0; row < count; row = (row + half + 1) & ~half) {  \
+            line low = out[row];                                             \
+            line high = out[row + half];                                     \
+            for (size_t i = 0; i < (lanes); i++) {                           \
+                out[row].lane[i] = low.lane[i] + high.lane[i];               \
+                out[row + half].lane[i] = low.lane[i] - high.lane[i];        \
+            }                                                                \
+        }                                                                    \
+    }
+
+static void walsh_panels(const lr_panel *in, const double *filter, size_t count, lr_panel *out)
+{
+    WALSH(lr_panel, LR_PANEL)
+}
+
+static void walsh_counts(const lr_bin_counts *in, const uint32_t *filter, size_t count,
+                         unsigned shift, lr_bin_counts *out)
+{
+    WALSH(lr_bin_counts, LR_LAYER_BINS)
+    for (size_t row = 0; row < count; row++) {
+        for (size_t i = 0; i < LR_LAYER_BINS; i++) {
+            out[row].lane[i] >>= shift;
+        }
+    }
+}
+
+static size_t find_higher_squares(const lr_panel *values, const lr_panel *lane_scale,
+                                  const double *scales, const double *peaks, size_t count,
+                                  uint16_t *higher)
+{
+    size_t found = 0;
+    for (size_t row = 0; row < count; row++) {
+        bool any = false;
+        for (size_t i = 0; i < LR_PANEL; i++) {
+            double value = values[row].lane[i];
+            any |= value * value * lane_scale->lane[i] * scales[row] > peaks[row];
+        }
+        higher[found] = (uint16_t)row;
+        found += any;
+    }
+    return found;
+}
+
+void lr_kernels_fill_scalar(lr_kernels *kernels)
+{
+    *kernels = (lr_kernels){
+        .sum_classes = {sum_classes_u8, sum_classes_u16, sum_classes_f32, sum_classes_f64},
+        .sum_squares = {sum_squares_u8, sum_squares_u16, sum_squares_f32, sum_squares_f64},
+        .bin_words = bin_words,
+        .bin_doubles = bin_doubles,
+        .one_hot = one_hot,
+        .count_classes = count_classes,
+        .unslice = unslice,
+        .centre = centre,
+        .walsh_panels = walsh_panels,
+        .walsh_counts = walsh_counts,
+        .find_higher_squares = find_higher_squares,
+    };
+}

@@ -1,0 +1,105 @@
+/* From the sums and counts of each text value to those of each guess. */
+#include "kernels/vector.h"
+
+static void centre(const double *sums, size_t stride, const double *sizes, size_t count,
+                   const lr_panel *whole, const lr_panel *rest, lr_panel *out)
+{
+    for (size_t row = 0; row < count; row++, sums += stride) {
+        UNROLLED for (size_t i = 0; i < PARTS; i++)
+        {
+            ((vector_f64 *)&out[row])[i] = ((const vector_f64 *)sums)[i] -
+                                           sizes[row] * ((const vector_f64 *)whole)[i] -
+                                           sizes[row] * ((const vector_f64 *)rest)[i];
+        }
+    }
+}
+
+/* One pass does log2(radix) stages of butterflies in registers, on rows that lie `step` apart. */
+#define WALSH_PASS(vector, radix, step, load, store)                                    \
+    for (size_t block = 0; block < count; block += (size_t)(radix) * (step)) {          \
+        for (size_t first = block * PARTS; first < (block + (step)) * PARTS; first++) { \
+            vector value[radix];                                                        \
+            UNROLLED for (size_t i = 0; i < (radix); i++)                               \
+            {                                                                           \
+                size_t at = first + i * (step)*PARTS;                                   \
+                value[i] = (load);                                                      \
+            }                                                                           \
+            UNROLLED for (size_t stage = 0; stage < ((radix) == 16 ? 4 : 2); stage++)   \
+            {                                                                           \
+                size_t half = (size_t)1 << stage;                                       \
+                UNROLLED for (size_t i = 0; i < (radix); i++)                           \
+                {                                                                       \
+                    if (!(i & half)) {                                                  \
+                        vector low = value[i];                                          \
+                        value[i] = low + value[i + half];                               \
+                        value[i + half] = low - value[i + half];                        \
+                    }                                                                   \
+                }                                                                       \
+            }                                                                           \
+            UNROLLED for (size_t i = 0; i < (radix); i++)                               \
+            {                                                                           \
+                to[first + i * (step)*PARTS] = (store);                                 \
+            }                                                                           \
+        }                                                                               \
+    }
+
+#define WALSH(vector, finish)                                              \
+    if (filter) {                                                          \
+        WALSH_PASS(vector, 16, 1, from[at] * filter[at / PARTS], value[i]) \
+    } else {                                                               \
+        WALSH_PASS(vector, 16, 1, from[at], value[i])                      \
+    }                                                                      \
+    if (count == 256) {                                                    \
+        WALSH_PASS(vector, 16, 16, to[at], finish(value[i]))               \
+    } else if (count == 64) {                                              \
+        WALSH_PASS(vector, 4, 16, to[at], finish(value[i]))                \
+    } else {                                                               \
+        for (size_t at = 0; at < count * PARTS; at++) {                    \
+            to[at] = finish(to[at]);                                       \
+        }                                                                  \
+    }
+
+#define UNCHANGED(value) (value)
+#define SHIFTED(value) ((value) >> shift)
+
+static void walsh_panels(const lr_panel *in, const double *filter, size_t count, lr_panel *out)
+{
+    const vector_f64 *from = (const vector_f64 *)in;
+    vector_f64 *to = (vector_f64 *)out;
+    WALSH(vector_f64, UNCHANGED)
+}
+
+static void walsh_counts(const lr_bin_counts *in, const uint32_t *filter, size_t count,
+                         unsigned shift, lr_bin_counts *out)
+{
+    const vector_u32 *from = (const vector_u32 *)in;
+    vector_u32 *to = (vector_u32 *)out;
+    WALSH(vector_u32, SHIFTED)
+}
+
+static size_t find_higher_squares(const lr_panel *values, const lr_panel *lane_scale,
+                                  const double *scales, const double *peaks, size_t count,
+                                  uint16_t *higher)
+{
+    size_t found = 0;
+    for (size_t row = 0; row < count; row++) {
+        bool any = false;
+        UNROLLED for (size_t i = 0; i < PARTS; i++)
+        {
+            vector_f64 value = ((const vector_f64 *)&values[row])[i];
+            any |= any_above(value * value * ((const vector_f64 *)lane_scale)[i] * scales[row],
+                             peaks[row]);
+        }
+        higher[found] = (uint16_t)row;
+        found += any;
+    }
+    return found;
+}
+
+static void fill_scores(lr_kernels *kernels)
+{
+    kernels->centre = centre;
+    kernels->walsh_panels = walsh_panels;
+    kernels->walsh_counts = walsh_counts;
+    kernels->find_higher_squares = find_higher_squares;
+}

@@ -1,0 +1,36 @@
+/* Each guess's highest score over the samples. While peaks are collected, `log_likelihood` may hold
+ * any measure that rises with it; a distinguisher's `finish` converts that. */
+#ifndef LR_STATS_PEAKS_H
+#define LR_STATS_PEAKS_H
+
+#include <leakrank/accumulator.h>
+
+/* Every peak starts at minus infinity. */
+lr_status lr_peaks_create(size_t subkeys, size_t guesses, lr_scores *peaks, lr_error *error);
+
+/* Of equal peaks the first sample wins, in whatever order they come. */
+static inline void lr_peaks_offer(lr_scores *peaks, size_t at, double measure, double statistic,
+                                  size_t sample)
+{
+    double best = peaks->log_likelihood[at];
+    if (measure > best || (measure == best && sample < peaks->sample[at])) {
+        peaks->log_likelihood[at] = measure;
+        peaks->statistic[at] = statistic;
+        peaks->sample[at] = sample;
+    }
+}
+
+/* Offers its samples to `peaks`, which is its worker's own. A worker's tasks come in rising order.
+ */
+typedef lr_status lr_peak_task(void *shared, size_t index, unsigned worker, lr_scores *peaks,
+                               lr_error *error);
+
+/* lr_parallel(), with all the workers' peaks then offered to `peaks`. */
+lr_status lr_peaks_collect(const lr_resources *resources, size_t count, lr_peak_task *task,
+                           void *shared, lr_scores *peaks, lr_error *error);
+
+/* Guesses that are equivalent may still differ by rounding, which would hide their tie. This gives
+ * the same measure to those within `resolution` plus 1 part in 10^10 of each other. */
+void lr_peaks_restore_ties(lr_scores *peaks, double resolution);
+
+#endif

@@ -1,0 +1,31 @@
+#include "stats/scorer.h"
+
+#include "base/error.h"
+#include "stats/peaks.h"
+
+static lr_status score(const lr_scorer *scorer, const lr_accumulator *accumulator,
+                       const lr_resources *resources, lr_scores *scores, lr_error *error)
+{
+    LR_TRY(lr_accumulator_check_result(accumulator, scorer->reads, error));
+    const lr_target_info *info = &accumulator->target->info;
+    LR_TRY(lr_peaks_create(info->subkeys, info->guesses, scores, error));
+    lr_status status = scorer->offer(accumulator, resources, scores, error);
+    if (status != LR_OK) {
+        lr_scores_free(scores);
+        return status;
+    }
+    scorer->finish(scores, accumulator->traces);
+    return LR_OK;
+}
+
+lr_status lr_cpa_scores(const lr_accumulator *sums, const lr_resources *resources,
+                        lr_scores *scores, lr_error *error)
+{
+    return score(&lr_cpa_scorer, sums, resources, scores, error);
+}
+
+lr_status lr_mia_scores(const lr_accumulator *counts, const lr_resources *resources,
+                        lr_scores *scores, lr_error *error)
+{
+    return score(&lr_mia_scorer, counts, resources, scores, error);
+}

@@ -1,0 +1,285 @@
+/* Each sample has an origin: the tile's bias for 8- and 16-bit integers, else its first value, so
+ * that a large offset costs no precision. Sums of (x - origin) are doubles. For integers they are
+ * exact while traces * range < 2^53, which 2^32 traces of 21 bits meet; the squares of integers are
+ * summed in 128 bits, and are always exact (2^32 * (2^47)^2 < 2^127). */
+#include "stats/sums.h"
+
+#include "base/error.h"
+#include "base/matrix.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "base/sizes.h"
+#include "stats/tile.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef union {
+    __int128 exact; /* of integers */
+    double rounded; /* of floats */
+} square_sum;
+
+/* A strip is the samples that share a tile. */
+typedef struct {
+    lr_accumulator base;
+    size_t lanes, strips;
+    double *origins;
+    square_sum *squares;
+    double *sums; /* (strips, classes, lanes) */
+} sums_state;
+
+size_t lr_sums_bytes_per_sample(const lr_target *target)
+{
+    lr_grouping grouping = lr_grouping_by_text(target);
+    return (grouping.partitions * grouping.classes + 1) * sizeof(double) + sizeof(square_sum);
+}
+
+static size_t strip_length(const sums_state *self)
+{
+    return lr_class_count(&self->base) * self->lanes;
+}
+
+/* The sample's sum in class 0; those of the other classes follow `lanes` apart. */
+static double *column_of(const sums_state *self, size_t sample)
+{
+    return self->sums + sample / self->lanes * strip_length(self) + sample % self->lanes;
+}
+
+/* Leaves the sums uninitialised, for the worker that first touches each strip. */
+static lr_status allocate(sums_state *self, lr_error *error)
+{
+    size_t samples = self->strips * self->lanes;
+    LR_TRY(lr_accumulator_allocate(&self->base,
+                                   samples * lr_class_count(&self->base) * sizeof(double),
+                                   (void **)&self->sums, error));
+    self->origins = lr_allocate_zeroed(samples, sizeof *self->origins);
+    self->squares = lr_allocate_zeroed(samples, sizeof *self->squares);
+    return self->origins && self->squares ? LR_OK : LR_OUT_OF_MEMORY(error);
+}
+
+static void choose_origins(sums_state *self, const void *first_trace)
+{
+    lr_type type = self->base.type;
+    lr_to_doubles(first_trace, type, self->base.samples, self->origins);
+    for (size_t i = 0; type <= LR_U16 && i < self->base.samples; i++) {
+        self->origins[i] = lr_tile_bias(type);
+    }
+}
+
+typedef struct {
+    sums_state *self;
+    const lr_batch *batch;
+    lr_kernels kernels;
+    char *tiles;
+} update;
+
+static void add_wide_squares(const double *tile, size_t rows, square_sum *squares)
+{
+    for (size_t i = 0; i < rows * LR_PANEL; i++) {
+        int64_t value = (int64_t)tile[i];
+        squares[i % LR_PANEL].exact += (__int128)value * value;
+    }
+}
+
+static void add_squares(const update *job, const void *tile, lr_matrix block, square_sum *squares)
+{
+    lr_tile_type type = lr_tile_type_for(block.type);
+    bool exact = lr_type_is_integer(block.type);
+    if (exact && type == LR_TILE_F64) {
+        add_wide_squares(tile, block.rows, squares);
+        return;
+    }
+    _Alignas(LR_LINE) double added[LR_LINE];
+    job->kernels.sum_squares[type](tile, block.rows, added);
+    for (size_t i = 0; i < block.columns; i++) {
+        if (exact) {
+            squares[i].exact += (int64_t)added[i]; /* below 2^32 * LR_TILE_ROWS, so exact */
+        } else {
+            squares[i].rounded += added[i];
+        }
+    }
+}
+
+static lr_status add_strip(void *shared, size_t strip, unsigned worker, lr_error *error)
+{
+    (void)error;
+    const update *job = shared;
+    const sums_state *self = job->self;
+    lr_grouping grouping = self->base.grouping;
+    void *tile = job->tiles + (size_t)worker * LR_TILE_BYTES;
+    size_t first = strip * self->lanes;
+    double *sums = column_of(self, first);
+    if (self->base.traces == 0) {
+        memset(sums, 0, strip_length(self) * sizeof *sums);
+    }
+    for (size_t chunk = 0; chunk < job->batch->chunks; chunk++) {
+        lr_matrix block = lr_batch_block(job->batch, chunk, first, self->lanes);
+        lr_tile_pack(block, self->origins + first, tile);
+        add_squares(job, tile, block, self->squares + first);
+        for (size_t partition = 0; partition < grouping.partitions; partition++) {
+            job->kernels.sum_classes[lr_tile_type_for(block.type)](
+                tile, lr_batch_partition(job->batch, chunk, partition),
+                sums + partition * grouping.classes * self->lanes);
+        }
+    }
+    return LR_OK;
+}
+
+static lr_status add(lr_accumulator *base, const lr_batch *batch, const lr_resources *resources,
+                     lr_error *error)
+{
+    sums_state *self = (sums_state *)base;
+    if (base->traces == 0) {
+        LR_TRY(allocate(self, error));
+        choose_origins(self, batch->traces.data);
+    }
+    update job = {self, batch, lr_kernels_in_use(),
+                  lr_allocate(lr_worker_count(resources, self->strips), LR_TILE_BYTES)};
+    lr_status status = job.tiles ? lr_parallel(resources, self->strips, add_strip, &job, error)
+                                 : LR_OUT_OF_MEMORY(error);
+    free(job.tiles);
+    return status;
+}
+
+static void write_state(const lr_accumulator *base, lr_writer *state)
+{
+    const sums_state *self = (const sums_state *)base;
+    for (size_t strip = 0; strip < self->strips; strip++) {
+        size_t first = strip * self->lanes;
+        lr_write(state, self->origins + first, self->lanes * sizeof *self->origins);
+        lr_write(state, self->squares + first, self->lanes * sizeof *self->squares);
+        lr_write(state, column_of(self, first), strip_length(self) * sizeof *self->sums);
+    }
+}
+
+/* With d = x - their origin: sum (d + shift)^2 = squares + shift * (2 * total + traces * shift). */
+static void add_shifted_squares(square_sum *into, square_sum squares, double shift, double total,
+                                size_t traces, bool exact)
+{
+    if (exact) {
+        into->exact += squares.exact +
+                       (__int128)shift * (2 * (__int128)total + (__int128)traces * (__int128)shift);
+    } else {
+        into->rounded += squares.rounded + shift * (2 * total + (double)traces * shift);
+    }
+}
+
+static void merge_strip(sums_state *self, size_t first, lr_reader *state, size_t traces,
+                        const size_t *sizes)
+{
+    double shifts[LR_LINE];
+    square_sum squares[LR_LINE];
+    double totals[LR_LINE] = {0};
+    double *sums = column_of(self, first);
+    lr_read(state, shifts, self->lanes * sizeof *shifts);
+    lr_read(state, squares, self->lanes * sizeof *squares);
+    if (self->base.traces == 0) {
+        memcpy(self->origins + first, shifts, self->lanes * sizeof *shifts);
+        memset(sums, 0, strip_length(self) * sizeof *sums);
+    }
+    for (size_t i = 0; i < self->lanes; i++) {
+        shifts[i] -= self->origins[first + i];
+    }
+    for (size_t c = 0; c < lr_class_count(&self->base); c++, sums += self->lanes) {
+        double added[LR_LINE];
+        lr_read(state, added, self->lanes * sizeof *added);
+        for (size_t i = 0; i < self->lanes; i++) {
+            sums[i] += added[i] + (double)sizes[c] * shifts[i];
+            totals[i] += c < self->base.grouping.classes ? added[i] : 0;
+        }
+    }
+    for (size_t i = 0; i < self->lanes; i++) {
+        add_shifted_squares(&self->squares[first + i], squares[i], shifts[i], totals[i], traces,
+                            lr_type_is_integer(self->base.type));
+    }
+}
+
+static lr_status merge(lr_accumulator *base, lr_reader *state, size_t traces, const size_t *sizes,
+                       lr_error *error)
+{
+    sums_state *self = (sums_state *)base;
+    if (base->traces == 0) {
+        LR_TRY(allocate(self, error));
+    }
+    for (size_t strip = 0; strip < self->strips; strip++) {
+        merge_strip(self, strip * self->lanes, state, traces, sizes);
+    }
+    return LR_OK;
+}
+
+static void release(lr_accumulator *base)
+{
+    sums_state *self = (sums_state *)base;
+    free(self->origins);
+    free(self->squares);
+    free(self->sums);
+}
+
+const lr_accumulator_kind lr_sums_kind = {"sums", add, merge, write_state, release};
+
+lr_status lr_sums_create(const lr_target *target, lr_type type, size_t samples,
+                         lr_accumulator **sums, lr_error *error)
+{
+    lr_grouping grouping = lr_grouping_by_text(target);
+    LR_TRY(lr_accumulator_create(&lr_sums_kind, sizeof(sums_state), target, grouping, type, samples,
+                                 sums, error));
+    sums_state *self = (sums_state *)*sums;
+    self->lanes = lr_tile_lanes(lr_tile_type_for(type));
+    self->strips = lr_divide_up(samples, self->lanes);
+    return LR_OK;
+}
+
+size_t lr_sums_panel_count(const lr_accumulator *sums)
+{
+    return lr_divide_up(sums->samples, LR_PANEL);
+}
+
+/* Integers are first moved, exactly, to the floor of their mean. That does not depend on the
+ * origin, so neither does any rounding after it. Returns the sum of (x - mean)^2. */
+static double split_mean(const sums_state *self, size_t sample, double total, double *whole,
+                         double *rest)
+{
+    double traces = (double)self->base.traces;
+    if (!lr_type_is_integer(self->base.type)) {
+        *rest = total / traces;
+        return self->squares[sample].rounded - total * *rest;
+    }
+    __int128 count = self->base.traces;
+    __int128 remainder = ((__int128)total % count + count) % count;
+    __int128 floored = ((__int128)total - remainder) / count;
+    *whole = (double)floored;
+    *rest = (double)remainder / traces;
+    return (double)(self->squares[sample].exact - floored * ((__int128)total + remainder)) -
+           (double)remainder * *rest;
+}
+
+lr_sums_panel lr_sums_open_panel(const lr_accumulator *sums, size_t index)
+{
+    const sums_state *self = (const sums_state *)sums;
+    lr_sums_panel panel = {.first = index * LR_PANEL};
+    panel.width = lr_min(LR_PANEL, sums->samples - panel.first);
+    const double *column = column_of(self, panel.first);
+    double totals[LR_PANEL] = {0};
+    for (size_t c = 0; c < sums->grouping.classes; c++, column += self->lanes) {
+        for (size_t i = 0; i < LR_PANEL; i++) {
+            totals[i] += column[i];
+        }
+    }
+    for (size_t i = 0; i < panel.width; i++) {
+        double variation =
+            split_mean(self, panel.first + i, totals[i], &panel.whole.lane[i], &panel.rest.lane[i]);
+        panel.inverse_variation.lane[i] = variation > 0 && isnormal(variation) ? 1 / variation : 0;
+    }
+    return panel;
+}
+
+void lr_sums_centre(const lr_accumulator *sums, const lr_kernels *kernels,
+                    const lr_sums_panel *panel, size_t partition, const double *sizes,
+                    lr_panel *out)
+{
+    const sums_state *self = (const sums_state *)sums;
+    size_t classes = sums->grouping.classes;
+    kernels->centre(column_of(self, panel->first) + partition * classes * self->lanes, self->lanes,
+                    sizes, classes, &panel->whole, &panel->rest, out);
+}
