@@ -1,0 +1,126 @@
+/* leakrank attack */
+#include "attack_findings.h"
+#include "attack_output.h"
+#include "groups.h"
+#include "json.h"
+#include "monitor.h"
+#include "output.h"
+
+#include <leakrank/formats.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    set_settings set;
+    target_settings target;
+    lr_attack_options attack;
+    const char *scores_path;
+} attack_settings;
+
+static const cli_option attack_options[] = {
+    {"with", "LIST", "Distinguishers, of cpa and mia (default: all)", parse_text,
+     .offset = offsetof(attack_settings, attack.distinguishers)},
+    {"bins", "RULE", "MIA's bins: auto (default), distinct, a count, or width:W", parse_bins,
+     .offset = offsetof(attack_settings, attack.bins)},
+    {"bits", "X", "The widest gap between the rank's bounds (default: 1)", parse_positive,
+     .offset = offsetof(attack_settings, attack.bits)},
+    {"save-scores", "F.npy", "Save the log-likelihoods: (distinguishers, subkeys, guesses)",
+     parse_text, .offset = offsetof(attack_settings, scores_path)},
+    {0},
+};
+
+static void set_attack_defaults(void *values)
+{
+    attack_settings *settings = values;
+    settings->set = set_defaults();
+    settings->attack = lr_attack_defaults();
+}
+
+static lr_status save_scores(const lr_attack_result *attack, const char *path, lr_error *error)
+{
+    const lr_scores *first = &attack->results[0].scores;
+    size_t shape[] = {attack->result_count, first->subkeys, first->guesses};
+    size_t table_length = first->subkeys * first->guesses;
+    double *tables = calloc(attack->result_count * table_length, sizeof *tables);
+    if (!tables) {
+        return OUT_OF_MEMORY(error);
+    }
+    for (size_t i = 0; i < attack->result_count; i++) {
+        memcpy(tables + i * table_length, attack->results[i].scores.log_likelihood,
+               table_length * sizeof *tables);
+    }
+    lr_status status = lr_array_write(tables, LR_F64, shape, 3, path, error);
+    free(tables);
+    return status;
+}
+
+static lr_status print_result(const invocation *call, const lr_attack_result *attack,
+                              const lr_target_info *target, lr_error *error)
+{
+    monitor_clear();
+    if (!call->json) {
+        attack_print_summary(attack, target);
+        return LR_OK;
+    }
+    sentence warning = wrong_key_warning(attack);
+    if (*warning.text) {
+        print_diagnostic("warning: %s", warning.text);
+    }
+    return json_print(attack_json(attack, target), error);
+}
+
+static lr_status attack_set(const invocation *call, const attack_settings *settings,
+                            const lr_set *set, const lr_target *target, lr_key key, lr_error *error)
+{
+    lr_attack_options options = settings->attack;
+    options.traces = settings->set.traces;
+    options.samples = settings->set.samples;
+    options.key = key;
+    lr_attack_result result;
+    TRY(lr_attack(set, target, &options, &call->resources, &result, error));
+    /* Neither output is lost to the other's failure. Saving is first, as a closed pipe kills. */
+    const char *path = settings->scores_path;
+    lr_status saved = path ? save_scores(&result, path, error) : LR_OK;
+    lr_status printed = print_result(call, &result, lr_target_describe(target), error);
+    lr_attack_result_free(&result);
+    return printed != LR_OK ? printed : saved;
+}
+
+static lr_status run_attack(const invocation *call, const void *values, lr_error *error)
+{
+    const attack_settings *settings = values;
+    if (settings->scores_path) {
+        TRY(check_output(settings->scores_path, call, &settings->set, &settings->target, error));
+    }
+    lr_target *target;
+    lr_key key;
+    TRY(target_open(&settings->target, &target, &key, error));
+    lr_set set;
+    lr_status status = set_open(call, &settings->set, &set, error);
+    if (status == LR_OK) {
+        status = attack_set(call, settings, &set, target, key, error);
+        lr_set_close(&set);
+    }
+    lr_target_free(target);
+    return status;
+}
+
+const cli_command attack_command = {
+    .name = "attack",
+    .summary = "Score each subkey from traces, and bound the key's rank",
+    .example = "leakrank attack traces.npy --plaintexts textins.npy \\\n"
+               "      --key 2b7e151628aed2a6abf7158809cf4f3c",
+    .operand = "TRACES",
+    .many_operands = true,
+    .groups =
+        (const option_group[]){
+            {"Trace set:", set_options, offsetof(attack_settings, set)},
+            {"Target:", target_options, offsetof(attack_settings, target)},
+            {"Attack:", attack_options, 0},
+            {0},
+        },
+    .settings_size = sizeof(attack_settings),
+    .set_defaults = set_attack_defaults,
+    .run = run_attack,
+};

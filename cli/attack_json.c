@@ -1,0 +1,86 @@
+#include "attack_findings.h"
+#include "attack_output.h"
+#include "json.h"
+
+static const char *const key_origins[] = {
+    [LR_KEY_NONE] = "none",
+    [LR_KEY_GIVEN] = "given",
+    [LR_KEY_FROM_SET] = "set",
+    [LR_KEY_VARIES] = "varies",
+};
+
+static json_t *indices_json(index_list list)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < list.count; i++) {
+        json_push(&array, json_of_count(list.indices[i]));
+    }
+    return array;
+}
+
+static json_t *subkey_json(const lr_subkey_result *subkey, bool ranked)
+{
+    json_t *object = json_object();
+    json_put(&object, "index", json_of_count(subkey->index));
+    json_put(&object, "best", json_of_count(subkey->best));
+    json_put(&object, "score", json_of_number(subkey->score));
+    json_put(&object, "sample", json_of_count(subkey->sample));
+    json_put(&object, "margin", json_of_number(subkey->margin));
+    json_put(&object, "tied", json_of_count(subkey->tied));
+    if (ranked) {
+        json_put(&object, "truth", json_of_count(subkey->truth));
+        json_put(&object, "rank", json_of_count(subkey->rank));
+        json_put(&object, "best_case_rank", json_of_count(subkey->best_case_rank));
+    }
+    return object;
+}
+
+static json_t *result_json(const lr_attack_result *attack, const lr_distinguisher_result *result)
+{
+    json_t *subkeys = json_array();
+    for (size_t i = 0; i < result->scores.subkeys; i++) {
+        json_push(&subkeys, subkey_json(&result->subkeys[i], attack->ranked));
+    }
+    json_t *object = json_object();
+    json_put(&object, "distinguisher", json_string(result->distinguisher));
+    json_put(&object, "statistic", json_string(result->statistic));
+    json_put(&object, "best_key", json_of_hex(result->best_key, result->best_key_size));
+    json_put(&object, "best_key_is_master", json_boolean(result->best_key_is_master));
+    json_put(&object, "tied_subkeys", indices_json(tied_subkeys(result)));
+    if (attack->ranked) {
+        json_put(&object, "recovered", json_boolean(is_recovered(attack, result)));
+        json_put(&object, "rank", json_of_bounds(&result->rank));
+    }
+    json_put(&object, "subkeys", subkeys);
+    return object;
+}
+
+static json_t *verdict_json(const lr_attack_result *attack)
+{
+    const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
+    json_t *object = json_of_bounds(&strongest->rank);
+    json_put(&object, "distinguisher", json_string(strongest->distinguisher));
+    json_put(&object, "contradicted_subkeys", indices_json(contradicted_subkeys(attack)));
+    return object;
+}
+
+json_t *attack_json(const lr_attack_result *attack, const lr_target_info *target)
+{
+    json_t *results = json_array();
+    for (size_t i = 0; i < attack->result_count; i++) {
+        json_push(&results, result_json(attack, &attack->results[i]));
+    }
+    json_t *object = json_object();
+    if (attack->ranked) {
+        json_put(&object, "verdict", verdict_json(attack));
+    }
+    json_put(&object, "traces", json_of_count(attack->traces));
+    json_put(&object, "samples", json_of_count(attack->samples));
+    json_put(&object, "target", json_string(target->name));
+    json_put(&object, "model", json_string(target->model));
+    json_put(&object, "key_bits", json_of_count(attack->key_bits));
+    json_put(&object, "all_key_bits", json_of_count(attack->all_key_bits));
+    json_put(&object, "key_origin", json_string(key_origins[attack->key_origin]));
+    json_put(&object, "results", results);
+    return object;
+}

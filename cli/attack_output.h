@@ -1,0 +1,12 @@
+/* An attack's result, for a person and for a script. */
+#ifndef CLI_ATTACK_OUTPUT_H
+#define CLI_ATTACK_OUTPUT_H
+
+#include <leakrank/attack.h>
+
+#include <jansson.h>
+
+void attack_print_summary(const lr_attack_result *attack, const lr_target_info *target);
+json_t *attack_json(const lr_attack_result *attack, const lr_target_info *target);
+
+#endif

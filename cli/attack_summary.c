@@ -1,0 +1,138 @@
+#include "attack_findings.h"
+#include "attack_output.h"
+#include "output.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Two distinguishers side by side fit in 80 columns. */
+enum { RESULTS_ABREAST = 2 };
+
+static void print_verdict(const lr_attack_result *attack)
+{
+    const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
+    bool whole_key = attack->key_bits == attack->all_key_bits;
+    printf("Verdict: %s of %u bits left (%s).", format_down(strongest->rank.log2_best_case).text,
+           attack->key_bits, strongest->distinguisher);
+    if (is_recovered(attack, strongest)) {
+        printf(whole_key ? " The key is recovered." : " Every attacked subkey is recovered.");
+    }
+    putchar('\n');
+    sentence warning = wrong_key_warning(attack);
+    if (*warning.text) {
+        printf("WARNING: %s.\n", warning.text);
+    }
+    if (!whole_key) {
+        printf("The rank covers only %u of the key's %u bits.\n", attack->key_bits,
+               attack->all_key_bits);
+    }
+    puts("This is the rank under these attacks, not a proof of security.");
+}
+
+static void print_why_unranked(const lr_attack_result *attack)
+{
+    puts(attack->key_origin == LR_KEY_VARIES
+             ? "No rank: the key varies between these traces, and an attack needs one fixed key.\n"
+               "The guesses below mean little. Choose traces that share a key with --traces."
+             : "No rank: the true key is not known. Give it with --key to see the bits left.\n"
+               "The guesses below are unchecked, and weak ones are not a proof of security.");
+}
+
+static void print_rank(const lr_rank_bounds *rank)
+{
+    short_text lower = format_down(rank->log2_lower);
+    short_text best_case = format_down(rank->log2_best_case);
+    printf("  rank 2^%s to 2^%s", lower.text, format_up(rank->log2_upper).text);
+    if (strcmp(best_case.text, lower.text) != 0) {
+        printf("; 2^%s if ties fall the attacker's way", best_case.text);
+    }
+    putchar('\n');
+}
+
+static void print_overview(const lr_attack_result *attack, const lr_distinguisher_result *result)
+{
+    const char *noun = result->best_key_is_master ? "key" : "subkeys";
+    short_text key = format_hex(result->best_key, result->best_key_size);
+    index_list tied = tied_subkeys(result);
+    printf("%s\n", result->distinguisher);
+    if (attack->ranked) {
+        print_rank(&result->rank);
+    }
+    if (tied.count == 0) {
+        printf("  best %s %s\n", noun, key.text);
+    } else {
+        printf("  no single best key: guesses tie in %s\n  one of the tied candidates is %s\n",
+               name_subkeys(&tied).text, key.text);
+    }
+}
+
+static void print_cells(const lr_subkey_result *subkey, bool ranked)
+{
+    printf(" |   %02zx %6.3f %6zu", subkey->best, subkey->score, subkey->sample);
+    char cell[48];
+    if (ranked) {
+        if (subkey->best_case_rank < subkey->rank) {
+            snprintf(cell, sizeof cell, "%zu-%zu", subkey->best_case_rank, subkey->rank);
+        } else {
+            snprintf(cell, sizeof cell, "%zu", subkey->rank);
+        }
+        printf(" %6s", cell);
+    }
+    if (subkey->tied > 1) {
+        snprintf(cell, sizeof cell, "%zu tie", subkey->tied);
+    } else {
+        snprintf(cell, sizeof cell, subkey->margin < 1e5 ? "%.1f" : "%.1e", subkey->margin);
+    }
+    printf(" %7s", cell);
+}
+
+static void print_headings(const lr_distinguisher_result *results, size_t count, bool ranked)
+{
+    const char *first = ranked ? "subkey key" : "subkey";
+    printf("\n%*s", (int)strlen(first), "");
+    for (size_t i = 0; i < count; i++) {
+        int width = ranked ? 33 : 26;
+        printf(" | %-*s", i + 1 < count ? width : 0, results[i].distinguisher);
+    }
+    printf("\n%s", first);
+    for (size_t i = 0; i < count; i++) {
+        printf(" | best %6s sample%s  margin", results[i].statistic, ranked ? "   rank" : "");
+    }
+    putchar('\n');
+}
+
+static void print_table(const lr_distinguisher_result *results, size_t count, bool ranked)
+{
+    print_headings(results, count, ranked);
+    for (size_t row = 0; row < results->scores.subkeys; row++) {
+        printf("%6zu", results->subkeys[row].index);
+        if (ranked) {
+            printf("  %02zx", results->subkeys[row].truth);
+        }
+        for (size_t i = 0; i < count; i++) {
+            print_cells(&results[i].subkeys[row], ranked);
+        }
+        putchar('\n');
+    }
+}
+
+void attack_print_summary(const lr_attack_result *attack, const lr_target_info *target)
+{
+    if (attack->ranked) {
+        print_verdict(attack);
+    } else {
+        print_why_unranked(attack);
+    }
+    printf("\n%zu trace%s of %zu sample%s, target %s, model %s%s\n", attack->traces,
+           plural(attack->traces), attack->samples, plural(attack->samples), target->name,
+           target->model, attack->key_origin == LR_KEY_FROM_SET ? ", key from the set" : "");
+    for (size_t i = 0; i < attack->result_count; i++) {
+        print_overview(attack, &attack->results[i]);
+    }
+    for (size_t i = 0; i < attack->result_count; i += RESULTS_ABREAST) {
+        size_t left = attack->result_count - i;
+        print_table(&attack->results[i], left < RESULTS_ABREAST ? left : RESULTS_ABREAST,
+                    attack->ranked);
+    }
+    puts("The margin is the best guess's lead over the next, in bits.");
+}

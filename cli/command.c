@@ -1,0 +1,205 @@
+#include "command.h"
+
+#include "monitor.h"
+#include "output.h"
+
+#include <popt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const cli_option common_options[] = {
+    {"json", NULL, "Print one JSON value instead of the summary", parse_flag,
+     .offset = offsetof(invocation, json)},
+    {"threads", "N", "Threads to use (default: one for each CPU)", parse_threads,
+     .offset = offsetof(invocation, resources.threads)},
+    {"memory", "SIZE", "Memory to work in, such as 512M (default: 1G)", parse_size,
+     .offset = offsetof(invocation, resources.memory)},
+    {"quiet", NULL, "Show no progress or notes, only results, warnings and errors", parse_flag,
+     .offset = offsetof(invocation, quiet)},
+    {"help", NULL, "Show this help", parse_flag, offsetof(invocation, help), .letter = 'h'},
+    {0},
+};
+
+typedef struct {
+    const cli_option *option;
+    void *value;
+    char *text; /* owned here, because settings point into it */
+    bool given;
+} binding;
+
+/* popt's view of a command. An entry's `val` is 1 + the index of its binding. */
+typedef struct {
+    struct poptOption *groups, *entries;
+    binding *bindings;
+    size_t group_count, entry_count, binding_count;
+} option_table;
+
+static size_t count_options(const cli_option *options)
+{
+    size_t count = 0;
+    while (options[count].name) {
+        count++;
+    }
+    return count;
+}
+
+static void add_group(option_table *table, const char *title, const cli_option *options,
+                      void *values)
+{
+    table->groups[table->group_count++] = (struct poptOption){
+        .argInfo = POPT_ARG_INCLUDE_TABLE,
+        .arg = &table->entries[table->entry_count],
+        .descrip = title,
+    };
+    for (const cli_option *option = options; option->name; option++) {
+        table->bindings[table->binding_count++] =
+            (binding){.option = option, .value = (char *)values + option->offset};
+        table->entries[table->entry_count++] = (struct poptOption){
+            .longName = option->name,
+            .shortName = option->letter,
+            .argInfo = option->placeholder ? POPT_ARG_STRING : POPT_ARG_NONE,
+            .val = (int)table->binding_count,
+            .descrip = option->help,
+            .argDescrip = option->placeholder,
+        };
+    }
+    table->entry_count++; /* a zeroed entry ends the group */
+}
+
+static bool fill_table(option_table *table, const cli_command *command, invocation *call,
+                       void *settings)
+{
+    size_t groups = 1;
+    size_t options = count_options(common_options);
+    for (const option_group *group = command->groups; group->title; group++) {
+        groups++;
+        options += count_options(group->options);
+    }
+    table->groups = calloc(groups + 1, sizeof *table->groups);
+    table->entries = calloc(options + groups, sizeof *table->entries);
+    table->bindings = calloc(options + 1, sizeof *table->bindings);
+    if (!table->groups || !table->entries || !table->bindings) {
+        return false;
+    }
+    for (const option_group *group = command->groups; group->title; group++) {
+        add_group(table, group->title, group->options, (char *)settings + group->offset);
+    }
+    add_group(table, "Common options:", common_options, call);
+    return true;
+}
+
+static void free_table(option_table *table)
+{
+    for (size_t i = 0; i < table->binding_count; i++) {
+        free(table->bindings[i].text);
+    }
+    free(table->bindings);
+    free(table->entries);
+    free(table->groups);
+}
+
+static lr_status read_option(poptContext context, binding *bound, lr_error *error)
+{
+    const cli_option *option = bound->option;
+    if (option->placeholder) {
+        /* If the last one won, `--with cpa --with mia` would silently leave an attack out. */
+        if (bound->given) {
+            return FAIL(error, LR_BAD_ARGUMENT, "--%s is given twice", option->name);
+        }
+        bound->text = poptGetOptArg(context);
+        if (!bound->text || !*bound->text || strncmp(bound->text, "--", 2) == 0) {
+            return FAIL(error, LR_BAD_ARGUMENT, "--%s needs a value", option->name);
+        }
+    }
+    bound->given = true;
+    lr_error cause;
+    lr_status status = option->parse(bound->text, bound->value, &cause);
+    return status == LR_OK ? LR_OK : FAIL(error, status, "--%s: %s", option->name, cause.message);
+}
+
+static lr_status read_arguments(poptContext context, option_table *table, invocation *call,
+                                lr_error *error)
+{
+    int code;
+    while ((code = poptGetNextOpt(context)) > 0 && (size_t)code <= table->binding_count) {
+        TRY(read_option(context, &table->bindings[code - 1], error));
+        if (call->help) {
+            return LR_OK;
+        }
+    }
+    if (code != -1) {
+        return FAIL(error, LR_BAD_ARGUMENT, "%s: %s", poptBadOption(context, 0),
+                    poptStrerror(code));
+    }
+    call->operands = poptGetArgs(context);
+    while (call->operands && call->operands[call->operand_count]) {
+        call->operand_count++;
+    }
+    return LR_OK;
+}
+
+static lr_status check_complete(const cli_command *command, const option_table *table,
+                                const invocation *call, lr_error *error)
+{
+    size_t expected = command->operand ? 1 : 0;
+    if (call->operand_count < expected) {
+        return FAIL(error, LR_BAD_ARGUMENT, "%s is missing", command->operand);
+    }
+    if (call->operand_count > expected && !command->many_operands) {
+        return FAIL(error, LR_BAD_ARGUMENT, "unexpected argument '%s'", call->operands[expected]);
+    }
+    for (size_t i = 0; i < table->binding_count; i++) {
+        const binding *bound = &table->bindings[i];
+        if (bound->option->required && !bound->given) {
+            return FAIL(error, LR_BAD_ARGUMENT, "--%s is required", bound->option->name);
+        }
+    }
+    return LR_OK;
+}
+
+static void print_help(poptContext context, const cli_command *command)
+{
+    char usage[128];
+    snprintf(usage, sizeof usage, "leakrank %s %s%s [OPTION...]", command->name,
+             command->operand ? command->operand : "", command->many_operands ? "..." : "");
+    poptSetOtherOptionHelp(context, usage);
+    printf("%s.\n\n", command->summary);
+    poptPrintHelp(context, stdout, 0);
+    printf("\nExample:\n  %s\n", command->example);
+}
+
+static lr_status parse_and_run(const cli_command *command, poptContext context, option_table *table,
+                               invocation *call, void *settings, lr_error *error)
+{
+    if (command->set_defaults) {
+        command->set_defaults(settings);
+    }
+    TRY(read_arguments(context, table, call, error));
+    if (call->help) {
+        print_help(context, command);
+        return LR_OK;
+    }
+    TRY(check_complete(command, table, call, error));
+    monitor_start(command->name, call->quiet, &call->resources);
+    return command->run(call, settings, error);
+}
+
+lr_status command_run(const cli_command *command, int argc, const char **argv, lr_error *error)
+{
+    invocation call = {0};
+    option_table table = {0};
+    void *settings = calloc(1, command->settings_size);
+    poptContext context = NULL;
+    if (settings && fill_table(&table, command, &call, settings)) {
+        /* KEEP_FIRST also keeps popt from putting argv[0] in the usage line. */
+        context = poptGetContext(NULL, argc - 1, argv + 1, table.groups,
+                                 POPT_CONTEXT_KEEP_FIRST | POPT_CONTEXT_NO_EXEC);
+    }
+    lr_status status = context ? parse_and_run(command, context, &table, &call, settings, error)
+                               : OUT_OF_MEMORY(error);
+    poptFreeContext(context);
+    free_table(&table);
+    free(settings);
+    return status;
+}

@@ -1,0 +1,49 @@
+/* A command is a description of its options and one function. The rest is done for it: parsing,
+ * help, the common options, progress, signals, the error line and the exit status. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include "values.h"
+
+typedef struct {
+    const char *name;        /* without the dashes; NULL ends a list */
+    const char *placeholder; /* for the value, in the help; NULL for a flag */
+    const char *help;
+    value_parser *parse;
+    size_t offset; /* of the value, in its group's struct */
+    char letter;
+    bool required;
+} cli_option;
+
+typedef struct {
+    const char *title; /* NULL ends a list */
+    const cli_option *options;
+    size_t offset; /* of the group's struct, in the command's settings */
+} option_group;
+
+/* What every command is given, besides its own settings. */
+typedef struct {
+    const char *const *operands;
+    size_t operand_count;
+    lr_resources resources;
+    bool json, quiet, help;
+} invocation;
+
+typedef struct {
+    const char *name, *summary, *example;
+    const char *operand; /* such as "TRACES"; NULL if it takes none */
+    bool many_operands;
+    const option_group *groups;
+    size_t settings_size;
+    void (*set_defaults)(void *settings); /* on zeroed settings; may be NULL */
+    /* LR_BAD_ARGUMENT is bad usage; any other failure is exit status 1. */
+    lr_status (*run)(const invocation *call, const void *settings, lr_error *error);
+} cli_command;
+
+/* `argv[0]` is the command's name. */
+lr_status command_run(const cli_command *command, int argc, const char **argv, lr_error *error);
+
+extern const cli_command attack_command;
+extern const cli_command simulate_command;
+
+#endif

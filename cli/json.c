@@ -1,0 +1,63 @@
+#include "json.h"
+
+#include "output.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+json_t *json_of_number(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *json_of_count(size_t count)
+{
+    return json_integer((json_int_t)count);
+}
+
+json_t *json_of_hex(const uint8_t *bytes, size_t size)
+{
+    return json_string(format_hex(bytes, size).text);
+}
+
+json_t *json_of_bounds(const lr_rank_bounds *bounds)
+{
+    json_t *object = json_object();
+    json_put(&object, "log2_lower", json_of_number(bounds->log2_lower));
+    json_put(&object, "log2_upper", json_of_number(bounds->log2_upper));
+    json_put(&object, "log2_best_case", json_of_number(bounds->log2_best_case));
+    return object;
+}
+
+static void discard(json_t **value)
+{
+    json_decref(*value);
+    *value = NULL;
+}
+
+void json_put(json_t **object, const char *name, json_t *value)
+{
+    if (json_object_set_new(*object, name, value) != 0) {
+        discard(object);
+    }
+}
+
+void json_push(json_t **array, json_t *value)
+{
+    if (json_array_append_new(*array, value) != 0) {
+        discard(array);
+    }
+}
+
+lr_status json_print(json_t *value, lr_error *error)
+{
+    char *text = json_dumps(value, 0);
+    json_decref(value);
+    if (!text) {
+        return FAIL(error, LR_NO_MEMORY, "cannot build the JSON result");
+    }
+    puts(text);
+    free(text);
+    return LR_OK;
+}

@@ -1,0 +1,93 @@
+/* The table of commands, and the way from a status to an exit status. */
+#include "command.h"
+#include "monitor.h"
+#include "output.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_USAGE = 2 };
+
+static const cli_command *const commands[] = {
+    &attack_command,
+    &simulate_command,
+    NULL,
+};
+
+static const cli_command *find_command(const char *name)
+{
+    const cli_command *const *command = commands;
+    while (*command && strcmp((*command)->name, name) != 0) {
+        command++;
+    }
+    return *command;
+}
+
+static void print_overview(void)
+{
+    puts("Bound how many bits of a key are left after side-channel attacks.\n\n"
+         "Usage: leakrank COMMAND [OPTION...]\n\nCommands:");
+    for (const cli_command *const *command = commands; *command; command++) {
+        printf("  %-12s%s\n", (*command)->name, (*command)->summary);
+    }
+    printf("\nOptions:\n"
+           "  -h, --help  Show this help; after a command, show that command's\n"
+           "  --version   Show the version and the instruction set in use\n\n"
+           "Exit status: 0 done, 1 bad input or failure, 2 bad usage.\n"
+           "LEAKRANK_ISA=scalar|avx2|avx512 caps the instruction set.\n\n"
+           "Example:\n  %s\n  leakrank attack demo.npz\n",
+           simulate_command.example);
+}
+
+/* The library takes a misspelt name as "scalar", which would only show as a slow run. */
+static lr_status check_instruction_set(lr_error *error)
+{
+    const char *name = getenv("LEAKRANK_ISA");
+    if (name && *name && strcmp(name, "scalar") != 0 && strcmp(name, "avx2") != 0 &&
+        strcmp(name, "avx512") != 0) {
+        return FAIL(error, LR_BAD_ARGUMENT, "LEAKRANK_ISA is '%s', not scalar, avx2 or avx512",
+                    name);
+    }
+    return LR_OK;
+}
+
+static lr_status dispatch(const cli_command *command, int argc, const char **argv, lr_error *error)
+{
+    TRY(check_instruction_set(error));
+    if (command) {
+        return command_run(command, argc - 1, argv + 1, error);
+    }
+    if (argc < 2) {
+        return FAIL(error, LR_BAD_ARGUMENT, "a command is missing");
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+        print_overview();
+    } else if (strcmp(argv[1], "--version") == 0) {
+        printf("leakrank %s (%s)\n", lr_version(), lr_instruction_set());
+    } else {
+        return FAIL(error, LR_BAD_ARGUMENT, "unknown command '%s'", argv[1]);
+    }
+    return LR_OK;
+}
+
+int main(int argc, char **argv)
+{
+    const cli_command *command = argc > 1 ? find_command(argv[1]) : NULL;
+    lr_error error;
+    lr_status status = dispatch(command, argc, (const char **)argv, &error);
+    monitor_finish();
+    if (status == LR_OK) {
+        status = output_flush(&error);
+    }
+    if (status == LR_BAD_ARGUMENT) {
+        print_diagnostic("%s (see 'leakrank %s%s--help')", error.message,
+                         command ? command->name : "", command ? " " : "");
+        return EXIT_USAGE;
+    }
+    if (status != LR_OK) {
+        print_diagnostic("%s", error.message);
+        return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
+}

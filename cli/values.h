@@ -1,0 +1,27 @@
+/* Strict readers of options' values: the whole text must be a value, and in range. */
+#ifndef CLI_VALUES_H
+#define CLI_VALUES_H
+
+#include <leakrank/target.h>
+
+typedef lr_status value_parser(const char *text, void *value, lr_error *error);
+
+typedef struct {
+    size_t indices[LR_MAX_SUBKEYS];
+    size_t count;
+} index_list;
+
+/* Beside each is the type that `value` points to. */
+value_parser parse_flag;         /* bool */
+value_parser parse_text;         /* const char * */
+value_parser parse_count;        /* size_t, from 1 */
+value_parser parse_threads;      /* unsigned, from 1 */
+value_parser parse_seed;         /* uint64_t */
+value_parser parse_positive;     /* double */
+value_parser parse_non_negative; /* double */
+value_parser parse_size;         /* size_t: bytes, or with K, M, G or T for powers of 1024 */
+value_parser parse_range;        /* lr_range: A:B, A: or :B */
+value_parser parse_indices;      /* index_list: 0,2,8:12 */
+value_parser parse_bins;         /* lr_bins */
+
+#endif
