@@ -7,6 +7,9 @@
 /* Odds of 30 million to 1 over the runner-up, which noise does not give to a wrong guess. */
 enum { DECISIVE_MARGIN_BITS = 25 };
 
+/* On a dozen coarsely quantised traces, a wrong guess can fit exactly and lead by any margin. */
+enum { DECISIVE_TRACES = 20 };
+
 index_list tied_subkeys(const lr_distinguisher_result *result)
 {
     index_list tied = {0};
@@ -42,7 +45,10 @@ static const lr_subkey_result *surest_result(const lr_attack_result *attack, siz
 index_list contradicted_subkeys(const lr_attack_result *attack)
 {
     index_list contradicted = {0};
-    for (size_t row = 0; attack->ranked && row < attack->results[0].scores.subkeys; row++) {
+    if (!attack->ranked || attack->traces < DECISIVE_TRACES) {
+        return contradicted;
+    }
+    for (size_t row = 0; row < attack->results[0].scores.subkeys; row++) {
         const lr_subkey_result *subkey = surest_result(attack, row);
         if (subkey->margin >= DECISIVE_MARGIN_BITS && subkey->best != subkey->truth) {
             contradicted.indices[contradicted.count++] = subkey->index;
@@ -68,8 +74,8 @@ sentence wrong_key_warning(const lr_attack_result *attack)
     index_list subkeys = contradicted_subkeys(attack);
     if (subkeys.count > 0) {
         snprintf(warning.text, sizeof warning.text,
-                 "the key or the target is probably wrong, and the device weaker than this rank "
-                 "says: a guess that differs from the key leads by %d bits or more in %.300s",
+                 "the key, target or model is probably wrong, and the device weaker than this "
+                 "rank says: a guess that differs from the key leads by %d bits or more in %.300s",
                  DECISIVE_MARGIN_BITS, name_subkeys(&subkeys).text);
     }
     return warning;

@@ -8,6 +8,15 @@
 /* Two distinguishers side by side fit in 80 columns. */
 enum { RESULTS_ABREAST = 2 };
 
+/* A verdict that rests on ties would otherwise read as a successful attack. */
+static void print_tie_note(const lr_rank_bounds *rank)
+{
+    if (rank->log2_lower - rank->log2_best_case >= 1) {
+        printf("That is the attacker's best case among tied keys; the worst is 2^%s to 2^%s.\n",
+               format_down(rank->log2_lower).text, format_up(rank->log2_upper).text);
+    }
+}
+
 static void print_verdict(const lr_attack_result *attack)
 {
     const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
@@ -22,6 +31,7 @@ static void print_verdict(const lr_attack_result *attack)
     if (*warning.text) {
         printf("WARNING: %s.\n", warning.text);
     }
+    print_tie_note(&strongest->rank);
     if (!whole_key) {
         printf("The rank covers only %u of the key's %u bits.\n", attack->key_bits,
                attack->all_key_bits);

@@ -176,6 +176,7 @@ def test_a_tie_is_not_a_recovered_key(attack):
     command = [*attack, "--key", "00" * 16]
     summary = run(*command).stdout
     assert summary.startswith("Verdict: 0.0 of 128 bits")
+    assert "best case among tied keys" in summary.splitlines()[1]
     assert "recovered" not in summary
     assert "best key 00" not in summary
     assert re.search(r"to 2\^128\.\d; 2\^0\.0 if ties", summary)
@@ -205,10 +206,22 @@ def test_a_mistyped_key_is_called_out(attack, key):
     mistyped[5] ^= 0x10
     command = [*attack, "--key", mistyped.hex(), "--quiet"]
     warning = run(*command).stdout.splitlines()[1]
-    assert warning.startswith("WARNING: the key or the target")
+    assert warning.startswith("WARNING: the key, target or model")
     assert warning.endswith("subkey 5.")
     assert "subkey 5" in run(*command, "--json").stderr
     assert run_json(*command)["verdict"]["contradicted_subkeys"] == [5]
+
+
+def test_an_exact_fit_by_chance_does_not_accuse_the_key(data):
+    folder = data / "traces" / "cwlite-aes"
+    command = ["attack", folder / "traces.npy", "--plaintexts", folder / "textins.npy"]
+    result = run_json(
+        *command, "--key", b"H4ck3rm4n-l33t42".hex(), "--traces", ":10", "--subkeys", 3
+    )
+    subkey = result["results"][0]["subkeys"][0]
+    assert subkey["best"] != subkey["truth"]
+    assert subkey["score"] == pytest.approx(-1)
+    assert result["verdict"]["contradicted_subkeys"] == []
 
 
 def test_saved_scores_are_those_ranked(attack, key):
