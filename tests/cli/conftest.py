@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("attacks", "support")
 
 DEFAULT_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 
@@ -18,13 +18,6 @@ def data():
             pytest.fail(reason)
         pytest.skip(reason)
     return folder
-
-
-@pytest.fixture(params=["scalar", "avx2", "avx512"])
-def isa(request, monkeypatch):
-    """Runs the test under each cap. A CPU that lacks one uses the best that it has."""
-    monkeypatch.setenv("LEAKRANK_ISA", request.param)
-    return request.param
 
 
 def pytest_sessionfinish(session, exitstatus):
