@@ -4,7 +4,7 @@ INSTALL = scripts/install-packages
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(if $(CI),-DLEAKRANK_WERROR=ON)
 CTEST = ctest -j$(shell nproc) --output-on-failure --no-tests=error --timeout 300 --test-dir
 
-.PHONY: all demo test-build test sanitize lint clean
+.PHONY: all demo test-build test sanitize portable lint bench clean
 .NOTPARALLEL:
 
 all:
@@ -33,6 +33,16 @@ sanitize:
 lint: test-build
 	@$(INSTALL) lint
 	scripts/lint
+
+portable: test-build
+	@$(INSTALL) portable
+	scripts/check-portability
+
+# For example: make bench BENCH='cpa-* --threads 2'
+bench: test-build
+	@$(INSTALL) bench
+	scripts/make-venv build/bench-venv bench/requirements.txt
+	set -f; build/bench-venv/bin/python bench/run.py $(BENCH)
 
 clean:
 	rm -rf build build-sanitize

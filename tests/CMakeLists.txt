@@ -15,6 +15,12 @@ foreach(source ${unit_tests})
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# For scripts/check-portability. Naming the archive leaves out the libraries that it depends on.
+add_executable(fingerprint portable/fingerprint.c)
+target_include_directories(fingerprint PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fingerprint PRIVATE $<TARGET_FILE:leakrank> leakrank_rank)
+add_dependencies(fingerprint leakrank)
+
 # Each cli/test_*.py is one test. A file that passes but skips something is listed as skipped.
 set(LEAKRANK_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python that has numpy and pytest")
 set(skip_status 77)

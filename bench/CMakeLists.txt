@@ -1,0 +1,6 @@
+file(GLOB programs CONFIGURE_DEPENDS *.c)
+foreach(source ${programs})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE leakrank)
+endforeach()

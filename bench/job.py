@@ -1,0 +1,63 @@
+"""What a benchmark job is, and the data that jobs share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scared
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Shape:
+    traces: int
+    samples: int
+    dtype: str
+
+    def __str__(self) -> str:
+        return f"{self.traces:,} x {self.samples:,} {self.dtype}"
+
+
+@dataclass
+class Bench:
+    """One shape's data, and what both sides may use."""
+
+    shape: Shape
+    threads: int
+    programs: Path
+    scratch: Path
+
+    @cached_property
+    def plaintexts(self) -> Array:
+        return np.random.default_rng(1).integers(256, size=(self.shape.traces, 16), dtype=np.uint8)
+
+    @cached_property
+    def traces(self) -> Array:
+        """Noise in the range of int8, in which each S-box's weight leaks at one sample."""
+        size = self.shape.traces, self.shape.samples
+        traces = 30 * np.random.default_rng(2).standard_normal(size, np.float32)
+        outputs = scared.aes.sub_bytes(self.plaintexts ^ np.arange(16, dtype=np.uint8))
+        traces[:, np.arange(16) * self.shape.samples // 16] += 4 * np.bitwise_count(outputs)
+        # Every sample spans the same range, so that bins set for each equal bins set for all.
+        traces[:2] = [[-128], [127]]
+        return np.asarray(traces.clip(-128, 127).round(), self.shape.dtype)
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    method: str  # what a reader needs to judge the figure: kernels, settings, any scaling
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    shape: Shape
+    peer: str
+    # Times leakrank, then the peer. Raises AssertionError if their answers differ.
+    race: Callable[[Bench], tuple[Timing, Timing]]

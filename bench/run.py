@@ -1,0 +1,62 @@
+"""Times leakrank and its peers on the same data in memory, with the same number of threads."""
+
+import argparse
+import tempfile
+from dataclasses import replace
+from fnmatch import fnmatch
+from importlib.metadata import version
+from pathlib import Path
+from statistics import median
+
+import numba
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import attack_jobs
+from job import Bench, Job
+
+JOBS = [*attack_jobs.JOBS]
+PROGRAMS = Path(__file__).resolve().parents[1] / "build" / "bench"
+
+
+def spread(values: list[float], form: str) -> str:
+    return f"{median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+
+
+def run_job(job: Job, bench: Bench, repeats: int) -> None:
+    """The sides take turns, so that a slow spell of the machine falls on both."""
+    print(f"\n{job.name}: {bench.shape}", flush=True)
+    races = [job.race(bench) for _ in range(repeats)]
+    for side, name in enumerate(["leakrank", f"{job.peer} {version(job.peer)}"]):
+        seconds = spread([race[side].seconds for race in races], ".4g")
+        print(f"  {name:<14} {seconds} s; {races[0][side].method}")
+    ratios = [theirs.seconds / ours.seconds for ours, theirs in races]
+    print(f"  {'ratio':<14} {spread(ratios, '.1f')}; the answers agree", flush=True)
+
+
+def main() -> None:
+    names = ", ".join(job.name for job in JOBS)
+    parser = argparse.ArgumentParser(description=__doc__, epilog=f"Jobs: {names}")
+    parser.add_argument("jobs", nargs="*", default=["*"], help="names, or patterns such as cpa-*")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--traces", type=int, help="in place of each job's own number")
+    options = parser.parse_args()
+    for pattern in options.jobs:
+        if not any(fnmatch(job.name, pattern) for job in JOBS):
+            parser.error(f"no job matches {pattern}; the jobs are {names}")
+
+    numba.set_num_threads(options.threads)
+    threadpool_limits(options.threads)
+    blas = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
+    print(f"Threads: {options.threads}. The peers' BLAS kernels: {', '.join(sorted(blas))}.")
+    print(f"Each figure is the median (least to greatest) of {options.repeats}.")
+    with tempfile.TemporaryDirectory() as scratch:
+        for job in JOBS:
+            if any(fnmatch(job.name, pattern) for pattern in options.jobs):
+                shape = replace(job.shape, traces=options.traces or job.shape.traces)
+                bench = Bench(shape, options.threads, PROGRAMS, Path(scratch))
+                run_job(job, bench, options.repeats)
+
+
+if __name__ == "__main__":
+    main()
