@@ -3,6 +3,7 @@
 #include "output.h"
 
 #include <leakrank/accumulator.h>
+#include <leakrank/rank.h>
 
 #include <ctype.h>
 #include <errno.h>
@@ -188,4 +189,17 @@ lr_status parse_indices(const char *text, void *value, lr_error *error)
 lr_status parse_bins(const char *text, void *value, lr_error *error)
 {
     return lr_bins_parse(text, value, error);
+}
+
+lr_status parse_score_kind(const char *text, void *value, lr_error *error)
+{
+    static const char *const names[] = {
+        [LR_PROBABILITIES] = "prob", [LR_LOG_PROBABILITIES] = "log", [LR_COSTS] = "cost"};
+    for (lr_score_kind kind = LR_PROBABILITIES; kind <= LR_COSTS; kind++) {
+        if (strcasecmp(text, names[kind]) == 0) {
+            *(lr_score_kind *)value = kind;
+            return LR_OK;
+        }
+    }
+    return refuse(text, "prob, log or cost", error);
 }

@@ -23,5 +23,6 @@ value_parser parse_size;         /* size_t: bytes, or with K, M, G or T for powe
 value_parser parse_range;        /* lr_range: A:B, A: or :B */
 value_parser parse_indices;      /* index_list: 0,2,8:12 */
 value_parser parse_bins;         /* lr_bins */
+value_parser parse_score_kind;   /* lr_score_kind: prob, log or cost */
 
 #endif

@@ -1,7 +1,9 @@
-/* Trace sets and arrays in files. A path may be FILE:NAME, for one array inside a container. */
+/* Trace sets, score tables and arrays in files. A path may be FILE:NAME, for one array inside a
+ * container. */
 #ifndef LEAKRANK_FORMATS_H
 #define LEAKRANK_FORMATS_H
 
+#include <leakrank/rank.h>
 #include <leakrank/source.h>
 
 #include <stdio.h>
@@ -21,6 +23,22 @@ lr_status lr_set_open(const lr_set_paths *paths, const lr_resources *resources, 
 
 /* Reads hex digits, or else the file of that name. A file of differing keys is refused. */
 lr_status lr_key_read(const char *hex_or_path, lr_key *key, lr_error *error);
+
+typedef struct {
+    lr_score_table *tables;
+    size_t count;       /* at least 1 */
+    bool is_batch;      /* a 3-D array, even of one table */
+    lr_score_row *rows; /* what the tables point into */
+    double *scores;     /* what the rows point into */
+} lr_score_file;
+
+/* Reads text, whose rows may differ in length, or an array: 1-D is one row, 2-D one table, and 3-D
+ * a batch. The scores must fit in the memory limit. Their values are checked when they are ranked.
+ */
+lr_status lr_score_file_read(const char *path, lr_score_kind kind, const lr_resources *resources,
+                             lr_score_file *file, lr_error *error);
+
+void lr_score_file_free(lr_score_file *file);
 
 /* Writers fill a temporary file beside `path` and then rename it, so a failure loses nothing. */
 

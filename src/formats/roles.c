@@ -19,6 +19,7 @@ static const struct {
                         {"ciphertext", "cipher_text", "cipher", "ct", "ctxt", "textout", "text_out",
                          "textout_array"}},
     [LR_KEYS] = {"key", {"key", "keylist", "knownkey", "known_key", "key_array", "master_key"}},
+    [LR_SCORES] = {"scores", {"score", "score_table"}},
 };
 
 typedef bool name_test(const char *name, lr_role role);

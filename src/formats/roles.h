@@ -1,10 +1,10 @@
-/* Which of a container's arrays are the traces, the texts and the key. */
+/* Which of a container's arrays are the traces, the texts, the key and the scores. */
 #ifndef LR_FORMATS_ROLES_H
 #define LR_FORMATS_ROLES_H
 
 #include "formats/container.h"
 
-typedef enum { LR_TRACES, LR_PLAINTEXTS, LR_CIPHERTEXTS, LR_KEYS } lr_role;
+typedef enum { LR_TRACES, LR_PLAINTEXTS, LR_CIPHERTEXTS, LR_KEYS, LR_SCORES } lr_role;
 
 /* In a file that was given for this role: the array of FILE:NAME, or else the one with a usual
  * name, or else the only one. */
