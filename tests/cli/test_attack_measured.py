@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from attacks import INSTRUCTION_SETS, assert_matches_oracle, attack
+from support import SANITIZED
 
 KEY = "4834636b33726d346e2d6c3333743432"
+# Under the sanitizers the whole key takes most of a minute, and two subkeys run the same code.
+SUBKEYS, PART = (2, ["--subkeys", "0,1"]) if SANITIZED else (16, [])
 
 
 @pytest.fixture
@@ -15,16 +18,16 @@ def files(data):
 
 
 def test_both_distinguishers_recover_the_key(tmp_path, files):
-    cpa, mia = attack(tmp_path, *files, "--key", KEY).results
+    cpa, mia = attack(tmp_path, *files, *PART, "--key", KEY).results
     for result in cpa, mia:
-        assert result["best_key"] == KEY
+        assert result["best_key"] == KEY[: 2 * SUBKEYS]
         assert result["rank"] == {"log2_lower": 0, "log2_upper": 0, "log2_best_case": 0}
     assert cpa["subkeys"][0]["score"] == pytest.approx(-0.905, abs=5e-4)
     assert cpa["subkeys"][0]["sample"] == 1317
 
 
 def test_twenty_traces_leave_a_narrow_interval(tmp_path, files):
-    outcome = attack(tmp_path, *files, "--key", KEY, "--traces", "0:20")
+    outcome = attack(tmp_path, *files, *PART, "--key", KEY, "--traces", "0:20")
     assert outcome.report["traces"] == 20
     for result in outcome.results:
         rank = result["rank"]
