@@ -28,6 +28,7 @@ typedef struct {
     lr_score_table *tables;
     size_t count;       /* at least 1 */
     bool is_batch;      /* a 3-D array, even of one table */
+    size_t first_line;  /* of the scores in text, from 1; 0 for an array */
     lr_score_row *rows; /* what the tables point into */
     double *scores;     /* what the rows point into */
 } lr_score_file;
@@ -39,6 +40,10 @@ lr_status lr_score_file_read(const char *path, lr_score_kind kind, const lr_reso
                              lr_score_file *file, lr_error *error);
 
 void lr_score_file_free(lr_score_file *file);
+
+/* Reads a table's true key, one index for each row, from hex (a byte a row), a list such as
+ * 10,20,30, or else the file of that name. Text that could be either, and differ, is refused. */
+lr_status lr_subkeys_read(const char *text_or_path, size_t row_count, size_t *key, lr_error *error);
 
 /* Writers fill a temporary file beside `path` and then rename it, so a failure loses nothing. */
 

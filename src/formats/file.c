@@ -112,6 +112,13 @@ char *lr_path_split(const char *path, const char **array)
     return memcpy(file, path, strlen(path) + 1);
 }
 
+bool lr_path_exists(const char *path)
+{
+    const char *array;
+    free(lr_path_split(path, &array));
+    return array || access(path, F_OK) == 0 || errno == EACCES;
+}
+
 bool lr_path_has_extension(const char *path, const char *extension)
 {
     const char *dot = strrchr(path, '.');

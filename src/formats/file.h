@@ -38,6 +38,9 @@ void lr_file_close(lr_file *file);
  * whose own name has a colon comes first; then, or if no FILE exists, `array` is NULL. */
 char *lr_path_split(const char *path, const char **array);
 
+/* Whether FILE, or the FILE of FILE:NAME, may be there. */
+bool lr_path_exists(const char *path);
+
 bool lr_path_has_extension(const char *path, const char *extension);
 
 #endif

@@ -5,7 +5,6 @@
 #include "formats/roles.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     MAX_TEXT_BYTES = 64 << 20,
@@ -87,20 +86,13 @@ static lr_status read_array(const lr_container *container, lr_key *key, lr_error
     return status;
 }
 
-static bool names_a_file(const char *path)
-{
-    const char *array;
-    free(lr_path_split(path, &array));
-    return array || access(path, F_OK) == 0 || errno == EACCES;
-}
-
 static lr_status read_key(const char *hex_or_path, lr_key *key, lr_error *error)
 {
     lr_error not_hex = {"it has no digits"};
     if (append_hex(hex_or_path, strlen(hex_or_path), key, &not_hex) == LR_OK && key->size) {
         return LR_OK;
     }
-    if (!names_a_file(hex_or_path)) {
+    if (!lr_path_exists(hex_or_path)) {
         return LR_FAIL(error, LR_BAD_INPUT, "the key \"%s\" is no file, and is not hex: %s",
                        hex_or_path, not_hex.message);
     }

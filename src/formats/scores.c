@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "base/sizes.h"
 #include "formats/roles.h"
+#include "formats/sheet.h"
 
 #include <stdlib.h>
 
@@ -102,13 +103,54 @@ static lr_status read_array(const lr_container *container, lr_score_file *file, 
     return status;
 }
 
+/* Takes over the sheet's values. */
+static lr_status take_table(lr_sheet *sheet, const char *name, lr_score_file *file, lr_error *error)
+{
+    lr_margins margins;
+    if (lr_sheet_find_table(sheet, &margins, error) != LR_OK) {
+        lr_error_prefix(error, "%s", name);
+        return LR_BAD_INPUT;
+    }
+    const lr_sheet_row *rows = sheet->rows + margins.rows;
+    size_t count = sheet->row_count - margins.rows;
+    *file = (lr_score_file){.count = 1, .first_line = rows->line, .scores = sheet->values};
+    sheet->values = NULL;
+    file->tables = malloc(sizeof *file->tables);
+    file->rows = calloc(count, sizeof *file->rows);
+    if (!file->tables || !file->rows) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    for (size_t r = 0; r < count; r++) {
+        file->rows[r] = (lr_score_row){file->scores + rows[r].begin + margins.cells,
+                                       rows[r].count - margins.cells};
+    }
+    *file->tables = (lr_score_table){.rows = file->rows, .row_count = count};
+    return LR_OK;
+}
+
+static lr_status read_text(const lr_container *container, lr_score_file *file, lr_error *error)
+{
+    if (container->chosen) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: holds no arrays, so none named \"%s\"",
+                       container->file.name, container->chosen);
+    }
+    lr_sheet sheet;
+    lr_status status = lr_sheet_read(&container->file, container->resources, &sheet, error);
+    if (status == LR_OK) {
+        status = take_table(&sheet, container->file.name, file, error);
+    }
+    lr_sheet_free(&sheet);
+    return status;
+}
+
 lr_status lr_score_file_read(const char *path, lr_score_kind kind, const lr_resources *resources,
                              lr_score_file *file, lr_error *error)
 {
     *file = (lr_score_file){0};
     lr_container container;
-    LR_TRY(lr_container_open(path, resources, &container, error));
-    lr_status status = read_array(&container, file, error);
+    LR_TRY(lr_container_probe(path, resources, &container, error));
+    lr_status status =
+        container.format ? read_array(&container, file, error) : read_text(&container, file, error);
     lr_container_close(&container);
     if (status != LR_OK) {
         lr_score_file_free(file);
