@@ -1,5 +1,6 @@
 #include "rank/staircase.h"
 
+#include "base/error.h"
 #include "base/sizes.h"
 #include "rank/sort.h"
 
@@ -27,6 +28,18 @@ lr_status lr_staircase_reserve(lr_staircase *staircase, size_t extra, lr_workspa
     lr_workspace_release(workspace, staircase->stairs);
     staircase->stairs = stairs;
     staircase->capacity = capacity;
+    return LR_OK;
+}
+
+lr_status lr_staircase_append(lr_staircase *staircase, lr_cost cost, lr_count keys,
+                              lr_workspace *workspace)
+{
+    if (staircase->length > 0 && cost <= staircase->stairs[staircase->length - 1].cost) {
+        staircase->stairs[staircase->length - 1].keys = keys;
+        return LR_OK;
+    }
+    LR_TRY(lr_staircase_reserve(staircase, 1, workspace));
+    lr_staircase_extend(staircase, cost, keys);
     return LR_OK;
 }
 

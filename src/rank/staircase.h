@@ -42,6 +42,10 @@ static inline void lr_staircase_extend(lr_staircase *staircase, lr_cost cost, lr
     staircase->stairs[staircase->length++] = (lr_stair){cost, keys};
 }
 
+/* The same, but it makes room, and a cost no higher than the last stair's is taken as equal. */
+lr_status lr_staircase_append(lr_staircase *staircase, lr_cost cost, lr_count keys,
+                              lr_workspace *workspace);
+
 /* How much a stair adds to the one before. */
 static inline lr_count lr_staircase_rise(const lr_staircase *staircase, size_t index)
 {
