@@ -4,3 +4,6 @@ foreach(source ${programs})
     add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE leakrank)
 endforeach()
+
+# The two-list walk that it compares with is not public.
+target_include_directories(time_prepared PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -1,6 +1,7 @@
 """Times leakrank and its peers on the same data in memory, with the same number of threads."""
 
 import argparse
+import subprocess
 import tempfile
 from dataclasses import replace
 from fnmatch import fnmatch
@@ -15,6 +16,9 @@ import attack_jobs
 from job import Bench, Job
 
 JOBS = [*attack_jobs.JOBS]
+# Jobs without a peer: programs that print their own tables.
+SOLO_JOBS = {"prepared-tables": "time_prepared"}
+NAMES = [*(job.name for job in JOBS), *SOLO_JOBS]
 PROGRAMS = Path(__file__).resolve().parents[1] / "build" / "bench"
 
 
@@ -34,7 +38,7 @@ def run_job(job: Job, bench: Bench, repeats: int) -> None:
 
 
 def main() -> None:
-    names = ", ".join(job.name for job in JOBS)
+    names = ", ".join(NAMES)
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"Jobs: {names}")
     parser.add_argument("jobs", nargs="*", default=["*"], help="names, or patterns such as cpa-*")
     parser.add_argument("--threads", type=int, default=1)
@@ -42,7 +46,7 @@ def main() -> None:
     parser.add_argument("--traces", type=int, help="in place of each job's own number")
     options = parser.parse_args()
     for pattern in options.jobs:
-        if not any(fnmatch(job.name, pattern) for job in JOBS):
+        if not any(fnmatch(name, pattern) for name in NAMES):
             parser.error(f"no job matches {pattern}; the jobs are {names}")
 
     numba.set_num_threads(options.threads)
@@ -56,6 +60,10 @@ def main() -> None:
                 shape = replace(job.shape, traces=options.traces or job.shape.traces)
                 bench = Bench(shape, options.threads, PROGRAMS, Path(scratch))
                 run_job(job, bench, options.repeats)
+    for name, program in SOLO_JOBS.items():
+        if any(fnmatch(name, pattern) for pattern in options.jobs):
+            print(f"\n{name}", flush=True)
+            subprocess.run([PROGRAMS / program], check=True)
 
 
 if __name__ == "__main__":

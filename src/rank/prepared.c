@@ -144,9 +144,9 @@ lr_status lr_prepared_rank(const lr_prepared *prepared, double score, lr_rank_bo
         }
         likelier = lr_prepared_bounds(prepared) + stair;
     }
-    *bounds = (lr_rank_bounds){
-        .log2_lower = rank->lower,
-        .log2_upper = rank->upper,
-        .log2_best_case = likelier->next < rank->lower ? likelier->next : rank->lower};
+    *bounds = (lr_rank_bounds){.log2_lower = rank->lower,
+                               .log2_upper = rank->upper,
+                               .log2_best_case =
+                                   likelier->next < rank->lower ? likelier->next : rank->lower};
     return LR_OK;
 }

@@ -101,7 +101,8 @@ lr_status lr_prepared_view(const void *bytes, size_t size, const lr_prepared **p
     if (size <= sizeof *block || block->length > size / LR_PREPARED_STAIR_BYTES ||
         lr_prepared_size(block) != size) {
         return LR_FAIL(error, LR_BAD_INPUT,
-                       "the prepared table is damaged: its header does not fit its %zu bytes", size);
+                       "the prepared table is damaged: its header does not fit its %zu bytes",
+                       size);
     }
     if (block->checksum != checksum(block)) {
         return LR_FAIL(error, LR_BAD_INPUT, "the prepared table is damaged: wrong checksum");

@@ -203,7 +203,8 @@ lr_status lr_two_lists_build(const lr_sorted_table *table, const lr_prepare_opti
         return LR_NO_MEMORY;
     }
     memset(rows, 0, count * sizeof *rows);
-    row_tree tree = {.rows = rows, .row_count = count, .equal_shares = by_gamma, .workspace = workspace};
+    row_tree tree = {
+        .rows = rows, .row_count = count, .equal_shares = by_gamma, .workspace = workspace};
     lr_status status = build_lists(table, options->trust_rows, &tree, lists);
     for (size_t r = 0; r < count; r++) {
         lr_staircase_free(&rows[r].samples, workspace);

@@ -190,7 +190,8 @@ static lr_status sample_runs(const lr_score_scale *scale, lr_workspace *workspac
             LR_TRY(lr_poll(workspace->resources, workspace->error));
         }
         entries += row->row.counts[i];
-        LR_TRY(lr_staircase_append(&row->samples, packed_cost(scale, best_level, row->row.scores[i]),
+        LR_TRY(lr_staircase_append(&row->samples,
+                                   packed_cost(scale, best_level, row->row.scores[i]),
                                    (lr_count){(double)entries, (double)entries, 0}, workspace));
     }
     return LR_OK;

@@ -211,7 +211,8 @@ static void assert_within_tolerance(const subjects *s, const test_table *t, doub
 {
     double always = 0x1p-46, never = 0x1p-43 + 0x1p-51;
     double least = (double)count_near(t, score, always), most = (double)count_near(t, score, never);
-    double first = (double)count_near(t, score, -never), last = (double)count_near(t, score, -always);
+    double first = (double)count_near(t, score, -never),
+           last = (double)count_near(t, score, -always);
     for (size_t f = 0; f < LR_COUNT_OF(s->forms); f++) {
         lr_rank_bounds bounds;
         assert_ok(lr_prepared_rank(s->forms[f], score, &bounds, &error));
@@ -226,7 +227,8 @@ static void assert_within_tolerance(const subjects *s, const test_table *t, doub
 static void costs_of_every_size_in_one_table(void **state)
 {
     (void)state;
-    const double sizes[] = {DBL_TRUE_MIN, 1e-310, 1e-300, 1e-9, 1e-4, 1, 1e4, 1e13, 1e300, INFINITY};
+    const double sizes[] = {DBL_TRUE_MIN, 1e-310, 1e-300, 1e-9,    1e-4, 1,
+                            1e4,          1e13,   1e300,  INFINITY};
     lr_random random = {3};
     for (int trial = 0; trial < 300; trial++) {
         test_table t = test_table_create(LR_COSTS, 1 + lr_random_below(&random, 4), 5);

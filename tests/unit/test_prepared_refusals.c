@@ -105,7 +105,8 @@ static void scores_that_cannot_be_ranked(void **state)
     assert_refused(lr_prepared_rank(prepared, INFINITY, &bounds, &error), LR_BAD_INPUT,
                    "infinitely likely");
     assert_refused(lr_prepared_rank(prepared, 0, &bounds, &error), LR_BAD_INPUT, "underflowed");
-    assert_refused(lr_prepared_rank(prepared, 5e-324, &bounds, &error), LR_BAD_INPUT, "underflowed");
+    assert_refused(lr_prepared_rank(prepared, 5e-324, &bounds, &error), LR_BAD_INPUT,
+                   "underflowed");
     lr_prepared_free(prepared);
 }
 
