@@ -4,6 +4,7 @@
 
 #include <leakrank/formats.h>
 
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -50,9 +51,13 @@ static lr_status read_key(const char *text, const lr_target *target, lr_key *key
 {
     size_t subkeys[LR_MAX_SUBKEYS];
     lr_error cause;
-    if (lr_key_read(text, key, &cause) != LR_OK ||
-        lr_target_subkeys(target, key, subkeys, &cause) != LR_OK) {
+    if (lr_key_read(text, key, &cause) != LR_OK) {
         return FAIL(error, LR_BAD_INPUT, "--key: %s", cause.message);
+    }
+    if (lr_target_subkeys(target, key, subkeys, &cause) != LR_OK) {
+        /* A file is named, but a typed key is not repeated. */
+        bool typed = !strpbrk(text, "./") && access(text, F_OK) != 0;
+        return FAIL(error, LR_BAD_INPUT, "%s: %s", typed ? "--key" : text, cause.message);
     }
     return LR_OK;
 }

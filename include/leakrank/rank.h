@@ -27,24 +27,50 @@ typedef struct {
     size_t row_count;
 } lr_score_table;
 
+typedef enum {
+    LR_RANK_AUTO,      /* a histogram where that proves the gap, and else ESrank */
+    LR_RANK_ESRANK,    /* staircases, which meet the gap on every table */
+    LR_RANK_HISTOGRAM, /* without `bins`, refused where it cannot prove the gap */
+    LR_RANK_EXACT,     /* refused where counting does not fit */
+} lr_rank_method;
+
+#define LR_RANK_MAX_BINS ((size_t)1 << 24)
+
 /* Start from lr_rank_defaults(). */
 typedef struct {
     double bits; /* the widest gap allowed between the bounds; above 0 */
+    lr_rank_method method;
+    /* Either of these replaces `bits` unless it is 0, and implies its method. */
+    double gamma; /* ESrank's: with d rows, upper / lower <= gamma^(2d - 2) */
+    size_t bins;  /* the histogram's, over the widest row; no gap is promised */
 } lr_rank_options;
 
 /* The rank is the number of keys at least as likely as the true key. */
 typedef struct {
     double log2_lower, log2_upper; /* lower <= rank <= upper <= lower * 2^bits */
     double log2_best_case;         /* best_case <= 1 + the number of strictly likelier keys */
+    lr_rank_method method;         /* that gave these; never LR_RANK_AUTO */
 } lr_rank_bounds;
 
 lr_rank_options lr_rank_defaults(void);
 
-/* `key` holds the true subkey's index in each row. Ranks up to 4096 are exact, but for the outward
- * rounding of their logarithm. A gap that cannot be met within the memory limit is an error. Runs
- * on the calling thread. */
+/* "auto", "esrank", "histogram" or "exact". */
+const char *lr_rank_method_name(lr_rank_method method);
+
+/* Refuses options that no table could meet. */
+lr_status lr_rank_check_options(const lr_rank_options *options, lr_error *error);
+
+/* `key` holds the true subkey's index in each row. Without `bins`, ranks up to 4096 are exact, but
+ * for the outward rounding of their logarithm. A gap that cannot be met within the memory limit is
+ * an error. Runs on the calling thread. */
 lr_status lr_rank(const lr_score_table *table, const size_t *key, const lr_rank_options *options,
                   const lr_resources *resources, lr_rank_bounds *bounds, lr_error *error);
+
+/* Ranks keys[i] in tables[i] into bounds[i], on several threads that share the memory limit. If one
+ * is refused, `*failed` (which may be NULL) is the first such. */
+lr_status lr_rank_batch(const lr_score_table *tables, const size_t *const *keys, size_t count,
+                        const lr_rank_options *options, const lr_resources *resources,
+                        lr_rank_bounds *bounds, size_t *failed, lr_error *error);
 
 LR_END_API
 #endif

@@ -14,19 +14,6 @@ lr_attack_options lr_attack_defaults(void)
         .traces = {0, LR_TO_END}, .samples = {0, LR_TO_END}, .bits = lr_rank_defaults().bits};
 }
 
-/* Ranks a table of one key, so that a bad gap is refused before the traces are read. */
-static lr_status check_gap(double bits, lr_error *error)
-{
-    const double score = 0;
-    const size_t key = 0;
-    lr_score_row row = {.scores = &score, .length = 1};
-    lr_score_table table = {.kind = LR_COSTS, .rows = &row, .row_count = 1};
-    lr_rank_options options = lr_rank_defaults();
-    options.bits = bits;
-    lr_rank_bounds bounds;
-    return lr_rank(&table, &key, &options, NULL, &bounds, error);
-}
-
 static bool ranks_lower(lr_rank_bounds a, lr_rank_bounds b)
 {
     return a.log2_best_case < b.log2_best_case ||
@@ -41,7 +28,7 @@ static lr_status run(const lr_set *set, const lr_target *target, const lr_attack
     lr_true_key key;
     LR_TRY(lr_choose_distinguishers(options->distinguishers, &choice, error));
     LR_TRY(lr_bins_check(options->bins, error));
-    LR_TRY(check_gap(options->bits, error));
+    LR_TRY(lr_rank_check_options(&(lr_rank_options){.bits = options->bits}, error));
     LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
     LR_TRY(lr_select_key(set, target, selection.rows, &options->key, &key, error));
     *result = (lr_attack_result){

@@ -72,7 +72,7 @@ lr_status lr_select_key(const lr_set *set, const lr_target *target, lr_range row
     }
     key->known = master.size != 0;
     lr_status status = lr_target_key_bits(target, &master, &key->bits, error);
-    if (status != LR_OK && key->origin == LR_KEY_FROM_SET) {
+    if (status != LR_OK && !given->size && set->keys) {
         lr_error_prefix(error, "%s", set->keys->name);
     }
     return status == LR_OK && key->known ? lr_target_subkeys(target, &master, key->subkeys, error)

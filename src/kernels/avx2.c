@@ -3,6 +3,7 @@
 #ifdef __x86_64__
 #define VECTOR_BYTES 32
 
+#include "kernels/vector_convolve.h"
 #include "kernels/vector_counts.h"
 #include "kernels/vector_scores.h"
 #include "kernels/vector_sums.h"
@@ -103,5 +104,6 @@ void lr_kernels_fill_avx2(lr_kernels *kernels)
     fill_sums(kernels);
     fill_counts(kernels);
     fill_scores(kernels);
+    kernels->convolve = convolve;
 }
 #endif

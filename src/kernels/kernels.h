@@ -16,6 +16,7 @@ enum {
     LR_PANEL = 8,     /* doubles in a line */
     LR_WORDS = 32,    /* 16-bit words in a line */
     LR_LAYER_BINS = 16,
+    LR_CONVOLVED = 64, /* outputs at a time */
 };
 
 typedef enum { LR_TILE_U8, LR_TILE_U16, LR_TILE_F32, LR_TILE_F64, LR_TILE_TYPES } lr_tile_type;
@@ -43,6 +44,11 @@ typedef struct {
 typedef struct {
     _Alignas(LR_LINE) uint32_t lane[LR_LAYER_BINS];
 } lr_bin_counts;
+
+typedef struct {
+    size_t offset;
+    double weight;
+} lr_tap;
 
 typedef struct {
     /* Adds each row, less the padding line, to sums[class][lane]. The padding line is zero, except
@@ -88,6 +94,12 @@ typedef struct {
     size_t (*find_higher_squares)(const lr_panel *values, const lr_panel *lane_scale,
                                   const double *scales, const double *peaks, size_t count,
                                   uint16_t *higher);
+
+    /* out[i] = the sum of weight * in[i - offset] over the taps, in their order, for i below
+     * `count`. Offsets rise. `count` is a multiple of LR_CONVOLVED, and as many zeros lie before
+     * `in`. */
+    void (*convolve)(const double *in, const lr_tap *taps, size_t tap_count, size_t count,
+                     double *out);
 } lr_kernels;
 
 /* The fastest that may be used now. */

@@ -178,6 +178,22 @@ static size_t find_higher_squares(const lr_panel *values, const lr_panel *lane_s
     return found;
 }
 
+static void convolve(const double *in, const lr_tap *taps, size_t tap_count, size_t count,
+                     double *out)
+{
+    for (size_t first = 0; first < count; first += LR_CONVOLVED) {
+        double sum[LR_CONVOLVED] = {0};
+        for (const lr_tap *tap = taps; tap < taps + tap_count && tap->offset < first + LR_CONVOLVED;
+             tap++) {
+            const double *from = in + first - tap->offset;
+            for (size_t i = 0; i < LR_CONVOLVED; i++) {
+                sum[i] += tap->weight * from[i];
+            }
+        }
+        memcpy(out + first, sum, sizeof sum);
+    }
+}
+
 void lr_kernels_fill_scalar(lr_kernels *kernels)
 {
     *kernels = (lr_kernels){
@@ -192,5 +208,6 @@ void lr_kernels_fill_scalar(lr_kernels *kernels)
         .walsh_panels = walsh_panels,
         .walsh_counts = walsh_counts,
         .find_higher_squares = find_higher_squares,
+        .convolve = convolve,
     };
 }

@@ -12,6 +12,7 @@ typedef uint16_t vector_u16 __attribute__((vector_size(VECTOR_BYTES), may_alias)
 typedef uint32_t vector_u32 __attribute__((vector_size(VECTOR_BYTES), may_alias));
 typedef int64_t vector_i64 __attribute__((vector_size(VECTOR_BYTES), may_alias));
 typedef double vector_f64 __attribute__((vector_size(VECTOR_BYTES), may_alias));
+typedef double unaligned_f64 __attribute__((vector_size(VECTOR_BYTES), may_alias, aligned(8)));
 
 #define INLINE static inline __attribute__((always_inline))
 

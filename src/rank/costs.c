@@ -195,6 +195,43 @@ static lr_status convert_rows(const lr_score_table *table, const size_t *key, co
     return LR_OK;
 }
 
+static double largest_cost(const lr_score_table *table, const double *best, double shrink)
+{
+    double largest = 0;
+    for (size_t r = 0; r < table->row_count; r++) {
+        for (size_t column = 0; column < table->rows[r].length; column++) {
+            double score = table->rows[r].scores[column];
+            if (score != impossible_score(table->kind)) {
+                largest = fmax(largest, real_cost(table->kind, score, best[r], shrink));
+            }
+        }
+    }
+    return largest;
+}
+
+/* Algorithm 9 of the paper, corrected: a key whose d bins sum to s costs from s to s + d bins. */
+static void bin_rows(const lr_score_table *table, const size_t *key, const double *best,
+                     double bins, lr_cost *kept, lr_costs *costs)
+{
+    double shrink = largest_cost(table, best, 1) < DBL_MAX / LR_RANK_MAX_ROWS ? 1 : 0x1p-32;
+    double range = fmax(largest_cost(table, best, shrink), DBL_TRUE_MIN);
+    double key_cost = real_key_cost(table, key, best, shrink) / range * bins;
+    double margin = ldexp(key_cost, -TIE_BITS) * (double)table->row_count; /* covers its own sum */
+    costs->tied = (lr_cost)(key_cost + margin);
+    costs->likelier = (lr_cost)(key_cost - margin) - (lr_cost)table->row_count;
+    for (size_t r = 0; r < table->row_count; r++) {
+        size_t length = 0;
+        for (size_t column = 0; column < table->rows[r].length; column++) {
+            double score = table->rows[r].scores[column];
+            kept[length] = (lr_cost)fmin(
+                real_cost(table->kind, score, best[r], shrink) / range * bins, bins - 1);
+            length += score != impossible_score(table->kind) && kept[length] <= costs->tied;
+        }
+        costs->rows[r] = (lr_cost_row){kept, length};
+        kept += length;
+    }
+}
+
 static void keep_possible_entries(const lr_score_table *table, lr_cost *kept, lr_costs *costs)
 {
     for (size_t r = 0; r < table->row_count; r++) {
@@ -208,7 +245,7 @@ static void keep_possible_entries(const lr_score_table *table, lr_cost *kept, lr
     }
 }
 
-lr_status lr_costs_from_scores(const lr_score_table *table, const size_t *key,
+lr_status lr_costs_from_scores(const lr_score_table *table, const size_t *key, size_t bins,
                                lr_workspace *workspace, lr_costs *costs)
 {
     LR_TRY(check_shape(table, key, workspace->error));
@@ -229,6 +266,8 @@ lr_status lr_costs_from_scores(const lr_score_table *table, const size_t *key,
     lr_status status = find_best_scores(table, best, workspace->error);
     if (status == LR_OK && costs->impossible_key) {
         keep_possible_entries(table, kept, costs);
+    } else if (status == LR_OK && bins) {
+        bin_rows(table, key, best, (double)bins, kept, costs);
     } else if (status == LR_OK) {
         status = convert_rows(table, key, best, workspace, kept, costs);
     }

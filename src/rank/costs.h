@@ -28,8 +28,9 @@ typedef struct {
     bool impossible_key;
 } lr_costs;
 
-/* Refuses a table or key that is not valid. */
-lr_status lr_costs_from_scores(const lr_score_table *table, const size_t *key,
+/* Refuses a table or key that is not valid. Unless `bins` is 0, a cost is instead the number of its
+ * bin, among that many from 0 to the table's largest finite cost. */
+lr_status lr_costs_from_scores(const lr_score_table *table, const size_t *key, size_t bins,
                                lr_workspace *workspace, lr_costs *costs);
 
 void lr_costs_free(lr_costs *costs, lr_workspace *workspace);

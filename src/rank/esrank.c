@@ -101,6 +101,7 @@ lr_status lr_esrank(const lr_costs *costs, double bits, lr_workspace *workspace,
     }
     if (status == LR_OK) {
         *bounds = read_bounds(costs, &first, &second);
+        bounds->method = bits > 0 ? LR_RANK_ESRANK : LR_RANK_EXACT;
     }
     lr_staircase_free(&first, workspace);
     lr_staircase_free(&second, workspace);

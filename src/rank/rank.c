@@ -5,6 +5,7 @@
 #include "rank/costs.h"
 #include "rank/count.h"
 #include "rank/esrank.h"
+#include "rank/histogram.h"
 
 #include <math.h>
 
@@ -30,7 +31,8 @@ static void multiply(product *p, size_t length)
 static lr_rank_bounds bounds_of(product rank)
 {
     return (lr_rank_bounds){.log2_lower = lr_count_log2_down(rank.keys, rank.roundings),
-                            .log2_upper = lr_count_log2_up(rank.keys, rank.roundings)};
+                            .log2_upper = lr_count_log2_up(rank.keys, rank.roundings),
+                            .method = LR_RANK_EXACT};
 }
 
 static lr_rank_bounds whole_space(const lr_score_table *table)
@@ -64,24 +66,41 @@ static lr_rank_bounds rank_impossible_key(const lr_score_table *table, const lr_
     return bounds;
 }
 
-static lr_status rank_costs(const lr_score_table *table, const lr_costs *costs, double bits,
-                            lr_workspace *workspace, lr_rank_bounds *bounds)
+static lr_status estimate(const lr_costs *costs, double bits, lr_rank_method method,
+                          lr_workspace *workspace, lr_rank_bounds *bounds)
 {
-    if (costs->impossible_key) {
-        *bounds = rank_impossible_key(table, costs);
+    /* ESrank counts two rows exactly, in less time than a histogram takes. */
+    bool proved = false;
+    if (method == LR_RANK_HISTOGRAM || (method == LR_RANK_AUTO && costs->row_count > 2)) {
+        LR_TRY(lr_histogram_refine(costs, bits, EXACT_BITS, workspace, bounds, &proved));
+    }
+    if (proved) {
         return LR_OK;
     }
+    if (method == LR_RANK_HISTOGRAM) {
+        return LR_FAIL(workspace->error, LR_BAD_INPUT,
+                       "too many keys tie or lie close for a histogram, or it is too large; use "
+                       "the method auto");
+    }
+    return lr_esrank(costs, THINNING_SHARE * bits, workspace, bounds);
+}
+
+static lr_status rank_costs(const lr_costs *costs, double bits, lr_rank_method method,
+                            lr_workspace *workspace, lr_rank_bounds *bounds)
+{
     lr_rank_bounds kept = bounds_of(keys_kept(costs));
     if (costs->tied == 0) {
         *bounds = kept; /* all of them tie with the key, and none is likelier */
         return LR_OK;
     }
-    LR_TRY(lr_esrank(costs, THINNING_SHARE * bits, workspace, bounds));
-    /* With a wide gap, the lower bound alone does not show that counting is cheap. */
-    if (bounds->log2_lower <= EXACT_BITS && bounds->log2_upper > EXACT_BITS + 1) {
-        LR_TRY(lr_esrank(costs, 1, workspace, bounds));
+    if (method != LR_RANK_EXACT) {
+        LR_TRY(estimate(costs, bits, method, workspace, bounds));
+        /* With a wide gap, the lower bound alone does not show that counting is cheap. */
+        if (bounds->log2_lower <= EXACT_BITS && bounds->log2_upper > EXACT_BITS + 1) {
+            LR_TRY(lr_esrank(costs, 1, workspace, bounds));
+        }
     }
-    if (bounds->log2_lower <= EXACT_BITS) {
+    if (method == LR_RANK_EXACT || bounds->log2_lower <= EXACT_BITS) {
         LR_TRY(lr_esrank(costs, 0, workspace, bounds));
     }
     bounds->log2_upper = fmin(bounds->log2_upper, kept.log2_upper);
@@ -93,19 +112,86 @@ lr_rank_options lr_rank_defaults(void)
     return (lr_rank_options){.bits = 1};
 }
 
+const char *lr_rank_method_name(lr_rank_method method)
+{
+    static const char *const names[] = {"auto", "esrank", "histogram", "exact"};
+    return (unsigned)method <= LR_RANK_EXACT ? names[method] : "unknown";
+}
+
+static lr_rank_method method_of(const lr_rank_options *options)
+{
+    if (options->method != LR_RANK_AUTO) {
+        return options->method;
+    }
+    return options->gamma != 0 ? LR_RANK_ESRANK : options->bins ? LR_RANK_HISTOGRAM : LR_RANK_AUTO;
+}
+
+lr_status lr_rank_check_options(const lr_rank_options *options, lr_error *error)
+{
+    lr_rank_method method = method_of(options);
+    if ((unsigned)method > LR_RANK_EXACT) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "%d is not a method of ranking", (int)method);
+    }
+    if (!isfinite(options->bits) || options->bits <= 0) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "bits is %g, but must be a finite number above 0",
+                       options->bits);
+    }
+    if (options->gamma != 0 && !(isfinite(options->gamma) && options->gamma > 1)) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "gamma is %g, but must be a finite number above 1",
+                       options->gamma);
+    }
+    if (options->bins > LR_RANK_MAX_BINS) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "%zu bins are more than the limit of %zu",
+                       options->bins, LR_RANK_MAX_BINS);
+    }
+    if (options->gamma != 0 && method != LR_RANK_ESRANK) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "gamma belongs to the method esrank, not to %s",
+                       lr_rank_method_name(method));
+    }
+    if (options->bins && method != LR_RANK_HISTOGRAM) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "bins belong to the method histogram, not to %s",
+                       lr_rank_method_name(method));
+    }
+    return LR_OK;
+}
+
+/* Infinite where no gap is promised, or where the count is exact. */
+static double promised_gap(const lr_rank_options *options, size_t rows)
+{
+    if (options->bins || options->method == LR_RANK_EXACT || (options->gamma != 0 && rows == 1)) {
+        return INFINITY;
+    }
+    return options->gamma != 0 ? (double)(2 * rows - 2) * log2(options->gamma) : options->bits;
+}
+
+static void explain_failure(const lr_rank_options *options, double bits, lr_error *error)
+{
+    if (options->bins) {
+        lr_error_prefix(error, "cannot rank with %zu bins", options->bins);
+    } else if (isinf(bits)) {
+        lr_error_prefix(error, "cannot count the rank exactly");
+    } else {
+        lr_error_prefix(error, "cannot bound the rank to within %g bits", bits);
+    }
+}
+
 lr_status lr_rank(const lr_score_table *table, const size_t *key, const lr_rank_options *options,
                   const lr_resources *resources, lr_rank_bounds *bounds, lr_error *error)
 {
-    double bits = options->bits;
-    if (!isfinite(bits) || bits <= 0) {
-        return LR_FAIL(error, LR_BAD_ARGUMENT, "bits is %g, but must be a finite number above 0",
-                       bits);
-    }
+    LR_TRY(lr_rank_check_options(options, error));
     lr_workspace workspace = lr_workspace_open(resources, error);
     lr_costs costs;
-    LR_TRY(lr_costs_from_scores(table, key, &workspace, &costs));
+    LR_TRY(lr_costs_from_scores(table, key, options->bins, &workspace, &costs));
+    double bits = promised_gap(options, table->row_count);
     lr_rank_bounds found;
-    lr_status status = rank_costs(table, &costs, bits, &workspace, &found);
+    lr_status status = LR_OK;
+    if (costs.impossible_key) {
+        found = rank_impossible_key(table, &costs);
+    } else if (options->bins) {
+        status = lr_histogram_count(&costs, &workspace, &found);
+    } else {
+        status = rank_costs(&costs, bits, method_of(options), &workspace, &found);
+    }
     lr_costs_free(&costs, &workspace);
 
     if (status == LR_OK && found.log2_upper - found.log2_lower > bits) {
@@ -114,7 +200,7 @@ lr_status lr_rank(const lr_score_table *table, const size_t *key, const lr_rank_
     if (status == LR_OK) {
         *bounds = found;
     } else if (status != LR_INTERRUPTED) {
-        lr_error_prefix(error, "cannot bound the rank to within %g bits", bits);
+        explain_failure(options, bits, error);
     }
     return status;
 }

@@ -36,8 +36,9 @@ static bool grow(lr_value_index *index)
         grown.values[grown.count] = index->values[grown.count];
         *find_slot(&grown, grown.values[grown.count]) = (uint16_t)(grown.count + 1);
     }
-    lr_value_index_free(index);
+    lr_value_index outgrown = *index;
     *index = grown;
+    lr_value_index_free(&outgrown);
     return true;
 }
 

@@ -58,7 +58,6 @@ def test_a_key_of_the_wrong_length(files, size):
     assert_refused("attack", *files, "--key", key.hex(), naming=["key", f" {size}", " 16"])
 
 
-@pytest.mark.xfail(strict=True, reason="the message names --key, but not the file")
 def test_a_key_file_of_the_wrong_length(tmp_path, files):
     np.save(tmp_path / "secret.npy", np.frombuffer(KEY[:15], np.uint8))
     arguments = [*files, "--key", tmp_path / "secret.npy"]

@@ -90,14 +90,17 @@ void true_rank_free(true_rank *truth)
     mpz_clears(truth->rank, truth->best_case, NULL);
 }
 
-lr_rank_bounds rank_within(const test_table *t, double bits)
+lr_rank_bounds rank_with(const test_table *t, lr_rank_options options)
 {
     lr_error error;
-    lr_rank_options options = lr_rank_defaults();
-    options.bits = bits;
     lr_rank_bounds bounds;
     assert_ok(lr_rank(&t->table, t->key, &options, NULL, &bounds, &error));
     return bounds;
+}
+
+lr_rank_bounds rank_within(const test_table *t, double bits)
+{
+    return rank_with(t, (lr_rank_options){.bits = bits});
 }
 
 /* In more precision than the bounds have, so that the comparisons need no tolerance. */
@@ -136,4 +139,9 @@ void assert_promises(const test_table *t, const true_rank *truth, double bits)
     lr_rank_bounds bounds = rank_within(t, bits);
     assert_contains(bounds, truth);
     assert_tight(bounds, truth, bits);
+    if (bounds.method == LR_RANK_HISTOGRAM) { /* else `auto` was ESrank already */
+        bounds = rank_with(t, (lr_rank_options){.bits = bits, .method = LR_RANK_ESRANK});
+        assert_contains(bounds, truth);
+        assert_tight(bounds, truth, bits);
+    }
 }

@@ -30,13 +30,14 @@ true_rank true_rank_by_counting(const test_table *t);
 
 void true_rank_free(true_rank *truth);
 
-/* Fails the test if lr_rank() does. */
+/* These fail the test if lr_rank() does. */
+lr_rank_bounds rank_with(const test_table *t, lr_rank_options options);
 lr_rank_bounds rank_within(const test_table *t, double bits);
 
 void assert_contains(lr_rank_bounds bounds, const true_rank *truth);
 void assert_tight(lr_rank_bounds bounds, const true_rank *truth, double bits);
 
-/* Ranks the key, and asserts both of the above. */
+/* Ranks the key by `auto` and by `esrank`, and asserts both of the above. */
 void assert_promises(const test_table *t, const true_rank *truth, double bits);
 
 #endif

@@ -168,8 +168,10 @@ static void floats_at_an_offset_lose_nothing_however_they_are_split(void **state
 {
     (void)state;
     static float floats[TRACES][SAMPLES];
-    for (size_t i = 0; i < (size_t)TRACES * SAMPLES; i++) {
-        floats[i / SAMPLES][i % SAMPLES] = 30000 + 0.3F * (float)narrow[i / SAMPLES][i % SAMPLES];
+    for (size_t row = 0; row < TRACES; row++) {
+        for (size_t i = 0; i < SAMPLES; i++) {
+            floats[row][i] = 30000 + 0.3F * (float)narrow[row][i];
+        }
     }
     check_splits(lr_matrix_dense(floats, LR_F32, TRACES, SAMPLES), 1e-11);
 }

@@ -161,6 +161,20 @@ static void scoring(void **state)
     }
 }
 
+static void convolving(void **state)
+{
+    fixture *f = *state;
+    fill_tile(f, LR_TILE_F64, false);
+    memset(f->tile, 0, LR_CONVOLVED * sizeof(double));
+    const lr_tap taps[] = {{0, 1}, {1, 3}, {31, 7}, {32, 2}, {63, 5}, {64, 9}, {130, 11}, {500, 1}};
+    double out[2][3 * LR_CONVOLVED];
+    for (size_t i = 0; i < 2; i++) {
+        f->kernels[i].convolve((double *)f->tile + LR_CONVOLVED, taps, LR_COUNT_OF(taps),
+                               LR_COUNT_OF(out[i]), out[i]);
+    }
+    assert_memory_equal(out[0], out[1], sizeof out[0]);
+}
+
 #define ON(isa, test)                                  \
     {                                                  \
 #test " on " isa, test, set_up, tear_down, isa \
@@ -170,6 +184,6 @@ static void scoring(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {ON_BOTH(sums), ON_BOTH(counting), ON_BOTH(binning),
-                                       ON_BOTH(scoring)};
+                                       ON_BOTH(scoring), ON_BOTH(convolving)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -131,8 +131,84 @@ static void the_family_that_defeats_histograms(void **state)
     mpz_mul_2exp(truth.best_case, truth.best_case, 120);
     mpz_add_ui(truth.best_case, truth.best_case, 1);
     assert_promises(&t, &truth, 1);
+    lr_rank_bounds binned = rank_with(&t, (lr_rank_options){.bits = 1, .bins = 1024});
+    assert_close(binned.log2_lower, 120, 1e-9);
+    assert_close(binned.log2_upper, 128, 1e-9);
     true_rank_free(&truth);
     test_table_free(&t);
+}
+
+static void each_method_keeps_its_own_promise(void **state)
+{
+    (void)state;
+    lr_random random = {11};
+    const size_t shapes[][3] = {
+        {1, 256, 900}, {2, 256, 900}, {5, 40, 900}, {16, 256, 300}, {140, 256, 4}};
+    for (size_t i = 0; i < LR_COUNT_OF(shapes); i++) {
+        size_t rows = shapes[i][0];
+        test_table t = random_costs(&random, rows, shapes[i][1], shapes[i][2], 2);
+        true_rank truth = true_rank_by_counting(&t);
+        lr_rank_bounds exact = rank_with(&t, (lr_rank_options){.bits = 1, .method = LR_RANK_EXACT});
+        lr_rank_bounds by_gamma = rank_with(&t, (lr_rank_options){.bits = 1, .gamma = 1.05});
+        assert_contains(exact, &truth);
+        assert_tight(exact, &truth, 1e-9);
+        assert_int_equal(exact.method, LR_RANK_EXACT);
+        assert_contains(by_gamma, &truth);
+        assert_tight(by_gamma, &truth, (double)(2 * rows - 2) * log2(1.05) + 1e-12);
+        for (size_t bins = 1; bins <= 64; bins *= 8) {
+            assert_contains(rank_with(&t, (lr_rank_options){.bits = 1, .bins = bins}), &truth);
+        }
+        true_rank_free(&truth);
+        test_table_free(&t);
+    }
+}
+
+static void a_histogram_proves_the_gap_or_is_refused(void **state)
+{
+    (void)state;
+    lr_error error;
+    lr_rank_options histogram = {.bits = 0.5, .method = LR_RANK_HISTOGRAM};
+    test_table smooth = random_costs(&(lr_random){12}, 16, 256, 100000, 5);
+    lr_rank_bounds bounds = rank_with(&smooth, histogram);
+    assert_close(bounds.log2_lower, bounds.log2_upper, 0.5);
+    assert_int_equal(rank_within(&smooth, 1).method, LR_RANK_HISTOGRAM);
+    test_table tied = random_costs(&(lr_random){13}, 16, 256, 4, 5);
+    assert_refused(lr_rank(&tied.table, tied.key, &histogram, NULL, &bounds, &error), LR_BAD_INPUT,
+                   "within 0.5 bits");
+    test_table_free(&smooth);
+    test_table_free(&tied);
+}
+
+static void a_batch_equals_single_calls_and_names_its_first_failure(void **state)
+{
+    (void)state;
+    enum { COUNT = 9 };
+    lr_error error;
+    lr_random random = {14};
+    test_table t[COUNT];
+    lr_score_table tables[COUNT];
+    const size_t *keys[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        t[i] = random_costs(&random, 3 + i, 64, 500, 2);
+        tables[i] = t[i].table;
+        keys[i] = t[i].key;
+    }
+    lr_rank_options options = lr_rank_defaults();
+    lr_resources resources = {.threads = 3};
+    lr_rank_bounds bounds[COUNT];
+    size_t failed;
+    assert_ok(lr_rank_batch(tables, keys, COUNT, &options, &resources, bounds, NULL, &error));
+    for (size_t i = 0; i < COUNT; i++) {
+        assert_close(bounds[i].log2_upper, rank_within(&t[i], 1).log2_upper, 0);
+        t[i].scores[i] = i >= 4 ? NAN : 0;
+    }
+    assert_refused(
+        lr_rank_batch(tables, keys, COUNT, &options, &resources, bounds, &failed, &error),
+        LR_BAD_INPUT, "column 4 is NaN");
+    assert_int_equal(failed, 4);
+    for (size_t i = 0; i < COUNT; i++) {
+        test_table_free(&t[i]);
+    }
 }
 
 static void wrong_guesses_that_are_ruled_out(void **state)
@@ -205,6 +281,9 @@ int main(void)
         cmocka_unit_test(scores_with_nine_values),
         cmocka_unit_test(nearly_flat_scores_far_above_2_to_the_53),
         cmocka_unit_test(the_family_that_defeats_histograms),
+        cmocka_unit_test(each_method_keeps_its_own_promise),
+        cmocka_unit_test(a_histogram_proves_the_gap_or_is_refused),
+        cmocka_unit_test(a_batch_equals_single_calls_and_names_its_first_failure),
         cmocka_unit_test(wrong_guesses_that_are_ruled_out),
         cmocka_unit_test(a_right_guess_that_is_ruled_out),
         cmocka_unit_test(one_or_two_rows_are_exact),

@@ -20,7 +20,7 @@ static test_table smooth_table(lr_score_kind kind, size_t rows, size_t columns)
 static lr_status try_rank(const test_table *t, double bits, lr_resources resources, lr_error *error)
 {
     lr_rank_bounds bounds;
-    return lr_rank(&t->table, t->key, &(lr_rank_options){bits}, &resources, &bounds, error);
+    return lr_rank(&t->table, t->key, &(lr_rank_options){.bits = bits}, &resources, &bounds, error);
 }
 
 static const lr_resources defaults;

@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "base/sizes.h"
 #include "rank/esrank.h"
+#include "rank/histogram.h"
 
 #include <math.h>
 #include <string.h>
@@ -107,7 +108,7 @@ static bool rank_thinned(const test_table *t, double bits, lr_rank_bounds *bound
     lr_error error;
     lr_workspace workspace = lr_workspace_open(NULL, &error);
     lr_costs costs;
-    assert_ok(lr_costs_from_scores(&t->table, t->key, &workspace, &costs));
+    assert_ok(lr_costs_from_scores(&t->table, t->key, 0, &workspace, &costs));
     bool possible = !costs.impossible_key;
     if (possible) {
         assert_ok(lr_esrank(&costs, bits, &workspace, bounds));
@@ -115,6 +116,33 @@ static bool rank_thinned(const test_table *t, double bits, lr_rank_bounds *bound
     lr_costs_free(&costs, &workspace);
     assert_int_equal(workspace.bytes_left, LR_DEFAULT_MEMORY);
     return possible;
+}
+
+static void histograms_contain(const test_table *t, const true_rank *truth, double bits)
+{
+    assert_contains(rank_with(t, (lr_rank_options){.bits = 1, .bins = (size_t)ceil(8 / bits)}),
+                    truth);
+
+    lr_error error;
+    lr_workspace workspace = lr_workspace_open(NULL, &error);
+    lr_costs costs;
+    assert_ok(lr_costs_from_scores(&t->table, t->key, 0, &workspace, &costs));
+    if (!costs.impossible_key && costs.tied > 0) {
+        lr_rank_bounds bounds;
+        bool proved;
+        assert_ok(lr_histogram_refine(&costs, bits, -1, &workspace, &bounds, &proved));
+        assert_contains(bounds, truth);
+        if (proved) {
+            assert_tight(bounds, truth, bits);
+        }
+    }
+    lr_costs_free(&costs, &workspace);
+}
+
+static void every_key_lies_within_its_histograms(void **state)
+{
+    (void)state;
+    check_random_tables(77, histograms_contain);
 }
 
 static void thinned_contains(const test_table *t, const true_rank *truth, double bits)
@@ -214,6 +242,7 @@ static void scores_at_the_ends_of_the_range_keep_their_order(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_key_lies_within_its_histograms),
         cmocka_unit_test(small_ranks_are_exact),
         cmocka_unit_test(thinned_bounds_contain_the_rank),
         cmocka_unit_test(thinned_bounds_keep_the_gap),
