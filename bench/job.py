@@ -57,7 +57,7 @@ class Timing:
 @dataclass(frozen=True)
 class Job:
     name: str
-    shape: Shape
+    shape: Shape | None  # of its traces, if it has any
     peer: str
     # Times leakrank, then the peer. Raises AssertionError if their answers differ.
     race: Callable[[Bench], tuple[Timing, Timing]]

@@ -13,9 +13,10 @@ import numba
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import attack_jobs
-from job import Bench, Job
+import rank_jobs
+from job import Bench, Job, Shape
 
-JOBS = [*attack_jobs.JOBS]
+JOBS = [*attack_jobs.JOBS, *rank_jobs.JOBS]
 # Jobs without a peer: programs that print their own tables.
 SOLO_JOBS = {"prepared-tables": "time_prepared"}
 NAMES = [*(job.name for job in JOBS), *SOLO_JOBS]
@@ -28,7 +29,7 @@ def spread(values: list[float], form: str) -> str:
 
 def run_job(job: Job, bench: Bench, repeats: int) -> None:
     """The sides take turns, so that a slow spell of the machine falls on both."""
-    print(f"\n{job.name}: {bench.shape}", flush=True)
+    print(f"\n{job.name}: {bench.shape}" if job.shape else f"\n{job.name}", flush=True)
     races = [job.race(bench) for _ in range(repeats)]
     for side, name in enumerate(["leakrank", f"{job.peer} {version(job.peer)}"]):
         seconds = spread([race[side].seconds for race in races], ".4g")
@@ -57,7 +58,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for job in JOBS:
             if any(fnmatch(job.name, pattern) for pattern in options.jobs):
-                shape = replace(job.shape, traces=options.traces or job.shape.traces)
+                shape = job.shape or Shape(0, 0, "int8")
+                shape = replace(shape, traces=options.traces or shape.traces)
                 bench = Bench(shape, options.threads, PROGRAMS, Path(scratch))
                 run_job(job, bench, options.repeats)
     for name, program in SOLO_JOBS.items():

@@ -1,29 +1,10 @@
 /* Usage: time_attack TRACES PLAINTEXTS DISTINGUISHERS BINS THREADS STATISTICS.npy
  * Loads the arrays and attacks them twice. Prints the second attack's seconds and the kernels in
  * use, and saves the first distinguisher's statistic for every guess. */
+#include "harness.h"
+
 #include <leakrank/attack.h>
 #include <leakrank/formats.h>
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
-
-static lr_error error = {"out of memory"};
-
-static void require(lr_status status)
-{
-    if (status != LR_OK) {
-        fprintf(stderr, "time_attack: %s\n", error.message);
-        exit(EXIT_FAILURE);
-    }
-}
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 /* Replaces a file's source by one in memory. The caller frees the result after closing it. */
 static void *load(lr_source **source)

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
+#include "rank/score.h"
 
 #include <float.h>
 #include <math.h>
@@ -40,29 +41,10 @@ static lr_status check_shape(const lr_score_table *table, const size_t *key, lr_
     return LR_OK;
 }
 
-/* Times this, a lower score is likelier. */
-static double direction(lr_score_kind kind)
-{
-    return kind == LR_COSTS ? 1 : -1;
-}
-
-static double impossible_score(lr_score_kind kind)
-{
-    return kind == LR_PROBABILITIES ? 0 : direction(kind) * INFINITY;
-}
-
 static lr_status check_scores(const lr_score_table *table, size_t r, lr_error *error)
 {
     for (size_t column = 0; column < table->rows[r].length; column++) {
-        double score = table->rows[r].scores[column];
-        const char *fault = NULL;
-        if (isnan(score)) {
-            fault = "NaN";
-        } else if (table->kind == LR_PROBABILITIES && score < 0) {
-            fault = "a negative probability";
-        } else if (direction(table->kind) * score == -INFINITY) {
-            fault = "infinitely likely";
-        }
+        const char *fault = lr_score_fault(table->kind, table->rows[r].scores[column]);
         if (fault) {
             return LR_FAIL(error, LR_BAD_INPUT, "row %zu, column %zu is %s", r, column, fault);
         }
@@ -99,7 +81,7 @@ static double best_score(lr_score_row row, double sign)
 static lr_status find_best_scores(const lr_score_table *table, double *best, lr_error *error)
 {
     for (size_t r = 0; r < table->row_count; r++) {
-        best[r] = best_score(table->rows[r], direction(table->kind));
+        best[r] = best_score(table->rows[r], lr_score_direction(table->kind));
         if (table->kind == LR_PROBABILITIES || !isfinite(best[r])) {
             LR_TRY(check_scores(table, r, error));
         }
@@ -201,7 +183,7 @@ static double largest_cost(const lr_score_table *table, const double *best, doub
     for (size_t r = 0; r < table->row_count; r++) {
         for (size_t column = 0; column < table->rows[r].length; column++) {
             double score = table->rows[r].scores[column];
-            if (score != impossible_score(table->kind)) {
+            if (!lr_score_is_impossible(table->kind, score)) {
                 largest = fmax(largest, real_cost(table->kind, score, best[r], shrink));
             }
         }
@@ -225,7 +207,7 @@ static void bin_rows(const lr_score_table *table, const size_t *key, const doubl
             double score = table->rows[r].scores[column];
             kept[length] = (lr_cost)fmin(
                 real_cost(table->kind, score, best[r], shrink) / range * bins, bins - 1);
-            length += score != impossible_score(table->kind) && kept[length] <= costs->tied;
+            length += !lr_score_is_impossible(table->kind, score) && kept[length] <= costs->tied;
         }
         costs->rows[r] = (lr_cost_row){kept, length};
         kept += length;
@@ -238,7 +220,7 @@ static void keep_possible_entries(const lr_score_table *table, lr_cost *kept, lr
         size_t length = 0;
         for (size_t column = 0; column < table->rows[r].length; column++) {
             kept[length] = 0;
-            length += table->rows[r].scores[column] != impossible_score(table->kind);
+            length += !lr_score_is_impossible(table->kind, table->rows[r].scores[column]);
         }
         costs->rows[r] = (lr_cost_row){kept, length};
         kept += length;
@@ -253,7 +235,7 @@ lr_status lr_costs_from_scores(const lr_score_table *table, const size_t *key, s
     size_t bytes = table->row_count * (sizeof(lr_cost_row) + sizeof(double));
     for (size_t r = 0; r < table->row_count; r++) {
         bytes = lr_size_add(bytes, lr_size_multiply(table->rows[r].length, sizeof(lr_cost)));
-        costs->impossible_key |= table->rows[r].scores[key[r]] == impossible_score(table->kind);
+        costs->impossible_key |= lr_score_is_impossible(table->kind, table->rows[r].scores[key[r]]);
     }
     costs->rows = lr_workspace_take(workspace, bytes, 1);
     if (!costs->rows) {

@@ -13,6 +13,9 @@
 /* Plain doubles count this many keys. */
 #define MOST_KEY_BITS 1000
 
+/* These take 50 MB. */
+#define MOST_REFINED_BINS 0x1p20
+
 /* Puts a cost into bin floor(cost * factor / 2^64); a factor of 0 leaves it as it is. */
 typedef struct {
     const lr_costs *costs;
@@ -185,9 +188,9 @@ lr_status lr_histogram_refine(const lr_costs *costs, double bits, double low_bit
      * size. */
     double rows = (double)costs->row_count;
     double most_bins =
-        fmin(2 * rows * fmax((double)key_bits(costs), 64) / fmin(bits, 1), LR_RANK_MAX_BINS);
+        fmin(2 * rows * fmax((double)key_bits(costs), 64) / fmin(bits, 1), MOST_REFINED_BINS);
     double bins = 8 * rows - 1, last_gap = INFINITY;
-    while (bins <= most_bins && bytes_needed((size_t)bins + 2) < workspace->bytes_left / 2) {
+    while (bins <= most_bins) {
         LR_TRY(
             count_keys(costs, (uint64_t)(bins * 0x1p64 / (double)costs->tied), workspace, bounds));
         double gap = bounds->log2_upper - bounds->log2_lower;

@@ -3,6 +3,7 @@
 #define LR_RANK_PREPARED_SCALE_H
 
 #include "base/error.h"
+#include "rank/score.h"
 
 #include <leakrank/prepared.h>
 
@@ -28,29 +29,6 @@ typedef struct {
 typedef struct {
     double likelier, tied;
 } lr_tie_window;
-
-/* Times this, a lower score is likelier. */
-static inline double lr_score_direction(lr_score_kind kind)
-{
-    return kind == LR_COSTS ? 1 : -1;
-}
-
-static inline bool lr_score_is_impossible(lr_score_kind kind, double score)
-{
-    return kind == LR_PROBABILITIES ? score == 0 : lr_score_direction(kind) * score == INFINITY;
-}
-
-/* NULL for a valid score. */
-static inline const char *lr_score_fault(lr_score_kind kind, double score)
-{
-    if (isnan(score)) {
-        return "NaN";
-    }
-    if (kind == LR_PROBABILITIES && score < 0) {
-        return "a negative probability";
-    }
-    return lr_score_direction(kind) * score == -INFINITY ? "infinitely likely" : NULL;
-}
 
 /* Levels add up over a key's rows, and lower is likelier. A cost is a level less the best one. */
 static inline double lr_score_level(const lr_score_scale *scale, double score)

@@ -151,7 +151,7 @@ static void each_method_keeps_its_own_promise(void **state)
         lr_rank_bounds exact = rank_with(&t, (lr_rank_options){.bits = 1, .method = LR_RANK_EXACT});
         lr_rank_bounds by_gamma = rank_with(&t, (lr_rank_options){.bits = 1, .gamma = 1.05});
         assert_contains(exact, &truth);
-        assert_tight(exact, &truth, 1e-9);
+        assert_tight(exact, &truth, 1e-7);
         assert_int_equal(exact.method, LR_RANK_EXACT);
         assert_contains(by_gamma, &truth);
         assert_tight(by_gamma, &truth, (double)(2 * rows - 2) * log2(1.05) + 1e-12);

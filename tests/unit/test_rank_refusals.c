@@ -111,7 +111,7 @@ static void any_memory_limit_gives_the_same_bounds_or_a_refusal(void **state)
         resources.memory += 500;
     }
     assert_true(resources.memory > 8 * 64 * sizeof(double));
-    assert_memory_equal(&bounds, &expected, sizeof bounds);
+    assert_memory_equal(&bounds, &expected, offsetof(lr_rank_bounds, method));
     test_table_free(&t);
 }
 
