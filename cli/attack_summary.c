@@ -1,21 +1,13 @@
 #include "attack_findings.h"
 #include "attack_output.h"
 #include "output.h"
+#include "rank_output.h"
 
 #include <stdio.h>
 #include <string.h>
 
 /* Two distinguishers side by side fit in 80 columns. */
 enum { RESULTS_ABREAST = 2 };
-
-/* A verdict that rests on ties would otherwise read as a successful attack. */
-static void print_tie_note(const lr_rank_bounds *rank)
-{
-    if (rank->log2_lower - rank->log2_best_case >= 1) {
-        printf("That is the attacker's best case among tied keys; the worst is 2^%s to 2^%s.\n",
-               format_down(rank->log2_lower).text, format_up(rank->log2_upper).text);
-    }
-}
 
 static void print_verdict(const lr_attack_result *attack)
 {
@@ -48,17 +40,6 @@ static void print_why_unranked(const lr_attack_result *attack)
                "The guesses below are unchecked, and weak ones are not a proof of security.");
 }
 
-static void print_rank(const lr_rank_bounds *rank)
-{
-    short_text lower = format_down(rank->log2_lower);
-    short_text best_case = format_down(rank->log2_best_case);
-    printf("  rank 2^%s to 2^%s", lower.text, format_up(rank->log2_upper).text);
-    if (strcmp(best_case.text, lower.text) != 0) {
-        printf("; 2^%s if ties fall the attacker's way", best_case.text);
-    }
-    putchar('\n');
-}
-
 static void print_overview(const lr_attack_result *attack, const lr_distinguisher_result *result)
 {
     const char *noun = result->best_key_is_master ? "key" : "subkeys";
@@ -66,7 +47,7 @@ static void print_overview(const lr_attack_result *attack, const lr_distinguishe
     index_list tied = tied_subkeys(result);
     printf("%s\n", result->distinguisher);
     if (attack->ranked) {
-        print_rank(&result->rank);
+        printf("  %s\n", describe_rank(&result->rank).text);
     }
     if (tied.count == 0) {
         printf("  best %s %s\n", noun, key.text);

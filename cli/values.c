@@ -203,3 +203,14 @@ lr_status parse_score_kind(const char *text, void *value, lr_error *error)
     }
     return refuse(text, "prob, log or cost", error);
 }
+
+lr_status parse_rank_method(const char *text, void *value, lr_error *error)
+{
+    for (lr_rank_method method = LR_RANK_AUTO; method <= LR_RANK_EXACT; method++) {
+        if (strcasecmp(text, lr_rank_method_name(method)) == 0) {
+            *(lr_rank_method *)value = method;
+            return LR_OK;
+        }
+    }
+    return refuse(text, "auto, esrank, histogram or exact", error);
+}

@@ -24,5 +24,6 @@ value_parser parse_range;        /* lr_range: A:B, A: or :B */
 value_parser parse_indices;      /* index_list: 0,2,8:12 */
 value_parser parse_bins;         /* lr_bins */
 value_parser parse_score_kind;   /* lr_score_kind: prob, log or cost */
+value_parser parse_rank_method;  /* lr_rank_method */
 
 #endif
