@@ -88,8 +88,10 @@ static double to_double(digit_string *number, int exponent)
         return exponent < 0 ? digits / powers[-exponent] : digits * powers[exponent];
     }
     /* Without a decimal mark, strtod() has no use for the locale. */
-    snprintf(number->digits + number->count, sizeof number->digits - number->count, "e%d",
-             exponent);
+    char *end = stpcpy(number->digits + number->count, exponent < 0 ? "e-0000000" : "e+0000000");
+    for (int rest = abs(exponent); rest > 0; rest /= 10) { /* below 11 * MAX_EXPONENT */
+        *--end = (char)('0' + rest % 10);
+    }
     return strtod(number->digits, NULL);
 }
 
