@@ -18,7 +18,7 @@ from job import Bench, Job, Shape
 
 JOBS = [*attack_jobs.JOBS, *rank_jobs.JOBS]
 # Jobs without a peer: programs that print their own tables.
-SOLO_JOBS = {"prepared-tables": "time_prepared"}
+SOLO_JOBS = {"enumerate-nettle": "time_enumerate", "prepared-tables": "time_prepared"}
 NAMES = [*(job.name for job in JOBS), *SOLO_JOBS]
 PROGRAMS = Path(__file__).resolve().parents[1] / "build" / "bench"
 

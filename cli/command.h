@@ -45,6 +45,7 @@ lr_status command_run(const cli_command *command, int argc, const char **argv, l
 
 extern const cli_command attack_command;
 extern const cli_command rank_command;
+extern const cli_command enumerate_command;
 extern const cli_command simulate_command;
 
 #endif

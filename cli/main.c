@@ -12,6 +12,7 @@ enum { EXIT_USAGE = 2 };
 static const cli_command *const commands[] = {
     &attack_command,
     &rank_command,
+    &enumerate_command,
     &simulate_command,
     NULL,
 };

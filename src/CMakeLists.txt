@@ -20,6 +20,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
     set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "${avx2_flags}")
     set_source_files_properties(${avx512_sources} PROPERTIES COMPILE_OPTIONS "${avx512_flags}")
+    set_property(SOURCE kernels/aes_ni.c PROPERTY COMPILE_OPTIONS -maes -mssse3)
+    set_property(SOURCE kernels/aes_avx2.c kernels/aes_avx512.c
+                 APPEND PROPERTY COMPILE_OPTIONS -maes -mvaes)
 endif()
 
 pkg_check_modules(FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libzip libdeflate)

@@ -1,4 +1,4 @@
-pkg_check_modules(UNIT_LIBRARIES REQUIRED IMPORTED_TARGET cmocka gmp)
+pkg_check_modules(UNIT_LIBRARIES REQUIRED IMPORTED_TARGET cmocka gmp nettle)
 
 # Each unit/test_*.c is a program; the other files there are helpers that all of them may use.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
