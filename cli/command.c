@@ -187,7 +187,7 @@ static lr_status parse_and_run(const cli_command *command, poptContext context, 
 
 lr_status command_run(const cli_command *command, int argc, const char **argv, lr_error *error)
 {
-    invocation call = {0};
+    invocation call = {.words = argv + 1};
     option_table table = {0};
     void *settings = calloc(1, command->settings_size);
     poptContext context = NULL;

@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     const char *const *operands;
     size_t operand_count;
+    const char *const *words; /* all that followed the command's name, up to a NULL */
     lr_resources resources;
     bool json, quiet, help;
 } invocation;
@@ -44,6 +45,7 @@ typedef struct {
 lr_status command_run(const cli_command *command, int argc, const char **argv, lr_error *error);
 
 extern const cli_command attack_command;
+extern const cli_command info_command;
 extern const cli_command rank_command;
 extern const cli_command enumerate_command;
 extern const cli_command simulate_command;

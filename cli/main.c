@@ -9,13 +9,16 @@
 
 enum { EXIT_USAGE = 2 };
 
+/* clang-format off */
 static const cli_command *const commands[] = {
     &attack_command,
-    &rank_command,
     &enumerate_command,
+    &info_command,
+    &rank_command,
     &simulate_command,
     NULL,
 };
+/* clang-format on */
 
 static const cli_command *find_command(const char *name)
 {

@@ -31,10 +31,15 @@ static lr_status read_batch(const lr_feed *feed, lr_feed_slot *slot, lr_error *e
         slot->traces =
             lr_matrix_dense(slot->trace_buffer, source->type, rows, lr_range_length(feed->samples));
     }
-    lr_status status = lr_samples_check(slot->traces, slot->rows.begin, feed->samples.begin, error);
+    lr_status status = feed->unchecked ? LR_OK
+                                       : lr_samples_check(slot->traces, slot->rows.begin,
+                                                          feed->samples.begin, error);
     if (status != LR_OK) {
         lr_error_prefix(error, "%s", source->name);
         return status;
+    }
+    if (!feed->texts) {
+        return LR_OK;
     }
     slot->texts = lr_matrix_dense(slot->text_buffer, LR_U8, rows, feed->texts->columns);
     return lr_source_read_bytes(feed->texts, slot->rows, slot->text_buffer, error);
@@ -59,7 +64,7 @@ lr_status lr_feed_open(lr_feed *feed, lr_error *error)
     for (lr_feed_slot *slot = feed->slots; slot < feed->slots + slots; slot++) {
         slot->trace_buffer = lr_allocate(
             feed->batch_rows, buffered_bytes(feed->traces, lr_range_length(feed->samples)));
-        slot->text_buffer = lr_allocate(feed->batch_rows, feed->texts->columns);
+        slot->text_buffer = lr_allocate(feed->batch_rows, feed->texts ? feed->texts->columns : 0);
         if (!slot->trace_buffer || !slot->text_buffer) {
             return LR_OUT_OF_MEMORY(error);
         }

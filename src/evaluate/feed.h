@@ -18,9 +18,10 @@ typedef struct {
 
 typedef struct {
     /* Set these, leave the rest zero, and open it. */
-    lr_source *traces, *texts;
+    lr_source *traces, *texts; /* the texts may be NULL */
     lr_range rows, samples;
     size_t batch_rows;
+    bool unchecked; /* let NaN and its like through */
 
     lr_feed_slot slots[2];
     lr_feed_slot *coming;

@@ -46,18 +46,24 @@ static lr_status check_texts(const lr_selection *selection, const lr_target_info
     return LR_OK;
 }
 
+lr_status lr_select_block(lr_source *traces, lr_range rows, lr_range samples,
+                          lr_selection *selection, lr_error *error)
+{
+    *selection = (lr_selection){traces, NULL, rows, samples};
+    LR_TRY(resolve_range(traces, "traces", traces->rows, &selection->rows, error));
+    LR_TRY(resolve_range(traces, "samples", traces->columns, &selection->samples, error));
+    if (lr_range_length(selection->rows) > LR_MAX_TRACES) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: has more than the limit of %u traces",
+                       traces->name, LR_MAX_TRACES);
+    }
+    return LR_OK;
+}
+
 lr_status lr_select(const lr_set *set, const lr_target *target, lr_range rows, lr_range samples,
                     lr_selection *selection, lr_error *error)
 {
-    *selection = (lr_selection){set->traces,
-                                target->info.uses_ciphertexts ? set->ciphertexts : set->plaintexts,
-                                rows, samples};
-    LR_TRY(resolve_range(set->traces, "traces", set->traces->rows, &selection->rows, error));
-    LR_TRY(resolve_range(set->traces, "samples", set->traces->columns, &selection->samples, error));
-    if (lr_range_length(selection->rows) > LR_MAX_TRACES) {
-        return LR_FAIL(error, LR_BAD_INPUT, "%s: has more than the limit of %u traces",
-                       set->traces->name, LR_MAX_TRACES);
-    }
+    LR_TRY(lr_select_block(set->traces, rows, samples, selection, error));
+    selection->texts = target->info.uses_ciphertexts ? set->ciphertexts : set->plaintexts;
     return check_texts(selection, &target->info, error);
 }
 

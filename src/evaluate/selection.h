@@ -9,6 +9,10 @@ typedef struct {
     lr_range rows, samples;
 } lr_selection;
 
+/* Without texts. */
+lr_status lr_select_block(lr_source *traces, lr_range rows, lr_range samples,
+                          lr_selection *selection, lr_error *error);
+
 lr_status lr_select(const lr_set *set, const lr_target *target, lr_range rows, lr_range samples,
                     lr_selection *selection, lr_error *error);
 

@@ -1,0 +1,44 @@
+/* What a trace set holds, and the faults that a measurement leaves in it. */
+#ifndef LEAKRANK_INSPECT_H
+#define LEAKRANK_INSPECT_H
+
+#include <leakrank/source.h>
+
+LR_BEGIN_API
+
+#define LR_LISTED_FINDINGS 16
+
+/* Traces or samples with some fault: how many there are, and the first few in rising order. */
+typedef struct {
+    size_t count;
+    size_t first[LR_LISTED_FINDINGS];
+} lr_findings;
+
+typedef struct {
+    bool present;
+    size_t rows, bytes;
+    size_t fixed_bytes; /* that are the same in every row */
+    lr_error problem;   /* why they cannot be read; empty if they can */
+} lr_text_facts;
+
+/* Dead and non-finite traces are left out of the facts about samples. */
+typedef struct {
+    lr_range rows, samples;  /* that were inspected */
+    double minimum, maximum; /* NaN if every trace is non-finite */
+    lr_findings flat;        /* samples with one value in all traces */
+    lr_findings clipped;     /* samples at the set's extreme in 1% of the traces, and at least 3 */
+    lr_findings dead;        /* traces with one value at all samples */
+    lr_findings non_finite;  /* traces with a NaN or an infinity */
+    lr_findings duplicates;  /* traces that repeat an earlier one */
+    size_t compared;         /* the traces searched for duplicates: as many as memory allows */
+    lr_range sound;          /* the longest run without dead or non-finite traces */
+    lr_text_facts plaintexts, ciphertexts, keys;
+    lr_key key; /* if the traces share one */
+} lr_inspection;
+
+/* The ranges may end with LR_TO_END. */
+lr_status lr_inspect(const lr_set *set, lr_range rows, lr_range samples,
+                     const lr_resources *resources, lr_inspection *inspection, lr_error *error);
+
+LR_END_API
+#endif
