@@ -1,20 +1,48 @@
 #include "groups.h"
 
+#include "monitor.h"
 #include "output.h"
-
-#include <leakrank/formats.h>
 
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+static lr_status parse_raw(const char *text, void *value, lr_error *error)
+{
+    static const char *const names[] = {
+        [LR_I8] = "i8",   [LR_U8] = "u8",   [LR_I16] = "i16", [LR_U16] = "u16",
+        [LR_I32] = "i32", [LR_U32] = "u32", [LR_I64] = "i64", [LR_U64] = "u64",
+        [LR_F16] = "f16", [LR_F32] = "f32", [LR_F64] = "f64",
+    };
+    lr_read_options *options = value;
+    for (lr_type type = LR_I8; type <= LR_F64; type++) {
+        if (strcmp(text, names[type]) == 0 || strcmp(text, lr_type_name(type)) == 0) {
+            options->raw = true;
+            options->raw_type = type;
+            return LR_OK;
+        }
+    }
+    return FAIL(error, LR_BAD_ARGUMENT,
+                "'%s' is not a type such as i8, u8, i16, u16, i32, f32 or f64", text);
+}
+
 const cli_option set_options[] = {
     {"plaintexts", "F", "The plaintexts, if the set does not hold them", parse_text,
      .offset = offsetof(set_settings, plaintexts)},
+    {"ciphertexts", "F", "The ciphertexts, if the set does not hold them", parse_text,
+     .offset = offsetof(set_settings, ciphertexts)},
     {"traces", "A:B", "Use traces A to B-1 only", parse_range,
      .offset = offsetof(set_settings, traces)},
     {"samples", "A:B", "Use samples A to B-1 only", parse_range,
      .offset = offsetof(set_settings, samples)},
+    {"raw", "TYPE", "Headerless files: i8, u8, i16, u16, i32, f32 or f64", parse_raw,
+     .offset = offsetof(set_settings, read)},
+    {"length", "N", "Samples in a raw trace (default: a file is one trace)", parse_count,
+     .offset = offsetof(set_settings, read.raw_length)},
+    {"signed", NULL, "8-bit .trs samples are -128 to 127", parse_flag,
+     .offset = offsetof(set_settings, is_signed)},
+    {"unsigned", NULL, "8-bit .trs samples are 0 to 255", parse_flag,
+     .offset = offsetof(set_settings, is_unsigned)},
     {0},
 };
 
@@ -35,15 +63,38 @@ set_settings set_defaults(void)
     return (set_settings){.traces = {0, LR_TO_END}, .samples = {0, LR_TO_END}};
 }
 
+static void print_notes(const invocation *call, const lr_notes *notes)
+{
+    for (const lr_note *note = notes->items; note < notes->items + notes->count; note++) {
+        if (note->is_warning || !call->quiet) {
+            monitor_clear();
+            print_diagnostic("%s: %s", note->is_warning ? "warning" : "note", note->text);
+        }
+    }
+}
+
 lr_status set_open(const invocation *call, const set_settings *settings, lr_set *set,
                    lr_error *error)
 {
+    if (settings->is_signed && settings->is_unsigned) {
+        return FAIL(error, LR_BAD_ARGUMENT, "give --signed or --unsigned, not both");
+    }
+    if (settings->read.raw_length && !settings->read.raw) {
+        return FAIL(error, LR_BAD_ARGUMENT, "--length needs --raw");
+    }
     lr_set_paths paths = {
         .traces = call->operands,
         .trace_file_count = call->operand_count,
         .plaintexts = settings->plaintexts,
+        .ciphertexts = settings->ciphertexts,
+        .options = settings->read,
     };
-    return lr_set_open(&paths, &call->resources, set, error);
+    if (settings->is_signed || settings->is_unsigned) {
+        paths.options.sign = settings->is_signed ? LR_SIGNED : LR_UNSIGNED;
+    }
+    TRY(lr_set_open(&paths, &call->resources, set, error));
+    print_notes(call, &set->notes);
+    return LR_OK;
 }
 
 /* A key is data, so a bad one is bad input, even when it is typed on the command line. */
@@ -98,6 +149,7 @@ lr_status check_output(const char *path, const invocation *call, const set_setti
     if (set) {
         TRY(lr_output_check(path, call->operands, call->operand_count, error));
     }
-    const char *inputs[] = {set ? set->plaintexts : NULL, target ? target->key : NULL};
+    const char *inputs[] = {set ? set->plaintexts : NULL, set ? set->ciphertexts : NULL,
+                            target ? target->key : NULL};
     return lr_output_check(path, inputs, sizeof inputs / sizeof *inputs, error);
 }

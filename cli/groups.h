@@ -4,15 +4,21 @@
 
 #include "command.h"
 
+#include <leakrank/formats.h>
+
 /* A trace set, whose files are the command's operands. */
 typedef struct {
-    const char *plaintexts;
+    const char *plaintexts, *ciphertexts;
     lr_range traces, samples;
+    lr_read_options read;
+    bool is_signed, is_unsigned;
 } set_settings;
 
 extern const cli_option set_options[];
 
 set_settings set_defaults(void);
+
+/* Prints the set's notes and warnings on standard error. */
 lr_status set_open(const invocation *call, const set_settings *settings, lr_set *set,
                    lr_error *error);
 

@@ -10,16 +10,32 @@
 
 LR_BEGIN_API
 
+typedef enum { LR_SIGN_OF_FORMAT, LR_SIGNED, LR_UNSIGNED } lr_sign;
+
+/* What a file does not say about itself. All zeros are the defaults. */
+typedef struct {
+    bool raw; /* the traces have no header; they are little-endian values of `raw_type` */
+    lr_type raw_type;
+    size_t raw_length; /* samples a trace; 0: a file is one trace */
+    lr_sign sign;      /* of 8-bit samples in .trs */
+} lr_read_options;
+
 typedef struct {
     const char *const *traces; /* the files that make the set */
     size_t trace_file_count;
     const char *plaintexts, *ciphertexts; /* NULL: those inside the set, if it has any */
+    lr_read_options options;
+    const char *output; /* a file that the job will write, and so is refused as an input; or NULL */
 } lr_set_paths;
 
 /* Texts or a key that the set holds but that cannot be used (two candidates, a pickle) become
  * sources whose every read says why, so that they stop only a job that needs them. */
 lr_status lr_set_open(const lr_set_paths *paths, const lr_resources *resources, lr_set *set,
                       lr_error *error);
+
+/* Narrows the set to these traces and samples. Texts with another number of rows than the traces
+ * are refused. After a failure the set is fit only to be closed. */
+lr_status lr_set_crop(lr_set *set, lr_range traces, lr_range samples, lr_error *error);
 
 /* Reads hex digits, or else the file of that name. A file of differing keys is refused. */
 lr_status lr_key_read(const char *hex_or_path, lr_key *key, lr_error *error);

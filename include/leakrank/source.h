@@ -32,9 +32,23 @@ lr_status lr_source_read_bytes(lr_source *source, lr_range rows, uint8_t *out, l
 
 void lr_source_close(lr_source *source);
 
+#define LR_MAX_NOTES 16
+
+/* A line for the user about a set, such as which files were left out. */
+typedef struct {
+    bool is_warning; /* a result may be wrong */
+    char text[512];
+} lr_note;
+
+typedef struct {
+    size_t count;
+    lr_note items[LR_MAX_NOTES];
+} lr_notes;
+
 /* One row a trace. All but `traces` may be NULL; `keys` may have a single row. */
 typedef struct {
     lr_source *traces, *plaintexts, *ciphertexts, *keys;
+    lr_notes notes;
 } lr_set;
 
 #define LR_MAX_KEY_BYTES 32

@@ -1,27 +1,9 @@
 #include "evaluate/selection.h"
 
 #include "base/error.h"
+#include "base/range.h"
 #include "base/sizes.h"
 #include "targets/target.h"
-
-static lr_status resolve_range(const lr_source *source, const char *what, size_t available,
-                               lr_range *range, lr_error *error)
-{
-    if (range->begin >= range->end) {
-        return LR_FAIL(error, LR_BAD_ARGUMENT, "the range of %s %zu:%zu is empty", what,
-                       range->begin, range->end);
-    }
-    if (range->end == LR_TO_END && range->begin >= available) {
-        return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu %s, so none from %zu on", source->name,
-                       available, what, range->begin);
-    }
-    if (range->end != LR_TO_END && range->end > available) {
-        return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu %s, too few for %zu:%zu", source->name,
-                       available, what, range->begin, range->end);
-    }
-    range->end = lr_min(range->end, available);
-    return LR_OK;
-}
 
 static lr_status check_texts(const lr_selection *selection, const lr_target_info *target,
                              lr_error *error)
@@ -50,8 +32,8 @@ lr_status lr_select_block(lr_source *traces, lr_range rows, lr_range samples,
                           lr_selection *selection, lr_error *error)
 {
     *selection = (lr_selection){traces, NULL, rows, samples};
-    LR_TRY(resolve_range(traces, "traces", traces->rows, &selection->rows, error));
-    LR_TRY(resolve_range(traces, "samples", traces->columns, &selection->samples, error));
+    LR_TRY(lr_range_resolve(traces->name, "traces", traces->rows, &selection->rows, error));
+    LR_TRY(lr_range_resolve(traces->name, "samples", traces->columns, &selection->samples, error));
     if (lr_range_length(selection->rows) > LR_MAX_TRACES) {
         return LR_FAIL(error, LR_BAD_INPUT, "%s: has more than the limit of %u traces",
                        traces->name, LR_MAX_TRACES);

@@ -2,7 +2,9 @@
 
 #include "base/list.h"
 #include "base/sizes.h"
+#include "formats/notes.h"
 
+#include <stdarg.h>
 #include <stdlib.h>
 
 /* The first that recognises a file reads it, so formats without magic bytes come last. */
@@ -28,15 +30,19 @@ static lr_status recognise_and_list(lr_container *container, lr_error *error)
     return LR_OK;
 }
 
-lr_status lr_container_probe(const char *path, const lr_resources *resources,
-                             lr_container *container, lr_error *error)
+lr_status lr_container_probe(const char *path, lr_request request, lr_container *container,
+                             lr_error *error)
 {
-    *container = (lr_container){.resources = resources};
+    *container = (lr_container){.resources = request.resources,
+                                .role = request.role,
+                                .options = request.options,
+                                .notes = request.notes,
+                                .output = request.output};
     char *file_name = lr_path_split(path, &container->chosen);
     if (!file_name) {
         return LR_OUT_OF_MEMORY(error);
     }
-    lr_status status = lr_file_open(file_name, resources, &container->file, error);
+    lr_status status = lr_container_open_file(container, file_name, &container->file, error);
     free(file_name);
     if (status == LR_OK) {
         status = recognise_and_list(container, error);
@@ -47,10 +53,10 @@ lr_status lr_container_probe(const char *path, const lr_resources *resources,
     return status;
 }
 
-lr_status lr_container_open(const char *path, const lr_resources *resources,
-                            lr_container *container, lr_error *error)
+lr_status lr_container_open(const char *path, lr_request request, lr_container *container,
+                            lr_error *error)
 {
-    LR_TRY(lr_container_probe(path, resources, container, error));
+    LR_TRY(lr_container_probe(path, request, container, error));
     if (container->format) {
         return LR_OK;
     }
@@ -85,6 +91,25 @@ lr_status lr_container_add(lr_container *container, const char *name, lr_shape s
     }
     container->arrays[container->array_count++] = (lr_array){copy, shape, handle};
     return LR_OK;
+}
+
+void lr_container_note(const lr_container *container, const char *format, ...)
+{
+    lr_note note;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note.text, sizeof note.text, format, arguments);
+    va_end(arguments);
+    lr_notes_add(container->notes, false, "%s: %s", container->file.name, note.text);
+}
+
+lr_status lr_container_open_file(const lr_container *container, const char *path, lr_file *file,
+                                 lr_error *error)
+{
+    if (container->output) {
+        LR_TRY(lr_output_check(container->output, &path, 1, error));
+    }
+    return lr_file_open(path, container->resources, file, error);
 }
 
 void lr_container_close(lr_container *container)

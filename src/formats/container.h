@@ -3,7 +3,7 @@
 #ifndef LR_FORMATS_CONTAINER_H
 #define LR_FORMATS_CONTAINER_H
 
-#include <leakrank/source.h>
+#include <leakrank/formats.h>
 
 #include "formats/file.h"
 
@@ -20,12 +20,27 @@ typedef struct {
     size_t handle;  /* the format's own */
 } lr_array;
 
+typedef enum { LR_TRACES, LR_PLAINTEXTS, LR_CIPHERTEXTS, LR_KEYS, LR_SCORES } lr_role;
+
+/* How a file is to be opened. Its pointers may be NULL, and are kept. */
+typedef struct {
+    lr_role role;
+    const lr_resources *resources;
+    lr_read_options options;
+    lr_notes *notes;
+    const char *output; /* as in lr_set_paths */
+} lr_request;
+
 typedef struct lr_format lr_format;
 
 typedef struct {
     lr_file file;
     const char *chosen; /* the NAME of FILE:NAME, or NULL */
     const lr_resources *resources;
+    lr_role role; /* what the file was given as */
+    lr_read_options options;
+    lr_notes *notes;
+    const char *output;
     const lr_format *format;
     void *state; /* the format's own */
     lr_array *arrays;
@@ -46,18 +61,27 @@ struct lr_format {
 
 extern const lr_format lr_npy_format, lr_npz_format;
 
-/* Opens FILE or FILE:NAME, and keeps `path` and `resources`. If no format recognises the file,
+/* Opens FILE or FILE:NAME, and keeps `path`. If no format recognises the file,
  * `format` is NULL and there are no arrays. */
-lr_status lr_container_probe(const char *path, const lr_resources *resources,
-                             lr_container *container, lr_error *error);
+lr_status lr_container_probe(const char *path, lr_request request, lr_container *container,
+                             lr_error *error);
 
 /* The same, but refuses a file of no known format. */
-lr_status lr_container_open(const char *path, const lr_resources *resources,
-                            lr_container *container, lr_error *error);
+lr_status lr_container_open(const char *path, lr_request request, lr_container *container,
+                            lr_error *error);
 
 /* Copies the name. */
 lr_status lr_container_add(lr_container *container, const char *name, lr_shape shape, size_t handle,
                            lr_error *error);
+
+/* A line for the user, such as how many segments were disabled. The file's name is put before it.
+ */
+__attribute__((format(printf, 2, 3))) void lr_container_note(const lr_container *container,
+                                                             const char *format, ...);
+
+/* Opens a further file that this one names. Unlike lr_file_open(), it refuses the job's output. */
+lr_status lr_container_open_file(const lr_container *container, const char *path, lr_file *file,
+                                 lr_error *error);
 
 void lr_container_close(lr_container *container);
 

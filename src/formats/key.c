@@ -98,7 +98,7 @@ static lr_status read_key(const char *hex_or_path, lr_key *key, lr_error *error)
     }
     *key = (lr_key){0};
     lr_container container;
-    LR_TRY(lr_container_probe(hex_or_path, NULL, &container, error));
+    LR_TRY(lr_container_probe(hex_or_path, (lr_request){.role = LR_KEYS}, &container, error));
     lr_status status = container.format || container.chosen
                            ? read_array(&container, key, error)
                            : read_text(&container.file, key, error);

@@ -4,8 +4,6 @@
 
 #include "formats/container.h"
 
-typedef enum { LR_TRACES, LR_PLAINTEXTS, LR_CIPHERTEXTS, LR_KEYS, LR_SCORES } lr_role;
-
 /* In a file that was given for this role: the array of FILE:NAME, or else the one with a usual
  * name, or else the only one. */
 lr_status lr_role_find(const lr_container *container, lr_role role, const lr_array **array,

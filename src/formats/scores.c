@@ -148,7 +148,8 @@ lr_status lr_score_file_read(const char *path, lr_score_kind kind, const lr_reso
 {
     *file = (lr_score_file){0};
     lr_container container;
-    LR_TRY(lr_container_probe(path, resources, &container, error));
+    LR_TRY(lr_container_probe(path, (lr_request){LR_SCORES, .resources = resources}, &container,
+                              error));
     lr_status status =
         container.format ? read_array(&container, file, error) : read_text(&container, file, error);
     lr_container_close(&container);

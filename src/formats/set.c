@@ -59,7 +59,7 @@ static lr_status open_given(const char *path, lr_role role, const lr_resources *
         return LR_OK;
     }
     lr_container container;
-    LR_TRY(lr_container_open(path, resources, &container, error));
+    LR_TRY(lr_container_open(path, (lr_request){role, .resources = resources}, &container, error));
     const lr_array *array;
     lr_status status = lr_role_find(&container, role, &array, error);
     if (status == LR_OK) {
@@ -97,7 +97,8 @@ lr_status lr_set_open(const lr_set_paths *paths, const lr_resources *resources, 
                        paths->trace_file_count);
     }
     lr_container container;
-    LR_TRY(lr_container_open(paths->traces[0], resources, &container, error));
+    lr_request request = {LR_TRACES, resources, paths->options, &set->notes, paths->output};
+    LR_TRY(lr_container_open(paths->traces[0], request, &container, error));
     lr_status status = fill_set(paths, &container, set, error);
     lr_container_close(&container);
     if (status != LR_OK) {

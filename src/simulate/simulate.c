@@ -150,7 +150,7 @@ lr_status lr_simulate(const lr_simulation *simulation, lr_set *set, lr_error *er
         new_source(&model, "simulated traces", make_trace, LR_F32, traces, samples),
         new_source(&model, "simulated plaintexts", make_plaintext, LR_U8, traces, LR_AES_BLOCK),
         new_source(&model, "simulated ciphertexts", make_ciphertext, LR_U8, traces, LR_AES_BLOCK),
-        new_source(&model, "simulated key", make_key, LR_U8, 1, sizeof key),
+        .keys = new_source(&model, "simulated key", make_key, LR_U8, 1, sizeof key),
     };
     if (!set->traces || !set->plaintexts || !set->ciphertexts || !set->keys) {
         lr_set_close(set);

@@ -109,7 +109,7 @@ static void headers_give_shape_and_order(void **state)
         lr_container container;
         lr_source *source;
         write_npy("a:b.npy", (int)(1 + i % 3), cases[i].header, counting, sizeof counting);
-        assert_ok(lr_container_open("a:b.npy", NULL, &container, &error));
+        assert_ok(lr_container_open("a:b.npy", (lr_request){0}, &container, &error));
         assert_ok(container.format->open(&container, container.arrays, &source, &error));
         lr_container_close(&container);
         assert_int_equal(source->rows, cases[i].rows);

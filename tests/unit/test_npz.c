@@ -50,7 +50,8 @@ static void arrays_are_found_by_their_usual_names(void **state)
     lr_set_close(&set);
     lr_key key;
     assert_refused(lr_key_read("set.npz", &key, &error), LR_BAD_INPUT, "KEYS: the keys differ");
-    lr_set_paths paths = {(const char *[]){"set.npz:key_mask"}, 1, "set.npz:ct", "set.npz"};
+    lr_set_paths paths = {(const char *[]){"set.npz:key_mask"}, 1, .plaintexts = "set.npz:ct",
+                          .ciphertexts = "set.npz"};
     assert_ok(lr_set_open(&paths, NULL, &set, &error));
     assert_is_member(set.traces, 2);
     assert_is_member(set.plaintexts, 1);

@@ -1,0 +1,94 @@
+/* leakrank convert */
+#include "groups.h"
+#include "json.h"
+#include "monitor.h"
+#include "output.h"
+
+#include <stdio.h>
+
+typedef struct {
+    set_settings set;
+    target_settings target; /* only its key */
+    const char *path;
+} convert_settings;
+
+static const cli_option convert_options[] = {
+    {"output", "F.npz|F.h5", "Where to write the traces, texts and key", parse_text,
+     offsetof(convert_settings, path), .letter = 'o', .required = true},
+    {"key", "HEX|FILE", "The key to write (default: the set's, if it has one)", parse_text,
+     .offset = offsetof(convert_settings, target.key)},
+    {0},
+};
+
+static void set_convert_defaults(void *values)
+{
+    convert_settings *settings = values;
+    settings->set = set_defaults();
+}
+
+static lr_status print_written(const invocation *call, const lr_set *set, const char *path,
+                               lr_error *error)
+{
+    const lr_source *traces = set->traces;
+    monitor_clear();
+    if (call->json) {
+        json_t *object = json_object();
+        json_put(&object, "traces", json_of_count(traces->rows));
+        json_put(&object, "samples", json_of_count(traces->columns));
+        json_put(&object, "dtype", json_string(lr_type_name(traces->type)));
+        return json_print(object, error);
+    }
+    if (!call->quiet) {
+        printf("Wrote traces (%zu x %zu, %s)%s%s%s to %s.\n", traces->rows, traces->columns,
+               lr_type_name(traces->type), set->plaintexts ? ", plaintexts" : "",
+               set->ciphertexts ? ", ciphertexts" : "", set->keys ? ", key" : "", path);
+    }
+    return LR_OK;
+}
+
+static lr_status convert_set(const invocation *call, const convert_settings *settings,
+                             const lr_key *key, lr_set *set, lr_error *error)
+{
+    if (key->size) {
+        lr_source_close(set->keys);
+        set->keys = NULL;
+        lr_matrix row = {key->bytes, LR_U8, 1, key->size, key->size};
+        TRY(lr_source_from_memory(row, "--key", &set->keys, error));
+    }
+    TRY(lr_set_crop(set, settings->set.traces, settings->set.samples, error));
+    TRY(lr_set_write(set, settings->path, &call->resources, error));
+    return print_written(call, set, settings->path, error);
+}
+
+static lr_status run_convert(const invocation *call, const void *values, lr_error *error)
+{
+    const convert_settings *settings = values;
+    TRY(check_output(settings->path, call, &settings->set, &settings->target, error));
+    lr_key key = {0};
+    lr_error cause;
+    if (settings->target.key && lr_key_read(settings->target.key, &key, &cause) != LR_OK) {
+        return FAIL(error, LR_BAD_INPUT, "--key: %s", cause.message);
+    }
+    lr_set set;
+    TRY(set_open(call, &settings->set, &set, error));
+    lr_status status = convert_set(call, settings, &key, &set, error);
+    lr_set_close(&set);
+    return status;
+}
+
+const cli_command convert_command = {
+    .name = "convert",
+    .summary = "Write a set, or a part of it, as .npz or HDF5",
+    .example = "leakrank convert capture.trs --samples 1000:3000 -o part.npz",
+    .operand = "TRACES",
+    .many_operands = true,
+    .groups =
+        (const option_group[]){
+            {"Output:", convert_options, 0},
+            {"Trace set:", set_options, offsetof(convert_settings, set)},
+            {0},
+        },
+    .settings_size = sizeof(convert_settings),
+    .set_defaults = set_convert_defaults,
+    .run = run_convert,
+};

@@ -1,0 +1,75 @@
+/* A block of a source, and of a set. */
+#include <leakrank/formats.h>
+
+#include "base/error.h"
+#include "base/range.h"
+#include "formats/join.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    lr_source source;
+    lr_source *whole;
+    size_t first_row, first_column;
+} cropped_source;
+
+static lr_range shifted(lr_range range, size_t by)
+{
+    return (lr_range){range.begin + by, range.end + by};
+}
+
+static lr_status read_cropped(lr_source *source, lr_range rows, lr_range columns, void *out,
+                              lr_error *error)
+{
+    const cropped_source *self = (const cropped_source *)source;
+    return self->whole->read(self->whole, shifted(rows, self->first_row),
+                             shifted(columns, self->first_column), out, error);
+}
+
+static void close_cropped(lr_source *source)
+{
+    lr_source_close(((cropped_source *)source)->whole);
+    free(source);
+}
+
+lr_status lr_source_crop(lr_source **source, lr_range rows, lr_range columns, lr_error *error)
+{
+    cropped_source *self = malloc(sizeof *self);
+    if (!self) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    lr_source *whole = *source;
+    *self = (cropped_source){{whole->name, whole->type, rows.end - rows.begin,
+                              columns.end - columns.begin, .read = read_cropped,
+                              .close = close_cropped},
+                             whole,
+                             rows.begin,
+                             columns.begin};
+    *source = &self->source;
+    return LR_OK;
+}
+
+static lr_status crop_beside(lr_source **source, const lr_source *traces, lr_range rows,
+                             lr_error *error)
+{
+    if (!*source) {
+        return LR_OK;
+    }
+    if ((*source)->rows != traces->rows) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu rows, but %s has %zu traces",
+                       (*source)->name, (*source)->rows, traces->name, traces->rows);
+    }
+    return lr_source_crop(source, rows, (lr_range){0, (*source)->columns}, error);
+}
+
+lr_status lr_set_crop(lr_set *set, lr_range traces, lr_range samples, lr_error *error)
+{
+    LR_TRY(lr_range_resolve(set->traces->name, "traces", set->traces->rows, &traces, error));
+    LR_TRY(lr_range_resolve(set->traces->name, "samples", set->traces->columns, &samples, error));
+    LR_TRY(crop_beside(&set->plaintexts, set->traces, traces, error));
+    LR_TRY(crop_beside(&set->ciphertexts, set->traces, traces, error));
+    if (set->keys && set->keys->rows > 1) {
+        LR_TRY(crop_beside(&set->keys, set->traces, traces, error));
+    }
+    return lr_source_crop(&set->traces, traces, samples, error);
+}
