@@ -31,9 +31,10 @@ static lr_status read_batch(const lr_feed *feed, lr_feed_slot *slot, lr_error *e
         slot->traces =
             lr_matrix_dense(slot->trace_buffer, source->type, rows, lr_range_length(feed->samples));
     }
+    lr_resources checking = {.threads = source->resident ? feed->threads : 1};
     lr_status status = feed->unchecked ? LR_OK
                                        : lr_samples_check(slot->traces, slot->rows.begin,
-                                                          feed->samples.begin, error);
+                                                          feed->samples.begin, &checking, error);
     if (status != LR_OK) {
         lr_error_prefix(error, "%s", source->name);
         return status;

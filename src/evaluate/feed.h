@@ -21,7 +21,8 @@ typedef struct {
     lr_source *traces, *texts; /* the texts may be NULL */
     lr_range rows, samples;
     size_t batch_rows;
-    bool unchecked; /* let NaN and its like through */
+    bool unchecked;   /* let NaN and its like through */
+    unsigned threads; /* for checking traces that are in memory */
 
     lr_feed_slot slots[2];
     lr_feed_slot *coming;

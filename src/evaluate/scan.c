@@ -161,7 +161,8 @@ static lr_status run_block(const lr_scan *scan, const scan_plan *plan, lr_range 
                  .texts = scan->texts,
                  .rows = scan->rows,
                  .samples = samples,
-                 .batch_rows = plan->batch_rows},
+                 .batch_rows = plan->batch_rows,
+                 .threads = plan->threads},
     };
     run.resources.threads = plan->threads;
     run.resources.memory =

@@ -10,19 +10,9 @@
 
 #include <immintrin.h>
 
-INLINE vector_u16 load_u8_as_u16(const void *from)
-{
-    return (vector_u16)_mm256_cvtepu8_epi16(_mm_load_si128(from));
-}
-
 INLINE vector_u32 load_u8_as_u32(const void *from)
 {
     return (vector_u32)_mm256_cvtepu8_epi32(_mm_loadl_epi64(from));
-}
-
-INLINE vector_u32 load_u16_as_u32(const void *from)
-{
-    return (vector_u32)_mm256_cvtepu16_epi32(_mm_load_si128(from));
 }
 
 INLINE vector_f64 load_u16_as_f64(const void *from)
@@ -48,6 +38,13 @@ INLINE vector_u32 widen_u16(vector_u16 value, bool upper)
 INLINE vector_f64 widen_u32(vector_u32 value, bool upper)
 {
     return _mm256_cvtepi32_pd(half_of((__m256i)value, upper));
+}
+
+INLINE vector_u32 interleave(vector_u32 even, vector_u32 odd, bool upper)
+{
+    __m256i low = _mm256_unpacklo_epi32((__m256i)even, (__m256i)odd);
+    __m256i high = _mm256_unpackhi_epi32((__m256i)even, (__m256i)odd);
+    return (vector_u32)_mm256_set_m128i(half_of(high, upper), half_of(low, upper));
 }
 
 INLINE void store_i64_as_u16(void *to, vector_i64 value)

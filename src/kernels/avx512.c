@@ -10,19 +10,9 @@
 
 #include <immintrin.h>
 
-INLINE vector_u16 load_u8_as_u16(const void *from)
-{
-    return (vector_u16)_mm512_cvtepu8_epi16(_mm256_load_si256(from));
-}
-
 INLINE vector_u32 load_u8_as_u32(const void *from)
 {
     return (vector_u32)_mm512_cvtepu8_epi32(_mm_load_si128(from));
-}
-
-INLINE vector_u32 load_u16_as_u32(const void *from)
-{
-    return (vector_u32)_mm512_cvtepu16_epi32(_mm256_load_si256(from));
 }
 
 INLINE vector_f64 load_u16_as_f64(const void *from)
@@ -48,6 +38,13 @@ INLINE vector_u32 widen_u16(vector_u16 value, bool upper)
 INLINE vector_f64 widen_u32(vector_u32 value, bool upper)
 {
     return _mm512_cvtepi32_pd(half_of((__m512i)value, upper));
+}
+
+INLINE vector_u32 interleave(vector_u32 even, vector_u32 odd, bool upper)
+{
+    const vector_u32 order = {0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23};
+    return (vector_u32)_mm512_permutex2var_epi32((__m512i)even, (__m512i)(order + (upper ? 8 : 0)),
+                                                 (__m512i)odd);
 }
 
 INLINE void store_i64_as_u16(void *to, vector_i64 value)

@@ -26,7 +26,22 @@ typedef struct {
     const uint16_t *rows;
     const uint16_t *sizes; /* without the padding */
     size_t classes;
+    /* Rows of traces that the next tile will need. Fetching a few after each class hides the wait
+     * for main memory behind the arithmetic. */
+    uintptr_t upcoming;
+    size_t upcoming_stride, upcoming_per_class;
 } lr_partition;
+
+static inline void lr_prefetch_upcoming(lr_partition *partition)
+{
+    for (size_t i = 0; i < partition->upcoming_per_class; i++) {
+        /* NOLINTBEGIN(performance-no-int-to-ptr): the address may lie past the array */
+        __builtin_prefetch((const void *)partition->upcoming, 0, 1);
+        __builtin_prefetch((const void *)(partition->upcoming + LR_LINE - 1), 0, 1);
+        /* NOLINTEND(performance-no-int-to-ptr) */
+        partition->upcoming += partition->upcoming_stride;
+    }
+}
 
 static inline size_t lr_padded_size(size_t size)
 {

@@ -20,15 +20,16 @@ typedef double unaligned_f64 __attribute__((vector_size(VECTOR_BYTES), may_alias
 #define UNROLLED _Pragma("GCC unroll 16")
 
 /* Each loads as many elements as its result has. */
-INLINE vector_u16 load_u8_as_u16(const void *from);
 INLINE vector_u32 load_u8_as_u32(const void *from);
-INLINE vector_u32 load_u16_as_u32(const void *from);
 INLINE vector_f64 load_u16_as_f64(const void *from);
 INLINE vector_f64 load_f32_as_f64(const void *from);
 
 /* The lower or upper half of the lanes, widened. The 32-bit ones must be below 2^31. */
 INLINE vector_u32 widen_u16(vector_u16 value, bool upper);
 INLINE vector_f64 widen_u32(vector_u32 value, bool upper);
+
+/* The lower or upper half of even[0], odd[0], even[1], odd[1] and so on. */
+INLINE vector_u32 interleave(vector_u32 even, vector_u32 odd, bool upper);
 
 INLINE void store_i64_as_u16(void *to, vector_i64 value);
 

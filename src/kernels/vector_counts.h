@@ -87,6 +87,7 @@ static void count_classes(const lr_words *tile, lr_partition partition, lr_words
 {
     const uint16_t *row = partition.rows;
     for (size_t c = 0; c < partition.classes; c++, counters += planes) {
+        lr_prefetch_upcoming(&partition);
         for (const uint16_t *end = row + lr_padded_size(partition.sizes[c]); row < end;) {
             const uint16_t *run_end =
                 end - row > LONGEST_COUNTED_RUN ? row + LONGEST_COUNTED_RUN : end;

@@ -11,11 +11,28 @@ INLINE const char *tile_line(const void *tile, size_t row)
     ((load(tile_line(tile, row[0]) + (offset)) + load(tile_line(tile, row[1]) + (offset))) + \
      (load(tile_line(tile, row[2]) + (offset)) + load(tile_line(tile, row[3]) + (offset))))
 
-INLINE void add_widened(vector_f64 *sums, vector_u32 sum)
+INLINE void add_interleaved(vector_f64 *sums, vector_u32 even, vector_u32 odd)
 {
-    sums[0] += widen_u32(sum, false);
-    sums[1] += widen_u32(sum, true);
+    UNROLLED for (size_t i = 0; i < 4; i++)
+    {
+        sums[i] += widen_u32(interleave(even, odd, i / 2), i % 2);
+    }
 }
+
+/* Two neighbouring samples are added as one number of twice the width, and the odd one again by
+ * itself; the even one's sum is the difference. That saves widening each row. */
+#define PAIR_LOADERS(vector, bits)                    \
+    INLINE vector load_pairs_##bits(const void *from) \
+    {                                                 \
+        return *(const vector *)from;                 \
+    }                                                 \
+    INLINE vector load_odd_##bits(const void *from)   \
+    {                                                 \
+        return *(const vector *)from >> (bits);       \
+    }
+
+PAIR_LOADERS(vector_u16, 8)
+PAIR_LOADERS(vector_u32, 16)
 
 static void sum_classes_u8(const void *tile, lr_partition partition, double *sums)
 {
@@ -23,18 +40,22 @@ static void sum_classes_u8(const void *tile, lr_partition partition, double *sum
     vector_f64 *out = (vector_f64 *)sums;
     const uint16_t *row = partition.rows;
     for (size_t c = 0; c < partition.classes; c++, out += 8 * PARTS) {
+        lr_prefetch_upcoming(&partition);
         for (const uint16_t *end = row + lr_padded_size(partition.sizes[c]); row < end;) {
             const uint16_t *run_end = end - row > LONGEST_RUN ? row + LONGEST_RUN : end;
-            vector_u16 sum[2 * PARTS] = {0};
+            vector_u16 pairs[PARTS] = {0}, odd[PARTS] = {0};
             for (; row < run_end; row += LR_ROW_GROUP) {
-                UNROLLED for (size_t i = 0; i < 2 * PARTS; i++)
+                UNROLLED for (size_t i = 0; i < PARTS; i++)
                 {
-                    sum[i] += GROUP_SUM(load_u8_as_u16, i * VECTOR_BYTES / 2);
+                    pairs[i] += GROUP_SUM(load_pairs_8, i * VECTOR_BYTES);
+                    odd[i] += GROUP_SUM(load_odd_8, i * VECTOR_BYTES);
                 }
             }
-            UNROLLED for (size_t i = 0; i < 4 * PARTS; i++)
+            UNROLLED for (size_t i = 0; i < 2 * PARTS; i++)
             {
-                add_widened(out + 2 * i, widen_u16(sum[i / 2], i % 2));
+                vector_u32 odd_sum = widen_u16(odd[i / 2], i % 2);
+                add_interleaved(out + 4 * i, widen_u16(pairs[i / 2] - (odd[i / 2] << 8), i % 2),
+                                odd_sum);
             }
         }
     }
@@ -45,16 +66,18 @@ static void sum_classes_u16(const void *tile, lr_partition partition, double *su
     vector_f64 *out = (vector_f64 *)sums;
     const uint16_t *row = partition.rows;
     for (size_t c = 0; c < partition.classes; c++, out += 4 * PARTS) {
-        vector_u32 sum[2 * PARTS] = {0}; /* 65535 * LR_TILE_ROWS < 2^31 */
+        lr_prefetch_upcoming(&partition);
+        vector_u32 pairs[PARTS] = {0}, odd[PARTS] = {0}; /* 65535 * LR_TILE_ROWS < 2^31 */
         for (const uint16_t *end = row + partition.sizes[c]; row < end; row += LR_ROW_GROUP) {
-            UNROLLED for (size_t i = 0; i < 2 * PARTS; i++)
+            UNROLLED for (size_t i = 0; i < PARTS; i++)
             {
-                sum[i] += GROUP_SUM(load_u16_as_u32, i * VECTOR_BYTES / 2);
+                pairs[i] += GROUP_SUM(load_pairs_16, i * VECTOR_BYTES);
+                odd[i] += GROUP_SUM(load_odd_16, i * VECTOR_BYTES);
             }
         }
-        UNROLLED for (size_t i = 0; i < 2 * PARTS; i++)
+        UNROLLED for (size_t i = 0; i < PARTS; i++)
         {
-            add_widened(out + 2 * i, sum[i]);
+            add_interleaved(out + 4 * i, pairs[i] - (odd[i] << 16), odd[i]);
         }
     }
 }
@@ -73,6 +96,7 @@ INLINE void sum_classes_as_doubles(double_loader *load, size_t vectors, const vo
     vector_f64 *out = (vector_f64 *)sums;
     const uint16_t *row = partition.rows;
     for (size_t c = 0; c < partition.classes; c++, out += vectors) {
+        lr_prefetch_upcoming(&partition);
         size_t size = lr_padded_size(partition.sizes[c]);
         vector_f64 sum[2 * PARTS] = {0};
         for (const uint16_t *end = row + size; row < end; row += LR_ROW_GROUP) {

@@ -150,7 +150,7 @@ lr_status lr_accumulator_update(lr_accumulator *accumulator, lr_matrix traces, l
                        "the texts are %zu x %zu %s, but must be %zu x %zu uint8", texts.rows,
                        texts.columns, lr_type_name(texts.type), traces.rows, text_bytes);
     }
-    LR_TRY(lr_samples_check(traces, 0, 0, error));
+    LR_TRY(lr_samples_check(traces, 0, 0, resources, error));
     return lr_accumulator_add(accumulator, traces, texts, resources, error);
 }
 

@@ -89,10 +89,21 @@ lr_matrix lr_batch_block(const lr_batch *batch, size_t chunk, size_t first, size
     return lr_matrix_block(batch->traces, rows_of(batch, chunk), columns);
 }
 
-lr_partition lr_batch_partition(const lr_batch *batch, size_t chunk, size_t partition)
+lr_partition lr_batch_partition(const lr_batch *batch, size_t chunk, size_t first, size_t partition)
 {
+    lr_grouping grouping = batch->grouping;
     const uint16_t *sizes = list_of(batch, chunk, partition);
-    return (lr_partition){sizes + batch->grouping.classes, sizes, batch->grouping.classes};
+    lr_partition lists = {
+        .rows = sizes + grouping.classes, .sizes = sizes, .classes = grouping.classes};
+    if (chunk + 1 < batch->chunks) {
+        lr_matrix next = lr_batch_block(batch, chunk + 1, first, 1);
+        size_t per_class = lr_divide_up(next.rows, grouping.partitions * grouping.classes);
+        size_t first_row = partition * grouping.classes * per_class;
+        lists.upcoming = (uintptr_t)next.data + first_row * next.stride;
+        lists.upcoming_stride = next.stride;
+        lists.upcoming_per_class = first_row < next.rows ? per_class : 0;
+    }
+    return lists;
 }
 
 void lr_batch_add_sizes(const lr_batch *batch, size_t *sizes)

@@ -32,7 +32,9 @@ void lr_batch_free(lr_batch *batch);
 /* Up to `width` of a chunk's samples, from `first` on. */
 lr_matrix lr_batch_block(const lr_batch *batch, size_t chunk, size_t first, size_t width);
 
-lr_partition lr_batch_partition(const lr_batch *batch, size_t chunk, size_t partition);
+/* For the tile of that chunk whose samples start at `first`. */
+lr_partition lr_batch_partition(const lr_batch *batch, size_t chunk, size_t first,
+                                size_t partition);
 
 /* Adds to sizes[partition][class]. */
 void lr_batch_add_sizes(const lr_batch *batch, size_t *sizes);

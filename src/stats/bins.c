@@ -87,7 +87,7 @@ lr_status lr_spreads_measure(lr_matrix pilot, lr_spread *spreads, lr_error *erro
     if (pilot.rows == 0) {
         return LR_FAIL(error, LR_BAD_INPUT, "the pilot has no traces");
     }
-    LR_TRY(lr_samples_check(pilot, 0, 0, error));
+    LR_TRY(lr_samples_check(pilot, 0, 0, &(lr_resources){.threads = 1}, error));
     for (size_t first = 0; first < pilot.columns; first += SPREADS_AT_ONCE) {
         lr_range columns = {first, lr_min(first + SPREADS_AT_ONCE, pilot.columns)};
         measure_block(lr_matrix_block(pilot, (lr_range){0, pilot.rows}, columns), spreads + first);

@@ -155,6 +155,7 @@ static void count_layers(const update *job, size_t chunk, size_t rows, workspace
                          const lr_count_strip *strip, lr_range layers)
 {
     lr_grouping grouping = job->batch->grouping;
+    size_t first = (size_t)(strip - job->self->strips) * LR_WORDS;
     for (size_t layer = layers.begin; layer < layers.end; layer++) {
         lr_words *bits =
             layer + 1 == layers.end ? space->bins : space->bits; /* in place if it can be */
@@ -163,7 +164,7 @@ static void count_layers(const update *job, size_t chunk, size_t rows, workspace
         bits[LR_PADDING_ROW] = (lr_words){0};
         for (size_t partition = 0; partition < grouping.partitions; partition++) {
             job->kernels.count_classes(
-                bits, lr_batch_partition(job->batch, chunk, partition),
+                bits, lr_batch_partition(job->batch, chunk, first, partition),
                 strip->layers[layer] + partition * grouping.classes * strip->planes, strip->planes);
         }
     }

@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "base/matrix.h"
+#include "base/parallel.h"
+#include "base/sizes.h"
 
 #include <math.h>
 #include <string.h>
@@ -56,20 +58,40 @@ static lr_status refuse(const void *sample, lr_type type, size_t trace, size_t c
                    lr_type_is_integer(type) ? (double)LARGEST_INTEGER : LARGEST_FLOAT);
 }
 
-lr_status lr_samples_check(lr_matrix traces, size_t first_trace, size_t first_sample,
-                           lr_error *error)
+typedef struct {
+    lr_matrix traces;
+    size_t first_trace, first_sample, parts;
+} check;
+
+static lr_status check_part(void *shared, size_t part, unsigned worker, lr_error *error)
 {
-    size_t size = lr_type_size(traces.type);
-    for (size_t row = 0; row < traces.rows; row++) {
-        const char *values = lr_matrix_row(traces, row);
-        if (any_bad(values, traces.type, traces.columns)) {
+    (void)worker;
+    const check *job = shared;
+    lr_type type = job->traces.type;
+    size_t size = lr_type_size(type);
+    lr_range rows = lr_even_part(job->traces.rows, job->parts, part);
+    for (size_t row = rows.begin; row < rows.end; row++) {
+        const char *values = lr_matrix_row(job->traces, row);
+        if (any_bad(values, type, job->traces.columns)) {
             size_t column = 0;
-            while (!any_bad(values + column * size, traces.type, 1)) {
+            while (!any_bad(values + column * size, type, 1)) {
                 column++;
             }
-            return refuse(values + column * size, traces.type, first_trace + row,
-                          first_sample + column, error);
+            return refuse(values + column * size, type, job->first_trace + row,
+                          job->first_sample + column, error);
         }
     }
     return LR_OK;
+}
+
+lr_status lr_samples_check(lr_matrix traces, size_t first_trace, size_t first_sample,
+                           const lr_resources *resources, lr_error *error)
+{
+    enum { SAMPLES_IN_A_PART = 1 << 20 };
+    if (traces.type <= LR_U32) {
+        return LR_OK;
+    }
+    check job = {traces, first_trace, first_sample,
+                 lr_divide_up(traces.rows * traces.columns, SAMPLES_IN_A_PART)};
+    return lr_parallel(resources, job.parts, check_part, &job, error);
 }

@@ -6,6 +6,6 @@
 /* Refuses NaN, infinities, floats beyond 1e100 and integers beyond 2^46: below those, no sum of
  * squares can overflow. The message counts from the given trace and sample. */
 lr_status lr_samples_check(lr_matrix traces, size_t first_trace, size_t first_sample,
-                           lr_error *error);
+                           const lr_resources *resources, lr_error *error);
 
 #endif

@@ -119,7 +119,7 @@ static lr_status add_strip(void *shared, size_t strip, unsigned worker, lr_error
         add_squares(job, tile, block, self->squares + first);
         for (size_t partition = 0; partition < grouping.partitions; partition++) {
             job->kernels.sum_classes[lr_tile_type_for(block.type)](
-                tile, lr_batch_partition(job->batch, chunk, partition),
+                tile, lr_batch_partition(job->batch, chunk, first, partition),
                 sums + partition * grouping.classes * self->lanes);
         }
     }

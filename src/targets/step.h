@@ -11,8 +11,8 @@ typedef struct {
     unsigned value_bits;
     size_t text_bytes;
     bool uses_ciphertexts;
-    /* The bits of `text` that meet this subkey. */
-    unsigned (*text_part)(const uint8_t *text, size_t subkey);
+    /* The bits of each text that meet this subkey. */
+    void (*text_parts)(lr_matrix texts, size_t subkey, uint8_t *parts);
     /* The intermediate value, from the xor of text part and guess. */
     unsigned (*value)(size_t subkey, unsigned input);
     /* All the subkeys of a master key, and the number of bits that the cipher's key has. */

@@ -113,10 +113,7 @@ const lr_prediction *lr_target_prediction(const lr_target *target, size_t subkey
 
 void lr_target_text_parts(const lr_target *target, size_t subkey, lr_matrix texts, uint8_t *parts)
 {
-    size_t index = target->indices[subkey];
-    for (size_t row = 0; row < texts.rows; row++) {
-        parts[row] = (uint8_t)target->step->text_part(lr_matrix_row(texts, row), index);
-    }
+    target->step->text_parts(texts, target->indices[subkey], parts);
 }
 
 lr_status lr_target_subkeys(const lr_target *target, const lr_key *key, size_t *subkeys,

@@ -36,7 +36,7 @@ static int set_up(void **state)
             *next++ = i < sizes[c] ? (uint16_t)(row++ * 7 % LR_TILE_ROWS) : LR_PADDING_ROW;
         }
     }
-    f->partition = (lr_partition){f->rows, f->sizes, CLASSES};
+    f->partition = (lr_partition){.rows = f->rows, .sizes = f->sizes, .classes = CLASSES};
     *state = f;
     return 0;
 }
