@@ -88,6 +88,14 @@ lr_status lr_archive_member(lr_archive *archive, size_t index, lr_member *member
     return LR_OK;
 }
 
+lr_status lr_archive_find(lr_archive *archive, const char *name, lr_member *member, lr_error *error)
+{
+    zip_int64_t index = zip_name_locate(archive->zip, name, 0);
+    return index < 0
+               ? LR_FAIL(error, LR_BAD_INPUT, "%s: has no member %s", archive->file->name, name)
+               : lr_archive_member(archive, (size_t)index, member, error);
+}
+
 static lr_status open_stream(lr_archive *archive, const lr_member *member, const char *name,
                              member_stream *stream, lr_error *error)
 {

@@ -21,6 +21,9 @@ size_t lr_archive_count(const lr_archive *archive);
 
 lr_status lr_archive_member(lr_archive *archive, size_t index, lr_member *member, lr_error *error);
 
+lr_status lr_archive_find(lr_archive *archive, const char *name, lr_member *member,
+                          lr_error *error);
+
 /* The first `size` bytes, without checking the CRC. `name` is for messages. */
 lr_status lr_archive_peek(lr_archive *archive, const lr_member *member, const char *name,
                           size_t size, void *out, lr_error *error);

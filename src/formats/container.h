@@ -59,6 +59,7 @@ struct lr_format {
     void (*close)(void *state); /* needed if `list` sets a state; also called if it then fails */
 };
 
+extern const lr_format lr_chipwhisperer_format, lr_lecroy_format, lr_trs_format;
 extern const lr_format lr_npy_format, lr_npz_format;
 
 /* Opens FILE or FILE:NAME, and keeps `path`. If no format recognises the file,

@@ -10,7 +10,7 @@ static bool recognises(const char *magic, const char *path)
     return memcmp(magic, LR_NPY_MAGIC, strlen(LR_NPY_MAGIC)) == 0;
 }
 
-static lr_status read_header(const lr_file *file, lr_npy_header *header, lr_error *error)
+lr_status lr_npy_read_header(const lr_file *file, lr_npy_header *header, lr_error *error)
 {
     char head[LR_NPY_HEAD_BYTES];
     LR_TRY(lr_file_read(file, 0, lr_min(file->size, sizeof head), head, error));
@@ -20,7 +20,7 @@ static lr_status read_header(const lr_file *file, lr_npy_header *header, lr_erro
 static lr_status list(lr_container *container, lr_error *error)
 {
     lr_npy_header header;
-    LR_TRY(read_header(&container->file, &header, error));
+    LR_TRY(lr_npy_read_header(&container->file, &header, error));
     return lr_container_add(container, "", header.shape, 0, error);
 }
 
@@ -29,7 +29,7 @@ static lr_status open_array(const lr_container *container, const lr_array *array
 {
     (void)array;
     lr_npy_header header;
-    LR_TRY(read_header(&container->file, &header, error));
+    LR_TRY(lr_npy_read_header(&container->file, &header, error));
     return lr_strided_open(&container->file, header.layout, source, error);
 }
 

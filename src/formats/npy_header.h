@@ -2,6 +2,7 @@
 #ifndef LR_FORMATS_NPY_HEADER_H
 #define LR_FORMATS_NPY_HEADER_H
 
+#include "formats/archive.h"
 #include "formats/container.h"
 #include "formats/strided.h"
 
@@ -19,6 +20,11 @@ typedef struct {
  * is shorter or longer than its header says is refused. */
 lr_status lr_npy_parse_header(const char *head, size_t file_size, const char *name,
                               lr_npy_header *header, lr_error *error);
+
+lr_status lr_npy_read_header(const lr_file *file, lr_npy_header *header, lr_error *error);
+
+lr_status lr_npy_read_member_header(lr_archive *archive, const lr_member *member, const char *name,
+                                    lr_npy_header *header, lr_error *error);
 
 /* For C order and native bytes. Returns the header's size. */
 size_t lr_npy_format_header(lr_type type, lr_shape shape, char out[LR_NPY_HEAD_BYTES]);

@@ -1,5 +1,6 @@
 /* Reads NumPy's .npz: a zip archive of .npy files. */
 #include "formats/archive.h"
+#include "formats/cw_project.h"
 #include "formats/npy_header.h"
 
 #include <stdio.h>
@@ -11,8 +12,8 @@ static bool recognises(const char *magic, const char *path)
     return memcmp(magic, "PK\3\4", 4) == 0 || memcmp(magic, "PK\5\6", 4) == 0;
 }
 
-static lr_status read_header(lr_archive *archive, const lr_member *member, const char *name,
-                             lr_npy_header *header, lr_error *error)
+lr_status lr_npy_read_member_header(lr_archive *archive, const lr_member *member, const char *name,
+                                    lr_npy_header *header, lr_error *error)
 {
     char head[LR_NPY_HEAD_BYTES];
     LR_TRY(lr_archive_peek(archive, member, name, sizeof head, head, error));
@@ -26,17 +27,35 @@ static lr_status list_member(lr_container *container, const lr_member *member, l
         return LR_OUT_OF_MEMORY(error);
     }
     lr_npy_header header;
-    bool readable = read_header(container->state, member, name, &header, NULL) == LR_OK;
+    bool readable =
+        lr_npy_read_member_header(container->state, member, name, &header, NULL) == LR_OK;
     lr_status status = lr_container_add(container, name, readable ? header.shape : (lr_shape){0},
                                         member->index, error);
     free(name);
     return status;
 }
 
+static bool holds_project(lr_archive *archive)
+{
+    for (size_t i = 0; i < lr_archive_count(archive); i++) {
+        lr_member member;
+        if (lr_archive_member(archive, i, &member, NULL) == LR_OK &&
+            lr_cw_is_project_name(member.name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static lr_status list(lr_container *container, lr_error *error)
 {
     lr_archive *archive;
     LR_TRY(lr_archive_open(&container->file, &archive, error));
+    if (holds_project(archive)) {
+        lr_archive_close(archive);
+        container->format = &lr_chipwhisperer_format;
+        return container->format->list(container, error);
+    }
     container->state = archive;
     for (size_t i = 0; i < lr_archive_count(archive); i++) {
         lr_member member;
@@ -57,7 +76,7 @@ static lr_status open_array(const lr_container *container, const lr_array *array
     lr_npy_header header;
     lr_file file;
     LR_TRY(lr_archive_member(container->state, array->handle, &member, error));
-    LR_TRY(read_header(container->state, &member, name, &header, error));
+    LR_TRY(lr_npy_read_member_header(container->state, &member, name, &header, error));
     LR_TRY(lr_archive_extract(container->state, &member, name, container->resources, &file, error));
     lr_status status = lr_strided_open(&file, header.layout, source, error);
     lr_file_close(&file);

@@ -1,0 +1,219 @@
+/* Riscure Inspector's .trs: the samples, and the parts of the data field, as arrays. */
+#include "base/sizes.h"
+#include "formats/container.h"
+#include "formats/strided.h"
+#include "formats/trs_header.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { UNKNOWN_TEXTS = LR_MAX_ARRAYS }; /* other handles count the layouts */
+enum { BLOCK_BYTES = 16 };
+enum { PROBES = 64, PROBE_SAMPLES = 8192, FAR_APART = 192 };
+
+typedef struct {
+    lr_trs_header header;
+    lr_layout *layouts;
+    bool has_named_parts, has_key;
+} trs_state;
+
+/* There is no magic, but a header starts with some of the tags 41 to 45, whose values are short. */
+static bool recognises(const char *magic, const char *path)
+{
+    const uint8_t *field = (const uint8_t *)magic;
+    for (int i = 0; i < 3; i++, field += 2 + field[1]) {
+        if (field[0] < 0x41 || field[0] > 0x45 || field[1] == 0 || field[1] > 4) {
+            return lr_path_has_extension(path, ".trs");
+        }
+    }
+    return true;
+}
+
+static lr_status add(lr_container *container, const char *name, lr_layout layout, lr_error *error)
+{
+    trs_state *self = container->state;
+    size_t handle = container->array_count;
+    if ((handle & (handle - 1)) == 0) {
+        lr_layout *grown = reallocarray(self->layouts, lr_max(2 * handle, 1), sizeof *grown);
+        if (!grown) {
+            return LR_OUT_OF_MEMORY(error);
+        }
+        self->layouts = grown;
+    }
+    self->layouts[handle] = layout;
+    return lr_container_add(container, name, (lr_shape){2, {layout.rows, layout.columns}}, handle,
+                            error);
+}
+
+static lr_layout in_records(const lr_trs_header *header, lr_type type, size_t count, size_t offset)
+{
+    return (lr_layout){type, header->traces, count, offset, .stride = header->record_bytes};
+}
+
+static lr_status add_data(lr_container *container, const char *name, lr_range bytes,
+                          lr_error *error)
+{
+    const lr_trs_header *header = &((const trs_state *)container->state)->header;
+    size_t offset = header->size + header->title_bytes + bytes.begin;
+    size_t count = lr_range_length(bytes);
+    return count ? add(container, name, in_records(header, LR_U8, count, offset), error) : LR_OK;
+}
+
+static lr_status add_trace_parameter(void *user, const lr_trs_parameter *part, lr_error *error)
+{
+    lr_container *container = user;
+    trs_state *self = container->state;
+    if (strcmp(part->name, "LEGACY_DATA") == 0) { /* a version 1 data field */
+        return LR_OK;
+    }
+    self->has_named_parts = true;
+    self->has_key |= strcmp(part->name, "KEY") == 0;
+    lr_layout layout = in_records(&self->header, part->type, part->count, part->offset);
+    if (strcmp(part->name, "INPUT") == 0) {
+        LR_TRY(add(container, "plaintexts", layout, error));
+    } else if (strcmp(part->name, "OUTPUT") == 0) {
+        LR_TRY(add(container, "ciphertexts", layout, error));
+    }
+    return add(container, part->name, layout, error);
+}
+
+static lr_status add_set_parameter(void *user, const lr_trs_parameter *parameter, lr_error *error)
+{
+    lr_container *container = user;
+    const trs_state *self = container->state;
+    if (self->has_key || strcmp(parameter->name, "KEY") != 0) {
+        return LR_OK;
+    }
+    return add(container, parameter->name,
+               (lr_layout){parameter->type, 1, parameter->count, .offset = parameter->offset},
+               error);
+}
+
+/* Only 32 bytes have a usual meaning. 16 may be either text of AES, or both texts of DES. */
+static lr_status add_unnamed_parts(lr_container *container, lr_error *error)
+{
+    trs_state *self = container->state;
+    const lr_trs_header *header = &self->header;
+    if (header->input.end || header->output.end || header->key.end) {
+        self->has_key = header->key.end;
+        LR_TRY(add_data(container, "plaintexts", header->input, error));
+        LR_TRY(add_data(container, "ciphertexts", header->output, error));
+        return add_data(container, "key", header->key, error);
+    }
+    if (header->data_bytes != (size_t)2 * BLOCK_BYTES) {
+        return header->data_bytes
+                   ? lr_container_add(container, "plaintexts", (lr_shape){0}, UNKNOWN_TEXTS, error)
+                   : LR_OK;
+    }
+    if (!container->chosen || strncmp(container->chosen, "data", strlen("data")) != 0) {
+        lr_container_note(container,
+                          "its data field has no names; by convention, bytes 0:16 are the "
+                          "plaintext and 16:32 the ciphertext");
+    }
+    LR_TRY(add_data(container, "plaintexts", (lr_range){0, BLOCK_BYTES}, error));
+    return add_data(container, "ciphertexts", (lr_range){BLOCK_BYTES, header->data_bytes}, error);
+}
+
+/* FILE:data:BEGIN:END */
+static lr_status add_chosen_bytes(lr_container *container, size_t data_bytes, lr_error *error)
+{
+    const char *name = container->chosen;
+    if (!name || strncmp(name, "data:", strlen("data:")) != 0) {
+        return LR_OK;
+    }
+    char *rest;
+    lr_range bytes = {strtoul(name + strlen("data:"), &rest, 10), 0};
+    bytes.end = *rest == ':' ? strtoul(rest + 1, &rest, 10) : 0;
+    if (*rest || bytes.begin >= bytes.end || bytes.end > data_bytes) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: \"%s\" is not data:BEGIN:END within its %zu bytes",
+                       container->file.name, name, data_bytes);
+    }
+    return add_data(container, name, bytes, error);
+}
+
+static lr_status list(lr_container *container, lr_error *error)
+{
+    trs_state *self = container->state = calloc(1, sizeof *self);
+    if (!self) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    const lr_file *file = &container->file;
+    const lr_trs_header *header = &self->header;
+    LR_TRY(lr_trs_read_header(file, &self->header, error));
+    bool is_unsigned = header->type == LR_I8 && container->options.sign == LR_UNSIGNED;
+    LR_TRY(add(container, "traces",
+               in_records(header, is_unsigned ? LR_U8 : header->type, header->samples,
+                          header->size + header->title_bytes + header->data_bytes),
+               error));
+    LR_TRY(lr_trs_each_parameter(file, header, true, add_trace_parameter, container, error));
+    if (!self->has_named_parts) {
+        LR_TRY(add_unnamed_parts(container, error));
+    }
+    LR_TRY(lr_trs_each_parameter(file, header, false, add_set_parameter, container, error));
+    LR_TRY(add_data(container, "data", (lr_range){0, header->data_bytes}, error));
+    return add_chosen_bytes(container, header->data_bytes, error);
+}
+
+/* The same sample of neighbouring traces seldom jumps across most of the range. Under the wrong
+ * sign it does so whenever the signal crosses the point where that reading wraps. */
+static lr_status check_sign(lr_source *samples, lr_error *error)
+{
+    size_t probes = lr_min(PROBES, samples->rows - 1);
+    size_t width = lr_min(PROBE_SAMPLES, samples->columns);
+    size_t signed_jumps = 0, unsigned_jumps = 0;
+    for (size_t i = 0; i < probes; i++) {
+        size_t row = lr_even_part(samples->rows - 1, probes, i).begin;
+        size_t column = (samples->columns - width) * i / lr_max(probes - 1, 1);
+        uint8_t pair[2 * PROBE_SAMPLES];
+        LR_TRY(samples->read(samples, (lr_range){row, row + 2}, (lr_range){column, column + width},
+                             pair, error));
+        for (size_t j = 0; j < width; j++) {
+            signed_jumps += abs((int8_t)pair[j] - (int8_t)pair[width + j]) > FAR_APART;
+            unsigned_jumps += abs(pair[j] - pair[width + j]) > FAR_APART;
+        }
+    }
+    if (signed_jumps > 4 * unsigned_jumps + 8) {
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "%s: its 8-bit samples should be signed, but jump between 127 and -128 as "
+                       "unsigned ones would; give --unsigned or --signed",
+                       samples->name);
+    }
+    return LR_OK;
+}
+
+static lr_status open_array(const lr_container *container, const lr_array *array,
+                            lr_source **source, lr_error *error)
+{
+    const trs_state *self = container->state;
+    const lr_file *whole = &container->file;
+    if (array->handle == UNKNOWN_TEXTS) {
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "%s: does not say what its %zu data bytes a trace are (AES has texts of 16 "
+                       "bytes, DES of 8); name the part, as in --plaintexts %s:data:0:%zu",
+                       whole->name, self->header.data_bytes, whole->name,
+                       lr_min(self->header.data_bytes, BLOCK_BYTES));
+    }
+    char name[sizeof error->message];
+    snprintf(name, sizeof name, "%s:%s", whole->name, array->name);
+    lr_file file;
+    LR_TRY(lr_file_part(whole, name, (lr_range){0, whole->size}, &file, error));
+    lr_layout layout = self->layouts[array->handle];
+    lr_status status = lr_strided_open(&file, layout, source, error);
+    lr_file_close(&file);
+    if (status == LR_OK && layout.type == LR_I8 && layout.rows > 0 && layout.columns > 0 &&
+        container->options.sign == LR_SIGN_OF_FORMAT) {
+        status = check_sign(*source, error);
+        if (status != LR_OK) {
+            lr_source_close(*source);
+        }
+    }
+    return status;
+}
+
+static void close_state(void *state)
+{
+    free(((trs_state *)state)->layouts);
+    free(state);
+}
+
+const lr_format lr_trs_format = {".trs", recognises, list, open_array, close_state};
