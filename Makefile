@@ -3,8 +3,9 @@
 INSTALL = scripts/install-packages
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(if $(CI),-DLEAKRANK_WERROR=ON)
 CTEST = ctest -j$(shell nproc) --output-on-failure --no-tests=error --timeout 300 --test-dir
+TESTS = -DLEAKRANK_TESTS=ON -DLEAKRANK_PYTHON="$(CURDIR)/build/test-venv/bin/python"
 
-.PHONY: all demo test-build test sanitize portable lint bench clean
+.PHONY: all demo test-tools test-build test sanitize portable lint bench clean
 .NOTPARALLEL:
 
 all:
@@ -16,17 +17,19 @@ demo: all
 	build/leakrank simulate hw --traces 200 --seed 1 -o build/demo.npz
 	build/leakrank attack build/demo.npz
 
-test-build:
+test-tools:
 	@$(INSTALL) build test
-	$(CONFIGURE) -B build -DLEAKRANK_TESTS=ON
+	scripts/make-venv build/test-venv tests/requirements.txt --system-site-packages
+
+test-build: test-tools
+	$(CONFIGURE) -B build $(TESTS)
 	cmake --build build
 
 test: test-build
 	$(CTEST) build
 
-sanitize:
-	@$(INSTALL) build test
-	$(CONFIGURE) -B build-sanitize -DLEAKRANK_TESTS=ON -DLEAKRANK_SANITIZE=ON
+sanitize: test-tools
+	$(CONFIGURE) -B build-sanitize $(TESTS) -DLEAKRANK_SANITIZE=ON
 	cmake --build build-sanitize
 	$(CTEST) build-sanitize
 
