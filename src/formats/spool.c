@@ -23,10 +23,10 @@ static lr_status cannot_spool(const char *name, lr_error *error)
     return LR_IO_ERROR;
 }
 
-static lr_status append(lr_file *file, const char *bytes, size_t size, lr_error *error)
+lr_status lr_spool_append(lr_file *file, const void *bytes, size_t size, lr_error *error)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t count = write(file->descriptor, bytes + done, size - done);
+        ssize_t count = write(file->descriptor, (const char *)bytes + done, size - done);
         if (count >= 0) {
             done += (size_t)count;
         } else if (errno != EINTR) {
@@ -43,13 +43,12 @@ static lr_status copy_stream(lr_pull *pull, void *stream, const lr_resources *re
     for (size_t got = 1; got > 0;) {
         LR_TRY(lr_poll(resources, error));
         LR_TRY(pull(stream, piece, PIECE_BYTES, &got, error));
-        LR_TRY(append(file, piece, got, error));
+        LR_TRY(lr_spool_append(file, piece, got, error));
     }
     return LR_OK;
 }
 
-lr_status lr_spool(lr_pull *pull, void *stream, const char *name, const lr_resources *resources,
-                   lr_file *file, lr_error *error)
+lr_status lr_spool_create(const char *name, lr_file *file, lr_error *error)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/leakrank-XXXXXX", spool_folder());
@@ -58,7 +57,13 @@ lr_status lr_spool(lr_pull *pull, void *stream, const char *name, const lr_resou
         return cannot_spool(name, error);
     }
     unlink(path);
-    LR_TRY(lr_file_adopt(descriptor, name, (lr_range){0}, file, error));
+    return lr_file_adopt(descriptor, name, (lr_range){0}, file, error);
+}
+
+lr_status lr_spool(lr_pull *pull, void *stream, const char *name, const lr_resources *resources,
+                   lr_file *file, lr_error *error)
+{
+    LR_TRY(lr_spool_create(name, file, error));
     char *piece = malloc(PIECE_BYTES);
     lr_status status =
         piece ? copy_stream(pull, stream, resources, piece, file, error) : LR_OUT_OF_MEMORY(error);

@@ -11,4 +11,8 @@ typedef lr_status lr_pull(void *stream, void *out, size_t room, size_t *got, lr_
 lr_status lr_spool(lr_pull *pull, void *stream, const char *name, const lr_resources *resources,
                    lr_file *file, lr_error *error);
 
+/* The same in steps. The spool may be read between them. */
+lr_status lr_spool_create(const char *name, lr_file *file, lr_error *error);
+lr_status lr_spool_append(lr_file *file, const void *bytes, size_t size, lr_error *error);
+
 #endif

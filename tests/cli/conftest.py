@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("attacks", "support")
+pytest.register_assert_rewrite("attacks", "containers", "support")
 
 DEFAULT_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 

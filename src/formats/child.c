@@ -1,0 +1,211 @@
+#include "formats/child.h"
+
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "base/sizes.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    STUCK_SECONDS = 10, /* of CPU time, so that a slow disk does not count */
+    POLL_MILLISECONDS = 100,
+    LIBRARY_BYTES = 256 << 20, /* address space for the libraries' own needs */
+};
+
+/* In memory that both processes share. The exit status will not do: the host may ignore SIGCHLD. */
+struct lr_outcome {
+    atomic_bool returned;
+    lr_status status;
+    lr_error error;
+};
+
+struct lr_reply {
+    int output;
+    size_t used;
+    char bytes[1 << 16];
+};
+
+void lr_reply_flush(lr_reply *reply)
+{
+    for (size_t done = 0; done < reply->used;) {
+        ssize_t count = write(reply->output, reply->bytes + done, reply->used - done);
+        if (count < 0 && errno != EINTR) {
+            _exit(EXIT_FAILURE);
+        }
+        done += count > 0 ? (size_t)count : 0;
+    }
+    reply->used = 0;
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = STUCK_SECONDS}, NULL);
+}
+
+void lr_reply_send(lr_reply *reply, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        size_t count = lr_min(size - done, sizeof reply->bytes - reply->used);
+        memcpy(reply->bytes + reply->used, (const char *)bytes + done, count);
+        reply->used += count;
+        done += count;
+        if (reply->used == sizeof reply->bytes) {
+            lr_reply_flush(reply);
+        }
+    }
+}
+
+/* So that a damaged size makes an allocation fail, and does not fill the machine. */
+static void limit_growth(size_t bytes)
+{
+    char pages[32];
+    FILE *usage = fopen("/proc/self/statm", "r");
+    if (usage && fgets(pages, sizeof pages, usage)) {
+        rlim_t most = lr_size_add(strtoul(pages, NULL, 10) * (size_t)getpagesize(), bytes);
+        setrlimit(RLIMIT_AS, &(struct rlimit){most, most});
+    }
+}
+
+/* The host's signal handlers must not run here. Ctrl-C is the parent's business. */
+static void leave_host(const lr_child *child)
+{
+    static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF};
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < LR_COUNT_OF(fatal); i++) {
+        signal(fatal[i], SIG_DFL);
+        sigdelset(&blocked, fatal[i]);
+    }
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    limit_growth(lr_size_add(lr_memory_limit(child->resources), LIBRARY_BYTES));
+    int nowhere = open("/dev/null", O_WRONLY);
+    dup2(nowhere, STDOUT_FILENO);
+    dup2(nowhere, STDERR_FILENO);
+}
+
+static _Noreturn void run_task(const lr_child *child, int output)
+{
+    lr_reply reply = {.output = output};
+    leave_host(child);
+    lr_reply_flush(&reply);
+    child->outcome->status = child->task(child->job, &reply, &child->outcome->error);
+    lr_reply_flush(&reply);
+    child->outcome->returned = true;
+    _exit(EXIT_SUCCESS);
+}
+
+static lr_status fork_task(lr_child *child, lr_error *error)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+        return LR_SYSTEM_FAIL(error, child->name);
+    }
+    child->process = fork();
+    if (child->process == 0) {
+        close(ends[0]);
+        run_task(child, ends[1]);
+    }
+    lr_status status = LR_OK;
+    if (child->process < 0) {
+        status = LR_FAIL(error, LR_IO_ERROR, "%s: cannot start a process for %s: %s", child->name,
+                         child->library, strerror(errno));
+        close(ends[0]);
+    }
+    close(ends[1]);
+    child->input = ends[0];
+    return status;
+}
+
+lr_status lr_child_start(lr_child *child, lr_error *error)
+{
+    child->outcome = mmap(NULL, sizeof *child->outcome, PROT_READ | PROT_WRITE,
+                          MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (child->outcome == MAP_FAILED) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    lr_status status = fork_task(child, error);
+    if (status != LR_OK) {
+        munmap(child->outcome, sizeof *child->outcome);
+    }
+    return status;
+}
+
+static lr_status report_damage(const lr_child *child, lr_error *error)
+{
+    return LR_FAIL(error, LR_BAD_INPUT, "%s: is damaged: %s broke down on it", child->name,
+                   child->library);
+}
+
+static lr_status report_outcome(const lr_child *child, lr_error *error)
+{
+    const struct lr_outcome *outcome = child->outcome;
+    if (!outcome->returned) {
+        return report_damage(child, error);
+    }
+    return outcome->status == LR_OK
+               ? LR_OK
+               : LR_FAIL(error, outcome->status, "%s: %.900s", child->name, outcome->error.message);
+}
+
+lr_status lr_child_pull(void *child, void *out, size_t room, size_t *got, lr_error *error)
+{
+    const lr_child *self = child;
+    *got = 0;
+    for (;;) {
+        /* The pipe may never close, if another thread forked while it was new. */
+        bool returned = self->outcome->returned;
+        int ready = poll(&(struct pollfd){.fd = self->input, .events = POLLIN}, 1,
+                         returned ? 0 : POLL_MILLISECONDS);
+        ssize_t count = ready > 0 ? read(self->input, out, room) : ready;
+        if (count > 0) {
+            *got = (size_t)count;
+            return LR_OK;
+        }
+        if (count < 0 && errno != EINTR) {
+            return LR_SYSTEM_FAIL(error, self->name);
+        }
+        if (count == 0 && (ready > 0 || returned)) {
+            return report_outcome(self, error);
+        }
+        LR_TRY(lr_poll(self->resources, error));
+    }
+}
+
+lr_status lr_child_receive(lr_child *child, void *out, size_t size, lr_error *error)
+{
+    for (size_t done = 0, got; done < size; done += got) {
+        LR_TRY(lr_poll(child->resources, error));
+        LR_TRY(lr_child_pull(child, (char *)out + done, size - done, &got, error));
+        if (got == 0) {
+            return report_damage(child, error);
+        }
+    }
+    return LR_OK;
+}
+
+lr_status lr_child_finish(lr_child *child, lr_status status, lr_error *error)
+{
+    char surplus;
+    size_t got = 0;
+    if (status == LR_OK) {
+        status = lr_child_pull(child, &surplus, 1, &got, error);
+    }
+    if (got) {
+        status = report_damage(child, error);
+    }
+    if (waitpid(child->process, NULL, WNOHANG) == 0) {
+        kill(child->process, SIGKILL);
+        while (waitpid(child->process, NULL, 0) < 0 && errno == EINTR) {
+        }
+    }
+    close(child->input);
+    munmap(child->outcome, sizeof *child->outcome);
+    return status;
+}
