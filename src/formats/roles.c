@@ -42,6 +42,11 @@ static bool is_usual(const char *name, lr_role role)
     return rest && !*rest;
 }
 
+bool lr_name_is_usual(const char *name, lr_role role)
+{
+    return is_usual(name, role);
+}
+
 /* As in "attack_plaintexts" or "key2". */
 static bool has_usual_word(const char *name, lr_role role)
 {

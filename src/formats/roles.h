@@ -13,6 +13,9 @@ lr_status lr_role_find(const lr_container *container, lr_role role, const lr_arr
 lr_status lr_role_find_beside(const lr_container *container, const lr_array *traces, lr_role role,
                               const lr_array **array, lr_error *error);
 
+/* Whether this is a usual name for the role. */
+bool lr_name_is_usual(const char *name, lr_role role);
+
 /* Refuses all but a single table with something in it. */
 lr_status lr_role_open(const lr_container *container, const lr_array *array, lr_role role,
                        lr_source **source, lr_error *error);

@@ -106,13 +106,13 @@ static lr_status read_array(const lr_container *container, lr_score_file *file, 
 /* Takes over the sheet's values. */
 static lr_status take_table(lr_sheet *sheet, const char *name, lr_score_file *file, lr_error *error)
 {
-    lr_margins margins;
-    if (lr_sheet_find_table(sheet, &margins, error) != LR_OK) {
+    lr_region table;
+    if (lr_sheet_find_table(sheet, &table, error) != LR_OK) {
         lr_error_prefix(error, "%s", name);
         return LR_BAD_INPUT;
     }
-    const lr_sheet_row *rows = sheet->rows + margins.rows;
-    size_t count = sheet->row_count - margins.rows;
+    const lr_sheet_row *rows = table.first;
+    size_t count = (size_t)(table.end - table.first);
     *file = (lr_score_file){.count = 1, .first_line = rows->line, .scores = sheet->values};
     sheet->values = NULL;
     file->tables = malloc(sizeof *file->tables);
@@ -121,8 +121,8 @@ static lr_status take_table(lr_sheet *sheet, const char *name, lr_score_file *fi
         return LR_OUT_OF_MEMORY(error);
     }
     for (size_t r = 0; r < count; r++) {
-        file->rows[r] = (lr_score_row){file->scores + rows[r].begin + margins.cells,
-                                       rows[r].count - margins.cells};
+        file->rows[r] = (lr_score_row){file->scores + rows[r].begin + table.labels,
+                                       rows[r].count - table.labels};
     }
     *file->tables = (lr_score_table){.rows = file->rows, .row_count = count};
     return LR_OK;
@@ -134,8 +134,11 @@ static lr_status read_text(const lr_container *container, lr_score_file *file, l
         return LR_FAIL(error, LR_BAD_INPUT, "%s: holds no arrays, so none named \"%s\"",
                        container->file.name, container->chosen);
     }
+    lr_rows rows;
+    LR_TRY(lr_rows_open(&container->file, container->resources, &rows, error));
     lr_sheet sheet;
-    lr_status status = lr_sheet_read(&container->file, container->resources, &sheet, error);
+    lr_status status = lr_sheet_read(&rows, LR_SHEET_SCORES, &sheet, error);
+    lr_rows_close(&rows);
     if (status == LR_OK) {
         status = take_table(&sheet, container->file.name, file, error);
     }
@@ -150,8 +153,9 @@ lr_status lr_score_file_read(const char *path, lr_score_kind kind, const lr_reso
     lr_container container;
     LR_TRY(lr_container_probe(path, (lr_request){LR_SCORES, .resources = resources}, &container,
                               error));
-    lr_status status =
-        container.format ? read_array(&container, file, error) : read_text(&container, file, error);
+    lr_status status = container.format && container.format != &lr_text_format
+                           ? read_array(&container, file, error)
+                           : read_text(&container, file, error);
     lr_container_close(&container);
     if (status != LR_OK) {
         lr_score_file_free(file);

@@ -1,6 +1,6 @@
-/* Tells a table's scores from its titles, header, shape line and labels. docs/score-tables.md has
- * the rules. A misread row changes the number of rows, which the key then contradicts. A misread
- * column would pass unnoticed, so the rules for columns are the stricter ones. */
+/* Tells a table's values from its titles, header, shape line and labels. docs/text.md has the
+ * rules. A misread row changes the number of rows, which the key or the texts then contradict. A
+ * misread column would pass unnoticed, so the rules for columns are the stricter ones. */
 #include "formats/sheet.h"
 
 #include "base/sizes.h"
@@ -10,19 +10,12 @@
 /* Fewer numbers than these may count 0, 1, 2... by chance. */
 enum { UNLIKELY_RUN = 4, TELLING_RUN = 8 };
 
-typedef struct {
-    const lr_sheet *sheet;
-    const lr_sheet_row *first, *end;    /* the rows that may still be the table's */
-    const lr_sheet_row *header, *shape; /* NULL if there is none */
-    size_t labels;                      /* cells at the start of each row */
-} region;
-
-static size_t height(region table)
+static size_t height(lr_region table)
 {
     return (size_t)(table.end - table.first);
 }
 
-static region below_first(region table)
+static lr_region below_first(lr_region table)
 {
     table.first++;
     return table;
@@ -33,7 +26,7 @@ typedef struct {
     size_t cells, fractions;  /* of the cells after each row's first, the latter not whole */
 } census;
 
-static census take_census(region table)
+static census take_census(lr_region table)
 {
     census seen = {.narrowest = SIZE_MAX};
     for (const lr_sheet_row *row = table.first; row < table.end; row++) {
@@ -62,35 +55,65 @@ static size_t counting_length(const lr_sheet *sheet, const lr_sheet_row *row)
     return counts ? length : 0;
 }
 
+/* Over traces or texts: names of columns, or a setting such as "Record Length, 5000". */
+static bool is_capture_heading(const lr_sheet_row *row, const lr_sheet_row *last)
+{
+    /* Straight above the numbers, "about 0.5, 0.2" is a damaged row. */
+    const lr_leading_cell *name = row->leading;
+    bool is_name = name->ordinal == LR_NO_ORDINAL && (unsigned char)*name->cell.text < 0x80;
+    bool half_words = 2 * row->words >= row->count && (is_name || (row < last && row[1].words));
+    return (row->role_names && !last->role_names) ||
+           (half_words && !last->words && !row->byte_cells) ||
+           (starts_with_word(row) && !starts_with_word(last) && row->count != last->count);
+}
+
 /* Mostly words, or half words and much shorter than the table, as "traces, 5000". */
-static bool is_title(region table)
+static bool is_title(lr_region table)
 {
     const lr_sheet_row *row = table.first;
     const lr_sheet_row *last = table.end - 1;
     return 2 * row->words > row->count ||
+           (table.sheet->kind != LR_SHEET_SCORES && is_capture_heading(row, last)) ||
            (2 * row->words == row->count && last->count > 2 * row->count);
 }
 
+/* Such as a date among a scope's settings: unlike the table's rows, and above another title. */
+static bool is_among_titles(lr_region table)
+{
+    size_t width = table.end[-1].count;
+    for (; table.sheet->kind != LR_SHEET_SCORES && height(table) > 1; table.first++) {
+        if (is_title(table)) {
+            return true;
+        }
+        if (table.first->count == width) {
+            break;
+        }
+    }
+    return false;
+}
+
 /* Two columns could not be told from scores, so their shape is never looked for. */
-static bool is_shape_line(region table)
+static bool is_shape_line(lr_region table)
 {
     const size_t *shape = table.first->shape;
     if (table.shape || height(table) < 2 || shape[0] < 2 || shape[1] <= 2) {
         return false;
     }
-    region rest = below_first(table);
+    lr_region rest = below_first(table);
     size_t width = rest.first->count;
     return width == shape[1] || (width == shape[1] + 1 && shape[1] >= TELLING_RUN) ||
            (height(rest) == shape[0] && shape[0] >= UNLIKELY_RUN && width > 2) ||
            table.first->count == 1;
 }
 
-static lr_status is_numeric_header(region table, bool *is_header, lr_error *error)
+static lr_status is_numeric_header(lr_region table, bool *is_header, lr_error *error)
 {
     const lr_sheet_row *row = table.first;
     size_t length = height(table) < 2 ? 0 : counting_length(table.sheet, row);
     *is_header = false;
-    if (length == 0) {
+    lr_sheet_kind kind = table.sheet->kind;
+    bool below_names = table.header && table.header->count == row->count && row->count > 2;
+    if (length == 0 || (kind == LR_SHEET_BYTES && (below_names || row->style.padded.line))) {
         return LR_OK;
     }
     census rest = take_census(below_first(table));
@@ -100,21 +123,25 @@ static lr_status is_numeric_header(region table, bool *is_header, lr_error *erro
         return LR_OK;
     }
     bool mostly_fractions = 2 * rest.fractions > rest.cells;
-    *is_header = corner || (starts_with_word(row) && !starts_with_word(next)) ||
-                 (length >= UNLIKELY_RUN && mostly_fractions) ||
-                 (length >= TELLING_RUN && rest.fractions > 0);
+    *is_header =
+        corner || (starts_with_word(row) && !starts_with_word(next)) ||
+        (length >= UNLIKELY_RUN && mostly_fractions) ||
+        (length >= TELLING_RUN && rest.fractions > 0 && kind != LR_SHEET_BYTES) ||
+        (length >= TELLING_RUN && kind == LR_SHEET_SAMPLES && !counting_length(table.sheet, next));
     if (!*is_header && !counting_length(table.sheet, next) &&
         (mostly_fractions || length >= TELLING_RUN)) {
         return LR_FAIL(error, LR_BAD_INPUT,
-                       "line %zu: '%s', '%s'... may be a header or scores; start the line with # "
-                       "if it is a header, or else write a score as 1.0",
+                       "line %zu: '%s', '%s'... may be a header or values; start the line with # "
+                       "if it is a header, or else write a value as 1.0",
                        row->line, row->leading[0].cell.text, row->leading[1].cell.text);
     }
     return LR_OK;
 }
 
-static lr_status skip_headings(region *table, lr_error *error)
+lr_status lr_sheet_skip_headings(const lr_sheet *sheet, lr_region *table, lr_error *error)
 {
+    *table =
+        (lr_region){.sheet = sheet, .first = sheet->rows, .end = sheet->rows + sheet->row_count};
     for (; table->first < table->end; table->first++) {
         bool is_header;
         LR_TRY(is_numeric_header(*table, &is_header, error));
@@ -126,11 +153,11 @@ static lr_status skip_headings(region *table, lr_error *error)
             table->shape = table->first;
         } else if (is_title(*table)) {
             table->header = table->first;
-        } else {
+        } else if (!is_among_titles(*table)) {
             return LR_OK;
         }
     }
-    return LR_FAIL(error, LR_BAD_INPUT, "holds no row of numbers");
+    return LR_FAIL(error, LR_BAD_INPUT, "holds no row of numbers, and is of no known format");
 }
 
 static bool has_numbered_names(const lr_sheet_row *header)
@@ -139,7 +166,7 @@ static bool has_numbered_names(const lr_sheet_row *header)
 }
 
 /* Its corner is empty, or is the one name without a number. */
-static bool header_shows_labels(region table)
+static bool header_shows_labels(lr_region table)
 {
     const lr_sheet_row *header = table.header;
     size_t widest = take_census(table).widest;
@@ -152,9 +179,11 @@ static bool header_shows_labels(region table)
             widest > TELLING_RUN);
 }
 
-static bool has_word_labels(region table)
+static bool has_word_labels(lr_region table)
 {
-    bool all = height(table) > 1;
+    bool all = height(table) > 1 ||
+               (table.sheet->kind == LR_SHEET_BYTES &&
+                (table.first->role_names || strpbrk(table.first->leading->cell.text, ":=")));
     for (const lr_sheet_row *row = table.first; all && row < table.end; row++) {
         all = starts_with_word(row);
     }
@@ -162,7 +191,7 @@ static bool has_word_labels(region table)
 }
 
 /* Looks at the column after the known labels. */
-static lr_status find_index_column(region *table, lr_error *error)
+static lr_status find_index_column(lr_region *table, lr_error *error)
 {
     const lr_leading_cell *top = &table->first->leading[table->labels];
     bool whole = true;
@@ -181,20 +210,25 @@ static lr_status find_index_column(region *table, lr_error *error)
     bool unnamed = table->header && table->header->count == others && others > 1 &&
                    table->header->count + 1 == seen.widest;
     bool fractions = 2 * seen.fractions >= seen.cells;
-    if (counts && ((one_too_wide && others >= 16) || (unnamed && fractions))) {
+    bool long_run = height(*table) >= UNLIKELY_RUN;
+    if (table->sheet->kind == LR_SHEET_BYTES) {
+        /* The first byte of chosen texts may count too. */
+        table->labels += counts && (others % 8 == 0 || (others == 1 && table->first->byte_cells));
+    } else if (counts && ((one_too_wide && others >= 16) || (unnamed && fractions) ||
+                          (long_run && table->sheet->kind == LR_SHEET_SAMPLES))) {
         table->labels++;
-    } else if (counts ? fractions || one_too_wide || unnamed || height(*table) >= UNLIKELY_RUN
+    } else if (counts ? fractions || others > 1 || long_run
                       : fractions && (unnamed || (one_too_wide && others >= 16))) {
         return LR_FAIL(error, LR_BAD_INPUT,
                        "line %zu: the column that starts with '%s' may number the rows or hold "
-                       "scores; remove it if it numbers them, or else write '%s.0'",
+                       "values; remove it if it numbers them, or else write '%s.0'",
                        top->cell.line, top->cell.text, top->cell.text);
     }
     return LR_OK;
 }
 
 /* Columns that were sorted as text, or moved, would put the key at other guesses. */
-static lr_status check_names(region table, lr_error *error)
+static lr_status check_names(lr_region table, lr_error *error)
 {
     const lr_sheet_row *header = table.header;
     if (!has_numbered_names(header)) {
@@ -203,7 +237,7 @@ static lr_status check_names(region table, lr_error *error)
     if (header->misplaced.line) {
         return LR_FAIL(error, LR_BAD_INPUT,
                        "line %zu: the column '%s' is out of order; put any labels first, then the "
-                       "guesses in rising order",
+                       "others in rising order",
                        header->line, header->misplaced.text);
     }
     size_t widest = take_census(table).widest;
@@ -218,7 +252,7 @@ static lr_status check_names(region table, lr_error *error)
 }
 
 /* Likewise for the rows. And a fraction is a score rather than a label. */
-static lr_status check_labels(region table, lr_error *error)
+static lr_status check_labels(lr_region table, lr_error *error)
 {
     const lr_leading_cell *misplaced = NULL;
     bool numbered = true;
@@ -226,7 +260,7 @@ static lr_status check_labels(region table, lr_error *error)
         const lr_leading_cell *label = row->leading;
         if (label->number.mark && label->number.value != floor(label->number.value)) {
             return LR_FAIL(error, LR_BAD_INPUT,
-                           "line %zu: '%s' may be a label or a score; name its column like the "
+                           "line %zu: '%s' may be a label or a value; name its column like the "
                            "others, or remove it",
                            row->line, label->cell.text);
         }
@@ -237,15 +271,18 @@ static lr_status check_labels(region table, lr_error *error)
     }
     return numbered && misplaced
                ? LR_FAIL(error, LR_BAD_INPUT,
-                         "line %zu: the row '%s' is out of order; sort the rows by subkey, or "
-                         "remove their labels if the key has this order",
+                         "line %zu: the row '%s' is out of order; sort the rows, or remove "
+                         "their labels if the key or the texts have this order",
                          misplaced->cell.line, misplaced->cell.text)
                : LR_OK;
 }
 
-static lr_status find_labels(region *table, lr_error *error)
+lr_status lr_sheet_find_labels(lr_region *table, lr_error *error)
 {
     table->labels = header_shows_labels(*table) || has_word_labels(*table);
+    if (table->sheet->kind != LR_SHEET_BYTES) {
+        LR_TRY(lr_sheet_check_commas(*table, error));
+    }
     LR_TRY(check_names(*table, error));
     if (table->labels) {
         LR_TRY(check_labels(*table, error));
@@ -256,8 +293,8 @@ static lr_status find_labels(region *table, lr_error *error)
     return all_numbered ? LR_OK : find_index_column(table, error);
 }
 
-static lr_status refuse_cell(region table, const lr_sheet_row *row, size_t column, const char *cell,
-                             lr_error *error)
+static lr_status refuse_cell(lr_region table, const lr_sheet_row *row, size_t column,
+                             const char *cell, lr_error *error)
 {
     bool could_be_title = row == table.first || row + 1 == table.end;
     const char *fault =
@@ -271,7 +308,7 @@ static lr_status refuse_cell(region table, const lr_sheet_row *row, size_t colum
                    row - table.first, column, cell, fault);
 }
 
-static lr_status check_row(region table, const lr_sheet_row *row, size_t indent,
+static lr_status check_row(lr_region table, const lr_sheet_row *row, size_t indent,
                            lr_number_style *style, lr_error *error)
 {
     if (row->indent > indent || row->count <= table.labels) {
@@ -291,12 +328,18 @@ static lr_status check_row(region table, const lr_sheet_row *row, size_t indent,
                : LR_OK;
 }
 
-static lr_status check_cells(region table, lr_error *error)
+size_t lr_region_indent(lr_region table)
 {
     size_t indent = SIZE_MAX;
     for (const lr_sheet_row *row = table.first; row < table.end; row++) {
         indent = lr_min(indent, row->indent);
     }
+    return indent;
+}
+
+static lr_status check_cells(lr_region table, lr_error *error)
+{
+    size_t indent = lr_region_indent(table);
     lr_number_style style = {0};
     for (const lr_sheet_row *row = table.first; row < table.end; row++) {
         LR_TRY(check_row(table, row, indent, &style, error));
@@ -304,34 +347,7 @@ static lr_status check_cells(region table, lr_error *error)
     return lr_style_check(&style, table.sheet->separator, error);
 }
 
-/* As probabilities or their logarithms with decimal commas: 0,25,0,75 or -3,5,-12,25. */
-static bool has_split_numbers(region table, const lr_sheet_row *row)
-{
-    const double *values = table.sheet->values + row->begin;
-    bool split = row->wholes == row->count && row->count >= 4 && row->count % 2 == 0;
-    bool any_fraction = false;
-    for (size_t i = 0; split && i < row->count; i += 2) {
-        split = values[i] <= 0 && values[i + 1] >= 0;
-        any_fraction |= values[i + 1] > 1;
-    }
-    return split && any_fraction;
-}
-
-static lr_status check_commas(region table, lr_error *error)
-{
-    bool ambiguous = table.sheet->separator == ',';
-    for (const lr_sheet_row *row = table.first; ambiguous && row < table.end; row++) {
-        ambiguous = row->lone_number.line || has_split_numbers(table, row);
-    }
-    const lr_leading_cell *cells = table.first->leading;
-    return ambiguous ? LR_FAIL(error, LR_BAD_INPUT,
-                               "line %zu: '%s,%s' may be one number or two; part the numbers by "
-                               "semicolons",
-                               table.first->line, cells[0].cell.text, cells[1].cell.text)
-                     : LR_OK;
-}
-
-static lr_status check_shape(region table, lr_error *error)
+static lr_status check_shape(lr_region table, lr_error *error)
 {
     const size_t *shape = table.shape->shape;
     for (const lr_sheet_row *row = table.first; row < table.end; row++) {
@@ -346,16 +362,10 @@ static lr_status check_shape(region table, lr_error *error)
     return LR_OK;
 }
 
-lr_status lr_sheet_find_table(const lr_sheet *sheet, lr_margins *margins, lr_error *error)
+lr_status lr_sheet_find_table(const lr_sheet *sheet, lr_region *table, lr_error *error)
 {
-    region table = {.sheet = sheet, .first = sheet->rows, .end = sheet->rows + sheet->row_count};
-    LR_TRY(skip_headings(&table, error));
-    LR_TRY(check_commas(table, error));
-    LR_TRY(find_labels(&table, error));
-    LR_TRY(check_cells(table, error));
-    if (table.shape) {
-        LR_TRY(check_shape(table, error));
-    }
-    *margins = (lr_margins){(size_t)(table.first - sheet->rows), table.labels};
-    return LR_OK;
+    LR_TRY(lr_sheet_skip_headings(sheet, table, error));
+    LR_TRY(lr_sheet_find_labels(table, error));
+    LR_TRY(check_cells(*table, error));
+    return table->shape ? check_shape(*table, error) : LR_OK;
 }

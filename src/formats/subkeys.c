@@ -167,8 +167,9 @@ static lr_status read_array(const lr_container *container, size_t rows, size_t *
 static lr_status read_file(const char *path, size_t rows, size_t *key, lr_error *error)
 {
     lr_container container;
-    LR_TRY(lr_container_probe(path, (lr_request){.role = LR_KEYS}, &container, error));
-    lr_status status = container.format || container.chosen
+    /* Indices need not be bytes, so their text is left unread, as that of scores is. */
+    LR_TRY(lr_container_probe(path, (lr_request){.role = LR_SCORES}, &container, error));
+    lr_status status = (container.format && container.format != &lr_text_format) || container.chosen
                            ? read_array(&container, rows, key, error)
                            : read_text(&container.file, rows, key, error);
     lr_container_close(&container);

@@ -112,7 +112,7 @@ static lr_status next_piece(lr_lines *lines, lr_line *line, lr_error *error)
     lines->after_return = text[length] == '\r';
     lines->begin += length + ended;
     text[length] = '\0';
-    *line = (lr_line){ended || length ? text : NULL, length, lines->number};
+    *line = (lr_line){ended || length ? text : NULL, length, lines->number, ended};
     return LR_OK;
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     const char *text; /* ends in NUL and lasts until the next line; NULL after the last */
     size_t length;
     size_t number; /* from 1, as in an editor */
+    bool ended;    /* by a line break */
 } lr_line;
 
 typedef struct {

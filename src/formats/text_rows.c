@@ -111,7 +111,7 @@ lr_status lr_rows_open(const lr_file *file, const lr_resources *resources, lr_ro
 typedef struct {
     lr_row *row;
     char *end;
-    size_t written;
+    size_t margin, written;
     bool keeps_empty_cells;
 } row_builder;
 
@@ -127,6 +127,10 @@ static size_t blank_length(const char *text, size_t length)
 static void add_cell(void *cell, size_t length, void *user)
 {
     row_builder *builder = user;
+    if (builder->margin > 0) {
+        builder->margin--;
+        return;
+    }
     const char *text = cell;
     for (size_t blank; (blank = blank_length(text, length)); length -= blank) {
         text += blank;
@@ -171,7 +175,7 @@ static lr_status split(lr_rows *rows, lr_row *row, lr_error *error)
         }
     }
     row->cells = rows->cells;
-    row_builder builder = {row, rows->cells, 0, rows->separator != ' '};
+    row_builder builder = {row, rows->cells, rows->margin, 0, rows->separator != ' '};
     /* A stray quote stays in its cell, where it is noticed, and does not swallow the others. */
     csv_set_quote(&rows->parser, quotes_are_paired(line.text) ? '"' : '\0');
     if (csv_parse(&rows->parser, line.text, line.length, add_cell, NULL, &builder) != line.length) {

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     lr_lines lines;
     char separator; /* ' ' stands for any run of blanks */
+    size_t margin;  /* so many cells at the start of each line are left out */
     struct csv_parser parser;
     char *cells;
     size_t room;

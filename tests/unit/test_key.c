@@ -39,7 +39,13 @@ static void files_give_their_one_key(void **state)
     write_text("key.txt", "\ufeff" KEY "\r\n\r\n" KEY "\r\n");
     assert_key("key.txt", bytes, 16);
     write_text("key.txt", KEY "\nff0102030405060708090a0b0c0d0e0f\n");
-    assert_refused(lr_key_read("key.txt", &key, &error), LR_BAD_INPUT, "line 2: the keys differ");
+    assert_refused(lr_key_read("key.txt", &key, &error), LR_BAD_INPUT, "the keys differ");
+    write_text("key.txt", "AES key\n0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n");
+    assert_key("key.txt", bytes, 16);
+    write_text("key.txt", "about 43,126,21,22\n");
+    assert_refused(lr_key_read("key.txt", &key, &error), LR_BAD_INPUT, "line 1: 'about 43'");
+    write_text("key.txt", "Key: " KEY);
+    assert_key("key.txt", bytes, 16);
     assert_ok(lr_array_write((double[]){0, 1, 0, 1}, LR_F64, (size_t[]){2, 2}, 2, "k.npy", &error));
     assert_key("k.npy", bytes, 2);
 
