@@ -25,7 +25,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
                  APPEND PROPERTY COMPILE_OPTIONS -maes -mvaes)
 endif()
 
-pkg_check_modules(FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libzip libdeflate hdf5 liblzf)
+pkg_check_modules(FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libzip libdeflate hdf5 liblzf matio zlib)
 
 layer_sources(trace_sources stats simulate evaluate formats)
 add_library(leakrank ${trace_sources} base/version.c)

@@ -77,7 +77,7 @@ lr_status lr_output_check(const char *path, const char *const *inputs, size_t in
                           lr_error *error);
 
 /* Writes the arrays `traces`, `plaintexts`, `ciphertexts` and `key`, as far as the set has them.
- * `path` must end in .npz. */
+ * `path` must end in .npz, or in .h5 or .hdf5 for HDF5. */
 lr_status lr_set_write(const lr_set *set, const char *path, const lr_resources *resources,
                        lr_error *error);
 

@@ -1,72 +1,35 @@
 /* Writes a set as .npz. libzip pulls each member's bytes, which are read a block at a time. */
-#include <leakrank/formats.h>
-
-#include "base/memory.h"
-#include "base/parallel.h"
 #include "base/sizes.h"
 #include "formats/npy_header.h"
+#include "formats/set_write.h"
 
-#include <stdlib.h>
 #include <zip.h>
 
-enum {
-    BLOCK_BYTES = 4 << 20,
-    DOS_1980_01_01 = 1 << 5 | 1, /* a fixed date, so that equal sets give equal files */
-};
+enum { DOS_1980_01_01 = 1 << 5 | 1 }; /* a fixed date, so that equal sets give equal files */
 
 typedef struct {
-    const lr_set *set;
-    const char *path;
-    const lr_resources *resources;
+    lr_set_writer *set;
     FILE *stream;
-    char *block;
-    size_t block_size;
-    double done, total; /* values */
-    lr_status status;   /* of the callbacks, which can tell libzip only that they failed */
+    lr_status status; /* of the callbacks, which can tell libzip only that they failed */
     lr_error *error;
 } writer;
 
 typedef struct {
     writer *writer;
-    const char *name;
-    lr_source *source;
+    lr_set_array *array;
     char header[LR_NPY_HEAD_BYTES];
-    size_t size, next_value;
+    size_t size;
     const char *pending;
     size_t pending_size;
 } member;
 
-static size_t value_count(const lr_source *source)
-{
-    return source ? source->rows * source->columns : 0;
-}
-
-/* Whole rows, or a part of one that is longer than the block. */
-static lr_status read_next_block(member *self)
-{
-    writer *job = self->writer;
-    lr_source *source = self->source;
-    size_t room = job->block_size / lr_type_size(source->type);
-    size_t row = self->next_value / source->columns;
-    size_t column = self->next_value % source->columns;
-    lr_range rows = {row, lr_min(row + lr_max(room / source->columns, 1), source->rows)};
-    lr_range columns = {column, lr_min(column + room, source->columns)};
-    LR_TRY(lr_poll(job->resources, job->error));
-    LR_TRY(source->read(source, rows, columns, job->block, job->error));
-    size_t count = lr_range_length(rows) * lr_range_length(columns);
-    self->next_value += count;
-    self->pending = job->block;
-    self->pending_size = count * lr_type_size(source->type);
-    job->done += (double)count;
-    lr_report_progress(job->resources, job->done / job->total);
-    return LR_OK;
-}
-
 static zip_int64_t give_bytes(member *self, void *out, size_t room)
 {
-    if (self->pending_size == 0 && self->next_value < value_count(self->source)) {
-        self->writer->status = read_next_block(self);
-        if (self->writer->status != LR_OK) {
+    writer *job = self->writer;
+    if (self->pending_size == 0 && self->array->size_read < self->array->size) {
+        self->pending = job->set->block;
+        job->status = lr_set_writer_read(job->set, self->array, &self->pending_size, job->error);
+        if (job->status != LR_OK) {
             return -1;
         }
     }
@@ -104,7 +67,7 @@ static zip_int64_t serve_member(void *user, void *data, zip_uint64_t size, zip_s
 static zip_int64_t note_failure(writer *self, bool failed, zip_int64_t result)
 {
     if (failed && self->status == LR_OK) {
-        self->status = LR_SYSTEM_FAIL(self->error, self->path);
+        self->status = LR_SYSTEM_FAIL(self->error, self->set->path);
     }
     return failed ? -1 : result;
 }
@@ -130,16 +93,14 @@ static zip_int64_t serve_archive(void *user, void *data, zip_uint64_t size,
 
 static bool add_member(zip_t *zip, member *self)
 {
-    const lr_source *source = self->source;
-    bool one_key = source == self->writer->set->keys && source->rows == 1;
-    lr_shape shape =
-        one_key ? (lr_shape){1, {source->columns}} : (lr_shape){2, {source->rows, source->columns}};
+    const lr_set_array *array = self->array;
+    char name[32];
+    snprintf(name, sizeof name, "%s.npy", array->name);
     self->pending = self->header;
-    self->pending_size = lr_npy_format_header(source->type, shape, self->header);
-    self->size = self->pending_size + value_count(source) * lr_type_size(source->type);
-    self->writer->total += (double)value_count(source);
+    self->pending_size = lr_npy_format_header(array->source->type, array->shape, self->header);
+    self->size = self->pending_size + array->size;
     zip_source_t *bytes = zip_source_function(zip, serve_member, self);
-    zip_int64_t index = bytes ? zip_file_add(zip, self->name, bytes, 0) : -1;
+    zip_int64_t index = bytes ? zip_file_add(zip, name, bytes, 0) : -1;
     if (index < 0) {
         zip_source_free(bytes);
         return false;
@@ -148,16 +109,10 @@ static bool add_member(zip_t *zip, member *self)
            zip_file_set_dostime(zip, (zip_uint64_t)index, 0, DOS_1980_01_01, 0) == 0;
 }
 
-static lr_status write_archive(void *user, FILE *stream, lr_error *error)
+lr_status lr_npz_write(void *user, FILE *stream, lr_error *error)
 {
-    writer *self = user;
-    self->stream = stream;
-    member members[] = {
-        {self, "traces.npy", .source = self->set->traces},
-        {self, "plaintexts.npy", .source = self->set->plaintexts},
-        {self, "ciphertexts.npy", .source = self->set->ciphertexts},
-        {self, "key.npy", .source = self->set->keys},
-    };
+    writer *self = &(writer){user, stream, .error = error};
+    member members[LR_SET_ARRAYS];
     zip_source_t *target = zip_source_function_create(serve_archive, self, NULL);
     zip_t *zip = target ? zip_open_from_source(target, ZIP_TRUNCATE, NULL) : NULL;
     if (!zip) {
@@ -165,30 +120,16 @@ static lr_status write_archive(void *user, FILE *stream, lr_error *error)
         return LR_OUT_OF_MEMORY(error);
     }
     bool added = true;
-    for (size_t i = 0; i < LR_COUNT_OF(members) && added; i++) {
-        added = !members[i].source || add_member(zip, &members[i]);
+    for (size_t i = 0; i < self->set->array_count && added; i++) {
+        members[i] = (member){self, .array = &self->set->arrays[i]};
+        added = add_member(zip, &members[i]);
     }
     if (!added || zip_close(zip) != 0) {
         if (self->status == LR_OK) {
-            self->status = LR_FAIL(error, LR_IO_ERROR, "%s: %s", self->path, zip_strerror(zip));
+            self->status =
+                LR_FAIL(error, LR_IO_ERROR, "%s: %s", self->set->path, zip_strerror(zip));
         }
         zip_discard(zip);
     }
     return self->status;
-}
-
-lr_status lr_set_write(const lr_set *set, const char *path, const lr_resources *resources,
-                       lr_error *error)
-{
-    if (!lr_path_has_extension(path, ".npz")) {
-        return LR_FAIL(error, LR_BAD_ARGUMENT, "%s: a set is written as .npz; end the name so",
-                       path);
-    }
-    size_t size = lr_max(lr_min(BLOCK_BYTES, lr_memory_limit(resources)), sizeof(double));
-    writer self = {
-        set, path, resources, .block = lr_allocate(size, 1), .block_size = size, .error = error};
-    lr_status status =
-        self.block ? lr_output_write(path, write_archive, &self, error) : LR_OUT_OF_MEMORY(error);
-    free(self.block);
-    return status;
 }

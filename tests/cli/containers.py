@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from support import run, run_json
+from support import assert_refused, run, run_json
 
 RANDOM = np.random.default_rng(7)
 TRACES = RANDOM.integers(0, 100, (70, 21)).astype("i2")
@@ -24,6 +24,10 @@ def assert_traces(path, expected, *arguments):
     traces = converted(path, *arguments)["traces"]
     assert traces.dtype == expected.dtype.newbyteorder("=")
     np.testing.assert_array_equal(traces, expected)
+
+
+def refused(path, *naming):
+    assert_refused("convert", path, "--output", "out.npz", naming=[path, *naming])
 
 
 def scores(*arguments):

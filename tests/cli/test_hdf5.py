@@ -1,6 +1,8 @@
 """Files that h5py wrote give the arrays in them, and h5py loads ours."""
 
 import os
+import resource
+import signal
 import zlib
 from pathlib import Path
 
@@ -18,9 +20,10 @@ from containers import (
     assert_traces,
     converted,
     expected_arrays,
+    refused,
     scores,
 )
-from support import assert_refused
+from support import assert_refused, run
 
 TYPES = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
 STORAGE = [
@@ -46,10 +49,6 @@ def _in_scratch_folder(tmp_path, monkeypatch):
 def save(traces, file_options=None, **options):
     with h5py.File("set.h5", "w", **(file_options or {})) as file:
         file.create_dataset("traces", data=traces, **options)
-
-
-def refused(path, *naming):
-    return assert_refused("convert", path, "--output", "out.npz", naming=[path, *naming])
 
 
 def second_chunk():
@@ -239,6 +238,42 @@ def test_a_cut_file_is_refused():
     for size in os.path.getsize("set.h5") - 1, 2000, 50, 8:
         os.truncate("set.h5", size)
         refused("set.h5", "HDF5")
+
+
+def test_a_header_that_breaks_the_library_is_refused():
+    """A string whose heap object claims a huge size makes libhdf5 1.10 copy out of bounds."""
+    save(HEX)
+    whole = Path("set.h5").read_bytes()
+    overwrite(whole.index(HEX[0].encode()) - 8, (2**40).to_bytes(8, "little"))
+    refused("set.h5")
+
+
+@pytest.mark.parametrize("code", ["i1", "u2", "f2", "f8"])
+def test_h5py_loads_what_we_write(code):
+    arrays = {"traces": TRACES.astype(code), "plaintexts": TEXTS, "key": KEY}
+    np.savez("set.npz", **arrays)
+    run("convert", "set.npz", "--output", "out.h5")
+    with h5py.File("out.h5") as file:
+        assert set(file) == set(arrays)
+        for name, array in arrays.items():
+            assert file[name].dtype == array.dtype
+            np.testing.assert_array_equal(file[name], array)
+    run("convert", "out.h5", "--output", "again.HDF5")
+    assert Path("again.HDF5").read_bytes() == Path("out.h5").read_bytes()
+
+
+@pytest.mark.parametrize("room", [100, 3000])
+def test_a_failed_write_keeps_the_earlier_file(room):
+    def limit_file_size():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    np.save("traces.npy", TRACES)
+    Path("out.h5").write_text("earlier")
+    arguments = "convert", "traces.npy", "--output", "out.h5"
+    assert_refused(*arguments, naming=["out.h5", "too large"], preexec_fn=limit_file_size)
+    assert Path("out.h5").read_text() == "earlier"
+    assert sorted(os.listdir()) == ["out.h5", "traces.npy"]
 
 
 def test_public_ets_files(data):
