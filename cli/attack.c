@@ -19,7 +19,7 @@ typedef struct {
 } attack_settings;
 
 static const cli_option attack_options[] = {
-    {"with", "LIST", "Distinguishers, of cpa and mia (default: all)", parse_text,
+    {"with", "LIST", "Distinguishers, of cpa, mia and lra (default: all that apply)", parse_text,
      .offset = offsetof(attack_settings, attack.distinguishers)},
     {"bins", "RULE", "MIA's bins: auto (default), distinct, a count, or width:W", parse_bins,
      .offset = offsetof(attack_settings, attack.bins)},

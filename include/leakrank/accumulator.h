@@ -42,16 +42,26 @@ typedef struct {
     double *log_likelihood; /* natural logarithm; this is what is ranked */
     double *statistic;      /* the distinguisher's own measure */
     size_t *sample;
+    /* LRA alone: the fitted weight of each bit of the value, (subkeys, guesses, weight_count). */
+    double *weights;
+    size_t weight_count;
 } lr_scores;
 
 void lr_scores_free(lr_scores *scores);
 
-/* Sums of the samples for each text value. Keeps `target`, which must outlive it. */
-lr_status lr_sums_create(const lr_target *target, lr_type type, size_t samples,
+#define LR_MAX_LRA_DEGREE 4
+
+/* Sums of the samples for each text value. Keeps `target`, which must outlive it. `lra_degree` is
+ * the highest that will be asked of it, or 0; only a Hamming distance needs more sums for it. */
+lr_status lr_sums_create(const lr_target *target, lr_type type, size_t samples, unsigned lra_degree,
                          lr_accumulator **sums, lr_error *error);
 
 /* The statistic is the signed sample Pearson correlation. */
 lr_status lr_cpa_scores(const lr_accumulator *sums, const lr_resources *resources,
+                        lr_scores *scores, lr_error *error);
+
+/* The statistic is R^2, of a regression on the products of up to `degree` bits of the value. */
+lr_status lr_lra_scores(const lr_accumulator *sums, unsigned degree, const lr_resources *resources,
                         lr_scores *scores, lr_error *error);
 
 typedef enum {

@@ -12,6 +12,7 @@ typedef struct {
     const char *distinguishers; /* such as "cpa,mia"; NULL for all that apply */
     lr_range traces, samples;
     lr_bins bins;
+    unsigned lra_degree;
     /* The master key, used for ranking and never for scoring. If its size is 0, the set's key is
      * taken, provided that all the traces in use share it. */
     lr_key key;
@@ -33,7 +34,7 @@ typedef struct {
 
 typedef struct {
     const char *distinguisher;
-    const char *statistic; /* what `score` is: "rho", "MI" */
+    const char *statistic; /* what `score` is: "rho", "MI", "R^2" */
     lr_scores scores;
     lr_subkey_result subkeys[LR_MAX_SUBKEYS]; /* scores.subkeys of them */
     uint8_t best_key[LR_MAX_SUBKEYS];

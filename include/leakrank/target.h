@@ -8,12 +8,23 @@ LR_BEGIN_API
 
 #define LR_MAX_SUBKEYS 64
 
-/* All zeros give the Hamming weight of all of AES's first S-boxes. */
+/* All zeros give the Hamming weight of all of AES's first S-boxes. The tables are copied. */
 typedef struct {
-    const char *name;      /* "aes-sbox"; NULL for that */
+    const char *name;      /* one in docs/targets.md; NULL for "aes-sbox" */
     const char *model;     /* "hw", "bit:N" or "value"; NULL for "hw" */
     const size_t *subkeys; /* distinct indices, in any order; NULL for all */
     size_t subkey_count;
+
+    /* In place of `name`: the intermediate value for each guess (row) and text (column). Each of a
+     * text's bytes meets one byte of the key. Unless all values are bytes, the model is "value". */
+    const double *table;
+    size_t table_guesses, table_texts;
+    size_t text_bytes;
+    bool table_uses_ciphertexts;
+
+    /* In place of `model`: the leakage of each intermediate value. */
+    const double *model_table;
+    size_t model_size;
 } lr_target_options;
 
 typedef struct lr_target lr_target;
@@ -22,7 +33,10 @@ typedef struct {
     const char *name, *model;
     size_t subkeys;        /* how many are attacked */
     const size_t *indices; /* which ones, rising */
+    size_t all_subkeys;    /* that the target has */
     size_t guesses;        /* for each subkey */
+    unsigned key_bits;     /* in the attacked subkeys, rounded up */
+    unsigned value_bits;   /* of the intermediate value; 0 if a table's values are not bytes */
     size_t text_bytes;     /* of the text that each trace needs */
     bool uses_ciphertexts; /* else plaintexts */
 } lr_target_info;

@@ -1,13 +1,26 @@
-/* The table of distinguishers, and the scan that scores a choice of them together. */
+/* The table of distinguishers, and the choice among them. */
 #ifndef LR_EVALUATE_DISTINGUISHERS_H
 #define LR_EVALUATE_DISTINGUISHERS_H
 
 #include "evaluate/selection.h"
 #include "stats/scorer.h"
 
+/* What is to be scored. It holds no key. */
+typedef struct {
+    lr_selection selection;
+    const lr_target *target;
+    lr_bins bins;
+    lr_scoring scoring;
+    /* Scores are wanted after each of these numbers of traces. They rise, and the last is all. */
+    const size_t *points;
+    size_t point_count;
+    const lr_resources *resources;
+} lr_scoring_job;
+
 typedef struct {
     const char *name, *statistic;
     const lr_scorer *scorer;
+    bool (*applies)(const lr_scoring_job *job); /* whether it belongs among the defaults */
 } lr_distinguisher;
 
 enum { LR_MOST_DISTINGUISHERS = 8 };
@@ -17,13 +30,11 @@ typedef struct {
     size_t count;
 } lr_choice;
 
-/* From names between commas, or NULL for the defaults. */
-lr_status lr_choose_distinguishers(const char *names, lr_choice *choice, lr_error *error);
+/* From names between commas, or NULL for all that apply. */
+lr_status lr_choose_distinguishers(const char *names, const lr_scoring_job *job, lr_choice *choice, lr_error *error);
 
-/* Fills results[i].scores for each one chosen. Free them even if this fails. */
-lr_status lr_score_choice(const lr_choice *choice, const lr_selection *selection,
-                          const lr_target *target, const lr_attack_options *options,
-                          const lr_resources *resources, lr_distinguisher_result *results,
-                          lr_error *error);
+/* Fills scores[point * choice->count + i], which start as all zeros; each point's scores are those
+ * of a separate run on that many traces. Free them even if this fails. */
+lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores, lr_error *error);
 
 #endif

@@ -19,7 +19,7 @@ typedef struct {
 
 static size_t feed_bytes(const lr_scan *scan, size_t width, size_t batch_rows)
 {
-    return lr_size_multiply(batch_rows, lr_feed_row_bytes(scan->traces, scan->texts, width));
+    return lr_size_multiply(batch_rows, lr_feed_row_bytes(scan->selection.traces, scan->selection.texts, width));
 }
 
 static size_t bytes_needed(const lr_scan *scan, size_t width, size_t batch_rows)
@@ -32,8 +32,8 @@ static size_t bytes_needed(const lr_scan *scan, size_t width, size_t batch_rows)
  * blocks keep it in the cache. */
 static size_t preferred_width(const lr_scan *scan, unsigned threads)
 {
-    size_t data_bytes = lr_range_length(scan->rows) * lr_type_size(scan->traces->type);
-    size_t samples = lr_range_length(scan->samples);
+    size_t data_bytes = lr_range_length(scan->selection.rows) * lr_type_size(scan->selection.traces->type);
+    size_t samples = lr_range_length(scan->selection.samples);
     return data_bytes < scan->state_bytes
                ? lr_min(samples, (size_t)LR_LINE * lr_max(8, (size_t)2 * threads))
                : samples;
@@ -42,8 +42,8 @@ static size_t preferred_width(const lr_scan *scan, unsigned threads)
 /* Each batch costs one trip through the whole state, so it should outweigh that. */
 static size_t preferred_batch_rows(const lr_scan *scan)
 {
-    return lr_min(lr_range_length(scan->rows),
-                  (size_t)LR_TILE_ROWS * (scan->traces->resident ? 16 : 2));
+    return lr_min(lr_range_length(scan->selection.rows),
+                  (size_t)LR_TILE_ROWS * (scan->selection.traces->resident ? 16 : 2));
 }
 
 static lr_status make_plan(const lr_scan *scan, const lr_resources *resources, scan_plan *plan,
@@ -61,10 +61,10 @@ static lr_status make_plan(const lr_scan *scan, const lr_resources *resources, s
     size_t least = feed_bytes(scan, lr_min(plan->width, NARROWEST_BLOCK), fewest_rows) + MIB;
     if (plan->memory < least) {
         return LR_FAIL(error, LR_NO_MEMORY,
-                       "%s: too little memory: the job needs more than %zu MiB", scan->traces->name,
+                       "%s: too little memory: the job needs more than %zu MiB", scan->selection.traces->name,
                        lr_divide_up(least + overhead, MIB));
     }
-    size_t samples = lr_range_length(scan->samples);
+    size_t samples = lr_range_length(scan->selection.samples);
     while (plan->width > NARROWEST_BLOCK &&
            bytes_needed(scan, plan->width, plan->batch_rows) > plan->memory) {
         plan->width = lr_max(plan->width * 7 / 8 / LR_LINE * LR_LINE, NARROWEST_BLOCK);
@@ -82,6 +82,8 @@ typedef struct {
     lr_resources resources; /* its memory is what the accumulators may take together */
     lr_feed feed;
     lr_accumulator *accumulators[LR_SCAN_ACCUMULATORS];
+    size_t stop;  /* the next */
+    bool ran_out; /* the state outgrew the memory */
 } block_run;
 
 static lr_status start_block(block_run *run, lr_matrix first_batch, lr_error *error)
@@ -108,18 +110,42 @@ static lr_resources share_of(const block_run *run, const lr_accumulator *accumul
     return share;
 }
 
+static lr_status add_rows(block_run *run, const lr_feed_slot *batch, lr_range rows, lr_error *error)
+{
+    lr_matrix traces = lr_matrix_rows(batch->traces, rows), texts = lr_matrix_rows(batch->texts, rows);
+    for (size_t i = 0; i < LR_SCAN_ACCUMULATORS; i++) {
+        lr_accumulator *accumulator = run->accumulators[i];
+        if (!accumulator) {
+            continue;
+        }
+        const lr_source *culprit = run->feed.texts;
+        lr_resources share = share_of(run, accumulator);
+        lr_status status = lr_target_check_texts(accumulator->target, texts, batch->rows.begin + rows.begin, error);
+        if (status == LR_OK) {
+            culprit = run->feed.traces;
+            status = lr_accumulator_add(accumulator, traces, texts, &share, error);
+        }
+        if (status == LR_BAD_INPUT || status == LR_NO_MEMORY) {
+            lr_error_prefix(error, "%s", culprit->name);
+        }
+        run->ran_out = status == LR_NO_MEMORY;
+        LR_TRY(status);
+    }
+    return LR_OK;
+}
+
 static lr_status add_batch(block_run *run, const lr_feed_slot *batch, lr_error *error)
 {
-    for (size_t i = 0; i < LR_SCAN_ACCUMULATORS; i++) {
-        if (run->accumulators[i]) {
-            lr_resources share = share_of(run, run->accumulators[i]);
-            lr_status status = lr_accumulator_add(run->accumulators[i], batch->traces, batch->texts,
-                                                  &share, error);
-            if (status == LR_BAD_INPUT || status == LR_NO_MEMORY) {
-                lr_error_prefix(error, "%s", run->scan->traces->name);
-            }
-            LR_TRY(status);
+    const lr_scan *scan = run->scan;
+    size_t before = batch->rows.begin - scan->selection.rows.begin;
+    for (size_t row = 0; row < batch->traces.rows;) {
+        size_t stop_row = scan->stops[run->stop] - before;
+        lr_range rows = {row, lr_min(stop_row, batch->traces.rows)};
+        LR_TRY(add_rows(run, batch, rows, error));
+        if (rows.end == stop_row) {
+            LR_TRY(scan->collect(scan->job, run->stop++, run->accumulators, &run->resources, error));
         }
+        row = rows.end;
     }
     return LR_OK;
 }
@@ -127,10 +153,10 @@ static lr_status add_batch(block_run *run, const lr_feed_slot *batch, lr_error *
 static void report_progress(const block_run *run, size_t rows_end)
 {
     const lr_scan *scan = run->scan;
-    double block = (double)(rows_end - scan->rows.begin) / (double)lr_range_length(scan->rows);
-    double samples = (double)(run->feed.samples.begin - scan->samples.begin) +
+    double block = (double)(rows_end - scan->selection.rows.begin) / (double)lr_range_length(scan->selection.rows);
+    double samples = (double)(run->feed.samples.begin - scan->selection.samples.begin) +
                      block * (double)lr_range_length(run->feed.samples);
-    lr_report_progress(&run->resources, samples / (double)lr_range_length(scan->samples));
+    lr_report_progress(&run->resources, samples / (double)lr_range_length(scan->selection.samples));
 }
 
 static lr_status accumulate(block_run *run, lr_error *error)
@@ -142,7 +168,7 @@ static lr_status accumulate(block_run *run, lr_error *error)
         if (!batch) {
             return LR_OK;
         }
-        if (batch->rows.begin == run->scan->rows.begin) {
+        if (batch->rows.begin == run->scan->selection.rows.begin) {
             LR_TRY(start_block(run, batch->traces, error));
         }
         report_progress(run, batch->rows.begin);
@@ -157,9 +183,9 @@ static lr_status run_block(const lr_scan *scan, const scan_plan *plan, lr_range 
     block_run run = {
         .scan = scan,
         .resources = resources ? *resources : (lr_resources){0},
-        .feed = {.traces = scan->traces,
-                 .texts = scan->texts,
-                 .rows = scan->rows,
+        .feed = {.traces = scan->selection.traces,
+                 .texts = scan->selection.texts,
+                 .rows = scan->selection.rows,
                  .samples = samples,
                  .batch_rows = plan->batch_rows,
                  .threads = plan->threads},
@@ -169,10 +195,7 @@ static lr_status run_block(const lr_scan *scan, const scan_plan *plan, lr_range 
         plan->memory - feed_bytes(scan, lr_range_length(samples), plan->batch_rows);
     lr_status status = accumulate(&run, error);
     lr_feed_close(&run.feed);
-    *too_wide = status == LR_NO_MEMORY && lr_range_length(samples) > NARROWEST_BLOCK;
-    if (status == LR_OK) {
-        status = scan->collect(scan->job, run.accumulators, &run.resources, error);
-    }
+    *too_wide = run.ran_out && lr_range_length(samples) > NARROWEST_BLOCK;
     for (size_t i = 0; i < LR_SCAN_ACCUMULATORS; i++) {
         lr_accumulator_free(run.accumulators[i]);
     }
@@ -183,8 +206,8 @@ lr_status lr_scan_run(const lr_scan *scan, const lr_resources *resources, lr_err
 {
     scan_plan plan;
     LR_TRY(make_plan(scan, resources, &plan, error));
-    for (size_t first = scan->samples.begin; first < scan->samples.end;) {
-        lr_range samples = {first, lr_min(first + plan.width, scan->samples.end)};
+    for (size_t first = scan->selection.samples.begin; first < scan->selection.samples.end;) {
+        lr_range samples = {first, lr_min(first + plan.width, scan->selection.samples.end)};
         bool too_wide;
         lr_status status = run_block(scan, &plan, samples, resources, &too_wide, error);
         if (too_wide) {

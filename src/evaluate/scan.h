@@ -3,19 +3,21 @@
 #ifndef LR_EVALUATE_SCAN_H
 #define LR_EVALUATE_SCAN_H
 
+#include "evaluate/selection.h"
 #include "stats/accumulator.h"
 
 enum { LR_SCAN_ACCUMULATORS = 4 };
 
 typedef struct {
-    lr_source *traces, *texts;
-    lr_range rows, samples;
+    lr_selection selection;
+    const size_t *stops; /* rising numbers of traces; the last is all of them */
+    size_t stop_count;
     size_t state_bytes; /* expected for each sample; a block that needs more is cut in two */
     /* Makes a block's accumulators, given its first LR_PILOT_TRACES traces. They start as NULL, and
      * any may stay so. */
     lr_status (*create)(void *job, lr_matrix pilot, lr_accumulator **accumulators, lr_error *error);
-    /* Takes what it needs from them when they have seen all the traces. */
-    lr_status (*collect)(void *job, lr_accumulator *const *accumulators,
+    /* Takes what it needs from them at each stop. A block that is cut in two comes again. */
+    lr_status (*collect)(void *job, size_t stop, lr_accumulator *const *accumulators,
                          const lr_resources *resources, lr_error *error);
     void *job;
 } lr_scan;

@@ -161,6 +161,46 @@ static void walsh_counts(const lr_bin_counts *in, const uint32_t *filter, size_t
     }
 }
 
+static void multiply_panels(const lr_panel *in, size_t rows, const double *matrix, size_t stride, size_t columns, lr_panel *out)
+{
+    for (size_t column = 0; column < columns; column++) {
+        lr_panel sum = {0};
+        for (size_t row = 0; row < rows; row++) {
+            for (size_t i = 0; i < LR_PANEL; i++) {
+                sum.lane[i] += in[row].lane[i] * matrix[row * stride + column];
+            }
+        }
+        out[column] = sum;
+    }
+}
+
+static void add_scaled(lr_panel *into, double factor, const lr_panel *added, size_t count)
+{
+    for (size_t row = 0; row < count; row++) {
+        for (size_t i = 0; i < LR_PANEL; i++) {
+            into[row].lane[i] = into[row].lane[i] * factor + added[row].lane[i];
+        }
+    }
+}
+
+static void solve_triangle(const double *triangle, size_t rank, const lr_panel *in, const uint8_t *order, size_t stride,
+                           lr_panel *solved, lr_panel *squares)
+{
+    *squares = (lr_panel){0};
+    for (size_t row = 0; row < rank; triangle += ++row) {
+        lr_panel rest = in[order[row] * stride];
+        for (size_t column = 0; column < row; column++) {
+            for (size_t i = 0; i < LR_PANEL; i++) {
+                rest.lane[i] -= triangle[column] * solved[column].lane[i];
+            }
+        }
+        for (size_t i = 0; i < LR_PANEL; i++) {
+            solved[row].lane[i] = rest.lane[i] * triangle[row];
+            squares->lane[i] += solved[row].lane[i] * solved[row].lane[i];
+        }
+    }
+}
+
 static size_t find_higher_squares(const lr_panel *values, const lr_panel *lane_scale,
                                   const double *scales, const double *peaks, size_t count,
                                   uint16_t *higher)
@@ -207,6 +247,9 @@ void lr_kernels_fill_scalar(lr_kernels *kernels)
         .centre = centre,
         .walsh_panels = walsh_panels,
         .walsh_counts = walsh_counts,
+        .multiply_panels = multiply_panels,
+        .add_scaled = add_scaled,
+        .solve_triangle = solve_triangle,
         .find_higher_squares = find_higher_squares,
         .convolve = convolve,
     };

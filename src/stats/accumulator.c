@@ -19,6 +19,11 @@ static void write_common_settings(lr_accumulator *self)
     lr_write_text(&self->settings, info->model);
     lr_write_number(&self->settings, info->subkeys);
     lr_write(&self->settings, info->indices, info->subkeys * sizeof *info->indices);
+    lr_write(&self->settings, self->grouping.parities, self->grouping.ways);
+    lr_write(&self->settings, self->target->leakage_of_value, sizeof(double) << info->value_bits);
+    if (!self->target->step) {
+        lr_write(&self->settings, self->target->predictions, sizeof *self->target->predictions);
+    }
 }
 
 lr_status lr_accumulator_create(const lr_accumulator_kind *kind, size_t size,
@@ -111,7 +116,7 @@ static lr_status add_batch(lr_accumulator *self, lr_matrix traces, lr_matrix tex
                            const lr_resources *resources, lr_error *error)
 {
     lr_batch batch;
-    LR_TRY(lr_batch_sort(self->grouping, traces, texts, resources, &batch, error));
+    LR_TRY(lr_batch_sort(&self->grouping, traces, texts, resources, &batch, error));
     lr_batch_add_sizes(&batch, self->class_sizes);
     lr_status status = self->kind->add(self, &batch, resources, error);
     self->traces += traces.rows;
@@ -124,7 +129,7 @@ lr_status lr_accumulator_add(lr_accumulator *accumulator, lr_matrix traces, lr_m
 {
     LR_TRY(check_room(accumulator, traces.rows, error));
     accumulator->memory_limit = lr_memory_limit(resources);
-    size_t batches = lr_divide_up(traces.rows, lr_batch_most_rows(accumulator->grouping));
+    size_t batches = lr_divide_up(traces.rows, lr_batch_most_rows(&accumulator->grouping, accumulator->memory_limit));
     accumulator->spoiled = true;
     for (size_t i = 0; i < batches; i++) {
         lr_range rows = lr_even_part(traces.rows, batches, i);
@@ -150,6 +155,7 @@ lr_status lr_accumulator_update(lr_accumulator *accumulator, lr_matrix traces, l
                        "the texts are %zu x %zu %s, but must be %zu x %zu uint8", texts.rows,
                        texts.columns, lr_type_name(texts.type), traces.rows, text_bytes);
     }
+    LR_TRY(lr_target_check_texts(accumulator->target, texts, 0, error));
     LR_TRY(lr_samples_check(traces, 0, 0, resources, error));
     return lr_accumulator_add(accumulator, traces, texts, resources, error);
 }
@@ -174,7 +180,7 @@ static bool sizes_add_up(lr_grouping grouping, const size_t *sizes, size_t trace
         for (size_t c = 0; c < grouping.classes; c++) {
             total = lr_size_add(total, *sizes++);
         }
-        if (total != traces) {
+        if (partition % grouping.ways == 0 ? total != traces : total > traces) {
             return false;
         }
     }

@@ -9,22 +9,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Enough that a strip's state is fetched from main memory once for many chunks. */
-enum { MOST_SORTED_ROWS = 256 * LR_TILE_ROWS };
-
-lr_grouping lr_grouping_by_text(const lr_target *target)
+/* Sixteen chunks are enough to make up for fetching a strip's state from main memory. */
+size_t lr_batch_most_rows(const lr_grouping *grouping, size_t memory)
 {
-    return (lr_grouping){target->info.subkeys, target->texts, lr_target_text_parts, target};
-}
-
-size_t lr_batch_most_rows(lr_grouping grouping)
-{
-    return MOST_SORTED_ROWS / lr_max(grouping.partitions, 16);
+    size_t list_bytes = lr_max(memory / 16, (size_t)4 << 20);
+    return lr_min(list_bytes / sizeof(uint16_t) / (grouping->partitions + grouping->target->info.subkeys), (size_t)16 * LR_TILE_ROWS);
 }
 
 static uint16_t *list_of(const lr_batch *batch, size_t chunk, size_t partition)
 {
-    return batch->lists + (chunk * batch->grouping.partitions + partition) * batch->list_length;
+    return batch->lists + (chunk * batch->grouping->partitions + partition) * batch->list_length;
 }
 
 static lr_range rows_of(const lr_batch *batch, size_t chunk)
@@ -32,46 +26,68 @@ static lr_range rows_of(const lr_batch *batch, size_t chunk)
     return lr_even_part(batch->traces.rows, batch->chunks, chunk);
 }
 
-static lr_status sort_one(void *shared, size_t index, unsigned worker, lr_error *error)
+lr_subkey_texts lr_batch_texts(const lr_batch *batch, size_t subkey, lr_range rows)
 {
-    (void)worker, (void)error;
-    const lr_batch *batch = shared;
-    lr_grouping grouping = batch->grouping;
-    size_t chunk = index / grouping.partitions;
-    size_t partition = index % grouping.partitions;
-    lr_matrix texts = lr_matrix_rows(batch->texts, rows_of(batch, chunk));
-    uint8_t classes[LR_TILE_ROWS];
-    grouping.classify(grouping.target, partition, texts, classes);
+    const uint8_t *parts = batch->parts + 2 * subkey * batch->texts.rows + rows.begin;
+    return (lr_subkey_texts){parts, parts + batch->texts.rows, lr_range_length(rows)};
+}
 
-    uint16_t *sizes = memset(list_of(batch, chunk, partition), 0, grouping.classes * sizeof *sizes);
-    for (size_t row = 0; row < texts.rows; row++) {
-        sizes[classes[row]]++;
+static void sort_rows(const uint16_t *class_of, size_t count, size_t classes, uint16_t *list)
+{
+    uint16_t sizes[LR_MAX_TEXTS + 1] = {0}; /* the rows in no class come last */
+    for (size_t row = 0; row < count; row++) {
+        sizes[class_of[row]]++;
     }
-    uint16_t *next[LR_MAX_TEXTS];
-    uint16_t *rows = sizes + grouping.classes;
-    for (size_t c = 0; c < grouping.classes; c++) {
+    memcpy(list, sizes, classes * sizeof *sizes);
+    uint16_t *next[LR_MAX_TEXTS + 1];
+    uint16_t *rows = list + classes;
+    for (size_t c = 0; c < classes; c++) {
         next[c] = rows;
         for (size_t i = 0; i < LR_ROW_GROUP - 1; i++) {
             rows[sizes[c] + i] = LR_PADDING_ROW; /* any beyond the class are overwritten below */
         }
         rows += lr_padded_size(sizes[c]);
     }
-    for (size_t row = 0; row < texts.rows; row++) {
-        *next[classes[row]]++ = (uint16_t)row;
+    next[classes] = rows;
+    for (size_t row = 0; row < count; row++) {
+        *next[class_of[row]]++ = (uint16_t)row;
+    }
+}
+
+static lr_status sort_subkey(void *shared, size_t index, unsigned worker, lr_error *error)
+{
+    (void)worker, (void)error;
+    const lr_batch *batch = shared;
+    const lr_grouping *grouping = batch->grouping;
+    size_t chunk = index / grouping->target->info.subkeys;
+    size_t subkey = index % grouping->target->info.subkeys;
+    lr_range rows = rows_of(batch, chunk);
+    lr_subkey_texts texts = lr_batch_texts(batch, subkey, rows);
+    lr_target_read_texts(grouping->target, subkey, lr_matrix_rows(batch->texts, rows), (uint8_t *)texts.parts, (uint8_t *)texts.masks);
+    for (size_t way = 0; way < grouping->ways; way++) {
+        uint16_t class_of[LR_TILE_ROWS];
+        grouping->classify(grouping, subkey, way, texts, class_of);
+        sort_rows(class_of, texts.count, grouping->classes, list_of(batch, chunk, subkey * grouping->ways + way));
     }
     return LR_OK;
 }
 
-lr_status lr_batch_sort(lr_grouping grouping, lr_matrix traces, lr_matrix texts,
+lr_status lr_batch_sort(const lr_grouping *grouping, lr_matrix traces, lr_matrix texts,
                         const lr_resources *resources, lr_batch *batch, lr_error *error)
 {
+    size_t subkeys = grouping->target->info.subkeys;
     size_t chunks = lr_divide_up(traces.rows, LR_TILE_ROWS);
-    size_t lists = chunks * grouping.partitions;
-    size_t length = lr_divide_up(traces.rows, chunks) + grouping.classes * LR_ROW_GROUP;
-    *batch = (lr_batch){grouping, traces, texts,
-                        chunks,   length, lr_allocate(lists * length, sizeof(uint16_t))};
-    lr_status status = batch->lists ? lr_parallel(resources, lists, sort_one, batch, error)
-                                    : LR_OUT_OF_MEMORY(error);
+    size_t length = lr_divide_up(traces.rows, chunks) + grouping->classes * LR_ROW_GROUP;
+    *batch = (lr_batch){
+        .grouping = grouping,
+        .traces = traces,
+        .texts = texts,
+        .parts = lr_allocate(2 * subkeys, traces.rows),
+        .chunks = chunks,
+        .list_length = length,
+        .lists = lr_allocate(chunks * grouping->partitions * length, sizeof(uint16_t)),
+    };
+    lr_status status = batch->parts && batch->lists ? lr_parallel(resources, chunks * subkeys, sort_subkey, batch, error) : LR_OUT_OF_MEMORY(error);
     if (status != LR_OK) {
         lr_batch_free(batch);
     }
@@ -80,6 +96,7 @@ lr_status lr_batch_sort(lr_grouping grouping, lr_matrix traces, lr_matrix texts,
 
 void lr_batch_free(lr_batch *batch)
 {
+    free(batch->parts);
     free(batch->lists);
 }
 
@@ -91,14 +108,14 @@ lr_matrix lr_batch_block(const lr_batch *batch, size_t chunk, size_t first, size
 
 lr_partition lr_batch_partition(const lr_batch *batch, size_t chunk, size_t first, size_t partition)
 {
-    lr_grouping grouping = batch->grouping;
+    const lr_grouping *grouping = batch->grouping;
     const uint16_t *sizes = list_of(batch, chunk, partition);
     lr_partition lists = {
-        .rows = sizes + grouping.classes, .sizes = sizes, .classes = grouping.classes};
+        .rows = sizes + grouping->classes, .sizes = sizes, .classes = grouping->classes};
     if (chunk + 1 < batch->chunks) {
         lr_matrix next = lr_batch_block(batch, chunk + 1, first, 1);
-        size_t per_class = lr_divide_up(next.rows, grouping.partitions * grouping.classes);
-        size_t first_row = partition * grouping.classes * per_class;
+        size_t per_class = lr_divide_up(next.rows, grouping->partitions * grouping->classes);
+        size_t first_row = partition * grouping->classes * per_class;
         lists.upcoming = (uintptr_t)next.data + first_row * next.stride;
         lists.upcoming_stride = next.stride;
         lists.upcoming_per_class = first_row < next.rows ? per_class : 0;
@@ -108,12 +125,12 @@ lr_partition lr_batch_partition(const lr_batch *batch, size_t chunk, size_t firs
 
 void lr_batch_add_sizes(const lr_batch *batch, size_t *sizes)
 {
-    lr_grouping grouping = batch->grouping;
+    const lr_grouping *grouping = batch->grouping;
     for (size_t chunk = 0; chunk < batch->chunks; chunk++) {
-        for (size_t partition = 0; partition < grouping.partitions; partition++) {
+        for (size_t partition = 0; partition < grouping->partitions; partition++) {
             const uint16_t *added = list_of(batch, chunk, partition);
-            for (size_t c = 0; c < grouping.classes; c++) {
-                sizes[partition * grouping.classes + c] += added[c];
+            for (size_t c = 0; c < grouping->classes; c++) {
+                sizes[partition * grouping->classes + c] += added[c];
             }
         }
     }

@@ -25,8 +25,11 @@ static size_t most_values(lr_bins bins)
 
 size_t lr_counts_bytes_per_sample(const lr_target *target, lr_bins bins, size_t traces)
 {
-    lr_grouping grouping = lr_grouping_by_text(target);
+    lr_grouping grouping = lr_grouping_for_counts(target);
     size_t likely_values = lr_min(lr_min(most_values(bins), traces), 256);
+    if (bins.rule == LR_BINS_AUTO && traces >= LR_PILOT_TRACES) {
+        likely_values = 0; /* most samples have shown too many by then */
+    }
     size_t layers = edge_layers(bins) + lr_divide_up(likely_values, LR_LAYER_BINS);
     return grouping.partitions * grouping.classes * layers * lr_bit_length(traces) *
            sizeof(uint16_t);
@@ -154,7 +157,7 @@ static lr_status number_values(lr_counts *self, lr_count_strip *strip, lr_matrix
 static void count_layers(const update *job, size_t chunk, size_t rows, workspace *space,
                          const lr_count_strip *strip, lr_range layers)
 {
-    lr_grouping grouping = job->batch->grouping;
+    const lr_grouping *grouping = job->batch->grouping;
     size_t first = (size_t)(strip - job->self->strips) * LR_WORDS;
     for (size_t layer = layers.begin; layer < layers.end; layer++) {
         lr_words *bits =
@@ -162,10 +165,10 @@ static void count_layers(const update *job, size_t chunk, size_t rows, workspace
         job->kernels.one_hot(space->bins, rows, (unsigned)(layer - layers.begin) * LR_LAYER_BINS,
                              bits);
         bits[LR_PADDING_ROW] = (lr_words){0};
-        for (size_t partition = 0; partition < grouping.partitions; partition++) {
+        for (size_t partition = 0; partition < grouping->partitions; partition++) {
             job->kernels.count_classes(
                 bits, lr_batch_partition(job->batch, chunk, first, partition),
-                strip->layers[layer] + partition * grouping.classes * strip->planes, strip->planes);
+                strip->layers[layer] + partition * grouping->classes * strip->planes, strip->planes);
         }
     }
 }
@@ -270,7 +273,7 @@ lr_status lr_counts_create(const lr_target *target, lr_type type, size_t samples
     }
     lr_accumulator *created;
     LR_TRY(lr_accumulator_create(&lr_counts_kind, sizeof(lr_counts), target,
-                                 lr_grouping_by_text(target), type, samples, &created, error));
+                                 lr_grouping_for_counts(target), type, samples, &created, error));
     if (!set_up((lr_counts *)created, bins, spreads)) {
         lr_accumulator_free(created);
         return LR_OUT_OF_MEMORY(error);

@@ -210,9 +210,9 @@ static void release(scoring *job)
 }
 
 /* Until the finish, a peak's statistic is q * MI in nats. */
-static lr_status offer(const lr_accumulator *accumulator, const lr_resources *resources,
-                       lr_scores *peaks, lr_error *error)
+static lr_status offer(const lr_accumulator *accumulator, const lr_scoring *settings, const lr_resources *resources, lr_scores *peaks, lr_error *error)
 {
+    (void)settings;
     const lr_counts *counts = (const lr_counts *)accumulator;
     size_t tasks = lr_divide_up(accumulator->samples, SAMPLES_IN_A_TASK);
     scoring job = {.counts = counts,
@@ -226,8 +226,9 @@ static lr_status offer(const lr_accumulator *accumulator, const lr_resources *re
     return status;
 }
 
-static void finish(lr_scores *peaks, size_t traces)
+static void finish(const lr_target *target, const lr_scoring *settings, size_t traces, lr_scores *peaks)
 {
+    (void)target, (void)settings;
     /* Each n ln n is rounded to 1 part in 10^16, and they add up to a few times q ln q. */
     lr_peaks_restore_ties(peaks, 1e-9 + 1e-14 * (double)traces);
     for (size_t i = 0; i < peaks->subkeys * peaks->guesses; i++) {

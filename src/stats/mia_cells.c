@@ -26,7 +26,7 @@ static bool convolution_pays(const lr_cells *cells)
 {
     const lr_accumulator *base = &cells->counts->base;
     size_t texts = base->target->texts;
-    return cells->levels <= lr_min(texts, base->traces) && base->traces * texts <= UINT32_MAX;
+    return base->target->step && !lr_target_has_masks(base->target) && cells->levels <= lr_min(texts, base->traces) && base->traces * texts <= UINT32_MAX;
 }
 
 static void measure_levels(lr_cells *cells, size_t subkey)
@@ -34,6 +34,12 @@ static void measure_levels(lr_cells *cells, size_t subkey)
     const lr_target *target = cells->counts->base.target;
     const lr_prediction *prediction = lr_target_prediction(target, subkey);
     uint32_t *sizes = cells->level_sizes + subkey * cells->guesses * cells->levels;
+    if (lr_target_has_masks(target)) { /* the classes are the levels already */
+        for (size_t i = 0; i < cells->guesses * cells->levels; i++) {
+            sizes[i] = (uint32_t)cells->counts->base.class_sizes[subkey * cells->guesses * cells->levels + i];
+        }
+        return;
+    }
     for (size_t text = 0; text < target->texts; text++) {
         uint32_t size = (uint32_t)text_sizes(cells, subkey)[text];
         for (size_t guess = 0; size && guess < cells->guesses; guess++) {
@@ -71,7 +77,7 @@ lr_status lr_cells_create(const lr_counts *counts, lr_cells *cells, lr_error *er
     *cells = (lr_cells){.counts = counts,
                         .kernels = lr_kernels_in_use(),
                         .guesses = target->info.guesses,
-                        .levels = lr_target_prediction(target, 0)->levels};
+                        .levels = target->levels};
     bool convolve = convolution_pays(cells);
     cells->level_sizes =
         lr_allocate_zeroed(subkeys * cells->guesses * cells->levels, sizeof(uint32_t));
@@ -161,9 +167,28 @@ static bool visit_by_guess(const lr_cells *cells, const lr_bin_counts *by_text, 
     return true;
 }
 
+static bool visit_as_counted(const lr_cells *cells, size_t sample, size_t layer, size_t subkey, lr_cell_visitor *visit, void *context, int64_t *totals)
+{
+    for (size_t guess = 0; guess < cells->guesses; guess++) {
+        lr_bin_counts rows[LR_MAX_VALUES], bin_sizes = {0};
+        lr_counts_unslice(cells->counts, &cells->kernels, sample, layer, subkey * cells->guesses + guess, rows);
+        for (size_t level = 0; level < cells->levels; level++) {
+            add_counts(&bin_sizes, &rows[level]);
+        }
+        if (!within_traces(cells, &bin_sizes)) {
+            return false;
+        }
+        visit(context, rows, cells->levels, totals + guess, 0);
+    }
+    return true;
+}
+
 bool lr_cells_visit(const lr_cells *cells, size_t sample, size_t layer, size_t subkey,
                     lr_cell_visitor *visit, void *context, int64_t *totals)
 {
+    if (lr_target_has_masks(cells->counts->base.target)) {
+        return visit_as_counted(cells, sample, layer, subkey, visit, context, totals);
+    }
     lr_bin_counts by_text[LR_MAX_TEXTS];
     lr_counts_unslice(cells->counts, &cells->kernels, sample, layer, subkey, by_text);
     return cells->filters ? visit_by_level(cells, by_text, subkey, visit, context, totals)

@@ -12,9 +12,8 @@
 lr_status lr_peaks_create(size_t subkeys, size_t guesses, lr_scores *peaks, lr_error *error)
 {
     size_t count = subkeys * guesses;
-    *peaks = (lr_scores){subkeys, guesses, lr_allocate(count, sizeof(double)),
-                         lr_allocate_zeroed(count, sizeof(double)),
-                         lr_allocate_zeroed(count, sizeof(size_t))};
+    *peaks = (lr_scores){.subkeys = subkeys, .guesses = guesses, .log_likelihood = lr_allocate(count, sizeof(double)),
+                         .statistic = lr_allocate_zeroed(count, sizeof(double)), .sample = lr_allocate_zeroed(count, sizeof(size_t))};
     if (!peaks->log_likelihood || !peaks->statistic || !peaks->sample) {
         lr_scores_free(peaks);
         return LR_OUT_OF_MEMORY(error);
@@ -31,6 +30,7 @@ void lr_scores_free(lr_scores *scores)
         free(scores->log_likelihood);
         free(scores->statistic);
         free(scores->sample);
+        free(scores->weights);
         *scores = (lr_scores){0};
     }
 }

@@ -8,8 +8,8 @@
 /* Every peak starts at minus infinity. */
 lr_status lr_peaks_create(size_t subkeys, size_t guesses, lr_scores *peaks, lr_error *error);
 
-/* Of equal peaks the first sample wins, in whatever order they come. */
-static inline void lr_peaks_offer(lr_scores *peaks, size_t at, double measure, double statistic,
+/* Of equal peaks the first sample wins, in whatever order they come. True if this is the peak now. */
+static inline bool lr_peaks_offer(lr_scores *peaks, size_t at, double measure, double statistic,
                                   size_t sample)
 {
     double best = peaks->log_likelihood[at];
@@ -17,7 +17,9 @@ static inline void lr_peaks_offer(lr_scores *peaks, size_t at, double measure, d
         peaks->log_likelihood[at] = measure;
         peaks->statistic[at] = statistic;
         peaks->sample[at] = sample;
+        return true;
     }
+    return false;
 }
 
 /* Offers its samples to `peaks`, which is its worker's own. A worker's tasks come in rising order.

@@ -4,15 +4,32 @@
 
 #include "stats/accumulator.h"
 
+#include <math.h>
+
+typedef struct {
+    unsigned lra_degree;
+} lr_scoring;
+
 typedef struct {
     const lr_accumulator_kind *reads;
     /* Offers every sample of the accumulator to the peaks. */
-    lr_status (*offer)(const lr_accumulator *accumulator, const lr_resources *resources,
-                       lr_scores *peaks, lr_error *error);
+    lr_status (*offer)(const lr_accumulator *accumulator, const lr_scoring *settings, const lr_resources *resources, lr_scores *peaks, lr_error *error);
     /* Turns the peaks into log-likelihoods, after the last sample. */
-    void (*finish)(lr_scores *peaks, size_t traces);
+    void (*finish)(const lr_target *target, const lr_scoring *settings, size_t traces, lr_scores *peaks);
 } lr_scorer;
 
-extern const lr_scorer lr_cpa_scorer, lr_mia_scorer;
+extern const lr_scorer lr_cpa_scorer, lr_mia_scorer, lr_lra_scorer;
+
+lr_status lr_lra_check_degree(unsigned degree, lr_error *error);
+
+/* With no more traces than functions, every guess fits. */
+bool lr_lra_is_saturated(const lr_target *target, unsigned degree, size_t traces);
+
+/* Of a least-squares fit that explains this share of the variation. A perfect fit stays finite:
+ * rounding leaves the share uncertain by more than 2^-40. */
+static inline double lr_fit_log_likelihood(double share, double freedom)
+{
+    return -0.5 * freedom * log1p(-fmin(share, 1 - 0x1p-40));
+}
 
 #endif

@@ -27,12 +27,40 @@ typedef struct {
     double *origins;
     square_sum *squares;
     double *sums; /* (strips, classes, lanes) */
+    uint32_t *pairs;
 } sums_state;
 
-size_t lr_sums_bytes_per_sample(const lr_target *target)
+size_t lr_sums_bytes_per_sample(const lr_target *target, unsigned lra_degree)
 {
-    lr_grouping grouping = lr_grouping_by_text(target);
+    lr_grouping grouping = lr_grouping_for_sums(target, lra_degree);
     return (grouping.partitions * grouping.classes + 1) * sizeof(double) + sizeof(square_sum);
+}
+
+static size_t pairs_of_a_subkey(const lr_target *target)
+{
+    return lr_target_has_masks(target) ? target->texts << target->info.value_bits : 0;
+}
+
+static size_t pair_count(const sums_state *self)
+{
+    return self->base.target->info.subkeys * pairs_of_a_subkey(self->base.target);
+}
+
+const uint32_t *lr_sums_pairs(const lr_accumulator *sums, size_t subkey)
+{
+    return ((const sums_state *)sums)->pairs + subkey * pairs_of_a_subkey(sums->target);
+}
+
+static void count_pairs(sums_state *self, const lr_batch *batch)
+{
+    const lr_target *target = self->base.target;
+    for (size_t subkey = 0; lr_target_has_masks(target) && subkey < target->info.subkeys; subkey++) {
+        uint32_t *pairs = self->pairs + subkey * pairs_of_a_subkey(target);
+        lr_subkey_texts texts = lr_batch_texts(batch, subkey, (lr_range){0, batch->texts.rows});
+        for (size_t row = 0; row < texts.count; row++) {
+            pairs[texts.parts[row] << target->info.value_bits | texts.masks[row]]++;
+        }
+    }
 }
 
 static size_t strip_length(const sums_state *self)
@@ -55,7 +83,8 @@ static lr_status allocate(sums_state *self, lr_error *error)
                                    (void **)&self->sums, error));
     self->origins = lr_allocate_zeroed(samples, sizeof *self->origins);
     self->squares = lr_allocate_zeroed(samples, sizeof *self->squares);
-    return self->origins && self->squares ? LR_OK : LR_OUT_OF_MEMORY(error);
+    self->pairs = lr_allocate_zeroed(pair_count(self), sizeof *self->pairs);
+    return self->origins && self->squares && self->pairs ? LR_OK : LR_OUT_OF_MEMORY(error);
 }
 
 static void choose_origins(sums_state *self, const void *first_trace)
@@ -106,7 +135,7 @@ static lr_status add_strip(void *shared, size_t strip, unsigned worker, lr_error
     (void)error;
     const update *job = shared;
     const sums_state *self = job->self;
-    lr_grouping grouping = self->base.grouping;
+    const lr_grouping *grouping = &self->base.grouping;
     void *tile = job->tiles + (size_t)worker * LR_TILE_BYTES;
     size_t first = strip * self->lanes;
     double *sums = column_of(self, first);
@@ -117,10 +146,10 @@ static lr_status add_strip(void *shared, size_t strip, unsigned worker, lr_error
         lr_matrix block = lr_batch_block(job->batch, chunk, first, self->lanes);
         lr_tile_pack(block, self->origins + first, tile);
         add_squares(job, tile, block, self->squares + first);
-        for (size_t partition = 0; partition < grouping.partitions; partition++) {
+        for (size_t partition = 0; partition < grouping->partitions; partition++) {
             job->kernels.sum_classes[lr_tile_type_for(block.type)](
                 tile, lr_batch_partition(job->batch, chunk, first, partition),
-                sums + partition * grouping.classes * self->lanes);
+                sums + partition * grouping->classes * self->lanes);
         }
     }
     return LR_OK;
@@ -134,6 +163,7 @@ static lr_status add(lr_accumulator *base, const lr_batch *batch, const lr_resou
         LR_TRY(allocate(self, error));
         choose_origins(self, batch->traces.data);
     }
+    count_pairs(self, batch);
     update job = {self, batch, lr_kernels_in_use(),
                   lr_allocate(lr_worker_count(resources, self->strips), LR_TILE_BYTES)};
     lr_status status = job.tiles ? lr_parallel(resources, self->strips, add_strip, &job, error)
@@ -145,6 +175,7 @@ static lr_status add(lr_accumulator *base, const lr_batch *batch, const lr_resou
 static void write_state(const lr_accumulator *base, lr_writer *state)
 {
     const sums_state *self = (const sums_state *)base;
+    lr_write(state, self->pairs, pair_count(self) * sizeof *self->pairs);
     for (size_t strip = 0; strip < self->strips; strip++) {
         size_t first = strip * self->lanes;
         lr_write(state, self->origins + first, self->lanes * sizeof *self->origins);
@@ -202,6 +233,11 @@ static lr_status merge(lr_accumulator *base, lr_reader *state, size_t traces, co
     if (base->traces == 0) {
         LR_TRY(allocate(self, error));
     }
+    for (size_t i = 0; i < pair_count(self); i++) {
+        uint32_t added;
+        lr_read(state, &added, sizeof added);
+        self->pairs[i] += added;
+    }
     for (size_t strip = 0; strip < self->strips; strip++) {
         merge_strip(self, strip * self->lanes, state, traces, sizes);
     }
@@ -214,14 +250,14 @@ static void release(lr_accumulator *base)
     free(self->origins);
     free(self->squares);
     free(self->sums);
+    free(self->pairs);
 }
 
 const lr_accumulator_kind lr_sums_kind = {"sums", add, merge, write_state, release};
 
-lr_status lr_sums_create(const lr_target *target, lr_type type, size_t samples,
-                         lr_accumulator **sums, lr_error *error)
+lr_status lr_sums_create(const lr_target *target, lr_type type, size_t samples, unsigned lra_degree, lr_accumulator **sums, lr_error *error)
 {
-    lr_grouping grouping = lr_grouping_by_text(target);
+    lr_grouping grouping = lr_grouping_for_sums(target, lra_degree);
     LR_TRY(lr_accumulator_create(&lr_sums_kind, sizeof(sums_state), target, grouping, type, samples,
                                  sums, error));
     sums_state *self = (sums_state *)*sums;
@@ -275,11 +311,14 @@ lr_sums_panel lr_sums_open_panel(const lr_accumulator *sums, size_t index)
 }
 
 void lr_sums_centre(const lr_accumulator *sums, const lr_kernels *kernels,
-                    const lr_sums_panel *panel, size_t partition, const double *sizes,
-                    lr_panel *out)
+                    const lr_sums_panel *panel, size_t partition, lr_panel *out)
 {
     const sums_state *self = (const sums_state *)sums;
     size_t classes = sums->grouping.classes;
+    double sizes[LR_MAX_TEXTS];
+    for (size_t c = 0; c < classes; c++) {
+        sizes[c] = (double)(int64_t)sums->class_sizes[partition * classes + c];
+    }
     kernels->centre(column_of(self, panel->first) + partition * classes * self->lanes, self->lanes,
                     sizes, classes, &panel->whole, &panel->rest, out);
 }

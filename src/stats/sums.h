@@ -6,7 +6,10 @@
 
 extern const lr_accumulator_kind lr_sums_kind;
 
-size_t lr_sums_bytes_per_sample(const lr_target *target);
+size_t lr_sums_bytes_per_sample(const lr_target *target, unsigned lra_degree);
+
+/* With masks: how many traces have each text part and mask, as (texts, values). */
+const uint32_t *lr_sums_pairs(const lr_accumulator *sums, size_t subkey);
 
 /* Eight neighbouring samples, ready to be centred. */
 typedef struct {
@@ -18,9 +21,9 @@ typedef struct {
 size_t lr_sums_panel_count(const lr_accumulator *sums);
 lr_sums_panel lr_sums_open_panel(const lr_accumulator *sums, size_t index);
 
-/* out[class] = the sum of (x - mean) over the class. `sizes` are the partition's class sizes. */
+/* out[class] = the sum of (x - mean) over the class. */
 void lr_sums_centre(const lr_accumulator *sums, const lr_kernels *kernels,
-                    const lr_sums_panel *panel, size_t partition, const double *sizes,
+                    const lr_sums_panel *panel, size_t partition, 
                     lr_panel *out);
 
 #endif

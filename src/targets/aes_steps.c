@@ -1,18 +1,10 @@
 #include "base/error.h"
-#include "base/matrix.h"
 #include "targets/aes.h"
 #include "targets/step.h"
 
 #include <string.h>
 
 enum { BLOCK = 16 };
-
-static void text_bytes(lr_matrix texts, size_t subkey, uint8_t *parts)
-{
-    for (size_t row = 0; row < texts.rows; row++) {
-        parts[row] = ((const uint8_t *)lr_matrix_row(texts, row))[subkey];
-    }
-}
 
 static unsigned sbox_output(size_t subkey, unsigned input)
 {
@@ -44,7 +36,7 @@ const lr_step lr_aes_first_round = {
     .subkey_bits = 8,
     .value_bits = 8,
     .text_bytes = BLOCK,
-    .text_parts = text_bytes,
+    .text_parts = lr_text_bytes,
     .value = sbox_output,
     .split_key = first_round_key,
     .shortest_key_bits = 128,

@@ -2,9 +2,12 @@
 #ifndef LR_TARGETS_MODEL_H
 #define LR_TARGETS_MODEL_H
 
-#include <leakrank/base.h>
+#include <leakrank/target.h>
 
-/* Fills `leakage` for each of the 2^bits values. */
-lr_status lr_model_tabulate(const char *name, unsigned bits, double *leakage, lr_error *error);
+/* Fills `leakage` for each of the 2^bits values, and writes the model's plain name. */
+lr_status lr_model_tabulate(const lr_target_options *options, unsigned bits, double *leakage, char name[16], lr_error *error);
+
+/* Refuses NaN, and sizes whose squares would overflow or vanish. */
+lr_status lr_model_check_values(const char *what, const double *values, size_t rows, size_t columns, lr_error *error);
 
 #endif

@@ -82,7 +82,7 @@ static void attack(const lr_target *target, const void *data, lr_type type)
 {
     lr_matrix traces = {data, type, TRACES, SAMPLES, SAMPLES * lr_type_size(type)};
     lr_accumulator *accumulator;
-    require(lr_sums_create(target, type, SAMPLES, &accumulator, &error));
+    require(lr_sums_create(target, type, SAMPLES, 1, &accumulator, &error));
     score_and_free("cpa", lr_cpa_scores, accumulator, traces);
 
     lr_spread spreads[SAMPLES];

@@ -69,7 +69,7 @@ static lr_accumulator *create(kind k, lr_matrix pilot)
     lr_spread spreads[SAMPLES];
     lr_bins bins;
     if (!k.bins) {
-        assert_ok(lr_sums_create(target, pilot.type, SAMPLES, &accumulator, &error));
+        assert_ok(lr_sums_create(target, pilot.type, SAMPLES, 1, &accumulator, &error));
         return accumulator;
     }
     assert_ok(lr_bins_parse(k.bins, &bins, &error));

@@ -142,7 +142,7 @@ static void scoring(void **state)
         fill_bytes(f, integer_filter, sizeof integer_filter, false);
         const lr_panel *in = f->tile;
         static struct {
-            lr_panel centred[256], transformed[256];
+            lr_panel centred[256], transformed[256], product[12], solved[11], squares;
             lr_bin_counts counts[256];
             uint16_t higher[256];
             size_t found;
@@ -152,6 +152,9 @@ static void scoring(void **state)
             kernels->centre(f->tile, 32, filter, count, in + 1, in + 2, out[i].centred);
             kernels->walsh_panels(in, NULL, count, out[i].transformed);
             kernels->walsh_panels(out[i].transformed, filter, count, out[i].transformed);
+            kernels->multiply_panels(in, count - 1, f->tile, 300, 12, out[i].product);
+            kernels->add_scaled(out[i].product, -2, in, 7);
+            kernels->solve_triangle(f->tile, 11, in, (const uint8_t *)integer_filter, 3, out[i].solved, &out[i].squares);
             kernels->walsh_counts(f->tile, NULL, count, 0, out[i].counts);
             kernels->walsh_counts(out[i].counts, integer_filter, count, 3, out[i].counts);
             out[i].found =

@@ -1,0 +1,32 @@
+/* For every guess at once, the sum over the traces of (x - mean) times a function of text and guess.
+ *
+ * With c[t] the sum of (x - mean) over the traces of text t, that is the sum of c[t] * f(t, guess).
+ * In a cipher f depends on t xor guess, so two Walsh-Hadamard transforms replace the products. A
+ * function may also carry the sign of one parity of the mask, which only changes c. */
+#ifndef LR_STATS_PROJECTION_H
+#define LR_STATS_PROJECTION_H
+
+#include "stats/sums.h"
+
+typedef struct {
+    size_t way; /* of the sums' grouping, which has that parity */
+    /* In a cipher, f's spectrum; for the user's table, f as (texts, LR_MAX_GUESSES). */
+    const double *coefficients;
+} lr_function;
+
+/* Turns the values f(t xor guess) into coefficients, in place. */
+void lr_function_spectrum(const lr_kernels *kernels, double *values, size_t texts);
+
+typedef struct {
+    lr_panel plain[LR_MAX_TEXTS]; /* c; in a cipher, its spectrum */
+    const lr_accumulator *sums;
+    const lr_kernels *kernels;
+    const lr_sums_panel *panel;
+    size_t subkey;
+} lr_projector;
+
+void lr_projector_start(lr_projector *projector, const lr_accumulator *sums, const lr_kernels *kernels, const lr_sums_panel *panel, size_t subkey);
+
+void lr_project(const lr_projector *projector, lr_function function, lr_panel *by_guess);
+
+#endif

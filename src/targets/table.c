@@ -1,0 +1,81 @@
+/* The user's own table of intermediate values. Each byte of the text meets one byte of the key. */
+#include "base/error.h"
+#include "base/sizes.h"
+#include "targets/model.h"
+#include "targets/target.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+/* 0 unless every value is a byte. */
+static unsigned count_value_bits(const double *values, size_t count)
+{
+    unsigned all = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!(values[i] >= 0 && values[i] <= UINT8_MAX && values[i] == (uint8_t)values[i])) {
+            return 0;
+        }
+        all |= (uint8_t)values[i];
+    }
+    return lr_bit_length(all);
+}
+
+static lr_status choose_model(lr_target *target, const lr_target_options *options, lr_error *error)
+{
+    if (target->info.value_bits) {
+        return lr_model_tabulate(options, target->info.value_bits, target->leakage_of_value, target->model, error);
+    }
+    if (options->model_table || (options->model && strcasecmp(options->model, "value") != 0)) {
+        return LR_FAIL(error, LR_BAD_INPUT, "the target's table has values that are not bytes, so its only model is value");
+    }
+    snprintf(target->model, sizeof target->model, "value");
+    return LR_OK;
+}
+
+static void predict_guess(lr_target *target, size_t guess, const double *values)
+{
+    lr_prediction *prediction = target->predictions;
+    double leakages[LR_MAX_TEXTS];
+    uint8_t levels[LR_MAX_TEXTS];
+    for (size_t text = 0; text < target->texts; text++) {
+        uint8_t value = target->info.value_bits ? (uint8_t)values[text] : 0;
+        leakages[text] = target->info.value_bits ? target->leakage_of_value[value] : values[text];
+        prediction->value[text][guess] = value;
+        prediction->leakage[text][guess] = leakages[text];
+    }
+    target->levels = lr_max(target->levels, lr_number_levels(leakages, target->texts, levels));
+    for (size_t text = 0; text < target->texts; text++) {
+        prediction->level[text][guess] = levels[text];
+    }
+}
+
+lr_status lr_target_from_table(lr_target *target, const lr_target_options *options, lr_error *error)
+{
+    size_t guesses = options->table_guesses, texts = options->table_texts;
+    if (guesses < 2 || guesses > LR_MAX_GUESSES || texts < 2 || texts > LR_MAX_TEXTS) {
+        return LR_FAIL(error, LR_BAD_INPUT, "the target's table is %zu x %zu, but must have 2 to 256 rows (guesses) and columns (texts)", guesses, texts);
+    }
+    if (options->text_bytes == 0 || options->text_bytes > LR_MAX_KEY_BYTES) {
+        return LR_FAIL(error, LR_BAD_INPUT, "a table takes texts of 1 to %d bytes, not %zu", LR_MAX_KEY_BYTES, options->text_bytes);
+    }
+    LR_TRY(lr_model_check_values("the target's table", options->table, guesses, texts, error));
+    target->texts = texts;
+    target->info = (lr_target_info){
+        .name = "table",
+        .all_subkeys = options->text_bytes,
+        .guesses = guesses,
+        .value_bits = count_value_bits(options->table, guesses * texts),
+        .text_bytes = options->text_bytes,
+        .uses_ciphertexts = options->table_uses_ciphertexts,
+    };
+    LR_TRY(choose_model(target, options, error));
+    target->predictions = calloc(1, sizeof *target->predictions);
+    if (!target->predictions) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    for (size_t guess = 0; guess < guesses; guess++) {
+        predict_guess(target, guess, options->table + guess * texts);
+    }
+    return LR_OK;
+}
