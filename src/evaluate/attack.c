@@ -9,8 +9,10 @@
 
 lr_attack_options lr_attack_defaults(void)
 {
-    return (lr_attack_options){
-        .traces = {0, LR_TO_END}, .samples = {0, LR_TO_END}, .lra_degree = 1, .bits = lr_rank_defaults().bits};
+    return (lr_attack_options){.traces = {0, LR_TO_END},
+                               .samples = {0, LR_TO_END},
+                               .lra_degree = 1,
+                               .bits = lr_rank_defaults().bits};
 }
 
 static bool ranks_lower(lr_rank_bounds a, lr_rank_bounds b)
@@ -29,7 +31,8 @@ static lr_status run(const lr_set *set, const lr_target *target, const lr_attack
     LR_TRY(lr_lra_check_degree(options->lra_degree, error));
     LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
     size_t traces = lr_range_length(selection.rows);
-    lr_scoring_job job = {selection, target, options->bins, {options->lra_degree}, &traces, 1, resources};
+    lr_scoring_job job = {selection, target, options->bins, {options->lra_degree},
+                          &traces,   1,      resources};
     LR_TRY(lr_choose_distinguishers(options->distinguishers, &job, &choice, error));
     LR_TRY(lr_select_key(set, target, selection.rows, &options->key, &key, error));
     *result = (lr_attack_result){

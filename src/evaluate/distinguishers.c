@@ -21,7 +21,8 @@ static bool levels_are_shared(const lr_scoring_job *job)
 
 static bool lra_has_traces_to_spare(const lr_scoring_job *job)
 {
-    return !lr_lra_is_saturated(job->target, job->scoring.lra_degree, lr_range_length(job->selection.rows) / 2);
+    return !lr_lra_is_saturated(job->target, job->scoring.lra_degree,
+                                lr_range_length(job->selection.rows) / 2);
 }
 
 static const lr_distinguisher distinguishers[] = {
@@ -33,23 +34,27 @@ static const lr_distinguisher distinguishers[] = {
 static lr_status choose_one(const char *name, size_t length, lr_choice *choice, lr_error *error)
 {
     char names[128] = "";
-    for (const lr_distinguisher *known = distinguishers; known < distinguishers + LR_COUNT_OF(distinguishers); known++) {
+    for (const lr_distinguisher *known = distinguishers;
+         known < distinguishers + LR_COUNT_OF(distinguishers); known++) {
         lr_list_append(names, sizeof names, ", ", "%s", known->name);
         if (strlen(known->name) != length || strncasecmp(name, known->name, length) != 0) {
             continue;
         }
         for (size_t i = 0; i < choice->count; i++) {
             if (choice->items[i] == known) {
-                return LR_FAIL(error, LR_BAD_ARGUMENT, "the distinguisher %s is listed twice", known->name);
+                return LR_FAIL(error, LR_BAD_ARGUMENT, "the distinguisher %s is listed twice",
+                               known->name);
             }
         }
         choice->items[choice->count++] = known;
         return LR_OK;
     }
-    return LR_FAIL(error, LR_BAD_ARGUMENT, "unknown distinguisher '%.*s': use %s", (int)length, name, names);
+    return LR_FAIL(error, LR_BAD_ARGUMENT, "unknown distinguisher '%.*s': use %s", (int)length,
+                   name, names);
 }
 
-lr_status lr_choose_distinguishers(const char *names, const lr_scoring_job *job, lr_choice *choice, lr_error *error)
+lr_status lr_choose_distinguishers(const char *names, const lr_scoring_job *job, lr_choice *choice,
+                                   lr_error *error)
 {
     *choice = (lr_choice){0};
     for (size_t i = 0; !names && i < LR_COUNT_OF(distinguishers); i++) {

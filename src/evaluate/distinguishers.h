@@ -31,10 +31,12 @@ typedef struct {
 } lr_choice;
 
 /* From names between commas, or NULL for all that apply. */
-lr_status lr_choose_distinguishers(const char *names, const lr_scoring_job *job, lr_choice *choice, lr_error *error);
+lr_status lr_choose_distinguishers(const char *names, const lr_scoring_job *job, lr_choice *choice,
+                                   lr_error *error);
 
 /* Fills scores[point * choice->count + i], which start as all zeros; each point's scores are those
  * of a separate run on that many traces. Free them even if this fails. */
-lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores, lr_error *error);
+lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
+                          lr_error *error);
 
 #endif

@@ -19,7 +19,8 @@ typedef struct {
 
 static size_t feed_bytes(const lr_scan *scan, size_t width, size_t batch_rows)
 {
-    return lr_size_multiply(batch_rows, lr_feed_row_bytes(scan->selection.traces, scan->selection.texts, width));
+    return lr_size_multiply(
+        batch_rows, lr_feed_row_bytes(scan->selection.traces, scan->selection.texts, width));
 }
 
 static size_t bytes_needed(const lr_scan *scan, size_t width, size_t batch_rows)
@@ -32,7 +33,8 @@ static size_t bytes_needed(const lr_scan *scan, size_t width, size_t batch_rows)
  * blocks keep it in the cache. */
 static size_t preferred_width(const lr_scan *scan, unsigned threads)
 {
-    size_t data_bytes = lr_range_length(scan->selection.rows) * lr_type_size(scan->selection.traces->type);
+    size_t data_bytes =
+        lr_range_length(scan->selection.rows) * lr_type_size(scan->selection.traces->type);
     size_t samples = lr_range_length(scan->selection.samples);
     return data_bytes < scan->state_bytes
                ? lr_min(samples, (size_t)LR_LINE * lr_max(8, (size_t)2 * threads))
@@ -61,8 +63,8 @@ static lr_status make_plan(const lr_scan *scan, const lr_resources *resources, s
     size_t least = feed_bytes(scan, lr_min(plan->width, NARROWEST_BLOCK), fewest_rows) + MIB;
     if (plan->memory < least) {
         return LR_FAIL(error, LR_NO_MEMORY,
-                       "%s: too little memory: the job needs more than %zu MiB", scan->selection.traces->name,
-                       lr_divide_up(least + overhead, MIB));
+                       "%s: too little memory: the job needs more than %zu MiB",
+                       scan->selection.traces->name, lr_divide_up(least + overhead, MIB));
     }
     size_t samples = lr_range_length(scan->selection.samples);
     while (plan->width > NARROWEST_BLOCK &&
@@ -112,7 +114,8 @@ static lr_resources share_of(const block_run *run, const lr_accumulator *accumul
 
 static lr_status add_rows(block_run *run, const lr_feed_slot *batch, lr_range rows, lr_error *error)
 {
-    lr_matrix traces = lr_matrix_rows(batch->traces, rows), texts = lr_matrix_rows(batch->texts, rows);
+    lr_matrix traces = lr_matrix_rows(batch->traces, rows),
+              texts = lr_matrix_rows(batch->texts, rows);
     for (size_t i = 0; i < LR_SCAN_ACCUMULATORS; i++) {
         lr_accumulator *accumulator = run->accumulators[i];
         if (!accumulator) {
@@ -120,7 +123,8 @@ static lr_status add_rows(block_run *run, const lr_feed_slot *batch, lr_range ro
         }
         const lr_source *culprit = run->feed.texts;
         lr_resources share = share_of(run, accumulator);
-        lr_status status = lr_target_check_texts(accumulator->target, texts, batch->rows.begin + rows.begin, error);
+        lr_status status = lr_target_check_texts(accumulator->target, texts,
+                                                 batch->rows.begin + rows.begin, error);
         if (status == LR_OK) {
             culprit = run->feed.traces;
             status = lr_accumulator_add(accumulator, traces, texts, &share, error);
@@ -143,7 +147,8 @@ static lr_status add_batch(block_run *run, const lr_feed_slot *batch, lr_error *
         lr_range rows = {row, lr_min(stop_row, batch->traces.rows)};
         LR_TRY(add_rows(run, batch, rows, error));
         if (rows.end == stop_row) {
-            LR_TRY(scan->collect(scan->job, run->stop++, run->accumulators, &run->resources, error));
+            LR_TRY(
+                scan->collect(scan->job, run->stop++, run->accumulators, &run->resources, error));
         }
         row = rows.end;
     }
@@ -153,7 +158,8 @@ static lr_status add_batch(block_run *run, const lr_feed_slot *batch, lr_error *
 static void report_progress(const block_run *run, size_t rows_end)
 {
     const lr_scan *scan = run->scan;
-    double block = (double)(rows_end - scan->selection.rows.begin) / (double)lr_range_length(scan->selection.rows);
+    double block = (double)(rows_end - scan->selection.rows.begin) /
+                   (double)lr_range_length(scan->selection.rows);
     double samples = (double)(run->feed.samples.begin - scan->selection.samples.begin) +
                      block * (double)lr_range_length(run->feed.samples);
     lr_report_progress(&run->resources, samples / (double)lr_range_length(scan->selection.samples));

@@ -36,27 +36,35 @@ static unsigned degree_of_sums(const pass *self)
     return 0;
 }
 
-static lr_status create_counts(const lr_scoring_job *job, lr_matrix pilot, lr_accumulator **counts, lr_error *error)
+static lr_status create_counts(const lr_scoring_job *job, lr_matrix pilot, lr_accumulator **counts,
+                               lr_error *error)
 {
     lr_spread *spreads = lr_allocate(pilot.columns, sizeof *spreads);
-    lr_status status = spreads ? lr_spreads_measure(pilot, spreads, error) : LR_OUT_OF_MEMORY(error);
+    lr_status status =
+        spreads ? lr_spreads_measure(pilot, spreads, error) : LR_OUT_OF_MEMORY(error);
     if (status == LR_OK) {
-        status = lr_counts_create(job->target, pilot.type, pilot.columns, job->bins, spreads, counts, error);
+        status = lr_counts_create(job->target, pilot.type, pilot.columns, job->bins, spreads,
+                                  counts, error);
     }
     free(spreads);
     return status;
 }
 
-static lr_status create(void *shared, lr_matrix pilot, lr_accumulator **accumulators, lr_error *error)
+static lr_status create(void *shared, lr_matrix pilot, lr_accumulator **accumulators,
+                        lr_error *error)
 {
     const pass *self = shared;
     if (lr_range_length(self->points[SUMS])) {
-        LR_TRY(lr_sums_create(self->job->target, pilot.type, pilot.columns, degree_of_sums(self), &accumulators[SUMS], error));
+        LR_TRY(lr_sums_create(self->job->target, pilot.type, pilot.columns, degree_of_sums(self),
+                              &accumulators[SUMS], error));
     }
-    return lr_range_length(self->points[COUNTS]) ? create_counts(self->job, pilot, &accumulators[COUNTS], error) : LR_OK;
+    return lr_range_length(self->points[COUNTS])
+               ? create_counts(self->job, pilot, &accumulators[COUNTS], error)
+               : LR_OK;
 }
 
-static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accumulators, const lr_resources *resources, lr_error *error)
+static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accumulators,
+                         const lr_resources *resources, lr_error *error)
 {
     const pass *self = shared;
     size_t point = self->first_point + stop;
@@ -64,7 +72,8 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
         const lr_distinguisher *chosen = self->choice->items[i];
         size_t slot = slot_of(chosen);
         if (point >= self->points[slot].begin && point < self->points[slot].end) {
-            LR_TRY(chosen->scorer->offer(accumulators[slot], &self->job->scoring, resources, &self->scores[point * self->choice->count + i], error));
+            LR_TRY(chosen->scorer->offer(accumulators[slot], &self->job->scoring, resources,
+                                         &self->scores[point * self->choice->count + i], error));
         }
     }
     return LR_OK;
@@ -94,14 +103,16 @@ static lr_status run_pass(pass *self, lr_range points, lr_error *error)
 }
 
 /* Fewer traces than a pilot have bins of their own, so each such point needs its own counts. */
-static lr_status run_passes(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores, lr_error *error)
+static lr_status run_passes(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
+                            lr_error *error)
 {
     pass all = {.job = job, .choice = choice, .scores = scores};
     for (size_t i = 0; i < choice->count; i++) {
         all.points[slot_of(choice->items[i])].end = job->point_count;
     }
     lr_range *shared_bins = &all.points[COUNTS];
-    while (lr_bins_with_edges(job->bins) && lr_range_length(*shared_bins) > 1 && job->points[shared_bins->begin] < LR_PILOT_TRACES) {
+    while (lr_bins_with_edges(job->bins) && lr_range_length(*shared_bins) > 1 &&
+           job->points[shared_bins->begin] < LR_PILOT_TRACES) {
         lr_range point = {shared_bins->begin, shared_bins->begin + 1};
         pass alone = {.job = job, .choice = choice, .scores = scores, .points[COUNTS] = point};
         LR_TRY(run_pass(&alone, point, error));
@@ -110,17 +121,20 @@ static lr_status run_passes(const lr_scoring_job *job, const lr_choice *choice, 
     return run_pass(&all, (lr_range){0, job->point_count}, error);
 }
 
-lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores, lr_error *error)
+lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
+                          lr_error *error)
 {
     size_t count = job->point_count * choice->count;
     LR_TRY(lr_bins_check(job->bins, error));
     LR_TRY(lr_lra_check_degree(job->scoring.lra_degree, error));
     for (size_t i = 0; i < count; i++) {
-        LR_TRY(lr_peaks_create(job->target->info.subkeys, job->target->info.guesses, &scores[i], error));
+        LR_TRY(lr_peaks_create(job->target->info.subkeys, job->target->info.guesses, &scores[i],
+                               error));
     }
     LR_TRY(run_passes(job, choice, scores, error));
     for (size_t i = 0; i < count; i++) {
-        choice->items[i % choice->count]->scorer->finish(job->target, &job->scoring, job->points[i / choice->count], &scores[i]);
+        choice->items[i % choice->count]->scorer->finish(
+            job->target, &job->scoring, job->points[i / choice->count], &scores[i]);
     }
     return LR_OK;
 }

@@ -106,15 +106,17 @@ typedef struct {
 
     /* out[j] = the sum of in[i] * matrix[i * stride + j] over the rows. `columns` may be rounded up
      * to a multiple of 4, for which both arrays must have room. */
-    void (*multiply_panels)(const lr_panel *in, size_t rows, const double *matrix, size_t stride, size_t columns, lr_panel *out);
+    void (*multiply_panels)(const lr_panel *in, size_t rows, const double *matrix, size_t stride,
+                            size_t columns, lr_panel *out);
 
     /* into[i] = into[i] * factor + added[i] */
     void (*add_scaled)(lr_panel *into, double factor, const lr_panel *added, size_t count);
 
     /* Solves L z = c, where c[i] is in[order[i] * stride], and L's rows lie one after another with
      * the diagonal inverted. Also gives the sum of z's squares. */
-    void (*solve_triangle)(const double *triangle, size_t rank, const lr_panel *in, const uint8_t *order, size_t stride,
-                           lr_panel *solved, lr_panel *squares);
+    void (*solve_triangle)(const double *triangle, size_t rank, const lr_panel *in,
+                           const uint8_t *order, size_t stride, lr_panel *solved,
+                           lr_panel *squares);
 
     /* Lists each i where values[i]^2 * lane_scale * scales[i] exceeds peaks[i] in some lane, and
      * returns how many there are. */

@@ -161,7 +161,8 @@ static void walsh_counts(const lr_bin_counts *in, const uint32_t *filter, size_t
     }
 }
 
-static void multiply_panels(const lr_panel *in, size_t rows, const double *matrix, size_t stride, size_t columns, lr_panel *out)
+static void multiply_panels(const lr_panel *in, size_t rows, const double *matrix, size_t stride,
+                            size_t columns, lr_panel *out)
 {
     for (size_t column = 0; column < columns; column++) {
         lr_panel sum = {0};
@@ -183,8 +184,8 @@ static void add_scaled(lr_panel *into, double factor, const lr_panel *added, siz
     }
 }
 
-static void solve_triangle(const double *triangle, size_t rank, const lr_panel *in, const uint8_t *order, size_t stride,
-                           lr_panel *solved, lr_panel *squares)
+static void solve_triangle(const double *triangle, size_t rank, const lr_panel *in,
+                           const uint8_t *order, size_t stride, lr_panel *solved, lr_panel *squares)
 {
     *squares = (lr_panel){0};
     for (size_t row = 0; row < rank; triangle += ++row) {

@@ -77,17 +77,21 @@ static void walsh_counts(const lr_bin_counts *in, const uint32_t *filter, size_t
     WALSH(vector_u32, SHIFTED)
 }
 
-static void multiply_panels(const lr_panel *in, size_t rows, const double *matrix, size_t stride, size_t columns, lr_panel *out)
+static void multiply_panels(const lr_panel *in, size_t rows, const double *matrix, size_t stride,
+                            size_t columns, lr_panel *out)
 {
     enum { VECTORS = 4 * PARTS };
     for (size_t column = 0; column < columns; column += 4) {
         vector_f64 sum[VECTORS] = {0};
         for (size_t row = 0; row < rows; row++) {
-            UNROLLED for (size_t i = 0; i < VECTORS; i++) {
-                sum[i] += ((const vector_f64 *)&in[row])[i % PARTS] * matrix[row * stride + column + i / PARTS];
+            UNROLLED for (size_t i = 0; i < VECTORS; i++)
+            {
+                sum[i] += ((const vector_f64 *)&in[row])[i % PARTS] *
+                          matrix[row * stride + column + i / PARTS];
             }
         }
-        UNROLLED for (size_t i = 0; i < VECTORS; i++) {
+        UNROLLED for (size_t i = 0; i < VECTORS; i++)
+        {
             ((vector_f64 *)&out[column])[i] = sum[i];
         }
     }
@@ -101,34 +105,40 @@ static void add_scaled(lr_panel *into, double factor, const lr_panel *added, siz
 }
 
 /* Rows are taken four at a time, so that their subtractions need not wait for each other. */
-INLINE vector_f64 solve_rows(size_t count, const double *triangle, size_t first, const vector_f64 *in, const uint8_t *order,
-                             size_t stride, vector_f64 *solved, vector_f64 squares)
+INLINE vector_f64 solve_rows(size_t count, const double *triangle, size_t first,
+                             const vector_f64 *in, const uint8_t *order, size_t stride,
+                             vector_f64 *solved, vector_f64 squares)
 {
     vector_f64 rest[4];
     const double *rows[4];
-    UNROLLED for (size_t i = 0; i < count; i++) {
+    UNROLLED for (size_t i = 0; i < count; i++)
+    {
         rest[i] = in[order[first + i] * stride * PARTS];
         rows[i] = triangle + (first + i) * (first + i + 1) / 2;
     }
     for (size_t column = 0; column < first; column++) {
-        UNROLLED for (size_t i = 0; i < count; i++) {
+        UNROLLED for (size_t i = 0; i < count; i++)
+        {
             rest[i] -= rows[i][column] * solved[column * PARTS];
         }
     }
-    UNROLLED for (size_t j = 0; j < count; j++) {
+    UNROLLED for (size_t j = 0; j < count; j++)
+    {
         vector_f64 value = solved[(first + j) * PARTS] = rest[j] * rows[j][first + j];
         squares += value * value;
-        UNROLLED for (size_t i = j + 1; i < count; i++) {
+        UNROLLED for (size_t i = j + 1; i < count; i++)
+        {
             rest[i] -= rows[i][first + j] * value;
         }
     }
     return squares;
 }
 
-static void solve_triangle(const double *triangle, size_t rank, const lr_panel *in, const uint8_t *order, size_t stride,
-                           lr_panel *solved, lr_panel *squares)
+static void solve_triangle(const double *triangle, size_t rank, const lr_panel *in,
+                           const uint8_t *order, size_t stride, lr_panel *solved, lr_panel *squares)
 {
-    UNROLLED for (size_t part = 0; part < PARTS; part++) {
+    UNROLLED for (size_t part = 0; part < PARTS; part++)
+    {
         const vector_f64 *from = (const vector_f64 *)in + part;
         vector_f64 *to = (vector_f64 *)solved + part;
         vector_f64 sum = {0};

@@ -129,7 +129,8 @@ lr_status lr_accumulator_add(lr_accumulator *accumulator, lr_matrix traces, lr_m
 {
     LR_TRY(check_room(accumulator, traces.rows, error));
     accumulator->memory_limit = lr_memory_limit(resources);
-    size_t batches = lr_divide_up(traces.rows, lr_batch_most_rows(&accumulator->grouping, accumulator->memory_limit));
+    size_t batches = lr_divide_up(
+        traces.rows, lr_batch_most_rows(&accumulator->grouping, accumulator->memory_limit));
     accumulator->spoiled = true;
     for (size_t i = 0; i < batches; i++) {
         lr_range rows = lr_even_part(traces.rows, batches, i);

@@ -13,7 +13,9 @@
 size_t lr_batch_most_rows(const lr_grouping *grouping, size_t memory)
 {
     size_t list_bytes = lr_max(memory / 16, (size_t)4 << 20);
-    return lr_min(list_bytes / sizeof(uint16_t) / (grouping->partitions + grouping->target->info.subkeys), (size_t)16 * LR_TILE_ROWS);
+    return lr_min(list_bytes / sizeof(uint16_t) /
+                      (grouping->partitions + grouping->target->info.subkeys),
+                  (size_t)16 * LR_TILE_ROWS);
 }
 
 static uint16_t *list_of(const lr_batch *batch, size_t chunk, size_t partition)
@@ -63,11 +65,13 @@ static lr_status sort_subkey(void *shared, size_t index, unsigned worker, lr_err
     size_t subkey = index % grouping->target->info.subkeys;
     lr_range rows = rows_of(batch, chunk);
     lr_subkey_texts texts = lr_batch_texts(batch, subkey, rows);
-    lr_target_read_texts(grouping->target, subkey, lr_matrix_rows(batch->texts, rows), (uint8_t *)texts.parts, (uint8_t *)texts.masks);
+    lr_target_read_texts(grouping->target, subkey, lr_matrix_rows(batch->texts, rows),
+                         (uint8_t *)texts.parts, (uint8_t *)texts.masks);
     for (size_t way = 0; way < grouping->ways; way++) {
         uint16_t class_of[LR_TILE_ROWS];
         grouping->classify(grouping, subkey, way, texts, class_of);
-        sort_rows(class_of, texts.count, grouping->classes, list_of(batch, chunk, subkey * grouping->ways + way));
+        sort_rows(class_of, texts.count, grouping->classes,
+                  list_of(batch, chunk, subkey * grouping->ways + way));
     }
     return LR_OK;
 }
@@ -87,7 +91,9 @@ lr_status lr_batch_sort(const lr_grouping *grouping, lr_matrix traces, lr_matrix
         .list_length = length,
         .lists = lr_allocate(chunks * grouping->partitions * length, sizeof(uint16_t)),
     };
-    lr_status status = batch->parts && batch->lists ? lr_parallel(resources, chunks * subkeys, sort_subkey, batch, error) : LR_OUT_OF_MEMORY(error);
+    lr_status status = batch->parts && batch->lists
+                           ? lr_parallel(resources, chunks * subkeys, sort_subkey, batch, error)
+                           : LR_OUT_OF_MEMORY(error);
     if (status != LR_OK) {
         lr_batch_free(batch);
     }

@@ -168,7 +168,8 @@ static void count_layers(const update *job, size_t chunk, size_t rows, workspace
         for (size_t partition = 0; partition < grouping->partitions; partition++) {
             job->kernels.count_classes(
                 bits, lr_batch_partition(job->batch, chunk, first, partition),
-                strip->layers[layer] + partition * grouping->classes * strip->planes, strip->planes);
+                strip->layers[layer] + partition * grouping->classes * strip->planes,
+                strip->planes);
         }
     }
 }

@@ -38,7 +38,8 @@ static void vary_by_text(const lr_accumulator *sums, size_t subkey, double *inve
     }
 }
 
-static lr_status vary_by_value(const lr_covariance *self, size_t subkey, double *inverse, lr_error *error)
+static lr_status vary_by_value(const lr_covariance *self, size_t subkey, double *inverse,
+                               lr_error *error)
 {
     const lr_target *target = self->sums->target;
     lr_value_counts *counts = malloc(sizeof *counts);
@@ -71,14 +72,16 @@ static void make_functions(lr_covariance *self, size_t subkey)
     for (size_t term = 0; term < self->terms; term++) {
         size_t at = subkey * self->terms + term;
         double *spectrum = self->spectra + at * target->texts;
-        self->functions[at] = (lr_function){masked + term, target->step ? spectrum : prediction->leakage[0]};
+        self->functions[at] =
+            (lr_function){masked + term, target->step ? spectrum : prediction->leakage[0]};
         if (!target->step) {
             return;
         }
         unsigned bits = self->sums->grouping.parities[masked + term];
         double weight = masked ? lr_parity_weight(target, bits) : 0;
         for (size_t input = 0; input < target->texts; input++) {
-            spectrum[input] = masked ? weight * lr_parity_sign(prediction->value[0][input], bits) : prediction->leakage[0][input];
+            spectrum[input] = masked ? weight * lr_parity_sign(prediction->value[0][input], bits)
+                                     : prediction->leakage[0][input];
         }
         lr_function_spectrum(&self->kernels, spectrum, target->texts);
         spectrum[0] = masked ? spectrum[0] : 0; /* the mean adds only rounding */
@@ -98,7 +101,8 @@ static lr_status prepare_subkey(void *shared, size_t subkey, unsigned worker, lr
     return LR_OK;
 }
 
-lr_status lr_covariance_create(const lr_accumulator *sums, const lr_resources *resources, lr_covariance *covariance, lr_error *error)
+lr_status lr_covariance_create(const lr_accumulator *sums, const lr_resources *resources,
+                               lr_covariance *covariance, lr_error *error)
 {
     const lr_target *target = sums->target;
     size_t subkeys = target->info.subkeys;
@@ -112,7 +116,9 @@ lr_status lr_covariance_create(const lr_accumulator *sums, const lr_resources *r
         .spectra = lr_allocate(subkeys * terms * target->texts, sizeof(double)),
     };
     bool allocated = covariance->inverse_variations && covariance->functions && covariance->spectra;
-    lr_status status = allocated ? lr_parallel(resources, subkeys, prepare_subkey, covariance, error) : LR_OUT_OF_MEMORY(error);
+    lr_status status = allocated
+                           ? lr_parallel(resources, subkeys, prepare_subkey, covariance, error)
+                           : LR_OUT_OF_MEMORY(error);
     if (status != LR_OK) {
         lr_covariance_free(covariance);
     }
@@ -126,7 +132,8 @@ void lr_covariance_free(lr_covariance *covariance)
     free(covariance->spectra);
 }
 
-void lr_covariance_of(const lr_covariance *covariance, const lr_sums_panel *panel, size_t subkey, lr_panel *by_guess)
+void lr_covariance_of(const lr_covariance *covariance, const lr_sums_panel *panel, size_t subkey,
+                      lr_panel *by_guess)
 {
     size_t guesses = covariance->sums->target->info.guesses;
     const lr_function *functions = covariance->functions + subkey * covariance->terms;

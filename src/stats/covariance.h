@@ -13,10 +13,12 @@ typedef struct {
     double *spectra;
 } lr_covariance;
 
-lr_status lr_covariance_create(const lr_accumulator *sums, const lr_resources *resources, lr_covariance *covariance, lr_error *error);
+lr_status lr_covariance_create(const lr_accumulator *sums, const lr_resources *resources,
+                               lr_covariance *covariance, lr_error *error);
 void lr_covariance_free(lr_covariance *covariance);
 
 /* by_guess[guess] = sum (x - mean) * y. */
-void lr_covariance_of(const lr_covariance *covariance, const lr_sums_panel *panel, size_t subkey, lr_panel *by_guess);
+void lr_covariance_of(const lr_covariance *covariance, const lr_sums_panel *panel, size_t subkey,
+                      lr_panel *by_guess);
 
 #endif

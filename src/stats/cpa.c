@@ -1,4 +1,5 @@
-/* Correlation power analysis. Until the finish, a peak is rho^2 and its statistic has rho's sign. */
+/* Correlation power analysis. Until the finish, a peak is rho^2 and its statistic has rho's sign.
+ */
 #include "base/error.h"
 #include "base/sizes.h"
 #include "stats/covariance.h"
@@ -10,7 +11,8 @@
 /* A task's panels share each subkey's part of the sums, which is then fetched once. */
 enum { PANELS_IN_A_TASK = LR_LINE / LR_PANEL };
 
-static void offer_panel(const lr_covariance *model, const lr_sums_panel *panel, size_t subkey, lr_scores *peaks)
+static void offer_panel(const lr_covariance *model, const lr_sums_panel *panel, size_t subkey,
+                        lr_scores *peaks)
 {
     size_t guesses = peaks->guesses;
     const double *inverse_variations = model->inverse_variations + subkey * guesses;
@@ -18,18 +20,22 @@ static void offer_panel(const lr_covariance *model, const lr_sums_panel *panel, 
     lr_covariance_of(model, panel, subkey, covariance);
 
     uint16_t higher[LR_MAX_GUESSES];
-    size_t count = model->kernels.find_higher_squares(covariance, &panel->inverse_variation, inverse_variations,
-                                                      peaks->log_likelihood + subkey * guesses, guesses, higher);
+    size_t count = model->kernels.find_higher_squares(
+        covariance, &panel->inverse_variation, inverse_variations,
+        peaks->log_likelihood + subkey * guesses, guesses, higher);
     for (const uint16_t *guess = higher; guess < higher + count; guess++) {
         for (size_t i = 0; i < panel->width; i++) {
             double value = covariance[*guess].lane[i];
-            double square = value * value * panel->inverse_variation.lane[i] * inverse_variations[*guess];
-            lr_peaks_offer(peaks, subkey * guesses + *guess, square, value, model->sums->first_sample + panel->first + i);
+            double square =
+                value * value * panel->inverse_variation.lane[i] * inverse_variations[*guess];
+            lr_peaks_offer(peaks, subkey * guesses + *guess, square, value,
+                           model->sums->first_sample + panel->first + i);
         }
     }
 }
 
-static lr_status offer_panels(void *shared, size_t index, unsigned worker, lr_scores *peaks, lr_error *error)
+static lr_status offer_panels(void *shared, size_t index, unsigned worker, lr_scores *peaks,
+                              lr_error *error)
 {
     (void)worker, (void)error;
     const lr_covariance *model = shared;
@@ -47,17 +53,21 @@ static lr_status offer_panels(void *shared, size_t index, unsigned worker, lr_sc
     return LR_OK;
 }
 
-static lr_status offer(const lr_accumulator *sums, const lr_scoring *settings, const lr_resources *resources, lr_scores *peaks, lr_error *error)
+static lr_status offer(const lr_accumulator *sums, const lr_scoring *settings,
+                       const lr_resources *resources, lr_scores *peaks, lr_error *error)
 {
     (void)settings;
     lr_covariance model;
     LR_TRY(lr_covariance_create(sums, resources, &model, error));
-    lr_status status = lr_peaks_collect(resources, lr_divide_up(lr_sums_panel_count(sums), PANELS_IN_A_TASK), offer_panels, &model, peaks, error);
+    lr_status status =
+        lr_peaks_collect(resources, lr_divide_up(lr_sums_panel_count(sums), PANELS_IN_A_TASK),
+                         offer_panels, &model, peaks, error);
     lr_covariance_free(&model);
     return status;
 }
 
-static void finish(const lr_target *target, const lr_scoring *settings, size_t traces, lr_scores *peaks)
+static void finish(const lr_target *target, const lr_scoring *settings, size_t traces,
+                   lr_scores *peaks)
 {
     (void)target, (void)settings;
     lr_peaks_restore_ties(peaks, 1e-9 / (double)traces);

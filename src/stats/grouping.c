@@ -1,6 +1,7 @@
 #include "stats/grouping.h"
 
-static void by_text(const lr_grouping *self, size_t subkey, size_t way, lr_subkey_texts texts, uint16_t *classes)
+static void by_text(const lr_grouping *self, size_t subkey, size_t way, lr_subkey_texts texts,
+                    uint16_t *classes)
 {
     (void)subkey;
     uint8_t bits = self->parities[way];
@@ -17,9 +18,11 @@ static void by_text(const lr_grouping *self, size_t subkey, size_t way, lr_subke
     }
 }
 
-static void by_level(const lr_grouping *self, size_t subkey, size_t guess, lr_subkey_texts texts, uint16_t *classes)
+static void by_level(const lr_grouping *self, size_t subkey, size_t guess, lr_subkey_texts texts,
+                     uint16_t *classes)
 {
-    const uint8_t *value_of_part = lr_target_prediction(self->target, subkey)->value[guess]; /* it is symmetric */
+    const uint8_t *value_of_part =
+        lr_target_prediction(self->target, subkey)->value[guess]; /* it is symmetric */
     const uint8_t *level_of_value = self->target->level_of_value;
     for (size_t row = 0; row < texts.count; row++) {
         classes[row] = level_of_value[value_of_part[texts.parts[row]] ^ texts.masks[row]];
@@ -38,8 +41,10 @@ double lr_parity_weight(const lr_target *target, unsigned bits)
 
 lr_grouping lr_grouping_for_sums(const lr_target *target, unsigned degree)
 {
-    lr_grouping grouping = {.target = target, .ways = 1, .classes = target->texts, .classify = by_text};
-    for (unsigned bits = 1; lr_target_has_masks(target) && bits < 1U << target->info.value_bits; bits++) {
+    lr_grouping grouping = {
+        .target = target, .ways = 1, .classes = target->texts, .classify = by_text};
+    for (unsigned bits = 1; lr_target_has_masks(target) && bits < 1U << target->info.value_bits;
+         bits++) {
         if ((unsigned)__builtin_popcount(bits) <= degree || lr_parity_weight(target, bits) != 0) {
             grouping.parities[grouping.ways++] = (uint8_t)bits;
         }
@@ -54,5 +59,9 @@ lr_grouping lr_grouping_for_counts(const lr_target *target)
         return lr_grouping_for_sums(target, 0);
     }
     size_t guesses = target->info.guesses;
-    return (lr_grouping){.target = target, .partitions = target->info.subkeys * guesses, .ways = guesses, .classes = target->levels, .classify = by_level};
+    return (lr_grouping){.target = target,
+                         .partitions = target->info.subkeys * guesses,
+                         .ways = guesses,
+                         .classes = target->levels,
+                         .classify = by_level};
 }

@@ -15,7 +15,8 @@ struct lr_grouping {
     const lr_target *target;
     size_t partitions, ways, classes;
     /* A trace in no class gets the number `classes`. Way 0 leaves none out. */
-    void (*classify)(const lr_grouping *self, size_t subkey, size_t way, lr_subkey_texts texts, uint16_t *classes);
+    void (*classify)(const lr_grouping *self, size_t subkey, size_t way, lr_subkey_texts texts,
+                     uint16_t *classes);
     uint8_t parities[LR_MAX_VALUES]; /* of each way, for lr_grouping_for_sums() */
 };
 

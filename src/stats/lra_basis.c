@@ -44,10 +44,12 @@ static size_t triangle_size(size_t count)
 size_t lr_basis_bytes(const lr_target *target, unsigned degree)
 {
     size_t count = lr_basis_size(target, degree);
-    return sizeof(lr_value_counts) + sizeof(double) * (count * coefficients_of_one(target) + target->info.guesses * triangle_size(count));
+    return sizeof(lr_value_counts) + sizeof(double) * (count * coefficients_of_one(target) +
+                                                       target->info.guesses * triangle_size(count));
 }
 
-static lr_status make_parities(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey, const uint8_t *parities, lr_basis *basis, lr_error *error)
+static lr_status make_parities(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey,
+                               const uint8_t *parities, lr_basis *basis, lr_error *error)
 {
     const lr_target *target = sums->target;
     const uint8_t *values = (const uint8_t *)lr_target_prediction(target, subkey)->value;
@@ -61,9 +63,11 @@ static lr_status make_parities(const lr_accumulator *sums, const lr_kernels *ker
             lr_function_spectrum(kernels, coefficients, size);
         }
         const uint8_t *ways = sums->grouping.parities;
-        const uint8_t *way = lr_target_has_masks(target) ? memchr(ways, parities[i], sums->grouping.ways) : ways;
+        const uint8_t *way =
+            lr_target_has_masks(target) ? memchr(ways, parities[i], sums->grouping.ways) : ways;
         if (!way) {
-            return LR_FAIL(error, LR_BAD_ARGUMENT, "these sums were made for a lower degree of LRA");
+            return LR_FAIL(error, LR_BAD_ARGUMENT,
+                           "these sums were made for a lower degree of LRA");
         }
         basis->functions[i] = (lr_function){(size_t)(way - ways), coefficients};
     }
@@ -83,7 +87,8 @@ static void make_powers(const lr_target *target, lr_basis *basis)
             high = fmax(high, prediction->leakage[text][guess]);
         }
         for (size_t text = 0; high > low && text < target->texts; text++) {
-            double scaled = 2 * (prediction->leakage[text][guess] - low) / (high - low) - 1, power = 1;
+            double scaled = 2 * (prediction->leakage[text][guess] - low) / (high - low) - 1,
+                   power = 1;
             for (size_t i = 0; i < basis->count; i++) {
                 basis->coefficients[i * size + text * LR_MAX_GUESSES + guess] = power *= scaled;
             }
@@ -95,17 +100,20 @@ static void make_powers(const lr_target *target, lr_basis *basis)
 }
 
 /* Both matrices are of the functions less their means. */
-static void gram_of_parities(const double *signs, const uint8_t *parities, size_t count, double *gram)
+static void gram_of_parities(const double *signs, const uint8_t *parities, size_t count,
+                             double *gram)
 {
     double share = 1 / signs[0];
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; j < count; j++) {
-            gram[i * count + j] = signs[parities[i] ^ parities[j]] - signs[parities[i]] * signs[parities[j]] * share;
+            gram[i * count + j] =
+                signs[parities[i] ^ parities[j]] - signs[parities[i]] * signs[parities[j]] * share;
         }
     }
 }
 
-static void gram_of_powers(const lr_accumulator *sums, size_t subkey, size_t guess, const lr_basis *basis, double *gram)
+static void gram_of_powers(const lr_accumulator *sums, size_t subkey, size_t guess,
+                           const lr_basis *basis, double *gram)
 {
     size_t count = basis->count, texts = sums->target->texts;
     for (size_t i = 0; i < count * count; i++) {
@@ -124,7 +132,8 @@ static void gram_of_powers(const lr_accumulator *sums, size_t subkey, size_t gue
 
 /* Always pivots on the function of which most is left, which reveals the rank. `columns` has room
  * for as many entries as `gram`. */
-static void factorise(const double *gram, size_t count, double negligible, double *columns, lr_factor *factor)
+static void factorise(const double *gram, size_t count, double negligible, double *columns,
+                      lr_factor *factor)
 {
     double left[LR_MOST_FUNCTIONS];
     for (size_t i = 0; i < count; i++) {
@@ -156,14 +165,16 @@ static void factorise(const double *gram, size_t count, double negligible, doubl
     }
 }
 
-static void factorise_all(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey, const uint8_t *parities, lr_value_counts *counts, lr_basis *basis)
+static void factorise_all(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey,
+                          const uint8_t *parities, lr_value_counts *counts, lr_basis *basis)
 {
     const lr_target *target = sums->target;
     size_t count = basis->count;
     if (target->info.value_bits) {
         lr_count_parities(sums, kernels, subkey, counts);
     }
-    _Static_assert(2 * LR_MOST_FUNCTIONS * LR_MOST_FUNCTIONS <= LR_MAX_TEXTS * LR_MAX_VALUES, "both fit");
+    _Static_assert(2 * LR_MOST_FUNCTIONS * LR_MOST_FUNCTIONS <= LR_MAX_TEXTS * LR_MAX_VALUES,
+                   "both fit");
     double *gram = (double *)counts->scratch;
     for (size_t guess = 0; guess < target->info.guesses; guess++) {
         if (target->info.value_bits) {
@@ -172,17 +183,20 @@ static void factorise_all(const lr_accumulator *sums, const lr_kernels *kernels,
             gram_of_powers(sums, subkey, guess, basis, gram);
         }
         basis->factors[guess].triangle = basis->triangles + guess * triangle_size(count);
-        factorise(gram, count, DEPENDENT * (double)sums->traces, gram + count * count, &basis->factors[guess]);
+        factorise(gram, count, DEPENDENT * (double)sums->traces, gram + count * count,
+                  &basis->factors[guess]);
     }
 }
 
-lr_status lr_basis_create(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey, unsigned degree, lr_basis *basis, lr_error *error)
+lr_status lr_basis_create(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey,
+                          unsigned degree, lr_basis *basis, lr_error *error)
 {
     const lr_target *target = sums->target;
     uint8_t parities[LR_MOST_FUNCTIONS] = {0};
     basis->count = target->info.value_bits ? list_parities(target, degree, parities) : degree;
     basis->coefficients = lr_allocate(basis->count * coefficients_of_one(target), sizeof(double));
-    basis->triangles = lr_allocate(target->info.guesses * triangle_size(basis->count), sizeof(double));
+    basis->triangles =
+        lr_allocate(target->info.guesses * triangle_size(basis->count), sizeof(double));
     if (!basis->coefficients || !basis->triangles) {
         return LR_OUT_OF_MEMORY(error);
     }

@@ -29,7 +29,8 @@ size_t lr_basis_size(const lr_target *target, unsigned degree);
 size_t lr_basis_bytes(const lr_target *target, unsigned degree);
 
 /* Free it even if this fails. */
-lr_status lr_basis_create(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey, unsigned degree, lr_basis *basis, lr_error *error);
+lr_status lr_basis_create(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey,
+                          unsigned degree, lr_basis *basis, lr_error *error);
 void lr_basis_free(lr_basis *basis);
 
 #endif

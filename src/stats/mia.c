@@ -210,7 +210,8 @@ static void release(scoring *job)
 }
 
 /* Until the finish, a peak's statistic is q * MI in nats. */
-static lr_status offer(const lr_accumulator *accumulator, const lr_scoring *settings, const lr_resources *resources, lr_scores *peaks, lr_error *error)
+static lr_status offer(const lr_accumulator *accumulator, const lr_scoring *settings,
+                       const lr_resources *resources, lr_scores *peaks, lr_error *error)
 {
     (void)settings;
     const lr_counts *counts = (const lr_counts *)accumulator;
@@ -226,7 +227,8 @@ static lr_status offer(const lr_accumulator *accumulator, const lr_scoring *sett
     return status;
 }
 
-static void finish(const lr_target *target, const lr_scoring *settings, size_t traces, lr_scores *peaks)
+static void finish(const lr_target *target, const lr_scoring *settings, size_t traces,
+                   lr_scores *peaks)
 {
     (void)target, (void)settings;
     /* Each n ln n is rounded to 1 part in 10^16, and they add up to a few times q ln q. */

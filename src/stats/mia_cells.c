@@ -26,7 +26,8 @@ static bool convolution_pays(const lr_cells *cells)
 {
     const lr_accumulator *base = &cells->counts->base;
     size_t texts = base->target->texts;
-    return base->target->step && !lr_target_has_masks(base->target) && cells->levels <= lr_min(texts, base->traces) && base->traces * texts <= UINT32_MAX;
+    return base->target->step && !lr_target_has_masks(base->target) &&
+           cells->levels <= lr_min(texts, base->traces) && base->traces * texts <= UINT32_MAX;
 }
 
 static void measure_levels(lr_cells *cells, size_t subkey)
@@ -36,7 +37,9 @@ static void measure_levels(lr_cells *cells, size_t subkey)
     uint32_t *sizes = cells->level_sizes + subkey * cells->guesses * cells->levels;
     if (lr_target_has_masks(target)) { /* the classes are the levels already */
         for (size_t i = 0; i < cells->guesses * cells->levels; i++) {
-            sizes[i] = (uint32_t)cells->counts->base.class_sizes[subkey * cells->guesses * cells->levels + i];
+            sizes[i] =
+                (uint32_t)
+                    cells->counts->base.class_sizes[subkey * cells->guesses * cells->levels + i];
         }
         return;
     }
@@ -167,11 +170,13 @@ static bool visit_by_guess(const lr_cells *cells, const lr_bin_counts *by_text, 
     return true;
 }
 
-static bool visit_as_counted(const lr_cells *cells, size_t sample, size_t layer, size_t subkey, lr_cell_visitor *visit, void *context, int64_t *totals)
+static bool visit_as_counted(const lr_cells *cells, size_t sample, size_t layer, size_t subkey,
+                             lr_cell_visitor *visit, void *context, int64_t *totals)
 {
     for (size_t guess = 0; guess < cells->guesses; guess++) {
         lr_bin_counts rows[LR_MAX_VALUES], bin_sizes = {0};
-        lr_counts_unslice(cells->counts, &cells->kernels, sample, layer, subkey * cells->guesses + guess, rows);
+        lr_counts_unslice(cells->counts, &cells->kernels, sample, layer,
+                          subkey * cells->guesses + guess, rows);
         for (size_t level = 0; level < cells->levels; level++) {
             add_counts(&bin_sizes, &rows[level]);
         }

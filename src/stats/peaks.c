@@ -12,8 +12,11 @@
 lr_status lr_peaks_create(size_t subkeys, size_t guesses, lr_scores *peaks, lr_error *error)
 {
     size_t count = subkeys * guesses;
-    *peaks = (lr_scores){.subkeys = subkeys, .guesses = guesses, .log_likelihood = lr_allocate(count, sizeof(double)),
-                         .statistic = lr_allocate_zeroed(count, sizeof(double)), .sample = lr_allocate_zeroed(count, sizeof(size_t))};
+    *peaks = (lr_scores){.subkeys = subkeys,
+                         .guesses = guesses,
+                         .log_likelihood = lr_allocate(count, sizeof(double)),
+                         .statistic = lr_allocate_zeroed(count, sizeof(double)),
+                         .sample = lr_allocate_zeroed(count, sizeof(size_t))};
     if (!peaks->log_likelihood || !peaks->statistic || !peaks->sample) {
         lr_scores_free(peaks);
         return LR_OUT_OF_MEMORY(error);

@@ -8,7 +8,8 @@
 /* Every peak starts at minus infinity. */
 lr_status lr_peaks_create(size_t subkeys, size_t guesses, lr_scores *peaks, lr_error *error);
 
-/* Of equal peaks the first sample wins, in whatever order they come. True if this is the peak now. */
+/* Of equal peaks the first sample wins, in whatever order they come. True if this is the peak now.
+ */
 static inline bool lr_peaks_offer(lr_scores *peaks, size_t at, double measure, double statistic,
                                   size_t sample)
 {

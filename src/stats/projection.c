@@ -15,13 +15,15 @@ void lr_function_spectrum(const lr_kernels *kernels, double *values, size_t text
 static void centre_way(const lr_projector *projector, size_t way, lr_panel *out)
 {
     const lr_accumulator *sums = projector->sums;
-    lr_sums_centre(sums, projector->kernels, projector->panel, projector->subkey * sums->grouping.ways + way, out);
+    lr_sums_centre(sums, projector->kernels, projector->panel,
+                   projector->subkey * sums->grouping.ways + way, out);
     if (sums->target->step) {
         projector->kernels->walsh_panels(out, NULL, sums->target->texts, out);
     }
 }
 
-void lr_projector_start(lr_projector *projector, const lr_accumulator *sums, const lr_kernels *kernels, const lr_sums_panel *panel, size_t subkey)
+void lr_projector_start(lr_projector *projector, const lr_accumulator *sums,
+                        const lr_kernels *kernels, const lr_sums_panel *panel, size_t subkey)
 {
     projector->sums = sums;
     projector->kernels = kernels;
@@ -35,7 +37,8 @@ void lr_project(const lr_projector *projector, lr_function function, lr_panel *b
     const lr_target *target = projector->sums->target;
     const lr_kernels *kernels = projector->kernels;
     if (!target->step) {
-        kernels->multiply_panels(projector->plain, target->texts, function.coefficients, LR_MAX_GUESSES, target->info.guesses, by_guess);
+        kernels->multiply_panels(projector->plain, target->texts, function.coefficients,
+                                 LR_MAX_GUESSES, target->info.guesses, by_guess);
         return;
     }
     const lr_panel *spectrum = projector->plain;

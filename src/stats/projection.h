@@ -1,4 +1,5 @@
-/* For every guess at once, the sum over the traces of (x - mean) times a function of text and guess.
+/* For every guess at once, the sum over the traces of (x - mean) times a function of text and
+ * guess.
  *
  * With c[t] the sum of (x - mean) over the traces of text t, that is the sum of c[t] * f(t, guess).
  * In a cipher f depends on t xor guess, so two Walsh-Hadamard transforms replace the products. A
@@ -25,7 +26,8 @@ typedef struct {
     size_t subkey;
 } lr_projector;
 
-void lr_projector_start(lr_projector *projector, const lr_accumulator *sums, const lr_kernels *kernels, const lr_sums_panel *panel, size_t subkey);
+void lr_projector_start(lr_projector *projector, const lr_accumulator *sums,
+                        const lr_kernels *kernels, const lr_sums_panel *panel, size_t subkey);
 
 void lr_project(const lr_projector *projector, lr_function function, lr_panel *by_guess);
 

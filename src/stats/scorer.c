@@ -3,8 +3,9 @@
 #include "base/error.h"
 #include "stats/peaks.h"
 
-static lr_status score(const lr_scorer *scorer, const lr_accumulator *accumulator, lr_scoring settings,
-                       const lr_resources *resources, lr_scores *scores, lr_error *error)
+static lr_status score(const lr_scorer *scorer, const lr_accumulator *accumulator,
+                       lr_scoring settings, const lr_resources *resources, lr_scores *scores,
+                       lr_error *error)
 {
     LR_TRY(lr_accumulator_check_result(accumulator, scorer->reads, error));
     const lr_target_info *info = &accumulator->target->info;
@@ -30,7 +31,9 @@ lr_status lr_mia_scores(const lr_accumulator *counts, const lr_resources *resour
     return score(&lr_mia_scorer, counts, (lr_scoring){0}, resources, scores, error);
 }
 
-lr_status lr_lra_scores(const lr_accumulator *sums, unsigned degree, const lr_resources *resources, lr_scores *scores, lr_error *error)
+lr_status lr_lra_scores(const lr_accumulator *sums, unsigned degree, const lr_resources *resources,
+                        lr_scores *scores, lr_error *error)
 {
-    return score(&lr_lra_scorer, sums, (lr_scoring){.lra_degree = degree}, resources, scores, error);
+    return score(&lr_lra_scorer, sums, (lr_scoring){.lra_degree = degree}, resources, scores,
+                 error);
 }

@@ -13,9 +13,11 @@ typedef struct {
 typedef struct {
     const lr_accumulator_kind *reads;
     /* Offers every sample of the accumulator to the peaks. */
-    lr_status (*offer)(const lr_accumulator *accumulator, const lr_scoring *settings, const lr_resources *resources, lr_scores *peaks, lr_error *error);
+    lr_status (*offer)(const lr_accumulator *accumulator, const lr_scoring *settings,
+                       const lr_resources *resources, lr_scores *peaks, lr_error *error);
     /* Turns the peaks into log-likelihoods, after the last sample. */
-    void (*finish)(const lr_target *target, const lr_scoring *settings, size_t traces, lr_scores *peaks);
+    void (*finish)(const lr_target *target, const lr_scoring *settings, size_t traces,
+                   lr_scores *peaks);
 } lr_scorer;
 
 extern const lr_scorer lr_cpa_scorer, lr_mia_scorer, lr_lra_scorer;

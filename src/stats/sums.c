@@ -54,7 +54,8 @@ const uint32_t *lr_sums_pairs(const lr_accumulator *sums, size_t subkey)
 static void count_pairs(sums_state *self, const lr_batch *batch)
 {
     const lr_target *target = self->base.target;
-    for (size_t subkey = 0; lr_target_has_masks(target) && subkey < target->info.subkeys; subkey++) {
+    for (size_t subkey = 0; lr_target_has_masks(target) && subkey < target->info.subkeys;
+         subkey++) {
         uint32_t *pairs = self->pairs + subkey * pairs_of_a_subkey(target);
         lr_subkey_texts texts = lr_batch_texts(batch, subkey, (lr_range){0, batch->texts.rows});
         for (size_t row = 0; row < texts.count; row++) {
@@ -255,7 +256,8 @@ static void release(lr_accumulator *base)
 
 const lr_accumulator_kind lr_sums_kind = {"sums", add, merge, write_state, release};
 
-lr_status lr_sums_create(const lr_target *target, lr_type type, size_t samples, unsigned lra_degree, lr_accumulator **sums, lr_error *error)
+lr_status lr_sums_create(const lr_target *target, lr_type type, size_t samples, unsigned lra_degree,
+                         lr_accumulator **sums, lr_error *error)
 {
     lr_grouping grouping = lr_grouping_for_sums(target, lra_degree);
     LR_TRY(lr_accumulator_create(&lr_sums_kind, sizeof(sums_state), target, grouping, type, samples,

@@ -14,7 +14,8 @@ static size_t value_range(const lr_target *target)
 }
 
 /* Transforms each of `lines` lines of `length` entries: the rows, or else the columns. */
-static void transform(const lr_kernels *kernels, square matrix, bool rows, size_t lines, size_t length, double factor)
+static void transform(const lr_kernels *kernels, square matrix, bool rows, size_t lines,
+                      size_t length, double factor)
 {
     double *entries = (double *)matrix;
     size_t along = rows ? 1 : LR_MAX_VALUES, across = rows ? LR_MAX_VALUES : 1;
@@ -49,7 +50,8 @@ static void count_without_masks(const lr_accumulator *sums, size_t subkey, squar
 
 /* A parity of (value xor mask) is the product of theirs, so each is one xor convolution over the
  * texts: of the masks' parities with the values'. */
-static void count_parities_with_masks(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey, lr_value_counts *counts)
+static void count_parities_with_masks(const lr_accumulator *sums, const lr_kernels *kernels,
+                                      size_t subkey, lr_value_counts *counts)
 {
     const lr_target *target = sums->target;
     size_t texts = target->texts, values = value_range(target);
@@ -72,7 +74,8 @@ static void count_parities_with_masks(const lr_accumulator *sums, const lr_kerne
     transform(kernels, counts->of, false, values, texts, 1 / (double)texts);
 }
 
-void lr_count_values(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey, lr_value_counts *counts)
+void lr_count_values(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey,
+                     lr_value_counts *counts)
 {
     const lr_target *target = sums->target;
     if (!lr_target_has_masks(target)) {
@@ -80,10 +83,12 @@ void lr_count_values(const lr_accumulator *sums, const lr_kernels *kernels, size
         return;
     }
     count_parities_with_masks(sums, kernels, subkey, counts);
-    transform(kernels, counts->of, true, target->info.guesses, value_range(target), 1 / (double)value_range(target));
+    transform(kernels, counts->of, true, target->info.guesses, value_range(target),
+              1 / (double)value_range(target));
 }
 
-void lr_count_parities(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey, lr_value_counts *counts)
+void lr_count_parities(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey,
+                       lr_value_counts *counts)
 {
     const lr_target *target = sums->target;
     if (lr_target_has_masks(target)) {

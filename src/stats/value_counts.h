@@ -10,9 +10,11 @@ typedef struct {
 } lr_value_counts;
 
 /* of[guess][value] = the number of traces. */
-void lr_count_values(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey, lr_value_counts *counts);
+void lr_count_values(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey,
+                     lr_value_counts *counts);
 
 /* of[guess][bits] = the sum over the traces of the sign of the value's parity under those bits. */
-void lr_count_parities(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey, lr_value_counts *counts);
+void lr_count_parities(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey,
+                       lr_value_counts *counts);
 
 #endif

@@ -7,29 +7,38 @@
 #include <string.h>
 #include <strings.h>
 
-lr_status lr_model_check_values(const char *what, const double *values, size_t rows, size_t columns, lr_error *error)
+lr_status lr_model_check_values(const char *what, const double *values, size_t rows, size_t columns,
+                                lr_error *error)
 {
     double largest = 0;
     for (size_t i = 0; i < rows * columns; i++) {
         if (!(fabs(values[i]) <= 1e30)) {
-            return LR_FAIL(error, LR_BAD_INPUT, "%s: row %zu, column %zu is %g, but must be finite and within 1e30", what, i / columns, i % columns, values[i]);
+            return LR_FAIL(error, LR_BAD_INPUT,
+                           "%s: row %zu, column %zu is %g, but must be finite and within 1e30",
+                           what, i / columns, i % columns, values[i]);
         }
         largest = fmax(largest, fabs(values[i]));
     }
-    return largest >= 1e-30 ? LR_OK : LR_FAIL(error, LR_BAD_INPUT, "%s: every value is 0, or below 1e-30", what);
+    return largest >= 1e-30
+               ? LR_OK
+               : LR_FAIL(error, LR_BAD_INPUT, "%s: every value is 0, or below 1e-30", what);
 }
 
 /* A longer table serves a target whose values do not use all its entries. */
-static lr_status copy_table(const lr_target_options *options, size_t values, double *leakage, lr_error *error)
+static lr_status copy_table(const lr_target_options *options, size_t values, double *leakage,
+                            lr_error *error)
 {
     if (options->model_size < values || options->model_size > 256) {
-        return LR_FAIL(error, LR_BAD_INPUT, "the model's table has %zu entries, but the target has %zu values", options->model_size, values);
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "the model's table has %zu entries, but the target has %zu values",
+                       options->model_size, values);
     }
     memcpy(leakage, options->model_table, values * sizeof *leakage);
     return lr_model_check_values("the model's table", leakage, 1, values, error);
 }
 
-lr_status lr_model_tabulate(const lr_target_options *options, unsigned bits, double *leakage, char name[16], lr_error *error)
+lr_status lr_model_tabulate(const lr_target_options *options, unsigned bits, double *leakage,
+                            char name[16], lr_error *error)
 {
     if (options->model_table) {
         snprintf(name, 16, "table");
@@ -39,13 +48,19 @@ lr_status lr_model_tabulate(const lr_target_options *options, unsigned bits, dou
     bool weight = strcasecmp(given, "hw") == 0;
     bool one_bit = strncasecmp(given, "bit:", 4) == 0;
     if (!weight && !one_bit && strcasecmp(given, "value") != 0) {
-        return LR_FAIL(error, LR_BAD_ARGUMENT, "unknown model '%s': use hw, bit:N, value or table:FILE", given);
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       "unknown model '%s': use hw, bit:N, value or table:FILE", given);
     }
     unsigned bit = one_bit ? (unsigned)(given[4] - '0') : 0;
     if (one_bit && (bit >= bits || given[5] != '\0')) {
-        return LR_FAIL(error, LR_BAD_ARGUMENT, "model '%s': the target has bits 0 to %u", given, bits - 1);
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "model '%s': the target has bits 0 to %u", given,
+                       bits - 1);
     }
-    snprintf(name, 16, "%s%s", weight ? "hw" : one_bit ? "bit:" : "value", one_bit ? given + 4 : "");
+    snprintf(name, 16, "%s%s",
+             weight    ? "hw"
+             : one_bit ? "bit:"
+                       : "value",
+             one_bit ? given + 4 : "");
     for (unsigned value = 0; value < 1U << bits; value++) {
         unsigned kept = one_bit ? value >> bit & 1 : value;
         leakage[value] = weight ? (unsigned)__builtin_popcount(kept) : kept;

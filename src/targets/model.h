@@ -5,9 +5,11 @@
 #include <leakrank/target.h>
 
 /* Fills `leakage` for each of the 2^bits values, and writes the model's plain name. */
-lr_status lr_model_tabulate(const lr_target_options *options, unsigned bits, double *leakage, char name[16], lr_error *error);
+lr_status lr_model_tabulate(const lr_target_options *options, unsigned bits, double *leakage,
+                            char name[16], lr_error *error);
 
 /* Refuses NaN, and sizes whose squares would overflow or vanish. */
-lr_status lr_model_check_values(const char *what, const double *values, size_t rows, size_t columns, lr_error *error);
+lr_status lr_model_check_values(const char *what, const double *values, size_t rows, size_t columns,
+                                lr_error *error);
 
 #endif

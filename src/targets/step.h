@@ -22,7 +22,8 @@ typedef struct {
     lr_text_reader *masks; /* may be NULL */
     unsigned (*value)(size_t subkey, unsigned input);
     /* All the subkeys of a master key, and the number of bits that the cipher's key has. */
-    lr_status (*split_key)(const lr_key *key, uint8_t *subkeys, unsigned *key_bits, lr_error *error);
+    lr_status (*split_key)(const lr_key *key, uint8_t *subkeys, unsigned *key_bits,
+                           lr_error *error);
     unsigned shortest_key_bits;
     /* The shortest master key, from all the subkeys. NULL where they do not determine it. */
     void (*join_key)(const uint8_t *subkeys, lr_key *key);

@@ -18,7 +18,8 @@ lr_status lr_step_find(const char *name, const lr_step **step, lr_error *error)
         }
         lr_list_append(known, sizeof known, ", ", "%s", steps[i]->name);
     }
-    return LR_FAIL(error, LR_BAD_ARGUMENT, "unknown target '%s': use %s or table:FILE", name, known);
+    return LR_FAIL(error, LR_BAD_ARGUMENT, "unknown target '%s': use %s or table:FILE", name,
+                   known);
 }
 
 void lr_text_bytes(lr_matrix texts, size_t subkey, uint8_t *parts)

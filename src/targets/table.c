@@ -24,10 +24,13 @@ static unsigned count_value_bits(const double *values, size_t count)
 static lr_status choose_model(lr_target *target, const lr_target_options *options, lr_error *error)
 {
     if (target->info.value_bits) {
-        return lr_model_tabulate(options, target->info.value_bits, target->leakage_of_value, target->model, error);
+        return lr_model_tabulate(options, target->info.value_bits, target->leakage_of_value,
+                                 target->model, error);
     }
     if (options->model_table || (options->model && strcasecmp(options->model, "value") != 0)) {
-        return LR_FAIL(error, LR_BAD_INPUT, "the target's table has values that are not bytes, so its only model is value");
+        return LR_FAIL(
+            error, LR_BAD_INPUT,
+            "the target's table has values that are not bytes, so its only model is value");
     }
     snprintf(target->model, sizeof target->model, "value");
     return LR_OK;
@@ -54,10 +57,14 @@ lr_status lr_target_from_table(lr_target *target, const lr_target_options *optio
 {
     size_t guesses = options->table_guesses, texts = options->table_texts;
     if (guesses < 2 || guesses > LR_MAX_GUESSES || texts < 2 || texts > LR_MAX_TEXTS) {
-        return LR_FAIL(error, LR_BAD_INPUT, "the target's table is %zu x %zu, but must have 2 to 256 rows (guesses) and columns (texts)", guesses, texts);
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "the target's table is %zu x %zu, but must have 2 to 256 rows (guesses) and "
+                       "columns (texts)",
+                       guesses, texts);
     }
     if (options->text_bytes == 0 || options->text_bytes > LR_MAX_KEY_BYTES) {
-        return LR_FAIL(error, LR_BAD_INPUT, "a table takes texts of 1 to %d bytes, not %zu", LR_MAX_KEY_BYTES, options->text_bytes);
+        return LR_FAIL(error, LR_BAD_INPUT, "a table takes texts of 1 to %d bytes, not %zu",
+                       LR_MAX_KEY_BYTES, options->text_bytes);
     }
     LR_TRY(lr_model_check_values("the target's table", options->table, guesses, texts, error));
     target->texts = texts;

@@ -38,8 +38,10 @@ static lr_status from_cipher(lr_target *target, const lr_target_options *options
 {
     LR_TRY(lr_step_find(options->name, &target->step, error));
     const lr_step *step = target->step;
-    LR_TRY(lr_model_tabulate(options, step->value_bits, target->leakage_of_value, target->model, error));
-    target->levels = lr_number_levels(target->leakage_of_value, (size_t)1 << step->value_bits, target->level_of_value);
+    LR_TRY(lr_model_tabulate(options, step->value_bits, target->leakage_of_value, target->model,
+                             error));
+    target->levels = lr_number_levels(target->leakage_of_value, (size_t)1 << step->value_bits,
+                                      target->level_of_value);
     target->texts = (size_t)1 << step->subkey_bits;
     target->info = (lr_target_info){
         .name = step->name,
@@ -60,14 +62,16 @@ static lr_status from_cipher(lr_target *target, const lr_target_options *options
     return LR_OK;
 }
 
-static lr_status choose_subkeys(lr_target *target, const lr_target_options *options, lr_error *error)
+static lr_status choose_subkeys(lr_target *target, const lr_target_options *options,
+                                lr_error *error)
 {
     size_t available = target->info.all_subkeys;
     bool chosen[LR_MAX_SUBKEYS] = {false};
     for (size_t i = 0; options->subkeys && i < options->subkey_count; i++) {
         size_t index = options->subkeys[i];
         if (index >= available) {
-            return LR_FAIL(error, LR_BAD_ARGUMENT, "there is no subkey %zu: %s has 0 to %zu", index, target->info.name, available - 1);
+            return LR_FAIL(error, LR_BAD_ARGUMENT, "there is no subkey %zu: %s has 0 to %zu", index,
+                           target->info.name, available - 1);
         }
         if (chosen[index]) {
             return LR_FAIL(error, LR_BAD_ARGUMENT, "subkey %zu is listed twice", index);
@@ -124,42 +128,53 @@ const lr_target_info *lr_target_describe(const lr_target *target)
 
 const lr_prediction *lr_target_prediction(const lr_target *target, size_t subkey)
 {
-    return &target->predictions[target->step && target->step->boxes_differ ? target->indices[subkey] : 0];
+    return &target->predictions[target->step && target->step->boxes_differ ? target->indices[subkey]
+                                                                           : 0];
 }
 
-void lr_target_read_texts(const lr_target *target, size_t subkey, lr_matrix texts, uint8_t *parts, uint8_t *masks)
+void lr_target_read_texts(const lr_target *target, size_t subkey, lr_matrix texts, uint8_t *parts,
+                          uint8_t *masks)
 {
-    (target->step ? target->step->text_parts : lr_text_bytes)(texts, target->indices[subkey], parts);
+    (target->step ? target->step->text_parts : lr_text_bytes)(texts, target->indices[subkey],
+                                                              parts);
     if (lr_target_has_masks(target)) {
         target->step->masks(texts, target->indices[subkey], masks);
     }
 }
 
-lr_status lr_target_check_texts(const lr_target *target, lr_matrix texts, size_t first_row, lr_error *error)
+lr_status lr_target_check_texts(const lr_target *target, lr_matrix texts, size_t first_row,
+                                lr_error *error)
 {
     for (size_t row = 0; !target->step && target->texts < LR_MAX_TEXTS && row < texts.rows; row++) {
         const uint8_t *text = lr_matrix_row(texts, row);
-        for (const size_t *index = target->indices; index < target->indices + target->info.subkeys; index++) {
+        for (const size_t *index = target->indices; index < target->indices + target->info.subkeys;
+             index++) {
             if (text[*index] >= target->texts) {
-                return LR_FAIL(error, LR_BAD_INPUT, "row %zu, column %zu is %u, but the target's table has texts 0 to %zu",
-                               first_row + row, *index, text[*index], target->texts - 1);
+                return LR_FAIL(
+                    error, LR_BAD_INPUT,
+                    "row %zu, column %zu is %u, but the target's table has texts 0 to %zu",
+                    first_row + row, *index, text[*index], target->texts - 1);
             }
         }
     }
     return LR_OK;
 }
 
-static lr_status split_key(const lr_target *target, const lr_key *key, uint8_t *subkeys, unsigned *bits, lr_error *error)
+static lr_status split_key(const lr_target *target, const lr_key *key, uint8_t *subkeys,
+                           unsigned *bits, lr_error *error)
 {
     if (target->step) {
         return target->step->split_key(key, subkeys, bits, error);
     }
     if (key->size != target->info.all_subkeys) {
-        return LR_FAIL(error, LR_BAD_INPUT, "the key has %zu bytes, but the texts have %zu", key->size, target->info.all_subkeys);
+        return LR_FAIL(error, LR_BAD_INPUT, "the key has %zu bytes, but the texts have %zu",
+                       key->size, target->info.all_subkeys);
     }
-    for (const size_t *index = target->indices; index < target->indices + target->info.subkeys; index++) {
+    for (const size_t *index = target->indices; index < target->indices + target->info.subkeys;
+         index++) {
         if (key->bytes[*index] >= target->info.guesses) {
-            return LR_FAIL(error, LR_BAD_INPUT, "byte %zu of the key is %u, but the target's table has guesses 0 to %zu",
+            return LR_FAIL(error, LR_BAD_INPUT,
+                           "byte %zu of the key is %u, but the target's table has guesses 0 to %zu",
                            *index, key->bytes[*index], target->info.guesses - 1);
         }
     }
@@ -167,7 +182,8 @@ static lr_status split_key(const lr_target *target, const lr_key *key, uint8_t *
     return LR_OK;
 }
 
-lr_status lr_target_subkeys(const lr_target *target, const lr_key *key, size_t *subkeys, lr_error *error)
+lr_status lr_target_subkeys(const lr_target *target, const lr_key *key, size_t *subkeys,
+                            lr_error *error)
 {
     uint8_t all[LR_MAX_SUBKEYS];
     unsigned bits;
@@ -178,17 +194,21 @@ lr_status lr_target_subkeys(const lr_target *target, const lr_key *key, size_t *
     return LR_OK;
 }
 
-lr_status lr_target_key_bits(const lr_target *target, const lr_key *key, unsigned *bits, lr_error *error)
+lr_status lr_target_key_bits(const lr_target *target, const lr_key *key, unsigned *bits,
+                             lr_error *error)
 {
     uint8_t all[LR_MAX_SUBKEYS];
-    *bits = target->step ? target->step->shortest_key_bits : bits_of(target, target->info.all_subkeys);
+    *bits =
+        target->step ? target->step->shortest_key_bits : bits_of(target, target->info.all_subkeys);
     return key->size ? split_key(target, key, all, bits, error) : LR_OK;
 }
 
-bool lr_target_master_key(const lr_target *target, const uint8_t *guesses, unsigned bits, lr_key *key)
+bool lr_target_master_key(const lr_target *target, const uint8_t *guesses, unsigned bits,
+                          lr_key *key)
 {
     const lr_step *step = target->step;
-    if (!step || !step->join_key || target->info.subkeys != step->subkeys || bits != step->shortest_key_bits) {
+    if (!step || !step->join_key || target->info.subkeys != step->subkeys ||
+        bits != step->shortest_key_bits) {
         return false;
     }
     step->join_key(guesses, key);

@@ -37,25 +37,32 @@ static inline bool lr_target_has_masks(const lr_target *target)
 const lr_prediction *lr_target_prediction(const lr_target *target, size_t subkey);
 
 /* The text part of each row, and its mask; `masks` is not touched if the target has none. */
-void lr_target_read_texts(const lr_target *target, size_t subkey, lr_matrix texts, uint8_t *parts, uint8_t *masks);
+void lr_target_read_texts(const lr_target *target, size_t subkey, lr_matrix texts, uint8_t *parts,
+                          uint8_t *masks);
 
 /* The intermediate value. The target must have value bits. */
-static inline unsigned lr_target_value(const lr_target *target, size_t subkey, unsigned part, unsigned mask, size_t guess)
+static inline unsigned lr_target_value(const lr_target *target, size_t subkey, unsigned part,
+                                       unsigned mask, size_t guess)
 {
-    return lr_target_prediction(target, subkey)->value[part][guess] ^ (lr_target_has_masks(target) ? mask : 0);
+    return lr_target_prediction(target, subkey)->value[part][guess] ^
+           (lr_target_has_masks(target) ? mask : 0);
 }
 
 /* Refuses a text beyond the user's table. The message counts rows from `first_row`. */
-lr_status lr_target_check_texts(const lr_target *target, lr_matrix texts, size_t first_row, lr_error *error);
+lr_status lr_target_check_texts(const lr_target *target, lr_matrix texts, size_t first_row,
+                                lr_error *error);
 
 /* The size of the cipher's key: of `key`, or the shortest if there is none. */
-lr_status lr_target_key_bits(const lr_target *target, const lr_key *key, unsigned *bits, lr_error *error);
+lr_status lr_target_key_bits(const lr_target *target, const lr_key *key, unsigned *bits,
+                             lr_error *error);
 
 /* False if these guesses do not determine a master key of that many bits. */
-bool lr_target_master_key(const lr_target *target, const uint8_t *guesses, unsigned bits, lr_key *key);
+bool lr_target_master_key(const lr_target *target, const uint8_t *guesses, unsigned bits,
+                          lr_key *key);
 
 /* Fills in all but the choice of subkeys, from the user's table. */
-lr_status lr_target_from_table(lr_target *target, const lr_target_options *options, lr_error *error);
+lr_status lr_target_from_table(lr_target *target, const lr_target_options *options,
+                               lr_error *error);
 
 /* Gives equal leakages equal numbers, and returns how many there are. */
 size_t lr_number_levels(const double *leakages, size_t count, uint8_t *levels);

@@ -154,7 +154,8 @@ static void scoring(void **state)
             kernels->walsh_panels(out[i].transformed, filter, count, out[i].transformed);
             kernels->multiply_panels(in, count - 1, f->tile, 300, 12, out[i].product);
             kernels->add_scaled(out[i].product, -2, in, 7);
-            kernels->solve_triangle(f->tile, 11, in, (const uint8_t *)integer_filter, 3, out[i].solved, &out[i].squares);
+            kernels->solve_triangle(f->tile, 11, in, (const uint8_t *)integer_filter, 3,
+                                    out[i].solved, &out[i].squares);
             kernels->walsh_counts(f->tile, NULL, count, 0, out[i].counts);
             kernels->walsh_counts(out[i].counts, integer_filter, count, 3, out[i].counts);
             out[i].found =
