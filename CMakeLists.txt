@@ -4,6 +4,7 @@ project(leakrank VERSION 0.1.0 LANGUAGES C)
 option(LEAKRANK_TESTS "Build the tests and benchmarks" OFF)
 option(LEAKRANK_WERROR "Treat warnings as errors" OFF)
 option(LEAKRANK_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(LEAKRANK_FUZZ "Build the libFuzzer targets; needs clang and the tests" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
@@ -26,6 +27,9 @@ if(LEAKRANK_SANITIZE)
     add_compile_options(-O1 -g -fsanitize=address,undefined,float-cast-overflow
                         -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
+endif()
+if(LEAKRANK_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 find_package(Threads REQUIRED)

@@ -5,7 +5,7 @@ CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(if $(CI),-DLEAKRANK_WERROR
 CTEST = ctest -j$(shell nproc) --output-on-failure --no-tests=error --timeout 300 --test-dir
 TESTS = -DLEAKRANK_TESTS=ON -DLEAKRANK_PYTHON="$(CURDIR)/build/test-venv/bin/python"
 
-.PHONY: all demo test-tools test-build test sanitize portable lint bench clean
+.PHONY: all demo test-tools test-build test sanitize fuzz portable lint bench clean
 .NOTPARALLEL:
 
 all:
@@ -33,6 +33,15 @@ sanitize: test-tools
 	cmake --build build-sanitize
 	$(CTEST) build-sanitize
 
+# For example: make fuzz FUZZ='trs npy' FUZZ_SECONDS=300
+FUZZ_SECONDS = 20
+fuzz:
+	@$(INSTALL) build test fuzz
+	$(CONFIGURE) -B build-fuzz -DCMAKE_C_COMPILER=clang-14 -DLEAKRANK_TESTS=ON \
+	    -DLEAKRANK_SANITIZE=ON -DLEAKRANK_FUZZ=ON
+	cmake --build build-fuzz --target fuzzers
+	scripts/fuzz $(FUZZ_SECONDS) $(FUZZ)
+
 lint: test-build
 	@$(INSTALL) lint
 	scripts/lint
@@ -48,4 +57,4 @@ bench: test-build
 	set -f; build/bench-venv/bin/python bench/run.py $(BENCH)
 
 clean:
-	rm -rf build build-sanitize
+	rm -rf build build-sanitize build-fuzz

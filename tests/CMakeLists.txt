@@ -34,3 +34,5 @@ foreach(source ${cli_tests})
     set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT "${cli_environment}"
                                                 SKIP_RETURN_CODE ${skip_status})
 endforeach()
+
+add_subdirectory(fuzz)

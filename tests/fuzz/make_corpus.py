@@ -1,0 +1,119 @@
+"""Usage: make_corpus.py FOLDER
+
+Writes each target's seeds to FOLDER/TARGET. Keep what a fuzzer finds as a further seed here."""
+
+import io
+import shutil
+import struct
+import sys
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+import scipy.io
+
+from instrument_files import chipwhisperer, lecroy, npy, trs, trs_field, trs_parameters, zipped
+
+TABLE = np.arange(12, dtype=np.int16).reshape(3, 4) - 5
+BYTES = np.arange(96, dtype=np.uint8).reshape(3, 32)
+KEY = "2b7e151628aed2a6abf7158809cf4f3c"
+ARRAYS = {"traces.npy": npy(TABLE), "key.npy": npy(BYTES[0])}
+OFFSETS = b"".join(trs_field(0x6B + i, bytes([n])) for i, n in enumerate([0, 8, 16, 8, 8, 16]))
+NAMED = trs_parameters((b"INPUT", 1, 16, b"\0\0"), (b"T", 0x18, 2, struct.pack("<H", 16)))
+OF_SET = trs_parameters((b"BY", 0x20, 2, b"me"), (b"KEY", 1, 16, bytes(16)))
+
+
+def project(second="True"):
+    """In the order of parse_project() in targets.c."""
+    listing = "[Trace Management]\r\ntracefile0 = d\\0.cfg\r\nenabled0 = True\r\n"
+    listing += f"tracefile1 = 'd/1.cfg'\r\nenabled1 = {second}\r\n[ChipWhisperer]\r\n"
+    configs = [f"[Trace Config]\nnumTraces = 2\nprefix = {i}\n".encode() for i in range(2)]
+    arrays = [TABLE, np.asfortranarray(TABLE, np.float32), BYTES[:2, :4], BYTES[:, :4]]
+    return b"\n=====\n".join([listing.encode(), *configs, *map(npy, arrays)])
+
+
+def mat(variables, **options):
+    stream = io.BytesIO()
+    scipy.io.savemat(stream, {"traces": TABLE, **variables}, **options)
+    return stream.getvalue()
+
+
+SEEDS = {
+    "npy": {
+        "good-plain": npy(TABLE),
+        "good-fortran": npy(np.asfortranarray(TABLE, ">f8")),
+        "good-stack": npy(np.asfortranarray(TABLE.reshape(2, 3, 2), np.float16)),
+        "bad-structured": npy(np.zeros(2, [("a", "u1")])),
+    },
+    "npz": {
+        "good-stored": zipped(ARRAYS, zipfile.ZIP_STORED),
+        "good-deflated": zipped(ARRAYS),
+        "good-project": zipped(chipwhisperer([{"traces": TABLE}])),
+    },
+    "trs": {
+        "good-convention": trs(TABLE.astype(np.int8), BYTES, title=b"title"),
+        "good-offsets": trs(TABLE, BYTES, OFFSETS, number_size=1),
+        "good-named": trs(TABLE, BYTES, trs_field(0x76, OF_SET) + trs_field(0x77, NAMED)),
+        "good-long-tag": trs(TABLE.astype(np.float32), extra=trs_field(0x47, bytes(130))),
+        "bad-unnamed": trs(TABLE, BYTES[:, :16]),
+    },
+    "lecroy": {
+        "good-sequence": lecroy(TABLE),
+        "good-big-endian": lecroy(TABLE[:1].astype(np.int8), order=">", prefix=b"", text=b"hi"),
+    },
+    "chipwhisperer": {
+        "good-two": project(),
+        "good-disabled": project("False"),
+        "bad-switch": project("Perhaps"),
+    },
+    "text_traces": {
+        "good-commas": b"1,2,-3\n4,5,6\n",
+        "good-spreadsheet": '\ufeffRun 1\r\n"s0";"s1";"s2"\r\n0,5;1e-3;2\r\n\r\n1,5;2;3\r\n'.encode(),
+        "good-utf16": "1.5\t2\t3\n4\t5\t6\n".encode("utf-16"),
+        "good-scope": b"Model,X\nTime,Ampl\n0.0,0.5\n1e-9,0.25\n2e-9,0.75\n3e-9,0.5\n",
+        "good-with-texts": f"plaintext,s0,s1,s2\n{KEY},1,2,3\n{KEY},4,5,6\n".encode(),
+        "bad-ragged": b"1 2 3\n4 5 6\n7 8\n",
+    },
+    "text_texts": {
+        "good-hex": f"# texts\n{KEY}\n0x{KEY.upper()}\n".encode(),
+        "good-columns": b"0,255,17,4\n100,3,200,9\n",
+        "bad-short": f"{KEY}\n{KEY}\n{KEY[2:]}\n".encode(),
+    },
+    "text_key": {
+        "good-line": f"\ufeff{KEY}\r\n".encode(),
+        "good-lines": b"2b 7e 15 16\n28 ae d2 a6\n",
+        "bad-two": f"{KEY}\n{KEY[::-1]}\n".encode(),
+    },
+    "text_scores": {
+        "good-shape": b"2 3\n-1.5 -2.5 -inf\n-0.5 -1e3 -4.25\n",
+        "good-labels": b"byte;guess_0;guess_1\nbyte 0;0,5;0,25\nbyte 1;0,125;0,75\n",
+        "good-utf16": "0.5|0.25\n0.5|0.125|0.75\n".encode("utf-16"),
+        "bad-marks": b"1,234.5;2\n0,5;0.5\n",
+    },
+    "text_subkeys": {"good-hex": b"2b7e1516\n", "good-list": b"10, 200, 3, 4000\n"},
+    "hdf5_chunk": {
+        "good-shuffle-gzip": b"\x41\x01\0" + zlib.compress(TABLE.tobytes()),
+        "good-lzf": b"\0\3\0" + b"\2abc\x20\2",
+        "good-fletcher": b"\0\2\0" + b"\1\2" + b"\2\1\2\1",
+        "bad-fletcher": b"\0\2\0" + b"\1\3" + b"\2\1\2\1",
+    },
+    "mat_frames": {
+        "good-4": mat({"key": BYTES[0]}, format="4"),
+        "good-5": mat({"meta": {"key": BYTES[0], "name": "me", "z": 1j}}),
+        "good-compressed": mat({"cells": np.array([1, "a"], object)}, do_compression=True),
+        "bad-cut": mat({})[:-8],
+    },
+    "hex": {
+        "good-plain": KEY.encode(),
+        "good-c": b"{0x2b, 0x7, '\\x15'}",
+        "bad-odd": b"2b7",
+    },
+}
+
+for target, seeds in SEEDS.items():
+    folder = Path(sys.argv[1], target)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    for name, content in seeds.items():
+        (folder / name).write_bytes(content)
