@@ -142,7 +142,7 @@ lr_status lr_sheet_skip_headings(const lr_sheet *sheet, lr_region *table, lr_err
 {
     *table =
         (lr_region){.sheet = sheet, .first = sheet->rows, .end = sheet->rows + sheet->row_count};
-    for (; table->first < table->end; table->first++) {
+    for (; table->first && table->first < table->end; table->first++) {
         bool is_header;
         LR_TRY(is_numeric_header(*table, &is_header, error));
         if (is_header) {
