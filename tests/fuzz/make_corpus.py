@@ -69,7 +69,7 @@ SEEDS = {
     },
     "text_traces": {
         "good-commas": b"1,2,-3\n4,5,6\n",
-        "good-spreadsheet": '\ufeffRun 1\r\n"s0";"s1";"s2"\r\n0,5;1e-3;2\r\n\r\n1,5;2;3\r\n'.encode(),
+        "good-spreadsheet": '\ufeffRun\r\n"s0";"s1";"s2"\r\n0,5;1e-3;2\r\n\r\n1,5;2;3\r\n'.encode(),
         "good-utf16": "1.5\t2\t3\n4\t5\t6\n".encode("utf-16"),
         "good-scope": b"Model,X\nTime,Ampl\n0.0,0.5\n1e-9,0.25\n2e-9,0.75\n3e-9,0.5\n",
         "good-with-texts": f"plaintext,s0,s1,s2\n{KEY},1,2,3\n{KEY},4,5,6\n".encode(),
