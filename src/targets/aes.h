@@ -8,7 +8,13 @@
 
 enum { LR_AES_BLOCK = 16, LR_AES_MAX_ROUNDS = 14 };
 
-extern const uint8_t lr_aes_sbox[256];
+extern const uint8_t lr_aes_sbox[256], lr_aes_inverse_sbox[256];
+
+/* The byte that ShiftRows moves to `index`. */
+static inline size_t lr_aes_shifted_from(size_t index)
+{
+    return 5 * index % LR_AES_BLOCK;
+}
 
 typedef struct {
     size_t rounds;
@@ -17,6 +23,9 @@ typedef struct {
 
 /* False unless `size` is 16, 24 or 32. */
 bool lr_aes_expand_key(const uint8_t *key, size_t size, lr_aes_schedule *schedule);
+
+/* Turns AES-128's last round key into its master key. */
+void lr_aes128_rewind_key(uint8_t key[LR_AES_BLOCK]);
 
 /* `out` may be `in`. */
 void lr_aes_encrypt(const lr_aes_schedule *schedule, const uint8_t in[LR_AES_BLOCK],

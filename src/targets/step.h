@@ -35,6 +35,8 @@ lr_status lr_step_find(const char *name, const lr_step **step, lr_error *error);
 /* Byte `subkey` of each text. */
 lr_text_reader lr_text_bytes;
 
-extern const lr_step lr_aes_first_round;
+extern const lr_step lr_aes_first_round, lr_aes_last_round, lr_aes_last_round_distance;
+extern const lr_step lr_des_first_round, lr_des_first_round_distance;
+extern const lr_step lr_present_first_round;
 
 #endif

@@ -6,7 +6,10 @@
 
 #include <strings.h>
 
-static const lr_step *const steps[] = {&lr_aes_first_round};
+static const lr_step *const steps[] = {
+    &lr_aes_first_round, &lr_aes_last_round,           &lr_aes_last_round_distance,
+    &lr_des_first_round, &lr_des_first_round_distance, &lr_present_first_round,
+};
 
 lr_status lr_step_find(const char *name, const lr_step **step, lr_error *error)
 {
