@@ -63,10 +63,8 @@ static lr_status print_result(const invocation *call, const lr_attack_result *at
         attack_print_summary(attack, target);
         return LR_OK;
     }
-    sentence warning = wrong_key_warning(attack);
-    if (*warning.text) {
-        print_diagnostic("warning: %s", warning.text);
-    }
+    sentence warning = attack_warning(attack);
+    print_warning(&warning, true);
     return json_print(attack_json(attack, target), error);
 }
 

@@ -1,12 +1,5 @@
 #include "attack_findings.h"
 
-#include "output.h"
-
-#include <stdio.h>
-
-/* Odds of 30 million to 1 over the runner-up, which noise does not give to a wrong guess. */
-enum { DECISIVE_MARGIN_BITS = 25 };
-
 /* On a dozen coarsely quantised traces, a wrong guess can fit exactly and lead by any margin. */
 enum { DECISIVE_TRACES = 20 };
 
@@ -57,26 +50,31 @@ index_list contradicted_subkeys(const lr_attack_result *attack)
     return contradicted;
 }
 
-sentence name_subkeys(const index_list *subkeys)
+bool found_nothing(const lr_attack_result *attack)
 {
-    sentence names;
-    size_t length = snprintf(names.text, sizeof names.text, "subkey%s", plural(subkeys->count));
-    for (size_t i = 0; i < subkeys->count && length < sizeof names.text; i++) {
-        length += snprintf(names.text + length, sizeof names.text - length, "%s %zu", i ? "," : "",
-                           subkeys->indices[i]);
+    bool nothing = attack->ranked && contradicted_subkeys(attack).count == 0;
+    for (size_t i = 0; nothing && i < attack->result_count; i++) {
+        nothing = !beats_chance(attack->results[i].rank.log2_lower, attack->key_bits);
     }
-    return names;
+    return nothing;
 }
 
-sentence wrong_key_warning(const lr_attack_result *attack)
+sentence name_subkeys(const index_list *subkeys)
 {
-    sentence warning = {""};
+    return name_indices("subkey", subkeys->indices, subkeys->count);
+}
+
+sentence attack_warning(const lr_attack_result *attack)
+{
     index_list subkeys = contradicted_subkeys(attack);
     if (subkeys.count > 0) {
-        snprintf(warning.text, sizeof warning.text,
-                 "the key, target or model is probably wrong, and the device weaker than this "
-                 "rank says: a guess that differs from the key leads by %d bits or more in %.300s",
-                 DECISIVE_MARGIN_BITS, name_subkeys(&subkeys).text);
+        return contradiction_warning("the key, target or model", name_subkeys(&subkeys).text);
     }
-    return warning;
+    if (found_nothing(attack)) {
+        return (sentence){"nothing was found: no attack does better than chance. A wrong key, "
+                          "target or window of samples, texts paired with the wrong traces, and "
+                          "misaligned or too few traces all look like this too. Check the set with "
+                          "`leakrank info`"};
+    }
+    return (sentence){""};
 }

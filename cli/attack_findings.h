@@ -2,6 +2,7 @@
 #ifndef CLI_ATTACK_FINDINGS_H
 #define CLI_ATTACK_FINDINGS_H
 
+#include "rank_doubts.h"
 #include "values.h"
 
 #include <leakrank/attack.h>
@@ -15,14 +16,13 @@ bool is_recovered(const lr_attack_result *attack, const lr_distinguisher_result 
 /* The subkeys for which the traces clearly favour another value than the key's. */
 index_list contradicted_subkeys(const lr_attack_result *attack);
 
-typedef struct {
-    char text[512];
-} sentence;
+/* Whether the key is known, no attack ranks it better than chance, and none favours another. */
+bool found_nothing(const lr_attack_result *attack);
 
 /* Such as "subkeys 0, 3, 4". */
 sentence name_subkeys(const index_list *subkeys);
 
-/* Empty if no subkey is contradicted. */
-sentence wrong_key_warning(const lr_attack_result *attack);
+/* Of a contradicted key, or of having found nothing. */
+sentence attack_warning(const lr_attack_result *attack);
 
 #endif

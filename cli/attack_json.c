@@ -61,6 +61,7 @@ static json_t *verdict_json(const lr_attack_result *attack)
     json_t *object = json_of_bounds(&strongest->rank);
     json_put(&object, "distinguisher", json_string(strongest->distinguisher));
     json_put(&object, "contradicted_subkeys", indices_json(contradicted_subkeys(attack)));
+    json_put(&object, "found_nothing", json_boolean(found_nothing(attack)));
     return object;
 }
 

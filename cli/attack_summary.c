@@ -19,11 +19,9 @@ static void print_verdict(const lr_attack_result *attack)
         printf(whole_key ? " The key is recovered." : " Every attacked subkey is recovered.");
     }
     putchar('\n');
-    sentence warning = wrong_key_warning(attack);
-    if (*warning.text) {
-        printf("WARNING: %s.\n", warning.text);
-    }
     print_tie_note(&strongest->rank);
+    sentence warning = attack_warning(attack);
+    print_warning(&warning, false);
     if (!whole_key) {
         printf("The rank covers only %u of the key's %u bits.\n", attack->key_bits,
                attack->all_key_bits);

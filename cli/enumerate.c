@@ -79,7 +79,9 @@ static lr_status search_file(const invocation *call, const lr_score_file *file,
 {
     const char *path = call->operands[0];
     if (file->count != 1) {
-        return FAIL(error, LR_BAD_INPUT, "%s: holds %zu tables; give one", path, file->count);
+        return FAIL(error, LR_BAD_INPUT,
+                    "%s: holds %zu tables; pick one by its index, from %s:0 to %s:%zu", path,
+                    file->count, path, path, file->count - 1);
     }
     lr_error why;
     lr_status status = lr_enumerate(file->tables, options, &call->resources, result, &why);

@@ -2,6 +2,7 @@
 #include "command.h"
 #include "json.h"
 #include "monitor.h"
+#include "rank_checks.h"
 #include "rank_output.h"
 
 #include <leakrank/formats.h>
@@ -50,6 +51,8 @@ typedef struct {
     size_t row_count; /* 0 until the key is read */
     ranked_table *tables;
     size_t count;
+    sentence warning; /* of the first file that has one */
+    size_t doubted_files;
 } ranking;
 
 static ranked_table describe_table(const char *path, const lr_score_file *file, size_t index)
@@ -63,18 +66,6 @@ static ranked_table describe_table(const char *path, const lr_score_file *file, 
         ranked.key_bits += log2((double)length);
     }
     return ranked;
-}
-
-typedef struct {
-    char text[sizeof(lr_error) / 2];
-} table_name;
-
-static table_name name_table(const ranked_table *table)
-{
-    table_name name;
-    snprintf(name.text, sizeof name.text, table->in_batch ? "%s, table %zu" : "%s", table->path,
-             table->index);
-    return name;
 }
 
 /* The key is read once, as it may come from a pipe. */
@@ -101,6 +92,17 @@ static lr_status fit_key(const char *path, const lr_score_file *file, const char
                 cause.message);
 }
 
+static lr_status note_doubts(const ranked_file *ranked, const lr_resources *resources, ranking *job,
+                             lr_error *error)
+{
+    sentence warning;
+    TRY(check_ranked_file(ranked, resources, &warning, error));
+    if (*warning.text && job->doubted_files++ == 0) {
+        job->warning = warning;
+    }
+    return LR_OK;
+}
+
 static lr_status rank_tables(const char *path, const lr_score_file *file,
                              const lr_rank_options *options, const lr_resources *resources,
                              ranking *job, lr_error *error)
@@ -123,6 +125,9 @@ static lr_status rank_tables(const char *path, const lr_score_file *file,
         job->tables[job->count] = describe_table(path, file, i);
         job->tables[job->count++].bounds = bounds[i];
     }
+    if (status == LR_OK) {
+        status = note_doubts(&(ranked_file){path, file, job->key, bounds}, resources, job, &cause);
+    }
     free(keys);
     free(bounds);
     if (status == LR_OK) {
@@ -131,8 +136,8 @@ static lr_status rank_tables(const char *path, const lr_score_file *file,
     if (status == LR_INTERRUPTED || failed >= file->count) {
         return FAIL(error, status, "%s", cause.message);
     }
-    ranked_table table = describe_table(path, file, failed);
-    return FAIL(error, status, "%s: %s", name_table(&table).text, cause.message);
+    return FAIL(error, status, "%s: %s", name_table(path, file->is_batch, failed).text,
+                cause.message);
 }
 
 static lr_status rank_file(const char *path, const rank_settings *settings,
@@ -164,6 +169,23 @@ static json_t *ranking_json(const ranking *job)
     return list;
 }
 
+static void print_doubts(const ranking *job, bool json)
+{
+    sentence warning = job->warning;
+    if (job->doubted_files > 1) {
+        sentence_append(&warning, ". In all, %zu files are in doubt", job->doubted_files);
+    }
+    bool found = job->doubted_files > 0;
+    for (size_t i = 0; !found && i < job->count; i++) {
+        found = beats_chance(job->tables[i].bounds.log2_best_case, job->tables[i].key_bits);
+    }
+    if (!found) {
+        warning = (sentence){"nothing was found: the key ranks no better than chance. A wrong key, "
+                             "and rows or guesses in another order, look like this too"};
+    }
+    print_warning(&warning, json);
+}
+
 static void print_verdict(const ranking *job, const lr_rank_options *options)
 {
     const ranked_table *weakest = job->tables;
@@ -175,10 +197,12 @@ static void print_verdict(const ranking *job, const lr_rank_options *options)
     printf("Verdict: %s of %g bits left", format_down(weakest->bounds.log2_best_case).text,
            round(10 * weakest->key_bits) / 10);
     if (job->count > 1) {
-        printf(" (%s; the fewest of %zu tables)", name_table(weakest).text, job->count);
+        printf(" (%s; the fewest of %zu tables)",
+               name_table(weakest->path, weakest->in_batch, weakest->index).text, job->count);
     }
     puts(".");
     print_tie_note(&weakest->bounds);
+    print_doubts(job, false);
     if (gap > 1 && (options->gamma > 0 || options->bins > 0)) {
         printf(
             "With this --%s the gap between the bounds is up to %s bits; --bits guarantees one.\n",
@@ -233,6 +257,7 @@ static lr_status run_rank(const invocation *call, const void *values, lr_error *
     }
     monitor_clear();
     if (status == LR_OK && call->json) {
+        print_doubts(&job, true);
         status = json_print(ranking_json(&job), error);
     } else if (status == LR_OK) {
         print_summary(&job, options);

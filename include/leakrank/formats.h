@@ -50,8 +50,8 @@ typedef struct {
 } lr_score_file;
 
 /* Reads text, whose rows may differ in length, or an array: 1-D is one row, 2-D one table, and 3-D
- * a batch. The scores must fit in the memory limit. Their values are checked when they are ranked.
- */
+ * a batch. FILE:INDEX or FILE:NAME:INDEX reads one table of a batch. The scores must fit in the
+ * memory limit. Their values are checked when they are ranked. */
 lr_status lr_score_file_read(const char *path, lr_score_kind kind, const lr_resources *resources,
                              lr_score_file *file, lr_error *error);
 

@@ -9,6 +9,7 @@
 #include "formats/sheet.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { BLOCK_BYTES = 1 << 20 };
 
@@ -60,17 +61,17 @@ static lr_status lay_out(lr_tables size, const char *name, const lr_resources *r
     return LR_OK;
 }
 
-static lr_status read_doubles(lr_source *source, const lr_resources *resources, double *out,
-                              lr_error *error)
+static lr_status read_doubles(lr_source *source, lr_range wanted, const lr_resources *resources,
+                              double *out, lr_error *error)
 {
     size_t row_bytes = source->columns * lr_type_size(source->type);
     size_t step = lr_max(BLOCK_BYTES / row_bytes, 1);
     bool converts = source->type != LR_F64;
     void *block = converts ? lr_allocate(step, row_bytes) : NULL;
     lr_status status = converts && !block ? LR_OUT_OF_MEMORY(error) : LR_OK;
-    for (size_t row = 0; status == LR_OK && row < source->rows; row += step) {
-        lr_range rows = {row, lr_min(row + step, source->rows)};
-        double *place = out + row * source->columns;
+    for (size_t row = wanted.begin; status == LR_OK && row < wanted.end; row += step) {
+        lr_range rows = {row, lr_min(row + step, wanted.end)};
+        double *place = out + (row - wanted.begin) * source->columns;
         status = source->read(source, rows, (lr_range){0, source->columns},
                               converts ? block : place, error);
         if (status == LR_OK && converts) {
@@ -82,23 +83,70 @@ static lr_status read_doubles(lr_source *source, const lr_resources *resources, 
     return status;
 }
 
-static lr_status read_source(lr_source *source, lr_shape shape, const lr_resources *resources,
-                             lr_score_file *file, lr_error *error)
+/* `index` is the digits that pick one table, or NULL for all. */
+static lr_status read_source(lr_source *source, lr_shape shape, const char *index,
+                             const lr_resources *resources, lr_score_file *file, lr_error *error)
 {
     lr_tables size;
     LR_TRY(measure(shape, source->name, &size, error));
-    file->is_batch = shape.dimensions == 3;
+    lr_range rows = {0, source->rows};
+    if (index) {
+        size_t table = strtoull(index, NULL, 10); /* saturates */
+        if (table >= size.count) {
+            return LR_FAIL(error, LR_BAD_INPUT, "%s: has no table %s; it holds %zu, counted from 0",
+                           source->name, index, size.count);
+        }
+        size_t each = source->rows / size.count;
+        rows = (lr_range){table * each, (table + 1) * each};
+        size.count = 1;
+    }
+    file->is_batch = shape.dimensions == 3 && !index;
     LR_TRY(lay_out(size, source->name, resources, file, error));
-    return read_doubles(source, resources, file->scores, error);
+    return read_doubles(source, rows, resources, file->scores, error);
+}
+
+/* The digits that end FILE:INDEX or FILE:NAME:INDEX, or NULL. An array's own name comes first. */
+static const char *chosen_index(const lr_container *container)
+{
+    if (!container->chosen) {
+        return NULL;
+    }
+    for (size_t i = 0; i < container->array_count; i++) {
+        if (strcmp(container->arrays[i].name, container->chosen) == 0) {
+            return NULL;
+        }
+    }
+    const char *colon = strrchr(container->chosen, ':');
+    const char *index = colon ? colon + 1 : container->chosen;
+    return *index && !index[strspn(index, "0123456789")] ? index : NULL;
+}
+
+/* Finds the array as if the path ended before `index`. */
+static lr_status find_array(const lr_container *container, const char *index,
+                            const lr_array **array, lr_error *error)
+{
+    lr_container view = *container;
+    char *name = NULL;
+    if (index && index > container->chosen) {
+        name = strndup(container->chosen, (size_t)(index - container->chosen) - 1);
+        if (!name) {
+            return LR_OUT_OF_MEMORY(error);
+        }
+    }
+    view.chosen = index ? name : container->chosen;
+    lr_status status = lr_role_find(&view, LR_SCORES, array, error);
+    free(name);
+    return status;
 }
 
 static lr_status read_array(const lr_container *container, lr_score_file *file, lr_error *error)
 {
+    const char *index = chosen_index(container);
     const lr_array *array;
     lr_source *source;
-    LR_TRY(lr_role_find(container, LR_SCORES, &array, error));
+    LR_TRY(find_array(container, index, &array, error));
     LR_TRY(container->format->open(container, array, &source, error));
-    lr_status status = read_source(source, array->shape, container->resources, file, error);
+    lr_status status = read_source(source, array->shape, index, container->resources, file, error);
     lr_source_close(source);
     return status;
 }

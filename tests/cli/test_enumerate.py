@@ -67,6 +67,13 @@ def test_stops_on_a_signal(tmp_path):
     assert done.stdout == ""
 
 
+def test_the_refusal_of_a_batch_names_a_way_to_pick_a_table(tmp_path):
+    path = save(tmp_path, [table_of_rank_1000(LAST_ROUND_KEY), table_of_rank_1000(KEY)])
+    assert_refused(*search(path, "prob"), naming=[f"{path}:0 to {path}:1"])
+    for index, key in enumerate([None, KEY]):
+        assert run_json(*search(f"{path}:{index}", "prob"), "--limit-bits", 12)["key"] == key
+
+
 def test_refusals(tmp_path):
     path = save(tmp_path, np.zeros((16, 256)))
     assert_refused(*search(path), "--limit-bits", 63, naming=["63", "62"], status=2)

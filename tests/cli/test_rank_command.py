@@ -152,6 +152,27 @@ def test_a_bad_score_is_placed(value, cause):
     assert_refused("rank", save(scores), "--scores", "prob", "--key", "0,0,0", naming=naming)
 
 
+@pytest.mark.parametrize("shape", [(4, 3, 40), (4, 1, 40), (4, 3, 1)])
+@pytest.mark.parametrize("name", ["t.npy", "t.npz", "t.npz:scores"])
+def test_an_index_picks_a_table_of_a_batch(name, shape):
+    costs = random_costs(*shape).astype(np.float32)
+    save(np.asfortranarray(costs))
+    np.savez_compressed("t.npz", scores=costs, other=costs[::-1])
+    options = ["--scores", "cost", "--key", "0," * shape[1], "--bits", 0.01]
+    for index in (0, 3):
+        result = run_json("rank", f"{name}:{index}", *options)
+        assert_ranks(result, costs[index], [0] * shape[1], 0.01)
+    for index in (4, 2**64):
+        assert_refused("rank", f"{name}:{index}", *options, naming=[f"no table {index}", "holds 4"])
+
+
+def test_an_array_named_by_a_number_comes_before_an_index():
+    costs = random_costs(3, 2, 40)
+    np.savez("t.npz", **{"scores": costs[:2], "1": costs[2]})
+    result = run_json("rank", "t.npz:1", "--scores", "cost", "--key", "1,2")
+    assert_ranks(result, costs[2], [1, 2], 0.01)
+
+
 def test_tables_that_do_not_fit():
     options = ["--scores", "cost", "--key", HEL_KEY]
     table = save(random_costs(16, 256))
