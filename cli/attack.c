@@ -95,7 +95,8 @@ static lr_status run_attack(const invocation *call, const void *values, lr_error
     lr_key key;
     TRY(target_open(&settings->target, &target, &key, error));
     lr_set set;
-    lr_status status = set_open(call, &settings->set, &set, error);
+    lr_status status =
+        set_open(call, &settings->set, (set_use){&key, settings->scores_path}, &set, error);
     if (status == LR_OK) {
         status = attack_set(call, settings, &set, target, key, error);
         lr_set_close(&set);

@@ -70,7 +70,7 @@ static lr_status run_convert(const invocation *call, const void *values, lr_erro
         return FAIL(error, LR_BAD_INPUT, "--key: %s", cause.message);
     }
     lr_set set;
-    TRY(set_open(call, &settings->set, &set, error));
+    TRY(set_open(call, &settings->set, (set_use){&key, settings->path}, &set, error));
     lr_status status = convert_set(call, settings, &key, &set, error);
     lr_set_close(&set);
     return status;

@@ -73,7 +73,7 @@ static void print_notes(const invocation *call, const lr_notes *notes)
     }
 }
 
-lr_status set_open(const invocation *call, const set_settings *settings, lr_set *set,
+lr_status set_open(const invocation *call, const set_settings *settings, set_use use, lr_set *set,
                    lr_error *error)
 {
     if (settings->is_signed && settings->is_unsigned) {
@@ -88,11 +88,13 @@ lr_status set_open(const invocation *call, const set_settings *settings, lr_set 
         .plaintexts = settings->plaintexts,
         .ciphertexts = settings->ciphertexts,
         .options = settings->read,
+        .output = use.output,
     };
     if (settings->is_signed || settings->is_unsigned) {
         paths.options.sign = settings->is_signed ? LR_SIGNED : LR_UNSIGNED;
     }
     TRY(lr_set_open(&paths, &call->resources, set, error));
+    lr_set_cross_check(set, use.key, settings->traces);
     print_notes(call, &set->notes);
     return LR_OK;
 }

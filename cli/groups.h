@@ -18,8 +18,14 @@ extern const cli_option set_options[];
 
 set_settings set_defaults(void);
 
+/* What the command brings besides the set. Either may be NULL. */
+typedef struct {
+    const lr_key *key;  /* to check against the set */
+    const char *output; /* to refuse if the set reads it */
+} set_use;
+
 /* Prints the set's notes and warnings on standard error. */
-lr_status set_open(const invocation *call, const set_settings *settings, lr_set *set,
+lr_status set_open(const invocation *call, const set_settings *settings, set_use use, lr_set *set,
                    lr_error *error);
 
 /* All zeros are the defaults. */

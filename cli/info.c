@@ -164,7 +164,7 @@ static lr_status run_info(const invocation *call, const void *values, lr_error *
 {
     const set_settings *settings = values;
     lr_set set;
-    TRY(set_open(call, settings, &set, error));
+    TRY(set_open(call, settings, (set_use){0}, &set, error));
     lr_inspection found;
     lr_type type = set.traces->type;
     lr_status status =

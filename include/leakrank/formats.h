@@ -21,7 +21,7 @@ typedef struct {
 } lr_read_options;
 
 typedef struct {
-    const char *const *traces; /* the files that make the set */
+    const char *const *traces; /* files and folders, which are joined in natural order */
     size_t trace_file_count;
     const char *plaintexts, *ciphertexts; /* NULL: those inside the set, if it has any */
     lr_read_options options;
@@ -32,6 +32,11 @@ typedef struct {
  * sources whose every read says why, so that they stop only a job that needs them. */
 lr_status lr_set_open(const lr_set_paths *paths, const lr_resources *resources, lr_set *set,
                       lr_error *error);
+
+/* Adds a warning to the set's notes if `key` (which may be NULL or empty) differs from the set's,
+ * or if the key does not turn the plaintexts into the ciphertexts, on 64 rows spread over `traces`.
+ */
+void lr_set_cross_check(lr_set *set, const lr_key *key, lr_range traces);
 
 /* Narrows the set to these traces and samples. Texts with another number of rows than the traces
  * are refused. After a failure the set is fit only to be closed. */
@@ -71,8 +76,8 @@ typedef lr_status lr_output_writer(void *user, FILE *stream, lr_error *error);
 lr_status lr_output_write(const char *path, lr_output_writer *writer, void *user, lr_error *error);
 
 /* To call before a long job. Refuses an output that cannot be written, or that is the same file as
- * an input, under whatever name. Inputs may be FILE:NAME; those that are NULL or name no file (a
- * key in hex) are skipped. */
+ * an input, under whatever name, or a file in an input folder. Inputs may be FILE:NAME; those that
+ * are NULL or name no file (a key in hex) are skipped. */
 lr_status lr_output_check(const char *path, const char *const *inputs, size_t input_count,
                           lr_error *error);
 

@@ -10,7 +10,7 @@
 /* The first that recognises a file reads it, so formats without magic bytes come last. */
 static const lr_format *const formats[] = {
     &lr_npy_format,    &lr_npz_format,           &lr_mat_format, &lr_mat73_format, &lr_hdf5_format,
-    &lr_lecroy_format, &lr_chipwhisperer_format, &lr_trs_format, &lr_text_format,
+    &lr_lecroy_format, &lr_chipwhisperer_format, &lr_trs_format, &lr_text_format,  &lr_raw_format,
 };
 
 static lr_status recognise_and_list(lr_container *container, lr_error *error)
@@ -21,6 +21,14 @@ static lr_status recognise_and_list(lr_container *container, lr_error *error)
     }
     char magic[LR_MAGIC_BYTES] = {0};
     LR_TRY(lr_file_read(file, 0, lr_min(file->size, sizeof magic), magic, error));
+    if (container->options.raw && container->role == LR_TRACES) {
+        if (lr_npy_format.recognises(magic, file->name)) {
+            return LR_FAIL(error, LR_BAD_INPUT, "%s: has a .npy header; leave out --raw",
+                           file->name);
+        }
+        container->format = &lr_raw_format;
+        return lr_raw_format.list(container, error);
+    }
     for (size_t i = 0; i < LR_COUNT_OF(formats); i++) {
         if (formats[i]->recognises(magic, file->name)) {
             container->format = formats[i];
@@ -64,8 +72,9 @@ lr_status lr_container_open(const char *path, lr_request request, lr_container *
     for (size_t i = 0; i < LR_COUNT_OF(formats); i++) {
         lr_list_append(names, sizeof names, ", ", "%s", formats[i]->name);
     }
-    lr_error_set(error, "%s: its first bytes are those of no known format (%s)",
-                 container->file.name, names);
+    lr_error_set(error, "%s: its first bytes are those of no known format (%s)%s",
+                 container->file.name, names,
+                 request.role == LR_TRACES ? "; if it has no header, give --raw TYPE" : "");
     lr_container_close(container);
     return LR_BAD_INPUT;
 }

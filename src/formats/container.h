@@ -63,6 +63,7 @@ extern const lr_format lr_chipwhisperer_format, lr_lecroy_format, lr_trs_format;
 extern const lr_format lr_text_format;
 extern const lr_format lr_npy_format, lr_npz_format;
 extern const lr_format lr_hdf5_format, lr_mat_format, lr_mat73_format;
+extern const lr_format lr_raw_format;
 
 /* Opens FILE or FILE:NAME, and keeps `path`. If no format recognises the file,
  * `format` is NULL and there are no arrays. */

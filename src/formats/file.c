@@ -86,6 +86,13 @@ lr_status lr_file_read(const lr_file *file, size_t offset, size_t size, void *ou
     return LR_OK;
 }
 
+bool lr_file_is_on_disk(const lr_file *file)
+{
+    struct stat facts;
+    return fstat(file->descriptor, &facts) == 0 && facts.st_nlink > 0 &&
+           file->size == (size_t)facts.st_size;
+}
+
 void lr_file_close(lr_file *file)
 {
     if (file->name) {

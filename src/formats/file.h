@@ -32,6 +32,9 @@ lr_status lr_file_part(const lr_file *whole, const char *name, lr_range bytes, l
 /* Reads all `size` bytes or fails. */
 lr_status lr_file_read(const lr_file *file, size_t offset, size_t size, void *out, lr_error *error);
 
+/* Whether it is the whole of a file that has a name, rather than a part or a spool. */
+bool lr_file_is_on_disk(const lr_file *file);
+
 void lr_file_close(lr_file *file);
 
 /* Of FILE:NAME, returns a copy of FILE (NULL without memory) and points `array` at NAME. A file

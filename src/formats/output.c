@@ -113,6 +113,12 @@ lr_status lr_output_write(const char *path, lr_output_writer *writer, void *user
     return status;
 }
 
+static bool is_file(const char *path, const struct stat *file)
+{
+    struct stat facts;
+    return stat(path, &facts) == 0 && facts.st_dev == file->st_dev && facts.st_ino == file->st_ino;
+}
+
 static lr_status check_differs(const char *path, const struct stat *output, const char *input,
                                lr_error *error)
 {
@@ -121,9 +127,7 @@ static lr_status check_differs(const char *path, const struct stat *output, cons
     if (!file) {
         return LR_OUT_OF_MEMORY(error);
     }
-    struct stat facts;
-    bool same =
-        stat(file, &facts) == 0 && facts.st_dev == output->st_dev && facts.st_ino == output->st_ino;
+    bool same = is_file(file, output);
     free(file);
     return same ? LR_FAIL(error, LR_BAD_INPUT, "%s: writing it would overwrite the input %s", path,
                           input)
@@ -141,5 +145,15 @@ lr_status lr_output_check(const char *path, const char *const *inputs, size_t in
         }
     }
     destination place;
-    return find_destination(path, &place, error);
+    LR_TRY(find_destination(path, &place, error));
+    struct stat folder;
+    exists = exists && stat(place.folder, &folder) == 0;
+    for (size_t i = 0; i < input_count && exists; i++) {
+        if (inputs[i] && is_file(inputs[i], &folder)) {
+            return LR_FAIL(error, LR_BAD_INPUT,
+                           "%s: writing it would overwrite a file of the input folder %s", path,
+                           inputs[i]);
+        }
+    }
+    return LR_OK;
 }

@@ -2,62 +2,92 @@
 
 #include "base/list.h"
 #include "base/sizes.h"
+#include "formats/turn.h"
 
 #include <ctype.h>
 #include <strings.h>
 
-/* Letter case and a plural s do not matter. */
+/* Letter case and a plural s do not matter. A vague name counts only where no usual one is. */
 static const struct {
     const char *what;
-    const char *names[10];
+    const char *names[10], *vague_names[6];
 } roles[] = {
-    [LR_TRACES] = {"traces", {"trace", "trace_array", "sample", "wave", "waveform"}},
+    [LR_TRACES] = {"traces",
+                   {"trace", "trace_array", "sample", "wave", "waveform"},
+                   {"power_trace", "power", "measurement"}},
     [LR_PLAINTEXTS] = {"plaintexts",
                        {"plaintext", "plain_text", "plain", "pt", "ptxt", "textin", "text_in",
-                        "textin_array"}},
+                        "textin_array"},
+                       {"input", "data_in", "aes_plaintext", "message"}},
     [LR_CIPHERTEXTS] = {"ciphertexts",
                         {"ciphertext", "cipher_text", "cipher", "ct", "ctxt", "textout", "text_out",
-                         "textout_array"}},
-    [LR_KEYS] = {"key", {"key", "keylist", "knownkey", "known_key", "key_array", "master_key"}},
-    [LR_SCORES] = {"scores", {"score", "score_table"}},
+                         "textout_array"},
+                        {"output", "data_out", "aes_ciphertext"}},
+    [LR_KEYS] = {"key",
+                 {"key", "keylist", "knownkey", "known_key", "key_array", "master_key"},
+                 {"aes_key", "secret_key", "correct_key"}},
+    [LR_SCORES] = {"scores", {"score", "score_table"}, {NULL}},
 };
 
-typedef bool name_test(const char *name, lr_role role);
-
-/* What follows the longest usual name that `text` starts with; NULL if it starts with none. */
-static const char *after_usual_name(const char *text, lr_role role)
+const char *lr_role_name(lr_role role)
 {
-    size_t longest = 0;
-    for (const char *const *usual = roles[role].names; *usual; usual++) {
-        if (strncasecmp(text, *usual, strlen(*usual)) == 0) {
-            longest = lr_max(longest, strlen(*usual));
-        }
-    }
-    return longest ? text + longest + (tolower((unsigned char)text[longest]) == 's') : NULL;
+    return roles[role].what;
 }
 
-static bool is_usual(const char *name, lr_role role)
+/* The length of the longest of the names that `text` starts with as a word; else 0. */
+static size_t word_length(const char *text, const char *const *names)
 {
-    const char *rest = after_usual_name(name, role);
-    return rest && !*rest;
+    size_t longest = 0;
+    for (; *names; names++) {
+        size_t length = strlen(*names);
+        if (strncasecmp(text, *names, length) == 0) {
+            length += tolower((unsigned char)text[length]) == 's';
+            longest = isalpha((unsigned char)text[length]) ? longest : lr_max(longest, length);
+        }
+    }
+    return longest;
+}
+
+lr_range lr_role_word(const char *name, lr_role role)
+{
+    for (size_t i = 0; name[i]; i++) {
+        size_t length =
+            i && isalpha((unsigned char)name[i - 1]) ? 0 : word_length(name + i, roles[role].names);
+        if (length) {
+            return (lr_range){i, i + length};
+        }
+    }
+    return (lr_range){0, 0};
+}
+
+/* Without its groups, as "key" of "Attack_traces/metadata/key". */
+static const char *leaf_of(const char *name)
+{
+    const char *slash = strrchr(name, '/');
+    return slash ? slash + 1 : name;
+}
+
+static bool is_one_of(const char *name, const char *const *names)
+{
+    const char *leaf = leaf_of(name);
+    return *leaf && !leaf[word_length(leaf, names)];
 }
 
 bool lr_name_is_usual(const char *name, lr_role role)
 {
-    return is_usual(name, role);
+    return is_one_of(name, roles[role].names);
 }
 
-/* As in "attack_plaintexts" or "key2". */
+typedef bool name_test(const char *name, lr_role role);
+
+static bool is_vague(const char *name, lr_role role)
+{
+    return is_one_of(name, roles[role].vague_names);
+}
+
 static bool has_usual_word(const char *name, lr_role role)
 {
-    for (const char *at = name; *at; at++) {
-        const char *rest = after_usual_name(at, role);
-        if (rest && !isalpha((unsigned char)*rest) &&
-            (at == name || !isalpha((unsigned char)at[-1]))) {
-            return true;
-        }
-    }
-    return false;
+    return lr_role_word(leaf_of(name), role).end != 0;
 }
 
 static bool is_anything(const char *name, lr_role role)
@@ -70,11 +100,36 @@ static bool is_anything(const char *name, lr_role role)
 static bool has_other_role(const char *name, lr_role role)
 {
     for (size_t other = 0; other < LR_COUNT_OF(roles); other++) {
-        if (other != role && is_usual(name, (lr_role)other)) {
+        if (other != role && lr_name_is_usual(name, (lr_role)other)) {
             return true;
         }
     }
     return false;
+}
+
+/* The arrays of a container that lie in one group, at any depth. */
+typedef struct {
+    const lr_container *container;
+    const char *group;
+    size_t length; /* of the group's name, without a last slash; 0 for the whole file */
+} scope;
+
+static bool is_inside(scope where, const char *name)
+{
+    return where.length == 0 ||
+           (strncmp(name, where.group, where.length) == 0 && name[where.length] == '/');
+}
+
+static scope parent_of(scope where)
+{
+    const char *slash = memrchr(where.group, '/', where.length);
+    where.length = slash ? (size_t)(slash - where.group) : 0;
+    return where;
+}
+
+static scope group_of(const lr_container *container, const lr_array *array)
+{
+    return parent_of((scope){container, array->name, strlen(array->name)});
 }
 
 typedef struct {
@@ -83,46 +138,78 @@ typedef struct {
     char list[512];
 } matches;
 
-static matches match(const lr_container *container, name_test *test, lr_role role)
+static void add_match(matches *found, const lr_array *array)
+{
+    found->count++;
+    found->last = array;
+    lr_list_append(found->list, sizeof found->list, ", ",
+                   array->shape.dimensions ? "%s (%s)" : "%s%s",
+                   *array->name ? array->name : "one without a name",
+                   lr_shape_format(array->shape, " x ").text);
+}
+
+static matches match(scope where, name_test *test, lr_role role)
 {
     matches found = {0};
-    for (size_t i = 0; i < container->array_count; i++) {
-        const lr_array *array = &container->arrays[i];
-        if (test(array->name, role)) {
-            found.count++;
-            found.last = array;
-            lr_list_append(found.list, sizeof found.list, ", ",
-                           array->shape.dimensions ? "%s (%s)" : "%s%s",
-                           *array->name ? array->name : "one without a name",
-                           lr_shape_format(array->shape, " x ").text);
+    for (size_t i = 0; i < where.container->array_count; i++) {
+        const lr_array *array = &where.container->arrays[i];
+        if (is_inside(where, array->name) && test(array->name, role)) {
+            add_match(&found, array);
         }
     }
     return found;
 }
 
-static void ask_to_choose(const lr_container *container, name_test *test, lr_role role,
-                          lr_error *error)
+static matches match_best(scope where, lr_role role)
 {
-    lr_error_set(error, "%s: cannot tell which array holds the %s; give %s:NAME with one of: %s",
-                 container->file.name, roles[role].what, container->file.name,
-                 match(container, test, role).list);
+    matches usual = match(where, lr_name_is_usual, role);
+    return usual.count ? usual : match(where, is_vague, role);
 }
 
-static lr_status find_chosen(const lr_container *container, const lr_array **array, lr_error *error)
+static lr_status ask_to_choose(const lr_container *container, const matches *found, lr_role role,
+                               lr_error *error)
 {
+    return LR_FAIL(error, LR_BAD_INPUT,
+                   "%s: cannot tell which array holds the %s; give %s:NAME with one of: %s",
+                   container->file.name, roles[role].what, container->file.name, found->list);
+}
+
+static lr_status find_within(scope where, lr_role role, const lr_array **array, lr_error *error)
+{
+    matches found = match_best(where, role);
+    bool is_named = found.count > 0;
+    if (!is_named) {
+        found = match(where, is_anything, role);
+    }
+    if (found.count != 1 || (!is_named && has_other_role(found.last->name, role))) {
+        return ask_to_choose(where.container, &found, role, error);
+    }
+    *array = found.last;
+    return LR_OK;
+}
+
+static lr_status find_chosen(const lr_container *container, lr_role role, const lr_array **array,
+                             lr_error *error)
+{
+    const char *chosen = container->chosen + (*container->chosen == '/');
     size_t count = 0;
     for (size_t i = 0; i < container->array_count; i++) {
-        if (strcmp(container->arrays[i].name, container->chosen) == 0) {
+        if (strcmp(container->arrays[i].name, chosen) == 0) {
             *array = &container->arrays[i];
             count++;
         }
     }
-    if (count != 1) {
-        return LR_FAIL(error, LR_BAD_INPUT, "%s: has %s array named \"%s\"; it holds: %s",
-                       container->file.name, count ? "more than one" : "no", container->chosen,
-                       match(container, is_anything, LR_TRACES).list);
+    if (count == 1) {
+        return LR_OK;
     }
-    return LR_OK;
+    size_t length = strlen(chosen);
+    scope group = {container, chosen, length - (length && chosen[length - 1] == '/')};
+    if (count == 0 && *container->chosen && match(group, is_anything, role).count) {
+        return find_within(group, role, array, error);
+    }
+    return LR_FAIL(error, LR_BAD_INPUT, "%s: has %s array named \"%s\"; it holds: %s",
+                   container->file.name, count ? "more than one" : "no", container->chosen,
+                   match((scope){container, "", 0}, is_anything, role).list);
 }
 
 lr_status lr_role_find(const lr_container *container, lr_role role, const lr_array **array,
@@ -131,34 +218,60 @@ lr_status lr_role_find(const lr_container *container, lr_role role, const lr_arr
     if (container->array_count == 0) {
         return LR_FAIL(error, LR_BAD_INPUT, "%s: holds no arrays", container->file.name);
     }
-    if (container->chosen) {
-        return find_chosen(container, array, error);
+    return container->chosen ? find_chosen(container, role, array, error)
+                             : find_within((scope){container, "", 0}, role, array, error);
+}
+
+/* Whether a group between `array` and `shared` has traces of its own, like `traces`. */
+static bool belongs_to_others(const lr_array *array, scope shared, const lr_array *traces)
+{
+    const lr_container *container = shared.container;
+    scope own = group_of(container, array);
+    if (own.length <= shared.length) {
+        return false;
     }
-    matches usual = match(container, is_usual, role);
-    if (usual.count == 1) {
-        *array = usual.last;
-        return LR_OK;
+    while (parent_of(own).length > shared.length) {
+        own = parent_of(own);
     }
-    if (container->array_count == 1 && !has_other_role(container->arrays->name, role)) {
-        *array = container->arrays;
-        return LR_OK;
+    for (size_t i = 0; i < container->array_count; i++) {
+        const char *name = container->arrays[i].name;
+        if (is_inside(own, name) && (lr_name_is_usual(name, LR_TRACES) ||
+                                     strcmp(leaf_of(name), leaf_of(traces->name)) == 0)) {
+            return true;
+        }
     }
-    ask_to_choose(container, usual.count ? is_usual : is_anything, role, error);
-    return LR_BAD_INPUT;
+    return false;
 }
 
 lr_status lr_role_find_beside(const lr_container *container, const lr_array *traces, lr_role role,
                               const lr_array **array, lr_error *error)
 {
+    *array = NULL;
+    scope where = group_of(container, traces);
+    matches found = match_best(where, role);
+    while (found.count == 0 && where.length) {
+        where = parent_of(where);
+        found = match_best(where, role);
+    }
     /* Beside "traces2", "plaintexts" may belong to other traces if there is also "plaintexts2".
      * The wrong texts would make a leaking device look safe. */
-    name_test *rival = is_usual(traces->name, LR_TRACES) ? is_usual : has_usual_word;
-    *array = match(container, is_usual, role).last;
-    if (*array && match(container, rival, role).count > 1) {
-        ask_to_choose(container, rival, role, error);
-        return LR_BAD_INPUT;
+    if (found.count == 1 && !lr_name_is_usual(traces->name, LR_TRACES)) {
+        matches rivals = match(where, has_usual_word, role);
+        found = rivals.count > 1 ? rivals : found;
+    }
+    if (found.count > 1) {
+        return ask_to_choose(container, &found, role, error);
+    }
+    if (found.count && !belongs_to_others(found.last, where, traces)) {
+        *array = found.last;
     }
     return LR_OK;
+}
+
+/* MATLAB keeps a vector as a column as often as a row. */
+static bool is_key_column(const lr_source *keys)
+{
+    return keys->columns == 1 && keys->rows >= 8 && keys->rows <= LR_MAX_KEY_BYTES;
 }
 
 lr_status lr_role_open(const lr_container *container, const lr_array *array, lr_role role,
@@ -174,6 +287,10 @@ lr_status lr_role_open(const lr_container *container, const lr_array *array, lr_
                      opened->name, lr_shape_format(array->shape, " x ").text, roles[role].what);
         lr_source_close(opened);
         return LR_BAD_INPUT;
+    }
+    if (role == LR_KEYS && is_key_column(opened) && lr_source_turn(&opened, error) != LR_OK) {
+        lr_source_close(opened);
+        return LR_NO_MEMORY;
     }
     *source = opened;
     return LR_OK;

@@ -4,12 +4,20 @@
 
 #include "formats/container.h"
 
+enum { LR_SET_ROLES = LR_KEYS + 1 };
+
+/* For messages, and the name of the role's option. */
+const char *lr_role_name(lr_role role);
+
+/* Where a usual name stands as a word, as in "attack_plaintexts" or "key2"; else {0, 0}. */
+lr_range lr_role_word(const char *name, lr_role role);
+
 /* In a file that was given for this role: the array of FILE:NAME, or else the one with a usual
- * name, or else the only one. */
+ * name, or else the only one. Slashes part groups; FILE:GROUP narrows the search to one. */
 lr_status lr_role_find(const lr_container *container, lr_role role, const lr_array **array,
                        lr_error *error);
 
-/* The array with a usual name that goes with `traces`; NULL if there is none. */
+/* The array with a usual name in the nearest group around `traces`; NULL if there is none. */
 lr_status lr_role_find_beside(const lr_container *container, const lr_array *traces, lr_role role,
                               const lr_array **array, lr_error *error);
 

@@ -1,106 +1,170 @@
-/* Puts a trace set together from its files. */
+/* Puts a trace set together from its files and folders. */
 #include <leakrank/formats.h>
 
-#include "formats/roles.h"
+#include "formats/notes.h"
+#include "formats/series.h"
+#include "formats/set_files.h"
 
-#include <stdlib.h>
+#include <stdio.h>
+#include <unistd.h>
 
-/* Stands for texts or a key that are there but unusable. Any shape that lets a job get as far as
- * reading will do. */
 typedef struct {
-    lr_source source;
-    lr_error cause;
-} refusal;
+    lr_request request;
+    bool wanted[LR_SET_ROLES]; /* false for what was given separately */
+    size_t kept;
+} opening;
 
-enum { REFUSAL_COLUMNS = 16 };
+/* The files of one folder, or of the command line. */
+typedef struct {
+    opening *set;
+    const char *name;
+    lr_set_files files;
+    lr_pairing pairing[LR_SET_ROLES];
+} file_group;
 
-static lr_status read_refusal(lr_source *source, lr_range rows, lr_range columns, void *out,
-                              lr_error *error)
+static lr_status open_group(file_group *group, lr_set_part *whole, lr_error *error);
+
+static lr_status open_as(const opening *set, const char *path, lr_role role, lr_source **source,
+                         lr_error *error)
 {
-    (void)rows;
-    (void)columns;
-    (void)out;
-    const refusal *self = (const refusal *)source;
-    return LR_FAIL(error, LR_BAD_INPUT, "%s", self->cause.message);
+    lr_request request = set->request;
+    request.role = role;
+    return lr_set_part_open_given(path, request, source, error);
 }
 
-static void close_refusal(lr_source *source)
+/* NOLINTBEGIN(misc-no-recursion): a folder's own folders are left out, so the depth is two. */
+static lr_status open_folder(opening *set, const char *folder, lr_set_part *part, lr_error *error)
 {
-    free(source);
-}
-
-static lr_status open_beside(const lr_container *container, const lr_array *traces,
-                             const lr_set *set, lr_role role, lr_source **source, lr_error *error)
-{
-    lr_error cause;
-    const lr_array *array;
-    lr_status status = lr_role_find_beside(container, traces, role, &array, &cause);
-    if (status == LR_OK && array) {
-        status = lr_role_open(container, array, role, source, &cause);
-    }
-    if (status != LR_BAD_INPUT) {
-        return status == LR_OK ? LR_OK : LR_FAIL(error, status, "%s", cause.message);
-    }
-    refusal *self = malloc(sizeof *self);
-    if (!self) {
-        return LR_OUT_OF_MEMORY(error);
-    }
-    *self = (refusal){{set->traces->name, LR_U8, set->traces->rows, REFUSAL_COLUMNS,
-                       .read = read_refusal, .close = close_refusal},
-                      cause};
-    *source = &self->source;
-    return LR_OK;
-}
-
-static lr_status open_given(const char *path, lr_role role, const lr_resources *resources,
-                            lr_source **source, lr_error *error)
-{
-    if (!path) {
-        return LR_OK;
-    }
-    lr_container container;
-    LR_TRY(lr_container_open(path, (lr_request){role, .resources = resources}, &container, error));
-    const lr_array *array;
-    lr_status status = lr_role_find(&container, role, &array, error);
+    file_group group = {set, .name = folder};
+    lr_status status = lr_set_files_of_folder(folder, set->request.notes, &group.files, error);
     if (status == LR_OK) {
-        status = lr_role_open(&container, array, role, source, error);
+        status = open_group(&group, part, error);
     }
-    lr_container_close(&container);
+    lr_set_files_free(&group.files);
     return status;
 }
 
-static lr_status fill_set(const lr_set_paths *paths, const lr_container *container, lr_set *set,
-                          lr_error *error)
+static lr_status add_unclear(const file_group *group, lr_role role, lr_set_part *part,
+                             lr_error *error)
+{
+    lr_error cause;
+    lr_error_set(&cause, "%s: cannot tell which of these hold the traces' %s: %s; give --%s",
+                 group->name, lr_role_name(role), lr_paths_format(&group->files.of[role]).text,
+                 lr_role_name(role));
+    return lr_set_part_defer(part, role, LR_BAD_INPUT, &cause, error);
+}
+
+/* Fills the roles that the traces' own files lack, from the files that pair with them so. */
+static lr_status add_beside(const file_group *group, lr_pairing pairing, size_t index,
+                            lr_set_part *part, lr_error *error)
+{
+    for (lr_role role = LR_PLAINTEXTS; role <= LR_KEYS; role++) {
+        const lr_paths *paths = &group->files.of[role];
+        if (group->pairing[role] != pairing || part->of[role]) {
+            continue;
+        }
+        if (pairing == LR_FILES_UNCLEAR) {
+            LR_TRY(add_unclear(group, role, part, error));
+            continue;
+        }
+        lr_error cause;
+        lr_status status = open_as(group->set, paths->items[index], role, &part->of[role], &cause);
+        LR_TRY(lr_set_part_defer(part, role, status, &cause, error));
+        if (index == 0) {
+            lr_notes_add(group->set->request.notes, false, "%s: took the %s from %s", group->name,
+                         lr_role_name(role), lr_paths_format(paths).text);
+        }
+    }
+    return lr_set_part_orient(part, error);
+}
+
+static lr_status open_part(void *user, size_t index, lr_set_part *part, lr_error *error)
+{
+    const file_group *group = user;
+    opening *set = group->set;
+    const char *path = group->files.of[LR_TRACES].items[index];
+    LR_TRY(lr_path_is_folder(path)
+               ? open_folder(set, path, part, error)
+               : lr_set_part_open(path, set->request, set->wanted, part, error));
+    return add_beside(group, LR_FILES_PAIRED, index, part, error);
+}
+
+static lr_status open_group(file_group *group, lr_set_part *whole, lr_error *error)
+{
+    opening *set = group->set;
+    for (lr_role role = LR_PLAINTEXTS; role <= LR_KEYS; role++) {
+        group->pairing[role] =
+            set->wanted[role] ? lr_set_files_pairing(&group->files, role) : LR_FILES_NONE;
+    }
+    const lr_paths *traces = &group->files.of[LR_TRACES];
+    if (traces->count == 1) {
+        LR_TRY(open_part(group, 0, whole, error));
+    } else {
+        lr_notes_add(set->request.notes, false, "joined %zu files in this order: %s", traces->count,
+                     lr_paths_format(traces).text);
+        LR_TRY(lr_series_open(traces, group->name, set->request, open_part, group, &set->kept,
+                              whole, error));
+    }
+    LR_TRY(add_beside(group, LR_FILES_SHARED, 0, whole, error));
+    return add_beside(group, LR_FILES_UNCLEAR, 0, whole, error);
+}
+/* NOLINTEND(misc-no-recursion) */
+
+static lr_status open_operands(opening *set, const lr_set_paths *paths, lr_set_part *whole,
+                               lr_error *error)
+{
+    char name[sizeof error->message / 2];
+    file_group group = {set, .name = name};
+    lr_status status =
+        lr_set_files_of_list(paths->traces, paths->trace_file_count, &group.files, error);
+    if (status == LR_OK) {
+        const lr_paths *traces = &group.files.of[LR_TRACES];
+        snprintf(name, sizeof name, "%s%s%s", traces->items[0], traces->count > 1 ? " to " : "",
+                 traces->count > 1 ? traces->items[traces->count - 1] : "");
+        status = open_group(&group, whole, error);
+    }
+    lr_set_files_free(&group.files);
+    return status;
+}
+
+static lr_status open_whole(opening *set, const lr_set_paths *paths, lr_set_part *given,
+                            lr_set_part *whole, lr_error *error)
 {
     /* The small files first: checking the traces may take long. */
-    const lr_resources *resources = container->resources;
-    LR_TRY(open_given(paths->plaintexts, LR_PLAINTEXTS, resources, &set->plaintexts, error));
-    LR_TRY(open_given(paths->ciphertexts, LR_CIPHERTEXTS, resources, &set->ciphertexts, error));
-    const lr_array *traces;
-    LR_TRY(lr_role_find(container, LR_TRACES, &traces, error));
-    LR_TRY(lr_role_open(container, traces, LR_TRACES, &set->traces, error));
-    if (!set->plaintexts) {
-        LR_TRY(open_beside(container, traces, set, LR_PLAINTEXTS, &set->plaintexts, error));
+    const char *given_paths[LR_SET_ROLES] = {
+        [LR_PLAINTEXTS] = paths->plaintexts, [LR_CIPHERTEXTS] = paths->ciphertexts};
+    for (lr_role role = LR_PLAINTEXTS; role <= LR_KEYS; role++) {
+        set->wanted[role] = !given_paths[role];
+        if (given_paths[role]) {
+            LR_TRY(open_as(set, given_paths[role], role, &given->of[role], error));
+        }
     }
-    if (!set->ciphertexts) {
-        LR_TRY(open_beside(container, traces, set, LR_CIPHERTEXTS, &set->ciphertexts, error));
+    LR_TRY(open_operands(set, paths, whole, error));
+    for (lr_role role = LR_PLAINTEXTS; role <= LR_KEYS; role++) {
+        if (given->of[role]) {
+            whole->of[role] = given->of[role];
+            given->of[role] = NULL;
+        }
     }
-    return open_beside(container, traces, set, LR_KEYS, &set->keys, error);
+    return lr_set_part_orient(whole, error);
 }
 
 lr_status lr_set_open(const lr_set_paths *paths, const lr_resources *resources, lr_set *set,
                       lr_error *error)
 {
     *set = (lr_set){0};
-    if (paths->trace_file_count != 1) {
-        return LR_FAIL(error, LR_BAD_ARGUMENT, "a set is read from one trace file, not %zu",
-                       paths->trace_file_count);
+    if (paths->trace_file_count == 0) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "a set needs at least one trace file");
     }
-    lr_container container;
-    lr_request request = {LR_TRACES, resources, paths->options, &set->notes, paths->output};
-    LR_TRY(lr_container_open(paths->traces[0], request, &container, error));
-    lr_status status = fill_set(paths, &container, set, error);
-    lr_container_close(&container);
+    const char *output = paths->output && access(paths->output, F_OK) == 0 ? paths->output : NULL;
+    opening self = {.request = {LR_TRACES, resources, paths->options, &set->notes, output}};
+    lr_set_part given = {0}, whole = {0};
+    lr_status status = open_whole(&self, paths, &given, &whole, error);
+    lr_set_part_close(&given);
+    set->traces = whole.of[LR_TRACES];
+    set->plaintexts = whole.of[LR_PLAINTEXTS];
+    set->ciphertexts = whole.of[LR_CIPHERTEXTS];
+    set->keys = whole.of[LR_KEYS];
     if (status != LR_OK) {
         lr_set_close(set);
     }

@@ -20,7 +20,7 @@ typedef struct {
     lr_source source;
     lr_file file;
     lr_layout layout;
-    char *with_gaps, *tile; /* BUFFER_BYTES each */
+    char *with_gaps, *tile; /* BUFFER_BYTES each, but only during a read, as a set may keep many */
 } strided_source;
 
 static lr_status read_lines(const strided_source *self, lr_range lines, lr_range elements,
@@ -86,10 +86,9 @@ static lr_status read_interleaved(const strided_source *self, lr_range rows, lr_
     return LR_OK;
 }
 
-static lr_status read_block(lr_source *source, lr_range rows, lr_range columns, void *out,
-                            lr_error *error)
+static lr_status read_buffered(const strided_source *self, lr_range rows, lr_range columns,
+                               void *out, lr_error *error)
 {
-    const strided_source *self = (const strided_source *)source;
     if (!self->layout.column_major) {
         LR_TRY(read_lines(self, rows, columns, out, error));
     } else if (self->layout.tables > 1) {
@@ -99,17 +98,34 @@ static lr_status read_block(lr_source *source, lr_range rows, lr_range columns, 
     }
     if (self->layout.big_endian != LR_HOST_IS_BIG_ENDIAN) {
         lr_swap_bytes(out, lr_range_length(rows) * lr_range_length(columns),
-                      lr_type_size(source->type));
+                      lr_type_size(self->layout.type));
     }
     return LR_OK;
+}
+
+static lr_status read_block(lr_source *source, lr_range rows, lr_range columns, void *out,
+                            lr_error *error)
+{
+    strided_source *self = (strided_source *)source;
+    self->with_gaps = lr_allocate(BUFFER_BYTES, 1 + self->layout.column_major);
+    if (!self->with_gaps) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    self->tile = self->with_gaps + BUFFER_BYTES;
+    lr_status status = read_buffered(self, rows, columns, out, error);
+    free(self->with_gaps);
+    return status;
+}
+
+const lr_file *lr_strided_file(const lr_source *source)
+{
+    return source->read == read_block ? &((const strided_source *)source)->file : NULL;
 }
 
 static void close_strided(lr_source *source)
 {
     strided_source *self = (strided_source *)source;
     lr_file_close(&self->file);
-    free(self->with_gaps);
-    free(self->tile);
     free(self);
 }
 
@@ -139,12 +155,8 @@ lr_status lr_strided_open(const lr_file *file, lr_layout layout, lr_source **sou
         return LR_OUT_OF_MEMORY(error);
     }
     self->layout = layout;
-    self->with_gaps = lr_allocate(BUFFER_BYTES, 1);
-    self->tile = lr_allocate(layout.column_major ? BUFFER_BYTES : 0, 1);
     lr_status status =
-        self->with_gaps && self->tile
-            ? lr_file_part(file, file->name, (lr_range){0, file->size}, &self->file, error)
-            : LR_OUT_OF_MEMORY(error);
+        lr_file_part(file, file->name, (lr_range){0, file->size}, &self->file, error);
     if (status != LR_OK) {
         close_strided(&self->source);
         return status;

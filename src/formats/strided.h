@@ -22,4 +22,7 @@ typedef struct {
 lr_status lr_strided_open(const lr_file *file, lr_layout layout, lr_source **source,
                           lr_error *error);
 
+/* The file that `source` reads; NULL if it is another kind of source. */
+const lr_file *lr_strided_file(const lr_source *source);
+
 #endif

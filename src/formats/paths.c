@@ -1,0 +1,139 @@
+#include "formats/paths.h"
+
+#include "base/list.h"
+#include "base/sizes.h"
+#include "formats/file.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+lr_status lr_paths_add(lr_paths *paths, const char *path, lr_error *error)
+{
+    if (paths->count == LR_MAX_FILES) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: a set has at most %d files", path, LR_MAX_FILES);
+    }
+    if (paths->count == paths->room) {
+        size_t room = lr_max(2 * paths->room, 8);
+        char **grown = reallocarray(paths->items, room, sizeof *grown);
+        if (!grown) {
+            return LR_OUT_OF_MEMORY(error);
+        }
+        *paths = (lr_paths){grown, paths->count, room};
+    }
+    char *copy = strdup(path);
+    if (!copy) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    paths->items[paths->count++] = copy;
+    return LR_OK;
+}
+
+static lr_status add_entries(lr_paths *paths, DIR *entries, const char *folder, lr_error *error)
+{
+    const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(entries);
+        if (!entry) {
+            return errno ? LR_SYSTEM_FAIL(error, folder) : LR_OK;
+        }
+        if (*entry->d_name != '.') {
+            char path[PATH_MAX + NAME_MAX + 1];
+            snprintf(path, sizeof path, "%s%s%s", folder, slash, entry->d_name);
+            LR_TRY(lr_paths_add(paths, path, error));
+        }
+    }
+}
+
+lr_status lr_paths_add_folder(lr_paths *paths, const char *folder, lr_error *error)
+{
+    DIR *entries = opendir(folder);
+    if (!entries) {
+        return LR_SYSTEM_FAIL(error, folder);
+    }
+    lr_status status = add_entries(paths, entries, folder, error);
+    closedir(entries);
+    return status;
+}
+
+static size_t count_digits(const char *text)
+{
+    size_t count = 0;
+    while (isdigit((unsigned char)text[count])) {
+        count++;
+    }
+    return count;
+}
+
+/* Moves both past their numbers. */
+static int compare_numbers(const char **a, const char **b)
+{
+    const char *first = *a + strspn(*a, "0"), *second = *b + strspn(*b, "0");
+    size_t first_length = count_digits(first), second_length = count_digits(second);
+    *a = first + first_length;
+    *b = second + second_length;
+    if (first_length != second_length) {
+        return first_length < second_length ? -1 : 1;
+    }
+    return memcmp(first, second, first_length);
+}
+
+/* strverscmp() takes a leading zero for a decimal point, and so puts t.010 before t.9. */
+static int compare_naturally(const void *left, const void *right)
+{
+    const char *const first = *(char *const *)left, *const second = *(char *const *)right;
+    for (const char *a = first, *b = second; *a || *b;) {
+        int order = isdigit((unsigned char)*a) && isdigit((unsigned char)*b)
+                        ? compare_numbers(&a, &b)
+                        : tolower((unsigned char)*a++) - tolower((unsigned char)*b++);
+        if (order) {
+            return order;
+        }
+    }
+    return strcmp(first, second);
+}
+
+void lr_paths_sort(lr_paths *paths)
+{
+    if (paths->count > 1) {
+        qsort(paths->items, paths->count, sizeof *paths->items, compare_naturally);
+    }
+}
+
+void lr_paths_free(lr_paths *paths)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        free(paths->items[i]);
+    }
+    free(paths->items);
+    *paths = (lr_paths){0};
+}
+
+lr_paths_text lr_paths_format(const lr_paths *paths)
+{
+    enum { SHOWN = 6 };
+    lr_paths_text list = {""};
+    for (size_t i = 0; i < lr_min(paths->count, SHOWN); i++) {
+        lr_list_append(list.text, sizeof list.text, ", ", "%s", lr_path_name(paths->items[i]));
+    }
+    if (paths->count > SHOWN) {
+        lr_list_append(list.text, sizeof list.text, " and ", "%zu more", paths->count - SHOWN);
+    }
+    return list;
+}
+
+const char *lr_path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash && slash[1] ? slash + 1 : path;
+}
+
+bool lr_path_is_folder(const char *path)
+{
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
