@@ -10,6 +10,7 @@ typedef struct {
     set_settings set;
     target_settings target; /* only its key */
     const char *path;
+    bool skip_unusable;
 } convert_settings;
 
 static const cli_option convert_options[] = {
@@ -17,6 +18,8 @@ static const cli_option convert_options[] = {
      offsetof(convert_settings, path), .letter = 'o', .required = true},
     {"key", "HEX|FILE", "The key to write (default: the set's, if it has one)", parse_text,
      .offset = offsetof(convert_settings, target.key)},
+    {"skip-unusable", NULL, "Leave out texts or a key that cannot be used", parse_flag,
+     .offset = offsetof(convert_settings, skip_unusable)},
     {0},
 };
 
@@ -46,6 +49,34 @@ static lr_status print_written(const invocation *call, const lr_set *set, const 
     return LR_OK;
 }
 
+static lr_status check_usable(lr_source *source, const lr_set *set, lr_error *error)
+{
+    TRY(lr_set_check_rows(set, source, error));
+    double value;
+    return source->read(source, (lr_range){0, 1}, (lr_range){0, 1}, &value, error);
+}
+
+/* Only on request, as the original may be deleted once it is converted. */
+static lr_status drop_unusable(lr_set *set, bool allowed, lr_error *error)
+{
+    lr_source **sources[] = {&set->plaintexts, &set->ciphertexts, &set->keys};
+    for (size_t i = 0; i < sizeof sources / sizeof *sources; i++) {
+        lr_error cause;
+        lr_status status = *sources[i] ? check_usable(*sources[i], set, &cause) : LR_OK;
+        if (status == LR_OK) {
+            continue;
+        }
+        if (status != LR_BAD_INPUT || !allowed) {
+            return FAIL(error, status, "%s%s", cause.message,
+                        status == LR_BAD_INPUT ? " (--skip-unusable leaves it out)" : "");
+        }
+        print_diagnostic("warning: left out: %s", cause.message);
+        lr_source_close(*sources[i]);
+        *sources[i] = NULL;
+    }
+    return LR_OK;
+}
+
 static lr_status convert_set(const invocation *call, const convert_settings *settings,
                              const lr_key *key, lr_set *set, lr_error *error)
 {
@@ -55,6 +86,7 @@ static lr_status convert_set(const invocation *call, const convert_settings *set
         lr_matrix row = {key->bytes, LR_U8, 1, key->size, key->size};
         TRY(lr_source_from_memory(row, "--key", &set->keys, error));
     }
+    TRY(drop_unusable(set, settings->skip_unusable, error));
     TRY(lr_set_crop(set, settings->set.traces, settings->set.samples, error));
     TRY(lr_set_write(set, settings->path, &call->resources, error));
     return print_written(call, set, settings->path, error);

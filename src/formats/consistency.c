@@ -93,7 +93,8 @@ static void find_hint(trial self, tally result, char *hint, size_t size)
         snprintf(hint, size, "they agree if plaintexts and ciphertexts are swapped");
         return;
     }
-    self.rows.begin = result.first_wrong;
+    /* The rows whose ciphertexts were lost agree with nothing. */
+    self.rows.begin = lr_min(result.first_wrong + MAX_SHIFT, self.rows.end);
     for (self.shift = -MAX_SHIFT; self.shift <= MAX_SHIFT; self.shift++) {
         if (self.shift && holds(self)) {
             snprintf(hint, size,

@@ -45,7 +45,7 @@ lr_status lr_container_probe(const char *path, lr_request request, lr_container 
                                 .role = request.role,
                                 .options = request.options,
                                 .notes = request.notes,
-                                .output = request.output};
+                                .guard = request.guard};
     char *file_name = lr_path_split(path, &container->chosen);
     if (!file_name) {
         return LR_OUT_OF_MEMORY(error);
@@ -112,12 +112,19 @@ void lr_container_note(const lr_container *container, const char *format, ...)
     lr_notes_add(container->notes, false, "%s: %s", container->file.name, note.text);
 }
 
+static lr_status check_guard(lr_output_guard *guard, const char *path, lr_error *error)
+{
+    if (guard && guard->status == LR_OK) {
+        guard->status = lr_output_check(guard->output, &path, 1, &guard->refusal);
+    }
+    return guard && guard->status ? LR_FAIL(error, guard->status, "%s", guard->refusal.message)
+                                  : LR_OK;
+}
+
 lr_status lr_container_open_file(const lr_container *container, const char *path, lr_file *file,
                                  lr_error *error)
 {
-    if (container->output) {
-        LR_TRY(lr_output_check(container->output, &path, 1, error));
-    }
+    LR_TRY(check_guard(container->guard, path, error));
     return lr_file_open(path, container->resources, file, error);
 }
 

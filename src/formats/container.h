@@ -22,13 +22,21 @@ typedef struct {
 
 typedef enum { LR_TRACES, LR_PLAINTEXTS, LR_CIPHERTEXTS, LR_KEYS, LR_SCORES } lr_role;
 
+/* Keeps a job from reading the file that it will write. The refusal is also kept here, as an error
+ * about texts may be put off until a job needs them. */
+typedef struct {
+    const char *output;
+    lr_status status;
+    lr_error refusal;
+} lr_output_guard;
+
 /* How a file is to be opened. Its pointers may be NULL, and are kept. */
 typedef struct {
     lr_role role;
     const lr_resources *resources;
     lr_read_options options;
     lr_notes *notes;
-    const char *output; /* as in lr_set_paths */
+    lr_output_guard *guard;
 } lr_request;
 
 typedef struct lr_format lr_format;
@@ -40,7 +48,7 @@ typedef struct {
     lr_role role; /* what the file was given as */
     lr_read_options options;
     lr_notes *notes;
-    const char *output;
+    lr_output_guard *guard;
     const lr_format *format;
     void *state; /* the format's own */
     lr_array *arrays;

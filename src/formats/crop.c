@@ -49,16 +49,26 @@ lr_status lr_source_crop(lr_source **source, lr_range rows, lr_range columns, lr
     return LR_OK;
 }
 
-static lr_status crop_beside(lr_source **source, const lr_source *traces, lr_range rows,
-                             lr_error *error)
+static bool is_single_key(const lr_set *set, const lr_source *source)
 {
-    if (!*source) {
+    return source == set->keys && source->rows == 1;
+}
+
+lr_status lr_set_check_rows(const lr_set *set, const lr_source *source, lr_error *error)
+{
+    if (source->rows != set->traces->rows && !is_single_key(set, source)) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu rows, but %s has %zu traces", source->name,
+                       source->rows, set->traces->name, set->traces->rows);
+    }
+    return LR_OK;
+}
+
+static lr_status crop_beside(const lr_set *set, lr_source **source, lr_range rows, lr_error *error)
+{
+    if (!*source || is_single_key(set, *source)) {
         return LR_OK;
     }
-    if ((*source)->rows != traces->rows) {
-        return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu rows, but %s has %zu traces",
-                       (*source)->name, (*source)->rows, traces->name, traces->rows);
-    }
+    LR_TRY(lr_set_check_rows(set, *source, error));
     return lr_source_crop(source, rows, (lr_range){0, (*source)->columns}, error);
 }
 
@@ -66,10 +76,8 @@ lr_status lr_set_crop(lr_set *set, lr_range traces, lr_range samples, lr_error *
 {
     LR_TRY(lr_range_resolve(set->traces->name, "traces", set->traces->rows, &traces, error));
     LR_TRY(lr_range_resolve(set->traces->name, "samples", set->traces->columns, &samples, error));
-    LR_TRY(crop_beside(&set->plaintexts, set->traces, traces, error));
-    LR_TRY(crop_beside(&set->ciphertexts, set->traces, traces, error));
-    if (set->keys && set->keys->rows > 1) {
-        LR_TRY(crop_beside(&set->keys, set->traces, traces, error));
-    }
+    LR_TRY(crop_beside(set, &set->plaintexts, traces, error));
+    LR_TRY(crop_beside(set, &set->ciphertexts, traces, error));
+    LR_TRY(crop_beside(set, &set->keys, traces, error));
     return lr_source_crop(&set->traces, traces, samples, error);
 }

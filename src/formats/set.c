@@ -156,10 +156,15 @@ lr_status lr_set_open(const lr_set_paths *paths, const lr_resources *resources, 
     if (paths->trace_file_count == 0) {
         return LR_FAIL(error, LR_BAD_ARGUMENT, "a set needs at least one trace file");
     }
-    const char *output = paths->output && access(paths->output, F_OK) == 0 ? paths->output : NULL;
-    opening self = {.request = {LR_TRACES, resources, paths->options, &set->notes, output}};
+    lr_output_guard guard = {.output = paths->output};
+    bool replaces = paths->output && access(paths->output, F_OK) == 0;
+    opening self = {
+        .request = {LR_TRACES, resources, paths->options, &set->notes, replaces ? &guard : NULL}};
     lr_set_part given = {0}, whole = {0};
     lr_status status = open_whole(&self, paths, &given, &whole, error);
+    if (guard.status != LR_OK) {
+        status = LR_FAIL(error, guard.status, "%s", guard.refusal.message);
+    }
     lr_set_part_close(&given);
     set->traces = whole.of[LR_TRACES];
     set->plaintexts = whole.of[LR_PLAINTEXTS];

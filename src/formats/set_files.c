@@ -3,6 +3,7 @@
 #include "formats/file_name.h"
 #include "formats/notes.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -162,11 +163,29 @@ static lr_status find_project(const char *folder, const lr_paths *entries, lr_pa
     return LR_OK;
 }
 
+/* ChipWhisperer pads a segment's arrays; only its config_*.cfg says how many rows are traces. */
+static lr_status find_segments(const lr_paths *entries, lr_paths *segments, lr_error *error)
+{
+    bool has_arrays = false;
+    for (size_t i = 0; i < entries->count && !has_arrays; i++) {
+        has_arrays = fnmatch("*traces.npy", lr_path_name(entries->items[i]), 0) == 0;
+    }
+    for (size_t i = 0; i < entries->count && has_arrays; i++) {
+        if (fnmatch("config_*.cfg", lr_path_name(entries->items[i]), 0) == 0) {
+            LR_TRY(lr_paths_add(segments, entries->items[i], error));
+        }
+    }
+    return LR_OK;
+}
+
 static lr_status choose_files(const char *folder, const lr_paths *entries, lr_set_files *files,
                               lr_paths *others, lr_error *error)
 {
     lr_paths *traces = &files->of[LR_TRACES];
     LR_TRY(find_project(folder, entries, traces, error));
+    if (traces->count == 0) {
+        LR_TRY(find_segments(entries, traces, error));
+    }
     if (traces->count) {
         return LR_OK;
     }
@@ -179,6 +198,22 @@ static lr_status choose_files(const char *folder, const lr_paths *entries, lr_se
     return choose_beside(files, others, error);
 }
 
+/* Fewer traces make a device look safer, so leaving these out is worth a warning. */
+static bool may_be_traces(const lr_paths *others, const char *trace_file)
+{
+    const char *extension = strrchr(lr_path_name(trace_file), '.');
+    for (size_t i = 0; i < others->count; i++) {
+        const char *path = others->items[i];
+        lr_file_name name;
+        lr_file_name_parse(path, &name);
+        if (!name.is_document && name.role == LR_TRACES &&
+            (lr_path_is_folder(path) || (extension && lr_path_has_extension(path, extension)))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 lr_status lr_set_files_of_folder(const char *folder, lr_notes *notes, lr_set_files *files,
                                  lr_error *error)
 {
@@ -189,18 +224,9 @@ lr_status lr_set_files_of_folder(const char *folder, lr_notes *notes, lr_set_fil
         status = choose_files(folder, &entries, files, &others, error);
     }
     if (status == LR_OK && others.count) {
-        /* Fewer traces make a device look safer, so say it loudly if these may be traces. */
-        bool matters = false;
-        const char *extension = strrchr(lr_path_name(files->of[LR_TRACES].items[0]), '.');
-        for (size_t i = 0; i < others.count && !matters; i++) {
-            lr_file_name name;
-            lr_file_name_parse(others.items[i], &name);
-            matters = !name.is_document && name.role == LR_TRACES &&
-                      (lr_path_is_folder(others.items[i]) ||
-                       (extension && lr_path_has_extension(others.items[i], extension)));
-        }
         lr_paths_sort(&others);
-        lr_notes_add(notes, matters, "%s: left out %s", folder, lr_paths_format(&others).text);
+        lr_notes_add(notes, may_be_traces(&others, files->of[LR_TRACES].items[0]),
+                     "%s: left out %s", folder, lr_paths_format(&others).text);
     }
     lr_paths_free(&entries);
     lr_paths_free(&others);

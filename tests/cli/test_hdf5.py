@@ -127,7 +127,7 @@ def test_fields_of_records_are_arrays(options):
     assert_traces("set.h5:metadata/plaintext", TEXTS)
     assert_traces("set.h5:metadata/wide", TEXTS.astype("i8"))
     assert_traces("set.h5:metadata/hex", TEXTS)
-    assert_traces("set.h5:metadata/desync", np.arange(70, dtype="u4")[None])
+    assert_traces("set.h5:metadata/desync", np.arange(70, dtype="u4")[None], "--skip-unusable")
 
 
 @pytest.mark.parametrize(

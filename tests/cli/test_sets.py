@@ -1,6 +1,8 @@
 """Sets from several files, from folders and from raw files, and `convert`."""
 
 import resource
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -202,6 +204,9 @@ def test_convert_writes_a_part_with_the_given_texts_and_key():
     refused("t.npy", "--traces", "5:121", naming=["t.npy: has 120 traces"])
     np.save("c.npy", TEXTS[1:])
     refused("t.npy", "--ciphertexts", "c.npy", naming=["c.npy: has 119 rows"])
+    found, said = convert("t.npy", "--ciphertexts", "c.npy", "--skip-unusable")
+    assert list(found) == ["traces"]
+    assert "left out: c.npy" in said
 
 
 def test_key_and_texts_are_checked_against_each_other():
@@ -223,6 +228,15 @@ def test_key_and_texts_are_checked_against_each_other():
     wrong = said("--key", KEY.hex())
     assert "differs from the set's" in wrong
     assert "the given key and the texts disagree" in wrong
+
+
+def test_a_folder_opens_its_project_and_protects_its_files(data):
+    shutil.copytree(data / "traces" / "cw-project", "p", copy_function=shutil.copyfile)
+    for path in "p", "p/Tutorial_B5_data/traces":
+        assert convert(path)[0]["traces"].shape == (50, 5000)  # the array has a 51st row
+    for array in "traces", "textin", "textout", "keylist":
+        (path,) = Path("p").rglob(f"*{array}.npy")
+        assert_refused("attack", "p", "--save-scores", path, naming=[path, "overwrite"])
 
 
 def test_no_input_is_overwritten(folder):

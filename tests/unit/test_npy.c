@@ -149,7 +149,7 @@ static void bad_headers_are_refused_by_cause(void **state)
     assert_refused(open_set("a.npy", &set, &error), LR_BAD_INPUT, "version 4");
     write_npy("a.npy", 1, HEADER("'|u1'", "False", "(0, 4)"), counting, 0);
     assert_refused(open_set("a.npy", &set, &error), LR_BAD_INPUT, "shape is 0 x 4");
-    assert_refused(open_set(".", &set, &error), LR_BAD_INPUT, "folder");
+    assert_refused(open_set("/dev/null", &set, &error), LR_BAD_INPUT, "device");
     assert_refused(open_set("b.npy", &set, &error), LR_IO_ERROR, "b.npy: No such file");
 }
 
