@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 from attacks import KEY
 from instrument_files import chipwhisperer, npy, zipped
 from instruments import assert_as_expected, assert_unreadable, converted, expected_values
-from support import assert_refused, run
+from support import SANITIZED, assert_refused, run
 
 ROLES = {"traces": "traces", "textin": "plaintexts", "textout": "ciphertexts"}
 
@@ -41,7 +41,8 @@ def assert_holds(got, parts):
 
 
 def test_the_tutorial_needs_no_other_argument(data):
-    report = run("attack", "Tutorial_B5.cwp", cwd=data / "traces" / "cw-project").stdout
+    quicker = ["--with", "cpa"] * SANITIZED
+    report = run("attack", "Tutorial_B5.cwp", *quicker, cwd=data / "traces" / "cw-project").stdout
     assert "0.0 of 128 bits left" in report
     assert KEY.hex() in report
 
@@ -51,7 +52,7 @@ def test_public_projects_and_their_archives(tmp_path, data, name):
     folder = data / "traces" / name
     arrays = {name: np.load(next(folder.rglob(f"*{name}.npy")))[:50] for name in ROLES}
     archive = shutil.make_archive(tmp_path / "project", "zip", folder.parent, name)
-    for path in [*folder.glob("*.cwp"), *folder.rglob("*.cfg"), archive]:
+    for path in [folder, *folder.glob("*.cwp"), *folder.rglob("*.cfg"), archive]:
         got = converted(tmp_path, path)
         assert_holds(got, [arrays])
         assert got["key"].tobytes()[:16] == KEY
@@ -141,3 +142,10 @@ def test_an_archive_of_two_projects_is_refused(tmp_path):
     path = tmp_path / "both.zip"
     path.write_bytes(zipped({**files, "q.cwp": files["p.cwp"]}))
     assert_unreadable(tmp_path, path, naming=["p.cwp, q.cwp"])
+
+
+def test_a_projects_own_array_is_not_overwritten(tmp_path):
+    files = chipwhisperer(segments(50))
+    name = "p_data/traces/0_textout.npy"
+    assert_refused("attack", save(tmp_path, files), "--save-scores", tmp_path / name, naming=[name])
+    assert (tmp_path / name).read_bytes() == files[name]

@@ -38,6 +38,13 @@ def test_variants(tmp_path, order, code_type, prefix, end):
     assert_array_equal(converted(tmp_path, path)["traces"], CODES * 0.5 - 0.25)
 
 
+def test_each_file_of_a_set_has_its_own_gain_and_offset(tmp_path):
+    paths = tmp_path / "C1_0.trc", tmp_path / "C1_1.trc"
+    paths[0].write_bytes(lecroy(CODES[:2].astype(np.int8), gain=1, offset=0))
+    paths[1].write_bytes(lecroy(CODES[2:] * 4 + 8, gain=0.25, offset=2))
+    assert_array_equal(converted(tmp_path, *paths)["traces"], CODES)
+
+
 @pytest.mark.parametrize(
     ("place", "value", "cause"),
     [
