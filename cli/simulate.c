@@ -3,6 +3,7 @@
 #include "json.h"
 #include "monitor.h"
 #include "output.h"
+#include "shell.h"
 
 #include <leakrank/formats.h>
 #include <leakrank/simulate.h>
@@ -21,7 +22,7 @@ static const cli_option simulate_options[] = {
      .offset = offsetof(simulate_settings, simulation.traces)},
     {"samples", "S", "Samples in a trace (default: the scenario's own number)", parse_count,
      .offset = offsetof(simulate_settings, simulation.samples)},
-    {"noise", "X", "The noise's standard deviation (default: 2)", parse_non_negative,
+    {"noise", "X", "The noise's scale; if Gaussian, its deviation (default: 2)", parse_non_negative,
      .offset = offsetof(simulate_settings, simulation.noise)},
     {"seed", "K", "Chooses the key, the texts and the noise (default: 1)", parse_seed,
      .offset = offsetof(simulate_settings, simulation.seed)},
@@ -34,8 +35,23 @@ static void set_simulate_defaults(void *values)
     settings->simulation = lr_simulation_defaults();
 }
 
-static lr_status write_set(const invocation *call, const lr_set *set, const char *path,
-                           lr_error *error)
+static void print_attack(const char *path, const lr_simulation_info *info)
+{
+    printf("Attack them with:\n  leakrank attack --target %s --model %s", info->target,
+           info->model);
+    if (info->bins) {
+        printf(" --bins %s", info->bins);
+    }
+    if (info->subkeys < info->all_subkeys) {
+        printf(" --subkeys 0:%zu", info->subkeys);
+    }
+    fputs(*path == '-' ? " --" : "", stdout);
+    shell_print_word(stdout, path);
+    putchar('\n');
+}
+
+static lr_status write_set(const invocation *call, const lr_set *set,
+                           const lr_simulation_info *info, const char *path, lr_error *error)
 {
     const lr_source *traces = set->traces;
     lr_key key;
@@ -48,12 +64,16 @@ static lr_status write_set(const invocation *call, const lr_set *set, const char
         json_put(&object, "samples", json_of_count(traces->columns));
         json_put(&object, "dtype", json_string(lr_type_name(traces->type)));
         json_put(&object, "key", json_of_hex(key.bytes, key.size));
+        json_put(&object, "target", json_string(info->target));
+        json_put(&object, "model", json_string(info->model));
+        json_put(&object, "bins", json_string(info->bins ? info->bins : "auto"));
         return json_print(object, error);
     }
     if (!call->quiet) {
         printf("Wrote %zu trace%s of %zu %s sample%s to %s, with the key %s.\n", traces->rows,
                plural(traces->rows), traces->columns, lr_type_name(traces->type),
                plural(traces->columns), path, format_hex(key.bytes, key.size).text);
+        print_attack(path, info);
     }
     return LR_OK;
 }
@@ -64,16 +84,18 @@ static lr_status run_simulate(const invocation *call, const void *values, lr_err
     TRY(check_output(settings->path, call, NULL, NULL, error));
     lr_simulation simulation = settings->simulation;
     simulation.scenario = call->operands[0];
+    lr_simulation_info info;
+    TRY(lr_simulation_describe(&simulation, &info, error));
     lr_set set;
     TRY(lr_simulate(&simulation, &set, error));
-    lr_status status = write_set(call, &set, settings->path, error);
+    lr_status status = write_set(call, &set, &info, settings->path, error);
     lr_set_close(&set);
     return status;
 }
 
 const cli_command simulate_command = {
     .name = "simulate",
-    .summary = "Write the traces of a simulated device (scenario: hw)",
+    .summary = "Write simulated traces: hw, two-level, bitslice, psi or psi-even",
     .example = "leakrank simulate hw --traces 200 --noise 2 -o demo.npz",
     .operand = "SCENARIO",
     .groups = (const option_group[]){{"Simulation:", simulate_options, 0}, {0}},

@@ -8,14 +8,25 @@ LR_BEGIN_API
 
 /* Start from lr_simulation_defaults(). */
 typedef struct {
-    const char *scenario; /* "hw" */
+    const char *scenario; /* "hw", "two-level", "bitslice", "psi" or "psi-even" */
     size_t traces;
     size_t samples; /* 0: the scenario's own number */
-    double noise;   /* the standard deviation of the Gaussian noise on every sample */
+    double noise;   /* its scale, as in docs/compare.md; for Gaussian noise, the deviation */
     uint64_t seed;
 } lr_simulation;
 
 lr_simulation lr_simulation_defaults(void);
+
+/* The attack that fits a simulated set. The strings are static. */
+typedef struct {
+    const char *target, *model;
+    const char *bins;   /* the MIA paper's, for lr_bins_parse(); NULL if it has none */
+    size_t subkeys;     /* the first so many leak; short traces have no room for the others */
+    size_t all_subkeys; /* that the target has */
+} lr_simulation_info;
+
+lr_status lr_simulation_describe(const lr_simulation *simulation, lr_simulation_info *info,
+                                 lr_error *error);
 
 /* The set computes each block as it is read, so it may be of any size. */
 lr_status lr_simulate(const lr_simulation *simulation, lr_set *set, lr_error *error);

@@ -1,20 +1,49 @@
-/* What a simulated AES-128 device leaks. To add a scenario, add a row in simulate.c. */
+/* What a simulated device leaks. To add a scenario, add a row in scenarios.c. */
 #ifndef LR_SIMULATE_SCENARIO_H
 #define LR_SIMULATE_SCENARIO_H
 
-#include <leakrank/base.h>
+#include <leakrank/simulate.h>
 
-#include "targets/aes.h"
+#include "base/random.h"
+#include "stats/ml.h"
+#include "targets/target.h"
+
+typedef struct lr_scenario lr_scenario;
+
+/* A device with its key. */
+typedef struct {
+    const lr_scenario *scenario;
+    const lr_step *step;
+    double model[LR_MAX_VALUES]; /* of each intermediate value */
+    lr_law law;
+    size_t samples; /* of a whole trace */
+    lr_key key;
+    uint8_t subkeys[LR_MAX_SUBKEYS];
+} lr_device;
+
+/* Writes the samples `part` of the trace of one text: the one that the target reads. `random` is
+ * the trace's own, and a sample must not depend on `part`. */
+typedef void lr_leakage(const lr_device *device, const uint8_t *text, lr_random random,
+                        lr_range part, float *out);
+
+/* Each subkey follows the device's law at a sample of its own; the other samples are its noise. */
+lr_leakage lr_leak_in_turn;
 
 typedef struct {
-    const lr_aes_schedule *schedule;
-    uint8_t plaintext[LR_AES_BLOCK];
-    size_t samples; /* of the whole trace */
-} lr_encryption;
+    size_t key_bytes;
+    void (*encrypt)(const lr_key *key, const uint8_t *plaintext,
+                    uint8_t *ciphertext); /* in place too */
+} lr_cipher;
 
-/* Adds the signal to `out`, which holds the noise of the samples `part` of one trace. */
-typedef void lr_leakage(const lr_encryption *encryption, lr_range part, float *out);
+struct lr_scenario {
+    const char *name;
+    const lr_cipher *cipher;
+    const char *target, *model, *bins;
+    size_t samples;
+    lr_leakage *leak;
+    lr_law (*law)(double noise); /* of one subkey at one sample */
+};
 
-lr_leakage lr_leak_hamming_weights;
+lr_status lr_scenario_find(const char *name, const lr_scenario **scenario, lr_error *error);
 
 #endif

@@ -2,83 +2,81 @@
 #include <leakrank/simulate.h>
 
 #include "base/error.h"
-#include "base/list.h"
 #include "base/sizes.h"
-#include "simulate/noise.h"
 #include "simulate/scenario.h"
+#include "targets/model.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static const struct scenario {
-    const char *name;
-    size_t samples;
-    lr_leakage *leak;
-} scenarios[] = {
-    {"hw", 100, lr_leak_hamming_weights},
-};
 
 #define MAX_NOISE 1e30               /* keeps every sample finite in float32 */
 #define MAX_VALUES ((size_t)1 << 56) /* keeps every size in bytes within off_t */
 
 enum { KEY_STREAM, PLAINTEXT_STREAM, NOISE_STREAM };
+enum { LONGEST_TEXT = 16 };
 
-typedef struct device device;
-typedef void row_maker(const device *self, size_t row, lr_range columns, void *out);
+typedef struct simulated simulated;
+typedef void row_maker(const simulated *self, size_t row, lr_range columns, void *out);
 
-struct device {
+struct simulated {
     lr_source source;
     row_maker *make_row;
-    lr_leakage *leak;
-    lr_aes_schedule schedule;
+    lr_device device;
     lr_random plaintexts, noise;
-    float deviation;
 };
 
-static void draw_block(lr_random random, uint8_t block[LR_AES_BLOCK])
+static void draw_bytes(lr_random random, size_t count, uint8_t *bytes)
 {
-    for (size_t half = 0; half < LR_AES_BLOCK; half += 8) {
+    for (size_t first = 0; first < count; first += 8) {
         uint64_t bits = lr_random_next(&random);
-        for (size_t i = 0; i < 8; i++) {
-            block[half + i] = (uint8_t)(bits >> 8 * i);
+        for (size_t i = 0; i < lr_min(8, count - first); i++) {
+            bytes[first + i] = (uint8_t)(bits >> 8 * i);
         }
     }
 }
 
-static void make_trace(const device *self, size_t row, lr_range columns, void *out)
+static void draw_text(const simulated *self, size_t row, bool encrypted, uint8_t text[LONGEST_TEXT])
 {
-    lr_encryption encryption = {.schedule = &self->schedule, .samples = self->source.columns};
-    draw_block(lr_random_branch(self->plaintexts, row), encryption.plaintext);
-    lr_gaussian_noise(lr_random_branch(self->noise, row), columns, self->deviation, out);
-    self->leak(&encryption, columns, out);
+    const lr_device *device = &self->device;
+    draw_bytes(lr_random_branch(self->plaintexts, row), LONGEST_TEXT, text);
+    if (encrypted) {
+        device->scenario->cipher->encrypt(&device->key, text, text);
+    }
 }
 
-static void make_plaintext(const device *self, size_t row, lr_range columns, void *out)
+static void make_trace(const simulated *self, size_t row, lr_range columns, void *out)
 {
-    uint8_t block[LR_AES_BLOCK];
-    draw_block(lr_random_branch(self->plaintexts, row), block);
-    memcpy(out, block + columns.begin, lr_range_length(columns));
+    const lr_device *device = &self->device;
+    uint8_t text[LONGEST_TEXT];
+    draw_text(self, row, device->step->uses_ciphertexts, text);
+    device->scenario->leak(device, text, lr_random_branch(self->noise, row), columns, out);
 }
 
-static void make_ciphertext(const device *self, size_t row, lr_range columns, void *out)
+static void make_plaintext(const simulated *self, size_t row, lr_range columns, void *out)
 {
-    uint8_t block[LR_AES_BLOCK];
-    make_plaintext(self, row, (lr_range){0, LR_AES_BLOCK}, block);
-    lr_aes_encrypt(&self->schedule, block, block);
-    memcpy(out, block + columns.begin, lr_range_length(columns));
+    uint8_t text[LONGEST_TEXT];
+    draw_text(self, row, false, text);
+    memcpy(out, text + columns.begin, lr_range_length(columns));
 }
 
-static void make_key(const device *self, size_t row, lr_range columns, void *out)
+static void make_ciphertext(const simulated *self, size_t row, lr_range columns, void *out)
+{
+    uint8_t text[LONGEST_TEXT];
+    draw_text(self, row, true, text);
+    memcpy(out, text + columns.begin, lr_range_length(columns));
+}
+
+static void make_key(const simulated *self, size_t row, lr_range columns, void *out)
 {
     (void)row;
-    memcpy(out, self->schedule.round_keys + columns.begin, lr_range_length(columns));
+    memcpy(out, self->device.key.bytes + columns.begin, lr_range_length(columns));
 }
 
 static lr_status read_rows(lr_source *source, lr_range rows, lr_range columns, void *out,
                            lr_error *error)
 {
     (void)error;
-    const device *self = (const device *)source;
+    const simulated *self = (const simulated *)source;
     size_t row_bytes = lr_range_length(columns) * lr_type_size(source->type);
     for (size_t row = rows.begin; row < rows.end; row++) {
         self->make_row(self, row, columns, (char *)out + (row - rows.begin) * row_bytes);
@@ -86,48 +84,28 @@ static lr_status read_rows(lr_source *source, lr_range rows, lr_range columns, v
     return LR_OK;
 }
 
-static void close_device(lr_source *source)
+static void close_source(lr_source *source)
 {
     free(source);
 }
 
-static lr_source *new_source(const device *model, const char *name, row_maker *make_row,
+static lr_source *new_source(const simulated *model, const char *name, row_maker *make_row,
                              lr_type type, size_t rows, size_t columns)
 {
-    device *self = malloc(sizeof *self);
+    simulated *self = malloc(sizeof *self);
     if (!self) {
         return NULL;
     }
     *self = *model;
     self->make_row = make_row;
-    self->source = (lr_source){name, type, rows, columns, .read = read_rows, .close = close_device};
+    self->source = (lr_source){name, type, rows, columns, .read = read_rows, .close = close_source};
     return &self->source;
 }
 
-static lr_status find_scenario(const char *name, const struct scenario **found, lr_error *error)
+static lr_status build_device(const lr_simulation *simulation, lr_device *device, lr_error *error)
 {
-    char names[256] = "";
-    for (size_t i = 0; i < LR_COUNT_OF(scenarios); i++) {
-        if (strcmp(name, scenarios[i].name) == 0) {
-            *found = &scenarios[i];
-            return LR_OK;
-        }
-        lr_list_append(names, sizeof names, ", ", "%s", scenarios[i].name);
-    }
-    return LR_FAIL(error, LR_BAD_ARGUMENT, "there is no scenario \"%s\"; choose from: %s", name,
-                   names);
-}
-
-lr_simulation lr_simulation_defaults(void)
-{
-    return (lr_simulation){.scenario = "hw", .traces = 1000, .noise = 2, .seed = 1};
-}
-
-lr_status lr_simulate(const lr_simulation *simulation, lr_set *set, lr_error *error)
-{
-    *set = (lr_set){0};
-    const struct scenario *scenario;
-    LR_TRY(find_scenario(simulation->scenario, &scenario, error));
+    const lr_scenario *scenario;
+    LR_TRY(lr_scenario_find(simulation->scenario, &scenario, error));
     size_t traces = simulation->traces;
     size_t samples = simulation->samples ? simulation->samples : scenario->samples;
     if (traces == 0 || lr_size_multiply(traces, samples) > MAX_VALUES) {
@@ -138,19 +116,52 @@ lr_status lr_simulate(const lr_simulation *simulation, lr_set *set, lr_error *er
         return LR_FAIL(error, LR_BAD_ARGUMENT, "the noise must be from 0 to %g, not %g", MAX_NOISE,
                        simulation->noise);
     }
+    *device = (lr_device){.scenario = scenario,
+                          .law = scenario->law(simulation->noise),
+                          .samples = samples,
+                          .key.size = scenario->cipher->key_bytes};
+    LR_TRY(lr_step_find(scenario->target, &device->step, error));
+    char model_name[16];
+    LR_TRY(lr_model_tabulate(&(lr_target_options){.model = scenario->model},
+                             device->step->value_bits, device->model, model_name, error));
+    draw_bytes(lr_random_branch((lr_random){simulation->seed}, KEY_STREAM), device->key.size,
+               device->key.bytes);
+    unsigned key_bits;
+    return device->step->split_key(&device->key, device->subkeys, &key_bits, error);
+}
+
+lr_simulation lr_simulation_defaults(void)
+{
+    return (lr_simulation){.scenario = "hw", .traces = 1000, .noise = 2, .seed = 1};
+}
+
+lr_status lr_simulation_describe(const lr_simulation *simulation, lr_simulation_info *info,
+                                 lr_error *error)
+{
+    lr_device device;
+    LR_TRY(build_device(simulation, &device, error));
+    const lr_scenario *scenario = device.scenario;
+    *info =
+        (lr_simulation_info){scenario->target, scenario->model, scenario->bins,
+                             lr_min(device.samples, device.step->subkeys), device.step->subkeys};
+    return LR_OK;
+}
+
+lr_status lr_simulate(const lr_simulation *simulation, lr_set *set, lr_error *error)
+{
+    *set = (lr_set){0};
     lr_random root = {simulation->seed};
-    device model = {.leak = scenario->leak,
-                    .plaintexts = lr_random_branch(root, PLAINTEXT_STREAM),
-                    .noise = lr_random_branch(root, NOISE_STREAM),
-                    .deviation = (float)simulation->noise};
-    uint8_t key[LR_AES_BLOCK];
-    draw_block(lr_random_branch(root, KEY_STREAM), key);
-    lr_aes_expand_key(key, sizeof key, &model.schedule);
+    simulated model = {.plaintexts = lr_random_branch(root, PLAINTEXT_STREAM),
+                       .noise = lr_random_branch(root, NOISE_STREAM)};
+    LR_TRY(build_device(simulation, &model.device, error));
+    const lr_device *device = &model.device;
+    size_t rows = simulation->traces;
+    size_t text_bytes = device->step->text_bytes;
     *set = (lr_set){
-        new_source(&model, "simulated traces", make_trace, LR_F32, traces, samples),
-        new_source(&model, "simulated plaintexts", make_plaintext, LR_U8, traces, LR_AES_BLOCK),
-        new_source(&model, "simulated ciphertexts", make_ciphertext, LR_U8, traces, LR_AES_BLOCK),
-        .keys = new_source(&model, "simulated key", make_key, LR_U8, 1, sizeof key),
+        new_source(&model, "simulated traces", make_trace, LR_F32, rows, device->samples),
+        new_source(&model, "simulated plaintexts", make_plaintext, LR_U8, rows, text_bytes),
+        new_source(&model, "simulated ciphertexts", make_ciphertext, LR_U8, rows, text_bytes),
+        .keys = new_source(&model, "simulated key", make_key, LR_U8, 1, device->key.size),
     };
     if (!set->traces || !set->plaintexts || !set->ciphertexts || !set->keys) {
         lr_set_close(set);

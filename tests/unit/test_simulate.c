@@ -7,12 +7,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-static lr_set simulate(size_t traces, size_t samples, double noise, uint64_t seed)
+static lr_set open_simulation(lr_simulation simulation)
 {
     lr_error error;
     lr_set set;
-    assert_ok(lr_simulate(&(lr_simulation){"hw", traces, samples, noise, seed}, &set, &error));
+    assert_ok(lr_simulate(&simulation, &set, &error));
     return set;
+}
+
+static lr_set simulate(size_t traces, size_t samples, double noise, uint64_t seed)
+{
+    return open_simulation((lr_simulation){"hw", traces, samples, noise, seed});
 }
 
 static void check_leaks(size_t samples)
@@ -51,10 +56,9 @@ static void each_byte_leaks_at_its_own_sample(void **state)
     }
 }
 
-static void any_block_has_the_values_of_the_whole(void **state)
+static void check_blocks(const char *scenario)
 {
-    (void)state;
-    lr_set set = simulate(3, 70, 2, 1);
+    lr_set set = open_simulation((lr_simulation){scenario, 3, 70, 0.8, 1});
     float *whole = read_whole(set.traces);
     for (size_t begin = 0; begin < 70; begin++) {
         for (size_t end = begin + 1; end <= 70; end++) {
@@ -65,6 +69,13 @@ static void any_block_has_the_values_of_the_whole(void **state)
     }
     free(whole);
     lr_set_close(&set);
+}
+
+static void any_block_has_the_values_of_the_whole(void **state)
+{
+    (void)state;
+    check_blocks("hw");
+    check_blocks("bitslice");
 }
 
 /* Every tolerance is five standard errors. */
@@ -101,9 +112,9 @@ static void the_noise_is_normal_and_uncorrelated(void **state)
     lr_set_close(&clean);
 }
 
-static uint64_t fingerprint(uint64_t seed)
+static uint64_t fingerprint(const char *scenario, uint64_t seed)
 {
-    lr_set set = simulate(100, 100, 2, seed);
+    lr_set set = open_simulation((lr_simulation){scenario, 100, 100, 2, seed});
     uint32_t *bits = read_whole(set.traces);
     uint64_t hash = 0;
     for (size_t i = 0; i < 100 * 100; i++) {
@@ -118,8 +129,9 @@ static uint64_t fingerprint(uint64_t seed)
 static void a_seed_gives_the_same_bits_everywhere(void **state)
 {
     (void)state;
-    assert_int_equal(fingerprint(1), 0x7f438f5ab070b5e5);
-    assert_int_not_equal(fingerprint(2), fingerprint(1));
+    assert_int_equal(fingerprint("hw", 1), 0x7f438f5ab070b5e5);
+    assert_int_equal(fingerprint("bitslice", 1), 0xBAD);
+    assert_int_not_equal(fingerprint("hw", 2), fingerprint("hw", 1));
 }
 
 static void bad_settings_are_refused(void **state)

@@ -1,0 +1,48 @@
+/* A device in software, which handles one subkey after another. */
+#include "base/matrix.h"
+#include "simulate/noise.h"
+#include "simulate/scenario.h"
+
+static size_t draw_offset(const lr_law *law, lr_random trace, size_t sample)
+{
+    lr_random random = lr_random_branch(trace, sample);
+    double left = lr_random_uniform(&random);
+    size_t offset = 0;
+    while (offset + 1 < law->offset_count && left >= law->odds[offset]) {
+        left -= law->odds[offset++];
+    }
+    return offset;
+}
+
+static size_t level_of(const lr_device *device, const uint8_t *text, size_t subkey)
+{
+    const lr_step *step = device->step;
+    uint8_t part;
+    step->text_parts(lr_matrix_dense(text, LR_U8, 1, step->text_bytes), subkey, &part);
+    return (size_t)device->model[step->value(subkey, part ^ device->subkeys[subkey])];
+}
+
+void lr_leak_in_turn(const lr_device *device, const uint8_t *text, lr_random random, lr_range part,
+                     float *out)
+{
+    const lr_law *law = &device->law;
+    bool discrete = law->offset_count > 1;
+    if (discrete) {
+        for (size_t sample = part.begin; sample < part.end; sample++) {
+            out[sample - part.begin] = (float)law->offsets[draw_offset(law, random, sample)];
+        }
+    } else {
+        lr_gaussian_noise(random, part, (float)law->deviation, out);
+    }
+    size_t subkeys = device->step->subkeys;
+    size_t spacing = device->samples < subkeys ? 1 : device->samples / subkeys;
+    for (size_t subkey = 0, sample = spacing / 2; subkey < subkeys && sample < part.end;
+         subkey++, sample += spacing) {
+        if (sample >= part.begin) {
+            size_t level = level_of(device, text, subkey);
+            float *value = &out[sample - part.begin];
+            *value = discrete ? lr_law_centre(law, level, draw_offset(law, random, sample))
+                              : *value + lr_law_centre(law, level, 0);
+        }
+    }
+}
