@@ -5,7 +5,8 @@ foreach(source ${programs})
     target_link_libraries(${name} PRIVATE leakrank)
 endforeach()
 
-# The two-list walk that it compares with is not public.
+# What these compare with is not public.
+target_include_directories(time_standard_mia PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(time_prepared PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET nettle)

@@ -19,13 +19,24 @@ MIA_TRACES = 12_000
 
 
 def our_attack(
-    bench: Bench, distinguisher: str, bins: str = "auto", traces: int | None = None
+    bench: Bench,
+    distinguisher: str,
+    bins: str = "auto",
+    traces: int | None = None,
+    target: str = "aes-sbox",
 ) -> tuple[Timing, Array]:
     """Also returns the statistics (subkeys, guesses)."""
     files = [bench.scratch / f"{name}.npy" for name in ("traces", "plaintexts", "statistics")]
     np.save(files[0], bench.traces[:traces])
     np.save(files[1], bench.plaintexts[:traces])
-    command = [bench.programs / "time_attack", *files[:2], distinguisher, bins, bench.threads]
+    command = [
+        bench.programs / "time_attack",
+        *files[:2],
+        target,
+        distinguisher,
+        bins,
+        bench.threads,
+    ]
     output = subprocess.check_output([str(word) for word in (*command, files[2])], text=True)
     seconds, kernels = output.split()
     return Timing(float(seconds), kernels), np.load(files[2])

@@ -58,6 +58,6 @@ class Timing:
 class Job:
     name: str
     shape: Shape | None  # of its traces, if it has any
-    peer: str
+    peer: str | tuple[str, str]  # a package, or the names of two sides that are both ours
     # Times leakrank, then the peer. Raises AssertionError if their answers differ.
     race: Callable[[Bench], tuple[Timing, Timing]]

@@ -13,10 +13,11 @@ import numba
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import attack_jobs
+import distinguisher_jobs
 import rank_jobs
 from job import Bench, Job, Shape
 
-JOBS = [*attack_jobs.JOBS, *rank_jobs.JOBS]
+JOBS = [*attack_jobs.JOBS, *distinguisher_jobs.JOBS, *rank_jobs.JOBS]
 # Jobs without a peer: programs that print their own tables.
 SOLO_JOBS = {"enumerate-nettle": "time_enumerate", "prepared-tables": "time_prepared"}
 NAMES = [*(job.name for job in JOBS), *SOLO_JOBS]
@@ -31,7 +32,9 @@ def run_job(job: Job, bench: Bench, repeats: int) -> None:
     """The sides take turns, so that a slow spell of the machine falls on both."""
     print(f"\n{job.name}: {bench.shape}" if job.shape else f"\n{job.name}", flush=True)
     races = [job.race(bench) for _ in range(repeats)]
-    for side, name in enumerate(["leakrank", f"{job.peer} {version(job.peer)}"]):
+    peer = job.peer
+    sides = ("leakrank", f"{peer} {version(peer)}") if isinstance(peer, str) else peer
+    for side, name in enumerate(sides):
         seconds = spread([race[side].seconds for race in races], ".4g")
         print(f"  {name:<14} {seconds} s; {races[0][side].method}")
     ratios = [theirs.seconds / ours.seconds for ours, theirs in races]

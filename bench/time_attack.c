@@ -1,31 +1,16 @@
-/* Usage: time_attack TRACES PLAINTEXTS DISTINGUISHERS BINS THREADS STATISTICS.npy
+/* Usage: time_attack TRACES TEXTS TARGET DISTINGUISHERS BINS THREADS STATISTICS.npy
  * Loads the arrays and attacks them twice. Prints the second attack's seconds and the kernels in
  * use, and saves the first distinguisher's statistic for every guess. */
-#include "harness.h"
+#include "load.h"
 
 #include <leakrank/attack.h>
-#include <leakrank/formats.h>
 
-/* Replaces a file's source by one in memory. The caller frees the result after closing it. */
-static void *load(lr_source **source)
-{
-    lr_source *file = *source;
-    size_t stride = file->columns * lr_type_size(file->type);
-    void *data = calloc(file->rows, stride);
-    require(data ? LR_OK : LR_NO_MEMORY);
-    require(
-        file->read(file, (lr_range){0, file->rows}, (lr_range){0, file->columns}, data, &error));
-    lr_matrix matrix = {data, file->type, file->rows, file->columns, stride};
-    require(lr_source_from_memory(matrix, file->name, source, &error));
-    lr_source_close(file);
-    return data;
-}
-
-static void time_attack(const lr_set *set, const lr_attack_options *options,
-                        const lr_resources *resources, const char *statistics_path)
+static void time_attack(const lr_set *set, const char *target_name,
+                        const lr_attack_options *options, const lr_resources *resources,
+                        const char *statistics_path)
 {
     lr_target *target;
-    require(lr_target_create(&(lr_target_options){0}, &target, &error));
+    require(lr_target_create(&(lr_target_options){.name = target_name}, &target, &error));
     lr_attack_result result;
     require(lr_attack(set, target, options, resources, &result, &error));
     lr_attack_result_free(&result);
@@ -43,25 +28,25 @@ static void time_attack(const lr_set *set, const lr_attack_options *options,
 
 int main(int count, char **arguments)
 {
-    if (count != 7) {
-        fputs("usage: time_attack TRACES PLAINTEXTS DISTINGUISHERS BINS THREADS OUT.npy\n", stderr);
+    if (count != 8) {
+        fputs("usage: time_attack TRACES TEXTS TARGET DISTINGUISHERS BINS THREADS OUT.npy\n",
+              stderr);
         return 2;
     }
-    lr_set_paths paths = {.traces = (const char *[]){arguments[1]},
-                          .trace_file_count = 1,
-                          .plaintexts = arguments[2]};
     lr_attack_options options = lr_attack_defaults();
-    options.distinguishers = arguments[3];
-    require(lr_bins_parse(arguments[4], &options.bins, &error));
-    lr_resources resources = {.threads = (unsigned)strtoul(arguments[5], NULL, 10)};
+    options.distinguishers = arguments[4];
+    require(lr_bins_parse(arguments[5], &options.bins, &error));
+    lr_resources resources = {.threads = (unsigned)strtoul(arguments[6], NULL, 10)};
 
-    lr_set set;
-    require(lr_set_open(&paths, &resources, &set, &error));
-    void *traces = load(&set.traces);
-    void *plaintexts = load(&set.plaintexts);
-    time_attack(&set, &options, &resources, arguments[6]);
+    lr_matrix traces = load_array(arguments[1]);
+    lr_matrix texts = load_array(arguments[2]);
+    lr_set set = {0};
+    require(lr_source_from_memory(traces, "traces", &set.traces, &error));
+    require(lr_source_from_memory(texts, "texts", &set.plaintexts, &error));
+    require(lr_source_from_memory(texts, "texts", &set.ciphertexts, &error));
+    time_attack(&set, arguments[3], &options, &resources, arguments[7]);
     lr_set_close(&set);
-    free(traces);
-    free(plaintexts);
+    free((void *)traces.data);
+    free((void *)texts.data);
     return EXIT_SUCCESS;
 }
