@@ -45,6 +45,7 @@ typedef struct {
 lr_status command_run(const cli_command *command, int argc, const char **argv, lr_error *error);
 
 extern const cli_command attack_command;
+extern const cli_command compare_command;
 extern const cli_command convert_command;
 extern const cli_command info_command;
 extern const cli_command rank_command;

@@ -12,6 +12,7 @@ enum { EXIT_USAGE = 2 };
 /* clang-format off */
 static const cli_command *const commands[] = {
     &attack_command,
+    &compare_command,
     &convert_command,
     &enumerate_command,
     &info_command,

@@ -1,0 +1,178 @@
+#include "compare_output.h"
+
+#include "output.h"
+
+#include <stdio.h>
+
+/* As --bins reads it. */
+static short_text format_bins(lr_bins bins)
+{
+    short_text out;
+    if (bins.rule == LR_BINS_COUNT) {
+        snprintf(out.text, sizeof out.text, "%zu", bins.count);
+    } else if (bins.rule == LR_BINS_WIDTH) {
+        snprintf(out.text, sizeof out.text, "width:%.15g", bins.width);
+    } else {
+        snprintf(out.text, sizeof out.text, "%s", bins.rule == LR_BINS_AUTO ? "auto" : "distinct");
+    }
+    return out;
+}
+
+static void put_success(json_t **object, lr_success success)
+{
+    json_put(object, "success_rate", json_of_number(success.rate));
+    json_put(object, "low", json_of_number(success.low));
+    json_put(object, "high", json_of_number(success.high));
+}
+
+static json_t *point_json(const lr_compare_point *point, bool has_full_key)
+{
+    json_t *object = json_object();
+    json_put(&object, "traces", json_of_count(point->traces));
+    put_success(&object, point->success);
+    json_put(&object, "guessing_entropy", json_of_number(point->guessing_entropy));
+    json_put(&object, "effective_experiments", json_of_number(point->effective_experiments));
+    if (has_full_key) {
+        json_t *key = json_of_bounds(&point->key_rank);
+        put_success(&key, point->key_success);
+        json_put(&object, "full_key", key);
+    }
+    return object;
+}
+
+static json_t *curve_json(const lr_compare_curve *curve, const lr_comparison *result)
+{
+    json_t *object = json_object();
+    json_put(&object, "distinguisher", json_string(curve->distinguisher));
+    if (curve->has_bins) {
+        json_put(&object, "bins", json_string(format_bins(curve->bins).text));
+    }
+    if (curve->lra_degree) {
+        json_put(&object, "degree", json_of_count(curve->lra_degree));
+    }
+    json_t *points = json_array();
+    for (size_t i = 0; i < result->point_count; i++) {
+        json_push(&points, point_json(&curve->points[i], result->has_full_key));
+    }
+    json_put(&object, "points", points);
+    return object;
+}
+
+json_t *compare_json(const lr_comparison *result, const compare_subject *subject)
+{
+    static const char *const samplings[] = {
+        [LR_SIMULATED] = "simulated", [LR_DISJOINT] = "disjoint", [LR_RESAMPLED] = "resampled"};
+    json_t *object = json_object();
+    if (subject->scenario) {
+        json_put(&object, "scenario", json_string(subject->scenario));
+        json_put(&object, "noise", json_of_number(subject->noise));
+    } else {
+        json_put(&object, "traces", json_of_count(result->traces));
+    }
+    json_put(&object, "target", json_string(subject->target));
+    json_put(&object, "model", json_string(subject->model));
+    json_put(&object, "subkeys", json_of_count(result->subkeys));
+    json_put(&object, "guesses", json_of_count(result->guesses));
+    json_put(&object, "experiments", json_of_count(result->experiments));
+    json_put(&object, "sampling", json_string(samplings[result->sampling]));
+    json_t *curves = json_array();
+    for (size_t i = 0; i < result->curve_count; i++) {
+        json_push(&curves, curve_json(&result->curves[i], result));
+    }
+    json_put(&object, "results", curves);
+    return object;
+}
+
+static short_text label_of(const lr_compare_curve *curve)
+{
+    short_text out;
+    if (curve->has_bins) {
+        snprintf(out.text, sizeof out.text, "%s, bins %.40s", curve->distinguisher,
+                 format_bins(curve->bins).text);
+    } else if (curve->lra_degree) {
+        snprintf(out.text, sizeof out.text, "%s, degree %u", curve->distinguisher,
+                 curve->lra_degree);
+    } else {
+        snprintf(out.text, sizeof out.text, "%s", curve->distinguisher);
+    }
+    return out;
+}
+
+/* The first point at which a curve reaches 90%, or else the last. The highest rate wins there. */
+static void print_verdict(const lr_comparison *result)
+{
+    const lr_compare_curve *best = result->curves;
+    size_t at = 0;
+    for (;; at++) {
+        for (size_t i = 0; i < result->curve_count; i++) {
+            if (result->curves[i].points[at].success.rate > best->points[at].success.rate) {
+                best = &result->curves[i];
+            }
+        }
+        if (best->points[at].success.rate >= 0.9 || at + 1 == result->point_count) {
+            break;
+        }
+    }
+    const lr_compare_point *point = &best->points[at];
+    printf("Verdict: a subkey is found %.1f%% of the time from %zu trace%s (%s).\n",
+           100 * point->success.rate, point->traces, plural(point->traces), label_of(best).text);
+    const char *lead = "Too close to tell from it: ";
+    const char *end = "";
+    for (const lr_compare_curve *other = result->curves;
+         other < result->curves + result->curve_count; other++) {
+        if (other != best && other->points[at].success.high >= point->success.low) {
+            printf("%s%s", *end ? "; " : lead, label_of(other).text);
+            end = ".\n";
+        }
+    }
+    printf("%s\n", end);
+}
+
+static void print_setting(const lr_comparison *result, const compare_subject *subject)
+{
+    printf("%zu experiment%s on ", result->experiments, plural(result->experiments));
+    if (subject->scenario) {
+        printf("the scenario %s, with noise %g\n", subject->scenario, subject->noise);
+    } else {
+        printf("%s subsets of %zu trace%s\n",
+               result->sampling == LR_DISJOINT ? "disjoint" : "resampled", result->traces,
+               plural(result->traces));
+    }
+    if (result->sampling == LR_RESAMPLED) {
+        puts("The subsets overlap, and the intervals are widened for that.");
+    }
+    printf("Target %s, model %s, %s%zu subkey%s of %zu guesses\n", subject->target, subject->model,
+           result->subkeys > 1 ? "the mean over " : "", result->subkeys, plural(result->subkeys),
+           result->guesses);
+}
+
+static void print_success(lr_success success)
+{
+    printf("  %6.1f%%  %5s to %5s", 100 * success.rate, format_down(100 * success.low).text,
+           format_up(100 * success.high).text);
+}
+
+void compare_print_table(const lr_comparison *result, const compare_subject *subject)
+{
+    print_verdict(result);
+    print_setting(result, subject);
+    for (size_t i = 0; i < result->curve_count; i++) {
+        const lr_compare_curve *curve = &result->curves[i];
+        printf("\n%s\n    traces  success    95%% interval  guessing entropy%s\n",
+               label_of(curve).text,
+               result->has_full_key ? "  full key    95% interval  mean log2 rank" : "");
+        for (const lr_compare_point *point = curve->points;
+             point < curve->points + result->point_count; point++) {
+            printf("%10zu", point->traces);
+            print_success(point->success);
+            printf("  %16.2f", point->guessing_entropy);
+            if (result->has_full_key) {
+                putchar(' ');
+                print_success(point->key_success);
+                printf("  %5s to %5s", format_down(point->key_rank.log2_best_case).text,
+                       format_up(point->key_rank.log2_upper).text);
+            }
+            putchar('\n');
+        }
+    }
+}
