@@ -86,8 +86,12 @@ static void leave_host(const lr_child *child)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     limit_growth(lr_size_add(lr_memory_limit(child->resources), LIBRARY_BYTES));
     int nowhere = open("/dev/null", O_WRONLY);
-    dup2(nowhere, STDOUT_FILENO);
-    dup2(nowhere, STDERR_FILENO);
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
+        /* If the host has closed a stream, its number may now be a file of ours. */
+        if (fcntl(stream, F_GETFD) != FD_CLOEXEC) {
+            dup2(nowhere, stream);
+        }
+    }
 }
 
 static _Noreturn void run_task(const lr_child *child, int output)

@@ -46,6 +46,20 @@ static char *destination(const chunk_source *self, const request *job, size_t li
                                                  : line * job->stride + element * self->size);
 }
 
+/* Chunks are often a few values wide, and then a call to memcpy() costs more than the copy. */
+static inline void copy_line(char *out, const char *in, size_t size)
+{
+    const size_t step = 16;
+    if (size < step || size > 8 * step) {
+        memcpy(out, in, size);
+        return;
+    }
+    for (size_t done = 0; done + step < size; done += step) {
+        memcpy(out + done, in + done, step);
+    }
+    memcpy(out + size - step, in + size - step, step);
+}
+
 static void place(const chunk_source *self, const request *job, area part, const char *values,
                   size_t stride)
 {
@@ -56,8 +70,10 @@ static void place(const chunk_source *self, const request *job, area part, const
         lr_transpose(piece, out, job->stride);
         return;
     }
+    size_t size = piece.columns * self->size;
+    size_t out_stride = job->stride;
     for (size_t line = 0; line < piece.rows; line++) {
-        memcpy(out + line * job->stride, values + line * stride, piece.columns * self->size);
+        copy_line(out + line * out_stride, values + line * stride, size);
     }
 }
 

@@ -111,6 +111,9 @@ static lr_status describe(const walk *self, mat_array array, lr_shape *shape, lr
 {
     matvar_t *first = array.parts[0];
     *layout = (lr_layout){.big_endian = LR_HOST_IS_BIG_ENDIAN};
+    if (!first) {
+        return LR_FAIL(error, LR_BAD_INPUT, "is empty");
+    }
     if (array.stacked) {
         LR_TRY(check_rows(array, error));
     }

@@ -93,7 +93,7 @@ def test_chunks_read_in_many_passes_give_the_same_scores(chunks, compression):
 
 
 @pytest.mark.parametrize(
-    "shape, chunks",
+    ("shape", "chunks"),
     [((70, 21, 1), None), ((70, 1, 21), (9, 1, 5)), ((70, 21, 1), (9, 5, 4)), ((1470,), (100,))],
 )
 def test_dimensions_of_one_are_dropped(shape, chunks):
@@ -131,7 +131,7 @@ def test_fields_of_records_are_arrays(options):
 
 
 @pytest.mark.parametrize(
-    "texts, options",
+    ("texts", "options"),
     [
         (HEX, {}),
         (HEX, {"compression": "lzf"}),
@@ -149,6 +149,29 @@ def test_texts_and_key_as_strings(texts, options):
     arrays = converted("set.h5")
     np.testing.assert_array_equal(arrays["plaintexts"], TEXTS)
     np.testing.assert_array_equal(arrays["key"], KEY)
+
+
+def test_each_group_of_ascad_has_its_own_texts():
+    metadata = np.zeros(70, [("plaintext", "u1", 16), ("key", "u1", 16), ("masks", "u1", 18)])
+    metadata["plaintext"], metadata["key"] = TEXTS, KEY
+    with h5py.File("set.h5", "w") as file:
+        for group, step in ("Profiling_traces", 1), ("Attack_traces", -1):
+            file[f"{group}/traces"] = TRACES[::step]
+            file[f"{group}/metadata"] = metadata[::step]
+    arrays = converted("set.h5:Attack_traces/traces")
+    np.testing.assert_array_equal(arrays["traces"], TRACES[::-1])
+    np.testing.assert_array_equal(arrays["plaintexts"], TEXTS[::-1])
+    assert (arrays["key"] == KEY).all()
+
+
+def test_a_host_may_ignore_its_children_and_close_its_streams():
+    def become_daemon():
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        os.close(2)
+
+    save(TRACES)
+    run("convert", "set.h5", "--output", "out.h5", preexec_fn=become_daemon)
+    assert_traces("out.h5", TRACES)
 
 
 def test_what_is_no_table_is_refused():
@@ -209,7 +232,8 @@ def test_other_files_are_not_opened():
 
 
 @pytest.mark.parametrize(
-    "options, fault", [({"compression": "gzip"}, "unpacked"), ({"fletcher32": True}, "checksum")]
+    ("options", "fault"),
+    [({"compression": "gzip"}, "unpacked"), ({"fletcher32": True}, "checksum")],
 )
 def test_a_garbled_chunk_is_refused_by_its_place(options, fault):
     save(TRACES, chunks=(35, 21), **options)
@@ -274,6 +298,14 @@ def test_a_failed_write_keeps_the_earlier_file(room):
     assert_refused(*arguments, naming=["out.h5", "too large"], preexec_fn=limit_file_size)
     assert Path("out.h5").read_text() == "earlier"
     assert sorted(os.listdir()) == ["out.h5", "traces.npy"]
+
+
+def test_the_measured_ets_set(data):
+    path = data / "traces" / "dpa-v2" / "dpa_v2_sub.ets"
+    arrays = converted(path)
+    with h5py.File(path) as file:
+        np.testing.assert_array_equal(arrays["traces"], file["traces"])
+        np.testing.assert_array_equal(arrays["ciphertexts"], file["metadata/ciphertext"])
 
 
 def test_public_ets_files(data):

@@ -65,6 +65,13 @@ def test_a_set_in_every_version(version):
     np.testing.assert_array_equal(arrays["key"], KEY)
 
 
+def test_one_byte_a_trace_as_a_row_and_the_key_as_a_column():
+    save("7", {"traces": TRACES, "pt": TEXTS[:, 0].astype(float), "key": KEY[:, None]})
+    arrays = converted("set.mat")
+    np.testing.assert_array_equal(arrays["plaintexts"], TEXTS[:, :1])
+    np.testing.assert_array_equal(arrays["key"], KEY)
+
+
 @pytest.mark.parametrize("code", TYPES)
 def test_every_class(code):
     traces = (TRACES - 50).astype(code)
