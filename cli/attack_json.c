@@ -35,11 +35,26 @@ static json_t *subkey_json(const lr_subkey_result *subkey, bool ranked)
     return object;
 }
 
+static json_t *weights_json(const lr_scores *scores, size_t subkey, size_t guess)
+{
+    const double *weights =
+        scores->weights + (subkey * scores->guesses + guess) * scores->weight_count;
+    json_t *array = json_array();
+    for (size_t bit = 0; bit < scores->weight_count; bit++) {
+        json_push(&array, json_of_number(weights[bit]));
+    }
+    return array;
+}
+
 static json_t *result_json(const lr_attack_result *attack, const lr_distinguisher_result *result)
 {
     json_t *subkeys = json_array();
     for (size_t i = 0; i < result->scores.subkeys; i++) {
-        json_push(&subkeys, subkey_json(&result->subkeys[i], attack->ranked));
+        json_t *subkey = subkey_json(&result->subkeys[i], attack->ranked);
+        if (result->scores.weight_count) {
+            json_put(&subkey, "weights", weights_json(&result->scores, i, result->subkeys[i].best));
+        }
+        json_push(&subkeys, subkey);
     }
     json_t *object = json_object();
     json_put(&object, "distinguisher", json_string(result->distinguisher));

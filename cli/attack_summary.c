@@ -105,6 +105,21 @@ static void print_table(const lr_distinguisher_result *results, size_t count, bo
     }
 }
 
+static void print_weights(const lr_distinguisher_result *result)
+{
+    const lr_scores *scores = &result->scores;
+    printf("\nWhat each bit adds to the leakage under %s's best guess, bit 0 first:\n",
+           result->distinguisher);
+    for (size_t row = 0; row < scores->subkeys; row++) {
+        size_t first = (row * scores->guesses + result->subkeys[row].best) * scores->weight_count;
+        printf("%6zu", result->subkeys[row].index);
+        for (size_t bit = 0; bit < scores->weight_count; bit++) {
+            printf(" %8.2g", scores->weights[first + bit]);
+        }
+        putchar('\n');
+    }
+}
+
 void attack_print_summary(const lr_attack_result *attack, const lr_target_info *target)
 {
     if (attack->ranked) {
@@ -124,4 +139,8 @@ void attack_print_summary(const lr_attack_result *attack, const lr_target_info *
                     attack->ranked);
     }
     puts("The margin is the best guess's lead over the next, in bits.");
+    /* Beside other distinguishers the weights would crowd the summary; the JSON always has them. */
+    if (attack->result_count == 1 && attack->results->scores.weight_count) {
+        print_weights(attack->results);
+    }
 }

@@ -11,7 +11,7 @@
 static const cli_option common_options[] = {
     {"json", NULL, "Print one JSON value instead of the summary", parse_flag,
      .offset = offsetof(invocation, json)},
-    {"threads", "N", "Threads to use (default: one for each CPU)", parse_threads,
+    {"threads", "N", "Threads to use (default: one for each CPU)", parse_small_count,
      .offset = offsetof(invocation, resources.threads)},
     {"memory", "SIZE", "Memory to work in, such as 512M (default: 1G)", parse_size,
      .offset = offsetof(invocation, resources.memory)},

@@ -85,7 +85,7 @@ lr_status parse_count(const char *text, void *value, lr_error *error)
     return LR_OK;
 }
 
-lr_status parse_threads(const char *text, void *value, lr_error *error)
+lr_status parse_small_count(const char *text, void *value, lr_error *error)
 {
     uintmax_t threads;
     TRY(read_whole(text, 1, MAX_THREADS, &threads, error));
