@@ -1,10 +1,10 @@
 /* leakrank attack */
 #include "attack_findings.h"
 #include "attack_output.h"
-#include "groups.h"
 #include "json.h"
 #include "monitor.h"
 #include "output.h"
+#include "table_checks.h"
 
 #include <leakrank/formats.h>
 
@@ -58,31 +58,37 @@ static lr_status save_scores(const lr_attack_result *attack, const char *path, l
 }
 
 static lr_status print_result(const invocation *call, const lr_attack_result *attack,
-                              const lr_target_info *target, lr_error *error)
+                              const set_subject *attacked, const sentence *table_doubt,
+                              lr_error *error)
 {
     monitor_clear();
+    sentence warning = *table_doubt->text ? *table_doubt : attack_warning(attack);
     if (!call->json) {
-        attack_print_summary(attack, target);
+        attack_print_summary(attack, attacked, &warning);
         return LR_OK;
     }
-    sentence warning = attack_warning(attack);
     print_warning(&warning, true);
-    return json_print(attack_json(attack, target), error);
+    return json_print(attack_json(attack, attacked, table_doubt), error);
 }
 
 static lr_status attack_set(const invocation *call, const attack_settings *settings,
-                            const lr_set *set, const lr_target *target, lr_key key, lr_error *error)
+                            const set_subject *attacked, lr_error *error)
 {
     lr_attack_options options = settings->attack;
     options.traces = settings->set.traces;
     options.samples = settings->set.samples;
-    options.key = key;
+    options.key = attacked->key;
     lr_attack_result result;
-    TRY(lr_attack(set, target, &options, &call->resources, &result, error));
+    TRY(lr_attack(&attacked->set, attacked->target, &options, &call->resources, &result, error));
     /* Neither output is lost to the other's failure. Saving is first, as a closed pipe kills. */
     const char *path = settings->scores_path;
     lr_status saved = path ? save_scores(&result, path, error) : LR_OK;
-    lr_status printed = print_result(call, &result, lr_target_describe(target), error);
+    sentence doubt;
+    lr_status printed =
+        check_table_reading(attacked, &options, &result, &call->resources, &doubt, error);
+    if (printed == LR_OK) {
+        printed = print_result(call, &result, attacked, &doubt, error);
+    }
     lr_attack_result_free(&result);
     return printed != LR_OK ? printed : saved;
 }
@@ -90,20 +96,11 @@ static lr_status attack_set(const invocation *call, const attack_settings *setti
 static lr_status run_attack(const invocation *call, const void *values, lr_error *error)
 {
     const attack_settings *settings = values;
-    if (settings->scores_path) {
-        TRY(check_output(settings->scores_path, call, &settings->set, &settings->target, error));
-    }
-    lr_target *target;
-    lr_key key;
-    TRY(target_open(&settings->target, &target, &key, error));
-    lr_set set;
-    lr_status status =
-        set_open(call, &settings->set, (set_use){&key, settings->scores_path}, &set, error);
-    if (status == LR_OK) {
-        status = attack_set(call, settings, &set, target, key, error);
-        lr_set_close(&set);
-    }
-    lr_target_free(target);
+    set_subject attacked;
+    TRY(subject_open(call, &settings->set, &settings->target, settings->scores_path, &attacked,
+                     error));
+    lr_status status = attack_set(call, settings, &attacked, error);
+    subject_close(&attacked);
     return status;
 }
 

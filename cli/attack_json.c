@@ -80,8 +80,22 @@ static json_t *verdict_json(const lr_attack_result *attack)
     return object;
 }
 
-json_t *attack_json(const lr_attack_result *attack, const lr_target_info *target)
+static json_t *table_json(const set_subject *attacked, const sentence *doubt)
 {
+    json_t *object = json_object();
+    json_put(&object, "guesses", json_of_count(attacked->table.rows));
+    json_put(&object, "texts", json_of_count(attacked->table.columns));
+    json_put(&object, "uses",
+             json_string(attacked->options.table_uses_ciphertexts ? "ciphertexts" : "plaintexts"));
+    json_put(&object, "doubt", *doubt->text ? json_string(doubt->text) : json_null());
+    return object;
+}
+
+json_t *attack_json(const lr_attack_result *attack, const set_subject *attacked,
+                    const sentence *table_doubt)
+{
+    const lr_target_info *target = lr_target_describe(attacked->target);
+    const char *assumed = attack->ranked ? NULL : target->assumed_cipher;
     json_t *results = json_array();
     for (size_t i = 0; i < attack->result_count; i++) {
         json_push(&results, result_json(attack, &attack->results[i]));
@@ -94,8 +108,12 @@ json_t *attack_json(const lr_attack_result *attack, const lr_target_info *target
     json_put(&object, "samples", json_of_count(attack->samples));
     json_put(&object, "target", json_string(target->name));
     json_put(&object, "model", json_string(target->model));
+    if (attacked->options.table) {
+        json_put(&object, "table", table_json(attacked, table_doubt));
+    }
     json_put(&object, "key_bits", json_of_count(attack->key_bits));
     json_put(&object, "all_key_bits", json_of_count(attack->all_key_bits));
+    json_put(&object, "assumed_cipher", assumed ? json_string(assumed) : json_null());
     json_put(&object, "key_origin", json_string(key_origins[attack->key_origin]));
     json_put(&object, "results", results);
     return object;

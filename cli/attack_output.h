@@ -2,11 +2,16 @@
 #ifndef CLI_ATTACK_OUTPUT_H
 #define CLI_ATTACK_OUTPUT_H
 
+#include "rank_doubts.h"
+#include "subject.h"
+
 #include <leakrank/attack.h>
 
 #include <jansson.h>
 
-void attack_print_summary(const lr_attack_result *attack, const lr_target_info *target);
-json_t *attack_json(const lr_attack_result *attack, const lr_target_info *target);
+void attack_print_summary(const lr_attack_result *attack, const set_subject *attacked,
+                          const sentence *warning);
+json_t *attack_json(const lr_attack_result *attack, const set_subject *attacked,
+                    const sentence *table_doubt);
 
 #endif

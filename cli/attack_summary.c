@@ -9,7 +9,7 @@
 /* Two distinguishers side by side fit in 80 columns. */
 enum { RESULTS_ABREAST = 2 };
 
-static void print_verdict(const lr_attack_result *attack)
+static void print_verdict(const lr_attack_result *attack, const sentence *warning)
 {
     const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
     bool whole_key = attack->key_bits == attack->all_key_bits;
@@ -20,8 +20,7 @@ static void print_verdict(const lr_attack_result *attack)
     }
     putchar('\n');
     print_tie_note(&strongest->rank);
-    sentence warning = attack_warning(attack);
-    print_warning(&warning, false);
+    print_warning(warning, false);
     if (!whole_key) {
         printf("The rank covers only %u of the key's %u bits.\n", attack->key_bits,
                attack->all_key_bits);
@@ -120,16 +119,36 @@ static void print_weights(const lr_distinguisher_result *result)
     }
 }
 
-void attack_print_summary(const lr_attack_result *attack, const lr_target_info *target)
+static void print_key_reading(const lr_attack_result *attack, const lr_target_info *target)
 {
+    bool is_master = attack->results->best_key_is_master;
+    if (target->round_key && !is_master) {
+        printf("The subkeys are of the %s: %u of the key's %u bits.\n", target->round_key,
+               attack->key_bits, attack->all_key_bits);
+    } else if (target->round_key && target->uses_ciphertexts) {
+        printf("The subkeys are of the %s; the best key is the master key that gives them.\n",
+               target->round_key);
+    }
+    if (!attack->ranked && target->assumed_cipher) {
+        printf("Without a key, %s is assumed.%s\n", target->assumed_cipher,
+               is_master ? " If the key is longer, only the subkeys hold." : "");
+    }
+}
+
+void attack_print_summary(const lr_attack_result *attack, const set_subject *attacked,
+                          const sentence *warning)
+{
+    const lr_target_info *target = lr_target_describe(attacked->target);
     if (attack->ranked) {
-        print_verdict(attack);
+        print_verdict(attack, warning);
     } else {
         print_why_unranked(attack);
     }
     printf("\n%zu trace%s of %zu sample%s, target %s, model %s%s\n", attack->traces,
            plural(attack->traces), attack->samples, plural(attack->samples), target->name,
            target->model, attack->key_origin == LR_KEY_FROM_SET ? ", key from the set" : "");
+    subject_print_table_reading(attacked);
+    print_key_reading(attack, target);
     for (size_t i = 0; i < attack->result_count; i++) {
         print_overview(attack, &attack->results[i]);
     }

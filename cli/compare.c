@@ -1,8 +1,8 @@
 /* leakrank compare */
 #include "compare_output.h"
-#include "groups.h"
 #include "monitor.h"
 #include "output.h"
+#include "subject.h"
 
 #include <leakrank/simulate.h>
 
@@ -157,19 +157,16 @@ static lr_status run_on_scenario(const invocation *call, const compare_settings 
 }
 
 static lr_status compare_set(const invocation *call, const compare_settings *settings,
-                             const lr_target *target, lr_key key, lr_error *error)
+                             const set_subject *attacked, lr_error *error)
 {
     lr_compare_options options = settings->compare;
     options.traces = settings->set.traces;
     options.samples = settings->set.samples;
-    options.key = key;
-    lr_set set;
+    options.key = attacked->key;
     lr_comparison result;
-    TRY(set_open(call, &settings->set, (set_use){.key = &key}, &set, error));
-    lr_status status = lr_compare_set(&set, target, &options, &call->resources, &result, error);
-    lr_set_close(&set);
-    TRY(status);
-    const lr_target_info *info = lr_target_describe(target);
+    TRY(lr_compare_set(&attacked->set, attacked->target, &options, &call->resources, &result,
+                       error));
+    const lr_target_info *info = lr_target_describe(attacked->target);
     return print_and_free(call, &result,
                           (compare_subject){.target = info->name, .model = info->model}, error);
 }
@@ -178,11 +175,13 @@ static lr_status run_on_set(const invocation *call, const compare_settings *sett
                             lr_error *error)
 {
     TRY(refuse_group(call, scenario_options, "a trace set", error));
-    lr_target *target;
-    lr_key key;
-    TRY(target_open(&settings->target, &target, &key, error));
-    lr_status status = compare_set(call, settings, target, key, error);
-    lr_target_free(target);
+    set_subject attacked;
+    TRY(subject_open(call, &settings->set, &settings->target, NULL, &attacked, error));
+    lr_status status = compare_set(call, settings, &attacked, error);
+    if (status == LR_OK && !call->json) {
+        subject_print_table_reading(&attacked);
+    }
+    subject_close(&attacked);
     return status;
 }
 

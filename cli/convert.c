@@ -8,8 +8,7 @@
 
 typedef struct {
     set_settings set;
-    target_settings target; /* only its key */
-    const char *path;
+    const char *key, *path;
     bool skip_unusable;
 } convert_settings;
 
@@ -17,7 +16,7 @@ static const cli_option convert_options[] = {
     {"output", "F.npz|F.h5", "Where to write the traces, texts and key", parse_text,
      offsetof(convert_settings, path), .letter = 'o', .required = true},
     {"key", "HEX|FILE", "The key to write (default: the set's, if it has one)", parse_text,
-     .offset = offsetof(convert_settings, target.key)},
+     .offset = offsetof(convert_settings, key)},
     {"skip-unusable", NULL, "Leave out texts or a key that cannot be used", parse_flag,
      .offset = offsetof(convert_settings, skip_unusable)},
     {0},
@@ -95,12 +94,9 @@ static lr_status convert_set(const invocation *call, const convert_settings *set
 static lr_status run_convert(const invocation *call, const void *values, lr_error *error)
 {
     const convert_settings *settings = values;
-    TRY(check_output(settings->path, call, &settings->set, &settings->target, error));
-    lr_key key = {0};
-    lr_error cause;
-    if (settings->target.key && lr_key_read(settings->target.key, &key, &cause) != LR_OK) {
-        return FAIL(error, LR_BAD_INPUT, "--key: %s", cause.message);
-    }
+    TRY(check_output(settings->path, call, &settings->set, settings->key, error));
+    lr_key key;
+    TRY(key_read(settings->key, &key, error));
     lr_set set;
     TRY(set_open(call, &settings->set, (set_use){&key, settings->path}, &set, error));
     lr_status status = convert_set(call, settings, &key, &set, error);

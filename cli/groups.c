@@ -46,18 +46,6 @@ const cli_option set_options[] = {
     {0},
 };
 
-const cli_option target_options[] = {
-    {"key", "HEX|FILE", "The true master key (default: the set's, if it has one)", parse_text,
-     .offset = offsetof(target_settings, key)},
-    {"target", "NAME", "The value that leaks: aes-sbox (default)", parse_text,
-     .offset = offsetof(target_settings, name)},
-    {"model", "NAME", "How it leaks: hw (default), bit:N or value", parse_text,
-     .offset = offsetof(target_settings, model)},
-    {"subkeys", "LIST", "Which subkeys, such as 0,2,8:12 (default: all)", parse_indices,
-     .offset = offsetof(target_settings, subkeys)},
-    {0},
-};
-
 set_settings set_defaults(void)
 {
     return (set_settings){.traces = {0, LR_TO_END}, .samples = {0, LR_TO_END}};
@@ -100,37 +88,14 @@ lr_status set_open(const invocation *call, const set_settings *settings, set_use
 }
 
 /* A key is data, so a bad one is bad input, even when it is typed on the command line. */
-static lr_status read_key(const char *text, const lr_target *target, lr_key *key, lr_error *error)
+lr_status key_read(const char *text, lr_key *key, lr_error *error)
 {
-    size_t subkeys[LR_MAX_SUBKEYS];
+    *key = (lr_key){0};
     lr_error cause;
-    if (lr_key_read(text, key, &cause) != LR_OK) {
+    if (text && lr_key_read(text, key, &cause) != LR_OK) {
         return FAIL(error, LR_BAD_INPUT, "--key: %s", cause.message);
     }
-    if (lr_target_subkeys(target, key, subkeys, &cause) != LR_OK) {
-        /* A file is named, but a typed key is not repeated. */
-        bool typed = !strpbrk(text, "./") && access(text, F_OK) != 0;
-        return FAIL(error, LR_BAD_INPUT, "%s: %s", typed ? "--key" : text, cause.message);
-    }
     return LR_OK;
-}
-
-lr_status target_open(const target_settings *settings, lr_target **target, lr_key *key,
-                      lr_error *error)
-{
-    lr_target_options options = {
-        .name = settings->name,
-        .model = settings->model,
-        .subkeys = settings->subkeys.count > 0 ? settings->subkeys.indices : NULL,
-        .subkey_count = settings->subkeys.count,
-    };
-    TRY(lr_target_create(&options, target, error));
-    *key = (lr_key){0};
-    lr_status status = settings->key ? read_key(settings->key, *target, key, error) : LR_OK;
-    if (status != LR_OK) {
-        lr_target_free(*target);
-    }
-    return status;
 }
 
 static bool is_standard_output(const char *path)
@@ -142,7 +107,7 @@ static bool is_standard_output(const char *path)
 }
 
 lr_status check_output(const char *path, const invocation *call, const set_settings *set,
-                       const target_settings *target, lr_error *error)
+                       const char *key, lr_error *error)
 {
     if (is_standard_output(path)) {
         return FAIL(error, LR_BAD_INPUT, "%s: is also standard output, where the result goes",
@@ -151,7 +116,6 @@ lr_status check_output(const char *path, const invocation *call, const set_setti
     if (set) {
         TRY(lr_output_check(path, call->operands, call->operand_count, error));
     }
-    const char *inputs[] = {set ? set->plaintexts : NULL, set ? set->ciphertexts : NULL,
-                            target ? target->key : NULL};
+    const char *inputs[] = {set ? set->plaintexts : NULL, set ? set->ciphertexts : NULL, key};
     return lr_output_check(path, inputs, sizeof inputs / sizeof *inputs, error);
 }

@@ -28,22 +28,12 @@ typedef struct {
 lr_status set_open(const invocation *call, const set_settings *settings, set_use use, lr_set *set,
                    lr_error *error);
 
-/* All zeros are the defaults. */
-typedef struct {
-    const char *name, *model;
-    index_list subkeys;
-    const char *key;
-} target_settings;
-
-extern const cli_option target_options[];
-
-/* Also reads the key and checks that it fits the target; its size is 0 if none was given. */
-lr_status target_open(const target_settings *settings, lr_target **target, lr_key *key,
-                      lr_error *error);
+/* Reads the value of --key. Without one, `text` is NULL and the key's size is 0. */
+lr_status key_read(const char *text, lr_key *key, lr_error *error);
 
 /* Call before the work starts. Refuses a path that cannot be written, or whose writing would
- * replace an input or standard output. `set` and `target` are NULL for a command without them. */
+ * replace an input or standard output. `set` and `key` are NULL for a command without them. */
 lr_status check_output(const char *path, const invocation *call, const set_settings *set,
-                       const target_settings *target, lr_error *error);
+                       const char *key, lr_error *error);
 
 #endif

@@ -39,6 +39,38 @@ static void print_given_words(FILE *stream, const invocation *call, bool without
     }
 }
 
+typedef struct {
+    const char *name;   /* NULL for the default */
+    const char *remark; /* on what else may fit */
+    bool has_its_texts;
+} fitting_target;
+
+/* DES and PRESENT share their block size, but no size of key. */
+static fitting_target target_for(const lr_inspection *found)
+{
+    bool has_plaintexts = found->plaintexts.present;
+    const lr_text_facts *texts = has_plaintexts ? &found->plaintexts : &found->ciphertexts;
+    size_t key_bytes = *found->keys.problem.message ? 0 : found->keys.bytes;
+    if (!texts->present || *texts->problem.message || (has_plaintexts && texts->bytes == 16)) {
+        return (fitting_target){NULL, "", has_plaintexts};
+    }
+    if (texts->bytes == 16) {
+        return (fitting_target){"aes-last-round-hd",
+                                " (as hardware; software needs aes-last-round)", true};
+    }
+    if (texts->bytes != 8) {
+        return (fitting_target){"table:FILE", " (no built-in target has texts of this size)", true};
+    }
+    if (key_bytes == 10 || key_bytes == 16) {
+        return (fitting_target){"present-sbox", "", has_plaintexts};
+    }
+    return (fitting_target){"des-sbox",
+                            key_bytes
+                                ? " (as software; hardware needs des-round-hd)"
+                                : " (as DES in software; else try des-round-hd or present-sbox)",
+                            has_plaintexts};
+}
+
 /* Release it with free(). */
 static char *attack_command_for(const invocation *call, const lr_inspection *found)
 {
@@ -53,7 +85,11 @@ static char *attack_command_for(const invocation *call, const lr_inspection *fou
     if (should_narrow(found)) {
         fprintf(stream, " --traces %zu:%zu", found->sound.begin, found->sound.end);
     }
-    if (!found->plaintexts.present) {
+    fitting_target target = target_for(found);
+    if (target.name) {
+        fprintf(stream, " --target %s", target.name);
+    }
+    if (!target.has_its_texts) {
         fputs(" --plaintexts FILE", stream);
     }
     if (!found->keys.present || *found->keys.problem.message) {
@@ -157,7 +193,7 @@ static void print_inspection(const lr_inspection *found, lr_type type, const cha
     if (found->compared < traces) {
         printf("%-19s(among the first %zu; more --memory searches more)\n", "", found->compared);
     }
-    printf("\nTo attack it:\n  %s\n", command);
+    printf("\nTo attack it%s:\n  %s\n", target_for(found).remark, command);
 }
 
 static lr_status run_info(const invocation *call, const void *values, lr_error *error)

@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* Where scores say nothing of the key, one table in a thousand gains this by another reading. */
-enum { FAR_LOWER_BITS = 10 };
-
 /* Wide enough for probabilities that were printed to a few digits. */
 static const double sum_tolerance = 0.01;
 

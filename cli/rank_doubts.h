@@ -7,6 +7,9 @@
 /* Odds of 30 million to 1 over the runner-up, which noise does not give to a wrong guess. */
 enum { DECISIVE_MARGIN_BITS = 25 };
 
+/* Where scores say nothing of the key, one table in a thousand gains this by another reading. */
+enum { FAR_LOWER_BITS = 10 };
+
 typedef struct {
     char text[1024]; /* empty if there is nothing to say */
 } sentence;

@@ -25,20 +25,24 @@ typedef struct {
     /* In place of `model`: the leakage of each intermediate value. */
     const double *model_table;
     size_t model_size;
+
+    const char *table_name, *model_table_name; /* for messages; may be NULL */
 } lr_target_options;
 
 typedef struct lr_target lr_target;
 
 typedef struct {
     const char *name, *model;
-    size_t subkeys;        /* how many are attacked */
-    const size_t *indices; /* which ones, rising */
-    size_t all_subkeys;    /* that the target has */
-    size_t guesses;        /* for each subkey */
-    unsigned key_bits;     /* in the attacked subkeys, rounded up */
-    unsigned value_bits;   /* of the intermediate value; 0 if a table's values are not bytes */
-    size_t text_bytes;     /* of the text that each trace needs */
-    bool uses_ciphertexts; /* else plaintexts */
+    size_t subkeys;             /* how many are attacked */
+    const size_t *indices;      /* which ones, rising */
+    size_t all_subkeys;         /* that the target has */
+    size_t guesses;             /* for each subkey */
+    unsigned key_bits;          /* in the attacked subkeys, rounded up */
+    unsigned value_bits;        /* of the intermediate value; 0 if a table's values are not bytes */
+    size_t text_bytes;          /* of the text that each trace needs */
+    bool uses_ciphertexts;      /* else plaintexts */
+    const char *round_key;      /* what the subkeys make up: "last round key"; NULL for a table */
+    const char *assumed_cipher; /* without a key: "AES-128"; NULL if keys have one size */
 } lr_target_info;
 
 lr_status lr_target_create(const lr_target_options *options, lr_target **target, lr_error *error);

@@ -4,6 +4,8 @@
 #include "base/sizes.h"
 #include "formats/notes.h"
 #include "targets/aes.h"
+#include "targets/des.h"
+#include "targets/present.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -27,8 +29,30 @@ static bool encrypt_aes(const lr_key *key, const uint8_t *in, uint8_t *out)
     return true;
 }
 
+static bool encrypt_des(const lr_key *key, const uint8_t *in, uint8_t *out)
+{
+    lr_des_schedule schedule;
+    if (!lr_des_expand_key(key->bytes, key->size, &schedule)) {
+        return false;
+    }
+    lr_des_encrypt(&schedule, in, out);
+    return true;
+}
+
+static bool encrypt_present(const lr_key *key, const uint8_t *in, uint8_t *out)
+{
+    lr_present_schedule schedule;
+    if (!lr_present_expand_key(key->bytes, key->size, &schedule)) {
+        return false;
+    }
+    lr_present_encrypt(&schedule, in, out);
+    return true;
+}
+
 static const cipher ciphers[] = {
     {"AES", LR_AES_BLOCK, encrypt_aes},
+    {"DES", LR_DES_BLOCK, encrypt_des},
+    {"PRESENT", LR_PRESENT_BLOCK, encrypt_present},
 };
 
 typedef struct {

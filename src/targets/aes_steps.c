@@ -63,7 +63,7 @@ static void key_from_last_round(const uint8_t *subkeys, lr_key *key)
 
 #define AES_STEP                                                              \
     .subkeys = BLOCK, .subkey_bits = 8, .value_bits = 8, .text_bytes = BLOCK, \
-    .text_parts = lr_text_bytes, .shortest_key_bits = 128
+    .text_parts = lr_text_bytes, .shortest_key_bits = 128, .shortest_cipher = "AES-128"
 
 const lr_step lr_aes_first_round = {
     .name = "aes-sbox",

@@ -1,6 +1,7 @@
 #include "targets/model.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -24,25 +25,28 @@ lr_status lr_model_check_values(const char *what, const double *values, size_t r
                : LR_FAIL(error, LR_BAD_INPUT, "%s: every value is 0, or below 1e-30", what);
 }
 
-/* A longer table serves a target whose values do not use all its entries. */
+/* The user's target need not reach every value that the model knows. A cipher does, so there a
+ * longer table is another target's, or has a heading that was read as an entry. */
 static lr_status copy_table(const lr_target_options *options, size_t values, double *leakage,
                             lr_error *error)
 {
-    if (options->model_size < values || options->model_size > 256) {
-        return LR_FAIL(error, LR_BAD_INPUT,
-                       "the model's table has %zu entries, but the target has %zu values",
-                       options->model_size, values);
+    const char *name = options->model_table_name ? options->model_table_name : "the model's table";
+    if (options->model_size < values || options->model_size > (options->table ? 256 : values)) {
+        return LR_FAIL(
+            error, LR_BAD_INPUT,
+            "%s: has %zu entries, but a model needs one for each of the target's values, 0 to %zu",
+            name, options->model_size, values - 1);
     }
     memcpy(leakage, options->model_table, values * sizeof *leakage);
-    return lr_model_check_values("the model's table", leakage, 1, values, error);
+    return lr_model_check_values(name, leakage, 1, values, error);
 }
 
-lr_status lr_model_tabulate(const lr_target_options *options, unsigned bits, double *leakage,
-                            char name[16], lr_error *error)
+lr_status lr_model_tabulate_below(const lr_target_options *options, size_t values, double *leakage,
+                                  char name[16], lr_error *error)
 {
     if (options->model_table) {
         snprintf(name, 16, "table");
-        return copy_table(options, (size_t)1 << bits, leakage, error);
+        return copy_table(options, values, leakage, error);
     }
     const char *given = options->model ? options->model : "hw";
     bool weight = strcasecmp(given, "hw") == 0;
@@ -51,6 +55,7 @@ lr_status lr_model_tabulate(const lr_target_options *options, unsigned bits, dou
         return LR_FAIL(error, LR_BAD_ARGUMENT,
                        "unknown model '%s': use hw, bit:N, value or table:FILE", given);
     }
+    unsigned bits = lr_bit_length(values - 1);
     unsigned bit = one_bit ? (unsigned)(given[4] - '0') : 0;
     if (one_bit && (bit >= bits || given[5] != '\0')) {
         return LR_FAIL(error, LR_BAD_ARGUMENT, "model '%s': the target has bits 0 to %u", given,
@@ -61,7 +66,7 @@ lr_status lr_model_tabulate(const lr_target_options *options, unsigned bits, dou
              : one_bit ? "bit:"
                        : "value",
              one_bit ? given + 4 : "");
-    for (unsigned value = 0; value < 1U << bits; value++) {
+    for (unsigned value = 0; value < values; value++) {
         unsigned kept = one_bit ? value >> bit & 1 : value;
         leakage[value] = weight ? (unsigned)__builtin_popcount(kept) : kept;
     }

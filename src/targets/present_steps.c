@@ -46,4 +46,5 @@ const lr_step lr_present_first_round = {
     .value = sbox_output,
     .split_key = first_round_key,
     .shortest_key_bits = 80,
+    .shortest_cipher = "PRESENT-80",
 };

@@ -25,6 +25,7 @@ typedef struct {
     lr_status (*split_key)(const lr_key *key, uint8_t *subkeys, unsigned *key_bits,
                            lr_error *error);
     unsigned shortest_key_bits;
+    const char *shortest_cipher; /* NULL if keys have one size */
     /* The shortest master key, from all the subkeys. NULL where they do not determine it. */
     void (*join_key)(const uint8_t *subkeys, lr_key *key);
 } lr_step;

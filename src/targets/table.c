@@ -8,29 +8,37 @@
 #include <stdlib.h>
 #include <strings.h>
 
-/* 0 unless every value is a byte. */
-static unsigned count_value_bits(const double *values, size_t count)
+static const char *name_of(const lr_target_options *options)
 {
-    unsigned all = 0;
+    return options->table_name ? options->table_name : "the target's table";
+}
+
+/* 0 unless every value is a byte. */
+static size_t largest_byte(const double *values, size_t count)
+{
+    size_t largest = 0;
     for (size_t i = 0; i < count; i++) {
         if (!(values[i] >= 0 && values[i] <= UINT8_MAX && values[i] == (uint8_t)values[i])) {
             return 0;
         }
-        all |= (uint8_t)values[i];
+        largest = lr_max(largest, (size_t)values[i]);
     }
-    return lr_bit_length(all);
+    return largest;
 }
 
 static lr_status choose_model(lr_target *target, const lr_target_options *options, lr_error *error)
 {
-    if (target->info.value_bits) {
-        return lr_model_tabulate(options, target->info.value_bits, target->leakage_of_value,
-                                 target->model, error);
+    size_t largest = largest_byte(options->table, options->table_guesses * options->table_texts);
+    target->info.value_bits = lr_bit_length(largest);
+    if (largest) {
+        return lr_model_tabulate_below(options, largest + 1, target->leakage_of_value,
+                                       target->model, error);
     }
     if (options->model_table || (options->model && strcasecmp(options->model, "value") != 0)) {
         return LR_FAIL(
             error, LR_BAD_INPUT,
-            "the target's table has values that are not bytes, so its only model is value");
+            "%s: has values that are not whole numbers from 0 to 255, so its only model is value",
+            name_of(options));
     }
     snprintf(target->model, sizeof target->model, "value");
     return LR_OK;
@@ -58,21 +66,21 @@ lr_status lr_target_from_table(lr_target *target, const lr_target_options *optio
     size_t guesses = options->table_guesses, texts = options->table_texts;
     if (guesses < 2 || guesses > LR_MAX_GUESSES || texts < 2 || texts > LR_MAX_TEXTS) {
         return LR_FAIL(error, LR_BAD_INPUT,
-                       "the target's table is %zu x %zu, but must have 2 to 256 rows (guesses) and "
+                       "%s: is %zu x %zu, but must have 2 to 256 rows (guesses) and "
                        "columns (texts)",
-                       guesses, texts);
+                       name_of(options), guesses, texts);
     }
     if (options->text_bytes == 0 || options->text_bytes > LR_MAX_KEY_BYTES) {
-        return LR_FAIL(error, LR_BAD_INPUT, "a table takes texts of 1 to %d bytes, not %zu",
-                       LR_MAX_KEY_BYTES, options->text_bytes);
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: a table takes texts of 1 to %d bytes, not %zu",
+                       name_of(options), LR_MAX_KEY_BYTES, options->text_bytes);
     }
-    LR_TRY(lr_model_check_values("the target's table", options->table, guesses, texts, error));
+    LR_TRY(lr_model_check_values(name_of(options), options->table, guesses, texts, error));
+    snprintf(target->table_name, sizeof target->table_name, "%s", name_of(options));
     target->texts = texts;
     target->info = (lr_target_info){
         .name = "table",
         .all_subkeys = options->text_bytes,
         .guesses = guesses,
-        .value_bits = count_value_bits(options->table, guesses * texts),
         .text_bytes = options->text_bytes,
         .uses_ciphertexts = options->table_uses_ciphertexts,
     };

@@ -50,6 +50,8 @@ static lr_status from_cipher(lr_target *target, const lr_target_options *options
         .value_bits = step->value_bits,
         .text_bytes = step->text_bytes,
         .uses_ciphertexts = step->uses_ciphertexts,
+        .round_key = step->uses_ciphertexts ? "last round key" : "first round key",
+        .assumed_cipher = step->shortest_cipher,
     };
     size_t boxes = step->boxes_differ ? step->subkeys : 1;
     target->predictions = calloc(boxes, sizeof *target->predictions);
@@ -150,10 +152,10 @@ lr_status lr_target_check_texts(const lr_target *target, lr_matrix texts, size_t
         for (const size_t *index = target->indices; index < target->indices + target->info.subkeys;
              index++) {
             if (text[*index] >= target->texts) {
-                return LR_FAIL(
-                    error, LR_BAD_INPUT,
-                    "row %zu, column %zu is %u, but the target's table has texts 0 to %zu",
-                    first_row + row, *index, text[*index], target->texts - 1);
+                return LR_FAIL(error, LR_BAD_INPUT,
+                               "row %zu, column %zu is %u, but %s has columns for texts 0 to %zu",
+                               first_row + row, *index, text[*index], target->table_name,
+                               target->texts - 1);
             }
         }
     }
@@ -174,8 +176,9 @@ static lr_status split_key(const lr_target *target, const lr_key *key, uint8_t *
          index++) {
         if (key->bytes[*index] >= target->info.guesses) {
             return LR_FAIL(error, LR_BAD_INPUT,
-                           "byte %zu of the key is %u, but the target's table has guesses 0 to %zu",
-                           *index, key->bytes[*index], target->info.guesses - 1);
+                           "byte %zu of the key is %u, but %s has rows for guesses 0 to %zu",
+                           *index, key->bytes[*index], target->table_name,
+                           target->info.guesses - 1);
         }
     }
     memcpy(subkeys, key->bytes, key->size);
@@ -207,8 +210,15 @@ bool lr_target_master_key(const lr_target *target, const uint8_t *guesses, unsig
                           lr_key *key)
 {
     const lr_step *step = target->step;
-    if (!step || !step->join_key || target->info.subkeys != step->subkeys ||
-        bits != step->shortest_key_bits) {
+    if (target->info.subkeys != target->info.all_subkeys) {
+        return false;
+    }
+    if (!step) {
+        key->size = target->info.subkeys;
+        memcpy(key->bytes, guesses, key->size);
+        return true;
+    }
+    if (!step->join_key || bits != step->shortest_key_bits) {
         return false;
     }
     step->join_key(guesses, key);

@@ -22,6 +22,7 @@ struct lr_target {
     size_t levels;
     size_t indices[LR_MAX_SUBKEYS];
     char model[16];
+    char table_name[256];
     /* These two are unused if the target has no value bits. */
     double leakage_of_value[LR_MAX_VALUES];
     uint8_t level_of_value[LR_MAX_VALUES];
