@@ -19,8 +19,8 @@ typedef struct {
 } attack_settings;
 
 static const cli_option attack_options[] = {
-    {"with", "LIST", "Distinguishers, of cpa, mia and lra (default: all that apply)", parse_text,
-     .offset = offsetof(attack_settings, attack.distinguishers)},
+    {"with", "LIST", "Distinguishers, of cpa, mia, lra and joint (default: all that apply)",
+     parse_text, .offset = offsetof(attack_settings, attack.distinguishers)},
     {"bins", "RULE", "MIA's bins: auto (default), distinct, a count, or width:W", parse_bins,
      .offset = offsetof(attack_settings, attack.bins)},
     {"lra-degree", "D", "LRA fits products of up to D bits: 1 (default) to 4", parse_small_count,

@@ -46,6 +46,20 @@ static json_t *weights_json(const lr_scores *scores, size_t subkey, size_t guess
     return array;
 }
 
+static json_t *waveform_json(const lr_waveform_finding *waveform)
+{
+    json_t *object = json_object();
+    json_put(&object, "found", json_boolean(waveform->found));
+    json_put(&object, "evidence", json_of_number(waveform->evidence));
+    json_put(&object, "needed", json_of_number(waveform->needed));
+    if (waveform->found) {
+        json_put(&object, "samples",
+                 json_pack("[oo]", json_of_count(waveform->samples.begin),
+                           json_of_count(waveform->samples.end)));
+    }
+    return object;
+}
+
 static json_t *result_json(const lr_attack_result *attack, const lr_distinguisher_result *result)
 {
     json_t *subkeys = json_array();
@@ -65,6 +79,9 @@ static json_t *result_json(const lr_attack_result *attack, const lr_distinguishe
     if (attack->ranked) {
         json_put(&object, "recovered", json_boolean(is_recovered(attack, result)));
         json_put(&object, "rank", json_of_bounds(&result->rank));
+    }
+    if (result->scores.waveform.sought) {
+        json_put(&object, "waveform", waveform_json(&result->scores.waveform));
     }
     json_put(&object, "subkeys", subkeys);
     return object;

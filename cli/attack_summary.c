@@ -3,6 +3,7 @@
 #include "output.h"
 #include "rank_output.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -45,6 +46,15 @@ static void print_overview(const lr_attack_result *attack, const lr_distinguishe
     printf("%s\n", result->distinguisher);
     if (attack->ranked) {
         printf("  %s\n", describe_rank(&result->rank).text);
+    }
+    const lr_waveform_finding *waveform = &result->scores.waveform;
+    if (waveform->sought && !waveform->found) {
+        puts("  found no shared waveform, so its scores are cpa's");
+        return;
+    }
+    if (waveform->found) {
+        printf("  found a shared waveform in samples %zu:%zu (evidence %.0f)\n",
+               waveform->samples.begin, waveform->samples.end, waveform->evidence);
     }
     if (tied.count == 0) {
         printf("  best %s %s\n", noun, key.text);
@@ -104,6 +114,31 @@ static void print_table(const lr_distinguisher_result *results, size_t count, bo
     }
 }
 
+/* Higher is stronger. Without a key, the margins have to tell. */
+static double strength_of(const lr_attack_result *attack, const lr_distinguisher_result *result)
+{
+    if (result->scores.waveform.sought && !result->scores.waveform.found) {
+        return -INFINITY;
+    }
+    double margins = 0;
+    for (size_t i = 0; i < result->scores.subkeys; i++) {
+        margins += result->subkeys[i].margin;
+    }
+    return attack->ranked ? -result->rank.log2_best_case : margins;
+}
+
+static size_t strongest_after_first(const lr_attack_result *attack)
+{
+    size_t strongest = 1;
+    for (size_t i = 2; i < attack->result_count; i++) {
+        if (strength_of(attack, &attack->results[i]) >
+            strength_of(attack, &attack->results[strongest])) {
+            strongest = i;
+        }
+    }
+    return strongest;
+}
+
 static void print_weights(const lr_distinguisher_result *result)
 {
     const lr_scores *scores = &result->scores;
@@ -152,12 +187,14 @@ void attack_print_summary(const lr_attack_result *attack, const set_subject *att
     for (size_t i = 0; i < attack->result_count; i++) {
         print_overview(attack, &attack->results[i]);
     }
-    for (size_t i = 0; i < attack->result_count; i += RESULTS_ABREAST) {
-        size_t left = attack->result_count - i;
-        print_table(&attack->results[i], left < RESULTS_ABREAST ? left : RESULTS_ABREAST,
-                    attack->ranked);
-    }
+    size_t second = attack->result_count > 1 ? strongest_after_first(attack) : 0;
+    const lr_distinguisher_result shown[RESULTS_ABREAST] = {attack->results[0],
+                                                            attack->results[second]};
+    print_table(shown, second ? 2 : 1, attack->ranked);
     puts("The margin is the best guess's lead over the next, in bits.");
+    if (attack->result_count > RESULTS_ABREAST) {
+        puts("For the other distinguishers' subkeys, use --with or --json.");
+    }
     /* Beside other distinguishers the weights would crowd the summary; the JSON always has them. */
     if (attack->result_count == 1 && attack->results->scores.weight_count) {
         print_weights(attack->results);

@@ -35,6 +35,14 @@ lr_status lr_accumulator_merge_serialised(lr_accumulator *into, const void *byte
 size_t lr_accumulator_traces(const lr_accumulator *accumulator);
 void lr_accumulator_free(lr_accumulator *accumulator);
 
+/* What the joint attack made of the traces. If it found nothing, its scores are CPA's. */
+typedef struct {
+    bool sought, found;
+    double evidence; /* the log Bayes factor for a shared waveform is at least this */
+    double needed;   /* to count as found */
+    lr_range samples;
+} lr_waveform_finding;
+
 /* Each guess at its best sample. The arrays are (subkeys, guesses). Guesses whose log-likelihoods
  * differ only by rounding (1 part in 10^10) are given exactly the same one. */
 typedef struct {
@@ -45,6 +53,7 @@ typedef struct {
     /* LRA alone: the fitted weight of each bit of the value, (subkeys, guesses, weight_count). */
     double *weights;
     size_t weight_count;
+    lr_waveform_finding waveform;
 } lr_scores;
 
 void lr_scores_free(lr_scores *scores);

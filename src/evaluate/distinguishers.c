@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/sizes.h"
+#include "joint/joint.h"
 
 #include <string.h>
 #include <strings.h>
@@ -26,9 +27,10 @@ static bool lra_has_traces_to_spare(const lr_scoring_job *job)
 }
 
 static const lr_distinguisher distinguishers[] = {
-    {"cpa", "rho", &lr_cpa_scorer, always},
-    {"mia", "MI", &lr_mia_scorer, levels_are_shared},
-    {"lra", "R^2", &lr_lra_scorer, lra_has_traces_to_spare},
+    {"cpa", "rho", &lr_cpa_scorer, NULL, always},
+    {"mia", "MI", &lr_mia_scorer, NULL, levels_are_shared},
+    {"lra", "R^2", &lr_lra_scorer, NULL, lra_has_traces_to_spare},
+    {"joint", "rho", NULL, lr_joint_score, lr_joint_applies},
 };
 
 static lr_status choose_one(const char *name, size_t length, lr_choice *choice, lr_error *error)

@@ -17,9 +17,13 @@ typedef struct {
     const lr_resources *resources;
 } lr_scoring_job;
 
+/* For a job of one point, whose rows end there. `scores` comes from lr_peaks_create(). */
+typedef lr_status lr_own_scoring(const lr_scoring_job *job, lr_scores *scores, lr_error *error);
+
 typedef struct {
     const char *name, *statistic;
-    const lr_scorer *scorer;
+    const lr_scorer *scorer;                    /* from the scan that they all share; or else */
+    lr_own_scoring *score;                      /* from the traces, by itself */
     bool (*applies)(const lr_scoring_job *job); /* whether it belongs among the defaults */
 } lr_distinguisher;
 

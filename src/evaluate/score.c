@@ -1,6 +1,7 @@
 /* Scores a choice of distinguishers together, from one scan of the traces. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "base/sizes.h"
 #include "evaluate/distinguishers.h"
 #include "evaluate/scan.h"
@@ -23,6 +24,9 @@ typedef struct {
 
 static size_t slot_of(const lr_distinguisher *distinguisher)
 {
+    if (!distinguisher->scorer) {
+        return SLOTS;
+    }
     return distinguisher->scorer->reads == &lr_sums_kind ? SUMS : COUNTS;
 }
 
@@ -71,7 +75,7 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
     for (size_t i = 0; i < self->choice->count; i++) {
         const lr_distinguisher *chosen = self->choice->items[i];
         size_t slot = slot_of(chosen);
-        if (point >= self->points[slot].begin && point < self->points[slot].end) {
+        if (slot < SLOTS && point >= self->points[slot].begin && point < self->points[slot].end) {
             LR_TRY(chosen->scorer->offer(accumulators[slot], &self->job->scoring, resources,
                                          &self->scores[point * self->choice->count + i], error));
         }
@@ -108,7 +112,12 @@ static lr_status run_passes(const lr_scoring_job *job, const lr_choice *choice, 
 {
     pass all = {.job = job, .choice = choice, .scores = scores};
     for (size_t i = 0; i < choice->count; i++) {
-        all.points[slot_of(choice->items[i])].end = job->point_count;
+        if (choice->items[i]->scorer) {
+            all.points[slot_of(choice->items[i])].end = job->point_count;
+        }
+    }
+    if (all.points[SUMS].end == 0 && all.points[COUNTS].end == 0) {
+        return LR_OK;
     }
     lr_range *shared_bins = &all.points[COUNTS];
     while (lr_bins_with_edges(job->bins) && lr_range_length(*shared_bins) > 1 &&
@@ -121,20 +130,59 @@ static lr_status run_passes(const lr_scoring_job *job, const lr_choice *choice, 
     return run_pass(&all, (lr_range){0, job->point_count}, error);
 }
 
+static lr_status score_alone(const lr_scoring_job *job, const lr_distinguisher *chosen,
+                             size_t point, lr_scores *scores, lr_error *error)
+{
+    lr_scoring_job alone = *job;
+    alone.points += point;
+    alone.point_count = 1;
+    alone.selection.rows.end = alone.selection.rows.begin + alone.points[0];
+    return chosen->score(&alone, scores, error);
+}
+
+/* Passes one stage's progress on as its share of the whole. */
+typedef struct {
+    lr_resources caller;
+    double done, share;
+} stage;
+
+static void report_stage(void *user, double done)
+{
+    const stage *self = user;
+    lr_report_progress(&self->caller, self->done + done * self->share);
+}
+
+static bool stage_is_interrupted(void *user)
+{
+    return lr_poll(&((const stage *)user)->caller, NULL) != LR_OK;
+}
+
 lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
                           lr_error *error)
 {
-    size_t count = job->point_count * choice->count;
+    size_t count = job->point_count * choice->count, stages = 1;
     LR_TRY(lr_bins_check(job->bins, error));
     LR_TRY(lr_lra_check_degree(job->scoring.lra_degree, error));
     for (size_t i = 0; i < count; i++) {
         LR_TRY(lr_peaks_create(job->target->info.subkeys, job->target->info.guesses, &scores[i],
                                error));
+        stages += !choice->items[i % choice->count]->scorer;
     }
-    LR_TRY(run_passes(job, choice, scores, error));
+    stage now = {job->resources ? *job->resources : (lr_resources){0}, 0, 1 / (double)stages};
+    lr_resources resources = {now.caller.threads, now.caller.memory, stage_is_interrupted,
+                              report_stage, &now};
+    lr_scoring_job staged = *job;
+    staged.resources = &resources;
+    LR_TRY(run_passes(&staged, choice, scores, error));
     for (size_t i = 0; i < count; i++) {
-        choice->items[i % choice->count]->scorer->finish(
-            job->target, &job->scoring, job->points[i / choice->count], &scores[i]);
+        const lr_distinguisher *chosen = choice->items[i % choice->count];
+        if (chosen->scorer) {
+            chosen->scorer->finish(job->target, &job->scoring, job->points[i / choice->count],
+                                   &scores[i]);
+        } else {
+            now.done += now.share;
+            LR_TRY(score_alone(&staged, chosen, i / choice->count, &scores[i], error));
+        }
     }
     return LR_OK;
 }

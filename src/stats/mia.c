@@ -106,11 +106,6 @@ static double bias_of(const scoring *job, const workspace *space, size_t at)
     return sum / LR_AUTO_GRIDS;
 }
 
-static double log_sum_exp(double a, double b)
-{
-    return fmax(a, b) + log1p(exp(-fabs(a - b)));
-}
-
 static bool offer_subkey(scoring *job, size_t sample, size_t subkey, int64_t bin_terms,
                          bool discrete, workspace *space, lr_scores *peaks)
 {
@@ -132,7 +127,7 @@ static bool offer_subkey(scoring *job, size_t sample, size_t subkey, int64_t bin
         double score = job->automatic ? information - bias_of(job, space, at) : information;
         /* The sum of two likelihoods is at most twice the larger, which mostly rules it out. */
         if (discrete && fmax(score, factors[guess]) + M_LN2 >= peaks->log_likelihood[at]) {
-            score = log_sum_exp(score, factors[guess]);
+            score = lr_log_sum_exp(score, factors[guess]);
         }
         lr_peaks_offer(peaks, at, score, information, job->counts->base.first_sample + sample);
     }

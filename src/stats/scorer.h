@@ -34,4 +34,9 @@ static inline double lr_fit_log_likelihood(double share, double freedom)
     return -0.5 * freedom * log1p(-fmin(share, 1 - 0x1p-40));
 }
 
+static inline double lr_log_sum_exp(double a, double b)
+{
+    return fmax(a, b) + log1p(exp(-fabs(a - b)));
+}
+
 #endif

@@ -180,7 +180,7 @@ def test_a_tie_is_not_a_recovered_key(attack):
     assert "recovered" not in summary
     assert "best key 00" not in summary
     assert re.search(r"to 2\^128\.\d; 2\^0\.0 if ties", summary)
-    assert summary.count("1-256 256 tie") == 3 * 16
+    assert summary.count("1-256 256 tie") == 2 * 16
     for result in run_json(*command)["results"]:
         assert result["recovered"] is False
         assert result["tied_subkeys"] == list(range(16))
