@@ -17,6 +17,9 @@ typedef struct {
      * taken, provided that all the traces in use share it. */
     lr_key key;
     double bits; /* the widest gap allowed between the rank bounds */
+    /* Other traces of the same length, with their keys, for `template`; or NULL. All its rows are
+     * used, so narrow it with lr_set_crop(). `samples` applies to it too. */
+    const lr_set *profile;
 } lr_attack_options;
 
 typedef struct {

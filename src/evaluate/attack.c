@@ -32,7 +32,7 @@ static lr_status run(const lr_set *set, const lr_target *target, const lr_attack
     LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
     size_t traces = lr_range_length(selection.rows);
     lr_scoring_job job = {selection, target, options->bins, {options->lra_degree},
-                          &traces,   1,      resources};
+                          &traces,   1,      resources,     options->profile};
     LR_TRY(lr_choose_distinguishers(options->distinguishers, &job, &choice, error));
     LR_TRY(lr_select_key(set, target, selection.rows, &options->key, &key, error));
     *result = (lr_attack_result){

@@ -5,7 +5,7 @@
 #include "evaluate/selection.h"
 #include "stats/scorer.h"
 
-/* What is to be scored. It holds no key. */
+/* What is to be scored. It holds no key of the attacked traces. */
 typedef struct {
     lr_selection selection;
     const lr_target *target;
@@ -15,6 +15,7 @@ typedef struct {
     const size_t *points;
     size_t point_count;
     const lr_resources *resources;
+    const lr_set *profile; /* or NULL; its keys are its own */
 } lr_scoring_job;
 
 /* For a job of one point, whose rows end there. `scores` comes from lr_peaks_create(). */
