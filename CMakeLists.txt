@@ -37,6 +37,7 @@ find_package(PkgConfig REQUIRED)
 
 add_subdirectory(src)
 add_subdirectory(cli)
+add_subdirectory(docs/figures)
 if(LEAKRANK_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -5,7 +5,7 @@ CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(if $(CI),-DLEAKRANK_WERROR
 CTEST = ctest -j$(shell nproc) --output-on-failure --no-tests=error --timeout 300 --test-dir
 TESTS = -DLEAKRANK_TESTS=ON -DLEAKRANK_PYTHON="$(CURDIR)/build/test-venv/bin/python"
 
-.PHONY: all demo test-tools test-build test sanitize fuzz portable lint bench clean
+.PHONY: all demo figures test-tools test-build test sanitize fuzz portable lint bench clean
 .NOTPARALLEL:
 
 all:
@@ -16,6 +16,9 @@ all:
 demo: all
 	build/leakrank simulate hw --traces 200 --seed 1 -o build/demo.npz
 	build/leakrank attack build/demo.npz
+
+figures: all
+	build/docs/figures/draw_figures docs/figures
 
 test-tools:
 	@$(INSTALL) build test

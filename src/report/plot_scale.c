@@ -108,30 +108,41 @@ static void set_even_ticks(lr_scale *scale, double step)
     }
 }
 
-/* At every `stride`th round number. False if they do not fit. */
-static bool set_logarithmic_ticks(lr_scale *scale, int stride)
+/* Coarseness 0 gives 1, 2, 5, 10; then come 1, 3, 10, every decade, every second one, and so on. */
+static double logarithmic_tick(int index, int coarseness)
 {
-    scale->tick_count = 0;
-    for (int i = stride * (int)floor(3 * log10(scale->from) / stride - 1);
-         round_number(i) <= scale->to * (1 + slack); i += stride) {
-        if (round_number(i) < scale->from * (1 - slack) || (scale->whole && i < 0)) {
-            continue;
-        }
-        if (scale->tick_count == LR_MAX_TICKS) {
-            return false;
-        }
-        add_tick(scale, round_number(i), round_number(i));
+    if (coarseness == 1) {
+        return (index % 2 ? 3 : 1) * pow(10, floor(index / 2.0));
     }
-    return labels_fit_side_by_side(scale);
+    return coarseness == 0 ? round_number(index) : pow(10, index * (coarseness - 1));
+}
+
+/* False if they do not fit. */
+static bool set_logarithmic_ticks(lr_scale *scale, int coarseness)
+{
+    int index = 0;
+    while (!scale->whole && logarithmic_tick(index, coarseness) > scale->from) {
+        index--;
+    }
+    for (scale->tick_count = 0; scale->tick_count < LR_MAX_TICKS; index++) {
+        double value = logarithmic_tick(index, coarseness);
+        if (value > scale->to * (1 + slack)) {
+            return labels_fit_side_by_side(scale);
+        }
+        if (value >= scale->from * (1 - slack)) {
+            add_tick(scale, value, value);
+        }
+    }
+    return false;
 }
 
 void lr_scale_finish_horizontal(lr_scale *scale)
 {
     give_length(scale);
     if (scale->logarithmic) {
-        /* 1, 2, 5; then every decade, every second decade, and so on. */
-        for (int stride = 1; !set_logarithmic_ticks(scale, stride);) {
-            stride = stride / 3 * 3 + 3;
+        int coarseness = 0;
+        while (!set_logarithmic_ticks(scale, coarseness)) {
+            coarseness++;
         }
         if (scale->tick_count >= 2) {
             return;
