@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 static lr_status pull_from_pipe(void *stream, void *out, size_t room, size_t *got, lr_error *error)
@@ -91,6 +92,20 @@ bool lr_file_is_on_disk(const lr_file *file)
     struct stat facts;
     return fstat(file->descriptor, &facts) == 0 && facts.st_nlink > 0 &&
            file->size == (size_t)facts.st_size;
+}
+
+bool lr_file_is_cached(const lr_file *file, size_t offset)
+{
+    char byte;
+    struct iovec place = {&byte, 1};
+    return preadv2(file->descriptor, &place, 1, (off_t)(file->start + offset), RWF_NOWAIT) >= 0 ||
+           errno != EAGAIN;
+}
+
+void lr_file_prefetch(const lr_file *file, size_t offset, size_t size)
+{
+    posix_fadvise(file->descriptor, (off_t)(file->start + offset), (off_t)size,
+                  POSIX_FADV_WILLNEED);
 }
 
 void lr_file_close(lr_file *file)

@@ -35,6 +35,12 @@ lr_status lr_file_read(const lr_file *file, size_t offset, size_t size, void *ou
 /* Whether it is the whole of a file that has a name, rather than a part or a spool. */
 bool lr_file_is_on_disk(const lr_file *file);
 
+/* False only if the byte is known to need a read from the disk. */
+bool lr_file_is_cached(const lr_file *file, size_t offset);
+
+/* Starts to read these bytes from the disk, and no others, without waiting for them. */
+void lr_file_prefetch(const lr_file *file, size_t offset, size_t size);
+
 void lr_file_close(lr_file *file);
 
 /* Of FILE:NAME, returns a copy of FILE (NULL without memory) and points `array` at NAME. A file

@@ -121,10 +121,6 @@ static lr_status shelve(const series *self, const char *path, lr_source *traces,
 static lr_status check_beside(const gathered *so_far, lr_role role, const lr_source *source,
                               const lr_source *traces, lr_error *error)
 {
-    if (so_far->without) {
-        return LR_FAIL(error, LR_BAD_INPUT, "%s: has no %s, unlike %s", so_far->without,
-                       lr_role_name(role), so_far->with);
-    }
     if (source->rows != traces->rows && !(role == LR_KEYS && source->rows == 1)) {
         return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu rows, but %s has %zu traces", source->name,
                        source->rows, traces->name, traces->rows);
@@ -172,6 +168,12 @@ static lr_status gather(series *self, const char *path, const lr_set_part *part,
         so_far->without = path;
     }
     if (!so_far->with || so_far->failed) {
+        return LR_OK;
+    }
+    if (!source || so_far->without) {
+        lr_error_set(&so_far->cause, "%s: has no %s, unlike %s", so_far->without,
+                     lr_role_name(role), so_far->with);
+        so_far->failed = true;
         return LR_OK;
     }
     const lr_source *traces = part->of[LR_TRACES];

@@ -46,16 +46,13 @@ static lr_status keep_only(lr_paths *paths, name_test *test, const char *wanted,
                            lr_error *error)
 {
     lr_status status = LR_OK;
-    size_t kept = 0;
-    for (size_t i = 0; i < paths->count; i++) {
-        if (status != LR_OK || passes(paths->items[i], test, wanted)) {
-            paths->items[kept++] = paths->items[i];
-        } else {
-            status = lr_paths_add(others, paths->items[i], error);
-            free(paths->items[i]);
-        }
+    lr_paths kept = {0};
+    for (size_t i = 0; i < paths->count && status == LR_OK; i++) {
+        const char *path = paths->items[i];
+        status = lr_paths_add(passes(path, test, wanted) ? &kept : others, path, error);
     }
-    paths->count = kept;
+    lr_paths_free(paths);
+    *paths = kept;
     return status;
 }
 
@@ -71,6 +68,11 @@ static bool find_series(const lr_paths *paths, lr_file_name *member)
     return false;
 }
 
+static const char *first_of(const lr_paths *paths)
+{
+    return paths->count ? paths->items[0] : "";
+}
+
 static lr_status ask_for_files(const char *folder, const char *one, const char *other,
                                lr_error *error)
 {
@@ -83,7 +85,7 @@ static lr_status ask_for_files(const char *folder, const char *one, const char *
 /* Files such as monday.npz and tuesday.npz: of one kind, and without numbers to tell by. */
 static lr_status check_alike(const char *folder, const lr_paths *paths, lr_error *error)
 {
-    const char *first = paths->items[0];
+    const char *first = first_of(paths);
     const char *extension = strrchr(lr_path_name(first), '.');
     for (size_t i = 0; i < paths->count && paths->count > 1; i++) {
         lr_file_name name;
@@ -113,7 +115,7 @@ static lr_status choose_traces(const char *folder, lr_paths *traces, lr_paths *o
         lr_file_name name;
         lr_file_name_parse(rest.items[i], &name);
         status = name.names_role || (has_rival && has_pattern(&name, member.pattern))
-                     ? ask_for_files(folder, traces->items[0], rest.items[i], error)
+                     ? ask_for_files(folder, first_of(traces), rest.items[i], error)
                      : lr_paths_add(others, rest.items[i], error);
     }
     lr_paths_free(&rest);
@@ -124,7 +126,7 @@ static lr_status choose_traces(const char *folder, lr_paths *traces, lr_paths *o
 static lr_status choose_beside(lr_set_files *files, lr_paths *others, lr_error *error)
 {
     lr_file_name traces;
-    lr_file_name_parse(files->of[LR_TRACES].items[0], &traces);
+    lr_file_name_parse(first_of(&files->of[LR_TRACES]), &traces);
     for (lr_role role = LR_PLAINTEXTS; role <= LR_KEYS; role++) {
         lr_paths *paths = &files->of[role];
         const char *letters = any_passes(paths, has_letters, traces.letters) ? traces.letters : "";
@@ -225,7 +227,7 @@ lr_status lr_set_files_of_folder(const char *folder, lr_notes *notes, lr_set_fil
     }
     if (status == LR_OK && others.count) {
         lr_paths_sort(&others);
-        lr_notes_add(notes, may_be_traces(&others, files->of[LR_TRACES].items[0]),
+        lr_notes_add(notes, may_be_traces(&others, first_of(&files->of[LR_TRACES])),
                      "%s: left out %s", folder, lr_paths_format(&others).text);
     }
     lr_paths_free(&entries);

@@ -14,6 +14,7 @@ enum {
     /* How much of a column is turned at once. Not a power of two, for the cache's sake. */
     COLUMN_PIECE_BYTES = 4096 - 64,
     TILE_COLUMN_MULTIPLE = 64,
+    PREFETCHED_LINES = 256,
 };
 
 typedef struct {
@@ -22,6 +23,26 @@ typedef struct {
     lr_layout layout;
     char *with_gaps, *tile; /* BUFFER_BYTES each, but only during a read, as a set may keep many */
 } strided_source;
+
+/* Left to itself, the kernel waits for the disk at each line. So unless the lines are cached, or
+ * lie close enough for its read-ahead, it is asked for many at once. */
+static lr_status read_far_lines(const lr_file *file, size_t first, size_t stride, size_t width,
+                                size_t count, char *out, lr_error *error)
+{
+    for (size_t begin = 0; begin < count; begin += PREFETCHED_LINES) {
+        size_t end = lr_min(begin + PREFETCHED_LINES, count);
+        if (stride - width > NEAR_STRIDE && end - begin > 1 &&
+            !lr_file_is_cached(file, first + (end - 1) * stride + width - 1)) {
+            for (size_t line = begin; line < end; line++) {
+                lr_file_prefetch(file, first + line * stride, width);
+            }
+        }
+        for (size_t line = begin; line < end; line++) {
+            LR_TRY(lr_file_read(file, first + line * stride, width, out + line * width, error));
+        }
+    }
+    return LR_OK;
+}
 
 static lr_status read_lines(const strided_source *self, lr_range lines, lr_range elements,
                             char *out, lr_error *error)
@@ -35,11 +56,7 @@ static lr_status read_lines(const strided_source *self, lr_range lines, lr_range
         return lr_file_read(&self->file, first, count * width, out, error);
     }
     if (stride > NEAR_STRIDE) {
-        for (size_t line = 0; line < count; line++) {
-            LR_TRY(
-                lr_file_read(&self->file, first + line * stride, width, out + line * width, error));
-        }
-        return LR_OK;
+        return read_far_lines(&self->file, first, stride, width, count, out, error);
     }
     for (size_t line = 0; line < count; line += BUFFER_BYTES / stride) {
         lr_matrix part = {self->with_gaps, type, lr_min(BUFFER_BYTES / stride, count - line),

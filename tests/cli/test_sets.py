@@ -230,6 +230,20 @@ def test_key_and_texts_are_checked_against_each_other():
     assert "the given key and the texts disagree" in wrong
 
 
+@pytest.mark.parametrize(
+    ("cipher", "key", "plain", "encrypted"),
+    [
+        ("DES", "133457799bbcdff1", "0123456789abcdef", "85e813540f0ab405"),
+        ("PRESENT", "00" * 10, "00" * 8, "5579c1387b228445"),
+    ],
+)
+def test_other_ciphers_are_checked_too(cipher, key, plain, encrypted):
+    texts = {"pt": [list(bytes.fromhex(plain))], "ct": [list(bytes.fromhex(encrypted))]}
+    np.savez("s.npz", traces=TRACES[:1], **texts)
+    assert convert("s.npz", "--key", key)[1] == ""
+    assert f"{cipher} does not give" in convert("s.npz", "--key", "f" + key[1:])[1]
+
+
 def test_a_folder_opens_its_project_and_protects_its_files(data):
     shutil.copytree(data / "traces" / "cw-project", "p", copy_function=shutil.copyfile)
     for path in "p", "p/Tutorial_B5_data/traces":
@@ -249,4 +263,6 @@ def test_no_input_is_overwritten(folder):
             assert_refused(command, "d", option, output, naming=[output, "overwrite"])
     given = ["d/0.npz", "--ciphertexts", "elsewhere.npz:pt"]
     assert_refused("convert", *given, "-o", "elsewhere.npz", naming=["overwrite"])
+    table = ["d/0.npz", "--model", "table:elsewhere.npz"]
+    assert_refused("attack", *table, "--save-scores", "elsewhere.npz", naming=["overwrite"])
     assert ((folder / "0.npz").read_bytes(), (folder / "1.npz").read_bytes()) == before
