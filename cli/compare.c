@@ -63,18 +63,10 @@ static lr_status parse_bins_list(const char *text, void *value, lr_error *error)
                       &options->bins_count, error);
 }
 
-static lr_status parse_one_degree(const char *text, void *value, lr_error *error)
-{
-    size_t degree;
-    TRY(parse_count(text, &degree, error));
-    *(unsigned *)value = (unsigned)degree;
-    return LR_OK;
-}
-
 static lr_status parse_degree_list(const char *text, void *value, lr_error *error)
 {
     lr_compare_options *options = value;
-    return parse_list(text, parse_one_degree, options->lra_degrees, sizeof *options->lra_degrees,
+    return parse_list(text, parse_small_count, options->lra_degrees, sizeof *options->lra_degrees,
                       LR_MAX_LRA_DEGREE, &options->lra_degree_count, error);
 }
 

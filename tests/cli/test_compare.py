@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+
 from support import assert_refused, run, run_json
 
 PSI = ["compare", "--scenario", "psi", "--experiments", 30]
@@ -113,7 +114,8 @@ def test_a_bad_sample_is_named_by_its_place_in_the_file(measured, tmp_path, expe
 def test_the_table_shows_what_the_json_holds(measured):
     command = "compare", measured, "--with", "cpa,mia", "--at", "20,60", "--experiments", 3
     lines = run(*command).stdout.splitlines()
-    assert lines[0].startswith("Verdict:") and lines[0].endswith("60 traces (cpa).")
+    assert lines[0].startswith("Verdict:")
+    assert lines[0].endswith("60 traces (cpa).")
     assert "3 experiments on resampled subsets of 130 traces" in lines
     rows = [line.split()[:2] for line in lines if line.startswith(" " * 8)]
     points = [point for curve in points_of(*command) for point in curve]

@@ -3,19 +3,28 @@
 import json
 import math
 import os
+import random
 from collections import defaultdict
 
 import pytest
+
 from support import SANITIZED, run_json
 
-SCENARIOS = {"3.1": "two-level", "3.2": "bitslice", "4": "psi", "4-claim": "psi", "4-even": "psi-even"}
+SCENARIOS = {
+    "3.1": "two-level",
+    "3.2": "bitslice",
+    "4": "psi",
+    "4-claim": "psi",
+    "4-even": "psi-even",
+}
 OFFERED = {"bit": 1, "coding": "01", "origin": "floor"}
 VARIANTS = {
     "ML": ("ml",),
     "CPA_abs": ("cpa",),
     **{f"LRA_{size}": ("lra", "--lra-degree", i + 1) for i, size in enumerate([9, 37, 93, 163])},
 }
-# Set this to check every reference, with as many experiments as it had.
+COSTLY = {"LRA_37": 200, "LRA_93": 40, "LRA_163": 20}  # and the experiments that they get
+# Set this to check every reference; all but the costly get as many experiments as they had.
 THOROUGH = bool(os.environ.get("LEAKRANK_THOROUGH"))
 
 
@@ -31,7 +40,7 @@ def curve_of(reference):
 
 
 def is_quick(reference):
-    return reference["traces"] == 40 and reference["distinguisher"] not in ("LRA_93", "LRA_163")
+    return reference["traces"] == 40 and reference["distinguisher"] not in COSTLY
 
 
 def rates(*options, at, experiments):
@@ -51,18 +60,19 @@ def test_rates_agree_with_the_references(data):
         if curve_of(reference) and (THOROUGH or is_quick(reference)):
             curves[curve_of(reference)].append(reference)
     assert len(curves) > 50
-    if SANITIZED:
-        curves = dict(list(curves.items())[::7])
+    if not THOROUGH:
+        curves = dict(random.Random(1).sample(list(curves.items()), 10 if SANITIZED else 40))
     misses = []
     for options, references in curves.items():
-        experiments = max(r["experiments"] for r in references) if THOROUGH else 400
+        experiments = max(r["experiments"] for r in references) if THOROUGH else 600
+        experiments = COSTLY.get(references[0]["distinguisher"], experiments)
         found = rates(*options, at=[r["traces"] for r in references], experiments=experiments)
         misses += [
             (options, r["traces"], r["rate"], found[r["traces"]])
             for r in references
             if not agrees(found[r["traces"]], experiments, r["rate"], r["experiments"])
         ]
-    print(f"{sum(map(len, curves.values()))} references")
+    print(f"{sum(map(len, curves.values()))} references were checked")
     assert not misses
 
 

@@ -6,6 +6,7 @@ import shlex
 
 import numpy as np
 import pytest
+
 from aes import SBOX
 from support import run
 
@@ -53,5 +54,7 @@ def test_the_suggested_attack_finds_the_key(tmp_path, scenario, samples):
     said = run("simulate", scenario, "--samples", samples, "--output=-my set.npz", cwd=tmp_path)
     program, command, *words = shlex.split(said.stdout.splitlines()[-1])
     assert program == "leakrank"
-    (result,) = json.loads(run(command, "--json", "--with=mia", *words, cwd=tmp_path).stdout)["results"]
+    (result,) = json.loads(run(command, "--json", "--with=mia", *words, cwd=tmp_path).stdout)[
+        "results"
+    ]
     assert [subkey["rank"] for subkey in result["subkeys"]] == [1] * samples

@@ -40,7 +40,8 @@ static void discrete_noise_weighs_and_rules_out(void **state)
     double totals[256] = {0};
     score((lr_law){2, {0, 1}, 2, {0, 1}, {0.25, 0.75}, 0}, (float[]){1, 2}, totals);
     for (int guess = 0; guess < 256; guess++) {
-        assert_close(exp(totals[guess]), (bit(0, guess) ? 0.25 : 0.75) * 0.75 * bit(1, guess), 1e-15);
+        assert_close(exp(totals[guess]), (bit(0, guess) ? 0.25 : 0.75) * 0.75 * bit(1, guess),
+                     1e-15);
     }
 }
 
