@@ -79,8 +79,8 @@ typedef lr_status lr_output_writer(void *user, FILE *stream, lr_error *error);
 lr_status lr_output_write(const char *path, lr_output_writer *writer, void *user, lr_error *error);
 
 /* To call before a long job. Refuses an output that cannot be written, or that is the same file as
- * an input, under whatever name, or a file in an input folder. Inputs may be FILE:NAME; those that
- * are NULL or name no file (a key in hex) are skipped. */
+ * an input, under whatever name. lr_set_open() checks the files of a folder. Inputs may be
+ * FILE:NAME; those that are NULL or name no file (a key in hex) are skipped. */
 lr_status lr_output_check(const char *path, const char *const *inputs, size_t input_count,
                           lr_error *error);
 

@@ -4,6 +4,7 @@
 #include "base/sizes.h"
 #include "formats/notes.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -45,7 +46,8 @@ lr_status lr_container_probe(const char *path, lr_request request, lr_container 
                                 .role = request.role,
                                 .options = request.options,
                                 .notes = request.notes,
-                                .guard = request.guard};
+                                .guard = request.guard,
+                                .scale = request.scale};
     char *file_name = lr_path_split(path, &container->chosen);
     if (!file_name) {
         return LR_OUT_OF_MEMORY(error);
@@ -112,7 +114,7 @@ void lr_container_note(const lr_container *container, const char *format, ...)
     lr_notes_add(container->notes, false, "%s: %s", container->file.name, note.text);
 }
 
-static lr_status check_guard(lr_output_guard *guard, const char *path, lr_error *error)
+lr_status lr_guard_check(lr_output_guard *guard, const char *path, lr_error *error)
 {
     if (guard && guard->status == LR_OK) {
         guard->status = lr_output_check(guard->output, &path, 1, &guard->refusal);
@@ -124,8 +126,30 @@ static lr_status check_guard(lr_output_guard *guard, const char *path, lr_error 
 lr_status lr_container_open_file(const lr_container *container, const char *path, lr_file *file,
                                  lr_error *error)
 {
-    LR_TRY(check_guard(container->guard, path, error));
+    LR_TRY(lr_guard_check(container->guard, path, error));
     return lr_file_open(path, container->resources, file, error);
+}
+
+lr_status lr_container_check_scale(const lr_container *container, double gain, double offset,
+                                   lr_error *error)
+{
+    lr_code_scale *first = container->scale;
+    if (!first || container->role != LR_TRACES || isnan(gain)) {
+        return LR_OK;
+    }
+    if (!*first->file) {
+        *first = (lr_code_scale){.gain = gain, .offset = offset};
+        snprintf(first->file, sizeof first->file, "%s", container->file.name);
+    }
+    if (gain != first->gain || offset != first->offset) {
+        bool in_gain = gain != first->gain;
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "%s: its Y %s is %.9g, but that of %s is %.9g, so their codes are not "
+                       "comparable; use the files of one scale",
+                       container->file.name, in_gain ? "scale" : "offset", in_gain ? gain : offset,
+                       first->file, in_gain ? first->gain : first->offset);
+    }
+    return LR_OK;
 }
 
 void lr_container_close(lr_container *container)

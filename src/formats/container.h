@@ -30,6 +30,12 @@ typedef struct {
     lr_error refusal;
 } lr_output_guard;
 
+/* The scale of a set's first file whose samples are codes. Its other files must share it. */
+typedef struct {
+    double gain, offset;
+    char file[256]; /* "" until there is one */
+} lr_code_scale;
+
 /* How a file is to be opened. Its pointers may be NULL, and are kept. */
 typedef struct {
     lr_role role;
@@ -37,6 +43,7 @@ typedef struct {
     lr_read_options options;
     lr_notes *notes;
     lr_output_guard *guard;
+    lr_code_scale *scale;
 } lr_request;
 
 typedef struct lr_format lr_format;
@@ -49,6 +56,7 @@ typedef struct {
     lr_read_options options;
     lr_notes *notes;
     lr_output_guard *guard;
+    lr_code_scale *scale;
     const lr_format *format;
     void *state; /* the format's own */
     lr_array *arrays;
@@ -94,6 +102,13 @@ __attribute__((format(printf, 2, 3))) void lr_container_note(const lr_container 
 /* Opens a further file that this one names. Unlike lr_file_open(), it refuses the job's output. */
 lr_status lr_container_open_file(const lr_container *container, const char *path, lr_file *file,
                                  lr_error *error);
+
+/* Refuses a `path` that is the job's output. `guard` may be NULL. */
+lr_status lr_guard_check(lr_output_guard *guard, const char *path, lr_error *error);
+
+/* For samples that are read as codes: refuses a scale that differs from the set's. */
+lr_status lr_container_check_scale(const lr_container *container, double gain, double offset,
+                                   lr_error *error);
 
 void lr_container_close(lr_container *container);
 

@@ -64,6 +64,18 @@ static lr_status reopen(joined_source *self, size_t index, lr_error *error)
     return LR_OK;
 }
 
+/* `type` is float32, or an integer of 16 or 32 bits, and holds the value. */
+static void store(double value, lr_type type, void *place)
+{
+    if (type == LR_F32) {
+        memcpy(place, &(float){(float)value}, sizeof(float));
+    } else if (lr_type_size(type) == sizeof(uint16_t)) {
+        memcpy(place, &(uint16_t){(uint16_t)(int64_t)value}, sizeof(uint16_t));
+    } else {
+        memcpy(place, &(uint32_t){(uint32_t)(int64_t)value}, sizeof(uint32_t));
+    }
+}
+
 /* In place, from the end, so that no value is overwritten before it is read. */
 static void widen(char *values, size_t count, lr_type from, lr_type to)
 {
@@ -78,8 +90,7 @@ static void widen(char *values, size_t count, lr_type from, lr_type to)
             continue;
         }
         for (size_t i = 0; i < length; i++) {
-            float value = (float)wide[i];
-            memcpy(values + (begin + i) * sizeof value, &value, sizeof value);
+            store(wide[i], to, values + (begin + i) * lr_type_size(to));
         }
     }
 }
@@ -152,6 +163,28 @@ static bool fits_float64(lr_type type)
     return type != LR_I64 && type != LR_U64;
 }
 
+static bool is_signed(lr_type type)
+{
+    return type == LR_I8 || type == LR_I16 || type == LR_I32;
+}
+
+static bool integer_holds(lr_type wide, lr_type type)
+{
+    return wide == type || (lr_type_is_integer(type) && lr_type_size(wide) > lr_type_size(type) &&
+                            (is_signed(wide) || !is_signed(type)));
+}
+
+static lr_type common_type(lr_type a, lr_type b)
+{
+    const lr_type integers[] = {LR_U16, LR_I16, LR_U32, LR_I32};
+    for (size_t i = 0; i < LR_COUNT_OF(integers); i++) {
+        if (integer_holds(integers[i], a) && integer_holds(integers[i], b)) {
+            return integers[i];
+        }
+    }
+    return fits_float32(a) && fits_float32(b) ? LR_F32 : LR_F64;
+}
+
 static lr_status make_room_for(joined_source *self, const lr_source *part, lr_error *error)
 {
     lr_source *whole = &self->source;
@@ -169,11 +202,12 @@ static lr_status make_room_for(joined_source *self, const lr_source *part, lr_er
         return LR_OK;
     }
     if (!fits_float64(part->type) || !fits_float64(whole->type)) {
-        return LR_FAIL(error, LR_BAD_INPUT, "%s: is %s, but %s is %s, and no type holds both",
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "%s: is %s, but %s is %s, and 64-bit integers mix with no other type",
                        part->name, lr_type_name(part->type), self->first_name,
                        lr_type_name(self->parts[0].type));
     }
-    whole->type = fits_float32(part->type) && fits_float32(whole->type) ? LR_F32 : LR_F64;
+    whole->type = common_type(part->type, whole->type);
     return LR_OK;
 }
 

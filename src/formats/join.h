@@ -5,7 +5,7 @@
 #include <leakrank/source.h>
 
 /* Takes over the parts, at least one, even on failure. A part whose rows differ in length from the
- * first's is refused by name. Differing types become a float type that holds every value. */
+ * first's is refused by name. Differing types become the smallest that holds every value. */
 lr_status lr_source_join(lr_source *const *parts, size_t count, const char *name,
                          lr_source **joined, lr_error *error);
 

@@ -192,6 +192,9 @@ static lr_status open_array(const lr_container *container, const lr_array *array
     waveform wave;
     lr_source *raw;
     LR_TRY(read_waveform(&container->file, &wave, error));
+    if (array->handle == RAW) {
+        LR_TRY(lr_container_check_scale(container, wave.gain, wave.offset, error));
+    }
     LR_TRY(lr_strided_open(&container->file, wave.layout, &raw, error));
     if (array->handle == RAW) {
         *source = raw;

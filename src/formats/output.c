@@ -145,15 +145,5 @@ lr_status lr_output_check(const char *path, const char *const *inputs, size_t in
         }
     }
     destination place;
-    LR_TRY(find_destination(path, &place, error));
-    struct stat folder;
-    exists = exists && stat(place.folder, &folder) == 0;
-    for (size_t i = 0; i < input_count && exists; i++) {
-        if (inputs[i] && is_file(inputs[i], &folder)) {
-            return LR_FAIL(error, LR_BAD_INPUT,
-                           "%s: writing it would overwrite a file of the input folder %s", path,
-                           inputs[i]);
-        }
-    }
-    return LR_OK;
+    return find_destination(path, &place, error);
 }

@@ -104,6 +104,49 @@ void lr_paths_sort(lr_paths *paths)
     }
 }
 
+static bool have_same_numbers(const char *a, const char *b)
+{
+    for (;;) {
+        a += strcspn(a, "0123456789");
+        b += strcspn(b, "0123456789");
+        if (!*a || !*b) {
+            return *a == *b;
+        }
+        if (compare_numbers(&a, &b) != 0) {
+            return false;
+        }
+    }
+}
+
+bool lr_paths_differ_in_numbers(const lr_paths *paths)
+{
+    for (size_t i = 1; i < paths->count; i++) {
+        if (!have_same_numbers(paths->items[0], paths->items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+lr_status lr_paths_check_distinct(const lr_paths *paths, lr_error *error)
+{
+    lr_paths resolved = {0};
+    lr_status status = LR_OK;
+    for (size_t i = 0; i < paths->count && status == LR_OK; i++) {
+        char real[PATH_MAX];
+        const char *path = paths->items[i];
+        status = lr_paths_add(&resolved, realpath(path, real) ? real : path, error);
+    }
+    lr_paths_sort(&resolved);
+    for (size_t i = 1; i < resolved.count && status == LR_OK; i++) {
+        if (strcmp(resolved.items[i - 1], resolved.items[i]) == 0) {
+            status = LR_FAIL(error, LR_BAD_INPUT, "%s: is given twice", resolved.items[i]);
+        }
+    }
+    lr_paths_free(&resolved);
+    return status;
+}
+
 void lr_paths_free(lr_paths *paths)
 {
     for (size_t i = 0; i < paths->count; i++) {

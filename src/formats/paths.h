@@ -20,6 +20,12 @@ lr_status lr_paths_add_folder(lr_paths *paths, const char *folder, lr_error *err
 /* Natural order: t.2 comes before t.10, and letter case matters last. */
 void lr_paths_sort(lr_paths *paths);
 
+/* False for run1/monday.npy and run1/friday.npy. */
+bool lr_paths_differ_in_numbers(const lr_paths *paths);
+
+/* Refuses a file that is there twice, under whatever path. */
+lr_status lr_paths_check_distinct(const lr_paths *paths, lr_error *error);
+
 void lr_paths_free(lr_paths *paths);
 
 typedef struct {

@@ -32,6 +32,29 @@ static lr_status open_as(const opening *set, const char *path, lr_role role, lr_
     return lr_set_part_open_given(path, request, source, error);
 }
 
+/* Also texts and keys that this job does not read, as they still belong to the set. */
+static lr_status guard_files(const file_group *group, lr_error *error)
+{
+    for (lr_role role = LR_TRACES; role <= LR_KEYS; role++) {
+        const lr_paths *paths = &group->files.of[role];
+        for (size_t i = 0; i < paths->count; i++) {
+            LR_TRY(lr_guard_check(group->set->request.guard, paths->items[i], error));
+        }
+    }
+    return LR_OK;
+}
+
+/* Texts for all the files at once meet their traces by the files' order alone. */
+static bool texts_span_files(const file_group *group)
+{
+    for (lr_role role = LR_PLAINTEXTS; role <= LR_CIPHERTEXTS; role++) {
+        if (!group->set->wanted[role] || group->pairing[role] == LR_FILES_SHARED) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* NOLINTBEGIN(misc-no-recursion): a folder's own folders are left out, so the depth is two. */
 static lr_status open_folder(opening *set, const char *folder, lr_set_part *part, lr_error *error)
 {
@@ -92,6 +115,7 @@ static lr_status open_part(void *user, size_t index, lr_set_part *part, lr_error
 static lr_status open_group(file_group *group, lr_set_part *whole, lr_error *error)
 {
     opening *set = group->set;
+    LR_TRY(guard_files(group, error));
     for (lr_role role = LR_PLAINTEXTS; role <= LR_KEYS; role++) {
         group->pairing[role] =
             set->wanted[role] ? lr_set_files_pairing(&group->files, role) : LR_FILES_NONE;
@@ -102,6 +126,9 @@ static lr_status open_group(file_group *group, lr_set_part *whole, lr_error *err
     } else {
         lr_notes_add(set->request.notes, false, "joined %zu files in this order: %s", traces->count,
                      lr_paths_format(traces).text);
+        if (texts_span_files(group)) {
+            lr_set_files_doubt_order(&group->files, set->request.notes);
+        }
         LR_TRY(lr_series_open(traces, group->name, set->request, open_part, group, &set->kept,
                               whole, error));
     }
@@ -158,8 +185,9 @@ lr_status lr_set_open(const lr_set_paths *paths, const lr_resources *resources, 
     }
     lr_output_guard guard = {.output = paths->output};
     bool replaces = paths->output && access(paths->output, F_OK) == 0;
-    opening self = {
-        .request = {LR_TRACES, resources, paths->options, &set->notes, replaces ? &guard : NULL}};
+    lr_code_scale scale = {0};
+    opening self = {.request = {LR_TRACES, resources, paths->options, &set->notes,
+                                replaces ? &guard : NULL, &scale}};
     lr_set_part given = {0}, whole = {0};
     lr_status status = open_whole(&self, paths, &given, &whole, error);
     if (guard.status != LR_OK) {

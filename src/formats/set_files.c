@@ -252,16 +252,51 @@ lr_status lr_set_files_of_list(const char *const *paths, size_t count, lr_set_fi
             LR_TRY(lr_paths_add(&files->of[LR_TRACES], paths[i], error));
         }
     }
-    for (lr_role role = LR_TRACES; role <= LR_KEYS; role++) {
+    files->as_given = !lr_paths_differ_in_numbers(&files->of[LR_TRACES]);
+    for (lr_role role = files->as_given ? LR_PLAINTEXTS : LR_TRACES; role <= LR_KEYS; role++) {
         lr_paths_sort(&files->of[role]);
     }
+    return lr_paths_check_distinct(&files->of[LR_TRACES], error);
+}
+
+/* Cuts the last number off a name's numbers. */
+static size_t take_last_number(lr_file_name *name)
+{
+    char *last = name->numbers + strlen(name->numbers);
+    last -= last > name->numbers;
+    while (last > name->numbers && last[-1] != '.') {
+        last--;
+    }
+    size_t number = strtoul(last, NULL, 10);
+    *last = '\0';
+    return number;
+}
+
+void lr_set_files_doubt_order(const lr_set_files *files, lr_notes *notes)
+{
     const lr_paths *traces = &files->of[LR_TRACES];
-    for (size_t i = 1; i < traces->count; i++) {
-        if (strcmp(traces->items[i - 1], traces->items[i]) == 0) {
-            return LR_FAIL(error, LR_BAD_INPUT, "%s: is given twice", traces->items[i]);
+    size_t misfit = 0, gap = 0, single_steps = 0;
+    for (size_t i = 1; i < traces->count && !files->as_given && !misfit; i++) {
+        lr_file_name before, name;
+        lr_file_name_parse(traces->items[i - 1], &before);
+        lr_file_name_parse(traces->items[i], &name);
+        size_t step = take_last_number(&name) - take_last_number(&before);
+        if (!has_pattern(&name, before.pattern)) {
+            misfit = i;
+        } else if (strcmp(name.numbers, before.numbers) == 0) {
+            single_steps += step == 1;
+            gap = step > 1 && !gap ? i : gap;
         }
     }
-    return LR_OK;
+    size_t at = misfit ? misfit : 2 * single_steps >= traces->count - 1 ? gap : 0;
+    if (at) {
+        lr_notes_add(notes, true,
+                     "%s comes after %s, %s; check that the texts have this order, as wrongly "
+                     "paired texts make a device look safe",
+                     traces->items[at], traces->items[at - 1],
+                     misfit ? "though they are not of one numbered series"
+                            : "with a gap in the numbers");
+    }
 }
 
 lr_pairing lr_set_files_pairing(const lr_set_files *files, lr_role role)

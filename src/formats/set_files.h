@@ -5,9 +5,10 @@
 #include "formats/paths.h"
 #include "formats/roles.h"
 
-/* By role, each in natural order. There is at least one for the traces. */
+/* By role, each in natural order unless `as_given`. There is at least one for the traces. */
 typedef struct {
     lr_paths of[LR_SET_ROLES];
+    bool as_given; /* the traces were listed, and have no numbers to sort by */
 } lr_set_files;
 
 /* Both start from all zeros, and leave `files` to be freed even on failure. */
@@ -24,6 +25,9 @@ typedef enum {
 } lr_pairing;
 
 lr_pairing lr_set_files_pairing(const lr_set_files *files, lr_role role);
+
+/* Warns if the trace files are no series, or one with a gap. */
+void lr_set_files_doubt_order(const lr_set_files *files, lr_notes *notes);
 
 void lr_set_files_free(lr_set_files *files);
 

@@ -119,10 +119,13 @@ static lr_sheet_row read_row(const lr_row *text, lr_sheet_kind kind, size_t begi
     lr_number before = {0};
     bool after_cut = false;
     bool may_be_hex = kind != LR_SHEET_SCORES && !is_lettered_header(text);
+    /* Samples have digits, so a;b;c names their columns. */
+    bool letters_are_names = kind == LR_SHEET_SAMPLES && !strpbrk(text->line.text, "0123456789");
     for (size_t column = 0; column < text->count; column++, cell = lr_cell_after(cell)) {
         lr_number number = lr_number_parse(cell);
         values[begin + column] = number.value;
-        if (may_be_hex && number.kind != LR_CELL_NUMBER && lr_looks_like_bytes(cell)) {
+        bool is_name = letters_are_names && strlen(cell) == 1;
+        if (may_be_hex && !is_name && number.kind != LR_CELL_NUMBER && lr_looks_like_bytes(cell)) {
             number.kind = LR_CELL_BROKEN;
             row.byte_cells++;
         } else if (number.kind == LR_CELL_WORD) {

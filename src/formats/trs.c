@@ -1,15 +1,15 @@
 /* Riscure Inspector's .trs: the samples, and the parts of the data field, as arrays. */
 #include "base/sizes.h"
 #include "formats/container.h"
+#include "formats/sign.h"
 #include "formats/strided.h"
 #include "formats/trs_header.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { UNKNOWN_TEXTS = LR_MAX_ARRAYS }; /* other handles count the layouts */
+enum { SAMPLES = 0, UNKNOWN_TEXTS = LR_MAX_ARRAYS }; /* other handles count the layouts */
 enum { BLOCK_BYTES = 16 };
-enum { PROBES = 64, PROBE_SAMPLES = 8192, FAR_APART = 192 };
 
 typedef struct {
     lr_trs_header header;
@@ -154,25 +154,11 @@ static lr_status list(lr_container *container, lr_error *error)
     return add_chosen_bytes(container, header->data_bytes, error);
 }
 
-/* The same sample of neighbouring traces seldom jumps across most of the range. Under the wrong
- * sign it does so whenever the signal crosses the point where that reading wraps. */
 static lr_status check_sign(lr_source *samples, lr_error *error)
 {
-    size_t probes = lr_min(PROBES, samples->rows - 1);
-    size_t width = lr_min(PROBE_SAMPLES, samples->columns);
-    size_t signed_jumps = 0, unsigned_jumps = 0;
-    for (size_t i = 0; i < probes; i++) {
-        size_t row = lr_even_part(samples->rows - 1, probes, i).begin;
-        size_t column = (samples->columns - width) * i / lr_max(probes - 1, 1);
-        uint8_t pair[2 * PROBE_SAMPLES];
-        LR_TRY(samples->read(samples, (lr_range){row, row + 2}, (lr_range){column, column + width},
-                             pair, error));
-        for (size_t j = 0; j < width; j++) {
-            signed_jumps += abs((int8_t)pair[j] - (int8_t)pair[width + j]) > FAR_APART;
-            unsigned_jumps += abs(pair[j] - pair[width + j]) > FAR_APART;
-        }
-    }
-    if (signed_jumps > 4 * unsigned_jumps + 8) {
+    bool wraps;
+    LR_TRY(lr_sign_seems_wrong(samples, &wraps, error));
+    if (wraps) {
         return LR_FAIL(error, LR_BAD_INPUT,
                        "%s: its 8-bit samples should be signed, but jump between 127 and -128 as "
                        "unsigned ones would; give --unsigned or --signed",
@@ -192,6 +178,9 @@ static lr_status open_array(const lr_container *container, const lr_array *array
                        "bytes, DES of 8); name the part, as in --plaintexts %s:data:0:%zu",
                        whole->name, self->header.data_bytes, whole->name,
                        lr_min(self->header.data_bytes, BLOCK_BYTES));
+    }
+    if (array->handle == SAMPLES) {
+        LR_TRY(lr_container_check_scale(container, self->header.y_scale, 0, error));
     }
     char name[sizeof error->message];
     snprintf(name, sizeof name, "%s:%s", whole->name, array->name);

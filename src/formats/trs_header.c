@@ -9,6 +9,7 @@ enum {
     CODING = 0x43,
     DATA_BYTES = 0x44,
     TITLE_BYTES = 0x45,
+    Y_SCALE = 0x4c,
     VERSION = 0x4f,
     HEADER_END = 0x5f,
     INPUT_OFFSET = 0x6b,
@@ -166,6 +167,17 @@ static lr_status read_part(const lr_file *file, const lr_range *fields, size_t o
     return check_part(file, header, part->end, length_field.begin, error);
 }
 
+static lr_status read_scale(const lr_file *file, lr_range field, float *scale, lr_error *error)
+{
+    *scale = 1;
+    if (lr_range_length(field) == sizeof *scale) {
+        size_t number;
+        LR_TRY(read_number(file, field, &number, error));
+        memcpy(scale, &(uint32_t){(uint32_t)number}, sizeof *scale);
+    }
+    return LR_OK;
+}
+
 lr_status lr_trs_read_header(const lr_file *file, lr_trs_header *header, lr_error *error)
 {
     lr_range fields[TAG_COUNT] = {{0}};
@@ -174,6 +186,7 @@ lr_status lr_trs_read_header(const lr_file *file, lr_trs_header *header, lr_erro
                               .set_parameters = fields[SET_PARAMETERS],
                               .trace_parameters = fields[TRACE_PARAMETERS]};
     LR_TRY(read_sizes(file, fields, header, error));
+    LR_TRY(read_scale(file, fields[Y_SCALE], &header->y_scale, error));
     LR_TRY(check_file_size(file, header, error));
     LR_TRY(read_part(file, fields, INPUT_OFFSET, header, &header->input, error));
     LR_TRY(read_part(file, fields, OUTPUT_OFFSET, header, &header->output, error));

@@ -9,6 +9,7 @@ typedef struct {
     size_t size, record_bytes, title_bytes, data_bytes;
     size_t traces, samples;
     lr_type type;
+    float y_scale;                             /* 1 if not given */
     lr_range input, output, key;               /* in the data field; empty if not given */
     lr_range set_parameters, trace_parameters; /* in the file; empty in version 1 */
 } lr_trs_header;

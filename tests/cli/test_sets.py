@@ -2,6 +2,7 @@
 
 import resource
 import shutil
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from attacks import KEY
+from instrument_files import lecroy, trs, trs_field
 from support import assert_refused, run, run_json
 
 RANDOM = np.random.default_rng(4)
@@ -146,7 +148,18 @@ def test_several_folders_make_one_set(folder):
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "both"), [("i1", "u1", "f4"), ("i2", "f4", "f4"), ("u4", "f4", "f8")]
+    ("first", "second", "both"),
+    [
+        ("i1", "u1", "i2"),
+        ("u1", "u2", "u2"),
+        ("i2", "u1", "i2"),
+        ("u2", "i1", "i4"),
+        ("u4", "u2", "u4"),
+        ("u4", "i1", "f8"),
+        ("f2", "u1", "f4"),
+        ("i2", "f4", "f4"),
+        ("u4", "f4", "f8"),
+    ],
 )
 def test_differing_types_keep_their_values(first, second, both):
     parts = [TRACES.astype(first), TRACES.astype(second)]
@@ -266,3 +279,58 @@ def test_no_input_is_overwritten(folder):
     table = ["d/0.npz", "--model", "table:elsewhere.npz"]
     assert_refused("attack", *table, "--save-scores", "elsewhere.npz", naming=["overwrite"])
     assert ((folder / "0.npz").read_bytes(), (folder / "1.npz").read_bytes()) == before
+
+
+def test_an_earlier_output_in_the_folder_is_replaced():
+    np.save("d/traces.npy", TRACES)
+    np.save("d/plaintexts.npy", TEXTS)
+    np.save("p.npy", TEXTS)
+    attack = ["attack", "d", "--with", "cpa", "--save-scores"]
+    Path("d/scores.npy").write_text("earlier")
+    run(*attack, "d/scores.npy")
+    assert np.load("d/scores.npy").shape == (1, 16, 256)
+    assert_refused(*attack, "d/plaintexts.npy", "--plaintexts", "p.npy", naming=["overwrite"])
+
+
+def test_files_without_numbers_keep_their_order():
+    names = ["mon.npy", "tue.npy", "fri.npy"]
+    for name, part in zip(names, np.split(TRACES, 3), strict=True):
+        np.save(f"d/{name}", part)
+    np.save("p.npy", TEXTS)
+    found, said = convert(*(f"d/{name}" for name in names), "--plaintexts", "p.npy", "--quiet")
+    assert_array_equal(found["traces"], TRACES)
+    assert said == ""
+    assert "not of one numbered series" in convert("d", "--plaintexts", "p.npy", "--quiet")[1]
+    refused("d/mon.npy", "d/tue.npy", "./d/mon.npy", naming=["mon.npy", "twice"])
+
+
+def test_a_gap_in_a_series_with_shared_texts(folder):
+    for i in range(12):
+        np.save(f"d/trace_{i}.npy", TRACES[i])
+    np.save("d/plaintexts.npy", TEXTS[:12])
+    assert convert("d", "--quiet")[1] == ""
+    (folder / "trace_5.npy").rename(folder / "trace_12.npy")
+    assert "trace_6.npy comes after d/trace_4.npy, with a gap" in convert("d", "--quiet")[1]
+
+
+@pytest.mark.parametrize(("right", "wrong", "middle"), [("u8", "i8", 128), ("i8", "u8", 0)])
+def test_raw_bytes_of_the_other_sign(right, wrong, middle):
+    (TRACES // 200 + middle).astype(np.uint8).tofile("all.bin")
+    assert convert("all.bin", "--raw", right, "--length", 20)[1] == ""
+    assert f"try --raw {right}" in convert("all.bin", "--raw", wrong, "--length", 20)[1]
+
+
+@pytest.mark.parametrize("header", ["a;b;c", "A,B,C", "x;a;b"])
+def test_columns_named_by_letters(header):
+    np.savetxt("t.csv", TRACES[:, :3] / 4, delimiter=header[1], header=header, comments="")
+    assert_array_equal(convert("t.csv")[0]["traces"], TRACES[:, :3] / 4)
+
+
+def test_codes_of_different_scales_are_not_joined():
+    for name, scale in ("1.trs", 0.5), ("2.trs", 0.5), ("3.trs", 0.25):
+        Path(name).write_bytes(trs(TRACES, extra=trs_field(0x4C, struct.pack("<f", scale))))
+    assert_array_equal(convert("1.trs", "2.trs")[0]["traces"], np.vstack([TRACES] * 2))
+    refused("1.trs", "2.trs", "3.trs", naming=["3.trs: its Y scale is 0.25", "1.trs is 0.5"])
+    for name, offset in ("1.trc", 0.5), ("2.trc", 0.25):
+        Path(name).write_bytes(lecroy(TRACES, offset=offset))
+    refused("1.trc:raw", "2.trc:raw", naming=["2.trc: its Y offset is 0.25"])
