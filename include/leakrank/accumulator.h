@@ -43,6 +43,14 @@ typedef struct {
     lr_range samples;
 } lr_waveform_finding;
 
+/* The size of a distinguisher's statistic at every sample, for plots. It takes no part in scoring.
+ * The arrays are (subkeys, samples), and are NULL unless they were asked for. */
+typedef struct {
+    lr_range samples;
+    size_t marked_guess[LR_MAX_SUBKEYS]; /* the true one; SIZE_MAX without a key */
+    float *marked, *others;              /* of that guess, and the largest of all the others */
+} lr_timeline;
+
 /* Each guess at its best sample. The arrays are (subkeys, guesses). Guesses whose log-likelihoods
  * differ only by rounding (1 part in 10^10) are given exactly the same one. */
 typedef struct {
@@ -54,6 +62,7 @@ typedef struct {
     double *weights;
     size_t weight_count;
     lr_waveform_finding waveform;
+    lr_timeline timeline;
 } lr_scores;
 
 void lr_scores_free(lr_scores *scores);

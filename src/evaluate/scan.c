@@ -227,3 +227,19 @@ lr_status lr_scan_run(const lr_scan *scan, const lr_resources *resources, lr_err
     lr_report_progress(resources, 1);
     return LR_OK;
 }
+
+lr_status lr_scan_reserve(const lr_source *traces, size_t samples, size_t series,
+                          const lr_resources *resources, double **values, lr_resources *rest,
+                          lr_error *error)
+{
+    size_t bytes = lr_size_multiply(samples, series * sizeof **values);
+    if (bytes >= lr_memory_limit(resources)) {
+        return LR_FAIL(error, LR_NO_MEMORY,
+                       "%s: too little memory: the results for %zu samples alone take %zu MiB",
+                       traces->name, samples, bytes / MIB + 1);
+    }
+    *rest = resources ? *resources : (lr_resources){0};
+    rest->memory = lr_memory_limit(resources) - bytes;
+    *values = lr_allocate(bytes, 1);
+    return *values ? LR_OK : LR_OUT_OF_MEMORY(error);
+}

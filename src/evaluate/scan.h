@@ -24,4 +24,9 @@ typedef struct {
 
 lr_status lr_scan_run(const lr_scan *scan, const lr_resources *resources, lr_error *error);
 
+/* Allocates `series` rows of doubles, one for each sample, and leaves the rest of the memory. */
+lr_status lr_scan_reserve(const lr_source *traces, size_t samples, size_t series,
+                          const lr_resources *resources, double **values, lr_resources *rest,
+                          lr_error *error);
+
 #endif

@@ -1,7 +1,7 @@
 /* A ChipWhisperer project: each array is the .npy files of its segments, one under another. */
+#include "base/join.h"
 #include "base/sizes.h"
 #include "formats/cw_project.h"
-#include "formats/join.h"
 #include "formats/npy_header.h"
 
 #include <limits.h>

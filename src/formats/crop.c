@@ -1,53 +1,9 @@
-/* A block of a source, and of a set. */
+/* A block of a set. */
 #include <leakrank/formats.h>
 
 #include "base/error.h"
+#include "base/join.h"
 #include "base/range.h"
-#include "formats/join.h"
-
-#include <stdlib.h>
-
-typedef struct {
-    lr_source source;
-    lr_source *whole;
-    size_t first_row, first_column;
-} cropped_source;
-
-static lr_range shifted(lr_range range, size_t by)
-{
-    return (lr_range){range.begin + by, range.end + by};
-}
-
-static lr_status read_cropped(lr_source *source, lr_range rows, lr_range columns, void *out,
-                              lr_error *error)
-{
-    const cropped_source *self = (const cropped_source *)source;
-    return self->whole->read(self->whole, shifted(rows, self->first_row),
-                             shifted(columns, self->first_column), out, error);
-}
-
-static void close_cropped(lr_source *source)
-{
-    lr_source_close(((cropped_source *)source)->whole);
-    free(source);
-}
-
-lr_status lr_source_crop(lr_source **source, lr_range rows, lr_range columns, lr_error *error)
-{
-    cropped_source *self = malloc(sizeof *self);
-    if (!self) {
-        return LR_OUT_OF_MEMORY(error);
-    }
-    lr_source *whole = *source;
-    *self = (cropped_source){{whole->name, whole->type, rows.end - rows.begin,
-                              columns.end - columns.begin, .read = read_cropped,
-                              .close = close_cropped},
-                             whole,
-                             rows.begin,
-                             columns.begin};
-    *source = &self->source;
-    return LR_OK;
-}
 
 static bool is_single_key(const lr_set *set, const lr_source *source)
 {

@@ -3,10 +3,10 @@
  * Texts and keys are small, and are gathered in a spool each. */
 #include "formats/series.h"
 
+#include "base/join.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
-#include "formats/join.h"
 #include "formats/notes.h"
 #include "formats/reorder.h"
 #include "formats/spool.h"

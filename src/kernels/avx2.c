@@ -5,6 +5,7 @@
 
 #include "kernels/vector_convolve.h"
 #include "kernels/vector_counts.h"
+#include "kernels/vector_powers.h"
 #include "kernels/vector_scores.h"
 #include "kernels/vector_sums.h"
 
@@ -15,14 +16,16 @@ INLINE vector_u32 load_u8_as_u32(const void *from)
     return (vector_u32)_mm256_cvtepu8_epi32(_mm_loadl_epi64(from));
 }
 
-INLINE vector_f64 load_u16_as_f64(const void *from)
+INLINE vector_f64 load_as_f64(const void *from, lr_type type)
 {
-    return _mm256_cvtepi32_pd(_mm_cvtepu16_epi32(_mm_loadl_epi64(from)));
-}
-
-INLINE vector_f64 load_f32_as_f64(const void *from)
-{
-    return _mm256_cvtps_pd(_mm_load_ps(from));
+    switch (type) {
+    case LR_I8: return _mm256_cvtepi32_pd(_mm_cvtepi8_epi32(_mm_loadu_si32(from)));
+    case LR_U8: return _mm256_cvtepi32_pd(_mm_cvtepu8_epi32(_mm_loadu_si32(from)));
+    case LR_I16: return _mm256_cvtepi32_pd(_mm_cvtepi16_epi32(_mm_loadl_epi64(from)));
+    case LR_U16: return _mm256_cvtepi32_pd(_mm_cvtepu16_epi32(_mm_loadl_epi64(from)));
+    case LR_F32: return _mm256_cvtps_pd(_mm_loadu_ps(from));
+    default: return _mm256_loadu_pd(from);
+    }
 }
 
 INLINE __m128i half_of(__m256i value, bool upper)
@@ -101,6 +104,7 @@ void lr_kernels_fill_avx2(lr_kernels *kernels)
     fill_sums(kernels);
     fill_counts(kernels);
     fill_scores(kernels);
+    kernels->sum_powers = sum_powers;
     kernels->convolve = convolve;
 }
 #endif

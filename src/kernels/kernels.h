@@ -66,6 +66,22 @@ typedef struct {
 } lr_tap;
 
 typedef struct {
+    lr_matrix traces; /* of 8 or 16 bits, or float32 or float64 */
+    const uint16_t *rows;
+    size_t count;
+    const double *origins;
+    unsigned powers; /* 2, 4 or 6 */
+    double *sums;    /* sums[(power - 1) * stride + column] */
+    size_t stride;
+} lr_power_job;
+
+/* The scalar sum_powers, from a column on. */
+void lr_sum_powers_from(const lr_power_job *job, size_t first);
+
+typedef struct {
+    /* Adds the powers of each listed row less the origins, in the list's order. */
+    void (*sum_powers)(const lr_power_job *job);
+
     /* Adds each row, less the padding line, to sums[class][lane]. The padding line is zero, except
      * in a float32 tile: there the difference would be rounded if it were taken beforehand. */
     void (*sum_classes[LR_TILE_TYPES])(const void *tile, lr_partition partition, double *sums);

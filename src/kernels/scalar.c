@@ -2,6 +2,9 @@
  * are innermost and of fixed length, so compilers turn them into SSE2 or NEON. */
 #include "kernels/kernels.h"
 
+#include "base/matrix.h"
+#include "base/sizes.h"
+
 #include <string.h>
 
 /* Floats are added pairwise within a row group, as the vector kernels do, for the same rounding.
@@ -44,6 +47,34 @@ DEFINE_SUMS(u8, uint8_t, uint32_t)
 DEFINE_SUMS(u16, uint16_t, uint32_t)
 DEFINE_SUMS(f32, float, double)
 DEFINE_SUMS(f64, double, double)
+
+void lr_sum_powers_from(const lr_power_job *job, size_t first)
+{
+    enum { BLOCK = 256 };
+    for (size_t row = 0; first < job->traces.columns && row < job->count; row++) {
+        const char *trace = lr_matrix_row(job->traces, job->rows[row]);
+        for (size_t begin = first; begin < job->traces.columns; begin += BLOCK) {
+            size_t width = lr_min(BLOCK, job->traces.columns - begin);
+            double differences[BLOCK], raised[BLOCK];
+            lr_to_doubles(trace + begin * lr_type_size(job->traces.type), job->traces.type, width,
+                          differences);
+            for (size_t i = 0; i < width; i++) {
+                raised[i] = differences[i] -= job->origins[begin + i];
+            }
+            for (size_t power = 0; power < job->powers; power++) {
+                for (size_t i = 0; i < width; i++) {
+                    job->sums[power * job->stride + begin + i] += raised[i];
+                    raised[i] *= differences[i];
+                }
+            }
+        }
+    }
+}
+
+static void sum_powers(const lr_power_job *job)
+{
+    lr_sum_powers_from(job, 0);
+}
 
 static void bin_words(lr_words *rows, size_t count, const lr_words *base, const lr_words *limits,
                       size_t limit_count)
@@ -238,6 +269,7 @@ static void convolve(const double *in, const lr_tap *taps, size_t tap_count, siz
 void lr_kernels_fill_scalar(lr_kernels *kernels)
 {
     *kernels = (lr_kernels){
+        .sum_powers = sum_powers,
         .sum_classes = {sum_classes_u8, sum_classes_u16, sum_classes_f32, sum_classes_f64},
         .sum_squares = {sum_squares_u8, sum_squares_u16, sum_squares_f32, sum_squares_f64},
         .bin_words = bin_words,

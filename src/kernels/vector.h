@@ -21,8 +21,9 @@ typedef double unaligned_f64 __attribute__((vector_size(VECTOR_BYTES), may_alias
 
 /* Each loads as many elements as its result has. */
 INLINE vector_u32 load_u8_as_u32(const void *from);
-INLINE vector_f64 load_u16_as_f64(const void *from);
-INLINE vector_f64 load_f32_as_f64(const void *from);
+
+/* From anywhere; of 8 or 16 bits, or float32 or float64. */
+INLINE vector_f64 load_as_f64(const void *from, lr_type type);
 
 /* The lower or upper half of the lanes, widened. The 32-bit ones must be below 2^31. */
 INLINE vector_u32 widen_u16(vector_u16 value, bool upper);

@@ -82,6 +82,16 @@ static void sum_classes_u16(const void *tile, lr_partition partition, double *su
     }
 }
 
+INLINE vector_f64 load_u16_as_f64(const void *from)
+{
+    return load_as_f64(from, LR_U16);
+}
+
+INLINE vector_f64 load_f32_as_f64(const void *from)
+{
+    return load_as_f64(from, LR_F32);
+}
+
 INLINE vector_f64 load_f64(const void *from)
 {
     return *(const vector_f64 *)from;

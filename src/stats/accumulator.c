@@ -21,7 +21,7 @@ static void write_common_settings(lr_accumulator *self)
     lr_write(&self->settings, info->indices, info->subkeys * sizeof *info->indices);
     lr_write(&self->settings, self->grouping.parities, self->grouping.ways);
     lr_write(&self->settings, self->target->leakage_of_value, sizeof(double) << info->value_bits);
-    if (!self->target->step) {
+    if (!self->target->step && self->target->predictions) {
         lr_write(&self->settings, self->target->predictions, sizeof *self->target->predictions);
     }
 }
@@ -246,4 +246,15 @@ lr_status lr_accumulator_merge(lr_accumulator *into, const lr_accumulator *from,
     }
     free(state.bytes);
     return status;
+}
+
+double lr_split_exact_mean(size_t count, __int128 total, __int128 squares, double *whole,
+                           double *rest)
+{
+    __int128 divisor = count;
+    __int128 remainder = (total % divisor + divisor) % divisor;
+    __int128 floored = (total - remainder) / divisor;
+    *whole = (double)floored;
+    *rest = (double)remainder / (double)count;
+    return (double)(squares - floored * (total + remainder)) - (double)remainder * *rest;
 }

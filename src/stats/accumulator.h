@@ -65,6 +65,11 @@ lr_status lr_accumulator_write(const lr_accumulator *accumulator, lr_writer *sta
 lr_status lr_accumulator_read(lr_accumulator *into, lr_reader state, const lr_resources *resources,
                               lr_error *error);
 
+/* Splits the mean of `count` integers into its floor and the rest, and returns the sum of
+ * (x - mean)^2. The floor moves with the integers' origin, so no rounding depends on that. */
+double lr_split_exact_mean(size_t count, __int128 total, __int128 squares, double *whole,
+                           double *rest);
+
 #define LR_DAMAGED_STATE(error) LR_FAIL(error, LR_BAD_INPUT, "the accumulator state is damaged")
 
 #endif

@@ -19,6 +19,13 @@ static void offer_panel(const lr_covariance *model, const lr_sums_panel *panel, 
     lr_panel covariance[LR_MAX_GUESSES];
     lr_covariance_of(model, panel, subkey, covariance);
 
+    for (size_t guess = 0; peaks->timeline.marked && guess < guesses; guess++) {
+        for (size_t i = 0; i < panel->width; i++) {
+            double size = fabs(covariance[guess].lane[i]) *
+                          sqrt(panel->inverse_variation.lane[i] * inverse_variations[guess]);
+            lr_peaks_note(peaks, subkey, guess, model->sums->first_sample + panel->first + i, size);
+        }
+    }
     uint16_t higher[LR_MAX_GUESSES];
     size_t count = model->kernels.find_higher_squares(
         covariance, &panel->inverse_variation, inverse_variations,

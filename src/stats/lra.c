@@ -56,6 +56,10 @@ static void offer_guess(const scoring *job, const lr_sums_panel *panel, const lr
         explained.lane[i] *= panel->inverse_variation.lane[i];
         best = explained.lane[i] > explained.lane[best] ? i : best;
     }
+    for (size_t i = 0; peaks->timeline.marked && i < panel->width; i++) {
+        lr_peaks_note(peaks, at / peaks->guesses, at % peaks->guesses,
+                      job->sums->first_sample + panel->first + i, explained.lane[i]);
+    }
     double square = explained.lane[best];
     if (lr_peaks_offer(peaks, at, square, square, job->sums->first_sample + panel->first + best)) {
         record_weights(factor, solved, best, peaks->weights + at * peaks->weight_count,

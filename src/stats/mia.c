@@ -129,6 +129,10 @@ static bool offer_subkey(scoring *job, size_t sample, size_t subkey, int64_t bin
         if (discrete && fmax(score, factors[guess]) + M_LN2 >= peaks->log_likelihood[at]) {
             score = lr_log_sum_exp(score, factors[guess]);
         }
+        if (peaks->timeline.marked) {
+            lr_peaks_note(peaks, subkey, guess, job->counts->base.first_sample + sample,
+                          information / ((double)job->counts->base.traces * M_LN2));
+        }
         lr_peaks_offer(peaks, at, score, information, job->counts->base.first_sample + sample);
     }
     return true;

@@ -27,6 +27,20 @@ lr_status lr_peaks_create(size_t subkeys, size_t guesses, lr_scores *peaks, lr_e
     return LR_OK;
 }
 
+lr_status lr_peaks_add_timeline(lr_scores *peaks, lr_range samples, const size_t *truth,
+                                lr_error *error)
+{
+    lr_timeline *timeline = &peaks->timeline;
+    size_t count = peaks->subkeys * (samples.end - samples.begin);
+    timeline->samples = samples;
+    for (size_t subkey = 0; subkey < peaks->subkeys; subkey++) {
+        timeline->marked_guess[subkey] = truth ? truth[subkey] : SIZE_MAX;
+    }
+    timeline->marked = lr_allocate_zeroed(2 * count, sizeof(float));
+    timeline->others = timeline->marked ? timeline->marked + count : NULL;
+    return timeline->marked ? LR_OK : LR_OUT_OF_MEMORY(error);
+}
+
 void lr_scores_free(lr_scores *scores)
 {
     if (scores) {
@@ -34,6 +48,7 @@ void lr_scores_free(lr_scores *scores)
         free(scores->statistic);
         free(scores->sample);
         free(scores->weights);
+        free(scores->timeline.marked);
         *scores = (lr_scores){0};
     }
 }
@@ -54,6 +69,7 @@ static lr_status run_task(void *shared, size_t index, unsigned worker, lr_error 
         const lr_scores *so_far = job->so_far;
         size_t count = so_far->subkeys * so_far->guesses;
         LR_TRY(lr_peaks_create(so_far->subkeys, so_far->guesses, own, error));
+        own->timeline = so_far->timeline; /* shared */
         memcpy(own->log_likelihood, so_far->log_likelihood, count * sizeof(double));
         memcpy(own->statistic, so_far->statistic, count * sizeof(double));
         memcpy(own->sample, so_far->sample, count * sizeof(size_t));
@@ -74,6 +90,7 @@ lr_status lr_peaks_collect(const lr_resources *resources, size_t count, lr_peak_
         for (size_t i = 0; i < own->subkeys * own->guesses; i++) {
             lr_peaks_offer(peaks, i, own->log_likelihood[i], own->statistic[i], own->sample[i]);
         }
+        own->timeline.marked = NULL;
         lr_scores_free(own);
     }
     free(job.own);

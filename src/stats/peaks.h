@@ -23,6 +23,22 @@ static inline bool lr_peaks_offer(lr_scores *peaks, size_t at, double measure, d
     return false;
 }
 
+/* Gives the peaks a timeline of zeros. `truth` may be NULL. */
+lr_status lr_peaks_add_timeline(lr_scores *peaks, lr_range samples, const size_t *truth,
+                                lr_error *error);
+
+/* The peaks must have a timeline. No two threads may note the same subkey and sample at once. */
+static inline void lr_peaks_note(lr_scores *peaks, size_t subkey, size_t guess, size_t sample,
+                                 double size)
+{
+    const lr_timeline *timeline = &peaks->timeline;
+    size_t at = subkey * (timeline->samples.end - timeline->samples.begin) +
+                (sample - timeline->samples.begin);
+    float *highest =
+        guess == timeline->marked_guess[subkey] ? &timeline->marked[at] : &timeline->others[at];
+    *highest = (float)size > *highest ? (float)size : *highest;
+}
+
 /* Offers its samples to `peaks`, which is its worker's own. A worker's tasks come in rising order.
  */
 typedef lr_status lr_peak_task(void *shared, size_t index, unsigned worker, lr_scores *peaks,

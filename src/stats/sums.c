@@ -273,8 +273,7 @@ size_t lr_sums_panel_count(const lr_accumulator *sums)
     return lr_divide_up(sums->samples, LR_PANEL);
 }
 
-/* Integers are first moved, exactly, to the floor of their mean. That does not depend on the
- * origin, so neither does any rounding after it. Returns the sum of (x - mean)^2. */
+/* Returns the sum of (x - mean)^2. */
 static double split_mean(const sums_state *self, size_t sample, double total, double *whole,
                          double *rest)
 {
@@ -283,13 +282,8 @@ static double split_mean(const sums_state *self, size_t sample, double total, do
         *rest = total / traces;
         return self->squares[sample].rounded - total * *rest;
     }
-    __int128 count = self->base.traces;
-    __int128 remainder = ((__int128)total % count + count) % count;
-    __int128 floored = ((__int128)total - remainder) / count;
-    *whole = (double)floored;
-    *rest = (double)remainder / traces;
-    return (double)(self->squares[sample].exact - floored * ((__int128)total + remainder)) -
-           (double)remainder * *rest;
+    return lr_split_exact_mean(self->base.traces, (__int128)total, self->squares[sample].exact,
+                               whole, rest);
 }
 
 lr_sums_panel lr_sums_open_panel(const lr_accumulator *sums, size_t index)
@@ -310,6 +304,14 @@ lr_sums_panel lr_sums_open_panel(const lr_accumulator *sums, size_t index)
         panel.inverse_variation.lane[i] = variation > 0 && isnormal(variation) ? 1 / variation : 0;
     }
     return panel;
+}
+
+void lr_sums_means(const lr_accumulator *sums, const lr_sums_panel *panel, double *means)
+{
+    const double *origins = ((const sums_state *)sums)->origins + panel->first;
+    for (size_t i = 0; i < panel->width; i++) {
+        means[i] = origins[i] + panel->whole.lane[i] + panel->rest.lane[i];
+    }
 }
 
 void lr_sums_centre(const lr_accumulator *sums, const lr_kernels *kernels,

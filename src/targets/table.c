@@ -85,6 +85,8 @@ lr_status lr_target_from_table(lr_target *target, const lr_target_options *optio
         .uses_ciphertexts = options->table_uses_ciphertexts,
     };
     LR_TRY(choose_model(target, options, error));
+    lr_number_levels(target->leakage_of_value, (size_t)1 << target->info.value_bits,
+                     target->level_of_value);
     target->predictions = calloc(1, sizeof *target->predictions);
     if (!target->predictions) {
         return LR_OUT_OF_MEMORY(error);
@@ -93,4 +95,20 @@ lr_status lr_target_from_table(lr_target *target, const lr_target_options *optio
         predict_guess(target, guess, options->table + guess * texts);
     }
     return LR_OK;
+}
+
+void lr_target_for_labels(size_t columns, size_t classes, lr_target *target)
+{
+    *target = (lr_target){
+        .info = {.name = "labels",
+                 .model = "",
+                 .subkeys = columns,
+                 .indices = target->indices,
+                 .all_subkeys = columns,
+                 .text_bytes = columns},
+        .texts = classes,
+    };
+    for (size_t column = 0; column < columns; column++) {
+        target->indices[column] = column;
+    }
 }

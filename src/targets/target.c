@@ -152,9 +152,10 @@ lr_status lr_target_check_texts(const lr_target *target, lr_matrix texts, size_t
         for (const size_t *index = target->indices; index < target->indices + target->info.subkeys;
              index++) {
             if (text[*index] >= target->texts) {
-                return LR_FAIL(error, LR_BAD_INPUT,
-                               "row %zu, column %zu is %u, but %s has columns for texts 0 to %zu",
-                               first_row + row, *index, text[*index], target->table_name,
+                return LR_FAIL(error, LR_BAD_INPUT, "row %zu, column %zu is %u, but %s %s 0 to %zu",
+                               first_row + row, *index, text[*index],
+                               target->predictions ? target->table_name : "the groups",
+                               target->predictions ? "has columns for texts" : "are",
                                target->texts - 1);
             }
         }

@@ -65,6 +65,9 @@ bool lr_target_master_key(const lr_target *target, const uint8_t *guesses, unsig
 lr_status lr_target_from_table(lr_target *target, const lr_target_options *options,
                                lr_error *error);
 
+/* Stands for texts that are class labels already. It predicts nothing, and needs no freeing. */
+void lr_target_for_labels(size_t columns, size_t classes, lr_target *target);
+
 /* Gives equal leakages equal numbers, and returns how many there are. */
 size_t lr_number_levels(const double *leakages, size_t count, uint8_t *levels);
 

@@ -179,6 +179,34 @@ static void convolving(void **state)
     assert_memory_equal(out[0], out[1], sizeof out[0]);
 }
 
+static void powers(void **state)
+{
+    fixture *f = *state;
+    const lr_type types[] = {LR_I8, LR_U8, LR_I16, LR_U16, LR_F32, LR_F64};
+    for (size_t round = 0; round < 3 * LR_COUNT_OF(types); round++) {
+        lr_type type = types[round / 3];
+        fill_tile(f,
+                  type == LR_F32   ? LR_TILE_F32
+                  : type == LR_F64 ? LR_TILE_F64
+                                   : LR_TILE_U8,
+                  false);
+        double origins[21], out[2][6 * 21] = {0};
+        fill_doubles(f, origins, 21);
+        const uint16_t rows[] = {9, 0, 3, 4, 5, 70, 7, 8, 1, 20, 11};
+        for (size_t i = 0; i < 2; i++) {
+            f->kernels[i].sum_powers(
+                &(lr_power_job){{f->tile, type, 71, 21, 23 * lr_type_size(type)},
+                                rows,
+                                11,
+                                origins,
+                                2 + 2 * (round % 3),
+                                out[i],
+                                21});
+        }
+        assert_memory_equal(out[0], out[1], sizeof out[0]);
+    }
+}
+
 #define ON(isa, test)                                  \
     {                                                  \
 #test " on " isa, test, set_up, tear_down, isa \
@@ -187,7 +215,7 @@ static void convolving(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {ON_BOTH(sums), ON_BOTH(counting), ON_BOTH(binning),
-                                       ON_BOTH(scoring), ON_BOTH(convolving)};
+    const struct CMUnitTest tests[] = {ON_BOTH(sums),    ON_BOTH(counting), ON_BOTH(binning),
+                                       ON_BOTH(scoring), ON_BOTH(powers),   ON_BOTH(convolving)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 /* Sources one under another, and a part of one source. */
-#ifndef LR_FORMATS_JOIN_H
-#define LR_FORMATS_JOIN_H
+#ifndef LR_BASE_JOIN_H
+#define LR_BASE_JOIN_H
 
 #include <leakrank/source.h>
 
@@ -8,6 +8,10 @@
  * first's is refused by name. Differing types become the smallest that holds every value. */
 lr_status lr_source_join(lr_source *const *parts, size_t count, const char *name,
                          lr_source **joined, lr_error *error);
+
+/* A block that lies inside `whole`, which must outlive it and is not closed with it. */
+lr_status lr_source_view(lr_source *whole, lr_range rows, lr_range columns, lr_source **view,
+                         lr_error *error);
 
 /* Takes over `*source` and puts a block of it in its place; on failure it is unchanged. The block
  * must lie inside the source. */

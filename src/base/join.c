@@ -1,4 +1,4 @@
-#include "formats/join.h"
+#include "base/join.h"
 
 #include "base/error.h"
 #include "base/matrix.h"

@@ -1,0 +1,96 @@
+/* Does it leak, and where? Welch's t-test, and the signal-to-noise ratio under a known key. */
+#ifndef LEAKRANK_DETECT_H
+#define LEAKRANK_DETECT_H
+
+#include <leakrank/accumulator.h>
+
+LR_BEGIN_API
+
+#define LR_MAX_TTEST_ORDER 3
+
+/* Power sums of two groups of traces, under the contract of accumulator.h. Its texts are one
+ * column: each trace's group, 0 or 1. Above order 1, results agree to rounding rather than to the
+ * bit. */
+lr_status lr_moments_create(lr_type type, size_t samples, unsigned order, lr_accumulator **moments,
+                            lr_error *error);
+
+/* Welch's t of group 0 against group 1, for each sample. Order 2 compares the squares of the
+ * samples less their group's mean, and order 3 the cubes of the standardised samples. Where both
+ * groups are constant, t is 0 if they agree and else +-10^9. */
+lr_status lr_moments_t(const lr_accumulator *moments, unsigned order, double *t, lr_error *error);
+
+/* Start from lr_ttest_defaults(). */
+typedef struct {
+    lr_range traces, samples;
+    unsigned order;
+    /* 0: the least from 4.5 up at which pure noise fails one test in a thousand. */
+    double threshold;
+} lr_ttest_options;
+
+typedef struct {
+    const double *t; /* for each sample in use */
+    double max_abs_t;
+    size_t sample; /* of that, counted in the whole trace */
+    size_t leaking_samples;
+} lr_ttest_order;
+
+typedef struct {
+    size_t group_sizes[2];
+    lr_range samples;
+    double threshold;
+    unsigned order;
+    lr_ttest_order orders[LR_MAX_TTEST_ORDER]; /* orders[n - 1], for each n up to `order` */
+    double *mean;                              /* the mean trace */
+} lr_ttest_result;
+
+lr_ttest_options lr_ttest_defaults(void);
+
+/* `groups` has one label for each trace, as a column or as a row. */
+lr_status lr_ttest(lr_source *traces, lr_source *groups, const lr_ttest_options *options,
+                   const lr_resources *resources, lr_ttest_result *result, lr_error *error);
+
+/* Each source is a group. The range of traces applies to both. */
+lr_status lr_ttest_two_sets(lr_source *first, lr_source *second, const lr_ttest_options *options,
+                            const lr_resources *resources, lr_ttest_result *result,
+                            lr_error *error);
+
+void lr_ttest_result_free(lr_ttest_result *result);
+
+/* Start from lr_snr_defaults(). */
+typedef struct {
+    lr_range traces, samples;
+    lr_key key; /* if its size is 0 the set's is taken, which may differ from trace to trace */
+} lr_snr_options;
+
+#define LR_SNR_PEAKS 3
+
+typedef struct {
+    size_t index;      /* in the round key */
+    const double *snr; /* for each sample in use */
+    size_t classes;    /* that have a trace */
+    double chance;     /* what noise alone gives on average */
+    /* The highest local maxima, highest first, counted in the whole trace. There is at least one.
+     */
+    size_t peaks[LR_SNR_PEAKS], peak_count;
+} lr_subkey_snr;
+
+typedef struct {
+    size_t traces;
+    lr_range samples;
+    size_t subkey_count;
+    lr_subkey_snr subkeys[LR_MAX_SUBKEYS];
+    double *mean; /* the mean trace */
+} lr_snr_result;
+
+lr_snr_options lr_snr_defaults(void);
+
+/* Traces of equal predicted leakage make a class. The ratio is the sum of squares between the
+ * classes, weighted by their sizes, over that within them: 0 for a flat sample, and at most 2^40.
+ */
+lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_options *options,
+                 const lr_resources *resources, lr_snr_result *result, lr_error *error);
+
+void lr_snr_result_free(lr_snr_result *result);
+
+LR_END_API
+#endif
