@@ -4,6 +4,7 @@
 #include "json.h"
 #include "monitor.h"
 #include "output.h"
+#include "preprocessing.h"
 #include "table_checks.h"
 
 #include <leakrank/formats.h>
@@ -114,6 +115,7 @@ const cli_command attack_command = {
     .groups =
         (const option_group[]){
             {"Trace set:", set_options, offsetof(attack_settings, set)},
+            {"Preprocessing:", signal_options, offsetof(attack_settings, attack.signal)},
             {"Target:", target_options, offsetof(attack_settings, target)},
             {"Attack:", attack_options, 0},
             {0},

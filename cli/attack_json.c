@@ -1,6 +1,7 @@
 #include "attack_findings.h"
 #include "attack_output.h"
 #include "json.h"
+#include "preprocessing.h"
 
 static const char *const key_origins[] = {
     [LR_KEY_NONE] = "none",
@@ -65,6 +66,9 @@ static json_t *result_json(const lr_attack_result *attack, const lr_distinguishe
     json_t *subkeys = json_array();
     for (size_t i = 0; i < result->scores.subkeys; i++) {
         json_t *subkey = subkey_json(&result->subkeys[i], attack->ranked);
+        if (attack->signal.pairs) {
+            json_put(&subkey, "second_sample", json_of_count(result->subkeys[i].second_sample));
+        }
         if (result->scores.weight_count) {
             json_put(&subkey, "weights", weights_json(&result->scores, i, result->subkeys[i].best));
         }
@@ -123,6 +127,12 @@ json_t *attack_json(const lr_attack_result *attack, const set_subject *attacked,
     }
     json_put(&object, "traces", json_of_count(attack->traces));
     json_put(&object, "samples", json_of_count(attack->samples));
+    signal_put_json(&object, &attack->signal);
+    if (attack->profile_signal.samples) {
+        json_t *profile = json_object();
+        signal_put_json(&profile, &attack->profile_signal);
+        json_put(&object, "profile_preprocessing", profile);
+    }
     json_put(&object, "target", json_string(target->name));
     json_put(&object, "model", json_string(target->model));
     if (attacked->options.table) {

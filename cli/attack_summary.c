@@ -1,6 +1,7 @@
 #include "attack_findings.h"
 #include "attack_output.h"
 #include "output.h"
+#include "preprocessing.h"
 #include "rank_output.h"
 
 #include <math.h>
@@ -139,6 +140,18 @@ static size_t strongest_after_first(const lr_attack_result *attack)
     return strongest;
 }
 
+static void print_pairs(const lr_distinguisher_result *result)
+{
+    enum { ABREAST = 4 };
+    printf("The pair of samples at each subkey's peak, under %s:", result->distinguisher);
+    for (size_t row = 0; row < result->scores.subkeys; row++) {
+        const lr_subkey_result *subkey = &result->subkeys[row];
+        printf("%s%6zu: %4zu x %4zu", row % ABREAST ? "" : "\n", subkey->index, subkey->sample,
+               subkey->second_sample);
+    }
+    putchar('\n');
+}
+
 static void print_weights(const lr_distinguisher_result *result)
 {
     const lr_scores *scores = &result->scores;
@@ -182,6 +195,11 @@ void attack_print_summary(const lr_attack_result *attack, const set_subject *att
     printf("\n%zu trace%s of %zu sample%s, target %s, model %s%s\n", attack->traces,
            plural(attack->traces), attack->samples, plural(attack->samples), target->name,
            target->model, attack->key_origin == LR_KEY_FROM_SET ? ", key from the set" : "");
+    signal_print(&attack->signal);
+    size_t unused = attack->profile_signal.dead.count + attack->profile_signal.unmatched.count;
+    if (unused) {
+        printf("Dropped %zu dead or unmatched trace%s of the profile.\n", unused, plural(unused));
+    }
     subject_print_table_reading(attacked);
     print_key_reading(attack, target);
     for (size_t i = 0; i < attack->result_count; i++) {
@@ -192,6 +210,9 @@ void attack_print_summary(const lr_attack_result *attack, const set_subject *att
                                                             attack->results[second]};
     print_table(shown, second ? 2 : 1, attack->ranked);
     puts("The margin is the best guess's lead over the next, in bits.");
+    if (attack->signal.pairs) {
+        print_pairs(&attack->results[attack->verdict]);
+    }
     if (attack->result_count > RESULTS_ABREAST) {
         puts("For the other distinguishers' subkeys, use --with or --json.");
     }

@@ -20,12 +20,10 @@ static size_t length_of(lr_range range)
     return range.end - range.begin;
 }
 
-/* Dead traces drown the leakage, and a NaN stops the attack; so leave them out, if that is cheap.
- */
+/* A NaN stops the attack, which drops dead traces by itself. */
 static bool should_narrow(const lr_inspection *found)
 {
-    size_t sound = length_of(found->sound), all = length_of(found->rows);
-    return sound > 0 && sound < all && (found->non_finite.count > 0 || 2 * sound >= all);
+    return found->non_finite.count > 0 && length_of(found->sound) > 0;
 }
 
 static void print_given_words(FILE *stream, const invocation *call, bool without_traces)
@@ -97,15 +95,6 @@ static char *attack_command_for(const invocation *call, const lr_inspection *fou
     }
     fclose(stream);
     return command;
-}
-
-static json_t *json_of_findings(const lr_findings *findings)
-{
-    json_t *first = json_array();
-    for (size_t i = 0; i < findings->count && i < LR_LISTED_FINDINGS; i++) {
-        json_push(&first, json_of_count(findings->first[i]));
-    }
-    return json_pack("{s:o, s:o}", "count", json_of_count(findings->count), "first", first);
 }
 
 static json_t *json_of_texts(const lr_text_facts *texts)

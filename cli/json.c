@@ -61,3 +61,12 @@ lr_status json_print(json_t *value, lr_error *error)
     free(text);
     return LR_OK;
 }
+
+json_t *json_of_findings(const lr_findings *findings)
+{
+    json_t *first = json_array();
+    for (size_t i = 0; i < findings->count && i < LR_LISTED_FINDINGS; i++) {
+        json_push(&first, json_of_count(findings->first[i]));
+    }
+    return json_pack("{s:o, s:o}", "count", json_of_count(findings->count), "first", first);
+}

@@ -3,6 +3,7 @@
 #ifndef CLI_JSON_H
 #define CLI_JSON_H
 
+#include <leakrank/inspect.h>
 #include <leakrank/rank.h>
 
 #include <jansson.h>
@@ -11,6 +12,7 @@
 json_t *json_of_number(double value);
 json_t *json_of_count(size_t count);
 json_t *json_of_hex(const uint8_t *bytes, size_t size);
+json_t *json_of_findings(const lr_findings *findings);
 json_t *json_of_bounds(const lr_rank_bounds *bounds);
 
 void json_put(json_t **object, const char *name, json_t *value);

@@ -93,6 +93,14 @@ lr_status parse_small_count(const char *text, void *value, lr_error *error)
     return LR_OK;
 }
 
+lr_status parse_distance(const char *text, void *value, lr_error *error)
+{
+    uintmax_t distance;
+    TRY(read_whole(text, 0, UINT32_MAX, &distance, error));
+    *(size_t *)value = distance;
+    return LR_OK;
+}
+
 lr_status parse_seed(const char *text, void *value, lr_error *error)
 {
     uintmax_t seed;

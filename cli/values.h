@@ -16,6 +16,7 @@ value_parser parse_flag;         /* bool */
 value_parser parse_text;         /* const char * */
 value_parser parse_count;        /* size_t, from 1 */
 value_parser parse_small_count;  /* unsigned, from 1 */
+value_parser parse_distance;     /* size_t, from 0 */
 value_parser parse_seed;         /* uint64_t */
 value_parser parse_positive;     /* double */
 value_parser parse_non_negative; /* double */

@@ -4,6 +4,7 @@
 
 #include <leakrank/accumulator.h>
 #include <leakrank/rank.h>
+#include <leakrank/signal.h>
 
 LR_BEGIN_API
 
@@ -11,6 +12,7 @@ LR_BEGIN_API
 typedef struct {
     const char *distinguishers; /* such as "cpa,mia"; NULL for all that apply */
     lr_range traces, samples;
+    lr_signal_options signal; /* for the profile too */
     lr_bins bins;
     unsigned lra_degree;
     /* The master key, used for ranking and never for scoring. If its size is 0, the set's key is
@@ -23,11 +25,12 @@ typedef struct {
 } lr_attack_options;
 
 typedef struct {
-    size_t index;  /* in the round key */
-    size_t best;   /* the likeliest guess; the lowest of them, if they tie */
-    size_t tied;   /* how many guesses share the best score; 1 is no tie */
-    double score;  /* the best guess's statistic */
-    size_t sample; /* where the best guess peaks, counted in the whole trace */
+    size_t index;         /* in the round key */
+    size_t best;          /* the likeliest guess; the lowest of them, if they tie */
+    size_t tied;          /* how many guesses share the best score; 1 is no tie */
+    double score;         /* the best guess's statistic */
+    size_t sample;        /* where the best guess peaks, counted in the whole trace */
+    size_t second_sample; /* at second order, the later of the pair; else the same */
     double margin; /* the best guess's lead over the next, as log2 of their likelihood ratio */
     /* With a key: */
     size_t truth;
@@ -56,6 +59,7 @@ typedef struct {
     bool ranked; /* there was a key */
     lr_distinguisher_result *results;
     size_t result_count;
+    lr_signal_facts signal, profile_signal;
     size_t verdict; /* if ranked: the result with the lowest best case */
 } lr_attack_result;
 

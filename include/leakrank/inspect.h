@@ -31,7 +31,7 @@ typedef struct {
     lr_findings non_finite;  /* traces with a NaN or an infinity */
     lr_findings duplicates;  /* traces that repeat an earlier one */
     size_t compared;         /* the traces searched for duplicates: as many as memory allows */
-    lr_range sound;          /* the longest run without dead or non-finite traces */
+    lr_range sound;          /* the longest run without non-finite traces */
     lr_text_facts plaintexts, ciphertexts, keys;
     lr_key key; /* if the traces share one */
 } lr_inspection;

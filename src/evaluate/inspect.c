@@ -1,6 +1,7 @@
 #include <leakrank/inspect.h>
 
 #include "base/error.h"
+#include "base/findings.h"
 #include "base/matrix.h"
 #include "base/memory.h"
 #include "base/parallel.h"
@@ -27,14 +28,6 @@ typedef struct {
     size_t hash_slots;
 } survey;
 
-static void note(lr_findings *findings, size_t index)
-{
-    if (findings->count < LR_LISTED_FINDINGS) {
-        findings->first[findings->count] = index;
-    }
-    findings->count++;
-}
-
 /* Two traces of a million collide once in 3e7 sets. */
 static uint64_t hash_of(const double *values, size_t count)
 {
@@ -60,7 +53,7 @@ static void look_for_duplicate(survey *self, size_t row, size_t samples)
         slot = (slot + 1) % self->hash_slots;
     }
     if (self->hashes[slot]) {
-        note(&self->found->duplicates, row);
+        lr_findings_add(&self->found->duplicates, row);
     }
     self->hashes[slot] = hash;
 }
@@ -82,8 +75,13 @@ static void survey_trace(survey *self, size_t row, size_t samples)
         constant &= values[i] == values[0];
     }
     if (!finite || constant) {
-        note(finite ? &found->dead : &found->non_finite, row);
+        lr_findings_add(finite ? &found->dead : &found->non_finite, row);
+    }
+    if (!finite) {
         self->run_begin = row + 1;
+    }
+    if (row + 1 - self->run_begin > lr_range_length(found->sound)) {
+        found->sound = (lr_range){self->run_begin, row + 1};
     }
     if (finite && constant && self->sound_traces == 0) {
         found->minimum = fmin(found->minimum, values[0]);
@@ -91,9 +89,6 @@ static void survey_trace(survey *self, size_t row, size_t samples)
     }
     if (!finite || constant) {
         return;
-    }
-    if (row + 1 - self->run_begin > lr_range_length(found->sound)) {
-        found->sound = (lr_range){self->run_begin, row + 1};
     }
     self->sound_traces++;
     for (size_t i = 0; i < samples; i++) {
@@ -128,10 +123,10 @@ static void judge_samples(const survey *self, size_t samples)
     double many = fmax(3, 0.01 * (double)self->sound_traces);
     for (size_t i = 0; i < samples && self->sound_traces > 1; i++) {
         if (is_flat(self, i)) {
-            note(&found->flat, found->samples.begin + i);
+            lr_findings_add(&found->flat, found->samples.begin + i);
         } else if ((self->low[i].value == floor && self->low[i].traces >= many) ||
                    (self->high[i].value == ceiling && self->high[i].traces >= many)) {
-            note(&found->clipped, found->samples.begin + i);
+            lr_findings_add(&found->clipped, found->samples.begin + i);
         }
     }
 }

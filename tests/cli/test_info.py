@@ -46,7 +46,9 @@ def test_planted_faults_do_not_hide_each_other(tmp_path, arrays):
     assert found["duplicate_traces"]["first"] == [50]
     assert found["dead_traces"]["first"] == [398, 399]
     assert found["plaintexts"]["fixed_bytes"] == 1
-    assert found["command"].endswith("set.npz --traces 5:398")
+    assert found["command"].endswith("set.npz --traces 5:")
+    attacked = run_json(*shlex.split(found["command"])[1:], "--with", "cpa")
+    assert attacked["dead_traces"] == found["dead_traces"]
 
 
 def test_the_command_runs_past_a_nan_and_an_awkward_name(tmp_path, arrays):

@@ -1,0 +1,72 @@
+#include "preprocessing.h"
+
+#include "json.h"
+#include "output.h"
+#include "rank_doubts.h"
+
+#include <stdio.h>
+
+const cli_option signal_options[] = {
+    {"align", "A:B", "Align every trace on these samples of the first", parse_range,
+     .offset = offsetof(lr_signal_options, align)},
+    {"max-shift", "N", "The greatest shift, either way (default: half the window)", parse_count,
+     .offset = offsetof(lr_signal_options, max_shift)},
+    {"order", "N", "1 (default), or 2 for centred products of pairs of samples", parse_small_count,
+     .offset = offsetof(lr_signal_options, order)},
+    {"pair-distance", "N", "Pair samples at most N apart (default: by trace length)",
+     parse_distance, .offset = offsetof(lr_signal_options, pair_distance)},
+    {0},
+};
+
+static void print_traces(const char *action, const lr_findings *traces, const char *reason)
+{
+    enum { SHOWN = 8 };
+    size_t named = traces->count < SHOWN ? traces->count : SHOWN;
+    if (named) {
+        printf("%s %zu trace%s %s: %s%s.\n", action, traces->count, plural(traces->count), reason,
+               name_indices("trace", traces->first, named).text,
+               named < traces->count ? " and others" : "");
+    }
+}
+
+void signal_print(const lr_signal_facts *facts)
+{
+    const lr_signal_options *options = &facts->options;
+    print_traces("Dropped", &facts->dead, "as dead, with one value at every sample");
+    print_traces("Kept", &facts->constant, "with one value at every sample, which may be sound");
+    if (options->align.end) {
+        printf("Aligned on samples %zu:%zu by shifts of %td to %td; the median match is %.3f.\n",
+               options->align.begin, options->align.end, facts->least_shift, facts->greatest_shift,
+               facts->match);
+    }
+    print_traces("Dropped", &facts->unmatched, "that did not match the reference");
+    if (facts->pairs) {
+        printf("Second order: %zu pair%s of samples at most %zu apart.\n", facts->pairs,
+               plural(facts->pairs), options->pair_distance);
+    }
+}
+
+static json_t *alignment_json(const lr_signal_facts *facts)
+{
+    json_t *object = json_object();
+    json_put(&object, "max_shift", json_of_count(facts->options.max_shift));
+    json_put(&object, "least_shift", json_integer(facts->least_shift));
+    json_put(&object, "greatest_shift", json_integer(facts->greatest_shift));
+    json_put(&object, "median_match", json_of_number(facts->match));
+    json_put(&object, "unmatched_traces", json_of_findings(&facts->unmatched));
+    return object;
+}
+
+void signal_put_json(json_t **object, const lr_signal_facts *facts)
+{
+    json_put(object, "dropped", json_of_count(facts->dead.count + facts->unmatched.count));
+    json_put(object, "dead_traces", json_of_findings(&facts->dead));
+    json_put(object, "constant_traces", json_of_findings(&facts->constant));
+    if (facts->options.align.end) {
+        json_put(object, "alignment", alignment_json(facts));
+    }
+    if (facts->pairs) {
+        json_put(object, "pairs", json_of_count(facts->pairs));
+        json_put(object, "pair_distance", json_of_count(facts->options.pair_distance));
+    }
+}

@@ -1,0 +1,313 @@
+/* Stacks the sources: the watch for dead traces, the kept and shifted rows, the products. */
+#include <leakrank/accumulator.h>
+#include <leakrank/signal.h>
+
+#include "base/error.h"
+#include "base/findings.h"
+#include "base/memory.h"
+#include "base/range.h"
+#include "base/sizes.h"
+#include "signal/align.h"
+#include "signal/chunks.h"
+#include "signal/dead.h"
+#include "signal/pick.h"
+#include "signal/products.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct lr_signal {
+    lr_signal_view view;
+    lr_set original;
+    lr_range rows, samples;
+    bool settled; /* the dead traces are known */
+    lr_watch watch;
+    lr_alignment_reference reference;
+    int32_t *shifts; /* for each of `rows`; NULL without alignment */
+    double *means;   /* for each column, over the aligned traces that have it */
+    lr_kept_rows kept;
+    lr_pick traces, beside[3];
+    lr_products products;
+};
+
+lr_signal_options lr_signal_defaults(void)
+{
+    return (lr_signal_options){
+        .max_shift = LR_AUTOMATIC, .order = 1, .pair_distance = LR_AUTOMATIC};
+}
+
+static lr_status settle_alignment(const lr_source *traces, lr_signal_options *options,
+                                  lr_error *error)
+{
+    enum { SHORTEST_WINDOW = 4 };
+    if (options->align.end == 0) {
+        return options->max_shift == LR_AUTOMATIC
+                   ? LR_OK
+                   : LR_FAIL(error, LR_BAD_ARGUMENT, "--max-shift needs --align");
+    }
+    LR_TRY(lr_range_resolve(traces->name, "samples", traces->columns, &options->align, error));
+    if (lr_range_length(options->align) < SHORTEST_WINDOW) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "--align needs a window of at least %d samples",
+                       SHORTEST_WINDOW);
+    }
+    if (options->max_shift == LR_AUTOMATIC) {
+        options->max_shift = lr_range_length(options->align) / 2;
+    }
+    return LR_OK;
+}
+
+static lr_status settle_pairs(const lr_source *traces, lr_signal_facts *facts, lr_error *error)
+{
+    size_t *distance = &facts->options.pair_distance;
+    if (facts->options.order == 1) {
+        return *distance == LR_AUTOMATIC
+                   ? LR_OK
+                   : LR_FAIL(error, LR_BAD_ARGUMENT, "--pair-distance needs --order 2");
+    }
+    if (facts->options.order != 2) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "--order must be 1 or 2");
+    }
+    if (*distance == LR_AUTOMATIC) {
+        *distance = lr_default_pair_distance(facts->samples);
+    }
+    *distance = lr_min(*distance, facts->samples - 1);
+    facts->pairs = lr_pair_count(facts->samples, *distance);
+    if (facts->pairs > LR_MAX_PAIRS) {
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "%s: %zu samples up to %zu apart make %zu pairs, more than the limit of "
+                       "%zu: use fewer --samples or a smaller --pair-distance",
+                       traces->name, facts->samples, *distance, facts->pairs, LR_MAX_PAIRS);
+    }
+    return LR_OK;
+}
+
+static lr_status reserve(lr_signal *self, size_t bytes, const lr_resources *resources,
+                         lr_error *error)
+{
+    self->view.memory = lr_size_add(self->view.memory, bytes);
+    if (self->view.memory > lr_memory_limit(resources) / 2) {
+        return LR_FAIL(error, LR_NO_MEMORY,
+                       "%s: too little memory: the job needs more than %zu MiB",
+                       self->original.traces->name, self->view.memory >> 19);
+    }
+    return LR_OK;
+}
+
+static void note_shift(lr_signal_facts *facts, int32_t shift)
+{
+    facts->least_shift = shift < facts->least_shift ? shift : facts->least_shift;
+    facts->greatest_shift = shift > facts->greatest_shift ? shift : facts->greatest_shift;
+}
+
+static void list_rows(lr_signal *self, bool constants_are_dead)
+{
+    lr_signal_facts *facts = &self->view.facts;
+    size_t count = lr_range_length(self->rows);
+    bool any_varies = memchr(self->watch.states, LR_ROW_VARIES, count);
+    for (size_t i = 0; i < count; i++) {
+        bool constant = self->watch.states[i] == LR_ROW_CONSTANT;
+        int32_t shift = self->shifts ? self->shifts[i] : 0;
+        if (constant && constants_are_dead) {
+            lr_findings_add(&facts->dead, self->rows.begin + i);
+        } else if (shift == LR_UNMATCHED) {
+            lr_findings_add(&facts->unmatched, self->rows.begin + i);
+        } else {
+            if (constant && any_varies) {
+                lr_findings_add(&facts->constant, self->rows.begin + i);
+            }
+            note_shift(facts, shift);
+            if (self->kept.kept) {
+                self->kept.kept[self->kept.count++] = (uint32_t)i;
+            }
+        }
+    }
+}
+
+static void pick_rows(lr_signal *self)
+{
+    lr_set *set = &self->view.set;
+    lr_source **beside[] = {&set->plaintexts, &set->ciphertexts, &set->keys};
+    for (size_t i = 0; i < LR_COUNT_OF(beside); i++) {
+        if (*beside[i] && !(beside[i] == &set->keys && set->keys->rows == 1)) {
+            self->beside[i] = lr_pick_bytes(*beside[i], &self->kept);
+            *beside[i] = &self->beside[i].source;
+        }
+    }
+    self->traces = lr_pick_traces(self->original.traces, &self->kept, self->shifts);
+    set->traces = &self->traces.source;
+    self->view.traces = (lr_range){0, self->kept.count};
+}
+
+lr_status lr_signal_drop_dead(lr_signal *signal, const lr_resources *resources, bool *again,
+                              lr_error *error)
+{
+    *again = false;
+    if (signal->settled) {
+        return LR_OK;
+    }
+    signal->settled = true;
+    bool dead;
+    LR_TRY(lr_watch_settle(&signal->watch, resources, &dead, error));
+    if (!dead && !signal->shifts) {
+        list_rows(signal, false);
+        return LR_OK;
+    }
+    size_t count = lr_range_length(signal->rows);
+    LR_TRY(reserve(signal, count * sizeof(uint32_t) + LR_CHUNK_BYTES, resources, error));
+    signal->kept = (lr_kept_rows){signal->original.traces->rows, signal->rows.begin, 0,
+                                  lr_allocate(count, sizeof(uint32_t))};
+    if (!signal->kept.kept) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    list_rows(signal, dead);
+    pick_rows(signal);
+    *again = true;
+    return LR_OK;
+}
+
+static lr_status measure_means(lr_signal *self, lr_range columns, const lr_resources *resources,
+                               lr_error *error)
+{
+    columns.begin = lr_max(columns.begin, self->samples.begin);
+    columns.end = lr_max(columns.begin, lr_min(columns.end, self->samples.end));
+    return lr_column_means(self->view.set.traces, self->view.traces, columns, !self->shifts,
+                           resources, self->means + columns.begin, error);
+}
+
+static lr_status align(lr_signal *self, const lr_signal *like, const lr_resources *resources,
+                       lr_error *error)
+{
+    lr_signal_facts *facts = &self->view.facts;
+    size_t count = lr_range_length(self->rows), columns = self->original.traces->columns;
+    /* A shift, and for a while the match, a copy of it and the room to sort that. */
+    LR_TRY(reserve(self, count * 4 * sizeof *self->shifts, resources, error));
+    self->shifts = lr_allocate(count, sizeof *self->shifts);
+    if (!self->shifts) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    if (!like) {
+        LR_TRY(lr_alignment_reference_read(self->original.traces, self->rows.begin,
+                                           facts->options.align, &self->reference, error));
+    }
+    const lr_alignment_reference *reference = like ? &like->reference : &self->reference;
+    lr_range window = reference->window;
+    LR_TRY(lr_range_resolve(self->original.traces->name, "samples", columns, &window, error));
+    LR_TRY(lr_align(&self->watch.source, self->rows, reference, facts->options.max_shift, resources,
+                    self->shifts, &facts->match, error));
+    bool changed;
+    LR_TRY(lr_signal_drop_dead(self, resources, &changed, error));
+    /* A missing sample takes the others' mean, which adds nothing to any covariance. */
+    size_t head = facts->pairs ? columns : (size_t)-facts->least_shift;
+    size_t tail = lr_max(head, columns - (size_t)facts->greatest_shift);
+    LR_TRY(measure_means(self, (lr_range){0, head}, resources, error));
+    LR_TRY(measure_means(self, (lr_range){tail, columns}, resources, error));
+    self->traces.fill = self->means;
+    return LR_OK;
+}
+
+static lr_status centre(lr_signal *self, const lr_resources *resources, lr_error *error)
+{
+    bool again;
+    LR_TRY(measure_means(self, self->samples, resources, error));
+    LR_TRY(lr_signal_drop_dead(self, resources, &again, error));
+    return again ? measure_means(self, self->samples, resources, error) : LR_OK;
+}
+
+static void multiply(lr_signal *self)
+{
+    /* Only products of 16-bit samples are sure to stay within float32's range. */
+    lr_type type = lr_type_size(self->original.traces->type) <= 2 ? LR_F32 : LR_F64;
+    self->products = lr_products_of(self->view.set.traces, self->samples,
+                                    self->view.facts.options.pair_distance, self->means, type);
+    self->view.set.traces = &self->products.source;
+    self->view.samples = (lr_range){0, self->products.source.columns};
+}
+
+static lr_status transform(lr_signal *self, const lr_signal *like, const lr_resources *resources,
+                           lr_error *error)
+{
+    size_t columns = self->original.traces->columns;
+    /* The means, and the rows of doubles and the chunks of the stacked reads. */
+    size_t bytes = lr_size_add(columns, lr_size_multiply(lr_range_length(self->samples), 6));
+    LR_TRY(reserve(self, lr_size_add(lr_size_multiply(bytes, sizeof(double)), LR_CHUNK_BYTES),
+                   resources, error));
+    self->means = calloc(columns, sizeof *self->means);
+    if (!self->means) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    LR_TRY(self->view.facts.options.align.end ? align(self, like, resources, error)
+                                              : centre(self, resources, error));
+    if (self->view.facts.pairs) {
+        multiply(self);
+    }
+    return LR_OK;
+}
+
+static lr_status start(lr_signal *self, const lr_signal_options *options, const lr_signal *like,
+                       const lr_resources *resources, lr_error *error)
+{
+    lr_source *traces = self->original.traces;
+    LR_TRY(lr_range_resolve(traces->name, "traces", traces->rows, &self->rows, error));
+    LR_TRY(lr_range_resolve(traces->name, "samples", traces->columns, &self->samples, error));
+    size_t count = lr_range_length(self->rows);
+    if (count > LR_MAX_TRACES) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: has more than the limit of %u traces",
+                       traces->name, LR_MAX_TRACES);
+    }
+    self->view =
+        (lr_signal_view){self->original, self->rows, self->samples,
+                         .facts = {.options = *options, .samples = lr_range_length(self->samples)}};
+    LR_TRY(settle_alignment(traces, &self->view.facts.options, error));
+    LR_TRY(settle_pairs(traces, &self->view.facts, error));
+    LR_TRY(reserve(self, count, resources, error));
+    self->watch = lr_watch_of(traces, self->rows, calloc(count, 1));
+    if (!self->watch.states) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    self->view.set.traces = &self->watch.source;
+    return options->align.end || options->order == 2 ? transform(self, like, resources, error)
+                                                     : LR_OK;
+}
+
+lr_status lr_signal_open(const lr_set *set, lr_range traces, lr_range samples,
+                         const lr_signal_options *options, const lr_signal *like,
+                         const lr_resources *resources, lr_signal **signal, lr_error *error)
+{
+    lr_signal *self = calloc(1, sizeof *self);
+    if (!self) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    self->original = *set;
+    self->rows = traces;
+    self->samples = samples;
+    lr_status status = start(self, options, like, resources, error);
+    if (status != LR_OK) {
+        lr_signal_close(self);
+        self = NULL;
+    }
+    *signal = self;
+    return status;
+}
+
+const lr_signal_view *lr_signal_get(const lr_signal *signal)
+{
+    return &signal->view;
+}
+
+lr_sample_pair lr_signal_locate(const lr_signal *signal, size_t column)
+{
+    return signal->view.facts.pairs ? lr_products_locate(&signal->products, column)
+                                    : (lr_sample_pair){column, column};
+}
+
+void lr_signal_close(lr_signal *signal)
+{
+    if (signal) {
+        free(signal->watch.states);
+        free(signal->reference.values);
+        free(signal->shifts);
+        free(signal->means);
+        free(signal->kept.kept);
+        free(signal);
+    }
+}

@@ -1,0 +1,75 @@
+#include "check.h"
+
+#include <leakrank/attack.h>
+
+#include <string.h>
+
+enum { TRACES = 300, SAMPLES = 2000 };
+
+typedef struct {
+    lr_source source;
+    int8_t values[TRACES][SAMPLES];
+    size_t samples_read;
+} counted_source;
+
+static lr_status read_counted(lr_source *source, lr_range rows, lr_range columns, void *out,
+                              lr_error *error)
+{
+    (void)error;
+    counted_source *self = (counted_source *)source;
+    size_t width = columns.end - columns.begin;
+    for (size_t row = rows.begin; row < rows.end; row++) {
+        memcpy((char *)out + (row - rows.begin) * width, &self->values[row][columns.begin], width);
+        self->samples_read += width;
+    }
+    return LR_OK;
+}
+
+static size_t traces_used(lr_source *traces)
+{
+    static const uint8_t texts[TRACES][16];
+    lr_set set = {.traces = traces};
+    lr_target *target;
+    lr_attack_options options = lr_attack_defaults();
+    options.distinguishers = "cpa";
+    lr_attack_result result;
+    assert_int_equal(lr_source_from_memory((lr_matrix){texts, LR_U8, TRACES, 16, 16}, "texts",
+                                           &set.plaintexts, NULL),
+                     LR_OK);
+    assert_int_equal(lr_target_create(&(lr_target_options){0}, &target, NULL), LR_OK);
+    assert_int_equal(lr_attack(&set, target, &options, NULL, &result, NULL), LR_OK);
+    size_t used = result.traces;
+    lr_attack_result_free(&result);
+    lr_target_free(target);
+    lr_source_close(set.plaintexts);
+    return used;
+}
+
+static void only_dead_traces_cost_another_reading(void **state)
+{
+    (void)state;
+    static counted_source set = {
+        .source = {"traces", LR_I8, TRACES, SAMPLES, .read = read_counted}};
+    uint64_t noise = 1;
+    for (size_t row = 0; row < TRACES; row++) {
+        /* The first blocks are flat in every trace. */
+        for (size_t i = SAMPLES / 2; i < SAMPLES; i++) {
+            noise = noise * 6364136223846793005 + 1442695040888963407;
+            set.values[row][i] = (int8_t)(noise >> 58);
+        }
+    }
+    assert_int_equal(traces_used(&set.source), TRACES);
+    assert_int_equal(set.samples_read, (size_t)TRACES * SAMPLES);
+
+    memset(set.values[7], 100, SAMPLES);
+    assert_int_equal(traces_used(&set.source), TRACES - 1);
+    set.source.resident = set.values;
+    set.source.resident_stride = SAMPLES;
+    assert_int_equal(traces_used(&set.source), TRACES - 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(only_dead_traces_cost_another_reading)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
