@@ -5,6 +5,7 @@
 #include "monitor.h"
 #include "output.h"
 #include "preprocessing.h"
+#include "profile.h"
 #include "table_checks.h"
 
 #include <leakrank/formats.h>
@@ -15,13 +16,15 @@
 typedef struct {
     set_settings set;
     target_settings target;
+    profile_settings profile;
     lr_attack_options attack;
     const char *scores_path;
 } attack_settings;
 
 static const cli_option attack_options[] = {
-    {"with", "LIST", "Distinguishers, of cpa, mia, lra and joint (default: all that apply)",
-     parse_text, .offset = offsetof(attack_settings, attack.distinguishers)},
+    {"with", "LIST",
+     "Distinguishers, of cpa, mia, lra, joint and template (default: all that apply)", parse_text,
+     .offset = offsetof(attack_settings, attack.distinguishers)},
     {"bins", "RULE", "MIA's bins: auto (default), distinct, a count, or width:W", parse_bins,
      .offset = offsetof(attack_settings, attack.bins)},
     {"lra-degree", "D", "LRA fits products of up to D bits: 1 (default) to 4", parse_small_count,
@@ -63,6 +66,9 @@ static lr_status print_result(const invocation *call, const lr_attack_result *at
                               lr_error *error)
 {
     monitor_clear();
+    for (size_t i = 0; i < attack->result_count; i++) {
+        profile_warn(&attack->results[i].scores);
+    }
     sentence warning = *table_doubt->text ? *table_doubt : attack_warning(attack);
     if (!call->json) {
         attack_print_summary(attack, attacked, &warning);
@@ -73,9 +79,11 @@ static lr_status print_result(const invocation *call, const lr_attack_result *at
 }
 
 static lr_status attack_set(const invocation *call, const attack_settings *settings,
-                            const set_subject *attacked, lr_error *error)
+                            const set_subject *attacked, const lr_set *profile, lr_error *error)
 {
     lr_attack_options options = settings->attack;
+    options.profile = profile->traces ? profile : NULL;
+    options.poi = settings->profile.poi;
     options.traces = settings->set.traces;
     options.samples = settings->set.samples;
     options.key = attacked->key;
@@ -100,7 +108,13 @@ static lr_status run_attack(const invocation *call, const void *values, lr_error
     set_subject attacked;
     TRY(subject_open(call, &settings->set, &settings->target, settings->scores_path, &attacked,
                      error));
-    lr_status status = attack_set(call, settings, &attacked, error);
+    profile_set profile;
+    lr_status status = profile_open(call, &settings->profile, &settings->set, &attacked,
+                                    settings->scores_path, &profile, error);
+    if (status == LR_OK) {
+        status = attack_set(call, settings, &attacked, &profile.set, error);
+    }
+    lr_set_close(&profile.set);
     subject_close(&attacked);
     return status;
 }
@@ -118,6 +132,7 @@ const cli_command attack_command = {
             {"Preprocessing:", signal_options, offsetof(attack_settings, attack.signal)},
             {"Target:", target_options, offsetof(attack_settings, target)},
             {"Attack:", attack_options, 0},
+            {"Templates:", profile_options, offsetof(attack_settings, profile)},
             {0},
         },
     .settings_size = sizeof(attack_settings),

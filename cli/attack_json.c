@@ -61,6 +61,17 @@ static json_t *waveform_json(const lr_waveform_finding *waveform)
     return object;
 }
 
+static json_t *profile_json(const lr_profile_finding *profile)
+{
+    json_t *object = json_object();
+    json_put(&object, "traces", json_of_count(profile->traces));
+    json_put(&object, "points", json_of_count(profile->points));
+    json_put(&object, "silent_subkeys", json_of_count(profile->silent_subkeys));
+    json_put(&object, "singular", json_boolean(profile->singular));
+    json_put(&object, "far", json_boolean(profile->far));
+    return object;
+}
+
 static json_t *result_json(const lr_attack_result *attack, const lr_distinguisher_result *result)
 {
     json_t *subkeys = json_array();
@@ -86,6 +97,9 @@ static json_t *result_json(const lr_attack_result *attack, const lr_distinguishe
     }
     if (result->scores.waveform.sought) {
         json_put(&object, "waveform", waveform_json(&result->scores.waveform));
+    }
+    if (result->scores.profile.traces) {
+        json_put(&object, "profile", profile_json(&result->scores.profile));
     }
     json_put(&object, "subkeys", subkeys);
     return object;

@@ -57,6 +57,11 @@ static void print_overview(const lr_attack_result *attack, const lr_distinguishe
         printf("  found a shared waveform in samples %zu:%zu (evidence %.0f)\n",
                waveform->samples.begin, waveform->samples.end, waveform->evidence);
     }
+    const lr_profile_finding *profile = &result->scores.profile;
+    if (profile->traces) {
+        printf("  learnt from %zu trace%s, at %zu point%s for each subkey\n", profile->traces,
+               plural(profile->traces), profile->points, plural(profile->points));
+    }
     if (tied.count == 0) {
         printf("  best %s %s\n", noun, key.text);
     } else {

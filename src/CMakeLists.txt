@@ -28,7 +28,7 @@ endif()
 pkg_check_modules(FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libzip libdeflate hdf5 liblzf matio zlib)
 pkg_check_modules(ALGEBRA_LIBRARIES REQUIRED IMPORTED_TARGET openblas lapacke)
 
-layer_sources(trace_sources stats signal simulate evaluate joint formats report)
+layer_sources(trace_sources stats signal simulate evaluate joint template formats report)
 add_library(leakrank ${trace_sources} base/version.c)
 target_include_directories(leakrank PRIVATE .)
 target_link_libraries(leakrank PUBLIC leakrank_rank PRIVATE PkgConfig::FORMAT_LIBRARIES csv

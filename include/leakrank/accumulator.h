@@ -51,6 +51,14 @@ typedef struct {
     float *marked, *others;              /* of that guess, and the largest of all the others */
 } lr_timeline;
 
+/* What the templates made of their profile. All zeros for other distinguishers. */
+typedef struct {
+    size_t traces, points;
+    size_t silent_subkeys; /* of which the profile shows no leakage */
+    bool singular;         /* a covariance was, before its regularisation */
+    bool far;              /* the attacked traces' level or spread is unlike the profile's */
+} lr_profile_finding;
+
 /* Each guess at its best sample. The arrays are (subkeys, guesses). Guesses whose log-likelihoods
  * differ only by rounding (1 part in 10^10) are given exactly the same one. */
 typedef struct {
@@ -63,6 +71,7 @@ typedef struct {
     size_t weight_count;
     lr_waveform_finding waveform;
     lr_timeline timeline;
+    lr_profile_finding profile;
 } lr_scores;
 
 void lr_scores_free(lr_scores *scores);

@@ -8,6 +8,8 @@
 
 LR_BEGIN_API
 
+#define LR_MAX_POI 512
+
 /* Start from lr_attack_defaults(). */
 typedef struct {
     const char *distinguishers; /* such as "cpa,mia"; NULL for all that apply */
@@ -20,8 +22,10 @@ typedef struct {
     lr_key key;
     double bits; /* the widest gap allowed between the rank bounds */
     /* Other traces of the same length, with their keys, for `template`; or NULL. All its rows are
-     * used, so narrow it with lr_set_crop(). `samples` applies to it too. */
+     * used, so narrow it with lr_set_crop(). `samples` applies to it too. It must not hold the
+     * attacked traces, which the caller is to see to. */
     const lr_set *profile;
+    size_t poi; /* points of interest for each subkey, up to LR_MAX_POI; 0 suits the profile */
 } lr_attack_options;
 
 typedef struct {

@@ -45,8 +45,8 @@ static lr_status run(const lr_set *set, const lr_target *target, const lr_attack
     lr_choice choice;
     LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
     size_t traces = lr_range_length(selection.rows);
-    lr_scoring_job job = {selection, target, options->bins, {options->lra_degree},
-                          &traces,   1,      resources,     options->profile};
+    lr_scoring_job job = {selection, target,    options->bins,    {options->lra_degree}, &traces,
+                          1,         resources, options->profile, options->poi};
     LR_TRY(lr_choose_distinguishers(options->distinguishers, &job, &choice, error));
     if (!options->distinguishers && options->signal.order == 2) {
         leave_out_waveforms(&choice);

@@ -4,6 +4,7 @@
 #include "base/list.h"
 #include "base/sizes.h"
 #include "joint/joint.h"
+#include "template/template.h"
 
 #include <string.h>
 #include <strings.h>
@@ -31,6 +32,7 @@ static const lr_distinguisher distinguishers[] = {
     {"mia", "MI", &lr_mia_scorer, NULL, levels_are_shared},
     {"lra", "R^2", &lr_lra_scorer, NULL, lra_has_traces_to_spare},
     {"joint", "rho", NULL, lr_joint_score, lr_joint_applies},
+    {"template", "P", NULL, lr_template_score, lr_template_applies},
 };
 
 static lr_status choose_one(const char *name, size_t length, lr_choice *choice, lr_error *error)
@@ -69,6 +71,11 @@ lr_status lr_choose_distinguishers(const char *names, const lr_scoring_job *job,
         size_t length = strcspn(names, ", ");
         LR_TRY(choose_one(names, length, choice, error));
         names = names[length] ? names + length + 1 : NULL;
+    }
+    for (size_t i = 0; i < choice->count; i++) {
+        if (choice->items[i]->score == lr_template_score) {
+            LR_TRY(lr_template_check(job, error)); /* before the others' long scan */
+        }
     }
     return LR_OK;
 }

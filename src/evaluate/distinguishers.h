@@ -16,6 +16,7 @@ typedef struct {
     size_t point_count;
     const lr_resources *resources;
     const lr_set *profile; /* or NULL; its keys are its own */
+    size_t poi;
 } lr_scoring_job;
 
 /* For a job of one point, whose rows end there. `scores` comes from lr_peaks_create(). */
