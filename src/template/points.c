@@ -215,10 +215,12 @@ static void unite(lr_points *points, size_t subkeys)
             columns[points->width++] = columns[i];
         }
     }
-    for (size_t i = 0; i < subkeys * count; i++) {
-        const size_t *found = bsearch(&points->of[i / count].samples[i % count], columns,
-                                      points->width, sizeof *columns, earliest_first);
-        points->of[i / count].places[i % count] = (size_t)(found - columns);
+    for (size_t subkey = 0; subkey < subkeys; subkey++) {
+        for (size_t i = 0; i < count; i++) {
+            const size_t *found = bsearch(&points->of[subkey].samples[i], columns, points->width,
+                                          sizeof *columns, earliest_first);
+            points->of[subkey].places[i] = (size_t)(found - columns);
+        }
     }
 }
 
