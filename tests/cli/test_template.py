@@ -8,6 +8,7 @@ from scipy.special import logsumexp
 
 from aes import SBOX, WEIGHT
 from attacks import KEY, attack
+from ciphers import aes, des, present
 from support import assert_refused, run, run_json
 
 OTHER_KEY = bytes(range(16))
@@ -167,3 +168,24 @@ def test_templates_beat_cpa_on_measured_hardware(tmp_path, data):
     outcome = attack(tmp_path, *arguments, using="cpa,template")
     assert outcome.results[0]["rank"]["log2_lower"] > 60
     assert bits_left(outcome) < 15
+
+
+@pytest.mark.parametrize(
+    ("cipher", "key_size", "target"),
+    [
+        (aes, 32, "aes-last-round"),
+        (aes, 16, "aes-last-round-hd"),
+        (des, 8, "des-sbox"),
+        (des, 8, "des-round-hd"),
+        (present, 10, "present-sbox"),
+    ],
+)
+def test_every_cipher_from_a_profile_with_another_key(tmp_path, cipher, key_size, target):
+    random, sets = np.random.default_rng(2), []
+    for traces in (40, 400):
+        key = random.integers(256, size=key_size, dtype=np.uint8)
+        texts = random.integers(256, size=(traces, 16 if cipher is aes else 8), dtype=np.uint8)
+        ciphertexts, values = cipher(key.tobytes(), texts)
+        leaked = random.normal(WEIGHT[values[target]], 0.4)
+        sets.append({"traces": leaked, "plaintexts": texts, "ciphertexts": ciphertexts, "key": key})
+    assert bits_left(template(tmp_path, *sets, "--target", target)) == 0
