@@ -71,7 +71,8 @@ static lr_status parse_degree_list(const char *text, void *value, lr_error *erro
 }
 
 static const cli_option scenario_options[] = {
-    {"scenario", "NAME", "In place of a set: hw, two-level, bitslice, psi or psi-even", parse_text,
+    {"scenario", "NAME",
+     "In place of a set: hw, hardware, masked, two-level, bitslice, psi or psi-even", parse_text,
      .offset = offsetof(lr_simulation, scenario)},
     {"noise", "X", "The noise's scale; if Gaussian, its deviation (default: 2)", parse_non_negative,
      .offset = offsetof(lr_simulation, noise)},
@@ -80,13 +81,14 @@ static const cli_option scenario_options[] = {
 
 static const cli_option compare_options[] = {
     {"at", "LIST", "The numbers of traces, such as 20,40,100", parse_points, 0, .required = true},
-    {"with", "LIST", "Distinguishers: attack's, and ml in a scenario (default: all that apply)",
+    {"with", "LIST",
+     "Distinguishers: attack's, and ml on one subkey of a scenario (default: all that apply)",
      parse_text, .offset = offsetof(lr_compare_options, distinguishers)},
     {"bins", "LIST", "MIA's bins, each auto (default), distinct, a count, or width:W",
      parse_bins_list, .offset = 0},
     {"lra-degree", "LIST", "LRA's degrees, each from 1 (default) to 4", parse_degree_list,
      .offset = 0},
-    {"experiments", "N", "How many (default: 1000 in a scenario, 10 to 100 on a set)", parse_count,
+    {"experiments", "N", "How many (default: 1000 on one subkey, else 10 to 100)", parse_count,
      .offset = offsetof(lr_compare_options, experiments)},
     {"seed", "K", "Chooses the simulated traces, or the resampled subsets (default: 1)", parse_seed,
      .offset = offsetof(lr_compare_options, seed)},

@@ -42,6 +42,9 @@ static void print_attack(const char *path, const lr_simulation_info *info)
     if (info->bins) {
         printf(" --bins %s", info->bins);
     }
+    if (info->order > 1) {
+        printf(" --order %u", info->order);
+    }
     if (info->subkeys < info->all_subkeys) {
         printf(" --subkeys 0:%zu", info->subkeys);
     }
@@ -67,6 +70,7 @@ static lr_status write_set(const invocation *call, const lr_set *set,
         json_put(&object, "target", json_string(info->target));
         json_put(&object, "model", json_string(info->model));
         json_put(&object, "bins", json_string(info->bins ? info->bins : "auto"));
+        json_put(&object, "order", json_of_count(info->order));
         return json_print(object, error);
     }
     if (!call->quiet) {
@@ -88,6 +92,11 @@ static lr_status run_simulate(const invocation *call, const void *values, lr_err
     TRY(lr_simulation_describe(&simulation, &info, error));
     lr_set set;
     TRY(lr_simulate(&simulation, &set, error));
+    /* With plaintexts, the default target would attack the first round and find it safe. */
+    if (info.uses_ciphertexts) {
+        lr_source_close(set.plaintexts);
+        set.plaintexts = NULL;
+    }
     lr_status status = write_set(call, &set, &info, settings->path, error);
     lr_set_close(&set);
     return status;
@@ -95,7 +104,7 @@ static lr_status run_simulate(const invocation *call, const void *values, lr_err
 
 const cli_command simulate_command = {
     .name = "simulate",
-    .summary = "Write simulated traces: hw, two-level, bitslice, psi or psi-even",
+    .summary = "Simulate hw, hardware, masked, two-level, bitslice, psi or psi-even",
     .example = "leakrank simulate hw --traces 200 --noise 2 -o demo.npz",
     .operand = "SCENARIO",
     .groups = (const option_group[]){{"Simulation:", simulate_options, 0}, {0}},

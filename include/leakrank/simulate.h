@@ -8,7 +8,7 @@ LR_BEGIN_API
 
 /* Start from lr_simulation_defaults(). */
 typedef struct {
-    const char *scenario; /* "hw", "two-level", "bitslice", "psi" or "psi-even" */
+    const char *scenario; /* such as "hw"; docs/compare.md lists them */
     size_t traces;
     size_t samples; /* 0: the scenario's own number */
     double noise;   /* its scale, as in docs/compare.md; for Gaussian noise, the deviation */
@@ -21,8 +21,10 @@ lr_simulation lr_simulation_defaults(void);
 typedef struct {
     const char *target, *model;
     const char *bins;   /* the MIA paper's, for lr_bins_parse(); NULL if it has none */
+    unsigned order;     /* 2 if the device is masked, else 1 */
     size_t subkeys;     /* the first so many leak; short traces have no room for the others */
     size_t all_subkeys; /* that the target has */
+    bool uses_ciphertexts;
 } lr_simulation_info;
 
 lr_status lr_simulation_describe(const lr_simulation *simulation, lr_simulation_info *info,

@@ -74,8 +74,9 @@ static void add_distinguisher(lr_lab *lab, const lr_distinguisher *distinguisher
 static lr_status add_ml(lr_lab *lab, lr_error *error)
 {
     if (!lab->law) {
-        return LR_FAIL(error, LR_BAD_ARGUMENT,
-                       "ml needs the true law of the leakage, which only a scenario has");
+        return LR_FAIL(
+            error, LR_BAD_ARGUMENT, "ml needs the true law of one subkey at one sample, which %s",
+            lab->result->sampling == LR_SIMULATED ? "this scenario lacks" : "only a scenario has");
     }
     lab->with_ml = true;
     lab->ml_curve = lab->result->curve_count;
@@ -94,6 +95,10 @@ static lr_status add_named(lr_lab *lab, const char *name, const lr_scoring_job *
     }
     if (name && strcasecmp(name, "ml") == 0) {
         return add_ml(lab, error);
+    }
+    if (name && strcasecmp(name, "template") == 0) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       "template needs a profiling set, which a comparison does not take");
     }
     lr_choice choice;
     lr_error cause;

@@ -1,10 +1,10 @@
-/* Experiments on a simulated device: as in the MIA paper, one subkey at the one sample where it
- * leaks, with a new key each time. */
+/* Experiments on a simulated device, with a new key each time. As in the MIA paper, they attack one
+ * subkey at the one sample where it leaks; where there is no such sample, the whole key. */
 #include "base/error.h"
 #include "evaluate/compare_lab.h"
 #include "simulate/scenario.h"
 
-enum { USUAL_EXPERIMENTS = 1000 };
+enum { USUAL_ON_A_SUBKEY = 1000, USUAL_ON_A_KEY = 20 };
 
 static lr_status simulate_experiment(const lr_lab *lab, size_t index, lr_random random,
                                      lr_experiment *experiment, lr_error *error)
@@ -22,20 +22,26 @@ static lr_status simulate_experiment(const lr_lab *lab, size_t index, lr_random 
 lr_status lr_compare_scenario(const char *scenario, double noise, const lr_compare_options *options,
                               const lr_resources *resources, lr_comparison *result, lr_error *error)
 {
-    *result = (lr_comparison){.sampling = LR_SIMULATED,
-                              .experiments =
-                                  options->experiments ? options->experiments : USUAL_EXPERIMENTS};
+    *result = (lr_comparison){.sampling = LR_SIMULATED};
     const lr_scenario *found;
     LR_TRY(lr_compare_check(options, error));
     LR_TRY(lr_scenario_find(scenario, &found, error));
-    lr_target *target;
-    lr_target_options first_subkey = {
-        .name = found->target, .model = found->model, .subkeys = &(size_t){0}, .subkey_count = 1};
-    LR_TRY(lr_target_create(&first_subkey, &target, error));
+    bool whole_key = found->whole_key_samples > 0;
+    size_t usual = whole_key ? USUAL_ON_A_KEY : USUAL_ON_A_SUBKEY;
+    result->experiments = options->experiments ? options->experiments : usual;
+    lr_target_options attacked = {.name = found->target, .model = found->model};
     lr_simulation simulation = {
-        .scenario = scenario, .traces = lr_most_traces(options), .samples = 1, .noise = noise};
+        .scenario = scenario, .traces = lr_most_traces(options), .noise = noise};
+    const size_t first = 0;
+    if (!whole_key) {
+        attacked.subkeys = &first;
+        attacked.subkey_count = simulation.samples = 1;
+    }
+    lr_target *target;
+    LR_TRY(lr_target_create(&attacked, &target, error));
     lr_law law = found->law(noise);
-    lr_lab lab = {options, target, &law, simulate_experiment, &simulation, .result = result};
+    lr_lab lab = {options,     target,          whole_key ? NULL : &law, simulate_experiment,
+                  &simulation, .result = result};
     lr_status status = lr_lab_run(&lab, resources, error);
     lr_target_free(target);
     if (status != LR_OK) {

@@ -1,5 +1,4 @@
 /* A device in software, which handles one subkey after another. */
-#include "base/matrix.h"
 #include "simulate/noise.h"
 #include "simulate/scenario.h"
 
@@ -12,14 +11,6 @@ static size_t draw_offset(const lr_law *law, lr_random trace, size_t sample)
         left -= law->odds[offset++];
     }
     return offset;
-}
-
-static size_t level_of(const lr_device *device, const uint8_t *text, size_t subkey)
-{
-    const lr_step *step = device->step;
-    uint8_t part;
-    step->text_parts(lr_matrix_dense(text, LR_U8, 1, step->text_bytes), subkey, &part);
-    return (size_t)device->model[step->value(subkey, part ^ device->subkeys[subkey])];
 }
 
 void lr_leak_in_turn(const lr_device *device, const uint8_t *text, lr_random random, lr_range part,
@@ -39,7 +30,7 @@ void lr_leak_in_turn(const lr_device *device, const uint8_t *text, lr_random ran
     for (size_t subkey = 0, sample = spacing / 2; subkey < subkeys && sample < part.end;
          subkey++, sample += spacing) {
         if (sample >= part.begin) {
-            size_t level = level_of(device, text, subkey);
+            size_t level = (size_t)device->model[lr_device_value(device, text, subkey)];
             float *value = &out[sample - part.begin];
             *value = discrete ? lr_law_centre(law, level, draw_offset(law, random, sample))
                               : *value + lr_law_centre(law, level, 0);

@@ -68,11 +68,16 @@ static lr_law psi_even(double noise)
 }
 
 static const lr_scenario scenarios[] = {
-    {"hw", &aes, "aes-sbox", "hw", NULL, 100, lr_leak_in_turn, hamming_weight},
-    {"two-level", &present, "present-sbox", "bit:1", "distinct", 16, lr_leak_in_turn, two_level},
-    {"bitslice", &present, "present-sbox", "bit:1", "distinct", 16, lr_leak_in_turn, bitslice},
-    {"psi", &aes, "aes-sbox", "hw", "width:5", 16, lr_leak_in_turn, psi},
-    {"psi-even", &aes, "aes-sbox", "hw", NULL, 16, lr_leak_in_turn, psi_even},
+    {"hw", &aes, "aes-sbox", "hw", NULL, 100, lr_leak_in_turn, hamming_weight, 0, 1},
+    {"two-level", &present, "present-sbox", "bit:1", "distinct", 16, lr_leak_in_turn, two_level, 0,
+     1},
+    {"bitslice", &present, "present-sbox", "bit:1", "distinct", 16, lr_leak_in_turn, bitslice, 0,
+     1},
+    {"psi", &aes, "aes-sbox", "hw", "width:5", 16, lr_leak_in_turn, psi, 0, 1},
+    {"psi-even", &aes, "aes-sbox", "hw", NULL, 16, lr_leak_in_turn, psi_even, 0, 1},
+    {"hardware", &aes, "aes-last-round-hd", "hw", NULL, 700, lr_leak_at_once, hamming_weight, 16,
+     1},
+    {"masked", &aes, "aes-sbox", "hw", NULL, 64, lr_leak_in_shares, hamming_weight, 32, 2},
 };
 
 lr_status lr_scenario_find(const char *name, const lr_scenario **scenario, lr_error *error)

@@ -2,6 +2,7 @@
 #include <leakrank/simulate.h>
 
 #include "base/error.h"
+#include "base/matrix.h"
 #include "base/sizes.h"
 #include "simulate/scenario.h"
 #include "targets/model.h"
@@ -42,6 +43,19 @@ static void draw_text(const simulated *self, size_t row, bool encrypted, uint8_t
     if (encrypted) {
         device->scenario->cipher->encrypt(&device->key, text, text);
     }
+}
+
+unsigned lr_device_value(const lr_device *device, const uint8_t *text, size_t subkey)
+{
+    const lr_step *step = device->step;
+    lr_matrix texts = lr_matrix_dense(text, LR_U8, 1, step->text_bytes);
+    uint8_t part;
+    uint8_t mask = 0;
+    step->text_parts(texts, subkey, &part);
+    if (step->masks) {
+        step->masks(texts, subkey, &mask);
+    }
+    return step->value(subkey, part ^ device->subkeys[subkey]) ^ mask;
 }
 
 static void make_trace(const simulated *self, size_t row, lr_range columns, void *out)
@@ -112,6 +126,11 @@ static lr_status build_device(const lr_simulation *simulation, lr_device *device
         return LR_FAIL(error, LR_BAD_ARGUMENT, "cannot simulate %zu traces of %zu samples", traces,
                        samples);
     }
+    if (samples < scenario->whole_key_samples) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       "the scenario %s needs at least %zu samples, not %zu", scenario->name,
+                       scenario->whole_key_samples, samples);
+    }
     if (!(simulation->noise >= 0 && simulation->noise <= MAX_NOISE)) {
         return LR_FAIL(error, LR_BAD_ARGUMENT, "the noise must be from 0 to %g, not %g", MAX_NOISE,
                        simulation->noise);
@@ -119,6 +138,7 @@ static lr_status build_device(const lr_simulation *simulation, lr_device *device
     *device = (lr_device){.scenario = scenario,
                           .law = scenario->law(simulation->noise),
                           .samples = samples,
+                          .sign = simulation->seed % 2 ? 1 : -1,
                           .key.size = scenario->cipher->key_bytes};
     LR_TRY(lr_step_find(scenario->target, &device->step, error));
     char model_name[16];
@@ -141,9 +161,13 @@ lr_status lr_simulation_describe(const lr_simulation *simulation, lr_simulation_
     lr_device device;
     LR_TRY(build_device(simulation, &device, error));
     const lr_scenario *scenario = device.scenario;
-    *info =
-        (lr_simulation_info){scenario->target, scenario->model, scenario->bins,
-                             lr_min(device.samples, device.step->subkeys), device.step->subkeys};
+    *info = (lr_simulation_info){scenario->target,
+                                 scenario->model,
+                                 scenario->bins,
+                                 scenario->order,
+                                 lr_min(device.samples, device.step->subkeys),
+                                 device.step->subkeys,
+                                 device.step->uses_ciphertexts};
     return LR_OK;
 }
 

@@ -76,6 +76,25 @@ static void any_block_has_the_values_of_the_whole(void **state)
     (void)state;
     check_blocks("hw");
     check_blocks("bitslice");
+    check_blocks("masked");
+}
+
+/* The rounds and their ringing straddle the filters' blocks. */
+static void hardware_can_be_read_in_any_blocks(void **state)
+{
+    (void)state;
+    enum { SAMPLES = 2300 };
+    lr_set set = open_simulation((lr_simulation){"hardware", 2, SAMPLES, 2, 1});
+    float *whole = read_whole(set.traces);
+    for (size_t begin = 0; begin < SAMPLES; begin += 31) {
+        for (size_t end = SAMPLES; end > begin; end = end > 319 ? end - 319 : 0) {
+            float *block = read_block(set.traces, (lr_range){1, 2}, (lr_range){begin, end});
+            assert_memory_equal(block, whole + SAMPLES + begin, (end - begin) * sizeof *block);
+            free(block);
+        }
+    }
+    free(whole);
+    lr_set_close(&set);
 }
 
 /* Every tolerance is five standard errors. */
@@ -131,6 +150,8 @@ static void a_seed_gives_the_same_bits_everywhere(void **state)
     (void)state;
     assert_int_equal(fingerprint("hw", 1), 0x7f438f5ab070b5e5);
     assert_int_equal(fingerprint("bitslice", 1), 0x217e4c877c400000);
+    assert_int_equal(fingerprint("hardware", 1), 0xa2b011c75562d8ee);
+    assert_int_equal(fingerprint("masked", 1), 0xa96ad952109e5df1);
     assert_int_not_equal(fingerprint("hw", 2), fingerprint("hw", 1));
 }
 
@@ -144,6 +165,8 @@ static void bad_settings_are_refused(void **state)
         {{"hd", 1, 0, 1, 0}, "choose from: hw"},
         {{"hw", 0, 0, 1, 0}, "0 traces"},
         {{"hw", SIZE_MAX, 2, 1, 0}, "cannot simulate"},
+        {{"hardware", 1, 15, 1, 0}, "at least 16 samples"},
+        {{"masked", 1, 31, 1, 0}, "at least 32 samples"},
         {{"hw", 1, 0, -1, 0}, "noise"},
         {{"hw", 1, 0, NAN, 0}, "noise"},
         {{"hw", 1, 0, 1e38, 0}, "noise"},
@@ -161,6 +184,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_byte_leaks_at_its_own_sample),
         cmocka_unit_test(any_block_has_the_values_of_the_whole),
+        cmocka_unit_test(hardware_can_be_read_in_any_blocks),
         cmocka_unit_test(the_noise_is_normal_and_uncorrelated),
         cmocka_unit_test(a_seed_gives_the_same_bits_everywhere),
         cmocka_unit_test(bad_settings_are_refused),
