@@ -2,6 +2,7 @@
 #include "compare_output.h"
 #include "monitor.h"
 #include "output.h"
+#include "preprocessing.h"
 #include "subject.h"
 
 #include <leakrank/simulate.h>
@@ -202,6 +203,7 @@ const cli_command compare_command = {
             {"Comparison:", compare_options, offsetof(compare_settings, compare)},
             {"Scenario:", scenario_options, offsetof(compare_settings, simulation)},
             {"Trace set:", set_options, offsetof(compare_settings, set)},
+            {"Preprocessing:", signal_options, offsetof(compare_settings, compare.signal)},
             {"Target, for a trace set:", target_options, offsetof(compare_settings, target)},
             {0},
         },

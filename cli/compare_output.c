@@ -1,6 +1,7 @@
 #include "compare_output.h"
 
 #include "output.h"
+#include "preprocessing.h"
 
 #include <stdio.h>
 
@@ -68,7 +69,9 @@ json_t *compare_json(const lr_comparison *result, const compare_subject *subject
         json_put(&object, "noise", json_of_number(subject->noise));
     } else {
         json_put(&object, "traces", json_of_count(result->traces));
+        signal_put_json(&object, &result->signal);
     }
+    json_put(&object, "order", json_of_count(result->signal.options.order));
     json_put(&object, "target", json_string(subject->target));
     json_put(&object, "model", json_string(subject->model));
     json_put(&object, "subkeys", json_of_count(result->subkeys));
@@ -132,7 +135,8 @@ static void print_setting(const lr_comparison *result, const compare_subject *su
 {
     printf("%zu experiment%s on ", result->experiments, plural(result->experiments));
     if (subject->scenario) {
-        printf("the scenario %s, with noise %g\n", subject->scenario, subject->noise);
+        printf("the scenario %s, with noise %g%s\n", subject->scenario, subject->noise,
+               result->signal.options.order == 2 ? ", at second order" : "");
     } else {
         printf("%s subsets of %zu trace%s\n",
                result->sampling == LR_DISJOINT ? "disjoint" : "resampled", result->traces,
@@ -141,6 +145,7 @@ static void print_setting(const lr_comparison *result, const compare_subject *su
     if (result->sampling == LR_RESAMPLED) {
         puts("The subsets overlap, and the intervals are widened for that.");
     }
+    signal_print(&result->signal);
     printf("Target %s, model %s, %s%zu subkey%s of %zu guesses\n", subject->target, subject->model,
            result->subkeys > 1 ? "the mean over " : "", result->subkeys, plural(result->subkeys),
            result->guesses);

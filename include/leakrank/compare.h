@@ -5,6 +5,7 @@
 
 #include <leakrank/accumulator.h>
 #include <leakrank/rank.h>
+#include <leakrank/signal.h>
 
 LR_BEGIN_API
 
@@ -13,7 +14,8 @@ LR_BEGIN_API
 
 /* Start from lr_compare_defaults(), and give the points. */
 typedef struct {
-    /* As for lr_attack(), and "ml" in a scenario; NULL for all that apply. */
+    /* As for lr_attack(), but for "template"; and "ml" on one subkey of a scenario. NULL for all
+     * that apply. */
     const char *distinguishers;
     /* MIA is run with each of the bins, and LRA with each of the degrees. */
     lr_bins bins[LR_MAX_COMPARE_BINS];
@@ -24,6 +26,9 @@ typedef struct {
     size_t point_count;
     size_t experiments; /* 0: a number that suits the scenario or the set */
     uint64_t seed;
+    /* An order of 0, the default, is the scenario's own, or 1 for a set. A scenario is never
+     * aligned, and one that is attacked at a single sample has no second order. */
+    lr_signal_options signal;
     /* For a set alone, as for lr_attack(). There must be a key. */
     lr_range traces, samples;
     lr_key key;
@@ -65,17 +70,19 @@ typedef struct {
     size_t traces; /* of a set: how many the subsets are drawn from */
     size_t subkeys, guesses;
     bool has_full_key;
+    lr_signal_facts signal;   /* of a scenario, only `options.order` */
     lr_compare_curve *curves; /* in the order of the distinguishers, then of their settings */
     size_t curve_count, point_count;
 } lr_comparison;
 
-/* Each experiment has a key and traces of its own. `scenario` and `noise` are lr_simulation's. */
+/* Each experiment has a key and traces of its own. It attacks the whole key of "hardware" and
+ * "masked", and one subkey of the others. `scenario` and `noise` are lr_simulation's. */
 lr_status lr_compare_scenario(const char *scenario, double noise, const lr_compare_options *options,
                               const lr_resources *resources, lr_comparison *result,
                               lr_error *error);
 
-/* The experiments take consecutive, disjoint runs of traces if there are enough. If not, each draws
- * its own at random, without replacement. */
+/* The set is preprocessed once, as a whole. The experiments take consecutive, disjoint runs of
+ * traces if there are enough. If not, each draws its own at random, without replacement. */
 lr_status lr_compare_set(const lr_set *set, const lr_target *target,
                          const lr_compare_options *options, const lr_resources *resources,
                          lr_comparison *result, lr_error *error);

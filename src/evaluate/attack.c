@@ -7,7 +7,6 @@
 #include "evaluate/judge.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 lr_attack_options lr_attack_defaults(void)
 {
@@ -24,19 +23,6 @@ static bool ranks_lower(lr_rank_bounds a, lr_rank_bounds b)
            (a.log2_best_case == b.log2_best_case && a.log2_upper < b.log2_upper);
 }
 
-/* Neighbouring products make no waveform. */
-static void leave_out_waveforms(lr_choice *choice)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < choice->count; i++) {
-        const char *name = choice->items[i]->name;
-        if (strcmp(name, "window") != 0 && strcmp(name, "joint") != 0) {
-            choice->items[count++] = choice->items[i];
-        }
-    }
-    choice->count = count;
-}
-
 static lr_status run(const lr_set *set, const lr_target *target, const lr_attack_options *options,
                      const lr_resources *resources, lr_attack_result *result, lr_error *error)
 {
@@ -49,7 +35,7 @@ static lr_status run(const lr_set *set, const lr_target *target, const lr_attack
                           1,         resources, options->profile, options->poi};
     LR_TRY(lr_choose_distinguishers(options->distinguishers, &job, &choice, error));
     if (!options->distinguishers && options->signal.order == 2) {
-        leave_out_waveforms(&choice);
+        lr_leave_out_waveforms(&choice);
     }
     LR_TRY(lr_select_key(set, target, selection.rows, &options->key, &key, error));
     *result = (lr_attack_result){

@@ -43,12 +43,18 @@ static bool is_stopping(void *user)
     return ((lab_run *)user)->stopping;
 }
 
-static lr_status open_experiment(const lr_lab *lab, size_t index, lr_experiment *experiment,
-                                 lr_error *error)
+static lr_status open_experiment(const lr_lab *lab, size_t index, const lr_resources *resources,
+                                 lr_experiment *experiment, lr_error *error)
 {
     *experiment = (lr_experiment){0};
     return lab->supply(lab, index, lr_random_branch((lr_random){lab->options->seed}, index),
-                       experiment, error);
+                       resources, experiment, error);
+}
+
+static void close_experiment(lr_experiment *experiment)
+{
+    lr_signal_close(experiment->signal);
+    lr_set_close(&experiment->set);
 }
 
 static lr_status run_experiment(void *shared, size_t index, unsigned worker, lr_error *error)
@@ -58,12 +64,13 @@ static lr_status run_experiment(void *shared, size_t index, unsigned worker, lr_
     lr_resources resources = run->each;
     resources.interrupted = worker == 0 ? ask_caller : is_stopping;
     lr_experiment experiment;
-    lr_status status = open_experiment(lab, index, &experiment, error);
+    lr_status status = open_experiment(lab, index, &resources, &experiment, error);
     if (status == LR_OK) {
+        resources.memory -= experiment.signal ? lr_signal_get(experiment.signal)->memory : 0;
         status = lr_lab_score(lab, &experiment, &resources,
                               run->tallies + worker * cells_of(lab->result), error);
     }
-    lr_set_close(&experiment.set);
+    close_experiment(&experiment);
     size_t finished = ++run->finished;
     if (worker == 0) {
         lr_report_progress(run->callers, (double)finished / (double)lab->result->experiments);
@@ -155,18 +162,18 @@ static lr_compare_point sum_up(const lab_run *run, size_t cell, size_t traces)
     };
 }
 
-static lr_status plan(lr_lab *lab, lr_error *error)
+static lr_status plan(lr_lab *lab, const lr_resources *resources, lr_error *error)
 {
     lr_comparison *result = lab->result;
     result->subkeys = lab->target->info.subkeys;
     result->guesses = lab->target->info.guesses;
     result->has_full_key = result->sampling != LR_SIMULATED || result->subkeys > 1;
     lr_experiment first;
-    lr_status status = open_experiment(lab, 0, &first, error);
+    lr_status status = open_experiment(lab, 0, resources, &first, error);
     if (status == LR_OK) {
         status = lr_lab_plan(lab, first.selection, error);
     }
-    lr_set_close(&first.set);
+    close_experiment(&first);
     return status;
 }
 
@@ -174,7 +181,7 @@ lr_status lr_lab_run(lr_lab *lab, const lr_resources *resources, lr_error *error
 {
     lr_comparison *result = lab->result;
     lab_run run = {.lab = lab, .callers = resources};
-    LR_TRY(plan(lab, error));
+    LR_TRY(plan(lab, resources, error));
     LR_TRY(share_resources(&run, error));
     run.tallies = lr_allocate_zeroed(run.workers * cells_of(result), sizeof *run.tallies);
     if (!run.tallies) {

@@ -9,9 +9,10 @@
 #include "evaluate/distinguishers.h"
 #include "stats/ml.h"
 
-/* One experiment's traces. The selection lies in the set, which the lab closes. */
+/* One experiment's traces. The selection lies in the set or its signal, which the lab closes. */
 typedef struct {
     lr_set set;
+    lr_signal *signal; /* over the set; may be NULL */
     lr_selection selection;
     lr_true_key key;
 } lr_experiment;
@@ -31,9 +32,9 @@ struct lr_lab {
     const lr_law *law; /* of the first subkey at the first sample; NULL if it is not known */
     /* Called from any thread. `random` is the experiment's own. */
     lr_status (*supply)(const lr_lab *lab, size_t index, lr_random random,
-                        lr_experiment *experiment, lr_error *error);
+                        const lr_resources *resources, lr_experiment *experiment, lr_error *error);
     void *supplier;
-    lr_comparison *result; /* with `sampling`, `experiments` and `traces` set */
+    lr_comparison *result; /* with `sampling`, `experiments`, `traces` and `signal` set */
 
     /* The plan: */
     lr_lab_pass passes[LR_MAX_COMPARE_BINS];
@@ -48,6 +49,12 @@ static inline size_t lr_most_traces(const lr_compare_options *options)
 }
 
 lr_status lr_compare_check(const lr_compare_options *options, lr_error *error);
+
+/* Opens a signal whose view is final, as its dead traces are dropped. `order` stands in for an
+ * order of 0. Close the signal even if this fails. */
+lr_status lr_compare_preprocess(const lr_set *set, lr_range traces, lr_range samples,
+                                lr_signal_options options, unsigned order,
+                                const lr_resources *resources, lr_signal **signal, lr_error *error);
 
 /* Makes the result's curves and the passes that serve them. */
 lr_status lr_lab_plan(lr_lab *lab, lr_selection typical, lr_error *error);

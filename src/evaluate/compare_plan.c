@@ -11,10 +11,13 @@ enum { MOST_CURVES = LR_MOST_DISTINGUISHERS + LR_MAX_COMPARE_BINS + LR_MAX_LRA_D
 
 lr_compare_options lr_compare_defaults(void)
 {
+    lr_signal_options signal = lr_signal_defaults();
+    signal.order = 0;
     return (lr_compare_options){.bins_count = 1,
                                 .lra_degrees = {1},
                                 .lra_degree_count = 1,
                                 .seed = 1,
+                                .signal = signal,
                                 .traces = {0, LR_TO_END},
                                 .samples = {0, LR_TO_END}};
 }
@@ -43,6 +46,16 @@ lr_status lr_compare_check(const lr_compare_options *options, lr_error *error)
         LR_TRY(lr_lra_check_degree(options->lra_degrees[i], error));
     }
     return LR_OK;
+}
+
+lr_status lr_compare_preprocess(const lr_set *set, lr_range traces, lr_range samples,
+                                lr_signal_options options, unsigned order,
+                                const lr_resources *resources, lr_signal **signal, lr_error *error)
+{
+    bool again;
+    options.order = options.order ? options.order : order;
+    LR_TRY(lr_signal_open(set, traces, samples, &options, NULL, resources, signal, error));
+    return lr_signal_drop_dead(*signal, resources, &again, error);
 }
 
 static lr_compare_curve *add_curve(lr_comparison *result, const char *name)
@@ -105,6 +118,9 @@ static lr_status add_named(lr_lab *lab, const char *name, const lr_scoring_job *
     lr_status status = lr_choose_distinguishers(name, job, &choice, &cause);
     if (status != LR_OK) {
         return LR_FAIL(error, status, "%s%s", cause.message, lab->law ? ", ml" : "");
+    }
+    if (!name && lab->result->signal.options.order == 2) {
+        lr_leave_out_waveforms(&choice);
     }
     for (size_t i = 0; i < choice.count; i++) {
         add_distinguisher(lab, choice.items[i]);

@@ -25,6 +25,7 @@ typedef struct {
 } pool_array;
 
 typedef struct {
+    lr_signal *signal;
     lr_selection selection;
     const lr_target *target;
     lr_true_key key;
@@ -169,8 +170,10 @@ static uint32_t *draw_rows(lr_random random, size_t count, size_t available)
 }
 
 static lr_status draw_experiment(const lr_lab *lab, size_t index, lr_random random,
-                                 lr_experiment *experiment, lr_error *error)
+                                 const lr_resources *resources, lr_experiment *experiment,
+                                 lr_error *error)
 {
+    (void)resources;
     trace_pool *pool = lab->supplier;
     size_t rows = lr_most_traces(lab->options);
     subset *traces = new_subset(pool, TRACES, index * rows, rows);
@@ -192,11 +195,16 @@ static lr_status draw_experiment(const lr_lab *lab, size_t index, lr_random rand
     return LR_OK;
 }
 
-static lr_status open_pool(const lr_set *set, const lr_compare_options *options, trace_pool *pool,
-                           lr_error *error)
+static lr_status open_pool(const lr_set *original, const lr_compare_options *options,
+                           const lr_resources *resources, trace_pool *pool, lr_error *error)
 {
     lr_selection *selection = &pool->selection;
-    LR_TRY(lr_select(set, pool->target, options->traces, options->samples, selection, error));
+    LR_TRY(lr_select(original, pool->target, options->traces, options->samples, selection, error));
+    LR_TRY(lr_compare_preprocess(original, options->traces, options->samples, options->signal, 1,
+                                 resources, &pool->signal, error));
+    const lr_signal_view *view = lr_signal_get(pool->signal);
+    const lr_set *set = &view->set;
+    LR_TRY(lr_select(set, pool->target, view->traces, view->samples, selection, error));
     LR_TRY(lr_select_key(set, pool->target, selection->rows, &options->key, &pool->key, error));
     if (!pool->key.known) {
         return LR_FAIL(error, LR_BAD_INPUT, "%s: %s", set->traces->name,
@@ -205,9 +213,12 @@ static lr_status open_pool(const lr_set *set, const lr_compare_options *options,
                            : "holds no key, which a comparison needs; give it separately (--key)");
     }
     if (lr_most_traces(options) > lr_range_length(selection->rows)) {
-        return LR_FAIL(error, LR_BAD_INPUT, "%s: an experiment needs %zu traces, but there are %zu",
-                       set->traces->name, lr_most_traces(options),
-                       lr_range_length(selection->rows));
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "%s: an experiment needs %zu traces, but there are %zu%s", set->traces->name,
+                       lr_most_traces(options), lr_range_length(selection->rows),
+                       view->facts.dead.count + view->facts.unmatched.count
+                           ? " once the dead and unmatched are dropped"
+                           : "");
     }
     pool->arrays[TRACES] =
         (pool_array){selection->traces, selection->traces->type, selection->samples, NULL};
@@ -229,7 +240,10 @@ static lr_status run(const lr_set *set, trace_pool *pool, const lr_compare_optio
                      lr_resources resources, lr_comparison *result, lr_error *error)
 {
     LR_TRY(lr_compare_check(options, error));
-    LR_TRY(open_pool(set, options, pool, error));
+    LR_TRY(open_pool(set, options, &resources, pool, error));
+    const lr_signal_view *view = lr_signal_get(pool->signal);
+    resources.memory = lr_memory_limit(&resources) - view->memory;
+    result->signal = view->facts;
     choose_sampling(options, lr_range_length(pool->selection.rows), result);
     if (result->sampling == LR_RESAMPLED) {
         LR_TRY(try_to_copy(pool, TEXTS, &resources, error));
@@ -249,6 +263,7 @@ lr_status lr_compare_set(const lr_set *set, const lr_target *target,
         run(set, &pool, options, resources ? *resources : (lr_resources){0}, result, error);
     free(pool.arrays[TRACES].copy);
     free(pool.arrays[TEXTS].copy);
+    lr_signal_close(pool.signal);
     pthread_mutex_destroy(&pool.reading);
     if (status != LR_OK) {
         lr_comparison_free(result);

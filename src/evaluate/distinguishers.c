@@ -35,6 +35,18 @@ static const lr_distinguisher distinguishers[] = {
     {"template", "P", NULL, lr_template_score, lr_template_applies},
 };
 
+void lr_leave_out_waveforms(lr_choice *choice)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < choice->count; i++) {
+        const char *name = choice->items[i]->name;
+        if (strcmp(name, "window") != 0 && strcmp(name, "joint") != 0) {
+            choice->items[count++] = choice->items[i];
+        }
+    }
+    choice->count = count;
+}
+
 static lr_status choose_one(const char *name, size_t length, lr_choice *choice, lr_error *error)
 {
     char names[128] = "";

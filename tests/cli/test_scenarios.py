@@ -93,6 +93,12 @@ def test_masked_leaks_two_shares(tmp_path):
         assert moments == pytest.approx([0, 0, (4 - weight) / 2], abs=0.12)
 
 
+def test_only_second_order_breaks_masked(tmp_path):
+    path = simulate(tmp_path, "masked", "--noise", 1, "--traces", 1500, "--samples", 32)
+    assert min(bits_left(path)) > 100
+    assert bits_left(path, "--order", 2, "--with", "cpa") == [0]
+
+
 def key_ranks(*arguments):
     result = run_json("compare", *arguments)
     assert result["subkeys"] == 16
@@ -104,6 +110,44 @@ def test_compare_attacks_the_whole_key_of_hardware():
     cpa, joint = key_ranks("--scenario", "hardware", *options)
     assert cpa > 60
     assert joint < 8
+
+
+@pytest.mark.parametrize("on_a_set", [False, True])
+def test_compare_breaks_masked_at_second_order(tmp_path, on_a_set):
+    subject = ["--scenario", "masked", "--noise", 1]
+    if on_a_set:
+        subject = [simulate(tmp_path, *subject[1:], "--traces", 2000)]
+    options = (*subject, "--with", "cpa", "--at", 1500, "--experiments", 2)
+    assert key_ranks(*options, "--order", 1)[0] > 100
+    assert key_ranks(*options, "--pair-distance", 1, *["--order", 2] * on_a_set) == [0]
+
+
+def test_compare_aligns_a_set_and_drops_its_dead_traces(tmp_path):
+    arrays = dict(np.load(simulate(tmp_path, "hw", "--noise", 1, "--traces", 101)))
+    random = np.random.default_rng(1)
+    traces = np.pad(arrays["traces"], ((0, 0), (20, 20))) + 30 * random.standard_normal(140)
+    arrays["traces"] = np.array([np.roll(trace, random.integers(-5, 6)) for trace in traces])
+    arrays["traces"][7] = 0
+    np.savez(tmp_path / "set.npz", **arrays)
+    options = (tmp_path / "set.npz", "--with", "cpa", "--experiments", 1, "--at")
+    assert key_ranks(*options, 100)[0] > 100
+    assert key_ranks(*options, 100, "--align", "40:100") == [0]
+    assert run_json("compare", *options, 100)["dropped"] == 1
+    assert_refused("compare", *options, 101, naming=["100", "dropped"])
+
+
+@pytest.mark.parametrize(
+    ("scenario", "option", "value"),
+    [
+        ("hw", "--order", 2),
+        ("masked", "--order", 3),
+        ("hardware", "--pair-distance", 2),
+        ("hardware", "--align", "0:50"),
+    ],
+)
+def test_preprocessing_that_does_not_apply_is_refused(scenario, option, value):
+    options = ("--scenario", scenario, "--at", 5, option, value)
+    assert_refused("compare", *options, naming=[option], status=2)
 
 
 @pytest.mark.parametrize("scenario", ["hardware", "masked"])
