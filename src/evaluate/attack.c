@@ -45,8 +45,8 @@ static lr_status run(const lr_set *set, const lr_target *target, const lr_attack
         .all_key_bits = key.bits,
         .key_origin = key.origin,
         .ranked = key.known,
-        .results = calloc(choice.count, sizeof *result->results),
     };
+    result->results = calloc(LR_MOST_DISTINGUISHERS, sizeof *result->results);
     if (!result->results) {
         return LR_OUT_OF_MEMORY(error);
     }

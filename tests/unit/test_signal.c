@@ -68,8 +68,43 @@ static void only_dead_traces_cost_another_reading(void **state)
     assert_int_equal(traces_used(&set.source), TRACES - 1);
 }
 
+static void a_second_set_is_aligned_to_the_first_sets_reference(void **state)
+{
+    (void)state;
+    enum { LENGTH = 200, LATE = 7 };
+    float wave[LENGTH + LATE], aligned[LENGTH - LATE];
+    for (size_t i = 0; i < LENGTH + LATE; i++) {
+        wave[i] = (float)(i * i * i % 211);
+    }
+    lr_signal_options options = lr_signal_defaults();
+    options.align = (lr_range){50, 150};
+    lr_range all = {0, LR_TO_END};
+    lr_set sets[2] = {0};
+    lr_signal *signals[2] = {0};
+    for (size_t i = 0; i < 2; i++) {
+        lr_matrix trace = {i ? wave : wave + LATE, LR_F32, 1, LENGTH, sizeof wave};
+        assert_int_equal(lr_source_from_memory(trace, "traces", &sets[i].traces, NULL), LR_OK);
+        assert_int_equal(
+            lr_signal_open(&sets[i], all, all, &options, signals[0], NULL, &signals[i], NULL),
+            LR_OK);
+    }
+    const lr_signal_view *view = lr_signal_get(signals[1]);
+    lr_source *traces = view->set.traces;
+    assert_int_equal(view->facts.greatest_shift, LATE);
+    assert_int_equal(
+        traces->read(traces, view->traces, (lr_range){0, LENGTH - LATE}, aligned, NULL), LR_OK);
+    assert_memory_equal(aligned, wave + LATE, sizeof aligned);
+    for (size_t i = 0; i < 2; i++) {
+        lr_signal_close(signals[i]);
+        lr_set_close(&sets[i]);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(only_dead_traces_cost_another_reading)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_dead_traces_cost_another_reading),
+        cmocka_unit_test(a_second_set_is_aligned_to_the_first_sets_reference),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
