@@ -201,3 +201,16 @@ def test_sound_constant_traces_are_kept(tmp_path, kind):
     report = cpa(tmp_path, traces, texts, "--subkeys", 0).report
     assert (report["traces"], report["constant_traces"]["count"]) == (3000, constant)
     assert constant > 0
+
+
+def test_the_profile_is_prepared_in_the_same_way(tmp_path):
+    leaks, texts = leaky_set(2030)
+    traces = jittered(leaks)[0]
+    traces[500] = 900
+    profile = tmp_path / "profile.npz"
+    np.savez(profile, traces=traces[30:], plaintexts=texts[30:], key=np.frombuffer(KEY, np.uint8))
+    files = save_set(tmp_path, traces[:30], texts[:30])
+    outcome = attack(tmp_path, *files, *KEYED, *ALIGN, "--profile", profile, using="template")
+    assert outcome.report["profile_preprocessing"]["dead_traces"]["first"] == [470]
+    assert outcome.results[0]["recovered"]
+    assert [subkey["sample"] for subkey in outcome.results[0]["subkeys"]] == [*range(170, 186)]
