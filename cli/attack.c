@@ -29,6 +29,8 @@ static const cli_option attack_options[] = {
      .offset = offsetof(attack_settings, attack.bins)},
     {"lra-degree", "D", "LRA fits products of up to D bits: 1 (default) to 4", parse_small_count,
      .offset = offsetof(attack_settings, attack.lra_degree)},
+    {"curve", "N", "Also rank at N growing numbers of traces", parse_count,
+     .offset = offsetof(attack_settings, attack.curve_points)},
     {"bits", "X", "The widest gap between the rank's bounds (default: 1)", parse_positive,
      .offset = offsetof(attack_settings, attack.bits)},
     {"save-scores", "F.npy", "Save the log-likelihoods: (distinguishers, subkeys, guesses)",

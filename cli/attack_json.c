@@ -72,6 +72,17 @@ static json_t *profile_json(const lr_profile_finding *profile)
     return object;
 }
 
+static json_t *curve_json(const lr_curve_point *curve, size_t count)
+{
+    json_t *array = json_array();
+    for (const lr_curve_point *point = curve; point < curve + count; point++) {
+        json_t *object = json_of_bounds(&point->rank);
+        json_put(&object, "traces", json_of_count(point->traces));
+        json_push(&array, object);
+    }
+    return array;
+}
+
 static json_t *result_json(const lr_attack_result *attack, const lr_distinguisher_result *result)
 {
     json_t *subkeys = json_array();
@@ -94,6 +105,11 @@ static json_t *result_json(const lr_attack_result *attack, const lr_distinguishe
     if (attack->ranked) {
         json_put(&object, "recovered", json_boolean(is_recovered(attack, result)));
         json_put(&object, "rank", json_of_bounds(&result->rank));
+    }
+    if (attack->curve_count) {
+        json_put(&object, "curve", curve_json(result->curve, attack->curve_count));
+        json_put(&object, "traces_to_disclosure",
+                 result->disclosure ? json_of_count(result->disclosure) : json_null());
     }
     if (result->scores.waveform.sought) {
         json_put(&object, "waveform", waveform_json(&result->scores.waveform));

@@ -48,6 +48,9 @@ static void print_overview(const lr_attack_result *attack, const lr_distinguishe
     if (attack->ranked) {
         printf("  %s\n", describe_rank(&result->rank).text);
     }
+    if (result->disclosure) {
+        printf("  disclosed from %zu traces on\n", result->disclosure);
+    }
     const lr_waveform_finding *waveform = &result->scores.waveform;
     if (waveform->sought && !waveform->found) {
         puts("  found no shared waveform, so its scores are cpa's");
@@ -118,6 +121,21 @@ static void print_table(const lr_distinguisher_result *results, size_t count, bo
         }
         putchar('\n');
     }
+}
+
+static void print_curve(const lr_attack_result *attack)
+{
+    printf("\nBits left, by the number of traces:\n%10s", "traces");
+    for (size_t i = 0; i < attack->result_count; i++) {
+        printf(" %8s", attack->results[i].distinguisher);
+    }
+    for (size_t point = 0; point < attack->curve_count; point++) {
+        printf("\n%10zu", attack->results->curve[point].traces);
+        for (size_t i = 0; i < attack->result_count; i++) {
+            printf(" %8s", format_down(attack->results[i].curve[point].rank.log2_best_case).text);
+        }
+    }
+    putchar('\n');
 }
 
 /* Higher is stronger. Without a key, the margins have to tell. */
@@ -209,6 +227,9 @@ void attack_print_summary(const lr_attack_result *attack, const set_subject *att
     print_key_reading(attack, target);
     for (size_t i = 0; i < attack->result_count; i++) {
         print_overview(attack, &attack->results[i]);
+    }
+    if (attack->curve_count) {
+        print_curve(attack);
     }
     size_t second = attack->result_count > 1 ? strongest_after_first(attack) : 0;
     const lr_distinguisher_result shown[RESULTS_ABREAST] = {attack->results[0],

@@ -10,6 +10,8 @@ LR_BEGIN_API
 
 #define LR_MAX_POI 512
 
+#define LR_MAX_CURVE_POINTS 256
+
 /* Start from lr_attack_defaults(). */
 typedef struct {
     const char *distinguishers; /* such as "cpa,mia"; NULL for all that apply */
@@ -26,7 +28,16 @@ typedef struct {
      * attacked traces, which the caller is to see to. */
     const lr_set *profile;
     size_t poi; /* points of interest for each subkey, up to LR_MAX_POI; 0 suits the profile */
+    /* Also rank at this many evenly spaced numbers of traces, which needs a key. */
+    size_t curve_points;
+    /* Keep the mean trace and, as far as half the memory allows, the scores' timelines. */
+    bool keep_timelines;
 } lr_attack_options;
+
+typedef struct {
+    size_t traces;
+    lr_rank_bounds rank; /* as from a separate attack on that many */
+} lr_curve_point;
 
 typedef struct {
     size_t index;         /* in the round key */
@@ -51,6 +62,8 @@ typedef struct {
     size_t best_key_size;
     bool best_key_is_master; /* else it is the subkeys, a byte each */
     lr_rank_bounds rank;     /* with a key */
+    lr_curve_point *curve;   /* curve_count of them */
+    size_t disclosure;       /* the traces at the point from which on the rank is 1; 0 if none */
 } lr_distinguisher_result;
 
 typedef enum { LR_KEY_NONE, LR_KEY_GIVEN, LR_KEY_FROM_SET, LR_KEY_VARIES } lr_key_origin;
@@ -65,6 +78,10 @@ typedef struct {
     size_t result_count;
     lr_signal_facts signal, profile_signal;
     size_t verdict; /* if ranked: the result with the lowest best case */
+    size_t curve_count;
+    /* With keep_timelines; at second order, it and the timelines count products, not samples. */
+    double *mean_trace;
+    size_t first_sample, mean_length;
 } lr_attack_result;
 
 lr_attack_options lr_attack_defaults(void);

@@ -1,10 +1,12 @@
 #include <leakrank/attack.h>
 
 #include "base/error.h"
+#include "base/list.h"
 #include "base/memory.h"
 #include "base/sizes.h"
-#include "evaluate/distinguishers.h"
-#include "evaluate/judge.h"
+#include "evaluate/curve.h"
+#include "evaluate/verdict.h"
+#include "stats/scorer.h"
 
 #include <stdlib.h>
 
@@ -15,58 +17,6 @@ lr_attack_options lr_attack_defaults(void)
                                .signal = lr_signal_defaults(),
                                .lra_degree = 1,
                                .bits = lr_rank_defaults().bits};
-}
-
-static bool ranks_lower(lr_rank_bounds a, lr_rank_bounds b)
-{
-    return a.log2_best_case < b.log2_best_case ||
-           (a.log2_best_case == b.log2_best_case && a.log2_upper < b.log2_upper);
-}
-
-static lr_status run(const lr_set *set, const lr_target *target, const lr_attack_options *options,
-                     const lr_resources *resources, lr_attack_result *result, lr_error *error)
-{
-    lr_selection selection;
-    lr_true_key key;
-    lr_choice choice;
-    LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
-    size_t traces = lr_range_length(selection.rows);
-    lr_scoring_job job = {selection, target,    options->bins,    {options->lra_degree}, &traces,
-                          1,         resources, options->profile, options->poi};
-    LR_TRY(lr_choose_distinguishers(options->distinguishers, &job, &choice, error));
-    if (!options->distinguishers && options->signal.order == 2) {
-        lr_leave_out_waveforms(&choice);
-    }
-    LR_TRY(lr_select_key(set, target, selection.rows, &options->key, &key, error));
-    *result = (lr_attack_result){
-        .traces = traces,
-        .samples = lr_range_length(selection.samples),
-        .key_bits = target->info.key_bits,
-        .all_key_bits = key.bits,
-        .key_origin = key.origin,
-        .ranked = key.known,
-    };
-    result->results = calloc(LR_MOST_DISTINGUISHERS, sizeof *result->results);
-    if (!result->results) {
-        return LR_OUT_OF_MEMORY(error);
-    }
-    result->result_count = choice.count;
-    lr_scores scores[LR_MOST_DISTINGUISHERS] = {0};
-    lr_status scored = lr_score_choice(&job, &choice, scores, error);
-    for (size_t i = 0; i < choice.count; i++) {
-        result->results[i].scores = scores[i];
-    }
-    LR_TRY(scored);
-    for (size_t i = 0; i < choice.count; i++) {
-        lr_distinguisher_result *one = &result->results[i];
-        one->distinguisher = choice.items[i]->name;
-        one->statistic = choice.items[i]->statistic;
-        LR_TRY(lr_judge(target, &key, options->bits, resources, one, error));
-        if (ranks_lower(one->rank, result->results[result->verdict].rank)) {
-            result->verdict = i;
-        }
-    }
-    return LR_OK;
 }
 
 /* From columns of the products to samples of the trace. */
@@ -130,7 +80,7 @@ static lr_status run_on_signals(const signals *open, const lr_target *target,
     viewed.samples = view->samples;
     viewed.profile = open->profile ? &lr_signal_get(open->profile)->set : NULL;
     lr_resources left = left_by(open, resources);
-    return run(&view->set, target, &viewed, &left, result, error);
+    return lr_reach_verdict(&view->set, target, &viewed, &left, result, error);
 }
 
 static lr_status run_without_dead(const signals *open, const lr_target *target,
@@ -158,8 +108,9 @@ static lr_status run_without_dead(const signals *open, const lr_target *target,
     return LR_OK;
 }
 
-lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_options *options,
-                    const lr_resources *resources, lr_attack_result *result, lr_error *error)
+static lr_status attack_once(const lr_set *set, const lr_target *target,
+                             const lr_attack_options *options, const lr_resources *resources,
+                             lr_attack_result *result, lr_error *error)
 {
     *result = (lr_attack_result){0};
     lr_selection selection;
@@ -173,7 +124,61 @@ lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_
     }
     lr_signal_close(open.profile);
     lr_signal_close(open.attacked);
-    if (status != LR_OK) {
+    return status;
+}
+
+/* Products are centred on the mean of all the traces in use, so each point has its own. */
+static lr_status attack_each_point(const lr_set *set, const lr_target *target,
+                                   lr_attack_options options, const lr_resources *resources,
+                                   lr_attack_result *result, lr_error *error)
+{
+    size_t points[LR_MAX_CURVE_POINTS];
+    size_t count = lr_curve_spread(
+        options.curve_points, lr_min(options.traces.end, set->traces->rows) - options.traces.begin,
+        points);
+    options.curve_points = 1;
+    LR_TRY(attack_once(set, target, &options, resources, result, error));
+    char names[128] = "";
+    for (size_t i = 0; i < result->result_count; i++) {
+        lr_list_append(names, sizeof names, ",", "%s", result->results[i].distinguisher);
+        free(result->results[i].curve);
+        result->results[i].curve = NULL;
+    }
+    LR_TRY(lr_curve_allocate(count, result, error));
+    options.distinguishers = names;
+    options.keep_timelines = false;
+    for (size_t point = 0; point < count; point++) {
+        lr_attack_result earlier = {0};
+        options.traces.end = options.traces.begin + points[point];
+        const lr_attack_result *found = point + 1 < count ? &earlier : result;
+        lr_status status = found == result
+                               ? LR_OK
+                               : attack_once(set, target, &options, resources, &earlier, error);
+        for (size_t i = 0; i < result->result_count && status == LR_OK; i++) {
+            result->results[i].curve[point] =
+                (lr_curve_point){found->traces, found->results[i].rank};
+        }
+        lr_attack_result_free(&earlier);
+        LR_TRY(status);
+    }
+    return LR_OK;
+}
+
+lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_options *options,
+                    const lr_resources *resources, lr_attack_result *result, lr_error *error)
+{
+    *result = (lr_attack_result){0};
+    if (options->curve_points > LR_MAX_CURVE_POINTS) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       "a curve of %zu points has more than the limit of %d", options->curve_points,
+                       LR_MAX_CURVE_POINTS);
+    }
+    lr_status status = options->curve_points && options->signal.order == 2
+                           ? attack_each_point(set, target, *options, resources, result, error)
+                           : attack_once(set, target, options, resources, result, error);
+    if (status == LR_OK) {
+        lr_curve_find_disclosures(result);
+    } else {
         lr_attack_result_free(result);
     }
     return status;
@@ -184,8 +189,10 @@ void lr_attack_result_free(lr_attack_result *result)
     if (result) {
         for (size_t i = 0; i < result->result_count; i++) {
             lr_scores_free(&result->results[i].scores);
+            free(result->results[i].curve);
         }
         free(result->results);
+        free(result->mean_trace);
         *result = (lr_attack_result){0};
     }
 }

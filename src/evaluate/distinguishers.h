@@ -43,8 +43,8 @@ lr_status lr_choose_distinguishers(const char *names, const lr_scoring_job *job,
 /* For the defaults at second order: neighbouring products make no waveform. */
 void lr_leave_out_waveforms(lr_choice *choice);
 
-/* Fills scores[point * choice->count + i], which start as all zeros; each point's scores are those
- * of a separate run on that many traces. Free them even if this fails. */
+/* Fills scores[point * choice->count + i], which start as all zeros or as new peaks; each point's
+ * scores are those of a separate run on that many traces. Free them even if this fails. */
 lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
                           lr_error *error);
 

@@ -164,8 +164,10 @@ lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr
     LR_TRY(lr_bins_check(job->bins, error));
     LR_TRY(lr_lra_check_degree(job->scoring.lra_degree, error));
     for (size_t i = 0; i < count; i++) {
-        LR_TRY(lr_peaks_create(job->target->info.subkeys, job->target->info.guesses, &scores[i],
-                               error));
+        if (!scores[i].log_likelihood) {
+            LR_TRY(lr_peaks_create(job->target->info.subkeys, job->target->info.guesses, &scores[i],
+                                   error));
+        }
         stages += !choice->items[i % choice->count]->scorer;
     }
     stage now = {job->resources ? *job->resources : (lr_resources){0}, 0, 1 / (double)stages};
