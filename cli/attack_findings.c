@@ -74,7 +74,8 @@ sentence attack_warning(const lr_attack_result *attack)
         return (sentence){"nothing was found: no attack does better than chance. A wrong key, "
                           "target or window of samples, texts paired with the wrong traces, and "
                           "misaligned or too few traces all look like this too. Check the set with "
-                          "`leakrank info`"};
+                          "`leakrank info`. AES in hardware mostly needs --target "
+                          "aes-last-round-hd, and a masked cipher --order 2"};
     }
     return (sentence){""};
 }

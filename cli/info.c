@@ -50,7 +50,10 @@ static fitting_target target_for(const lr_inspection *found)
     const lr_text_facts *texts = has_plaintexts ? &found->plaintexts : &found->ciphertexts;
     size_t key_bytes = *found->keys.problem.message ? 0 : found->keys.bytes;
     if (!texts->present || *texts->problem.message || (has_plaintexts && texts->bytes == 16)) {
-        return (fitting_target){NULL, "", has_plaintexts};
+        bool has_both = has_plaintexts && found->ciphertexts.present;
+        return (fitting_target){
+            NULL, has_both ? " (as software; for hardware add --target aes-last-round-hd)" : "",
+            has_plaintexts};
     }
     if (texts->bytes == 16) {
         return (fitting_target){"aes-last-round-hd",

@@ -13,8 +13,9 @@ static lr_status check_texts(const lr_selection *selection, const lr_target_info
     const lr_source *texts = selection->texts;
     if (!texts) {
         return LR_FAIL(error, LR_BAD_INPUT,
-                       "%s: holds no %s, which the target %s needs; give them separately (--%s)",
-                       traces->name, what, target->name, what);
+                       "%s: holds no %s, which the target %s needs; give them separately (--%s)%s",
+                       traces->name, what, target->name, what,
+                       target->uses_ciphertexts ? "" : ", or use a target of the last round");
     }
     if (texts->rows != traces->rows) {
         return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu %s, but %s has %zu traces", texts->name,
