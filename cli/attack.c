@@ -1,5 +1,6 @@
 /* leakrank attack */
 #include "attack_findings.h"
+#include "attack_gate.h"
 #include "attack_output.h"
 #include "json.h"
 #include "monitor.h"
@@ -19,6 +20,7 @@ typedef struct {
     profile_settings profile;
     lr_attack_options attack;
     const char *scores_path;
+    double required_bits; /* negative without a gate */
 } attack_settings;
 
 static const cli_option attack_options[] = {
@@ -33,6 +35,8 @@ static const cli_option attack_options[] = {
      .offset = offsetof(attack_settings, attack.curve_points)},
     {"bits", "X", "The widest gap between the rank's bounds (default: 1)", parse_positive,
      .offset = offsetof(attack_settings, attack.bits)},
+    {"require-bits", "X", "Exit with status 3 unless every attack leaves at least X bits",
+     parse_non_negative, .offset = offsetof(attack_settings, required_bits)},
     {"save-scores", "F.npy", "Save the log-likelihoods: (distinguishers, subkeys, guesses)",
      parse_text, .offset = offsetof(attack_settings, scores_path)},
     {0},
@@ -43,6 +47,7 @@ static void set_attack_defaults(void *values)
     attack_settings *settings = values;
     settings->set = set_defaults();
     settings->attack = lr_attack_defaults();
+    settings->required_bits = -1;
 }
 
 static lr_status save_scores(const lr_attack_result *attack, const char *path, lr_error *error)
@@ -100,6 +105,13 @@ static lr_status attack_set(const invocation *call, const attack_settings *setti
     if (printed == LR_OK) {
         printed = print_result(call, &result, attacked, &doubt, error);
     }
+    if (printed == LR_OK && settings->required_bits >= 0) {
+        sentence fault =
+            attack_gate_fault(&result, attacked, options.traces, &doubt, settings->required_bits);
+        if (*fault.text) {
+            gate_fail(call, "--require-bits", fault.text);
+        }
+    }
     lr_attack_result_free(&result);
     return printed != LR_OK ? printed : saved;
 }
@@ -131,7 +143,8 @@ const cli_command attack_command = {
     .groups =
         (const option_group[]){
             {"Trace set:", set_options, offsetof(attack_settings, set)},
-            {"Preprocessing:", signal_options, offsetof(attack_settings, attack.signal)},
+            {"Alignment:", alignment_options, offsetof(attack_settings, attack.signal)},
+            {"Second order:", product_options, offsetof(attack_settings, attack.signal)},
             {"Target:", target_options, offsetof(attack_settings, target)},
             {"Attack:", attack_options, 0},
             {"Templates:", profile_options, offsetof(attack_settings, profile)},

@@ -185,9 +185,15 @@ static lr_status parse_and_run(const cli_command *command, poptContext context, 
     return command->run(call, settings, error);
 }
 
-lr_status command_run(const cli_command *command, int argc, const char **argv, lr_error *error)
+void gate_fail(const invocation *call, const char *option, const char *reason)
 {
-    invocation call = {.words = argv + 1};
+    set_error(call->failed_gate, "%s: %s", option, reason);
+}
+
+lr_status command_run(const cli_command *command, int argc, const char **argv,
+                      lr_error *failed_gate, lr_error *error)
+{
+    invocation call = {.words = argv + 1, .failed_gate = failed_gate};
     option_table table = {0};
     void *settings = calloc(1, command->settings_size);
     poptContext context = NULL;

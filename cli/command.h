@@ -28,7 +28,12 @@ typedef struct {
     const char *const *words; /* all that followed the command's name, up to a NULL */
     lr_resources resources;
     bool json, quiet, help;
+    lr_error *failed_gate;
 } invocation;
+
+/* For a command that prints its result and returns LR_OK all the same. The reason then goes to
+ * standard error, and the exit status is 3. */
+void gate_fail(const invocation *call, const char *option, const char *reason);
 
 typedef struct {
     const char *name, *summary, *example;
@@ -41,8 +46,9 @@ typedef struct {
     lr_status (*run)(const invocation *call, const void *settings, lr_error *error);
 } cli_command;
 
-/* `argv[0]` is the command's name. */
-lr_status command_run(const cli_command *command, int argc, const char **argv, lr_error *error);
+/* `argv[0]` is the command's name. `failed_gate` is left as it is unless a gate fails. */
+lr_status command_run(const cli_command *command, int argc, const char **argv,
+                      lr_error *failed_gate, lr_error *error);
 
 extern const cli_command attack_command;
 extern const cli_command compare_command;
@@ -51,5 +57,7 @@ extern const cli_command info_command;
 extern const cli_command rank_command;
 extern const cli_command enumerate_command;
 extern const cli_command simulate_command;
+extern const cli_command snr_command;
+extern const cli_command ttest_command;
 
 #endif

@@ -77,6 +77,8 @@ lr_status set_open(const invocation *call, const set_settings *settings, set_use
         .ciphertexts = settings->ciphertexts,
         .options = settings->read,
         .output = use.output,
+        .groups = settings->groups,
+        .wants_groups = settings->wants_groups,
     };
     if (settings->is_signed || settings->is_unsigned) {
         paths.options.sign = settings->is_signed ? LR_SIGNED : LR_UNSIGNED;
@@ -116,6 +118,7 @@ lr_status check_output(const char *path, const invocation *call, const set_setti
     if (set) {
         TRY(lr_output_check(path, call->operands, call->operand_count, error));
     }
-    const char *inputs[] = {set ? set->plaintexts : NULL, set ? set->ciphertexts : NULL, key};
+    const char *inputs[] = {set ? set->plaintexts : NULL, set ? set->ciphertexts : NULL,
+                            set ? set->groups : NULL, key};
     return lr_output_check(path, inputs, sizeof inputs / sizeof *inputs, error);
 }

@@ -12,6 +12,8 @@ typedef struct {
     lr_range traces, samples;
     lr_read_options read;
     bool is_signed, is_unsigned;
+    const char *groups; /* these two are for the t-test to set */
+    bool wants_groups;
 } set_settings;
 
 extern const cli_option set_options[];

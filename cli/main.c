@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, EXIT_GATE = 3 };
 
 /* clang-format off */
 static const cli_command *const commands[] = {
@@ -18,6 +18,8 @@ static const cli_command *const commands[] = {
     &info_command,
     &rank_command,
     &simulate_command,
+    &snr_command,
+    &ttest_command,
     NULL,
 };
 /* clang-format on */
@@ -41,7 +43,7 @@ static void print_overview(void)
     printf("\nOptions:\n"
            "  -h, --help  Show this help; after a command, show that command's\n"
            "  --version   Show the version and the instruction set in use\n\n"
-           "Exit status: 0 done, 1 bad input or failure, 2 bad usage.\n"
+           "Exit status: 0 done, 1 bad input or failure, 2 bad usage, 3 a gate failed.\n"
            "LEAKRANK_ISA=scalar|avx2|avx512 caps the instruction set.\n\n"
            "Example:\n  %s\n  leakrank attack demo.npz\n",
            simulate_command.example);
@@ -59,11 +61,12 @@ static lr_status check_instruction_set(lr_error *error)
     return LR_OK;
 }
 
-static lr_status dispatch(const cli_command *command, int argc, const char **argv, lr_error *error)
+static lr_status dispatch(const cli_command *command, int argc, const char **argv,
+                          lr_error *failed_gate, lr_error *error)
 {
     TRY(check_instruction_set(error));
     if (command) {
-        return command_run(command, argc - 1, argv + 1, error);
+        return command_run(command, argc - 1, argv + 1, failed_gate, error);
     }
     if (argc < 2) {
         return FAIL(error, LR_BAD_ARGUMENT, "a command is missing");
@@ -81,8 +84,8 @@ static lr_status dispatch(const cli_command *command, int argc, const char **arg
 int main(int argc, char **argv)
 {
     const cli_command *command = argc > 1 ? find_command(argv[1]) : NULL;
-    lr_error error;
-    lr_status status = dispatch(command, argc, (const char **)argv, &error);
+    lr_error error, failed_gate = {""};
+    lr_status status = dispatch(command, argc, (const char **)argv, &failed_gate, &error);
     monitor_finish();
     if (status == LR_OK) {
         status = output_flush(&error);
@@ -95,6 +98,10 @@ int main(int argc, char **argv)
     if (status != LR_OK) {
         print_diagnostic("%s", error.message);
         return EXIT_FAILURE;
+    }
+    if (*failed_gate.message) {
+        print_diagnostic("%s", failed_gate.message);
+        return EXIT_GATE;
     }
     return EXIT_SUCCESS;
 }

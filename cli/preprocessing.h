@@ -8,8 +8,8 @@
 
 #include <jansson.h>
 
-/* Their struct is lr_signal_options; start from lr_signal_defaults(). */
-extern const cli_option signal_options[];
+/* The struct of both is lr_signal_options; start from lr_signal_defaults(). */
+extern const cli_option alignment_options[], product_options[];
 
 /* Lines of a summary; none if nothing was done. */
 void signal_print(const lr_signal_facts *facts);

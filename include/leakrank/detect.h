@@ -3,10 +3,12 @@
 #define LEAKRANK_DETECT_H
 
 #include <leakrank/accumulator.h>
+#include <leakrank/signal.h>
 
 LR_BEGIN_API
 
 #define LR_MAX_TTEST_ORDER 3
+#define LR_USUAL_THRESHOLD 4.5
 
 /* Power sums of two groups of traces, under the contract of accumulator.h. Its texts are one
  * column: each trace's group, 0 or 1. Above order 1, results agree to rounding rather than to the
@@ -22,13 +24,15 @@ lr_status lr_moments_t(const lr_accumulator *moments, unsigned order, double *t,
 /* Start from lr_ttest_defaults(). */
 typedef struct {
     lr_range traces, samples;
-    unsigned order;
-    /* 0: the least from 4.5 up at which pure noise fails one test in a thousand. */
+    lr_signal_options signal; /* without products */
+    unsigned order;           /* those below it are tested too */
+    /* 0: the least from LR_USUAL_THRESHOLD up at which normal noise fails one run in a thousand. */
     double threshold;
 } lr_ttest_options;
 
 typedef struct {
     const double *t; /* for each sample in use */
+    double threshold;
     double max_abs_t;
     size_t sample; /* of that, counted in the whole trace */
     size_t leaking_samples;
@@ -37,7 +41,8 @@ typedef struct {
 typedef struct {
     size_t group_sizes[2];
     lr_range samples;
-    double threshold;
+    lr_signal_facts signal;
+    double threshold; /* of `order` */
     unsigned order;
     lr_ttest_order orders[LR_MAX_TTEST_ORDER]; /* orders[n - 1], for each n up to `order` */
     double *mean;                              /* the mean trace */
@@ -45,11 +50,13 @@ typedef struct {
 
 lr_ttest_options lr_ttest_defaults(void);
 
-/* `groups` has one label for each trace, as a column or as a row. */
+/* `groups` has one label for each trace, as a column or as a row. Dead traces are dropped. A
+ * group needs 2 traces, and 10 above order 1. */
 lr_status lr_ttest(lr_source *traces, lr_source *groups, const lr_ttest_options *options,
                    const lr_resources *resources, lr_ttest_result *result, lr_error *error);
 
-/* Each source is a group. The range of traces applies to both. */
+/* Each source is a group. The range of traces applies to both, and the result numbers the
+ * traces in use of the first and then of the second. */
 lr_status lr_ttest_two_sets(lr_source *first, lr_source *second, const lr_ttest_options *options,
                             const lr_resources *resources, lr_ttest_result *result,
                             lr_error *error);
@@ -59,6 +66,7 @@ void lr_ttest_result_free(lr_ttest_result *result);
 /* Start from lr_snr_defaults(). */
 typedef struct {
     lr_range traces, samples;
+    lr_signal_options signal; /* without products */
     lr_key key; /* if its size is 0 the set's is taken, which may differ from trace to trace */
 } lr_snr_options;
 
@@ -69,6 +77,7 @@ typedef struct {
     const double *snr; /* for each sample in use */
     size_t classes;    /* that have a trace */
     double chance;     /* what noise alone gives on average */
+    double ceiling; /* what normal noise passes in one run in a thousand, at any sample or subkey */
     /* The highest local maxima, highest first, counted in the whole trace. There is at least one.
      */
     size_t peaks[LR_SNR_PEAKS], peak_count;
@@ -77,6 +86,7 @@ typedef struct {
 typedef struct {
     size_t traces;
     lr_range samples;
+    lr_signal_facts signal;
     size_t subkey_count;
     lr_subkey_snr subkeys[LR_MAX_SUBKEYS];
     double *mean; /* the mean trace */

@@ -49,6 +49,7 @@ typedef struct {
 typedef struct {
     lr_source *traces, *plaintexts, *ciphertexts, *keys;
     lr_notes notes;
+    lr_source *groups; /* a t-test's labels, as a column */
 } lr_set;
 
 #define LR_MAX_KEY_BYTES 32
@@ -61,7 +62,7 @@ typedef struct {
 /* The one key that all of `rows` share (or the only row); its size is 0 if they differ. */
 lr_status lr_source_fixed_key(lr_source *keys, lr_range rows, lr_key *key, lr_error *error);
 
-/* Closes the four sources and sets them to NULL. */
+/* Closes the sources and sets them to NULL. */
 void lr_set_close(lr_set *set);
 
 LR_END_API

@@ -136,6 +136,7 @@ void lr_set_close(lr_set *set)
         lr_source_close(set->plaintexts);
         lr_source_close(set->ciphertexts);
         lr_source_close(set->keys);
+        lr_source_close(set->groups);
         *set = (lr_set){0};
     }
 }

@@ -3,7 +3,9 @@
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/sizes.h"
+#include "evaluate/preprocessed.h"
 #include "evaluate/scan.h"
+#include "stats/chance.h"
 #include "stats/snr.h"
 
 #include <stdlib.h>
@@ -85,6 +87,8 @@ static lr_status read_levels(lr_source *source, lr_range rows, lr_range columns,
 }
 
 typedef struct {
+    const lr_target *target;
+    const lr_key *key;
     lr_target labels;
     lr_snr_result *result;
 } measuring;
@@ -149,6 +153,9 @@ static lr_status summarise(const lr_target *target, const char *name, lr_snr_res
         }
         subkey->snr = result->mean + (1 + i) * lr_range_length(result->samples);
         subkey->chance = (double)(subkey->classes - 1) / (double)(result->traces - subkey->classes);
+        subkey->ceiling =
+            subkey->chance * lr_chance_f(subkey->classes - 1, result->traces - subkey->classes,
+                                         lr_range_length(result->samples) * result->subkey_count);
         find_peaks(result->samples, subkey);
     }
     return LR_OK;
@@ -156,11 +163,12 @@ static lr_status summarise(const lr_target *target, const char *name, lr_snr_res
 
 lr_snr_options lr_snr_defaults(void)
 {
-    return (lr_snr_options){.traces = {0, LR_TO_END}, .samples = {0, LR_TO_END}};
+    return (lr_snr_options){
+        .traces = {0, LR_TO_END}, .samples = {0, LR_TO_END}, .signal = lr_signal_defaults()};
 }
 
 static lr_status check_key(const lr_set *set, const lr_target *target, const lr_true_key *key,
-                           lr_range rows, lr_error *error)
+                           lr_error *error)
 {
     if (key->origin == LR_KEY_NONE) {
         return LR_FAIL(
@@ -168,7 +176,7 @@ static lr_status check_key(const lr_set *set, const lr_target *target, const lr_
             "%s: holds no key, which the signal-to-noise ratio needs; give it separately (--key)",
             set->traces->name);
     }
-    if (!key->known && (!target->info.value_bits || set->keys->rows < rows.end)) {
+    if (!key->known && (!target->info.value_bits || set->keys->rows != set->traces->rows)) {
         return LR_FAIL(
             error, LR_BAD_INPUT,
             "%s: keys that vary need a row for each trace, and a target whose values are bytes",
@@ -177,14 +185,19 @@ static lr_status check_key(const lr_set *set, const lr_target *target, const lr_
     return LR_OK;
 }
 
-lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_options *options,
-                 const lr_resources *resources, lr_snr_result *result, lr_error *error)
+static lr_status measure_view(void *shared, const lr_signal_view *view,
+                              const lr_resources *resources, lr_error *error)
 {
+    measuring *job = shared;
+    const lr_set *set = &view->set;
+    const lr_target *target = job->target;
+    lr_snr_result *result = job->result;
+    lr_snr_result_free(result);
     lr_selection selection;
     lr_true_key key;
-    LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
-    LR_TRY(lr_select_key(set, target, selection.rows, &options->key, &key, error));
-    LR_TRY(check_key(set, target, &key, selection.rows, error));
+    LR_TRY(lr_select(set, target, view->traces, view->samples, &selection, error));
+    LR_TRY(lr_select_key(set, target, selection.rows, job->key, &key, error));
+    LR_TRY(check_key(set, target, &key, error));
     size_t subkeys = target->info.subkeys;
     level_source levels = {{.name = selection.texts->name,
                             .type = LR_U8,
@@ -200,21 +213,32 @@ lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_option
     *result = (lr_snr_result){.traces = lr_range_length(selection.rows),
                               .samples = selection.samples,
                               .subkey_count = subkeys};
-    measuring job = {.result = result};
     lr_target_for_labels(subkeys,
                          target->info.value_bits && !target->step ? LR_MAX_VALUES : target->levels,
-                         &job.labels);
+                         &job->labels);
     lr_resources rest;
     LR_TRY(lr_scan_reserve(selection.traces, lr_range_length(selection.samples), 1 + subkeys,
                            resources, &result->mean, &rest, error));
     lr_scan scan = {.selection = selection,
                     .stops = &result->traces,
                     .stop_count = 1,
-                    .state_bytes = lr_sums_bytes_per_sample(&job.labels, 0),
+                    .state_bytes = lr_sums_bytes_per_sample(&job->labels, 0),
                     .create = create,
                     .collect = collect,
-                    .job = &job};
-    lr_status status = lr_scan_run(&scan, &rest, error);
+                    .job = job};
+    return lr_scan_run(&scan, &rest, error);
+}
+
+lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_options *options,
+                 const lr_resources *resources, lr_snr_result *result, lr_error *error)
+{
+    *result = (lr_snr_result){0};
+    lr_selection selection;
+    LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
+    measuring job = {.target = target, .key = &options->key, .result = result};
+    lr_preprocessed_job whole = {
+        set, selection.rows, selection.samples, &options->signal, measure_view, &job};
+    lr_status status = lr_run_preprocessed(&whole, resources, &result->signal, error);
     if (status == LR_OK) {
         status = summarise(target, set->traces->name, result, error);
     }

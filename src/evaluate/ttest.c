@@ -1,39 +1,31 @@
 #include "base/error.h"
 #include "base/join.h"
-#include "base/memory.h"
+#include "base/matrix.h"
 #include "base/sizes.h"
+#include "evaluate/preprocessed.h"
 #include "evaluate/scan.h"
+#include "stats/chance.h"
 #include "stats/moments.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define USUAL_THRESHOLD 4.5
-#define FALSE_ALARMS 1e-3
+/* With fewer, the squares of a group's noise are too often alike, which gives any t. */
+enum { HIGHER_ORDER_TRACES = 10 };
 
 lr_ttest_options lr_ttest_defaults(void)
 {
-    return (lr_ttest_options){.traces = {0, LR_TO_END}, .samples = {0, LR_TO_END}, .order = 1};
-}
-
-/* Bonferroni's bound for a normal variable, then Wallace's approximation of Student's quantile. */
-static double automatic_threshold(size_t tests, const size_t sizes[2])
-{
-    double low = 0, high = 10;
-    for (int step = 0; step < 50; step++) {
-        double middle = (low + high) / 2;
-        *(erfc(middle / M_SQRT2) * (double)tests > FALSE_ALARMS ? &low : &high) = middle;
-    }
-    double a = (double)sizes[0], b = (double)sizes[1];
-    double freedom = pow(1 / a + 1 / b, 2) / (1 / (a * a * (a - 1)) + 1 / (b * b * (b - 1)));
-    double z = high * (8 * freedom + 3) / (8 * freedom + 1);
-    return fmax(USUAL_THRESHOLD, fmin(sqrt(freedom * expm1(z * z / freedom)), 1e6));
+    return (lr_ttest_options){.traces = {0, LR_TO_END},
+                              .samples = {0, LR_TO_END},
+                              .signal = lr_signal_defaults(),
+                              .order = 1};
 }
 
 typedef struct {
     lr_ttest_result *result;
     const char *groups_name;
+    unsigned order;
 } testing;
 
 static lr_status create(void *shared, lr_matrix pilot, lr_accumulator **accumulators,
@@ -52,6 +44,13 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
     lr_ttest_result *result = job->result;
     double *mean = result->mean + (moments->first_sample - result->samples.begin);
     memcpy(result->group_sizes, moments->class_sizes, sizeof result->group_sizes);
+    size_t smaller = result->group_sizes[1] < result->group_sizes[0];
+    if (result->order > 1 && result->group_sizes[smaller] < HIGHER_ORDER_TRACES) {
+        return LR_FAIL(
+            error, LR_BAD_INPUT, "%s: group %zu has %zu trace%s, but order %u needs at least %d",
+            job->groups_name, smaller, result->group_sizes[smaller],
+            result->group_sizes[smaller] == 1 ? "" : "s", result->order, HIGHER_ORDER_TRACES);
+    }
     for (unsigned order = 1; order <= result->order; order++) {
         lr_status status =
             lr_moments_t(moments, order, mean + order * lr_range_length(result->samples), error);
@@ -66,18 +65,68 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
     return LR_OK;
 }
 
-static lr_ttest_order judge_order(const lr_ttest_result *result, unsigned order)
+static lr_ttest_order judge_order(const lr_ttest_result *result, unsigned order, double threshold)
 {
     size_t samples = lr_range_length(result->samples);
-    lr_ttest_order found = {.t = result->mean + order * samples, .sample = result->samples.begin};
+    if (threshold == 0) {
+        threshold = fmax(LR_USUAL_THRESHOLD,
+                         lr_chance_t(order, result->group_sizes, samples * result->order));
+    }
+    lr_ttest_order found = {.t = result->mean + order * samples,
+                            .threshold = threshold,
+                            .sample = result->samples.begin};
     for (size_t i = 0; i < samples; i++) {
-        found.leaking_samples += fabs(found.t[i]) > result->threshold;
+        found.leaking_samples += fabs(found.t[i]) > threshold;
         if (fabs(found.t[i]) > found.max_abs_t) {
             found.max_abs_t = fabs(found.t[i]);
             found.sample = result->samples.begin + i;
         }
     }
     return found;
+}
+
+/* Before the traces are read, and while the rows still have their own numbers. */
+static lr_status check_labels(lr_source *labels, lr_range rows, lr_error *error)
+{
+    enum { AT_ONCE = 2048 };
+    for (size_t row = rows.begin; row < rows.end; row += AT_ONCE) {
+        double stored[AT_ONCE], values[AT_ONCE];
+        size_t count = lr_min(AT_ONCE, rows.end - row);
+        LR_TRY(labels->read(labels, (lr_range){row, row + count}, (lr_range){0, 1}, stored, error));
+        lr_to_doubles(stored, labels->type, count, values);
+        for (size_t i = 0; i < count; i++) {
+            if (values[i] * values[i] != values[i] ||
+                isinf(values[i])) { /* no branch on the group */
+                return LR_FAIL(error, LR_BAD_INPUT,
+                               "%s: row %zu is %.10g, but the groups are 0 and 1", labels->name,
+                               row + i, values[i]);
+            }
+        }
+    }
+    return LR_OK;
+}
+
+/* The labels stand in for the plaintexts, and so are dropped with their traces. */
+static lr_status test_view(void *shared, const lr_signal_view *view, const lr_resources *resources,
+                           lr_error *error)
+{
+    testing *job = shared;
+    lr_ttest_result *result = job->result;
+    lr_ttest_result_free(result);
+    *result = (lr_ttest_result){.samples = view->samples, .order = job->order};
+    size_t traces = lr_range_length(view->traces);
+    lr_resources rest;
+    LR_TRY(lr_scan_reserve(view->set.traces, lr_range_length(view->samples), 1 + job->order,
+                           resources, &result->mean, &rest, error));
+    lr_scan scan = {
+        .selection = {view->set.traces, view->set.plaintexts, view->traces, view->samples},
+        .stops = &traces,
+        .stop_count = 1,
+        .state_bytes = lr_moments_bytes_per_sample(job->order),
+        .create = create,
+        .collect = collect,
+        .job = job};
+    return lr_scan_run(&scan, &rest, error);
 }
 
 static lr_status run(lr_selection selection, const lr_ttest_options *options,
@@ -89,30 +138,21 @@ static lr_status run(lr_selection selection, const lr_ttest_options *options,
                        "a t-test needs an order from 1 to %d, and a finite threshold above 0",
                        LR_MAX_TTEST_ORDER);
     }
-    size_t samples = lr_range_length(selection.samples), traces = lr_range_length(selection.rows);
-    *result = (lr_ttest_result){.samples = selection.samples, .order = options->order};
-    lr_resources rest;
-    LR_TRY(lr_scan_reserve(selection.traces, samples, 1 + options->order, resources, &result->mean,
-                           &rest, error));
-    testing job = {result, selection.texts->name};
-    lr_scan scan = {.selection = selection,
-                    .stops = &traces,
-                    .stop_count = 1,
-                    .state_bytes = lr_moments_bytes_per_sample(options->order),
-                    .create = create,
-                    .collect = collect,
-                    .job = &job};
-    lr_status status = lr_scan_run(&scan, &rest, error);
+    LR_TRY(check_labels(selection.texts, selection.rows, error));
+    *result = (lr_ttest_result){0};
+    lr_set set = {.traces = selection.traces, .plaintexts = selection.texts};
+    testing job = {result, selection.texts->name, options->order};
+    lr_preprocessed_job whole = {
+        &set, selection.rows, selection.samples, &options->signal, test_view, &job};
+    lr_status status = lr_run_preprocessed(&whole, resources, &result->signal, error);
     if (status != LR_OK) {
         lr_ttest_result_free(result);
         return status;
     }
-    result->threshold = options->threshold > 0
-                            ? options->threshold
-                            : automatic_threshold(samples * options->order, result->group_sizes);
     for (unsigned order = 1; order <= options->order; order++) {
-        result->orders[order - 1] = judge_order(result, order);
+        result->orders[order - 1] = judge_order(result, order, options->threshold);
     }
+    result->threshold = result->orders[options->order - 1].threshold;
     return LR_OK;
 }
 

@@ -23,7 +23,7 @@ static lr_status find_layout(const lr_container *container, lr_layout *layout, l
                        is_traces ? "; describe it with --raw TYPE --length N" : "");
     }
     lr_type type = is_traces ? options->raw_type : LR_U8;
-    size_t length = is_traces ? options->raw_length : TEXT_BYTES;
+    size_t length = is_traces ? options->raw_length : container->role == LR_GROUPS ? 1 : TEXT_BYTES;
     if (length == 0 || (container->role == LR_KEYS && file->size <= LR_MAX_KEY_BYTES)) {
         length = lr_divide_up(file->size, lr_type_size(type));
     }

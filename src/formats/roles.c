@@ -26,6 +26,9 @@ static const struct {
     [LR_KEYS] = {"key",
                  {"key", "keylist", "knownkey", "known_key", "key_array", "master_key"},
                  {"aes_key", "secret_key", "correct_key"}},
+    [LR_GROUPS] = {"groups",
+                   {"group", "group_label", "tvla_group", "tvla_set_index", "is_fixed"},
+                   {"label", "flag"}},
     [LR_SCORES] = {"scores", {"score", "score_table"}, {NULL}},
 };
 
@@ -288,7 +291,9 @@ lr_status lr_role_open(const lr_container *container, const lr_array *array, lr_
         lr_source_close(opened);
         return LR_BAD_INPUT;
     }
-    if (role == LR_KEYS && is_key_column(opened) && lr_source_turn(&opened, error) != LR_OK) {
+    bool is_turned =
+        role == LR_GROUPS ? opened->rows == 1 : role == LR_KEYS && is_key_column(opened);
+    if (is_turned && lr_source_turn(&opened, error) != LR_OK) {
         lr_source_close(opened);
         return LR_NO_MEMORY;
     }

@@ -1,10 +1,10 @@
-/* Which of a container's arrays are the traces, the texts, the key and the scores. */
+/* Which of a container's arrays are the traces, the texts, the key, the groups and the scores. */
 #ifndef LR_FORMATS_ROLES_H
 #define LR_FORMATS_ROLES_H
 
 #include "formats/container.h"
 
-enum { LR_SET_ROLES = LR_KEYS + 1 };
+enum { LR_SET_ROLES = LR_GROUPS + 1 };
 
 /* For messages, and the name of the role's option. */
 const char *lr_role_name(lr_role role);

@@ -190,7 +190,7 @@ static lr_status gather(series *self, const char *path, const lr_set_part *part,
 static lr_status add_part(series *self, const char *path, lr_set_part *part, lr_source *joined,
                           lr_error *error)
 {
-    for (lr_role role = LR_PLAINTEXTS; role <= LR_KEYS; role++) {
+    for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         LR_TRY(gather(self, path, part, role, error));
     }
     lr_source *traces = part->of[LR_TRACES];
@@ -258,7 +258,7 @@ static lr_status join_parts(series *self, const lr_paths *paths, lr_part_opener 
         lr_set_part_close(&part);
         LR_TRY(status);
     }
-    for (lr_role role = LR_PLAINTEXTS; role <= LR_KEYS; role++) {
+    for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         LR_TRY(finish_beside(&self->beside[role], role, whole, error));
     }
     return LR_OK;
@@ -275,7 +275,7 @@ lr_status lr_series_open(const lr_paths *paths, const char *name, lr_request req
     self.kept = kept;
     lr_status status =
         self.block ? join_parts(&self, paths, open, user, whole, error) : LR_OUT_OF_MEMORY(error);
-    for (lr_role role = LR_PLAINTEXTS; role <= LR_KEYS; role++) {
+    for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         lr_file_close(&self.beside[role].spool);
     }
     free(self.block);

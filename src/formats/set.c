@@ -10,7 +10,8 @@
 
 typedef struct {
     lr_request request;
-    bool wanted[LR_SET_ROLES]; /* false for what was given separately */
+    bool wanted[LR_SET_ROLES]; /* false for what was given separately, or is not needed */
+    bool groups_given;
     size_t kept;
 } opening;
 
@@ -35,7 +36,7 @@ static lr_status open_as(const opening *set, const char *path, lr_role role, lr_
 /* Also texts and keys that this job does not read, as they still belong to the set. */
 static lr_status guard_files(const file_group *group, lr_error *error)
 {
-    for (lr_role role = LR_TRACES; role <= LR_KEYS; role++) {
+    for (lr_role role = LR_TRACES; role <= LR_GROUPS; role++) {
         const lr_paths *paths = &group->files.of[role];
         for (size_t i = 0; i < paths->count; i++) {
             LR_TRY(lr_guard_check(group->set->request.guard, paths->items[i], error));
@@ -52,7 +53,7 @@ static bool texts_span_files(const file_group *group)
             return true;
         }
     }
-    return false;
+    return group->set->groups_given || group->pairing[LR_GROUPS] == LR_FILES_SHARED;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): a folder's own folders are left out, so the depth is two. */
@@ -81,7 +82,7 @@ static lr_status add_unclear(const file_group *group, lr_role role, lr_set_part 
 static lr_status add_beside(const file_group *group, lr_pairing pairing, size_t index,
                             lr_set_part *part, lr_error *error)
 {
-    for (lr_role role = LR_PLAINTEXTS; role <= LR_KEYS; role++) {
+    for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         const lr_paths *paths = &group->files.of[role];
         if (group->pairing[role] != pairing || part->of[role]) {
             continue;
@@ -116,7 +117,7 @@ static lr_status open_group(file_group *group, lr_set_part *whole, lr_error *err
 {
     opening *set = group->set;
     LR_TRY(guard_files(group, error));
-    for (lr_role role = LR_PLAINTEXTS; role <= LR_KEYS; role++) {
+    for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         group->pairing[role] =
             set->wanted[role] ? lr_set_files_pairing(&group->files, role) : LR_FILES_NONE;
     }
@@ -158,16 +159,18 @@ static lr_status open_whole(opening *set, const lr_set_paths *paths, lr_set_part
                             lr_set_part *whole, lr_error *error)
 {
     /* The small files first: checking the traces may take long. */
-    const char *given_paths[LR_SET_ROLES] = {
-        [LR_PLAINTEXTS] = paths->plaintexts, [LR_CIPHERTEXTS] = paths->ciphertexts};
-    for (lr_role role = LR_PLAINTEXTS; role <= LR_KEYS; role++) {
-        set->wanted[role] = !given_paths[role];
+    const char *given_paths[LR_SET_ROLES] = {[LR_PLAINTEXTS] = paths->plaintexts,
+                                             [LR_CIPHERTEXTS] = paths->ciphertexts,
+                                             [LR_GROUPS] = paths->groups};
+    for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
+        set->wanted[role] = !given_paths[role] && (role != LR_GROUPS || paths->wants_groups);
         if (given_paths[role]) {
             LR_TRY(open_as(set, given_paths[role], role, &given->of[role], error));
         }
     }
+    set->groups_given = paths->groups;
     LR_TRY(open_operands(set, paths, whole, error));
-    for (lr_role role = LR_PLAINTEXTS; role <= LR_KEYS; role++) {
+    for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         if (given->of[role]) {
             whole->of[role] = given->of[role];
             given->of[role] = NULL;
@@ -198,6 +201,7 @@ lr_status lr_set_open(const lr_set_paths *paths, const lr_resources *resources, 
     set->plaintexts = whole.of[LR_PLAINTEXTS];
     set->ciphertexts = whole.of[LR_CIPHERTEXTS];
     set->keys = whole.of[LR_KEYS];
+    set->groups = whole.of[LR_GROUPS];
     if (status != LR_OK) {
         lr_set_close(set);
     }

@@ -127,7 +127,7 @@ static lr_status choose_beside(lr_set_files *files, lr_paths *others, lr_error *
 {
     lr_file_name traces;
     lr_file_name_parse(first_of(&files->of[LR_TRACES]), &traces);
-    for (lr_role role = LR_PLAINTEXTS; role <= LR_KEYS; role++) {
+    for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         lr_paths *paths = &files->of[role];
         const char *letters = any_passes(paths, has_letters, traces.letters) ? traces.letters : "";
         LR_TRY(keep_only(paths, has_letters, letters, others, error));
@@ -253,7 +253,7 @@ lr_status lr_set_files_of_list(const char *const *paths, size_t count, lr_set_fi
         }
     }
     files->as_given = !lr_paths_differ_in_numbers(&files->of[LR_TRACES]);
-    for (lr_role role = files->as_given ? LR_PLAINTEXTS : LR_TRACES; role <= LR_KEYS; role++) {
+    for (lr_role role = files->as_given ? LR_PLAINTEXTS : LR_TRACES; role <= LR_GROUPS; role++) {
         lr_paths_sort(&files->of[role]);
     }
     return lr_paths_check_distinct(&files->of[LR_TRACES], error);
@@ -325,7 +325,7 @@ lr_pairing lr_set_files_pairing(const lr_set_files *files, lr_role role)
 
 void lr_set_files_free(lr_set_files *files)
 {
-    for (lr_role role = LR_TRACES; role <= LR_KEYS; role++) {
+    for (lr_role role = LR_TRACES; role <= LR_GROUPS; role++) {
         lr_paths_free(&files->of[role]);
     }
 }

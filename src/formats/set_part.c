@@ -39,8 +39,8 @@ lr_status lr_set_part_defer(lr_set_part *part, lr_role role, lr_status status,
         return LR_OUT_OF_MEMORY(error);
     }
     const lr_source *traces = part->of[LR_TRACES];
-    *self = (refusal){{traces->name, LR_U8, traces->rows, REFUSAL_COLUMNS, .read = read_refusal,
-                       .close = close_refusal},
+    *self = (refusal){{traces->name, LR_U8, traces->rows, role == LR_GROUPS ? 1 : REFUSAL_COLUMNS,
+                       .read = read_refusal, .close = close_refusal},
                       *cause};
     part->of[role] = &self->source;
     return LR_OK;
@@ -52,7 +52,7 @@ static lr_status open_arrays(const lr_container *container, const bool wanted[LR
     const lr_array *traces;
     LR_TRY(lr_role_find(container, LR_TRACES, &traces, error));
     LR_TRY(lr_role_open(container, traces, LR_TRACES, &part->of[LR_TRACES], error));
-    for (lr_role role = LR_PLAINTEXTS; role <= LR_KEYS; role++) {
+    for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         if (!wanted[role]) {
             continue;
         }
@@ -95,7 +95,7 @@ lr_status lr_set_part_orient(lr_set_part *part, lr_error *error)
 {
     /* With as many traces as a block has bytes, the texts may just be too few. */
     size_t traces = part->of[LR_TRACES]->rows;
-    for (lr_role role = LR_PLAINTEXTS; role <= LR_KEYS; role++) {
+    for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         const lr_source *source = part->of[role];
         bool is_one_key =
             source && role == LR_KEYS && source->rows == 1 && source->columns <= LR_MAX_KEY_BYTES;
@@ -109,7 +109,7 @@ lr_status lr_set_part_orient(lr_set_part *part, lr_error *error)
 
 void lr_set_part_close(lr_set_part *part)
 {
-    for (lr_role role = LR_TRACES; role <= LR_KEYS; role++) {
+    for (lr_role role = LR_TRACES; role <= LR_GROUPS; role++) {
         lr_source_close(part->of[role]);
     }
     *part = (lr_set_part){0};

@@ -13,7 +13,7 @@ static const char brackets[] = "[]{}();";
 bool lr_name_means_bytes(const char *name)
 {
     return lr_name_is_usual(name, LR_PLAINTEXTS) || lr_name_is_usual(name, LR_CIPHERTEXTS) ||
-           lr_name_is_usual(name, LR_KEYS);
+           lr_name_is_usual(name, LR_KEYS) || lr_name_is_usual(name, LR_GROUPS);
 }
 
 /* The number of bytes; 0 if it is not hex. A minus is a sign here, and one digit a byte. */

@@ -22,7 +22,7 @@ typedef struct {
     bool padded, bare;                /* as 07, and as 7 */
 } lr_byte_style;
 
-/* The usual names of plaintexts, ciphertexts and keys. */
+/* The usual names of plaintexts, ciphertexts, keys and groups. */
 bool lr_name_means_bytes(const char *name);
 
 /* Hex, or a long run of it with a slip. */

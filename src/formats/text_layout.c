@@ -303,7 +303,8 @@ static const lr_sheet_row *find_side_header(const lr_sheet *sheet)
 static lr_status read_head(const lr_container *container, lr_rows *rows, lr_sheet *sheet,
                            lr_text_layout *layout, lr_error *error)
 {
-    lr_sheet_kind kind = container->role == LR_TRACES ? LR_SHEET_SAMPLES : LR_SHEET_BYTES;
+    bool holds_numbers = container->role == LR_TRACES || container->role == LR_GROUPS;
+    lr_sheet_kind kind = holds_numbers ? LR_SHEET_SAMPLES : LR_SHEET_BYTES;
     LR_TRY(lr_sheet_read(rows, kind, sheet, error));
     const lr_sheet_row *side = find_side_header(sheet);
     if (!side) {

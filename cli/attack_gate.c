@@ -1,0 +1,41 @@
+#include "attack_gate.h"
+
+#include "attack_findings.h"
+#include "output.h"
+
+/* The set's own key and ciphertexts can expose a wrong key where the traces are too few to. */
+static bool set_contradicts_key(const set_subject *attacked, lr_range traces)
+{
+    lr_set set = attacked->set;
+    set.notes.count = 0;
+    if (attacked->options.table) {
+        set.ciphertexts = NULL; /* of a cipher that we may not know */
+    }
+    lr_set_cross_check(&set, &attacked->key, traces);
+    bool warned = false;
+    for (size_t i = 0; i < set.notes.count; i++) {
+        warned |= set.notes.items[i].is_warning;
+    }
+    return warned;
+}
+
+sentence attack_gate_fault(const lr_attack_result *attack, const set_subject *attacked,
+                           lr_range traces, const sentence *table_doubt, double bits)
+{
+    if (!attack->ranked) {
+        return (sentence){"there is no rank without one known key"};
+    }
+    const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
+    sentence fault = {""};
+    if (strongest->rank.log2_best_case < bits) {
+        sentence_append(&fault, "%s leaves %s bits, fewer than %g", strongest->distinguisher,
+                        format_down(strongest->rank.log2_best_case).text, bits);
+    } else if (contradicted_subkeys(attack).count > 0) {
+        sentence_append(&fault, "the traces contradict the key, so its rank proves nothing");
+    } else if (*table_doubt->text) {
+        sentence_append(&fault, "the table may be misread, so the rank proves nothing");
+    } else if (set_contradicts_key(attacked, traces)) {
+        sentence_append(&fault, "the key and the set disagree, so the rank proves nothing");
+    }
+    return fault;
+}

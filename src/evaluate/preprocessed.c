@@ -1,0 +1,37 @@
+#include "evaluate/preprocessed.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+
+static lr_status run_once(const lr_preprocessed_job *job, const lr_signal *signal,
+                          const lr_resources *resources, lr_error *error)
+{
+    const lr_signal_view *view = lr_signal_get(signal);
+    lr_resources left = resources ? *resources : (lr_resources){0};
+    left.memory = lr_memory_limit(resources) - view->memory;
+    return job->run(job->job, view, &left, error);
+}
+
+static lr_status run_until_settled(const lr_preprocessed_job *job, lr_signal *signal,
+                                   const lr_resources *resources, lr_error *error)
+{
+    bool again;
+    LR_TRY(run_once(job, signal, resources, error));
+    LR_TRY(lr_signal_drop_dead(signal, resources, &again, error));
+    return again ? run_once(job, signal, resources, error) : LR_OK;
+}
+
+lr_status lr_run_preprocessed(const lr_preprocessed_job *job, const lr_resources *resources,
+                              lr_signal_facts *facts, lr_error *error)
+{
+    if (job->options->order != 1) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "this job takes samples, and not their products");
+    }
+    lr_signal *signal;
+    LR_TRY(lr_signal_open(job->set, job->traces, job->samples, job->options, NULL, resources,
+                          &signal, error));
+    lr_status status = run_until_settled(job, signal, resources, error);
+    *facts = lr_signal_get(signal)->facts;
+    lr_signal_close(signal);
+    return status;
+}

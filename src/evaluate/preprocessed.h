@@ -1,0 +1,20 @@
+/* Runs a job on a set's aligned traces, without the dead ones. */
+#ifndef LR_EVALUATE_PREPROCESSED_H
+#define LR_EVALUATE_PREPROCESSED_H
+
+#include <leakrank/signal.h>
+
+typedef struct {
+    const lr_set *set;
+    lr_range traces, samples;
+    const lr_signal_options *options; /* products are refused */
+    /* Comes a second time if the first met dead traces. */
+    lr_status (*run)(void *job, const lr_signal_view *view, const lr_resources *resources,
+                     lr_error *error);
+    void *job;
+} lr_preprocessed_job;
+
+lr_status lr_run_preprocessed(const lr_preprocessed_job *job, const lr_resources *resources,
+                              lr_signal_facts *facts, lr_error *error);
+
+#endif
