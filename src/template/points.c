@@ -71,20 +71,26 @@ static double evidence_of_subkey(const lr_labelling *labelling, const lr_classes
                                  const double *sums, double *slope)
 {
     const lr_design *design = &labelling->design;
-    *slope = cblas_ddot(LR_CLASSES, design->functions[0], 1, sums, 1);
+    *slope =
+        cblas_ddot(LR_CLASSES, design->functions[0], 1, sums, 1) / sqrt(labelling->inflations[0]);
+    double worst = labelling->inflations[0];
     double explained = *slope * *slope, best = evidence_of(explained, 1);
     for (size_t i = 1; i < design->function_count; i++) {
         double score = cblas_ddot(LR_CLASSES, design->functions[i], 1, sums, 1);
-        explained += score * score;
+        explained += score * score / labelling->inflations[i];
+        worst = fmax(worst, labelling->inflations[i]);
     }
     best = fmax(best, evidence_of(explained, (double)design->function_count));
     double level_sums[LR_CLASSES] = {0}, level_counts[LR_CLASSES] = {0};
     for (size_t i = 0; i < classes->count; i++) {
         level_sums[classes->level[i]] += sums[i];
-        level_counts[classes->level[i]] += design->counts[i];
+        level_counts[classes->level[i]] += design->counts[i] * worst;
     }
     best = fmax(best, evidence_of_groups(level_sums, level_counts, classes->levels));
-    return fmax(best, evidence_of_groups(sums, design->counts, classes->count));
+    /* Classes that the text decides differ wherever anything leaks, even under a wrong key. */
+    return labelling->by_text
+               ? best
+               : fmax(best, evidence_of_groups(sums, design->counts, classes->count));
 }
 
 static lr_status weigh_sample(void *shared, size_t sample, unsigned worker, lr_error *error)

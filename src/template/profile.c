@@ -150,6 +150,12 @@ static void complete_labelling(lr_labelling *self, const lr_classes *classes)
         }
         memcpy(self->effects[i], folded, sizeof folded);
     }
+    for (size_t function = 0; function < self->design.function_count; function++) {
+        double added[LR_TEXT_BITS] = {0};
+        cblas_dgemv(CblasRowMajor, CblasNoTrans, (int)self->text_bits, LR_CLASSES, 1,
+                    self->effects[0], LR_CLASSES, self->design.functions[function], 1, 0, added, 1);
+        self->inflations[function] = 1 + cblas_ddot(LR_TEXT_BITS, added, 1, added, 1);
+    }
 }
 
 lr_status lr_profile_create(lr_selection selection, lr_source *keys, const lr_target *target,

@@ -18,6 +18,7 @@ typedef struct {
     /* The text's bits add effects[i] * (probes[i] . sums) to the classes' sums. */
     size_t text_bits;
     double probes[LR_TEXT_BITS][LR_CLASSES], effects[LR_TEXT_BITS][LR_CLASSES];
+    double inflations[LR_MOST_FUNCTIONS]; /* of each function's noise variance, by removing that */
 } lr_labelling;
 
 typedef struct {

@@ -189,3 +189,17 @@ def test_every_cipher_from_a_profile_with_another_key(tmp_path, cipher, key_size
         leaked = random.normal(WEIGHT[values[target]], 0.4)
         sets.append({"traces": leaked, "plaintexts": texts, "ciphertexts": ciphertexts, "key": key})
     assert bits_left(template(tmp_path, *sets, "--target", target)) == 0
+
+
+def test_a_wrong_profile_key_is_noticed_on_measured_software(tmp_path, data):
+    traces, texts = (data / "traces" / "cwlite-aes" / f"{x}.npy" for x in ("traces", "textins"))
+    key = "4834636b33726d346e2d6c3333743432"
+    arguments = [traces, "--plaintexts", texts, "--traces", "80:", "--key", key]
+    arguments += ["--profile", traces, "--profile-plaintexts", texts, "--profile-traces", ":80"]
+    right, wrong = (
+        attack(tmp_path, *arguments, "--profile-key", given, using="template")
+        for given in (key, KEY.hex())
+    )
+    assert bits_left(right) < 10
+    assert right.results[0]["profile"]["silent_subkeys"] <= 2  # 80 texts of ASCII tell little
+    assert wrong.results[0]["profile"]["silent_subkeys"] >= 14
