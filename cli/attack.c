@@ -25,14 +25,16 @@ typedef struct {
 
 static const cli_option attack_options[] = {
     {"with", "LIST",
-     "Distinguishers, of cpa, mia, lra, joint and template (default: all that apply)", parse_text,
-     .offset = offsetof(attack_settings, attack.distinguishers)},
+     "Distinguishers, of cpa, mia, lra, window, joint and template (default: all that apply)",
+     parse_text, .offset = offsetof(attack_settings, attack.distinguishers)},
     {"bins", "RULE", "MIA's bins: auto (default), distinct, a count, or width:W", parse_bins,
      .offset = offsetof(attack_settings, attack.bins)},
     {"lra-degree", "D", "LRA fits products of up to D bits: 1 (default) to 4", parse_small_count,
      .offset = offsetof(attack_settings, attack.lra_degree)},
     {"curve", "N", "Also rank at N growing numbers of traces", parse_count,
      .offset = offsetof(attack_settings, attack.curve_points)},
+    {"window", "W", "The samples in a window: 2 to 16 (default: 4)", parse_small_count,
+     .offset = offsetof(attack_settings, attack.window)},
     {"bits", "X", "The widest gap between the rank's bounds (default: 1)", parse_positive,
      .offset = offsetof(attack_settings, attack.bits)},
     {"require-bits", "X", "Exit with status 3 unless every attack leaves at least X bits",

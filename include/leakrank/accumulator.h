@@ -91,6 +91,19 @@ lr_status lr_cpa_scores(const lr_accumulator *sums, const lr_resources *resource
 lr_status lr_lra_scores(const lr_accumulator *sums, unsigned degree, const lr_resources *resources,
                         lr_scores *scores, lr_error *error);
 
+#define LR_DEFAULT_WINDOW 4
+#define LR_MAX_WINDOW 16
+
+/* Sums of the products of samples that lie within `window` neighbours: 2 to LR_MAX_WINDOW, and cut
+ * to `samples`. Keeps `target`, which must outlive it. */
+lr_status lr_products_create(const lr_target *target, lr_type type, size_t samples, unsigned window,
+                             lr_accumulator **products, lr_error *error);
+
+/* The statistic is R^2, of a regression of the model on a window; `sample` is the window's first.
+ * The two accumulators must have seen the same traces. */
+lr_status lr_window_scores(const lr_accumulator *sums, const lr_accumulator *products,
+                           const lr_resources *resources, lr_scores *scores, lr_error *error);
+
 typedef enum {
     LR_BINS_AUTO,     /* four shifted grids less their bias, and one bin a value if there are few */
     LR_BINS_DISTINCT, /* one bin for each value */

@@ -19,6 +19,7 @@ typedef struct {
     lr_signal_options signal; /* for the profile too */
     lr_bins bins;
     unsigned lra_degree;
+    unsigned window; /* samples in the window regression */
     /* The master key, used for ranking and never for scoring. If its size is 0, the set's key is
      * taken, provided that all the traces in use share it. */
     lr_key key;

@@ -16,6 +16,7 @@ lr_attack_options lr_attack_defaults(void)
                                .samples = {0, LR_TO_END},
                                .signal = lr_signal_defaults(),
                                .lra_degree = 1,
+                               .window = LR_DEFAULT_WINDOW,
                                .bits = lr_rank_defaults().bits};
 }
 

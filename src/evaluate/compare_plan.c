@@ -147,13 +147,14 @@ static lr_status add_curves(lr_lab *lab, const lr_scoring_job *job, lr_error *er
 lr_scoring_job lr_lab_job(const lr_lab *lab, const lr_lab_pass *pass, lr_selection selection,
                           const lr_resources *resources)
 {
-    return (lr_scoring_job){.selection = selection,
-                            .target = lab->target,
-                            .bins = pass->bins,
-                            .scoring = {.lra_degree = pass->lra_degree},
-                            .points = lab->options->points,
-                            .point_count = lab->options->point_count,
-                            .resources = resources};
+    return (lr_scoring_job){
+        .selection = selection,
+        .target = lab->target,
+        .bins = pass->bins,
+        .scoring = {.lra_degree = pass->lra_degree, .window = LR_DEFAULT_WINDOW},
+        .points = lab->options->points,
+        .point_count = lab->options->point_count,
+        .resources = resources};
 }
 
 lr_status lr_lab_plan(lr_lab *lab, lr_selection typical, lr_error *error)

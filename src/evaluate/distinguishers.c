@@ -27,10 +27,21 @@ static bool lra_has_traces_to_spare(const lr_scoring_job *job)
                                 lr_range_length(job->selection.rows) / 2);
 }
 
+unsigned lr_job_window(const lr_scoring_job *job)
+{
+    return (unsigned)lr_min(job->scoring.window, lr_range_length(job->selection.samples));
+}
+
+static bool window_has_traces_to_spare(const lr_scoring_job *job)
+{
+    return !lr_window_is_saturated(lr_job_window(job), lr_range_length(job->selection.rows) / 2);
+}
+
 static const lr_distinguisher distinguishers[] = {
     {"cpa", "rho", &lr_cpa_scorer, NULL, always},
     {"mia", "MI", &lr_mia_scorer, NULL, levels_are_shared},
     {"lra", "R^2", &lr_lra_scorer, NULL, lra_has_traces_to_spare},
+    {"window", "R^2", &lr_window_scorer, NULL, window_has_traces_to_spare},
     {"joint", "rho", NULL, lr_joint_score, lr_joint_applies},
     {"template", "P", NULL, lr_template_score, lr_template_applies},
 };

@@ -19,6 +19,9 @@ typedef struct {
     size_t poi;
 } lr_scoring_job;
 
+/* The window, cut to the samples in use. */
+unsigned lr_job_window(const lr_scoring_job *job);
+
 /* For a job of one point, whose rows end there. `scores` comes from lr_peaks_create(). */
 typedef lr_status lr_own_scoring(const lr_scoring_job *job, lr_scores *scores, lr_error *error);
 

@@ -10,6 +10,7 @@
 #define MIB ((size_t)1 << 20)
 
 enum { NARROWEST_BLOCK = LR_WORDS };
+_Static_assert(NARROWEST_BLOCK >= LR_MAX_WINDOW, "each block must get beyond its overlap");
 
 typedef struct {
     size_t width, batch_rows;
@@ -74,7 +75,9 @@ static lr_status make_plan(const lr_scan *scan, const lr_resources *resources, s
     if (bytes_needed(scan, plan->width, plan->batch_rows) > plan->memory) {
         plan->batch_rows = fewest_rows;
     }
-    size_t even = lr_divide_up(samples, lr_divide_up(samples, plan->width));
+    size_t fresh = samples - scan->overlap;
+    size_t even =
+        scan->overlap + lr_divide_up(fresh, lr_divide_up(fresh, plan->width - scan->overlap));
     plan->width = lr_min(plan->width, lr_divide_up(even, LR_LINE) * LR_LINE);
     return LR_OK;
 }
@@ -161,8 +164,10 @@ static void report_progress(const block_run *run, size_t rows_end)
     double block = (double)(rows_end - scan->selection.rows.begin) /
                    (double)lr_range_length(scan->selection.rows);
     double samples = (double)(run->feed.samples.begin - scan->selection.samples.begin) +
-                     block * (double)lr_range_length(run->feed.samples);
-    lr_report_progress(&run->resources, samples / (double)lr_range_length(scan->selection.samples));
+                     block * (double)(lr_range_length(run->feed.samples) - scan->overlap);
+    lr_report_progress(&run->resources,
+                       samples /
+                           (double)(lr_range_length(scan->selection.samples) - scan->overlap));
 }
 
 static lr_status accumulate(block_run *run, lr_error *error)
@@ -212,7 +217,8 @@ lr_status lr_scan_run(const lr_scan *scan, const lr_resources *resources, lr_err
 {
     scan_plan plan;
     LR_TRY(make_plan(scan, resources, &plan, error));
-    for (size_t first = scan->selection.samples.begin; first < scan->selection.samples.end;) {
+    for (size_t first = scan->selection.samples.begin;
+         first + scan->overlap < scan->selection.samples.end;) {
         lr_range samples = {first, lr_min(first + plan.width, scan->selection.samples.end)};
         bool too_wide;
         lr_status status = run_block(scan, &plan, samples, resources, &too_wide, error);
@@ -221,7 +227,7 @@ lr_status lr_scan_run(const lr_scan *scan, const lr_resources *resources, lr_err
                 lr_divide_up(lr_range_length(samples) / 2, NARROWEST_BLOCK) * NARROWEST_BLOCK;
         } else {
             LR_TRY(status);
-            first = samples.end;
+            first = samples.end - scan->overlap;
         }
     }
     lr_report_progress(resources, 1);

@@ -1,5 +1,6 @@
 /* Runs accumulators over a set within the memory limit. The samples are taken a block at a time,
- * and each block's accumulators see all the traces, so every sample is read once. */
+ * and each block's accumulators see all the traces, so every sample is read once, unless it
+ * lies in an overlap. */
 #ifndef LR_EVALUATE_SCAN_H
 #define LR_EVALUATE_SCAN_H
 
@@ -13,6 +14,9 @@ typedef struct {
     const size_t *stops; /* rising numbers of traces; the last is all of them */
     size_t stop_count;
     size_t state_bytes; /* expected for each sample; a block that needs more is cut in two */
+    /* A block starts with this many of the last one's samples, so any overlap + 1 neighbours lie
+     * together in exactly one. It is less than the number of samples, and than LR_MAX_WINDOW. */
+    size_t overlap;
     /* Makes a block's accumulators, given its first LR_PILOT_TRACES traces. They start as NULL, and
      * any may stay so. */
     lr_status (*create)(void *job, lr_matrix pilot, lr_accumulator **accumulators, lr_error *error);

@@ -7,11 +7,13 @@
 #include "evaluate/scan.h"
 #include "stats/counts.h"
 #include "stats/peaks.h"
+#include "stats/products.h"
 #include "stats/sums.h"
 
 #include <stdlib.h>
 
 enum { SUMS, COUNTS, SLOTS };
+enum { PRODUCTS = SLOTS }; /* these serve the same points as the sums */
 
 /* One scan, in which each accumulator serves a range of the job's points. */
 typedef struct {
@@ -30,14 +32,32 @@ static size_t slot_of(const lr_distinguisher *distinguisher)
     return distinguisher->scorer->reads == &lr_sums_kind ? SUMS : COUNTS;
 }
 
-static unsigned degree_of_sums(const pass *self)
+static bool uses(const pass *self, const lr_scorer *scorer)
 {
     for (size_t i = 0; i < self->choice->count; i++) {
-        if (self->choice->items[i]->scorer == &lr_lra_scorer) {
-            return self->job->scoring.lra_degree;
+        if (self->choice->items[i]->scorer == scorer) {
+            return true;
         }
     }
-    return 0;
+    return false;
+}
+
+static unsigned degree_of_sums(const pass *self)
+{
+    return uses(self, &lr_lra_scorer) ? self->job->scoring.lra_degree : 0;
+}
+
+static bool needs_products(const pass *self)
+{
+    return lr_range_length(self->points[SUMS]) && uses(self, &lr_window_scorer);
+}
+
+static lr_scoring settings_of(const lr_scoring_job *job, const lr_accumulator *products)
+{
+    lr_scoring settings = job->scoring;
+    settings.window = lr_job_window(job);
+    settings.products = products;
+    return settings;
 }
 
 static lr_status create_counts(const lr_scoring_job *job, lr_matrix pilot, lr_accumulator **counts,
@@ -62,6 +82,10 @@ static lr_status create(void *shared, lr_matrix pilot, lr_accumulator **accumula
         LR_TRY(lr_sums_create(self->job->target, pilot.type, pilot.columns, degree_of_sums(self),
                               &accumulators[SUMS], error));
     }
+    if (needs_products(self)) {
+        LR_TRY(lr_products_create(self->job->target, pilot.type, pilot.columns,
+                                  self->job->scoring.window, &accumulators[PRODUCTS], error));
+    }
     return lr_range_length(self->points[COUNTS])
                ? create_counts(self->job, pilot, &accumulators[COUNTS], error)
                : LR_OK;
@@ -72,11 +96,12 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
 {
     const pass *self = shared;
     size_t point = self->first_point + stop;
+    lr_scoring settings = settings_of(self->job, accumulators[PRODUCTS]);
     for (size_t i = 0; i < self->choice->count; i++) {
         const lr_distinguisher *chosen = self->choice->items[i];
         size_t slot = slot_of(chosen);
         if (slot < SLOTS && point >= self->points[slot].begin && point < self->points[slot].end) {
-            LR_TRY(chosen->scorer->offer(accumulators[slot], &self->job->scoring, resources,
+            LR_TRY(chosen->scorer->offer(accumulators[slot], &settings, resources,
                                          &self->scores[point * self->choice->count + i], error));
         }
     }
@@ -102,6 +127,10 @@ static lr_status run_pass(pass *self, lr_range points, lr_error *error)
     }
     if (lr_range_length(self->points[COUNTS])) {
         scan.state_bytes += lr_counts_bytes_per_sample(job->target, job->bins, traces);
+    }
+    if (needs_products(self)) {
+        scan.state_bytes += lr_products_bytes_per_sample(job->scoring.window);
+        scan.overlap = lr_job_window(job) - 1;
     }
     return lr_scan_run(&scan, job->resources, error);
 }
@@ -163,6 +192,7 @@ lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr
     size_t count = job->point_count * choice->count, stages = 1;
     LR_TRY(lr_bins_check(job->bins, error));
     LR_TRY(lr_lra_check_degree(job->scoring.lra_degree, error));
+    LR_TRY(lr_window_check(job->scoring.window, error));
     for (size_t i = 0; i < count; i++) {
         if (!scores[i].log_likelihood) {
             LR_TRY(lr_peaks_create(job->target->info.subkeys, job->target->info.guesses, &scores[i],
@@ -176,10 +206,11 @@ lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr
     lr_scoring_job staged = *job;
     staged.resources = &resources;
     LR_TRY(run_passes(&staged, choice, scores, error));
+    lr_scoring settings = settings_of(job, NULL);
     for (size_t i = 0; i < count; i++) {
         const lr_distinguisher *chosen = choice->items[i % choice->count];
         if (chosen->scorer) {
-            chosen->scorer->finish(job->target, &job->scoring, job->points[i / choice->count],
+            chosen->scorer->finish(job->target, &settings, job->points[i / choice->count],
                                    &scores[i]);
         } else {
             now.done += now.share;

@@ -100,7 +100,8 @@ lr_status lr_reach_verdict(const lr_set *set, const lr_target *target,
     size_t traces = lr_range_length(selection.rows);
     size_t points[LR_MAX_CURVE_POINTS];
     size_t point_count = lr_curve_spread(options->curve_points, traces, points);
-    lr_scoring_job job = {selection,   target,    options->bins,    {options->lra_degree}, points,
+    lr_scoring scoring = {.lra_degree = options->lra_degree, .window = options->window};
+    lr_scoring_job job = {selection,   target,    options->bins,    scoring,     points,
                           point_count, resources, options->profile, options->poi};
     LR_TRY(lr_choose_distinguishers(options->distinguishers, &job, &choice, error));
     if (!options->distinguishers && options->signal.order == 2) {

@@ -8,6 +8,7 @@
 #include "kernels/vector_powers.h"
 #include "kernels/vector_scores.h"
 #include "kernels/vector_sums.h"
+#include "kernels/vector_windows.h"
 
 #include <immintrin.h>
 
@@ -104,6 +105,7 @@ void lr_kernels_fill_avx2(lr_kernels *kernels)
     fill_sums(kernels);
     fill_counts(kernels);
     fill_scores(kernels);
+    fill_windows(kernels);
     kernels->sum_powers = sum_powers;
     kernels->convolve = convolve;
 }

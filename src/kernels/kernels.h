@@ -5,7 +5,7 @@
 #ifndef LR_KERNELS_KERNELS_H
 #define LR_KERNELS_KERNELS_H
 
-#include <leakrank/base.h>
+#include <leakrank/accumulator.h>
 
 enum {
     LR_LINE = 64,
@@ -17,6 +17,10 @@ enum {
     LR_WORDS = 32,    /* 16-bit words in a line */
     LR_LAYER_BINS = 16,
     LR_CONVOLVED = 64, /* outputs at a time */
+    LR_RUN_ROWS = 16,  /* a *run* is this many rows of doubles, which fit the first-level cache */
+    LR_RUN_COLUMNS = 128,
+    LR_LAG_GROUP = 4,
+    LR_WINDOW_PANELS = 3, /* the most that a panel's windows reach */
 };
 
 typedef enum { LR_TILE_U8, LR_TILE_U16, LR_TILE_F32, LR_TILE_F64, LR_TILE_TYPES } lr_tile_type;
@@ -64,6 +68,24 @@ typedef struct {
     size_t offset;
     double weight;
 } lr_tap;
+
+/* A run's columns, and the neighbours that follow them. */
+typedef struct {
+    _Alignas(LR_LINE) double lane[LR_RUN_COLUMNS + LR_MAX_WINDOW];
+} lr_run_row;
+
+static inline size_t lr_window_panels(size_t width)
+{
+    return 1 + (width + LR_PANEL - 2) / LR_PANEL;
+}
+
+/* The eight windows that start in one panel, for each of `count` rows. */
+typedef struct {
+    size_t width, count;
+    const lr_panel *values[LR_WINDOW_PANELS]; /* that panel's rows, and those of the next ones */
+    const lr_panel *triangle;                 /* a lower one in each lane, row after row */
+    const double *scales, *peaks;
+} lr_window_fit;
 
 typedef struct {
     lr_matrix traces; /* of 8 or 16 bits, or float32 or float64 */
@@ -139,6 +161,18 @@ typedef struct {
     size_t (*find_higher_squares)(const lr_panel *values, const lr_panel *lane_scale,
                                   const double *scales, const double *peaks, size_t count,
                                   uint16_t *higher);
+
+    /* out[row][i] = block[row][i] - origins[i]. Also fetches the rows of the next run. */
+    void (*widen_run)(lr_matrix block, const double *origins, lr_run_row *out);
+
+    /* Adds the rows' sum of run[row][i] to totals[i], and of run[row][i] * run[row][i + lag] to
+     * products[lag][i]. `columns` may be rounded up to whole panels, and `lags` to whole groups. */
+    void (*sum_products)(const lr_run_row *run, size_t rows, size_t columns, size_t lags,
+                         lr_run_row *totals, lr_run_row *products);
+
+    /* shares[row][lane] = |triangle * the values from that lane on|^2 * scales[row]. Lists each row
+     * where that exceeds peaks[row] in some lane, and returns how many there are. */
+    size_t (*fit_windows)(const lr_window_fit *fit, lr_panel *shares, uint16_t *higher);
 
     /* out[i] = the sum of weight * in[i - offset] over the taps, in their order, for i below
      * `count`. Offsets rise. `count` is a multiple of LR_CONVOLVED, and as many zeros lie before

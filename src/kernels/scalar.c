@@ -1,6 +1,7 @@
 /* Plain C: the specification of each kernel, and what CPUs without AVX2 run. The loops over lanes
  * are innermost and of fixed length, so compilers turn them into SSE2 or NEON. */
 #include "kernels/kernels.h"
+#include "kernels/widen.h"
 
 #include "base/matrix.h"
 #include "base/sizes.h"
@@ -250,6 +251,64 @@ static size_t find_higher_squares(const lr_panel *values, const lr_panel *lane_s
     return found;
 }
 
+static void sum_products(const lr_run_row *run, size_t rows, size_t columns, size_t lags,
+                         lr_run_row *totals, lr_run_row *products)
+{
+    for (size_t column = 0; column < columns; column += LR_PANEL) {
+        for (size_t lag = 0; lag < lags; lag++) {
+            lr_panel total = {0}, sum = {0};
+            for (size_t row = 0; row < rows; row++) {
+                const double *values = run[row].lane + column;
+                for (size_t i = 0; i < LR_PANEL; i++) {
+                    total.lane[i] += values[i];
+                    sum.lane[i] += values[i] * values[i + lag];
+                }
+            }
+            for (size_t i = 0; i < LR_PANEL; i++) {
+                products[lag].lane[column + i] += sum.lane[i];
+                totals->lane[column + i] += lag == 0 ? total.lane[i] : 0;
+            }
+        }
+    }
+}
+
+static lr_panel explain(size_t width, const double *values, const lr_panel *triangle)
+{
+    lr_panel squares = {0};
+    for (size_t row = 0; row < width; triangle += ++row) {
+        lr_panel sum = {0};
+        for (size_t column = 0; column <= row; column++) {
+            for (size_t i = 0; i < LR_PANEL; i++) {
+                sum.lane[i] += triangle[column].lane[i] * values[column + i];
+            }
+        }
+        for (size_t i = 0; i < LR_PANEL; i++) {
+            squares.lane[i] += sum.lane[i] * sum.lane[i];
+        }
+    }
+    return squares;
+}
+
+static size_t fit_windows(const lr_window_fit *fit, lr_panel *shares, uint16_t *higher)
+{
+    size_t found = 0;
+    double values[LR_WINDOW_PANELS * LR_PANEL] = {0};
+    for (size_t row = 0; row < fit->count; row++) {
+        for (size_t i = 0; i < lr_window_panels(fit->width); i++) {
+            memcpy(values + i * LR_PANEL, &fit->values[i][row], sizeof(lr_panel));
+        }
+        shares[row] = explain(fit->width, values, fit->triangle);
+        bool any = false;
+        for (size_t i = 0; i < LR_PANEL; i++) {
+            shares[row].lane[i] *= fit->scales[row];
+            any |= shares[row].lane[i] > fit->peaks[row];
+        }
+        higher[found] = (uint16_t)row;
+        found += any;
+    }
+    return found;
+}
+
 static void convolve(const double *in, const lr_tap *taps, size_t tap_count, size_t count,
                      double *out)
 {
@@ -284,6 +343,9 @@ void lr_kernels_fill_scalar(lr_kernels *kernels)
         .add_scaled = add_scaled,
         .solve_triangle = solve_triangle,
         .find_higher_squares = find_higher_squares,
+        .widen_run = widen_run,
+        .sum_products = sum_products,
+        .fit_windows = fit_windows,
         .convolve = convolve,
     };
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "stats/peaks.h"
+#include "stats/products.h"
 
 static lr_status score(const lr_scorer *scorer, const lr_accumulator *accumulator,
                        lr_scoring settings, const lr_resources *resources, lr_scores *scores,
@@ -36,4 +37,16 @@ lr_status lr_lra_scores(const lr_accumulator *sums, unsigned degree, const lr_re
 {
     return score(&lr_lra_scorer, sums, (lr_scoring){.lra_degree = degree}, resources, scores,
                  error);
+}
+
+lr_status lr_window_scores(const lr_accumulator *sums, const lr_accumulator *products,
+                           const lr_resources *resources, lr_scores *scores, lr_error *error)
+{
+    LR_TRY(lr_accumulator_check_result(products, &lr_products_kind, error));
+    if (sums->traces != products->traces || sums->samples != products->samples ||
+        sums->type != products->type) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "the sums and the products are of different traces");
+    }
+    lr_scoring settings = {.window = lr_products_window(products), .products = products};
+    return score(&lr_window_scorer, sums, settings, resources, scores, error);
 }

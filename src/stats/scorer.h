@@ -1,4 +1,4 @@
-/* A distinguisher that scores one sample at a time, from an accumulator. */
+/* A distinguisher that scores one sample or window at a time, from an accumulator. */
 #ifndef LR_STATS_SCORER_H
 #define LR_STATS_SCORER_H
 
@@ -8,6 +8,8 @@
 
 typedef struct {
     unsigned lra_degree;
+    unsigned window;                /* for a scorer, no more than the samples */
+    const lr_accumulator *products; /* that go with the sums, when windows are offered */
 } lr_scoring;
 
 typedef struct {
@@ -20,12 +22,13 @@ typedef struct {
                    lr_scores *peaks);
 } lr_scorer;
 
-extern const lr_scorer lr_cpa_scorer, lr_mia_scorer, lr_lra_scorer;
+extern const lr_scorer lr_cpa_scorer, lr_mia_scorer, lr_lra_scorer, lr_window_scorer;
 
 lr_status lr_lra_check_degree(unsigned degree, lr_error *error);
 
 /* With no more traces than functions, every guess fits. */
 bool lr_lra_is_saturated(const lr_target *target, unsigned degree, size_t traces);
+bool lr_window_is_saturated(size_t window, size_t traces);
 
 /* Of a least-squares fit that explains this share of the variation. A perfect fit stays finite:
  * rounding leaves the share uncertain by more than 2^-40. */

@@ -165,6 +165,33 @@ static void scoring(void **state)
     }
 }
 
+static void windows(void **state)
+{
+    fixture *f = *state;
+    enum { ROWS = 37 };
+    double peaks[ROWS];
+    fill_tile(f, LR_TILE_F64, false);
+    fill_doubles(f, peaks, ROWS);
+    const lr_panel *in = f->tile;
+    for (size_t width = 1; width <= LR_MAX_WINDOW; width++) {
+        lr_window_fit fit = {width, ROWS, {in, in + 50, in + 100}, in + 150, f->tile, peaks};
+        struct {
+            lr_run_row sums[1 + LR_MAX_WINDOW];
+            lr_panel shares[ROWS];
+            uint16_t higher[ROWS];
+            size_t found;
+        } out[2];
+        memset(out, 0, sizeof out);
+        for (size_t i = 0; i < 2; i++) {
+            f->kernels[i].sum_products(f->tile, width, LR_RUN_COLUMNS,
+                                       lr_divide_up(width, LR_LAG_GROUP) * LR_LAG_GROUP,
+                                       out[i].sums, out[i].sums + 1);
+            out[i].found = f->kernels[i].fit_windows(&fit, out[i].shares, out[i].higher);
+        }
+        assert_memory_equal(&out[0], &out[1], sizeof out[0]);
+    }
+}
+
 static void convolving(void **state)
 {
     fixture *f = *state;
@@ -215,7 +242,8 @@ static void powers(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {ON_BOTH(sums),    ON_BOTH(counting), ON_BOTH(binning),
-                                       ON_BOTH(scoring), ON_BOTH(powers),   ON_BOTH(convolving)};
+    const struct CMUnitTest tests[] = {ON_BOTH(sums),      ON_BOTH(counting), ON_BOTH(binning),
+                                       ON_BOTH(scoring),   ON_BOTH(powers),   ON_BOTH(windows),
+                                       ON_BOTH(convolving)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
