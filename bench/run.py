@@ -13,12 +13,13 @@ import numba
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import attack_jobs
+import detect_jobs
 import distinguisher_jobs
 import large_sets
 import rank_jobs
 from job import Bench, Job, Shape
 
-JOBS = [*attack_jobs.JOBS, *distinguisher_jobs.JOBS, *rank_jobs.JOBS]
+JOBS = [*attack_jobs.JOBS, *detect_jobs.JOBS, *distinguisher_jobs.JOBS, *rank_jobs.JOBS]
 # Jobs without a peer: programs that print their own tables.
 SOLO_JOBS = {"enumerate-nettle": "time_enumerate", "prepared-tables": "time_prepared"}
 NAMES = [*(job.name for job in JOBS), *SOLO_JOBS, "large-sets"]

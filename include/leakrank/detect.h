@@ -89,7 +89,7 @@ typedef struct {
     lr_signal_facts signal;
     size_t subkey_count;
     lr_subkey_snr subkeys[LR_MAX_SUBKEYS];
-    double *mean; /* the mean trace */
+    double *mean; /* the mean trace; the subkeys' ratios follow it, in order */
 } lr_snr_result;
 
 lr_snr_options lr_snr_defaults(void);
