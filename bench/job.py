@@ -44,7 +44,8 @@ class Bench:
         outputs = scared.aes.sub_bytes(self.plaintexts ^ np.arange(16, dtype=np.uint8))
         traces[:, np.arange(16) * self.shape.samples // 16] += 4 * np.bitwise_count(outputs)
         # Every sample spans the same range, so that bins set for each equal bins set for all.
-        traces[:2] = [[-128], [127]]
+        # The extremes alternate, as a trace of one value would be dropped as dead.
+        traces[:2] = np.where(np.indices(traces[:2].shape).sum(axis=0) % 2, -128, 127)
         return np.asarray(traces.clip(-128, 127).round(), self.shape.dtype)
 
 

@@ -193,7 +193,9 @@ LABEL_FILES = {
     "savetxt.txt": np.savetxt,
     "lines.txt": lambda path, groups: path.write_text(lines("{}\n", groups)),
     "excel.csv": lambda path, groups: path.write_text("\ufeffGROUP\r\n" + lines("{}\r\n", groups)),
-    "title.txt": lambda path, groups: path.write_text("My run\n\nlabel\n" + lines("{}\n\n", groups)),
+    "title.txt": lambda path, groups: path.write_text(
+        "My run\n\nlabel\n" + lines("{}\n\n", groups)
+    ),
     "row.csv": lambda path, groups: path.write_text(lines("{},", groups)[:-1]),
     "row.txt": lambda path, groups: path.write_text(lines("{} ", groups)),
     "pandas.csv": lambda path, groups: path.write_text(",group\n" + lines("{row},{}\n", groups)),
