@@ -15,7 +15,8 @@ def test_the_strongest_attack_decides_and_the_result_is_printed(tmp_path):
     assert run_json(*arguments, "--require-bits", repr(stronger)) == result
     assert run_json(*arguments, "--require-bits", stronger + 0.01, status=3) == result
     done = run(*arguments, "--require-bits", 128, "--quiet", status=3)
-    assert done.stdout.startswith("Verdict:") and "--require-bits: cpa leaves" in done.stderr
+    assert done.stdout.startswith("Verdict:")
+    assert "--require-bits: cpa leaves" in done.stderr
 
 
 def test_it_fails_without_a_key_or_with_a_contradicted_one(tmp_path):

@@ -109,7 +109,8 @@ def test_70000_extreme_constant_and_noiseless_samples(tmp_path):
     traces[:, 1], traces[:, 2] = -32768, weights
     for isa in INSTRUCTION_SETS:
         ratios = run_snr(save(tmp_path, traces, texts), "--subkeys", 0, isa=isa)[1][2]
-        assert ratios[1] == 0 and 1e9 < ratios[2] <= 2**40
+        assert ratios[1] == 0
+        assert 1e9 < ratios[2] <= 2**40
         assert_allclose(ratios[::3], expected_snr(traces[:, ::3], weights), rtol=1e-6)
 
 

@@ -70,7 +70,8 @@ def test_a_step_of_one_at_an_offset_of_30000(tmp_path, dtype):
     groups = np.arange(10_000) % 2
     traces = (30_000 + groups[:, None] + 4 * noise(10_000, 9)[0]).round().astype(dtype)
     first = assert_matches(tmp_path, traces, groups)["orders"][0]
-    assert 11 < first["max_abs_t"] < 16 and first["leaking_samples"] == 9
+    assert 11 < first["max_abs_t"] < 16
+    assert first["leaking_samples"] == 9
 
 
 @pytest.mark.parametrize("dtype", ["i2", "f4"])
@@ -96,7 +97,8 @@ def test_70000_extreme_constant_and_noiseless_samples(tmp_path):
         result, columns = run_ttest(tmp_path, save(tmp_path, traces, groups), "--order", 3, isa=isa)
         assert columns[2:, :2].tolist() == [[0, -1e9], [0, 0], [0, 0]]
         assert_allclose(columns[2, 2:], welch(traces[:, 2:], groups), rtol=0, atol=1e-6)
-        assert result["orders"][0]["sample"] == 1 and result["dropped"] == 0
+        assert result["orders"][0]["sample"] == 1
+        assert result["dropped"] == 0
 
 
 def test_two_sets_and_their_parts(tmp_path):
@@ -122,7 +124,8 @@ def test_long_pure_noise_passes(tmp_path, sizes, order):
     path = save(tmp_path, traces, np.repeat([0, 1], sizes))
     summary = run("ttest", path, "--order", order, "--fail-on-leak").stdout
     assert summary.startswith(f"Verdict: no leak found in {sum(sizes)} traces")
-    assert "raised from 4.5" in summary and "secure" not in summary
+    assert "raised from 4.5" in summary
+    assert "secure" not in summary
 
 
 @pytest.mark.parametrize(("traces", "samples"), [(1000, 10), (1000, 3000), (30, 3000)])
@@ -138,7 +141,8 @@ def test_a_lower_order_leads_the_summary_and_fails_the_gate(tmp_path):
     traces[:, 7] += groups
     arguments = ["ttest", save(tmp_path, traces, groups), "--order", 2]
     result = run_json(*arguments, "--fail-on-leak", status=3)
-    assert result["leaks"] is False and result["leaks_at_any_order"] is True
+    assert result["leaks"] is False
+    assert result["leaks_at_any_order"] is True
     assert [order["leaks"] for order in result["orders"]] == [True, False]
     assert re.match(r"Verdict: leaks at order 1: .* at sample 7,", run(*arguments).stdout)
     assert "given with" in run(*arguments, "--fail-on-leak", "--threshold", 99).stdout
@@ -150,7 +154,8 @@ def test_a_masked_leak_shows_at_order_2_only(tmp_path):
     arguments = ["ttest", save(tmp_path, traces, groups), "--fail-on-leak"]
     run(*arguments)
     result = run_json(*arguments, "--order", 2, status=3)
-    assert result["leaks"] is True and result["sample"] == 7
+    assert result["leaks"] is True
+    assert result["sample"] == 7
 
 
 def test_a_set_against_itself_does_not_pass(tmp_path):
