@@ -6,7 +6,8 @@ endfunction()
 
 # A program that only ranks needs nothing but libc.
 layer_sources(rank_sources base kernels targets rank)
-add_library(leakrank_rank ${rank_sources})
+list(FILTER rank_sources EXCLUDE REGEX /base/blas[.]c$)
+add_library(leakrank_rank STATIC ${rank_sources})
 target_include_directories(leakrank_rank PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_link_libraries(leakrank_rank PUBLIC Threads::Threads m)
 set_source_files_properties(base/version.c PROPERTIES
@@ -29,7 +30,9 @@ pkg_check_modules(FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libzip libdeflate hd
 pkg_check_modules(ALGEBRA_LIBRARIES REQUIRED IMPORTED_TARGET openblas lapacke)
 
 layer_sources(trace_sources stats signal simulate evaluate joint template formats report)
-add_library(leakrank ${trace_sources} base/version.c)
+add_library(leakrank STATIC ${trace_sources} base/blas.c)
 target_include_directories(leakrank PRIVATE .)
-target_link_libraries(leakrank PUBLIC leakrank_rank PRIVATE PkgConfig::FORMAT_LIBRARIES csv
+add_library(trace_dependencies INTERFACE)
+target_link_libraries(trace_dependencies INTERFACE PkgConfig::FORMAT_LIBRARIES csv
                       PkgConfig::ALGEBRA_LIBRARIES)
+target_link_libraries(leakrank PUBLIC leakrank_rank PRIVATE trace_dependencies)

@@ -4,7 +4,14 @@
 #ifndef LR_BASE_BLAS_H
 #define LR_BASE_BLAS_H
 
+#include <leakrank/base.h>
+
 #include <cblas.h>
+
+/* OpenBLAS maps a large buffer for each thread that is inside it, and if that fails it tries again
+ * for ever. So under a limit on address space (ulimit -v or -d) this has the buffers mapped in
+ * advance, and lowers `resources->threads` to their number. It fails if not even one fits. */
+lr_status lr_blas_reserve(lr_resources *resources, lr_error *error);
 
 static inline int lr_blas_enter(void)
 {

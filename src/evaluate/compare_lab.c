@@ -1,6 +1,7 @@
 /* Shares the experiments among threads, and turns their tallies into rates with intervals. */
 #include "evaluate/compare_lab.h"
 
+#include "base/blas.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
@@ -177,11 +178,25 @@ static lr_status plan(lr_lab *lab, const lr_resources *resources, lr_error *erro
     return status;
 }
 
+/* Experiments run side by side, so their buffers have to be counted together. */
+static lr_status reserve_blas(const lr_lab *lab, lr_resources *resources, lr_error *error)
+{
+    const lr_choice *choice = &lab->passes[0].choice;
+    for (size_t i = 0; i < choice->count; i++) {
+        if (choice->items[i]->score) {
+            return lr_blas_reserve(resources, error);
+        }
+    }
+    return LR_OK;
+}
+
 lr_status lr_lab_run(lr_lab *lab, const lr_resources *resources, lr_error *error)
 {
     lr_comparison *result = lab->result;
-    lab_run run = {.lab = lab, .callers = resources};
+    lr_resources allowed = resources ? *resources : (lr_resources){0};
+    lab_run run = {.lab = lab, .callers = &allowed};
     LR_TRY(plan(lab, resources, error));
+    LR_TRY(reserve_blas(lab, &allowed, error));
     LR_TRY(share_resources(&run, error));
     run.tallies = lr_allocate_zeroed(run.workers * cells_of(result), sizeof *run.tallies);
     if (!run.tallies) {

@@ -107,6 +107,7 @@ lr_status lr_joint_score(const lr_scoring_job *job, lr_scores *scores, lr_error 
     lr_resources resources = job->resources ? *job->resources : (lr_resources){0};
     resources.memory = memory - lr_min(lr_search_bytes(subkeys, guesses, widest) / 3, memory / 3);
     resources.progress = NULL; /* each region's scan would report from 0 to 1 */
+    LR_TRY(lr_blas_reserve(&resources, error));
     lr_scoring_job own = *job;
     own.resources = &resources;
 

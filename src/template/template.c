@@ -120,12 +120,17 @@ static lr_status run(attack *self, const lr_scoring_job *job, lr_scores *scores,
 
 lr_status lr_template_score(const lr_scoring_job *job, lr_scores *scores, lr_error *error)
 {
+    lr_resources resources = job->resources ? *job->resources : (lr_resources){0};
+    LR_TRY(lr_blas_reserve(&resources, error));
+    lr_scoring_job own = *job;
+    own.resources = &resources;
+
     attack *self = calloc(1, sizeof *self);
     if (!self) {
         return LR_OUT_OF_MEMORY(error);
     }
     int blas_threads = lr_blas_enter();
-    lr_status status = run(self, job, scores, error);
+    lr_status status = run(self, &own, scores, error);
     lr_blas_leave(blas_threads);
     lr_templates_free(self->templates, scores->subkeys);
     free(self->profile);
