@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const cli_option common_options[] = {
+const cli_option common_options[] = {
     {"json", NULL, "Print one JSON value instead of the summary", parse_flag,
      .offset = offsetof(invocation, json)},
     {"threads", "N", "Threads to use (default: one for each CPU)", parse_small_count,

@@ -21,6 +21,9 @@ typedef struct {
     size_t offset; /* of the group's struct, in the command's settings */
 } option_group;
 
+/* Those that every command takes. */
+extern const cli_option common_options[];
+
 /* What every command is given, besides its own settings. */
 typedef struct {
     const char *const *operands;

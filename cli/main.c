@@ -1,5 +1,6 @@
 /* The table of commands, and the way from a status to an exit status. */
 #include "command.h"
+#include "generate.h"
 #include "monitor.h"
 #include "output.h"
 
@@ -35,16 +36,16 @@ static const cli_command *find_command(const char *name)
 
 static void print_overview(void)
 {
-    puts("Bound how many bits of a key are left after side-channel attacks.\n\n"
-         "Usage: leakrank COMMAND [OPTION...]\n\nCommands:");
+    puts(PROGRAM_SUMMARY ".\n\n"
+                         "Usage: leakrank COMMAND [OPTION...]\n\nCommands:");
     for (const cli_command *const *command = commands; *command; command++) {
         printf("  %-12s%s\n", (*command)->name, (*command)->summary);
     }
     printf("\nOptions:\n"
-           "  -h, --help  Show this help; after a command, show that command's\n"
-           "  --version   Show the version and the instruction set in use\n\n"
-           "Exit status: 0 done, 1 bad input or failure, 2 bad usage, 3 a gate failed.\n"
-           "LEAKRANK_ISA=scalar|avx2|avx512 caps the instruction set.\n\n"
+           "  -h, --help  " HELP_HELP "\n"
+           "  --version   " VERSION_HELP "\n"
+           "  --generate  " GENERATE_HELP "\n\n"
+           "Exit status: " EXIT_STATUS_HELP "\n" ENVIRONMENT_HELP "\n\n"
            "Example:\n  %s\n  leakrank attack demo.npz\n",
            simulate_command.example);
 }
@@ -75,6 +76,8 @@ static lr_status dispatch(const cli_command *command, int argc, const char **arg
         print_overview();
     } else if (strcmp(argv[1], "--version") == 0) {
         printf("leakrank %s (%s)\n", lr_version(), lr_instruction_set());
+    } else if (strcmp(argv[1], "--generate") == 0) {
+        return generate(argc == 3 ? argv[2] : "", commands, error);
     } else {
         return FAIL(error, LR_BAD_ARGUMENT, "unknown command '%s'", argv[1]);
     }
