@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(leakrank VERSION 0.1.0 LANGUAGES C)
+project(leakrank VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Bound how many bits of a key are left after side-channel attacks")
 
 option(LEAKRANK_TESTS "Build the tests and benchmarks" OFF)
 option(LEAKRANK_WERROR "Treat warnings as errors" OFF)
@@ -38,6 +39,14 @@ find_package(PkgConfig REQUIRED)
 add_subdirectory(src)
 add_subdirectory(cli)
 add_subdirectory(docs/figures)
+# A wheel installs only the Python package, and a sanitized build is not for installing.
+if(NOT SKBUILD AND NOT LEAKRANK_SANITIZE)
+    include(cmake/install.cmake)
+    include(cmake/deb.cmake)
+    if(LEAKRANK_TESTS)
+        add_subdirectory(examples)
+    endif()
+endif()
 if(LEAKRANK_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -3,15 +3,24 @@
 INSTALL = scripts/install-packages
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(if $(CI),-DLEAKRANK_WERROR=ON)
 CTEST = ctest -j$(shell nproc) --output-on-failure --no-tests=error --timeout 300 --test-dir
+PREFIX = /usr/local
 TESTS = -DLEAKRANK_TESTS=ON -DLEAKRANK_PYTHON="$(CURDIR)/build/test-venv/bin/python"
 
-.PHONY: all demo figures test-tools test-build test sanitize fuzz portable lint bench clean
+.PHONY: all install deb demo figures test-tools test-build test test-install test-install-git \
+    sanitize fuzz portable lint bench clean
 .NOTPARALLEL:
 
 all:
 	@$(INSTALL) build
 	$(CONFIGURE) -B build
 	cmake --build build
+
+install: all
+	cmake --install build --prefix "$(PREFIX)"
+
+deb: all
+	@$(INSTALL) deb
+	cpack --config build/CPackConfig.cmake -B build
 
 demo: all
 	build/leakrank simulate hw --traces 200 --seed 1 -o build/demo.npz
@@ -30,6 +39,15 @@ test-build: test-tools
 
 test: test-build
 	$(CTEST) build
+
+test-install: test-tools deb
+	@$(INSTALL) test-install
+	build/test-venv/bin/python -m pytest tests/install -k 'not git_url'
+
+# This installs the last commit, and builds it afresh.
+test-install-git: test-tools
+	@$(INSTALL) test-install
+	build/test-venv/bin/python -m pytest tests/install -k git_url
 
 sanitize: test-tools
 	$(CONFIGURE) -B build-sanitize $(TESTS) -DLEAKRANK_SANITIZE=ON
@@ -60,4 +78,4 @@ bench: test-build
 	set -f; build/bench-venv/bin/python bench/run.py $(BENCH)
 
 clean:
-	rm -rf build build-sanitize build-fuzz
+	rm -rf build build-sanitize build-fuzz build-wheel

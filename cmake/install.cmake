@@ -1,0 +1,66 @@
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+# Installed files go on finding libraries that are outside the system's folders, as on a cluster.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(leakrank_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+install(TARGETS leakrank_cli)
+install(DIRECTORY include/leakrank TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC PATTERN figures/CMakeLists.txt EXCLUDE
+        PATTERN draw_figures.c EXCLUDE)
+
+# The .pc files find the tree from their own place, so that the prefix can be chosen at install time.
+foreach(folder LIBDIR INCLUDEDIR)
+    file(RELATIVE_PATH pc_${folder} ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
+         ${CMAKE_INSTALL_FULL_${folder}})
+endforeach()
+
+# Links lib<name>.so from the objects of static libraries, so that nothing is compiled twice. Each
+# is whole in itself, because one shared library cannot call another's hidden functions.
+function(install_shared_library name)
+    cmake_parse_arguments(PARSE_ARGV 1 library "" "EXPORT_NAME;DESCRIPTION" "FROM;NEEDS")
+    list(TRANSFORM library_FROM REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+    set(target ${name}-shared)
+    add_library(${target} SHARED ${objects})
+    add_dependencies(${target} ${library_FROM})
+    add_library(leakrank::${library_EXPORT_NAME} ALIAS ${target})
+    target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+    target_link_libraries(${target} PRIVATE ${library_NEEDS} Threads::Threads m)
+    target_link_options(${target} PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic-functions)
+    # Before 1.0, each minor version may change the ABI.
+    set_target_properties(${target} PROPERTIES
+        OUTPUT_NAME ${name} EXPORT_NAME ${library_EXPORT_NAME} VERSION ${PROJECT_VERSION}
+        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} LINKER_LANGUAGE C
+        LIBRARY_OUTPUT_DIRECTORY lib)
+    install(TARGETS ${target} EXPORT leakrank INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+    configure_file(cmake/library.pc.in ${name}.pc @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+install_shared_library(leakrank EXPORT_NAME leakrank DESCRIPTION "${PROJECT_DESCRIPTION}"
+                       FROM leakrank leakrank_rank NEEDS trace_dependencies)
+install_shared_library(leakrank-rank EXPORT_NAME rank DESCRIPTION "Bound a key's rank from scores"
+                       FROM leakrank_rank)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/leakrank)
+install(EXPORT leakrank NAMESPACE leakrank:: FILE leakrankConfig.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(leakrankConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/leakrankConfigVersion.cmake DESTINATION ${package_folder})
+
+function(install_generated kind name folder)
+    set(file ${PROJECT_BINARY_DIR}/generated.${kind})
+    add_custom_command(OUTPUT ${file} COMMAND leakrank_cli --generate ${kind} > ${file}
+                       DEPENDS leakrank_cli)
+    add_custom_target(generated_${kind} ALL DEPENDS ${file})
+    install(FILES ${file} DESTINATION ${folder} RENAME ${name})
+endfunction()
+
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
+    install_generated(man leakrank.1 ${CMAKE_INSTALL_MANDIR}/man1)
+    install_generated(bash leakrank ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+    install_generated(zsh _leakrank ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+    install_generated(fish leakrank.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+endif()

@@ -1,0 +1,79 @@
+"""The installed headers and shared libraries, as a C programmer meets them."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from installing import shell
+
+# The headers that each library implements.
+HEADERS = {
+    "leakrank": ["*"],
+    "leakrank-rank": ["base", "source", "target", "rank", "prepared", "enumerate"],
+}
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+
+
+def library(prefix, name):
+    return next(prefix.rglob(f"lib{name}.so"))
+
+
+def build_with_pkg_config(prefix, example, package):
+    folder = library(prefix, package).parent
+    environment = os.environ | {"PKG_CONFIG_LIBDIR": str(folder / "pkgconfig")}
+    flags = shlex.split(shell("pkg-config", "--cflags", "--libs", package, env=environment))
+    source = prefix / f"share/doc/leakrank/examples/{example}.c"
+    shell("cc", "-std=c11", *STRICT, source, *flags, f"-Wl,-rpath,{folder}", "-o", example)
+    return Path(example).resolve()
+
+
+def check_attack(program, job):
+    found = re.search(r"cpa: best key (\w+), rank 2\^(\S+) to 2\^(\S+)", shell(program, job.path))
+    assert found[1] == job.key
+    bounds = job.rank["log2_lower"], job.rank["log2_upper"]
+    assert (float(found[2]), float(found[3])) == pytest.approx(bounds, abs=1e-5)
+
+
+def check_rank(program):
+    assert shell(program) == "rank 2^2.000000 to 2^2.000000\n"
+    loaded = set(re.findall(r"(lib[\w-]+)\.so\S* =>", shell("ldd", program)))
+    assert {"libleakrank-rank"} == loaded - {"libc", "libm", "libpthread"}
+
+
+@pytest.mark.parametrize("name", HEADERS)
+def test_exports_are_exactly_what_the_headers_declare(prefix, name):
+    include = prefix / "include"
+    headers = [path for stem in HEADERS[name] for path in include.glob(f"leakrank/{stem}.h")]
+    source = "".join(f'#include "{path}"\n' for path in headers)
+    # The compiler lists every function that is declared.
+    shell("gcc", "-I", include, "-fsyntax-only", "-aux-info", "list", "-xc", "-", input=source)
+    declared = set(re.findall(r"extern [^(]*?(\w+) \(", Path("list").read_text()))
+    assert "lr_rank" in declared
+    symbols = shell("nm", "-D", "--defined-only", "-j", library(prefix, name))
+    assert set(symbols.split()) == {word for word in declared if word.startswith("lr_")}
+
+
+@pytest.mark.parametrize("name", HEADERS)
+def test_soname_has_the_minor_version(prefix, name):
+    version = re.search(r"\d+\.\d+", shell(prefix / "bin/leakrank", "--version"))[0]
+    assert f"soname: [lib{name}.so.{version}]" in shell("readelf", "-d", library(prefix, name))
+
+
+def test_each_header_stands_alone(prefix):
+    include = prefix / "include"
+    shell("cc", "-std=c11", *STRICT, "-fsyntax-only", "-I", include, *include.glob("leakrank/*.h"))
+
+
+def test_examples_with_pkg_config(prefix, job):
+    check_attack(build_with_pkg_config(prefix, "attack", "leakrank"), job)
+    check_rank(build_with_pkg_config(prefix, "rank", "leakrank-rank"))
+
+
+def test_examples_with_find_package(prefix, job):
+    examples = prefix / "share/doc/leakrank/examples"
+    shell("cmake", "-S", examples, "-B", ".", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    shell("cmake", "--build", ".")
+    check_attack("./attack", job)
+    check_rank("./rank")
