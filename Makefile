@@ -24,13 +24,16 @@ deb: all
 
 demo: all
 	build/leakrank simulate hw --traces 200 --seed 1 -o build/demo.npz
-	build/leakrank attack build/demo.npz
+	build/leakrank attack build/demo.npz --report build/demo.html
+	@echo 'The report is build/demo.html; open it in a browser.'
 
-figures: all
+figures: demo
 	build/docs/figures/draw_figures docs/figures
+	sed -n '/^<svg/,/^<\/svg>/p; /^<\/svg>/q' build/demo.html >docs/demo-rank.svg
 
+# Ubuntu's Chromium is a snap, which cannot read the tests' files.
 test-tools:
-	@$(INSTALL) build test
+	@$(INSTALL) build test $(if $(shell grep -is ubuntu /etc/os-release),,browser)
 	scripts/make-venv build/test-venv tests/requirements.txt --system-site-packages
 
 test-build: test-tools

@@ -1,4 +1,4 @@
-pkg_check_modules(CLI_LIBRARIES REQUIRED IMPORTED_TARGET popt jansson)
+pkg_check_modules(CLI_LIBRARIES REQUIRED IMPORTED_TARGET popt jansson nettle)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS *.c)
 add_executable(leakrank_cli ${cli_sources})

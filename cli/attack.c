@@ -7,6 +7,7 @@
 #include "output.h"
 #include "preprocessing.h"
 #include "profile.h"
+#include "report_commands.h"
 #include "table_checks.h"
 
 #include <leakrank/formats.h>
@@ -20,6 +21,7 @@ typedef struct {
     profile_settings profile;
     lr_attack_options attack;
     const char *scores_path;
+    attack_data_paths data;
     double required_bits; /* negative without a gate */
 } attack_settings;
 
@@ -40,7 +42,7 @@ static const cli_option attack_options[] = {
     {"require-bits", "X", "Exit with status 3 unless every attack leaves at least X bits",
      parse_non_negative, .offset = offsetof(attack_settings, required_bits)},
     {"save-scores", "F.npy", "Save the log-likelihoods: (distinguishers, subkeys, guesses)",
-     parse_text, .offset = offsetof(attack_settings, scores_path)},
+     parse_text, .offset = offsetof(attack_settings, scores_path), .is_output = true},
     {0},
 };
 
@@ -75,15 +77,13 @@ static lr_status print_result(const invocation *call, const lr_attack_result *at
                               lr_error *error)
 {
     monitor_clear();
-    for (size_t i = 0; i < attack->result_count; i++) {
-        profile_warn(&attack->results[i].scores);
-    }
-    sentence warning = *table_doubt->text ? *table_doubt : attack_warning(attack);
+    lr_verdict verdict = lr_attack_verdict(attack, table_doubt->text);
+    print_cautions(verdict.cautions);
     if (!call->json) {
-        attack_print_summary(attack, attacked, &warning);
+        attack_print_summary(attack, attacked, &verdict);
         return LR_OK;
     }
-    print_warning(&warning, true);
+    print_warning(&verdict.warning, true);
     return json_print(attack_json(attack, attacked, table_doubt), error);
 }
 
@@ -96,14 +96,19 @@ static lr_status attack_set(const invocation *call, const attack_settings *setti
     options.traces = settings->set.traces;
     options.samples = settings->set.samples;
     options.key = attacked->key;
+    report_prepare_attack(call, &settings->data, attacked, &options);
     lr_attack_result result;
     TRY(lr_attack(&attacked->set, attacked->target, &options, &call->resources, &result, error));
     /* Neither output is lost to the other's failure. Saving is first, as a closed pipe kills. */
     const char *path = settings->scores_path;
     lr_status saved = path ? save_scores(&result, path, error) : LR_OK;
+    saved = saved != LR_OK ? saved : save_attack_data(&result, &settings->data, error);
     sentence doubt;
     lr_status printed =
         check_table_reading(attacked, &options, &result, &call->resources, &doubt, error);
+    if (printed == LR_OK && saved == LR_OK) {
+        saved = report_attack(call, &settings->set, attacked, &options, &result, &doubt, error);
+    }
     if (printed == LR_OK) {
         printed = print_result(call, &result, attacked, &doubt, error);
     }
@@ -142,6 +147,7 @@ const cli_command attack_command = {
                "      --key 2b7e151628aed2a6abf7158809cf4f3c",
     .operand = "TRACES",
     .many_operands = true,
+    .reports = true,
     .groups =
         (const option_group[]){
             {"Trace set:", set_options, offsetof(attack_settings, set)},
@@ -150,6 +156,7 @@ const cli_command attack_command = {
             {"Target:", target_options, offsetof(attack_settings, target)},
             {"Attack:", attack_options, 0},
             {"Templates:", profile_options, offsetof(attack_settings, profile)},
+            {"The data behind the plots:", attack_data_options, offsetof(attack_settings, data)},
             {0},
         },
     .settings_size = sizeof(attack_settings),

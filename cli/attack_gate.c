@@ -30,7 +30,7 @@ sentence attack_gate_fault(const lr_attack_result *attack, const set_subject *at
     if (strongest->rank.log2_best_case < bits) {
         sentence_append(&fault, "%s leaves %s bits, fewer than %g", strongest->distinguisher,
                         format_down(strongest->rank.log2_best_case).text, bits);
-    } else if (contradicted_subkeys(attack).count > 0) {
+    } else if (lr_attack_contradicted(attack).count > 0) {
         sentence_append(&fault, "the traces contradict the key, so its rank proves nothing");
     } else if (*table_doubt->text) {
         sentence_append(&fault, "the table may be misread, so the rank proves nothing");

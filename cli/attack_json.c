@@ -103,7 +103,7 @@ static json_t *result_json(const lr_attack_result *attack, const lr_distinguishe
     json_put(&object, "best_key_is_master", json_boolean(result->best_key_is_master));
     json_put(&object, "tied_subkeys", indices_json(tied_subkeys(result)));
     if (attack->ranked) {
-        json_put(&object, "recovered", json_boolean(is_recovered(attack, result)));
+        json_put(&object, "recovered", json_boolean(lr_attack_recovered(attack, result)));
         json_put(&object, "rank", json_of_bounds(&result->rank));
     }
     if (attack->curve_count) {
@@ -126,8 +126,8 @@ static json_t *verdict_json(const lr_attack_result *attack)
     const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
     json_t *object = json_of_bounds(&strongest->rank);
     json_put(&object, "distinguisher", json_string(strongest->distinguisher));
-    json_put(&object, "contradicted_subkeys", indices_json(contradicted_subkeys(attack)));
-    json_put(&object, "found_nothing", json_boolean(found_nothing(attack)));
+    json_put(&object, "contradicted_subkeys", indices_json(lr_attack_contradicted(attack)));
+    json_put(&object, "found_nothing", json_boolean(lr_attack_found_nothing(attack)));
     return object;
 }
 

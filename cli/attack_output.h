@@ -10,7 +10,7 @@
 #include <jansson.h>
 
 void attack_print_summary(const lr_attack_result *attack, const set_subject *attacked,
-                          const sentence *warning);
+                          const lr_verdict *verdict);
 json_t *attack_json(const lr_attack_result *attack, const set_subject *attacked,
                     const sentence *table_doubt);
 

@@ -4,40 +4,11 @@
 #include "preprocessing.h"
 #include "rank_output.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 /* Two distinguishers side by side fit in 80 columns. */
 enum { RESULTS_ABREAST = 2 };
-
-static void print_verdict(const lr_attack_result *attack, const sentence *warning)
-{
-    const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
-    bool whole_key = attack->key_bits == attack->all_key_bits;
-    printf("Verdict: %s of %u bits left (%s).", format_down(strongest->rank.log2_best_case).text,
-           attack->key_bits, strongest->distinguisher);
-    if (is_recovered(attack, strongest)) {
-        printf(whole_key ? " The key is recovered." : " Every attacked subkey is recovered.");
-    }
-    putchar('\n');
-    print_tie_note(&strongest->rank);
-    print_warning(warning, false);
-    if (!whole_key) {
-        printf("The rank covers only %u of the key's %u bits.\n", attack->key_bits,
-               attack->all_key_bits);
-    }
-    puts("This is the rank under these attacks, not a proof of security.");
-}
-
-static void print_why_unranked(const lr_attack_result *attack)
-{
-    puts(attack->key_origin == LR_KEY_VARIES
-             ? "No rank: the key varies between these traces, and an attack needs one fixed key.\n"
-               "The guesses below mean little. Choose traces that share a key with --traces."
-             : "No rank: the true key is not known. Give it with --key to see the bits left.\n"
-               "The guesses below are unchecked, and weak ones are not a proof of security.");
-}
 
 static void print_overview(const lr_attack_result *attack, const lr_distinguisher_result *result)
 {
@@ -76,21 +47,10 @@ static void print_overview(const lr_attack_result *attack, const lr_distinguishe
 static void print_cells(const lr_subkey_result *subkey, bool ranked)
 {
     printf(" |   %02zx %6.3f %6zu", subkey->best, subkey->score, subkey->sample);
-    char cell[48];
     if (ranked) {
-        if (subkey->best_case_rank < subkey->rank) {
-            snprintf(cell, sizeof cell, "%zu-%zu", subkey->best_case_rank, subkey->rank);
-        } else {
-            snprintf(cell, sizeof cell, "%zu", subkey->rank);
-        }
-        printf(" %6s", cell);
+        printf(" %6s", lr_format_subkey_rank(subkey).text);
     }
-    if (subkey->tied > 1) {
-        snprintf(cell, sizeof cell, "%zu tie", subkey->tied);
-    } else {
-        snprintf(cell, sizeof cell, subkey->margin < 1e5 ? "%.1f" : "%.1e", subkey->margin);
-    }
-    printf(" %7s", cell);
+    printf(" %7s", lr_format_margin(subkey).text);
 }
 
 static void print_headings(const lr_distinguisher_result *results, size_t count, bool ranked)
@@ -138,25 +98,12 @@ static void print_curve(const lr_attack_result *attack)
     putchar('\n');
 }
 
-/* Higher is stronger. Without a key, the margins have to tell. */
-static double strength_of(const lr_attack_result *attack, const lr_distinguisher_result *result)
-{
-    if (result->scores.waveform.sought && !result->scores.waveform.found) {
-        return -INFINITY;
-    }
-    double margins = 0;
-    for (size_t i = 0; i < result->scores.subkeys; i++) {
-        margins += result->subkeys[i].margin;
-    }
-    return attack->ranked ? -result->rank.log2_best_case : margins;
-}
-
 static size_t strongest_after_first(const lr_attack_result *attack)
 {
     size_t strongest = 1;
     for (size_t i = 2; i < attack->result_count; i++) {
-        if (strength_of(attack, &attack->results[i]) >
-            strength_of(attack, &attack->results[strongest])) {
+        if (lr_attack_strength(attack, &attack->results[i]) >
+            lr_attack_strength(attack, &attack->results[strongest])) {
             strongest = i;
         }
     }
@@ -207,14 +154,10 @@ static void print_key_reading(const lr_attack_result *attack, const lr_target_in
 }
 
 void attack_print_summary(const lr_attack_result *attack, const set_subject *attacked,
-                          const sentence *warning)
+                          const lr_verdict *verdict)
 {
     const lr_target_info *target = lr_target_describe(attacked->target);
-    if (attack->ranked) {
-        print_verdict(attack, warning);
-    } else {
-        print_why_unranked(attack);
-    }
+    verdict_print(verdict);
     printf("\n%zu trace%s of %zu sample%s, target %s, model %s%s\n", attack->traces,
            plural(attack->traces), attack->samples, plural(attack->samples), target->name,
            target->model, attack->key_origin == LR_KEY_FROM_SET ? ", key from the set" : "");

@@ -1,5 +1,6 @@
 #include "command.h"
 
+#include "groups.h"
 #include "monitor.h"
 #include "output.h"
 
@@ -18,6 +19,14 @@ const cli_option common_options[] = {
     {"quiet", NULL, "Show no progress or notes, only results, warnings and errors", parse_flag,
      .offset = offsetof(invocation, quiet)},
     {"help", NULL, "Show this help", parse_flag, offsetof(invocation, help), .letter = 'h'},
+    {0},
+};
+
+const cli_option report_options[] = {
+    {"report", "F.html", "Write a report, as one page that needs no network", parse_text,
+     .offset = offsetof(report_settings, path), .is_output = true},
+    {"report-key", NULL, "Let the report show the key, which it otherwise withholds", parse_flag,
+     .offset = offsetof(report_settings, shows_key)},
     {0},
 };
 
@@ -70,8 +79,8 @@ static void add_group(option_table *table, const char *title, const cli_option *
 static bool fill_table(option_table *table, const cli_command *command, invocation *call,
                        void *settings)
 {
-    size_t groups = 1;
-    size_t options = count_options(common_options);
+    size_t groups = 2;
+    size_t options = count_options(common_options) + count_options(report_options);
     for (const option_group *group = command->groups; group->title; group++) {
         groups++;
         options += count_options(group->options);
@@ -84,6 +93,9 @@ static bool fill_table(option_table *table, const cli_command *command, invocati
     }
     for (const option_group *group = command->groups; group->title; group++) {
         add_group(table, group->title, group->options, (char *)settings + group->offset);
+    }
+    if (command->reports) {
+        add_group(table, "Report:", report_options, &call->report);
     }
     add_group(table, "Common options:", common_options, call);
     return true;
@@ -158,6 +170,31 @@ static lr_status check_complete(const cli_command *command, const option_table *
     return LR_OK;
 }
 
+/* The other inputs are checked against the outputs as the library opens them. */
+static lr_status watch_files(const option_table *table, invocation *call, lr_error *error)
+{
+    if (call->report.shows_key && !call->report.path) {
+        return FAIL(error, LR_BAD_ARGUMENT, "--report-key needs --report");
+    }
+    const binding *end = table->bindings + table->binding_count;
+    for (const binding *bound = table->bindings; bound < end; bound++) {
+        if (bound->given && bound->option->is_key) {
+            call->keys[call->key_count++] = bound->text;
+        }
+    }
+    for (const binding *bound = table->bindings; bound < end; bound++) {
+        if (bound->given && bound->option->is_output) {
+            TRY(check_output(bound->text, call, NULL, NULL, error));
+            TRY(lr_output_check(bound->text, call->keys, call->key_count, error));
+            TRY(run_files_add_output(call->files, bound->text, error));
+        }
+    }
+    call->files->lists_inputs = call->report.path;
+    call->resources.input = run_files_add_input;
+    call->resources.user = call->files;
+    return LR_OK;
+}
+
 static void print_help(poptContext context, const cli_command *command)
 {
     char usage[128];
@@ -181,6 +218,7 @@ static lr_status parse_and_run(const cli_command *command, poptContext context, 
         return LR_OK;
     }
     TRY(check_complete(command, table, call, error));
+    TRY(watch_files(table, call, error));
     monitor_start(command->name, call->quiet, &call->resources);
     return command->run(call, settings, error);
 }
@@ -193,7 +231,9 @@ void gate_fail(const invocation *call, const char *option, const char *reason)
 lr_status command_run(const cli_command *command, int argc, const char **argv,
                       lr_error *failed_gate, lr_error *error)
 {
-    invocation call = {.words = argv + 1, .failed_gate = failed_gate};
+    run_files files = {0};
+    invocation call = {command->name, .words = argv + 1, .failed_gate = failed_gate,
+                       .files = &files};
     option_table table = {0};
     void *settings = calloc(1, command->settings_size);
     poptContext context = NULL;
@@ -206,6 +246,7 @@ lr_status command_run(const cli_command *command, int argc, const char **argv,
                                : OUT_OF_MEMORY(error);
     poptFreeContext(context);
     free_table(&table);
+    run_files_free(&files);
     free(settings);
     return status;
 }

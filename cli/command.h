@@ -3,6 +3,7 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
+#include "run_files.h"
 #include "values.h"
 
 typedef struct {
@@ -13,6 +14,8 @@ typedef struct {
     size_t offset; /* of the value, in its group's struct */
     char letter;
     bool required;
+    bool is_output; /* names a file to write, which then replaces no input or other output */
+    bool is_key;    /* a key or its file; a report leaves the key out */
 } cli_option;
 
 typedef struct {
@@ -21,17 +24,29 @@ typedef struct {
     size_t offset; /* of the group's struct, in the command's settings */
 } option_group;
 
-/* Those that every command takes. */
-extern const cli_option common_options[];
+/* Those that every command takes, and those of a command that `reports`. */
+extern const cli_option common_options[], report_options[];
+
+enum { MOST_KEYS = 4 };
+
+typedef struct {
+    const char *path;
+    bool shows_key;
+} report_settings;
 
 /* What every command is given, besides its own settings. */
 typedef struct {
+    const char *name;
     const char *const *operands;
     size_t operand_count;
     const char *const *words; /* all that followed the command's name, up to a NULL */
     lr_resources resources;
     bool json, quiet, help;
     lr_error *failed_gate;
+    report_settings report;
+    run_files *files;
+    const char *keys[MOST_KEYS]; /* as they were typed */
+    size_t key_count;
 } invocation;
 
 /* For a command that prints its result and returns LR_OK all the same. The reason then goes to
@@ -42,6 +57,7 @@ typedef struct {
     const char *name, *summary, *example;
     const char *operand; /* such as "TRACES"; NULL if it takes none */
     bool many_operands;
+    bool reports; /* it has --report */
     const option_group *groups;
     size_t settings_size;
     void (*set_defaults)(void *settings); /* on zeroed settings; may be NULL */

@@ -1,8 +1,10 @@
 /* leakrank compare */
 #include "compare_output.h"
+#include "data_file.h"
 #include "monitor.h"
 #include "output.h"
 #include "preprocessing.h"
+#include "report_commands.h"
 #include "subject.h"
 
 #include <leakrank/simulate.h>
@@ -15,6 +17,7 @@ typedef struct {
     target_settings target;
     lr_simulation simulation;
     lr_compare_options compare;
+    const char *data_path;
 } compare_settings;
 
 /* Reads items between commas into an array of `most` values of `size` bytes. */
@@ -96,6 +99,12 @@ static const cli_option compare_options[] = {
     {0},
 };
 
+static const cli_option data_options[] = {
+    {"save-data", "F", "Save every curve's points, as .npy or .csv", parse_data_path,
+     .offset = offsetof(compare_settings, data_path), .is_output = true},
+    {0},
+};
+
 static void set_compare_defaults(void *values)
 {
     compare_settings *settings = values;
@@ -121,9 +130,14 @@ static lr_status refuse_group(const invocation *call, const cli_option *options,
     return LR_OK;
 }
 
-static lr_status print_and_free(const invocation *call, lr_comparison *result,
-                                compare_subject subject, lr_error *error)
+static lr_status print_and_free(const invocation *call, const compare_settings *settings,
+                                lr_comparison *result, compare_subject subject, lr_error *error)
 {
+    lr_status saved = save_comparison(result, settings->data_path, error);
+    if (saved == LR_OK) {
+        saved =
+            report_compare(call, &settings->set, &subject, settings->compare.seed, result, error);
+    }
     monitor_clear();
     lr_status status = LR_OK;
     if (call->json) {
@@ -132,7 +146,7 @@ static lr_status print_and_free(const invocation *call, lr_comparison *result,
         compare_print_table(result, &subject);
     }
     lr_comparison_free(result);
-    return status;
+    return status != LR_OK ? status : saved;
 }
 
 static lr_status run_on_scenario(const invocation *call, const compare_settings *settings,
@@ -148,7 +162,7 @@ static lr_status run_on_scenario(const invocation *call, const compare_settings 
     TRY(lr_compare_scenario(simulation.scenario, simulation.noise, &settings->compare,
                             &call->resources, &result, error));
     compare_subject subject = {simulation.scenario, simulation.noise, info.target, info.model};
-    return print_and_free(call, &result, subject, error);
+    return print_and_free(call, settings, &result, subject, error);
 }
 
 static lr_status compare_set(const invocation *call, const compare_settings *settings,
@@ -162,7 +176,7 @@ static lr_status compare_set(const invocation *call, const compare_settings *set
     TRY(lr_compare_set(&attacked->set, attacked->target, &options, &call->resources, &result,
                        error));
     const lr_target_info *info = lr_target_describe(attacked->target);
-    return print_and_free(call, &result,
+    return print_and_free(call, settings, &result,
                           (compare_subject){.target = info->name, .model = info->model}, error);
 }
 
@@ -198,6 +212,7 @@ const cli_command compare_command = {
                "      --bins auto,width:1,width:5 --at 20,40 --experiments 1000\n"
                "  leakrank compare set.npz --with cpa,mia --at 20,50,100",
     .many_operands = true,
+    .reports = true,
     .groups =
         (const option_group[]){
             {"Comparison:", compare_options, offsetof(compare_settings, compare)},
@@ -206,6 +221,7 @@ const cli_command compare_command = {
             {"Alignment:", alignment_options, offsetof(compare_settings, compare.signal)},
             {"Second order:", product_options, offsetof(compare_settings, compare.signal)},
             {"Target, for a trace set:", target_options, offsetof(compare_settings, target)},
+            {"The data behind the plots:", data_options, 0},
             {0},
         },
     .settings_size = sizeof(compare_settings),

@@ -2,22 +2,9 @@
 
 #include "output.h"
 #include "preprocessing.h"
+#include "rank_doubts.h"
 
 #include <stdio.h>
-
-/* As --bins reads it. */
-static short_text format_bins(lr_bins bins)
-{
-    short_text out;
-    if (bins.rule == LR_BINS_COUNT) {
-        snprintf(out.text, sizeof out.text, "%zu", bins.count);
-    } else if (bins.rule == LR_BINS_WIDTH) {
-        snprintf(out.text, sizeof out.text, "width:%.15g", bins.width);
-    } else {
-        snprintf(out.text, sizeof out.text, "%s", bins.rule == LR_BINS_AUTO ? "auto" : "distinct");
-    }
-    return out;
-}
 
 static void put_success(json_t **object, lr_success success)
 {
@@ -46,7 +33,7 @@ static json_t *curve_json(const lr_compare_curve *curve, const lr_comparison *re
     json_t *object = json_object();
     json_put(&object, "distinguisher", json_string(curve->distinguisher));
     if (curve->has_bins) {
-        json_put(&object, "bins", json_string(format_bins(curve->bins).text));
+        json_put(&object, "bins", json_string(lr_format_bins(curve->bins).text));
     }
     if (curve->lra_degree) {
         json_put(&object, "degree", json_of_count(curve->lra_degree));
@@ -86,51 +73,6 @@ json_t *compare_json(const lr_comparison *result, const compare_subject *subject
     return object;
 }
 
-static short_text label_of(const lr_compare_curve *curve)
-{
-    short_text out;
-    if (curve->has_bins) {
-        snprintf(out.text, sizeof out.text, "%s, bins %.40s", curve->distinguisher,
-                 format_bins(curve->bins).text);
-    } else if (curve->lra_degree) {
-        snprintf(out.text, sizeof out.text, "%s, degree %u", curve->distinguisher,
-                 curve->lra_degree);
-    } else {
-        snprintf(out.text, sizeof out.text, "%s", curve->distinguisher);
-    }
-    return out;
-}
-
-/* The first point at which a curve reaches 90%, or else the last. The highest rate wins there. */
-static void print_verdict(const lr_comparison *result)
-{
-    const lr_compare_curve *best = result->curves;
-    size_t at = 0;
-    for (;; at++) {
-        for (size_t i = 0; i < result->curve_count; i++) {
-            if (result->curves[i].points[at].success.rate > best->points[at].success.rate) {
-                best = &result->curves[i];
-            }
-        }
-        if (best->points[at].success.rate >= 0.9 || at + 1 == result->point_count) {
-            break;
-        }
-    }
-    const lr_compare_point *point = &best->points[at];
-    printf("Verdict: a subkey is found %.1f%% of the time from %zu trace%s (%s).\n",
-           100 * point->success.rate, point->traces, plural(point->traces), label_of(best).text);
-    const char *lead = "Too close to tell from it: ";
-    const char *end = "";
-    for (const lr_compare_curve *other = result->curves;
-         other < result->curves + result->curve_count; other++) {
-        if (other != best && other->points[at].success.high >= point->success.low) {
-            printf("%s%s", *end ? "; " : lead, label_of(other).text);
-            end = ".\n";
-        }
-    }
-    printf("%s\n", end);
-}
-
 static void print_setting(const lr_comparison *result, const compare_subject *subject)
 {
     printf("%zu experiment%s on ", result->experiments, plural(result->experiments));
@@ -159,12 +101,14 @@ static void print_success(lr_success success)
 
 void compare_print_table(const lr_comparison *result, const compare_subject *subject)
 {
-    print_verdict(result);
+    lr_verdict verdict = lr_compare_verdict(result);
+    verdict_print(&verdict);
+    putchar('\n');
     print_setting(result, subject);
     for (size_t i = 0; i < result->curve_count; i++) {
         const lr_compare_curve *curve = &result->curves[i];
         printf("\n%s\n    traces  success    95%% interval  guessing entropy%s\n",
-               label_of(curve).text,
+               lr_compare_label(curve).text,
                result->has_full_key ? "  full key    95% interval  mean log2 rank" : "");
         for (const lr_compare_point *point = curve->points;
              point < curve->points + result->point_count; point++) {

@@ -24,6 +24,9 @@ lr_status parse_data_path(const char *text, void *value, lr_error *error)
 
 static double cell(const data_table *table, size_t row, size_t column)
 {
+    if (table->columns[column].floats) {
+        return table->columns[column].floats[row];
+    }
     const double *values = table->columns[column].values;
     return values ? values[row] : (double)(table->rows.begin + row);
 }

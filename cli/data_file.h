@@ -8,6 +8,7 @@
 typedef struct {
     char name[48];        /* our own word, which needs no quoting */
     const double *values; /* one for each row; NULL for the rows' numbers */
+    const float *floats;  /* in place of `values` */
 } data_column;
 
 typedef struct {

@@ -26,6 +26,9 @@ static void print_options(const cli_command *command, option_printer *print)
     for (const option_group *group = command->groups; group->title; group++) {
         print_list(command, group->options, print);
     }
+    if (command->reports) {
+        print_list(command, report_options, print);
+    }
     print_list(command, common_options, print);
 }
 
@@ -88,6 +91,10 @@ static void print_man_command(const cli_command *command)
     for (const option_group *group = command->groups; group->title; group++) {
         printf(".PP\n%s\n", group->title);
         print_list(command, group->options, print_man_option);
+    }
+    if (command->reports) {
+        puts(".PP\nReport:");
+        print_list(command, report_options, print_man_option);
     }
     fputs(".PP\nExample:\n.PP\n.EX\n  ", stdout);
     print_roff(command->example);

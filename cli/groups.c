@@ -54,6 +54,7 @@ set_settings set_defaults(void)
 static void print_notes(const invocation *call, const lr_notes *notes)
 {
     for (const lr_note *note = notes->items; note < notes->items + notes->count; note++) {
+        run_files_add_note(call->files, note);
         if (note->is_warning || !call->quiet) {
             monitor_clear();
             print_diagnostic("%s: %s", note->is_warning ? "warning" : "note", note->text);

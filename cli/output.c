@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <fenv.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -37,39 +36,4 @@ lr_status output_flush(lr_error *error)
         return FAIL(error, LR_IO_ERROR, "standard output: %s", strerror(errno));
     }
     return ferror(stdout) ? FAIL(error, LR_IO_ERROR, "standard output: a write failed") : LR_OK;
-}
-
-/* printf rounds in the current direction, and exactly. */
-static short_text format_rounded(double value, int direction)
-{
-    short_text result;
-    int usual = fegetround();
-    fesetround(direction);
-    snprintf(result.text, sizeof result.text, "%.1f", value == 0 ? 0 : value); /* never -0.0 */
-    fesetround(usual);
-    return result;
-}
-
-short_text format_down(double value)
-{
-    return format_rounded(value, FE_DOWNWARD);
-}
-
-short_text format_up(double value)
-{
-    return format_rounded(value, FE_UPWARD);
-}
-
-short_text format_hex(const uint8_t *bytes, size_t size)
-{
-    short_text result = {""};
-    for (size_t i = 0; i < size && 2 * i + 2 < sizeof result.text; i++) {
-        snprintf(result.text + 2 * i, 3, "%02x", bytes[i]);
-    }
-    return result;
-}
-
-const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
 }

@@ -2,7 +2,7 @@
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H
 
-#include <leakrank/base.h>
+#include <leakrank/verdict.h>
 
 #define TRY(call)                  \
     do {                           \
@@ -23,19 +23,14 @@ __attribute__((format(printf, 1, 2))) void print_diagnostic(const char *format, 
 /* Fails if anything that was printed on standard output did not get there. */
 lr_status output_flush(lr_error *error);
 
-/* Returned by value, so that it can stand in a call to printf. */
-typedef struct {
-    char text[160];
-} short_text;
-
-/* To one decimal, rounded so that a bound stays a bound. */
-short_text format_down(double value);
-short_text format_up(double value);
-
-/* Lower case; up to 64 bytes. */
-short_text format_hex(const uint8_t *bytes, size_t size);
-
-/* The "s" of a plural. */
-const char *plural(size_t count);
+/* The library's wording, under shorter names. */
+typedef lr_phrase short_text;
+typedef lr_sentence sentence;
+#define sentence_append lr_sentence_append
+#define plural lr_plural
+#define format_down lr_format_down
+#define format_up lr_format_up
+#define format_hex lr_format_hex
+#define name_indices lr_name_indices
 
 #endif

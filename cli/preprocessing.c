@@ -2,7 +2,6 @@
 
 #include "json.h"
 #include "output.h"
-#include "rank_doubts.h"
 
 #include <stdio.h>
 
@@ -22,32 +21,9 @@ const cli_option product_options[] = {
     {0},
 };
 
-static void print_traces(const char *action, const lr_findings *traces, const char *reason)
-{
-    enum { SHOWN = 8 };
-    size_t named = traces->count < SHOWN ? traces->count : SHOWN;
-    if (named) {
-        printf("%s %zu trace%s %s: %s%s.\n", action, traces->count, plural(traces->count), reason,
-               name_indices("trace", traces->first, named).text,
-               named < traces->count ? " and others" : "");
-    }
-}
-
 void signal_print(const lr_signal_facts *facts)
 {
-    const lr_signal_options *options = &facts->options;
-    print_traces("Dropped", &facts->dead, "as dead, with one value at every sample");
-    print_traces("Kept", &facts->constant, "with one value at every sample, which may be sound");
-    if (options->align.end) {
-        printf("Aligned on samples %zu:%zu by shifts of %td to %td; the median match is %.3f.\n",
-               options->align.begin, options->align.end, facts->least_shift, facts->greatest_shift,
-               facts->match);
-    }
-    print_traces("Dropped", &facts->unmatched, "that did not match the reference");
-    if (facts->pairs) {
-        printf("Second order: %zu pair%s of samples at most %zu apart.\n", facts->pairs,
-               plural(facts->pairs), options->pair_distance);
-    }
+    fputs(lr_signal_account(facts).text, stdout);
 }
 
 static json_t *alignment_json(const lr_signal_facts *facts)

@@ -12,7 +12,7 @@ const cli_option profile_options[] = {
     {"profile", "SET", "Other traces with known keys, for template to learn from", parse_text,
      .offset = offsetof(profile_settings, path)},
     {"profile-key", "HEX|FILE", "Their key (default: the profile's own, which may vary)",
-     parse_text, .offset = offsetof(profile_settings, key)},
+     parse_text, .offset = offsetof(profile_settings, key), .is_key = true},
     {"profile-plaintexts", "F", "Their plaintexts, if the profile does not hold them", parse_text,
      .offset = offsetof(profile_settings, plaintexts)},
     {"profile-ciphertexts", "F", "Their ciphertexts, likewise", parse_text,
@@ -155,24 +155,4 @@ lr_status profile_open(const invocation *call, const profile_settings *settings,
                        part_of(&attacked->set, target, attack_settings->traces), target, error));
     drop_unused_texts(&opened->set, target);
     return narrowed ? lr_set_crop(&opened->set, own.traces, set_defaults().samples, error) : LR_OK;
-}
-
-void profile_warn(const lr_scores *scores)
-{
-    const lr_profile_finding *profile = &scores->profile;
-    if (profile->silent_subkeys) {
-        print_diagnostic("warning: the profile shows no leakage of %zu of %zu subkeys, so their "
-                         "templates are weak. Check its key and texts, or give it more traces",
-                         profile->silent_subkeys, scores->subkeys);
-    }
-    if (profile->singular) {
-        print_diagnostic(
-            "warning: the profile's covariance is singular, and was regularised: samples repeat "
-            "each other or have no noise, or there are too few traces for the points");
-    }
-    if (profile->far) {
-        print_diagnostic(
-            "warning: the attacked traces are far from the profile in level or spread. A constant "
-            "offset is allowed for, but another gain or timing weakens the templates");
-    }
 }

@@ -26,7 +26,4 @@ lr_status profile_open(const invocation *call, const profile_settings *settings,
                        const set_settings *attack_settings, const set_subject *attacked,
                        const char *output, profile_set *opened, lr_error *error);
 
-/* On standard error, if these scores are from templates and give cause. */
-void profile_warn(const lr_scores *scores);
-
 #endif

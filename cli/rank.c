@@ -177,7 +177,7 @@ static void print_doubts(const ranking *job, bool json)
     }
     bool found = job->doubted_files > 0;
     for (size_t i = 0; !found && i < job->count; i++) {
-        found = beats_chance(job->tables[i].bounds.log2_best_case, job->tables[i].key_bits);
+        found = lr_beats_chance(job->tables[i].bounds.log2_best_case, job->tables[i].key_bits);
     }
     if (!found) {
         warning = (sentence){"nothing was found: the key ranks no better than chance. A wrong key, "

@@ -168,7 +168,7 @@ static bool contradicts(lr_score_kind kind, lr_score_row row, size_t truth)
     double runner_up = log2_likelihood(kind, sign * second);
     double lead = log2_likelihood(kind, sign * first) - runner_up;
     size_t near = 0;
-    for (size_t guess = 0; lead >= DECISIVE_MARGIN_BITS && guess < row.length; guess++) {
+    for (size_t guess = 0; lead >= LR_DECISIVE_MARGIN_BITS && guess < row.length; guess++) {
         near += log2_likelihood(kind, row.scores[guess]) >= runner_up - lead;
     }
     return 2 * near > row.length;
@@ -189,7 +189,7 @@ static sentence check_key(const ranked_file *ranked)
             sentence places = name_indices("row", rows, count);
             sentence_append(&places, " of %s",
                             name_table(ranked->path, ranked->file->is_batch, t).text);
-            return contradiction_warning("the key or the order of the rows", places.text);
+            return lr_contradiction_warning("the key or the order of the rows", places.text);
         }
     }
     return (sentence){""};

@@ -19,8 +19,5 @@ short_text describe_rank(const lr_rank_bounds *rank)
 
 void print_tie_note(const lr_rank_bounds *rank)
 {
-    if (rank->log2_lower - rank->log2_best_case >= 1) {
-        printf("That is the attacker's best case among tied keys; the worst is 2^%s to 2^%s.\n",
-               format_down(rank->log2_lower).text, format_up(rank->log2_upper).text);
-    }
+    fputs(lr_tie_note(rank).text, stdout);
 }

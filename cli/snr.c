@@ -4,6 +4,7 @@
 #include "monitor.h"
 #include "output.h"
 #include "preprocessing.h"
+#include "report_commands.h"
 #include "snr_output.h"
 
 typedef struct {
@@ -15,7 +16,7 @@ typedef struct {
 
 static const cli_option snr_options[] = {
     {"save-data", "F", "Save each sample's mean and ratios, as .npy or .csv", parse_data_path,
-     .offset = offsetof(snr_settings, data_path)},
+     .offset = offsetof(snr_settings, data_path), .is_output = true},
     {0},
 };
 
@@ -28,7 +29,8 @@ static void set_snr_defaults(void *values)
 
 static lr_status save_data(const lr_snr_result *result, const char *path, lr_error *error)
 {
-    data_column columns[2 + LR_MAX_SUBKEYS] = {{"sample", NULL}, {"mean", result->mean}};
+    data_column columns[2 + LR_MAX_SUBKEYS] = {{"sample", .values = NULL},
+                                               {"mean", .values = result->mean}};
     for (size_t i = 0; i < result->subkey_count; i++) {
         data_column *column = &columns[2 + i];
         snprintf(column->name, sizeof column->name, "snr%zu", result->subkeys[i].index);
@@ -48,6 +50,7 @@ static lr_status measure_set(const invocation *call, const snr_settings *setting
     lr_snr_result result;
     TRY(lr_snr(&measured->set, measured->target, &options, &call->resources, &result, error));
     lr_status saved = settings->data_path ? save_data(&result, settings->data_path, error) : LR_OK;
+    saved = saved != LR_OK ? saved : report_snr(call, &settings->set, measured, &result, error);
     lr_status printed = LR_OK;
     monitor_clear();
     if (call->json) {
@@ -77,6 +80,7 @@ const cli_command snr_command = {
                "      --key 2b7e151628aed2a6abf7158809cf4f3c",
     .operand = "TRACES",
     .many_operands = true,
+    .reports = true,
     .groups =
         (const option_group[]){
             {"Trace set:", set_options, offsetof(snr_settings, set)},

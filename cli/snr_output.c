@@ -6,51 +6,11 @@
 
 #include <stdio.h>
 
-double snr_at_peak(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak)
-{
-    return subkey->snr[subkey->peaks[peak] - result->samples.begin];
-}
-
-static bool stands_out(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak)
-{
-    return snr_at_peak(result, subkey, peak) > subkey->ceiling;
-}
-
-static size_t count_leaking(const lr_snr_result *result, const lr_subkey_snr **strongest)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < result->subkey_count; i++) {
-        const lr_subkey_snr *subkey = &result->subkeys[i];
-        if (stands_out(result, subkey, 0) &&
-            (count++ == 0 || snr_at_peak(result, subkey, 0) > snr_at_peak(result, *strongest, 0))) {
-            *strongest = subkey;
-        }
-    }
-    return count;
-}
-
-sentence snr_verdict(const lr_snr_result *result)
-{
-    const lr_subkey_snr *strongest = result->subkeys;
-    size_t count = count_leaking(result, &strongest);
-    sentence verdict = {""};
-    if (count == 0) {
-        sentence_append(&verdict, "no leak found in %zu traces, under this key, target and model",
-                        result->traces);
-    } else {
-        sentence_append(
-            &verdict,
-            "a leak in %zu of %zu subkey%s; the highest SNR is %.3g, for subkey %zu at sample %zu",
-            count, result->subkey_count, plural(result->subkey_count),
-            snr_at_peak(result, strongest, 0), strongest->index, strongest->peaks[0]);
-    }
-    return verdict;
-}
-
 void snr_print_summary(const lr_snr_result *result, const set_subject *measured)
 {
     const lr_target_info *target = lr_target_describe(measured->target);
-    printf("Verdict: %s.\n", snr_verdict(result).text);
+    lr_verdict verdict = lr_snr_verdict(result);
+    verdict_print(&verdict);
     printf("\n%zu traces of %zu sample%s, target %s, model %s%s\n", result->traces,
            result->signal.samples, plural(result->signal.samples), target->name, target->model,
            measured->key.size ? "" : ", key from the set");
@@ -64,8 +24,8 @@ void snr_print_summary(const lr_snr_result *result, const set_subject *measured)
         const lr_subkey_snr *subkey = &result->subkeys[i];
         printf("\n%6zu %8.3g %8.3g", subkey->index, subkey->chance, subkey->ceiling);
         for (size_t peak = 0; peak < subkey->peak_count; peak++) {
-            printf(" |%9.3g%c%6zu", snr_at_peak(result, subkey, peak),
-                   stands_out(result, subkey, peak) ? '*' : ' ', subkey->peaks[peak]);
+            printf(" |%9.3g%c%6zu", lr_snr_at_peak(result, subkey, peak),
+                   lr_snr_stands_out(result, subkey, peak) ? '*' : ' ', subkey->peaks[peak]);
         }
     }
     puts("\nNoise alone gives `chance` on average, and passes a ceiling in one run in a\n"
@@ -75,9 +35,9 @@ void snr_print_summary(const lr_snr_result *result, const set_subject *measured)
 static json_t *peak_json(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak)
 {
     json_t *object = json_object();
-    json_put(&object, "snr", json_of_number(snr_at_peak(result, subkey, peak)));
+    json_put(&object, "snr", json_of_number(lr_snr_at_peak(result, subkey, peak)));
     json_put(&object, "sample", json_of_count(subkey->peaks[peak]));
-    json_put(&object, "leaks", json_boolean(stands_out(result, subkey, peak)));
+    json_put(&object, "leaks", json_boolean(lr_snr_stands_out(result, subkey, peak)));
     return object;
 }
 

@@ -9,7 +9,7 @@
 
 const cli_option target_options[] = {
     {"key", "HEX|FILE", "The true master key (default: the set's, if it has one)", parse_text,
-     .offset = offsetof(target_settings, key)},
+     .offset = offsetof(target_settings, key), .is_key = true},
     {"target", "NAME",
      "The value that leaks: aes-sbox (default), aes-last-round, aes-last-round-hd, des-sbox, "
      "des-round-hd, present-sbox, or table:FILE with a row for each guess and a column for each "

@@ -5,6 +5,7 @@
 #include "monitor.h"
 #include "output.h"
 #include "preprocessing.h"
+#include "report_commands.h"
 #include "ttest_output.h"
 
 typedef struct {
@@ -24,7 +25,7 @@ static const cli_option ttest_options[] = {
     {"fail-on-leak", NULL, "Exit with status 3 if any order leaks", parse_flag,
      .offset = offsetof(ttest_settings, fail_on_leak)},
     {"save-data", "F", "Save each sample's mean and t, as .npy or .csv", parse_data_path,
-     .offset = offsetof(ttest_settings, data_path)},
+     .offset = offsetof(ttest_settings, data_path), .is_output = true},
     {0},
 };
 
@@ -39,11 +40,11 @@ static void set_ttest_defaults(void *values)
 static lr_status save_data(const lr_ttest_result *result, const char *path, lr_error *error)
 {
     const data_column columns[2 + LR_MAX_TTEST_ORDER] = {
-        {"sample", NULL},
-        {"mean", result->mean},
-        {"t1", result->orders[0].t},
-        {"t2", result->orders[1].t},
-        {"t3", result->orders[2].t},
+        {"sample", .values = NULL},
+        {"mean", .values = result->mean},
+        {"t1", .values = result->orders[0].t},
+        {"t2", .values = result->orders[1].t},
+        {"t3", .values = result->orders[2].t},
     };
     return data_file_write(path, (data_table){columns, 2 + result->order, result->samples}, error);
 }
@@ -54,7 +55,8 @@ static lr_status deliver(const invocation *call, const ttest_settings *settings,
     const lr_ttest_result *result = &outcome->result;
     /* Neither output is lost to the other's failure. Saving is first, as a closed pipe kills. */
     lr_status saved = settings->data_path ? save_data(result, settings->data_path, error) : LR_OK;
-    sentence warning = ttest_warning(result);
+    saved = saved != LR_OK ? saved : report_ttest(call, &settings->set, outcome, error);
+    sentence warning = lr_ttest_verdict(result).warning;
     monitor_clear();
     if (call->json) {
         print_warning(&warning, true);
@@ -62,8 +64,8 @@ static lr_status deliver(const invocation *call, const ttest_settings *settings,
     } else {
         ttest_print_summary(outcome);
     }
-    if (settings->fail_on_leak && ttest_leaking_order(result)) {
-        gate_fail(call, "--fail-on-leak", ttest_verdict(result).text);
+    if (settings->fail_on_leak && lr_ttest_leaking_order(result)) {
+        gate_fail(call, "--fail-on-leak", lr_ttest_finding(result).text);
     } else if (settings->fail_on_leak && *warning.text) {
         gate_fail(call, "--fail-on-leak", "the test had no difference to judge");
     }
@@ -163,6 +165,7 @@ const cli_command ttest_command = {
                "  leakrank ttest fixed.npy random.npy --order 2 --fail-on-leak",
     .operand = "TRACES",
     .many_operands = true,
+    .reports = true,
     .groups =
         (const option_group[]){
             {"Trace set:", set_options, offsetof(ttest_settings, set)},

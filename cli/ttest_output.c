@@ -11,32 +11,6 @@ static size_t trace_count(const lr_ttest_result *result)
     return result->group_sizes[0] + result->group_sizes[1];
 }
 
-unsigned ttest_leaking_order(const lr_ttest_result *result)
-{
-    for (unsigned order = 1; order <= result->order; order++) {
-        if (result->orders[order - 1].leaking_samples) {
-            return order;
-        }
-    }
-    return 0;
-}
-
-sentence ttest_verdict(const lr_ttest_result *result)
-{
-    sentence verdict = {""};
-    unsigned order = ttest_leaking_order(result);
-    if (order == 0) {
-        sentence_append(&verdict, "no leak found in %zu traces, %s order %u", trace_count(result),
-                        result->order > 1 ? "up to" : "at", result->order);
-        return verdict;
-    }
-    const lr_ttest_order *found = &result->orders[order - 1];
-    sentence_append(&verdict,
-                    "leaks at order %u: |t| is %.2f at sample %zu, above the threshold of %.2f",
-                    order, found->max_abs_t, found->sample, found->threshold);
-    return verdict;
-}
-
 sentence ttest_threshold_reason(const ttest_outcome *outcome)
 {
     const lr_ttest_result *result = &outcome->result;
@@ -63,24 +37,11 @@ sentence ttest_threshold_reason(const ttest_outcome *outcome)
     return reason;
 }
 
-sentence ttest_warning(const lr_ttest_result *result)
-{
-    if (result->orders[0].max_abs_t == 0 && !ttest_leaking_order(result)) {
-        return (sentence){"t is exactly 0 at every sample, which noise does not give: the samples "
-                          "may be constant, or the groups the same traces"};
-    }
-    return (sentence){""};
-}
-
 void ttest_print_summary(const ttest_outcome *outcome)
 {
     const lr_ttest_result *result = &outcome->result;
-    sentence warning = ttest_warning(result);
-    printf("Verdict: %s.\n", ttest_verdict(result).text);
-    print_warning(&warning, false);
-    if (!ttest_leaking_order(result)) {
-        puts("More traces, other inputs or a higher order may still show one.");
-    }
+    lr_verdict verdict = lr_ttest_verdict(result);
+    verdict_print(&verdict);
     printf("\n%zu traces of %zu sample%s\n", trace_count(result), result->signal.samples,
            plural(result->signal.samples));
     for (size_t group = 0; group < 2; group++) {
@@ -119,7 +80,7 @@ json_t *ttest_json(const ttest_outcome *outcome)
         json_push(&orders, order_json(result, order));
     }
     json_t *object = order_json(result, result->order);
-    json_put(&object, "leaks_at_any_order", json_boolean(ttest_leaking_order(result)));
+    json_put(&object, "leaks_at_any_order", json_boolean(lr_ttest_leaking_order(result)));
     json_put(&object, "orders", orders);
     json_put(&object, "traces", json_of_count(trace_count(result)));
     json_put(&object, "samples", json_of_count(result->signal.samples));

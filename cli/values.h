@@ -2,14 +2,11 @@
 #ifndef CLI_VALUES_H
 #define CLI_VALUES_H
 
-#include <leakrank/target.h>
+#include <leakrank/verdict.h>
 
 typedef lr_status value_parser(const char *text, void *value, lr_error *error);
 
-typedef struct {
-    size_t indices[LR_MAX_SUBKEYS];
-    size_t count;
-} index_list;
+typedef lr_index_list index_list;
 
 /* Beside each is the type that `value` points to. */
 value_parser parse_flag;         /* bool */

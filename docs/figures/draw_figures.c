@@ -136,7 +136,7 @@ static void draw(const figure_recipe *figure, const char *path)
     curve_data data[MAX_PANELS][LR_STYLES];
     lr_series series[MAX_PANELS][LR_STYLES];
     char titles[MAX_PANELS][48];
-    lr_panel panels[MAX_PANELS];
+    lr_chart panels[MAX_PANELS];
     for (size_t i = 0; i < figure->panel_count; i++) {
         size_t count = 0;
         for (; figure->curves[count]; count++) {
@@ -144,7 +144,7 @@ static void draw(const figure_recipe *figure, const char *path)
                 run_curve(figure, figure->noises[i], figure->curves[count], &data[i][count]);
         }
         snprintf(titles[i], sizeof titles[i], "%s, noise %g", figure->scenario, figure->noises[i]);
-        panels[i] = (lr_panel){.title = titles[i],
+        panels[i] = (lr_chart){.title = titles[i],
                                .x = {.label = "Traces", .whole = true},
                                .y = {.label = "Success rate (%)", .from = 0, .to = 100},
                                .log_x = true,

@@ -44,7 +44,7 @@ typedef struct {
     char message[1024];
 } lr_error;
 
-/* What a call may use, and how it keeps in touch. All zeros are the defaults. Both callbacks may be
+/* What a call may use, and how it keeps in touch. All zeros are the defaults. The callbacks may be
  * NULL, and run only on the calling thread. */
 typedef struct {
     unsigned threads;                          /* 0: one for each CPU that the process may use */
@@ -52,6 +52,10 @@ typedef struct {
     bool (*interrupted)(void *user);           /* polled often; true ends with LR_INTERRUPTED */
     void (*progress)(void *user, double done); /* the share of the job that is done, 0 to 1 */
     void *user;
+    /* Told of each file of a set or a table as it is opened, perhaps more than once. `descriptor`
+     * gives its bytes, even a pipe's, until the callback returns; it is -1 for a file that holds
+     * only keys or may go unread. LR_IO_ERROR stops the opening. */
+    lr_status (*input)(void *user, const char *path, int descriptor, lr_error *error);
 } lr_resources;
 
 #define LR_DEFAULT_MEMORY ((size_t)1 << 30)

@@ -202,7 +202,7 @@ lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr
     }
     stage now = {job->resources ? *job->resources : (lr_resources){0}, 0, 1 / (double)stages};
     lr_resources resources = {now.caller.threads, now.caller.memory, stage_is_interrupted,
-                              report_stage, &now};
+                              report_stage, .user = &now};
     lr_scoring_job staged = *job;
     staged.resources = &resources;
     LR_TRY(run_passes(&staged, choice, scores, error));

@@ -123,11 +123,25 @@ lr_status lr_guard_check(lr_output_guard *guard, const char *path, lr_error *err
                                   : LR_OK;
 }
 
+lr_status lr_announce_input(const lr_resources *resources, const char *path, int descriptor,
+                            lr_error *error)
+{
+    return resources && resources->input
+               ? resources->input(resources->user, path, descriptor, error)
+               : LR_OK;
+}
+
 lr_status lr_container_open_file(const lr_container *container, const char *path, lr_file *file,
                                  lr_error *error)
 {
     LR_TRY(lr_guard_check(container->guard, path, error));
-    return lr_file_open(path, container->resources, file, error);
+    LR_TRY(lr_file_open(path, container->resources, file, error));
+    lr_status status = lr_announce_input(container->resources, path,
+                                         container->role == LR_KEYS ? -1 : file->descriptor, error);
+    if (status != LR_OK) {
+        lr_file_close(file);
+    }
+    return status;
 }
 
 lr_status lr_container_check_scale(const lr_container *container, double gain, double offset,

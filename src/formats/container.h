@@ -103,6 +103,10 @@ __attribute__((format(printf, 2, 3))) void lr_container_note(const lr_container 
 lr_status lr_container_open_file(const lr_container *container, const char *path, lr_file *file,
                                  lr_error *error);
 
+/* Calls `resources->input`, if there is one. */
+lr_status lr_announce_input(const lr_resources *resources, const char *path, int descriptor,
+                            lr_error *error);
+
 /* Refuses a `path` that is the job's output. `guard` may be NULL. */
 lr_status lr_guard_check(lr_output_guard *guard, const char *path, lr_error *error);
 

@@ -40,6 +40,7 @@ static lr_status guard_files(const file_group *group, lr_error *error)
         const lr_paths *paths = &group->files.of[role];
         for (size_t i = 0; i < paths->count; i++) {
             LR_TRY(lr_guard_check(group->set->request.guard, paths->items[i], error));
+            LR_TRY(lr_announce_input(group->set->request.resources, paths->items[i], -1, error));
         }
     }
     return LR_OK;

@@ -10,7 +10,18 @@
 #include <string.h>
 
 /* In pixels. A panel has a row for its title, its frame, and rows for the x ticks and label. */
-enum { GAP = 6, ROW = 24, FRAME_HEIGHT = 180, PANEL_HEIGHT = FRAME_HEIGHT + 3 * ROW + 3 * GAP };
+enum {
+    GAP = 6,
+    ROW = 24,
+    FRAME_HEIGHT = 180,
+    TALL_FRAME_HEIGHT = 290,
+    AROUND_FRAME = 3 * ROW + 3 * GAP
+};
+
+static double frame_height(const lr_figure *figure)
+{
+    return figure->tall ? TALL_FRAME_HEIGHT : FRAME_HEIGHT;
+}
 
 static lr_status check_series(const lr_series *series, bool log_x, lr_error *error)
 {
@@ -29,7 +40,7 @@ static lr_status check_series(const lr_series *series, bool log_x, lr_error *err
     return LR_OK;
 }
 
-static lr_status check_panel(const lr_panel *panel, lr_error *error)
+static lr_status check_panel(const lr_chart *panel, lr_error *error)
 {
     if (panel->log_x && panel->x.from < panel->x.to && panel->x.from < 1 / LR_PLOT_LIMIT) {
         return LR_FAIL(error, LR_BAD_ARGUMENT, "a logarithmic axis must be positive");
@@ -54,7 +65,7 @@ static void write_text(FILE *stream, const char *attributes, double x, double mi
 
 static const lr_series *first_with_label(const lr_figure *figure, const char *label)
 {
-    for (const lr_panel *panel = figure->panels;; panel++) {
+    for (const lr_chart *panel = figure->panels;; panel++) {
         for (size_t i = 0; i < panel->series_count; i++) {
             if (panel->series[i].label && strcmp(panel->series[i].label, label) == 0) {
                 return &panel->series[i];
@@ -102,7 +113,7 @@ static lr_scale begin_scale(lr_axis axis)
     return scale;
 }
 
-static lr_scale vertical_scale(const lr_panel *panel, double top)
+static lr_scale vertical_scale(const lr_chart *panel, double top, double height)
 {
     lr_scale y = begin_scale(panel->y);
     for (size_t i = 0; i < panel->series_count; i++) {
@@ -114,13 +125,13 @@ static lr_scale vertical_scale(const lr_panel *panel, double top)
             }
         }
     }
-    y.start = top + FRAME_HEIGHT;
+    y.start = top + height;
     y.end = top;
     lr_scale_finish_vertical(&y);
     return y;
 }
 
-static lr_scale horizontal_scale(const lr_panel *panel, double left, double right)
+static lr_scale horizontal_scale(const lr_chart *panel, double left, double right)
 {
     lr_scale x = begin_scale(panel->x);
     for (size_t i = 0; i < panel->series_count; i++) {
@@ -162,18 +173,18 @@ static void write_ticks(FILE *stream, const lr_scale *x, const lr_scale *y, doub
 }
 
 /* `label_width` is the room for the labels of the y ticks. */
-static void write_panel(FILE *stream, const lr_panel *panel, double left, double top, double width,
-                        double label_width)
+static void write_panel(FILE *stream, const lr_chart *panel, double left, double top, double width,
+                        double height, double label_width)
 {
     const double right = left + width;
-    const lr_scale y = vertical_scale(panel, top + ROW + 2 * GAP);
+    const lr_scale y = vertical_scale(panel, top + ROW + 2 * GAP, height);
     const lr_scale x = horizontal_scale(panel, left + ROW + label_width + 2 * GAP, right - 3 * GAP);
     const double centre = (x.start + x.end) / 2, room = 2 * (right - centre);
     write_ticks(stream, &x, &y, left, right);
     write_text(stream, " font-weight=\"bold\"", centre, top + GAP + ROW / 2.0, room, panel->title);
     write_text(stream, "", centre, y.start + 1.5 * ROW + GAP / 2.0, room, panel->x.label);
     write_text(stream, " transform=\"rotate(-90)\"", -(y.start + y.end) / 2, left + ROW / 2.0 + 2,
-               FRAME_HEIGHT + 3 * ROW, panel->y.label);
+               height + 3 * ROW, panel->y.label);
     for (size_t i = 0; i < panel->series_count; i++) {
         lr_series_write_band(stream, &panel->series[i], &x, &y);
     }
@@ -185,8 +196,12 @@ static void write_panel(FILE *stream, const lr_panel *panel, double left, double
 static void write_figure(FILE *stream, const lr_figure *figure)
 {
     const size_t across = figure->two_columns ? 2 : 1;
-    const double top = write_legend(NULL, figure), width = LR_FIGURE_WIDTH / (double)across;
-    const double height = top + PANEL_HEIGHT * (double)lr_divide_up(figure->panel_count, across);
+    const size_t drawn = figure->parts == LR_LEGEND_ALONE ? 0 : figure->panel_count;
+    const bool has_legend = figure->parts != LR_PANELS_ALONE;
+    const double top = has_legend ? write_legend(NULL, figure) : 0;
+    const double width = LR_FIGURE_WIDTH / (double)across;
+    const double frame = frame_height(figure), row_height = frame + AROUND_FRAME;
+    const double height = top + row_height * (double)lr_divide_up(drawn, across);
     fprintf(stream,
             "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" width=\"%d\" height=\"%g\" "
             "viewBox=\"0 0 %d %g\" font-family=\"Helvetica,Arial,sans-serif\" font-size=\"%d\" "
@@ -195,17 +210,19 @@ static void write_figure(FILE *stream, const lr_figure *figure)
     lr_markup_text(stream, figure->description ? figure->description : "", SIZE_MAX);
     /* Without its own paper, a figure cannot be read on a dark page. */
     fputs("</title>\n<rect width=\"100%\" height=\"100%\" fill=\"#ffffff\"/>\n", stream);
-    write_legend(stream, figure);
+    if (has_legend) {
+        write_legend(stream, figure);
+    }
 
     double label_width = 0; /* the same for all panels, so that their frames line up */
-    for (size_t i = 0; i < figure->panel_count; i++) {
-        lr_scale y = vertical_scale(&figure->panels[i], 0);
+    for (size_t i = 0; i < drawn; i++) {
+        lr_scale y = vertical_scale(&figure->panels[i], 0, frame);
         label_width = fmax(label_width, lr_scale_widest_label(&y));
     }
-    for (size_t i = 0; i < figure->panel_count; i++) {
+    for (size_t i = 0; i < drawn; i++) {
         size_t row = i / across;
         write_panel(stream, &figure->panels[i], width * (double)(i % across),
-                    top + PANEL_HEIGHT * (double)row, width, label_width);
+                    top + row_height * (double)row, width, frame, label_width);
     }
     fputs("</svg>\n", stream);
 }

@@ -49,13 +49,14 @@ typedef struct {
     bool log_x;              /* every x must then be positive */
     const lr_series *series; /* later ones lie on top, and all lines over all bands */
     size_t series_count;
-} lr_panel;
+} lr_chart;
 
 typedef struct {
     const char *description; /* not drawn: for those who cannot see the figure */
-    const lr_panel *panels;
+    const lr_chart *panels;
     size_t panel_count;
-    bool two_columns;
+    bool two_columns, tall;
+    enum { LR_WHOLE_FIGURE, LR_LEGEND_ALONE, LR_PANELS_ALONE } parts;
 } lr_figure;
 
 /* Writes nothing if it fails. The caller checks `stream` for errors. */

@@ -228,7 +228,7 @@ static void stops_at_the_limit_or_when_told(void **state)
     assert_int_equal(result.tried, 370727);
 
     double done = 0;
-    lr_resources resources = {1, 0, has_begun, note_progress, &done};
+    lr_resources resources = {1, 0, has_begun, note_progress, .user = &done};
     options.limit_bits = LR_ENUMERATE_MAX_BITS;
     assert_refused(lr_enumerate(&bytes.table, &options, &resources, &result, &error),
                    LR_INTERRUPTED, "interrupted");

@@ -29,7 +29,7 @@ static lr_status draw_figure(lr_figure figure)
     return status;
 }
 
-static lr_status draw(lr_panel panel, lr_series series)
+static lr_status draw(lr_chart panel, lr_series series)
 {
     panel.series = &series;
     panel.series_count = 1;
@@ -110,7 +110,7 @@ static void one_sample_in_a_million_survives_in_a_few_kilobytes(void **state)
         {.style = LR_BLACK, .count = COUNT, .first_x = FIRST, .y = y},
         {.style = LR_BLACK, .count = COUNT, .first_x = FIRST, .low = y, .high = y}};
     for (size_t i = 0; i < LR_COUNT_OF(kinds); i++) {
-        assert_ok(draw((lr_panel){0}, kinds[i]));
+        assert_ok(draw((lr_chart){0}, kinds[i]));
         assert_in_range(strlen(svg), 1000, 8000);
         assert_at(extreme(-1), "600k", "15");
         assert_at(extreme(1), "800k", "-5");
@@ -122,7 +122,7 @@ static void ticks_are_round_and_cover_the_data(void **state)
 {
     (void)state;
     const struct {
-        lr_panel panel;
+        lr_chart panel;
         double x[2], y[2];
         const char *ticks;
     } cases[] = {
@@ -146,7 +146,7 @@ static void gaps_stay_open_and_infinities_reach_the_edge(void **state)
 {
     (void)state;
     const double x[] = {5, 7, 10, 100, 1000}, y[] = {4, NAN, -INFINITY, INFINITY, 1};
-    assert_ok(draw((lr_panel){.log_x = true}, (lr_series){.count = 5, .x = x, .y = y}));
+    assert_ok(draw((lr_chart){.log_x = true}, (lr_series){.count = 5, .x = x, .y = y}));
     assert_int_equal(occurrences("l0 0"), 2);
     assert_at(extreme(1), "10", "1");
     assert_at(extreme(-1), "100", "4");
@@ -163,10 +163,10 @@ static void any_range_gives_finite_coordinates(void **state)
                 const double pair[] = {values[i], values[j]};
                 lr_series series = {
                     .count = kind / 4, .x = pair, .y = pair, .low = pair, .high = pair};
-                lr_panel panel = {
+                lr_chart panel = {
                     .log_x = kind & 1 && pair[0] >= 1e-300, .series = &series, .series_count = 1};
                 panel.x.whole = panel.y.whole = kind & 2;
-                assert_ok(draw_figure((lr_figure){NULL, &panel, 1, true}));
+                assert_ok(draw_figure((lr_figure){NULL, &panel, 1, .two_columns = true}));
                 assert_int_equal(occurrences("nan") + occurrences("inf"), 0);
             }
         }
@@ -178,11 +178,11 @@ static void any_bytes_stay_text(void **state)
     (void)state;
     const char *text = "<b a='\"'>&σ\x01\xff\xef\xbf\xbf\xed\xa0\xc3";
     lr_series series = {.label = text};
-    lr_panel panel = {text, {.label = text}, {.label = text}, false, &series, 1};
-    assert_ok(draw_figure((lr_figure){text, &panel, 1, false}));
+    lr_chart panel = {text, {.label = text}, {.label = text}, false, &series, 1};
+    assert_ok(draw_figure((lr_figure){text, &panel, 1, .two_columns = false}));
     assert_int_equal(occurrences(">&#60;b a=&#39;&#34;&#39;&#62;&#38;σ������<"), 5);
 
-    assert_ok(draw((lr_panel){.y.label = "漢字漢字漢字漢字漢字漢字"}, (lr_series){0}));
+    assert_ok(draw((lr_chart){.y.label = "漢字漢字漢字漢字漢字漢字"}, (lr_series){0}));
     assert_int_equal(occurrences(">漢字漢字漢字漢字漢字…<"), 1);
 }
 
@@ -190,9 +190,9 @@ static void panels_share_one_legend(void **state)
 {
     (void)state;
     const lr_series series[] = {{.label = "first"}, {.label = "second"}, {.label = "second"}};
-    const lr_panel panels[] = {{.series = series, .series_count = 2},
+    const lr_chart panels[] = {{.series = series, .series_count = 2},
                                {.series = series + 2, .series_count = 1}};
-    assert_ok(draw_figure((lr_figure){NULL, panels, 2, true}));
+    assert_ok(draw_figure((lr_figure){NULL, panels, 2, .two_columns = true}));
     assert_int_equal(occurrences("first"), 1);
     assert_int_equal(occurrences("second"), 1);
 }
@@ -203,7 +203,7 @@ static void the_callers_locale_is_ignored_and_kept(void **state)
     locale_t german = newlocale(LC_ALL_MASK, "de_DE.UTF-8", (locale_t)0);
     assert_non_null(german); /* from the package locales-all */
     locale_t previous = uselocale(german);
-    lr_status status = draw((lr_panel){0}, (lr_series){.count = 2, .y = (double[]){0, 1}});
+    lr_status status = draw((lr_chart){0}, (lr_series){.count = 2, .y = (double[]){0, 1}});
     assert_ptr_equal(uselocale(previous), german);
     freelocale(german);
     assert_ok(status);
@@ -214,11 +214,11 @@ static void a_refused_figure_writes_nothing(void **state)
 {
     (void)state;
     const double falling[] = {2, 1}, unknown[] = {1, NAN};
-    const lr_panel linear = {0}, logarithmic = {.log_x = true};
+    const lr_chart linear = {0}, logarithmic = {.log_x = true};
     assert_refused(draw(linear, (lr_series){.count = 2, .x = falling}), LR_BAD_INPUT, "point 1");
     assert_refused(draw(linear, (lr_series){.count = 2, .x = unknown}), LR_BAD_INPUT, "finite");
     assert_refused(draw(logarithmic, (lr_series){.count = 2}), LR_BAD_INPUT, "positive");
-    assert_refused(draw((lr_panel){.log_x = true, .x.to = 9}, (lr_series){0}), LR_BAD_ARGUMENT,
+    assert_refused(draw((lr_chart){.log_x = true, .x.to = 9}, (lr_series){0}), LR_BAD_ARGUMENT,
                    "positive");
     assert_refused(draw(linear, (lr_series){.low = falling}), LR_BAD_ARGUMENT, "band");
     assert_string_equal(svg, "");

@@ -1,0 +1,111 @@
+/* What may be said of a result. The summary, the JSON and the report all take it from here. */
+#ifndef LEAKRANK_VERDICT_H
+#define LEAKRANK_VERDICT_H
+
+#include <leakrank/attack.h>
+#include <leakrank/compare.h>
+#include <leakrank/detect.h>
+
+LR_BEGIN_API
+
+/* Both are returned by value, so that they can stand in a call to printf. */
+typedef struct {
+    char text[160];
+} lr_phrase;
+
+typedef struct {
+    char text[1024]; /* empty if there is nothing to say */
+} lr_sentence;
+
+__attribute__((format(printf, 2, 3))) void lr_sentence_append(lr_sentence *words,
+                                                              const char *format, ...);
+
+/* The "s" of a plural. */
+const char *lr_plural(size_t count);
+
+/* To one decimal, rounded so that a bound stays a bound. */
+lr_phrase lr_format_down(double value);
+lr_phrase lr_format_up(double value);
+
+/* Lower case; up to 64 bytes. */
+lr_phrase lr_format_hex(const uint8_t *bytes, size_t size);
+
+/* As lr_bins_parse() reads it. */
+lr_phrase lr_format_bins(lr_bins bins);
+
+/* Such as "subkeys 0, 3, 4", with `noun` "subkey". Of a long list, only the start. */
+lr_sentence lr_name_indices(const char *noun, const size_t *indices, size_t count);
+
+/* To be shown in this order. Any part but the headline may be empty. */
+typedef struct {
+    lr_sentence headline;
+    lr_sentence detail;   /* lines, each with its newline */
+    lr_sentence warning;  /* a reason to distrust it, with no capital or full stop */
+    lr_sentence cautions; /* lines of the same kind, each about one attack alone */
+    lr_sentence limits;   /* lines on what it does not show */
+} lr_verdict;
+
+/* Odds of 30 million to 1 over the runner-up, which noise does not give to a wrong guess. */
+#define LR_DECISIVE_MARGIN_BITS 25
+
+/* `suspects` is what may be wrong, and `places` where another guess leads decisively. */
+lr_sentence lr_contradiction_warning(const char *suspects, const char *places);
+
+/* Whether a key drawn at random would seldom rank as low. */
+bool lr_beats_chance(double log2_rank, double key_bits);
+
+/* A line for under a verdict that rests on ties, which would otherwise read as a successful attack.
+ */
+lr_sentence lr_tie_note(const lr_rank_bounds *rank);
+
+typedef struct {
+    size_t indices[LR_MAX_SUBKEYS];
+    size_t count;
+} lr_index_list;
+
+/* Whether every true subkey is the best guess, and alone in that. */
+bool lr_attack_recovered(const lr_attack_result *attack, const lr_distinguisher_result *result);
+
+/* The subkeys for which the traces clearly favour another value than the key's. */
+lr_index_list lr_attack_contradicted(const lr_attack_result *attack);
+
+/* Whether the key is known, no attack ranks it better than chance, and none favours another. */
+bool lr_attack_found_nothing(const lr_attack_result *attack);
+
+/* Higher is stronger. Without a key, the margins have to tell. */
+double lr_attack_strength(const lr_attack_result *attack, const lr_distinguisher_result *result);
+
+/* As "3", or "3-5" in a tie. */
+lr_phrase lr_format_subkey_rank(const lr_subkey_result *subkey);
+
+/* As "12.5", or "3 tie". */
+lr_phrase lr_format_margin(const lr_subkey_result *subkey);
+
+/* What was dropped, aligned and paired, a line each; none if nothing was done. */
+lr_sentence lr_signal_account(const lr_signal_facts *facts);
+
+/* `doubt` is the caller's own warning, which replaces the result's; it may be NULL or empty. */
+lr_verdict lr_attack_verdict(const lr_attack_result *attack, const char *doubt);
+
+/* The lowest order that leaks; 0 if none does. */
+unsigned lr_ttest_leaking_order(const lr_ttest_result *result);
+
+/* The headline's own words, with no capital or full stop. */
+lr_sentence lr_ttest_finding(const lr_ttest_result *result);
+
+/* It has a warning if a quiet result means nothing. */
+lr_verdict lr_ttest_verdict(const lr_ttest_result *result);
+
+/* The ratio at one of a subkey's peaks, and whether that is above its ceiling. */
+double lr_snr_at_peak(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak);
+bool lr_snr_stands_out(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak);
+
+lr_verdict lr_snr_verdict(const lr_snr_result *result);
+
+/* Such as "mia, bins auto". */
+lr_phrase lr_compare_label(const lr_compare_curve *curve);
+
+lr_verdict lr_compare_verdict(const lr_comparison *result);
+
+LR_END_API
+#endif

@@ -1,0 +1,205 @@
+#include <leakrank/verdict.h>
+
+#include <math.h>
+#include <stdio.h>
+
+/* One key in 256 gains this by luck, and so does every key of which one byte is recovered. */
+enum { LUCKY_BITS = 8 };
+
+/* On a dozen coarsely quantised traces, a wrong guess can fit exactly and lead by any margin. */
+enum { DECISIVE_TRACES = 20 };
+
+lr_sentence lr_contradiction_warning(const char *suspects, const char *places)
+{
+    lr_sentence warning = {""};
+    lr_sentence_append(
+        &warning,
+        "%s is probably wrong, and the device weaker than this rank says: a guess that "
+        "differs from the key leads by %d bits or more in %s",
+        suspects, LR_DECISIVE_MARGIN_BITS, places);
+    return warning;
+}
+
+bool lr_beats_chance(double log2_rank, double key_bits)
+{
+    return log2_rank <= key_bits - fmin(LUCKY_BITS, key_bits / 2);
+}
+
+lr_sentence lr_tie_note(const lr_rank_bounds *rank)
+{
+    lr_sentence note = {""};
+    if (rank->log2_lower - rank->log2_best_case >= 1) {
+        lr_sentence_append(
+            &note, "That is the attacker's best case among tied keys; the worst is 2^%s to 2^%s.\n",
+            lr_format_down(rank->log2_lower).text, lr_format_up(rank->log2_upper).text);
+    }
+    return note;
+}
+
+bool lr_attack_recovered(const lr_attack_result *attack, const lr_distinguisher_result *result)
+{
+    bool recovered = attack->ranked;
+    for (size_t i = 0; recovered && i < result->scores.subkeys; i++) {
+        recovered = result->subkeys[i].rank == 1;
+    }
+    return recovered;
+}
+
+/* Distinguishers may disagree where a model fits badly; the one with the widest lead is heard. */
+static const lr_subkey_result *surest_result(const lr_attack_result *attack, size_t row)
+{
+    const lr_subkey_result *surest = &attack->results[0].subkeys[row];
+    for (size_t i = 1; i < attack->result_count; i++) {
+        if (attack->results[i].subkeys[row].margin > surest->margin) {
+            surest = &attack->results[i].subkeys[row];
+        }
+    }
+    return surest;
+}
+
+lr_index_list lr_attack_contradicted(const lr_attack_result *attack)
+{
+    lr_index_list contradicted = {0};
+    if (!attack->ranked || attack->traces < DECISIVE_TRACES) {
+        return contradicted;
+    }
+    for (size_t row = 0; row < attack->results[0].scores.subkeys; row++) {
+        const lr_subkey_result *subkey = surest_result(attack, row);
+        if (subkey->margin >= LR_DECISIVE_MARGIN_BITS && subkey->best != subkey->truth) {
+            contradicted.indices[contradicted.count++] = subkey->index;
+        }
+    }
+    return contradicted;
+}
+
+bool lr_attack_found_nothing(const lr_attack_result *attack)
+{
+    bool nothing = attack->ranked && lr_attack_contradicted(attack).count == 0;
+    for (size_t i = 0; nothing && i < attack->result_count; i++) {
+        nothing = !lr_beats_chance(attack->results[i].rank.log2_lower, attack->key_bits);
+    }
+    return nothing;
+}
+
+double lr_attack_strength(const lr_attack_result *attack, const lr_distinguisher_result *result)
+{
+    if (result->scores.waveform.sought && !result->scores.waveform.found) {
+        return -INFINITY;
+    }
+    double margins = 0;
+    for (size_t i = 0; i < result->scores.subkeys; i++) {
+        margins += result->subkeys[i].margin;
+    }
+    return attack->ranked ? -result->rank.log2_best_case : margins;
+}
+
+static lr_sentence attack_warning(const lr_attack_result *attack)
+{
+    lr_index_list subkeys = lr_attack_contradicted(attack);
+    if (subkeys.count > 0) {
+        return lr_contradiction_warning(
+            "the key, target or model",
+            lr_name_indices("subkey", subkeys.indices, subkeys.count).text);
+    }
+    if (lr_attack_found_nothing(attack)) {
+        return (lr_sentence){
+            "nothing was found: no attack does better than chance. A wrong key, "
+            "target or window of samples, texts paired with the wrong traces, and "
+            "misaligned or too few traces all look like this too. Check the set with "
+            "`leakrank info`. AES in hardware mostly needs --target "
+            "aes-last-round-hd, and a masked cipher --order 2"};
+    }
+    return (lr_sentence){""};
+}
+
+lr_phrase lr_format_subkey_rank(const lr_subkey_result *subkey)
+{
+    lr_phrase cell;
+    if (subkey->best_case_rank < subkey->rank) {
+        snprintf(cell.text, sizeof cell.text, "%zu-%zu", subkey->best_case_rank, subkey->rank);
+    } else {
+        snprintf(cell.text, sizeof cell.text, "%zu", subkey->rank);
+    }
+    return cell;
+}
+
+lr_phrase lr_format_margin(const lr_subkey_result *subkey)
+{
+    lr_phrase cell;
+    if (subkey->tied > 1) {
+        snprintf(cell.text, sizeof cell.text, "%zu tie", subkey->tied);
+    } else {
+        snprintf(cell.text, sizeof cell.text, subkey->margin < 1e5 ? "%.1f" : "%.1e",
+                 subkey->margin);
+    }
+    return cell;
+}
+
+static void add_cautions(const lr_scores *scores, lr_sentence *lines)
+{
+    const lr_profile_finding *profile = &scores->profile;
+    if (profile->silent_subkeys) {
+        lr_sentence_append(lines,
+                           "the profile shows no leakage of %zu of %zu subkeys, so their "
+                           "templates are weak. Check its key and texts, or give it more traces\n",
+                           profile->silent_subkeys, scores->subkeys);
+    }
+    if (profile->singular) {
+        lr_sentence_append(
+            lines, "the profile's covariance is singular, and was regularised: samples repeat "
+                   "each other or have no noise, or there are too few traces for the points\n");
+    }
+    if (profile->far) {
+        lr_sentence_append(
+            lines, "the attacked traces are far from the profile in level or spread. A constant "
+                   "offset is allowed for, but another gain or timing weakens the templates\n");
+    }
+}
+
+static lr_verdict unranked_verdict(const lr_attack_result *attack)
+{
+    if (attack->key_origin == LR_KEY_VARIES) {
+        return (lr_verdict){
+            {"No rank: the key varies between these traces, and an attack needs one fixed key."},
+            .limits = {
+                "The guesses below mean little. Choose traces that share a key with --traces.\n"}};
+    }
+    return (lr_verdict){
+        {"No rank: the true key is not known. Give it with --key to see the bits left."},
+        .limits = {
+            "The guesses below are unchecked, and weak ones are not a proof of security.\n"}};
+}
+
+static lr_verdict ranked_verdict(const lr_attack_result *attack)
+{
+    const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
+    bool whole_key = attack->key_bits == attack->all_key_bits;
+    lr_verdict verdict = {.detail = lr_tie_note(&strongest->rank),
+                          .warning = attack_warning(attack)};
+    lr_sentence_append(&verdict.headline, "Verdict: %s of %u bits left (%s).",
+                       lr_format_down(strongest->rank.log2_best_case).text, attack->key_bits,
+                       strongest->distinguisher);
+    if (lr_attack_recovered(attack, strongest)) {
+        lr_sentence_append(&verdict.headline, whole_key ? " The key is recovered."
+                                                        : " Every attacked subkey is recovered.");
+    }
+    if (!whole_key) {
+        lr_sentence_append(&verdict.limits, "The rank covers only %u of the key's %u bits.\n",
+                           attack->key_bits, attack->all_key_bits);
+    }
+    lr_sentence_append(&verdict.limits,
+                       "This is the rank under these attacks, not a proof of security.\n");
+    return verdict;
+}
+
+lr_verdict lr_attack_verdict(const lr_attack_result *attack, const char *doubt)
+{
+    lr_verdict verdict = attack->ranked ? ranked_verdict(attack) : unranked_verdict(attack);
+    if (doubt && *doubt) {
+        snprintf(verdict.warning.text, sizeof verdict.warning.text, "%s", doubt);
+    }
+    for (size_t i = 0; i < attack->result_count; i++) {
+        add_cautions(&attack->results[i].scores, &verdict.cautions);
+    }
+    return verdict;
+}

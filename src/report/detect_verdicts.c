@@ -1,0 +1,100 @@
+/* The verdicts of the t-test and of the signal-to-noise ratio. */
+#include <leakrank/verdict.h>
+
+unsigned lr_ttest_leaking_order(const lr_ttest_result *result)
+{
+    for (unsigned order = 1; order <= result->order; order++) {
+        if (result->orders[order - 1].leaking_samples) {
+            return order;
+        }
+    }
+    return 0;
+}
+
+lr_sentence lr_ttest_finding(const lr_ttest_result *result)
+{
+    lr_sentence verdict = {""};
+    unsigned order = lr_ttest_leaking_order(result);
+    if (order == 0) {
+        lr_sentence_append(&verdict, "no leak found in %zu traces, %s order %u",
+                           result->group_sizes[0] + result->group_sizes[1],
+                           result->order > 1 ? "up to" : "at", result->order);
+        return verdict;
+    }
+    const lr_ttest_order *found = &result->orders[order - 1];
+    lr_sentence_append(&verdict,
+                       "leaks at order %u: |t| is %.2f at sample %zu, above the threshold of %.2f",
+                       order, found->max_abs_t, found->sample, found->threshold);
+    return verdict;
+}
+
+static lr_sentence ttest_warning(const lr_ttest_result *result)
+{
+    if (result->orders[0].max_abs_t == 0 && !lr_ttest_leaking_order(result)) {
+        return (lr_sentence){
+            "t is exactly 0 at every sample, which noise does not give: the samples "
+            "may be constant, or the groups the same traces"};
+    }
+    return (lr_sentence){""};
+}
+
+lr_verdict lr_ttest_verdict(const lr_ttest_result *result)
+{
+    lr_verdict verdict = {.warning = ttest_warning(result)};
+    lr_sentence_append(&verdict.headline, "Verdict: %s.", lr_ttest_finding(result).text);
+    if (!lr_ttest_leaking_order(result)) {
+        verdict.limits =
+            (lr_sentence){"More traces, other inputs or a higher order may still show one.\n"};
+    }
+    return verdict;
+}
+
+double lr_snr_at_peak(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak)
+{
+    return subkey->snr[subkey->peaks[peak] - result->samples.begin];
+}
+
+bool lr_snr_stands_out(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak)
+{
+    return lr_snr_at_peak(result, subkey, peak) > subkey->ceiling;
+}
+
+static size_t count_leaking(const lr_snr_result *result, const lr_subkey_snr **strongest)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < result->subkey_count; i++) {
+        const lr_subkey_snr *subkey = &result->subkeys[i];
+        if (lr_snr_stands_out(result, subkey, 0) &&
+            (count++ == 0 ||
+             lr_snr_at_peak(result, subkey, 0) > lr_snr_at_peak(result, *strongest, 0))) {
+            *strongest = subkey;
+        }
+    }
+    return count;
+}
+
+static lr_sentence snr_finding(const lr_snr_result *result)
+{
+    const lr_subkey_snr *strongest = result->subkeys;
+    size_t count = count_leaking(result, &strongest);
+    lr_sentence verdict = {""};
+    if (count == 0) {
+        lr_sentence_append(&verdict,
+                           "no leak found in %zu traces, under this key, target and model",
+                           result->traces);
+    } else {
+        lr_sentence_append(
+            &verdict,
+            "a leak in %zu of %zu subkey%s; the highest SNR is %.3g, for subkey %zu at sample %zu",
+            count, result->subkey_count, lr_plural(result->subkey_count),
+            lr_snr_at_peak(result, strongest, 0), strongest->index, strongest->peaks[0]);
+    }
+    return verdict;
+}
+
+lr_verdict lr_snr_verdict(const lr_snr_result *result)
+{
+    lr_verdict verdict = {0};
+    lr_sentence_append(&verdict.headline, "Verdict: %s.", snr_finding(result).text);
+    return verdict;
+}

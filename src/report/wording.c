@@ -1,0 +1,114 @@
+/* Numbers, lists and preprocessing in words. */
+#include <leakrank/verdict.h>
+
+#include <fenv.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_NAMED = 32 };
+
+void lr_sentence_append(lr_sentence *words, const char *format, ...)
+{
+    size_t length = strlen(words->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(words->text + length, sizeof words->text - length, format, arguments);
+    va_end(arguments);
+}
+
+lr_sentence lr_name_indices(const char *noun, const size_t *indices, size_t count)
+{
+    lr_sentence names = {""};
+    lr_sentence_append(&names, "%s%s", noun, lr_plural(count));
+    for (size_t i = 0; i < count && i < MOST_NAMED; i++) {
+        lr_sentence_append(&names, "%s %zu", i ? "," : "", indices[i]);
+    }
+    if (count > MOST_NAMED) {
+        lr_sentence_append(&names, " and %zu more", count - MOST_NAMED);
+    }
+    return names;
+}
+
+/* printf rounds in the current direction, and exactly. */
+static lr_phrase format_rounded(double value, int direction)
+{
+    lr_phrase result;
+    int usual = fegetround();
+    fesetround(direction);
+    snprintf(result.text, sizeof result.text, "%.1f", value == 0 ? 0 : value); /* never -0.0 */
+    fesetround(usual);
+    return result;
+}
+
+lr_phrase lr_format_down(double value)
+{
+    return format_rounded(value, FE_DOWNWARD);
+}
+
+lr_phrase lr_format_up(double value)
+{
+    return format_rounded(value, FE_UPWARD);
+}
+
+lr_phrase lr_format_hex(const uint8_t *bytes, size_t size)
+{
+    lr_phrase result = {""};
+    for (size_t i = 0; i < size && 2 * i + 2 < sizeof result.text; i++) {
+        snprintf(result.text + 2 * i, 3, "%02x", bytes[i]);
+    }
+    return result;
+}
+
+const char *lr_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+lr_phrase lr_format_bins(lr_bins bins)
+{
+    lr_phrase out;
+    if (bins.rule == LR_BINS_COUNT) {
+        snprintf(out.text, sizeof out.text, "%zu", bins.count);
+    } else if (bins.rule == LR_BINS_WIDTH) {
+        snprintf(out.text, sizeof out.text, "width:%.15g", bins.width);
+    } else {
+        snprintf(out.text, sizeof out.text, "%s", bins.rule == LR_BINS_AUTO ? "auto" : "distinct");
+    }
+    return out;
+}
+
+static void add_traces(lr_sentence *lines, const char *action, const lr_findings *traces,
+                       const char *reason)
+{
+    enum { SHOWN = 8 };
+    size_t named = traces->count < SHOWN ? traces->count : SHOWN;
+    if (named) {
+        lr_sentence_append(lines, "%s %zu trace%s %s: %s%s.\n", action, traces->count,
+                           lr_plural(traces->count), reason,
+                           lr_name_indices("trace", traces->first, named).text,
+                           named < traces->count ? " and others" : "");
+    }
+}
+
+lr_sentence lr_signal_account(const lr_signal_facts *facts)
+{
+    lr_sentence lines = {""};
+    const lr_signal_options *options = &facts->options;
+    add_traces(&lines, "Dropped", &facts->dead, "as dead, with one value at every sample");
+    add_traces(&lines, "Kept", &facts->constant,
+               "with one value at every sample, which may be sound");
+    if (options->align.end) {
+        lr_sentence_append(
+            &lines,
+            "Aligned on samples %zu:%zu by shifts of %td to %td; the median match is %.3f.\n",
+            options->align.begin, options->align.end, facts->least_shift, facts->greatest_shift,
+            facts->match);
+    }
+    add_traces(&lines, "Dropped", &facts->unmatched, "that did not match the reference");
+    if (facts->pairs) {
+        lr_sentence_append(&lines, "Second order: %zu pair%s of samples at most %zu apart.\n",
+                           facts->pairs, lr_plural(facts->pairs), options->pair_distance);
+    }
+    return lines;
+}
