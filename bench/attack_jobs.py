@@ -24,10 +24,14 @@ def our_attack(
     bins: str = "auto",
     traces: int | None = None,
     target: str = "aes-sbox",
+    curve_points: int = 0,
 ) -> tuple[Timing, Array]:
     """Also returns the statistics (subkeys, guesses)."""
-    files = [bench.scratch / f"{name}.npy" for name in ("traces", "plaintexts", "statistics")]
-    np.save(files[0], bench.traces[:traces])
+    files = [bench.scratch / f"{name}.npy" for name in ("part", "plaintexts", "statistics")]
+    if traces:
+        np.save(files[0], bench.traces[:traces])
+    else:
+        files[0] = bench.file
     np.save(files[1], bench.plaintexts[:traces])
     command = [
         bench.programs / "time_attack",
@@ -35,6 +39,7 @@ def our_attack(
         target,
         distinguisher,
         bins,
+        curve_points,
         bench.threads,
     ]
     output = subprocess.check_output([str(word) for word in (*command, files[2])], text=True)
@@ -90,4 +95,5 @@ def mia_against_scared(bench: Bench) -> tuple[Timing, Timing]:
 JOBS = [
     Job("cpa-int8-scared", Shape(100_000, 1024, "int8"), "scared", cpa_against_scared),
     Job("mia16-int8-scared", Shape(100_000, 1024, "int8"), "scared", mia_against_scared),
+    Job("mia16-int16-scared", Shape(100_000, 1024, "int16"), "scared", mia_against_scared),
 ]

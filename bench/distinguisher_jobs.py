@@ -49,7 +49,40 @@ def weight_against_distance(bench: Bench) -> tuple[Timing, Timing]:
     return weight, distance
 
 
+def sixteen_against_automatic_bins(bench: Bench) -> tuple[Timing, Timing]:
+    sixteen, bits = our_attack(bench, "mia", "16")
+    automatic, automatic_bits = our_attack(bench, "mia")
+    assert_array_equal(automatic_bits.argmax(axis=1), bits.argmax(axis=1))
+    return sixteen, automatic
+
+
+def mia_against_the_defaults(bench: Bench) -> tuple[Timing, Timing]:
+    mia, bits = our_attack(bench, "mia")
+    defaults, rho = our_attack(bench, "")
+    assert_array_equal(np.abs(rho).argmax(axis=1), bits.argmax(axis=1))
+    return mia, defaults
+
+
+def one_run_against_a_curve(bench: Bench) -> tuple[Timing, Timing]:
+    once, rho = our_attack(bench, "cpa")
+    curve, last_rho = our_attack(bench, "cpa", curve_points=20)
+    assert_array_equal(last_rho, rho)
+    return once, curve
+
+
+def two_threads_against_one(bench: Bench) -> tuple[Timing, Timing]:
+    two, bits = our_attack(replace(bench, threads=2), "mia")
+    one, same_bits = our_attack(replace(bench, threads=1), "mia")
+    assert_array_equal(same_bits, bits)
+    return two, one
+
+
+WORDS = Shape(100_000, 1024, "int16")
 JOBS = [
+    Job("mia-auto-16", WORDS, ("16 bins", "automatic"), sixteen_against_automatic_bins),
+    Job("mia-threads", WORDS, ("two threads", "one thread"), two_threads_against_one),
+    Job("defaults-mia", SHAPE, ("MIA", "the defaults"), mia_against_the_defaults),
+    Job("cpa-curve", SHAPE, ("one run", "20 points"), one_run_against_a_curve),
     Job("mia16-int8-standard", SHAPE, ("fast MIA", "standard MIA"), fast_against_standard_mia),
     Job("lra-int8-cpa", SHAPE, ("CPA", "LRA, degree 1"), cpa_against_lra),
     Job("cpa-int8-distance", SHAPE, ("aes-sbox", "last-round-hd"), weight_against_distance),

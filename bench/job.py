@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,17 @@ class Bench:
         # The extremes alternate, as a trace of one value would be dropped as dead.
         traces[:2] = np.where(np.indices(traces[:2].shape).sum(axis=0) % 2, -128, 127)
         return np.asarray(traces.clip(-128, 127).round(), self.shape.dtype)
+
+    @cached_property
+    def file(self) -> Path:
+        path = self.scratch / f"{self.shape}.npy"
+        if not path.exists():
+            np.save(path, self.traces)
+        return path
+
+
+def spread(values: list[float], form: str) -> str:
+    return f"{median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
 
 
 @dataclass(frozen=True)

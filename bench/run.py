@@ -7,27 +7,22 @@ from dataclasses import replace
 from fnmatch import fnmatch
 from importlib.metadata import version
 from pathlib import Path
-from statistics import median
 
 import numba
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import attack_jobs
-import detect_jobs
 import distinguisher_jobs
 import large_sets
 import rank_jobs
-from job import Bench, Job, Shape
+import streaming
+from job import Bench, Job, Shape, spread
 
-JOBS = [*attack_jobs.JOBS, *detect_jobs.JOBS, *distinguisher_jobs.JOBS, *rank_jobs.JOBS]
+JOBS = [*attack_jobs.JOBS, *distinguisher_jobs.JOBS, *rank_jobs.JOBS]
 # Jobs without a peer: programs that print their own tables.
 SOLO_JOBS = {"enumerate-nettle": "time_enumerate", "prepared-tables": "time_prepared"}
-NAMES = [*(job.name for job in JOBS), *SOLO_JOBS, "large-sets"]
+NAMES = [*(job.name for job in JOBS), *SOLO_JOBS, "streaming", "large-sets"]
 PROGRAMS = Path(__file__).resolve().parents[1] / "build" / "bench"
-
-
-def spread(values: list[float], form: str) -> str:
-    return f"{median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
 
 
 def run_job(job: Job, bench: Bench, repeats: int) -> None:
@@ -68,6 +63,9 @@ def main() -> None:
                 shape = replace(shape, traces=options.traces or shape.traces)
                 bench = Bench(shape, options.threads, PROGRAMS, Path(scratch))
                 run_job(job, bench, options.repeats)
+        if any(fnmatch("streaming", pattern) for pattern in options.jobs):
+            print("\nstreaming", flush=True)
+            streaming.run(PROGRAMS, Path(scratch), options.traces, options.repeats)
     for name, program in SOLO_JOBS.items():
         if any(fnmatch(name, pattern) for pattern in options.jobs):
             print(f"\n{name}", flush=True)

@@ -1,4 +1,4 @@
-/* Usage: time_attack TRACES TEXTS TARGET DISTINGUISHERS BINS THREADS STATISTICS.npy
+/* Usage: time_attack TRACES TEXTS TARGET DISTINGUISHERS BINS POINTS THREADS STATISTICS.npy
  * Loads the arrays and attacks them twice. Prints the second attack's seconds and the kernels in
  * use, and saves the first distinguisher's statistic for every guess. */
 #include "load.h"
@@ -28,15 +28,17 @@ static void time_attack(const lr_set *set, const char *target_name,
 
 int main(int count, char **arguments)
 {
-    if (count != 8) {
-        fputs("usage: time_attack TRACES TEXTS TARGET DISTINGUISHERS BINS THREADS OUT.npy\n",
+    if (count != 9) {
+        fputs("usage: time_attack TRACES TEXTS TARGET DISTINGUISHERS BINS POINTS THREADS OUT.npy\n",
               stderr);
         return 2;
     }
     lr_attack_options options = lr_attack_defaults();
-    options.distinguishers = arguments[4];
+    options.distinguishers = *arguments[4] ? arguments[4] : NULL;
+    options.curve_points = strtoul(arguments[6], NULL, 10);
+    options.key.size = options.curve_points ? 16 : 0; /* a wrong key takes the longest to rank */
     require(lr_bins_parse(arguments[5], &options.bins, &error));
-    lr_resources resources = {.threads = (unsigned)strtoul(arguments[6], NULL, 10)};
+    lr_resources resources = {.threads = (unsigned)strtoul(arguments[7], NULL, 10)};
 
     lr_matrix traces = load_array(arguments[1]);
     lr_matrix texts = load_array(arguments[2]);
@@ -44,7 +46,7 @@ int main(int count, char **arguments)
     require(lr_source_from_memory(traces, "traces", &set.traces, &error));
     require(lr_source_from_memory(texts, "texts", &set.plaintexts, &error));
     require(lr_source_from_memory(texts, "texts", &set.ciphertexts, &error));
-    time_attack(&set, arguments[3], &options, &resources, arguments[7]);
+    time_attack(&set, arguments[3], &options, &resources, arguments[8]);
     lr_set_close(&set);
     free((void *)traces.data);
     free((void *)texts.data);

@@ -1,0 +1,136 @@
+"""CPA, SNR and the t-test against SCALib: each type, shape, thread count and instruction set."""
+
+import os
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+from unittest.mock import patch
+
+import numpy as np
+import scared
+from numpy.testing import assert_allclose
+from scalib.attacks import Cpa
+from scalib.config import Config
+from scalib.metrics import SNR, Ttest
+
+from attack_jobs import our_attack
+from job import Array, Bench, Shape, Timing, spread
+
+SHAPES = [
+    Shape(400_000, 1024, "int16"),
+    Shape(400_000, 1024, "int8"),
+    Shape(400_000, 1024, "float32"),
+    Shape(1_000_000, 100, "int16"),
+    Shape(1000, 100_000, "int16"),
+]
+# SCALib's CPA takes and gives 32 kB a sample, so long traces go through it in blocks.
+CPA_BLOCK = 2048
+
+
+def our_detection(bench: Bench, job: str, labels: Array) -> tuple[Timing, Array]:
+    files = [bench.scratch / f"{name}.npy" for name in ("labels", "statistics")]
+    np.save(files[0], labels)
+    command = [bench.programs / "time_detect", job, bench.file, files[0], bench.threads, files[1]]
+    seconds, kernels = subprocess.check_output(list(map(str, command)), text=True).split()
+    return Timing(float(seconds), kernels), np.load(files[1])
+
+
+@dataclass(frozen=True)
+class Contest:
+    ours: Callable[[], tuple[Timing, Array]]
+    theirs: Callable[[], Array]
+    tolerance: float  # relative
+
+
+def cpa(bench: Bench, traces: Array) -> Contest:
+    texts = bench.plaintexts.astype(np.uint16)
+    weights = np.bitwise_count(scared.aes.SBOX).astype(float)
+    blocks = [
+        np.ascontiguousarray(traces[:, first : first + CPA_BLOCK])
+        for first in range(0, traces.shape[1], CPA_BLOCK)
+    ]
+    widths = {block.shape[1] for block in blocks}
+    models = {width: np.tile(weights[None, :, None], (16, 1, width)) for width in widths}
+
+    def ours() -> tuple[Timing, Array]:
+        timing, rho = our_attack(bench, "cpa")
+        return timing, np.abs(rho)
+
+    def theirs() -> Array:
+        peaks = np.zeros((16, 256))
+        for block in blocks:
+            attack = Cpa(256, Cpa.Xor)
+            attack.fit_u(block, texts)
+            rho = attack.get_correlation(models[block.shape[1]])
+            peaks = np.maximum.reduce([peaks, rho.max(axis=2), -rho.min(axis=2)])
+        return peaks
+
+    # It takes the model's variance over uniform texts, not over those that occur.
+    return Contest(ours, theirs, 4 / len(texts) ** 0.5)
+
+
+def snr(bench: Bench, traces: Array) -> Contest:
+    classes = bench.plaintexts.astype(np.uint16)
+
+    def theirs() -> Array:
+        sums = SNR(nc=256)
+        sums.fit_u(traces, classes)
+        return np.asarray(sums.get_snr())
+
+    return Contest(lambda: our_detection(bench, "snr", bench.plaintexts), theirs, 1e-4)
+
+
+def ttest(bench: Bench, traces: Array) -> Contest:
+    groups = (bench.plaintexts[:, 0] & 1).astype(np.uint16)
+
+    def theirs() -> Array:
+        moments = Ttest(d=1)
+        moments.fit_u(traces, groups)
+        return np.asarray(moments.get_ttest()[0])
+
+    # It divides a group's squares by n, where Welch's test has n - 1.
+    return Contest(lambda: our_detection(bench, "ttest", groups), theirs, 2 / len(groups))
+
+
+def race(contest: Contest, threads: int) -> tuple[float, float, float]:
+    """Seconds for SCALib, and for us with AVX-512 and AVX2 as far as the CPU has them."""
+    with Config(n_threads=threads, show_progress=False).activate():
+        start = perf_counter()
+        expected = contest.theirs()
+        seconds = [perf_counter() - start]
+    for isa in ("avx512", "avx2"):
+        with patch.dict(os.environ, LEAKRANK_ISA=isa):
+            timing, answer = contest.ours()
+        assert_allclose(answer, expected, rtol=contest.tolerance, atol=1e-9)
+        seconds.append(timing.seconds)
+    return seconds[0], seconds[1], seconds[2]
+
+
+def run_shape(bench: Bench, repeats: int) -> None:
+    reading = float(subprocess.check_output([bench.programs / "time_read", bench.file]))
+    as_int16 = bench.traces.astype(np.int16)  # SCALib takes nothing else; this is not timed
+    for job in (cpa, snr, ttest):
+        contest = job(bench, as_int16)
+        alone = 0.0
+        for bench.threads in (1, 2):
+            theirs, wide, narrow = np.array([race(contest, bench.threads) for _ in range(repeats)]).T
+            alone = alone or median(wide)
+            cells = [
+                f"{bench.shape} | {job.__name__} | {bench.threads} | {median(wide):.3f}",
+                spread(list(theirs / wide), ".1f"),
+                spread(list(theirs / narrow), ".1f"),
+                f"{median(wide) / reading:.1f} | {alone / median(wide):.2f}",
+            ]
+            print("|", " | ".join(cells), "|", flush=True)
+
+
+def run(programs: Path, scratch: Path, traces: int | None, repeats: int) -> None:
+    """Raises AssertionError if any answers differ."""
+    print("| Traces | Job | Threads | Seconds | x SCALib | The same, AVX2 | Readings | Speed-up |")
+    print("|---" * 8 + "|")
+    for shape in SHAPES:
+        smaller = Shape(min(traces or shape.traces, shape.traces), shape.samples, shape.dtype)
+        run_shape(Bench(smaller, 1, programs, scratch), repeats)
