@@ -14,11 +14,12 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import attack_jobs
 import distinguisher_jobs
 import large_sets
+import python_jobs
 import rank_jobs
 import streaming
 from job import Bench, Job, Shape, spread
 
-JOBS = [*attack_jobs.JOBS, *distinguisher_jobs.JOBS, *rank_jobs.JOBS]
+JOBS = [*attack_jobs.JOBS, *distinguisher_jobs.JOBS, *rank_jobs.JOBS, *python_jobs.JOBS]
 # Jobs without a peer: programs that print their own tables.
 SOLO_JOBS = {"enumerate-nettle": "time_enumerate", "prepared-tables": "time_prepared"}
 NAMES = [*(job.name for job in JOBS), *SOLO_JOBS, "streaming", "large-sets"]
@@ -35,7 +36,7 @@ def run_job(job: Job, bench: Bench, repeats: int) -> None:
         seconds = spread([race[side].seconds for race in races], ".4g")
         print(f"  {name:<14} {seconds} s; {races[0][side].method}")
     ratios = [theirs.seconds / ours.seconds for ours, theirs in races]
-    print(f"  {'ratio':<14} {spread(ratios, '.1f')}; the answers agree", flush=True)
+    print(f"  {'ratio':<14} {spread(ratios, '.2f')}; the answers agree", flush=True)
 
 
 def main() -> None:

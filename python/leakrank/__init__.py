@@ -1,0 +1,52 @@
+"""Side-channel attacks with a bounded key rank.
+
+>>> result = leakrank.attack(traces, plaintexts=plaintexts, key=key)
+>>> result["cpa"].best_key, result["cpa"].rank
+"""
+
+from ._accumulators import (
+    Accumulator,
+    CpaAccumulator,
+    LraAccumulator,
+    MiaAccumulator,
+    TTestAccumulator,
+)
+from ._attack import attack
+from ._compare import compare
+from ._detect import snr, ttest
+from ._native import VERSION as __version__
+from ._rank import PreparedTable, prepare, rank, rank_batch
+from ._sets import SimulatedSet, TraceSet, open_set, simulate
+from ._stored import StoredArray
+from ._warnings import LeakrankNote, LeakrankWarning
+from .results import AttackResult, Comparison, RankBounds, Scores, SnrResult, TTestResult
+
+__all__ = [
+    "Accumulator",
+    "AttackResult",
+    "Comparison",
+    "CpaAccumulator",
+    "LeakrankNote",
+    "LeakrankWarning",
+    "LraAccumulator",
+    "MiaAccumulator",
+    "PreparedTable",
+    "RankBounds",
+    "Scores",
+    "SimulatedSet",
+    "SnrResult",
+    "StoredArray",
+    "TTestAccumulator",
+    "TTestResult",
+    "TraceSet",
+    "__version__",
+    "attack",
+    "compare",
+    "open_set",
+    "prepare",
+    "rank",
+    "rank_batch",
+    "simulate",
+    "snr",
+    "ttest",
+]

@@ -1,0 +1,146 @@
+"""Bounds on a key's rank, from one row of scores for each subkey."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from . import _native
+from ._warnings import warn
+from .results import Array, RankBounds
+
+Kind: TypeAlias = Literal["prob", "log", "cost"]
+Method: TypeAlias = Literal["auto", "esrank", "histogram", "exact"]
+Table: TypeAlias = Array | Sequence[Sequence[float] | Array]
+Subkeys: TypeAlias = bytes | bytearray | str | Sequence[int] | Array
+
+NOTHING_FOUND = (
+    "nothing was found: the key ranks no better than chance. A wrong key, the wrong kind of "
+    "scores, and rows or guesses in another order, look like this too"
+)
+
+
+def _parts(table: Table) -> list[Array]:
+    if isinstance(table, np.ndarray) and table.ndim == 2:
+        return [np.ascontiguousarray(table, np.float64)]
+    return [row[None] for row in _rows(table)]
+
+
+def _rows(table: Table) -> list[Array]:
+    rows = [np.asarray(row, np.float64, order="C") for row in table]
+    if any(row.ndim != 1 for row in rows):
+        raise ValueError("a table is one row of scores for each subkey; rank_batch takes several")
+    return rows
+
+
+def _indices(key: Any) -> Any:
+    if isinstance(key, np.ndarray):
+        return key.tolist()
+    return bytes.fromhex(key.removeprefix("0x")) if isinstance(key, str) else key
+
+
+def rank(
+    table: Table,
+    key: Subkeys,
+    *,
+    scores: Kind,
+    bits: float = 1.0,
+    method: Method = "auto",
+    gamma: float = 0.0,
+    bins: int = 0,
+    memory: int = 0,
+) -> RankBounds:
+    """Bounds the rank of `key`, the true guess in each row, to within `bits`.
+
+    `scores` says what the table holds: probabilities, their logarithms, or costs (lower is
+    likelier). Rows may differ in length. ESrank's `gamma` or the histogram's `bins` replace `bits`.
+    """
+    (bounds,), found = _native.rank(
+        [_parts(table)], [_indices(key)], scores, bits, method, gamma, bins, (1, memory)
+    )
+    if not found:
+        warn(NOTHING_FOUND)
+    return bounds
+
+
+def rank_batch(
+    tables: Array | Iterable[Table],
+    keys: Subkeys | Sequence[Subkeys],
+    *,
+    scores: Kind,
+    bits: float = 1.0,
+    method: Method = "auto",
+    gamma: float = 0.0,
+    bins: int = 0,
+    threads: int = 0,
+    memory: int = 0,
+) -> list[RankBounds]:
+    """As `rank`, for many tables on several threads. Give one key for all, or one for each."""
+    parts = [_parts(table) for table in tables]
+    given = _indices(keys)
+    several = len(given) > 0 and hasattr(given[0], "__len__")
+    each = [_indices(key) for key in given] if several else [given] * len(parts)
+    if len(each) != len(parts):
+        raise ValueError(f"there are {len(each)} keys for {len(parts)} tables")
+    if not parts:
+        return []
+    bounds, found = _native.rank(parts, each, scores, bits, method, gamma, bins, (threads, memory))
+    if not found:
+        warn(NOTHING_FOUND)
+    return bounds
+
+
+class PreparedTable:
+    """Turns any score into bounds. `bytes(table)` stores it; `PreparedTable(stored)` loads it."""
+
+    def __init__(self, stored: bytes) -> None:
+        self._stored = bytes(stored)
+        self._handle, self.gap = _native.view_prepared(self._stored)
+
+    def rank(self, score: float) -> RankBounds:
+        """`score` is the sum of a key's logarithms or costs, or its probabilities' product."""
+        return _native.prepared_rank(self._handle, score)
+
+    def __bytes__(self) -> bytes:
+        return self._stored
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return PreparedTable, (self._stored,)
+
+    def __repr__(self) -> str:
+        return f"<PreparedTable of {len(self._stored)} bytes, gap {self.gap:.3g} bits>"
+
+
+def _runs(counts: Sequence[int] | Array | None, row: Array) -> Array | None:
+    if counts is None:
+        return None
+    runs = np.asarray(counts)
+    if runs.shape != row.shape or runs.dtype.kind not in "iu" or (runs < 0).any():
+        raise ValueError("counts: each score needs one whole number, 0 or more")
+    return np.ascontiguousarray(runs, np.uint64)[None]
+
+
+def prepare(
+    table: Table,
+    *,
+    scores: Kind,
+    counts: Sequence[Sequence[int] | Array | None] | Array | None = None,
+    bits: float = 1.0,
+    gamma: float = 0.0,
+    trust_rows: bool = False,
+    memory: int = 0,
+) -> PreparedTable:
+    """Prepares a table for many ranks. With `counts`, each score stands for that many entries.
+
+    `trust_rows` vouches that the rows are valid and likeliest first, so that they are neither
+    sorted nor read in full. If that is false, the bounds may be wrong.
+    """
+    rows = _rows(table)
+    if counts is not None and len(counts) != len(rows):
+        raise ValueError(f"counts: has {len(counts)} rows, but the table has {len(rows)}")
+    runs = [None if counts is None else _runs(counts[i], row) for i, row in enumerate(rows)]
+    for i, (row, run) in enumerate([] if trust_rows else zip(rows, runs, strict=True)):
+        order = np.argsort(row if scores == "cost" else -row)
+        rows[i], runs[i] = row[order], None if run is None else run[0, order][None]
+    parts = [row[None] for row in rows]
+    return PreparedTable(_native.prepare(parts, runs, scores, bits, gamma, trust_rows, (1, memory)))

@@ -1,0 +1,298 @@
+"""What the jobs return. The library computes every number; these classes only hold them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from typing import Any, NamedTuple, TypeAlias
+
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Tables: TypeAlias = tuple[Array, Array, Array, Array | None]
+
+
+def round_down(bits: float) -> Decimal:
+    """To one decimal, so that a bound stays a bound."""
+    return Decimal(bits + 0.0).quantize(Decimal("0.1"), ROUND_FLOOR)
+
+
+def round_up(bits: float) -> Decimal:
+    return Decimal(bits + 0.0).quantize(Decimal("0.1"), ROUND_CEILING)
+
+
+class RankBounds(NamedTuple):
+    """The rank counts the keys at least as likely as the true one; its best case, no ties."""
+
+    log2_lower: float
+    log2_upper: float
+    log2_best_case: float
+    method: str
+
+    def __str__(self) -> str:
+        lower, best_case = round_down(self.log2_lower), round_down(self.log2_best_case)
+        ties = f"; 2^{best_case} if ties fall the attacker's way" if best_case != lower else ""
+        return f"rank 2^{lower} to 2^{round_up(self.log2_upper)}{ties}"
+
+    def __repr__(self) -> str:
+        return f"<{self}>"
+
+
+class Verdict(NamedTuple):
+    """What the command line says of a result."""
+
+    headline: str
+    detail: str
+    warning: str
+    cautions: str
+    limits: str
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.warning.splitlines() + self.cautions.splitlines()
+
+
+class Findings(NamedTuple):
+    """How many traces have some fault, and the first few."""
+
+    total: int
+    first: list[int]
+
+
+@dataclass
+class Preprocessing:
+    dead: Findings
+    unmatched: Findings
+    constant: Findings
+    median_match: float | None
+    shifts: tuple[int, int] | None
+    pairs: int
+    pair_distance: int | None
+    account: str = field(repr=False)
+
+    @property
+    def dropped(self) -> int:
+        return self.dead.total + self.unmatched.total
+
+
+@dataclass(eq=False, repr=False)
+class Report:
+    """A job's result. It prints as its verdict, and shows as tables and plots in Jupyter."""
+
+    verdict: Verdict
+    preprocessing: Preprocessing
+    _reporter: Callable[[bool, str, list[str]], str]
+    input_warnings: list[str] = field(default_factory=list, kw_only=True)
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.input_warnings + self.verdict.warnings
+
+    def html(self, *, show_key: bool = False) -> str:
+        """The report as one <div>. It holds neither the key nor a guess at it, unless asked."""
+        return self._reporter(show_key, self.verdict.warning, self.input_warnings)
+
+    def _repr_html_(self) -> str:
+        return self.html()
+
+    def __repr__(self) -> str:
+        doubts = " See its warnings." if self.warnings else ""
+        return f"<{type(self).__name__}. {self.verdict.headline}{doubts}>"
+
+    def __str__(self) -> str:
+        verdict = self.verdict
+        doubts = "".join(f"WARNING: {text}.\n" for text in self.warnings)
+        return f"{verdict.headline}\n{verdict.detail}{doubts}{verdict.limits}".rstrip()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_reporter": _Written(self.html(), self.html(show_key=True))}
+
+
+class _Written(NamedTuple):
+    """Stands in a pickle for the library's own result."""
+
+    without_key: str
+    with_key: str
+
+    def __call__(self, show_key: bool, *_: object) -> str:
+        return self.with_key if show_key else self.without_key
+
+
+@dataclass(eq=False, repr=False)
+class GuessTables:
+    """Each guess at its best sample. The arrays are (subkeys, guesses)."""
+
+    distinguisher: str
+    _tables: Tables
+    rank: RankBounds | None
+
+    @property
+    def scores(self) -> Array:
+        """Natural log-likelihoods, as ranked."""
+        return self._tables[0]
+
+    @property
+    def statistics(self) -> Array:
+        """The distinguisher's own measure, such as Pearson's rho."""
+        return self._tables[1]
+
+    @property
+    def peak_samples(self) -> Array:
+        return self._tables[2]
+
+    @property
+    def weights(self) -> Array | None:
+        """LRA's weight of each bit, as (subkeys, guesses, bits)."""
+        return self._tables[3]
+
+    def __repr__(self) -> str:
+        subkeys, guesses = self.scores.shape
+        return f"<{self.distinguisher}: {subkeys} x {guesses} scores, {self.rank or 'no key'}>"
+
+
+@dataclass(eq=False, repr=False)
+class Scores(GuessTables):
+    """An accumulator's result. `indices` says which subkey each row is."""
+
+    indices: list[int]
+
+    @property
+    def best(self) -> Array:
+        """Each subkey's likeliest guess; the lowest, in a tie."""
+        best: Array = self.scores.argmax(axis=1)
+        return best
+
+
+@dataclass
+class Subkey:
+    index: int
+    best: int
+    tied: int
+    score: float
+    sample: int
+    second_sample: int
+    margin: float
+    truth: int | None
+    rank: int | None
+    best_case_rank: int | None
+
+
+class CurvePoint(NamedTuple):
+    traces: int
+    rank: RankBounds
+
+
+@dataclass(eq=False, repr=False)
+class DistinguisherResult(GuessTables):
+    statistic: str
+    subkeys: list[Subkey]
+    best_key: bytes
+    best_key_is_master: bool
+    recovered: bool
+    curve: list[CurvePoint]
+    traces_to_disclosure: int | None
+    waveform: tuple[int, int] | None
+
+
+@dataclass(eq=False, repr=False)
+class AttackResult(Report):
+    """Index it by a distinguisher's name."""
+
+    results: list[DistinguisherResult]
+    strongest: str | None
+    traces: int
+    samples: int
+    key_bits: int
+    all_key_bits: int
+    key_origin: str
+    contradicted_subkeys: list[int]
+    found_nothing: bool
+    profile_preprocessing: Preprocessing | None
+
+    @property
+    def rank(self) -> RankBounds | None:
+        """The strongest distinguisher's, if there was a key."""
+        return self[self.strongest].rank if self.strongest else None
+
+    def __getitem__(self, distinguisher: str) -> DistinguisherResult:
+        return {result.distinguisher: result for result in self.results}[distinguisher]
+
+    def __iter__(self) -> Iterator[str]:
+        return (result.distinguisher for result in self.results)
+
+
+@dataclass(eq=False)
+class TTestOrder:
+    order: int
+    t: Array = field(repr=False)
+    threshold: float
+    max_abs_t: float
+    sample: int
+    leaking_samples: int
+
+
+@dataclass(eq=False, repr=False)
+class TTestResult(Report):
+    """`leaks` is true if any order does. The arrays start at `first_sample`."""
+
+    orders: list[TTestOrder]
+    leaks: bool
+    group_sizes: tuple[int, int]
+    first_sample: int
+    mean: Array
+
+
+@dataclass(eq=False)
+class SubkeySnr:
+    index: int
+    snr: float
+    sample: int
+    stands_out: bool
+    peaks: list[int]
+    chance: float
+    ceiling: float
+    ratios: Array = field(repr=False)
+
+
+@dataclass(eq=False, repr=False)
+class SnrResult(Report):
+    """The arrays start at `first_sample`."""
+
+    subkeys: list[SubkeySnr]
+    traces: int
+    first_sample: int
+    mean: Array
+
+
+class Success(NamedTuple):
+    """With Wilson's 95% confidence interval."""
+
+    rate: float
+    low: float
+    high: float
+
+
+@dataclass
+class ComparePoint:
+    traces: int
+    success_rate: float
+    low: float
+    high: float
+    guessing_entropy: float
+    effective_experiments: float
+    key_success: Success | None
+    key_rank: RankBounds | None
+
+
+@dataclass
+class CompareCurve:
+    distinguisher: str
+    bins: str | None
+    degree: int | None
+    points: list[ComparePoint] = field(repr=False)
+
+
+@dataclass(eq=False, repr=False)
+class Comparison(Report):
+    results: list[CompareCurve]
+    sampling: str
+    experiments: int

@@ -1,0 +1,213 @@
+/* Ranks, and prepared tables. A table comes as a list of float64 arrays, whose rows are joined. */
+#include "binding.h"
+
+#include <leakrank/prepared.h>
+
+#include <math.h>
+
+static int to_kind(PyObject *object, void *kind)
+{
+    static const char *const names[] = {
+        [LR_PROBABILITIES] = "prob", [LR_LOG_PROBABILITIES] = "log", [LR_COSTS] = "cost"};
+    for (lr_score_kind each = LR_PROBABILITIES; each <= LR_COSTS; each++) {
+        if (PyUnicode_Check(object) && PyUnicode_CompareWithASCIIString(object, names[each]) == 0) {
+            *(lr_score_kind *)kind = each;
+            return 1;
+        }
+    }
+    PyErr_Format(PyExc_ValueError, "scores is 'prob', 'log' or 'cost', not %R", object);
+    return 0;
+}
+
+static int to_method(PyObject *object, void *method)
+{
+    for (lr_rank_method each = LR_RANK_AUTO; each <= LR_RANK_EXACT; each++) {
+        if (PyUnicode_Check(object) &&
+            PyUnicode_CompareWithASCIIString(object, lr_rank_method_name(each)) == 0) {
+            *(lr_rank_method *)method = each;
+            return 1;
+        }
+    }
+    PyErr_Format(PyExc_ValueError, "method is 'auto', 'esrank', 'histogram' or 'exact', not %R",
+                 object);
+    return 0;
+}
+
+static bool read_table(library_call *call, PyObject *arrays, lr_score_table *table)
+{
+    Py_ssize_t count = PyList_Size(arrays);
+    lr_matrix *parts = count >= 0 ? call_allocate(call, (size_t)count, sizeof *parts) : NULL;
+    if (!parts) {
+        return false;
+    }
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (!to_doubles(PyList_GetItem(arrays, i), &parts[i])) {
+            return false;
+        }
+        table->row_count += parts[i].rows;
+    }
+    lr_score_row *row = call_allocate(call, table->row_count, sizeof *row);
+    table->rows = row;
+    for (const lr_matrix *part = parts; row && part < parts + count; part++) {
+        for (size_t r = 0; r < part->rows; r++) {
+            *row++ = (lr_score_row){(const double *)part->data + r * part->columns, part->columns};
+        }
+    }
+    return row != NULL;
+}
+
+static bool read_indices(library_call *call, PyObject *key, size_t rows, const size_t **out)
+{
+    Py_ssize_t length = PySequence_Size(key);
+    if (length >= 0 && (size_t)length != rows) {
+        PyErr_Format(PyExc_ValueError, "the key has %zd subkeys, but the table has %zu rows",
+                     length, rows);
+        return false;
+    }
+    size_t *indices = length >= 0 ? call_allocate(call, rows, sizeof *indices) : NULL;
+    *out = indices;
+    return indices && read_sizes(key, "key", indices, rows, &rows);
+}
+
+static bool beats_chance(const lr_score_table *table, const lr_rank_bounds *bounds)
+{
+    double key_bits = 0;
+    for (size_t r = 0; r < table->row_count; r++) {
+        key_bits += log2((double)table->rows[r].length);
+    }
+    return lr_beats_chance(bounds->log2_best_case, key_bits);
+}
+
+static lr_status rank_all(library_call *call, const lr_score_table *tables,
+                          const size_t *const *keys, size_t count, const lr_rank_options *options,
+                          lr_rank_bounds *bounds)
+{
+    if (count == 1) {
+        return lr_rank(tables, *keys, options, &call->resources, bounds, &call->error);
+    }
+    size_t failed = SIZE_MAX;
+    lr_error cause;
+    lr_status status =
+        lr_rank_batch(tables, keys, count, options, &call->resources, bounds, &failed, &cause);
+    if (status != LR_OK && failed < count) {
+        snprintf(call->error.message, sizeof cause.message, "table %zu: %.900s", failed,
+                 cause.message);
+    } else if (status != LR_OK) {
+        call->error = cause;
+    }
+    return status;
+}
+
+/* Gives the bounds, and whether any of them beats chance. */
+static PyObject *rank(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    library_call call = {0};
+    PyObject *table_list, *key_list;
+    lr_score_kind kind;
+    lr_rank_options options = lr_rank_defaults();
+    if (!PyArg_ParseTuple(arguments, "O!O!O&dO&dO&O&", &PyList_Type, &table_list, &PyList_Type,
+                          &key_list, to_kind, &kind, &options.bits, to_method, &options.method,
+                          &options.gamma, to_size, &options.bins, to_resources, &call.resources)) {
+        return NULL;
+    }
+    size_t count = (size_t)PyList_Size(table_list);
+    lr_score_table *tables = call_allocate(&call, count, sizeof *tables);
+    const size_t **keys = call_allocate(&call, count, sizeof *keys);
+    lr_rank_bounds *bounds = call_allocate(&call, count, sizeof *bounds);
+    bool ok = tables && keys && bounds;
+    for (size_t i = 0; ok && i < count; i++) {
+        PyObject *key = PyList_GetItem(key_list, (Py_ssize_t)i);
+        tables[i].kind = kind;
+        ok = key && read_table(&call, PyList_GetItem(table_list, (Py_ssize_t)i), &tables[i]) &&
+             read_indices(&call, key, tables[i].row_count, &keys[i]);
+    }
+    if (!ok || !RUN(&call, rank_all(&call, tables, keys, count, &options, bounds))) {
+        return call_release(&call, NULL);
+    }
+    PyObject *list = PyList_New(0);
+    bool found = false;
+    for (size_t i = 0; list && i < count; i++) {
+        append(&list, build_bounds(&bounds[i]));
+        found = found || beats_chance(&tables[i], &bounds[i]);
+    }
+    return call_release(&call, Py_BuildValue("NN", list, PyBool_FromLong(found)));
+}
+
+static bool read_sorted_row(lr_score_row row, PyObject *counts, lr_sorted_row *out)
+{
+    lr_matrix runs = {0};
+    if (!counts || (counts != Py_None && !to_matrix(counts, &runs))) {
+        return false;
+    }
+    if (runs.data && (runs.type != LR_U64 || runs.rows != 1 || runs.columns != row.length)) {
+        PyErr_SetString(PyExc_ValueError, "each score needs one count");
+        return false;
+    }
+    *out = (lr_sorted_row){row.scores, runs.data, row.length};
+    return true;
+}
+
+static PyObject *prepare(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    library_call call = {0};
+    PyObject *arrays, *counts;
+    lr_score_table table = {0};
+    lr_prepare_options options = lr_prepare_defaults();
+    int trust_rows = 0;
+    bool ok = PyArg_ParseTuple(arguments, "OOO&ddpO&", &arrays, &counts, to_kind, &table.kind,
+                               &options.bits, &options.gamma, &trust_rows, to_resources,
+                               &call.resources) &&
+              read_table(&call, arrays, &table);
+    options.trust_rows = trust_rows;
+    lr_sorted_row *rows = ok ? call_allocate(&call, table.row_count, sizeof *rows) : NULL;
+    ok = rows != NULL;
+    for (size_t r = 0; ok && r < table.row_count; r++) {
+        ok = read_sorted_row(table.rows[r], PyList_GetItem(counts, (Py_ssize_t)r), &rows[r]);
+    }
+    lr_sorted_table sorted = {table.kind, rows, table.row_count};
+    lr_prepared *prepared;
+    if (!ok ||
+        !RUN(&call, lr_prepare(&sorted, &options, &call.resources, &prepared, &call.error))) {
+        return call_release(&call, NULL);
+    }
+    PyObject *stored = Py_BuildValue("y#", prepared, lr_prepared_size(prepared));
+    lr_prepared_free(prepared);
+    return call_release(&call, stored);
+}
+
+/* Gives a handle, which points into the bytes, and the gap. */
+static PyObject *view_prepared(PyObject *Py_UNUSED(module), PyObject *stored)
+{
+    const char *bytes;
+    Py_ssize_t size;
+    const lr_prepared *prepared;
+    lr_error error;
+    if (!PyArg_Parse(stored, "y#", &bytes, &size) ||
+        !succeeded(lr_prepared_view(bytes, (size_t)size, &prepared, &error), &error)) {
+        return NULL;
+    }
+    return Py_BuildValue("Nd", PyCapsule_New((void *)prepared, "lr_prepared", NULL),
+                         lr_prepared_gap(prepared));
+}
+
+static PyObject *prepared_rank(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *handle;
+    double score;
+    if (!PyArg_ParseTuple(arguments, "Od", &handle, &score)) {
+        return NULL;
+    }
+    const lr_prepared *prepared = PyCapsule_GetPointer(handle, "lr_prepared");
+    lr_rank_bounds bounds;
+    lr_error error;
+    bool ok = prepared && succeeded(lr_prepared_rank(prepared, score, &bounds, &error), &error);
+    return ok ? build_bounds(&bounds) : NULL;
+}
+
+PyMethodDef rank_functions[] = {
+    {"rank", rank, METH_VARARGS, NULL},
+    {"prepare", prepare, METH_VARARGS, NULL},
+    {"view_prepared", view_prepared, METH_O, NULL},
+    {"prepared_rank", prepared_rank, METH_VARARGS, NULL},
+    {0},
+};

@@ -1,0 +1,187 @@
+"""Arrays, keys and files in the forms that users have, and what is refused or warned of."""
+
+import pickle
+import tracemalloc
+
+import h5py
+import numpy as np
+import pytest
+import scipy.io
+
+import leakrank
+from aes import SBOX, WEIGHT
+
+
+def cpa(traces, **options):
+    return leakrank.attack(traces, distinguishers="cpa", **options)
+
+
+def unaligned(array):
+    return np.frombuffer(b"\0" + array.tobytes(), array.dtype, offset=1).reshape(array.shape)
+
+
+LAYOUTS = {
+    "wide rows": lambda a: np.hstack([a, a])[:, : a.shape[1]],
+    "every other row": lambda a: np.repeat(a, 2, axis=0)[::2],
+    "every other column": lambda a: np.repeat(a, 2, axis=1)[:, ::2],
+    "backwards": lambda a: a[::-1].copy()[::-1],
+    "fortran": np.asfortranarray,
+    "swapped": lambda a: a.astype(a.dtype.newbyteorder()),
+    "unaligned": unaligned,
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
+def test_layouts(device, layout):
+    texts = layout(device.plaintexts.astype(np.int32))
+    result = cpa(layout(device.traces), plaintexts=texts, key=device.key)
+    assert np.array_equal(result["cpa"].scores, cpa(device)["cpa"].scores)
+
+
+@pytest.mark.parametrize("dtype", "bBhHiIqQefd")
+def test_types_against_numpy(device, dtype):
+    traces = (np.argsort(np.argsort(device.traces, axis=0), axis=0)).astype(dtype)
+    found = cpa(traces, plaintexts=device.plaintexts, subkeys=[2])["cpa"].subkeys[0]
+    model = WEIGHT[SBOX[device.plaintexts[:, 2] ^ found.best]]
+    assert found.score == pytest.approx(np.corrcoef(model, traces[:, found.sample])[0, 1], 1e-5)
+
+
+@pytest.mark.parametrize(("order", "most"), [("C", 1 << 20), ("F", 20 << 20)])
+def test_no_whole_copy(order, most):
+    rng = np.random.default_rng(1)
+    traces = rng.integers(99, size=(500, 400), dtype=np.int64).repeat(25, axis=0).copy(order)
+    texts = rng.integers(256, size=(len(traces), 16), dtype=np.uint8)
+    tracemalloc.start()
+    cpa(traces, plaintexts=texts, subkeys=[0])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < most < traces.nbytes
+
+
+def test_datasets_maps_and_files(device, tmp_path):
+    expected = cpa(device)["cpa"]
+    arrays = {"traces": device.traces, "plaintexts": device.plaintexts, "key": list(device.key)}
+    np.save(tmp_path / "traces.npy", device.traces)
+    np.save(tmp_path / "texts.npy", device.plaintexts)
+    np.savetxt(tmp_path / "traces.csv", device.traces, delimiter=",")
+    np.savez_compressed(tmp_path / "set.npz", **arrays)
+    scipy.io.savemat(tmp_path / "set.mat", arrays, do_compression=True)
+    device.traces.tofile(tmp_path / "traces.bin")
+    with h5py.File(tmp_path / "set.h5", "w") as file:
+        for name, array in arrays.items():
+            file.create_dataset(name, data=array, compression="gzip")
+    given = {"plaintexts": device.plaintexts, "key": device.key}
+    raw = leakrank.open_set(tmp_path / "traces.bin", raw=device.traces.dtype, length=48)
+    with h5py.File(tmp_path / "set.h5") as file:
+        results = [
+            cpa(file["traces"], plaintexts=file["plaintexts"], key=file["key"]),
+            cpa(np.load(tmp_path / "traces.npy", mmap_mode="r"), **given),
+            cpa(tmp_path / "traces.npy", plaintexts=tmp_path / "texts.npy", key=device.key),
+            cpa(tmp_path / "traces.csv", **given),
+            cpa(raw, **given),
+            *(cpa(leakrank.open_set(tmp_path / f"set.{end}")) for end in ("npz", "mat", "h5")),
+        ]
+    for result in results:
+        np.testing.assert_allclose(result["cpa"].scores, expected.scores, rtol=1e-4)
+        assert result.rank.log2_upper == pytest.approx(expected.rank.log2_upper, abs=1)
+
+
+def test_stored_arrays_index_as_numpy_does(device):
+    lazy = leakrank.simulate("hw", 120, samples=48, noise=3, seed=5, lazy=True).traces
+    at = np.s_
+    for index in [3, -1, at[5:9], at[9:2:-3, 4], at[7, 1::5], at[4:4], at[[1, 5]], at[..., 2]]:
+        assert np.array_equal(lazy[index], device.traces[index])
+    assert np.array_equal(lazy, device.traces)
+
+
+def test_forms_of_keys_and_texts(device):
+    key, expected = device.key, cpa(device).rank
+    rows = np.tile(list(key), (120, 1))
+    forms = [key.hex().upper(), bytearray(key), list(key), np.array(list(key)), rows, rows[:1]]
+    for form in [*forms, np.frombuffer(key, np.int8), [key] * 120]:
+        assert cpa(device.traces, plaintexts=device.plaintexts, key=form).rank == expected
+    texts = [row.tobytes() for row in device.plaintexts]
+    assert cpa(list(device.traces), plaintexts=texts, key=key).rank == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"key": b""}, "1 to 32 bytes"),
+        ({"key": b"short"}, "key"),
+        ({"key": [256] * 16}, "not a byte"),
+        ({"key": 16}, "one row"),
+        ({"key": "no hex"}, "not hex"),
+        ({"plaintexts": np.zeros((5, 16), np.uint8)}, "plaintexts"),
+        ({"plaintexts": np.full((120, 16), 300)}, "not a byte"),
+        ({"rows": (-5, None)}, "negative"),
+        ({"rows": slice(0, 9, 2)}, "without a step"),
+        ({"samples": (0, 49)}, "48"),
+        ({"subkeys": []}, "empty"),
+        ({"target": "rot13"}, "rot13"),
+        ({"bins": "many"}, "many"),
+        ({"poi": 3}, "need a profile"),
+        ({"threads": -1}, "negative"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::leakrank.LeakrankWarning")
+def test_bad_options(device, options, words):
+    with pytest.raises(ValueError, match=words):
+        cpa(device, **options)
+
+
+def test_bad_traces(device, tmp_path):
+    spoiled = device.traces.astype(float)
+    spoiled[7, 9] = np.nan
+    for traces in [spoiled, spoiled[0], spoiled[:0], spoiled + 0j, np.ma.masked_invalid(spoiled)]:
+        with pytest.raises(ValueError, match="trace"):
+            cpa(traces, plaintexts=device.plaintexts)
+    with pytest.raises(OSError, match="absent"):
+        leakrank.open_set(tmp_path / "absent.npy")
+    with pytest.raises(MemoryError):
+        cpa(device, memory=100)
+    with pytest.raises(ValueError, match="overlap"):
+        leakrank.attack(device, rows=(0, 60), profile=device, profile_rows=(59, 120))
+    with pytest.raises(ValueError, match="overlap"):
+        leakrank.attack(device, rows=(59, 120), profile=device, profile_rows=(0, 60))
+    with pytest.raises(ValueError, match="no groups"):
+        leakrank.ttest(device)
+
+
+def test_warnings_name_the_caller():
+    device = leakrank.simulate("hw", 200, samples=32, noise=0.5)
+    with pytest.warns(leakrank.LeakrankWarning, match="probably wrong") as caught:
+        result = cpa(device.traces, plaintexts=device.plaintexts, key=device.key[::-1])
+    assert caught[0].filename == __file__
+    assert result.contradicted_subkeys
+    assert "probably wrong" in result.html()
+    with pytest.warns(leakrank.LeakrankWarning) as caught:
+        result = cpa(device, key=device.key[::-1])
+    assert [str(each.message) for each in caught] == result.warnings
+    assert "given key differs" in result.html()
+    device.traces[3] = 0
+    with pytest.warns(leakrank.LeakrankNote, match="Dropped 1 trace"):
+        assert cpa(device).preprocessing.dead == (1, [3])
+
+
+def test_misread_table():
+    rng = np.random.default_rng(1)
+    table = rng.integers(256, size=(256, 256))
+    texts, key = rng.integers(256, size=(200, 8)), rng.integers(256, size=8)
+    traces = WEIGHT[table[key, texts]] + rng.normal(size=texts.shape)
+    assert cpa(traces, plaintexts=texts, key=key, target=table).rank.log2_upper < 1
+    with pytest.warns(leakrank.LeakrankWarning, match="misread.*transposed"):
+        cpa(traces, plaintexts=texts, key=key, target=table.T)
+
+
+def test_results_show_and_pickle(device):
+    result = cpa(device, plots=True, curve=4)
+    page = result._repr_html_()
+    assert "<svg" in page
+    assert "<table" in page
+    best = result["cpa"].best_key.hex()
+    assert best not in page
+    assert best in result.html(show_key=True)
+    assert max(len(repr(each)) for each in (result, result["cpa"], result.rank, device)) < 100
+    assert pickle.loads(pickle.dumps(result)).html() == page
+    assert repr(leakrank.RankBounds(1.99, 2.01, 1.99, "exact")) == "<rank 2^1.9 to 2^2.1>"
