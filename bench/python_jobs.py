@@ -15,6 +15,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "build" / "python")
 import leakrank
 
 SIDES = ("C", "Python")
+TURNS = 7
 
 
 def attack(bench: Bench) -> tuple[Timing, Timing]:
@@ -38,12 +39,18 @@ def python_rank(table: Array) -> tuple[float, float, float]:
     return seconds / calls, bounds.log2_lower, bounds.log2_upper
 
 
+def best_of_turns(bench: Bench, table: Array) -> Array:
+    """A turn is so short that one disturbance would decide it, so each side's best counts."""
+    turns = [(our_ranks(bench, table[None], "auto")[0], python_rank(table)) for _ in range(TURNS)]
+    return np.asarray(np.min(turns, axis=0))
+
+
 def rank(bench: Bench) -> tuple[Timing, Timing]:
-    """Gives the table on which Python is furthest behind. Each is timed in C, then in Python."""
+    """Gives the table on which Python is furthest behind."""
     tables = tables_of_each_rank(bench)
     # A rank at chance level is warned of, and that is timed too.
     with warnings.catch_warnings(record=True):
-        pairs = [(our_ranks(bench, table[None], "auto")[0], python_rank(table)) for table in tables]
+        pairs = [best_of_turns(bench, table) for table in tables]
     in_c, in_python = np.array(pairs).transpose(1, 0, 2)
     assert np.allclose(in_c[:, 1:], in_python[:, 1:], rtol=0, atol=1e-8)
     ratios = in_python[:, 0] / in_c[:, 0]
