@@ -3,9 +3,13 @@ include(CMakePackageConfigHelpers)
 
 # Installed files go on finding libraries that are outside the system's folders, as on a cluster.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
-set_target_properties(leakrank_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
-install(TARGETS leakrank_cli)
+foreach(program leakrank_cli leakrank_mpi)
+    if(TARGET ${program})
+        set_target_properties(${program} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+        install(TARGETS ${program})
+    endif()
+endforeach()
 install(DIRECTORY include/leakrank TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(FILES README.md TYPE DOC)
