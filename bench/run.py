@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import attack_jobs
 import distinguisher_jobs
 import large_sets
+import mpi_ranks
 import python_jobs
 import rank_jobs
 import streaming
@@ -22,7 +23,7 @@ from job import Bench, Job, Shape, spread
 JOBS = [*attack_jobs.JOBS, *distinguisher_jobs.JOBS, *rank_jobs.JOBS, *python_jobs.JOBS]
 # Jobs without a peer: programs that print their own tables.
 SOLO_JOBS = {"enumerate-nettle": "time_enumerate", "prepared-tables": "time_prepared"}
-NAMES = [*(job.name for job in JOBS), *SOLO_JOBS, "streaming", "large-sets"]
+NAMES = [*(job.name for job in JOBS), *SOLO_JOBS, "streaming", "large-sets", "mpi"]
 PROGRAMS = Path(__file__).resolve().parents[1] / "build" / "bench"
 
 
@@ -46,7 +47,9 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--traces", type=int, help="in place of each job's own number")
-    parser.add_argument("--gigabytes", type=float, default=8, help="of large-sets, in $TMPDIR")
+    parser.add_argument(
+        "--gigabytes", type=float, default=8, help="of large-sets and mpi, in $TMPDIR"
+    )
     options = parser.parse_args()
     for pattern in options.jobs:
         if not any(fnmatch(name, pattern) for name in NAMES):
@@ -74,6 +77,9 @@ def main() -> None:
     if any(fnmatch("large-sets", pattern) for pattern in options.jobs):
         print("\nlarge-sets", flush=True)
         large_sets.run(options.gigabytes, options.threads, options.repeats)
+    if any(fnmatch("mpi", pattern) for pattern in options.jobs):
+        print("\nmpi", flush=True)
+        mpi_ranks.run(options.gigabytes, options.repeats)
 
 
 if __name__ == "__main__":

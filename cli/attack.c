@@ -99,11 +99,17 @@ static lr_status attack_set(const invocation *call, const attack_settings *setti
     report_prepare_attack(call, &settings->data, attacked, &options);
     lr_attack_result result;
     TRY(lr_attack(&attacked->set, attacked->target, &options, &call->resources, &result, error));
+    sentence doubt;
+    if (!delivers(call)) {
+        lr_status status =
+            check_table_reading(attacked, &options, &result, &call->resources, &doubt, error);
+        lr_attack_result_free(&result);
+        return status;
+    }
     /* Neither output is lost to the other's failure. Saving is first, as a closed pipe kills. */
     const char *path = settings->scores_path;
     lr_status saved = path ? save_scores(&result, path, error) : LR_OK;
     saved = saved != LR_OK ? saved : save_attack_data(&result, &settings->data, error);
-    sentence doubt;
     lr_status printed =
         check_table_reading(attacked, &options, &result, &call->resources, &doubt, error);
     if (printed == LR_OK && saved == LR_OK) {

@@ -183,7 +183,7 @@ static lr_status watch_files(const option_table *table, invocation *call, lr_err
         }
     }
     for (const binding *bound = table->bindings; bound < end; bound++) {
-        if (bound->given && bound->option->is_output) {
+        if (bound->given && bound->option->is_output && delivers(call)) {
             TRY(check_output(bound->text, call, NULL, NULL, error));
             TRY(lr_output_check(bound->text, call->keys, call->key_count, error));
             TRY(run_files_add_output(call->files, bound->text, error));
@@ -218,8 +218,11 @@ static lr_status parse_and_run(const cli_command *command, poptContext context, 
         return LR_OK;
     }
     TRY(check_complete(command, table, call, error));
-    TRY(watch_files(table, call, error));
     monitor_start(command->name, call->quiet, &call->resources);
+    if (command->equip) {
+        command->equip(&call->resources);
+    }
+    TRY(watch_files(table, call, error));
     return command->run(call, settings, error);
 }
 

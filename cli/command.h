@@ -6,6 +6,8 @@
 #include "run_files.h"
 #include "values.h"
 
+#include <leakrank/team.h>
+
 typedef struct {
     const char *name;        /* without the dashes; NULL ends a list */
     const char *placeholder; /* for the value, in the help; NULL for a flag */
@@ -49,6 +51,12 @@ typedef struct {
     size_t key_count;
 } invocation;
 
+/* Of the processes that share a job, only the first prints and writes files. */
+static inline bool delivers(const invocation *call)
+{
+    return !call->resources.team || call->resources.team->member == 0;
+}
+
 /* For a command that prints its result and returns LR_OK all the same. The reason then goes to
  * standard error, and the exit status is 3. */
 void gate_fail(const invocation *call, const char *option, const char *reason);
@@ -63,6 +71,7 @@ typedef struct {
     void (*set_defaults)(void *settings); /* on zeroed settings; may be NULL */
     /* LR_BAD_ARGUMENT is bad usage; any other failure is exit status 1. */
     lr_status (*run)(const invocation *call, const void *settings, lr_error *error);
+    void (*equip)(lr_resources *resources); /* adds to them before the run; may be NULL */
 } cli_command;
 
 /* `argv[0]` is the command's name. `failed_gate` is left as it is unless a gate fails. */

@@ -112,6 +112,9 @@ static bool is_standard_output(const char *path)
 lr_status check_output(const char *path, const invocation *call, const set_settings *set,
                        const char *key, lr_error *error)
 {
+    if (!delivers(call)) {
+        return LR_OK; /* the folder need not exist on this node */
+    }
     if (is_standard_output(path)) {
         return FAIL(error, LR_BAD_INPUT, "%s: is also standard output, where the result goes",
                     path);

@@ -1,14 +1,11 @@
-/* The table of commands, and the way from a status to an exit status. */
+/* The table of commands. */
 #include "command.h"
 #include "generate.h"
-#include "monitor.h"
 #include "output.h"
+#include "program.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-enum { EXIT_USAGE = 2, EXIT_GATE = 3 };
 
 /* clang-format off */
 static const cli_command *const commands[] = {
@@ -25,15 +22,6 @@ static const cli_command *const commands[] = {
 };
 /* clang-format on */
 
-static const cli_command *find_command(const char *name)
-{
-    const cli_command *const *command = commands;
-    while (*command && strcmp((*command)->name, name) != 0) {
-        command++;
-    }
-    return *command;
-}
-
 static void print_overview(void)
 {
     puts(PROGRAM_SUMMARY ".\n\n"
@@ -48,18 +36,6 @@ static void print_overview(void)
            "Exit status: " EXIT_STATUS_HELP "\n" ENVIRONMENT_HELP "\n\n"
            "Example:\n  %s\n  leakrank attack demo.npz\n",
            simulate_command.example);
-}
-
-/* The library takes a misspelt name as "scalar", which would only show as a slow run. */
-static lr_status check_instruction_set(lr_error *error)
-{
-    const char *name = getenv("LEAKRANK_ISA");
-    if (name && *name && strcmp(name, "scalar") != 0 && strcmp(name, "avx2") != 0 &&
-        strcmp(name, "avx512") != 0) {
-        return FAIL(error, LR_BAD_ARGUMENT, "LEAKRANK_ISA is '%s', not scalar, avx2 or avx512",
-                    name);
-    }
-    return LR_OK;
 }
 
 static lr_status dispatch(const cli_command *command, int argc, const char **argv,
@@ -86,25 +62,8 @@ static lr_status dispatch(const cli_command *command, int argc, const char **arg
 
 int main(int argc, char **argv)
 {
-    const cli_command *command = argc > 1 ? find_command(argv[1]) : NULL;
+    const cli_command *command = argc > 1 ? find_command(commands, argv[1]) : NULL;
     lr_error error, failed_gate = {""};
     lr_status status = dispatch(command, argc, (const char **)argv, &failed_gate, &error);
-    monitor_finish();
-    if (status == LR_OK) {
-        status = output_flush(&error);
-    }
-    if (status == LR_BAD_ARGUMENT) {
-        print_diagnostic("%s (see 'leakrank %s%s--help')", error.message,
-                         command ? command->name : "", command ? " " : "");
-        return EXIT_USAGE;
-    }
-    if (status != LR_OK) {
-        print_diagnostic("%s", error.message);
-        return EXIT_FAILURE;
-    }
-    if (*failed_gate.message) {
-        print_diagnostic("%s", failed_gate.message);
-        return EXIT_GATE;
-    }
-    return EXIT_SUCCESS;
+    return conclude(command, status, &failed_gate, &error);
 }

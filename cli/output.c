@@ -14,8 +14,18 @@ void set_error(lr_error *error, const char *format, ...)
     va_end(arguments);
 }
 
+static bool muted;
+
+void mute_diagnostics(void)
+{
+    muted = true;
+}
+
 void print_diagnostic(const char *format, ...)
 {
+    if (muted) {
+        return;
+    }
     char line[2 * sizeof(lr_error)];
     va_list arguments;
     va_start(arguments, format);

@@ -20,6 +20,9 @@ __attribute__((format(printf, 2, 3))) void set_error(lr_error *error, const char
 /* One line on standard error, after the program's name. */
 __attribute__((format(printf, 1, 2))) void print_diagnostic(const char *format, ...);
 
+/* For a process that another speaks for. */
+void mute_diagnostics(void);
+
 /* Fails if anything that was printed on standard output did not get there. */
 lr_status output_flush(lr_error *error);
 

@@ -49,6 +49,10 @@ static lr_status measure_set(const invocation *call, const snr_settings *setting
     options.key = measured->key;
     lr_snr_result result;
     TRY(lr_snr(&measured->set, measured->target, &options, &call->resources, &result, error));
+    if (!delivers(call)) {
+        lr_snr_result_free(&result);
+        return LR_OK;
+    }
     lr_status saved = settings->data_path ? save_data(&result, settings->data_path, error) : LR_OK;
     saved = saved != LR_OK ? saved : report_snr(call, &settings->set, measured, &result, error);
     lr_status printed = LR_OK;

@@ -83,7 +83,7 @@ static lr_status open_parts(const invocation *call, const set_settings *set,
                             lr_error *error)
 {
     const char *table = table_file_path(target->name), *model = table_file_path(target->model);
-    if (output) {
+    if (output && delivers(call)) {
         TRY(check_output(output, call, set, target->key, error));
         TRY(lr_output_check(output, (const char *[]){table, model}, 2, error));
     }

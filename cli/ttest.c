@@ -137,7 +137,7 @@ static lr_status test_sets(const invocation *call, const ttest_settings *setting
         TRY(lr_ttest(sets[0].traces, sets[0].groups, &options, &call->resources, &outcome.result,
                      error));
     }
-    lr_status status = deliver(call, settings, &outcome, error);
+    lr_status status = delivers(call) ? deliver(call, settings, &outcome, error) : LR_OK;
     lr_ttest_result_free(&outcome.result);
     return status;
 }

@@ -56,6 +56,7 @@ typedef struct {
      * gives its bytes, even a pipe's, until the callback returns; it is -1 for a file that holds
      * only keys or may go unread. LR_IO_ERROR stops the opening. */
     lr_status (*input)(void *user, const char *path, int descriptor, lr_error *error);
+    const struct lr_team *team; /* NULL, or the processes that share the job: see team.h */
 } lr_resources;
 
 #define LR_DEFAULT_MEMORY ((size_t)1 << 30)

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
+#include "base/team.h"
 #include "evaluate/feed.h"
 
 enum { WIDEST = 4096, BATCH_BYTES = 4 << 20 };
@@ -35,17 +36,18 @@ static lr_status average(lr_feed *feed, const lr_resources *resources, double *m
 lr_status lr_mean_trace(const lr_selection *selection, const lr_resources *resources, double **mean,
                         lr_error *error)
 {
-    lr_range all = selection->samples;
+    lr_range all = selection->samples, own = lr_team_share(resources, all);
     *mean = lr_allocate_zeroed(lr_range_length(all), sizeof **mean);
     lr_status status = *mean ? LR_OK : LR_OUT_OF_MEMORY(error);
-    for (size_t first = all.begin; first < all.end && status == LR_OK; first += WIDEST) {
+    for (size_t first = own.begin; first < own.end && status == LR_OK; first += WIDEST) {
         lr_feed feed = {.traces = selection->traces,
                         .rows = selection->rows,
-                        .samples = {first, lr_min(first + WIDEST, all.end)},
+                        .samples = {first, lr_min(first + WIDEST, own.end)},
                         .unchecked = true};
         feed.batch_rows = BATCH_BYTES / sizeof(double) / lr_range_length(feed.samples);
         status = average(&feed, resources, *mean + (first - all.begin), error);
         lr_feed_close(&feed);
     }
-    return status;
+    LR_TRY(status);
+    return lr_team_unite(resources, *mean, lr_range_length(all) * sizeof **mean, error);
 }

@@ -5,7 +5,9 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
+#include "base/team.h"
 #include "evaluate/feed.h"
+#include "stats/gather.h"
 
 #define MIB ((size_t)1 << 20)
 
@@ -57,15 +59,17 @@ static lr_status make_plan(const lr_scan *scan, const lr_resources *resources, s
     size_t limit = lr_memory_limit(resources);
     unsigned threads = lr_worker_count(resources, lr_max(1, limit / 4 / per_thread));
     size_t overhead = lr_max(common + threads * per_thread, limit / 8);
+    /* A team's member also holds the pilot, and a state on its way to the leader. */
+    size_t copies = lr_team_size(resources) > 1 ? 2 : 1;
     *plan = (scan_plan){preferred_width(scan, threads), preferred_batch_rows(scan),
-                        limit - lr_min(limit, overhead), threads};
+                        (limit - lr_min(limit, overhead)) / copies, threads};
 
     size_t fewest_rows = lr_min(plan->batch_rows, LR_PILOT_TRACES);
     size_t least = feed_bytes(scan, lr_min(plan->width, NARROWEST_BLOCK), fewest_rows) + MIB;
     if (plan->memory < least) {
         return LR_FAIL(error, LR_NO_MEMORY,
                        "%s: too little memory: the job needs more than %zu MiB",
-                       scan->selection.traces->name, lr_divide_up(least + overhead, MIB));
+                       scan->selection.traces->name, lr_divide_up(copies * least + overhead, MIB));
     }
     size_t samples = lr_range_length(scan->selection.samples);
     while (plan->width > NARROWEST_BLOCK &&
@@ -79,7 +83,7 @@ static lr_status make_plan(const lr_scan *scan, const lr_resources *resources, s
     size_t even =
         scan->overlap + lr_divide_up(fresh, lr_divide_up(fresh, plan->width - scan->overlap));
     plan->width = lr_min(plan->width, lr_divide_up(even, LR_LINE) * LR_LINE);
-    return LR_OK;
+    return lr_team_least(resources, &plan->width, error);
 }
 
 typedef struct {
@@ -88,7 +92,7 @@ typedef struct {
     lr_feed feed;
     lr_accumulator *accumulators[LR_SCAN_ACCUMULATORS];
     size_t stop;  /* the next */
-    bool ran_out; /* the state outgrew the memory */
+    bool ran_out; /* the state outgrew the memory, and a narrower block might not */
 } block_run;
 
 static lr_status start_block(block_run *run, lr_matrix first_batch, lr_error *error)
@@ -102,6 +106,19 @@ static lr_status start_block(block_run *run, lr_matrix first_batch, lr_error *er
         }
     }
     return LR_OK;
+}
+
+static void free_accumulators(block_run *run)
+{
+    for (size_t i = 0; i < LR_SCAN_ACCUMULATORS; i++) {
+        lr_accumulator_free(run->accumulators[i]);
+        run->accumulators[i] = NULL;
+    }
+}
+
+static bool can_be_cut(const block_run *run)
+{
+    return lr_range_length(run->feed.samples) > NARROWEST_BLOCK;
 }
 
 static lr_resources share_of(const block_run *run, const lr_accumulator *accumulator)
@@ -135,7 +152,7 @@ static lr_status add_rows(block_run *run, const lr_feed_slot *batch, lr_range ro
         if (status == LR_BAD_INPUT || status == LR_NO_MEMORY) {
             lr_error_prefix(error, "%s", culprit->name);
         }
-        run->ran_out = status == LR_NO_MEMORY;
+        run->ran_out = status == LR_NO_MEMORY && can_be_cut(run);
         LR_TRY(status);
     }
     return LR_OK;
@@ -187,6 +204,88 @@ static lr_status accumulate(block_run *run, lr_error *error)
     }
 }
 
+/* Adds this member's share of a stretch of traces. */
+static lr_status add_share(block_run *run, lr_range stretch, lr_error *error)
+{
+    lr_feed feed = run->feed;
+    feed.rows = lr_team_share(&run->resources, stretch);
+    lr_status status = lr_feed_open(&feed, error);
+    while (status == LR_OK) {
+        const lr_feed_slot *batch;
+        status = lr_feed_next(&feed, &batch, error);
+        if (status != LR_OK || !batch) {
+            break;
+        }
+        size_t done = (batch->rows.begin - feed.rows.begin) * lr_team_size(&run->resources);
+        report_progress(run, lr_min(stretch.begin + done, stretch.end));
+        status = add_rows(run, batch, (lr_range){0, batch->traces.rows}, error);
+    }
+    lr_feed_close(&feed);
+    return status;
+}
+
+/* If one member has run out of memory, all come to know it. */
+static lr_status merge_shares(block_run *run, lr_error *error)
+{
+    for (size_t i = 0; i < LR_SCAN_ACCUMULATORS; i++) {
+        if (run->accumulators[i]) {
+            lr_resources share = share_of(run, run->accumulators[i]);
+            bool ran_out = run->ran_out;
+            run->ran_out = false; /* until the exchange has succeeded */
+            LR_TRY(lr_gather_state(run->accumulators[i], &share, &ran_out, error));
+            if (ran_out && !can_be_cut(run)) {
+                lr_error_prefix(error, "%s", run->feed.traces->name);
+                return LR_NO_MEMORY;
+            }
+            run->ran_out = ran_out;
+        }
+    }
+    bool any = run->ran_out;
+    lr_status status = lr_team_unite(&run->resources, &any, sizeof any, error);
+    run->ran_out = status == LR_OK && any;
+    return run->ran_out ? LR_NO_MEMORY : status;
+}
+
+/* The leader's accumulators run on from stop to stop; the others' hold one stretch. */
+static lr_status add_stretches(block_run *run, lr_matrix pilot, lr_error *error)
+{
+    const lr_scan *scan = run->scan;
+    bool leads = lr_team_leads(&run->resources);
+    lr_range stretch = {0, scan->selection.rows.begin};
+    for (size_t stop = 0; stop < scan->stop_count; stop++) {
+        stretch = (lr_range){stretch.end, scan->selection.rows.begin + scan->stops[stop]};
+        if (stop == 0 || !leads) {
+            free_accumulators(run);
+            LR_TRY(start_block(run, pilot, error));
+        }
+        lr_status status = add_share(run, stretch, error);
+        LR_TRY(run->ran_out ? LR_OK : status);
+        LR_TRY(merge_shares(run, error));
+        if (leads) {
+            LR_TRY(scan->collect(scan->job, stop, run->accumulators, &run->resources, error));
+        }
+    }
+    return LR_OK;
+}
+
+static lr_status accumulate_in_team(block_run *run, lr_error *error)
+{
+    lr_feed feed = run->feed;
+    feed.texts = NULL;
+    feed.batch_rows = lr_min(lr_range_length(feed.rows), LR_PILOT_TRACES);
+    feed.rows.end = feed.rows.begin + feed.batch_rows;
+    const lr_feed_slot *pilot = NULL;
+    lr_status status = lr_feed_open(&feed, error);
+    if (status == LR_OK) {
+        status = lr_feed_next(&feed, &pilot, error);
+    }
+    if (status == LR_OK) {
+        status = add_stretches(run, pilot->traces, error);
+    }
+    lr_feed_close(&feed);
+    return status;
+}
+
 /* Sets `*too_wide` if a narrower block might succeed. */
 static lr_status run_block(const lr_scan *scan, const scan_plan *plan, lr_range samples,
                            const lr_resources *resources, bool *too_wide, lr_error *error)
@@ -204,16 +303,15 @@ static lr_status run_block(const lr_scan *scan, const scan_plan *plan, lr_range 
     run.resources.threads = plan->threads;
     run.resources.memory =
         plan->memory - feed_bytes(scan, lr_range_length(samples), plan->batch_rows);
-    lr_status status = accumulate(&run, error);
+    lr_status status =
+        lr_team_size(resources) > 1 ? accumulate_in_team(&run, error) : accumulate(&run, error);
     lr_feed_close(&run.feed);
-    *too_wide = run.ran_out && lr_range_length(samples) > NARROWEST_BLOCK;
-    for (size_t i = 0; i < LR_SCAN_ACCUMULATORS; i++) {
-        lr_accumulator_free(run.accumulators[i]);
-    }
+    *too_wide = run.ran_out;
+    free_accumulators(&run);
     return status;
 }
 
-lr_status lr_scan_run(const lr_scan *scan, const lr_resources *resources, lr_error *error)
+static lr_status run_blocks(const lr_scan *scan, const lr_resources *resources, lr_error *error)
 {
     scan_plan plan;
     LR_TRY(make_plan(scan, resources, &plan, error));
@@ -234,6 +332,30 @@ lr_status lr_scan_run(const lr_scan *scan, const lr_resources *resources, lr_err
     return LR_OK;
 }
 
+/* Sharing traces makes for long reads, but every state then passes through memory several times
+ * at each stop, and the leader scores alone. That pays only where the data are far larger. */
+static bool shares_samples(const lr_scan *scan, size_t members)
+{
+    enum { PASSES = 16 };
+    size_t data_bytes = lr_range_length(scan->selection.rows) / members *
+                        lr_type_size(scan->selection.traces->type);
+    return lr_range_length(scan->selection.samples) / members >= LR_LINE &&
+           data_bytes / PASSES / scan->stop_count < scan->state_bytes;
+}
+
+lr_status lr_scan_run(const lr_scan *scan, const lr_resources *resources, lr_error *error)
+{
+    if (!shares_samples(scan, lr_team_size(resources))) {
+        return run_blocks(scan, resources, error);
+    }
+    lr_scan part = *scan;
+    lr_range *samples = &part.selection.samples;
+    *samples = lr_team_share(resources, (lr_range){samples->begin, samples->end - scan->overlap});
+    samples->end += scan->overlap;
+    lr_resources apart = lr_team_apart(resources);
+    return run_blocks(&part, &apart, error);
+}
+
 lr_status lr_scan_reserve(const lr_source *traces, size_t samples, size_t series,
                           const lr_resources *resources, double **values, lr_resources *rest,
                           lr_error *error)
@@ -246,6 +368,6 @@ lr_status lr_scan_reserve(const lr_source *traces, size_t samples, size_t series
     }
     *rest = resources ? *resources : (lr_resources){0};
     rest->memory = lr_memory_limit(resources) - bytes;
-    *values = lr_allocate(bytes, 1);
+    *values = lr_allocate_zeroed(bytes, 1);
     return *values ? LR_OK : LR_OUT_OF_MEMORY(error);
 }

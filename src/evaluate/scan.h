@@ -1,6 +1,9 @@
 /* Runs accumulators over a set within the memory limit. The samples are taken a block at a time,
  * and each block's accumulators see all the traces, so every sample is read once, unless it
- * lies in an overlap. */
+ * lies in an overlap.
+ *
+ * A team shares out the samples, or else the traces, whose accumulators the leader then merges.
+ * Either way only one member collects a block, so the job must bring the results together. */
 #ifndef LR_EVALUATE_SCAN_H
 #define LR_EVALUATE_SCAN_H
 
@@ -28,7 +31,7 @@ typedef struct {
 
 lr_status lr_scan_run(const lr_scan *scan, const lr_resources *resources, lr_error *error);
 
-/* Allocates `series` rows of doubles, one for each sample, and leaves the rest of the memory. */
+/* Allocates `series` rows of zeros, one for each sample, and leaves the rest of the memory. */
 lr_status lr_scan_reserve(const lr_source *traces, size_t samples, size_t series,
                           const lr_resources *resources, double **values, lr_resources *rest,
                           lr_error *error);

@@ -6,6 +6,7 @@
 #include "evaluate/distinguishers.h"
 #include "evaluate/scan.h"
 #include "stats/counts.h"
+#include "stats/gather.h"
 #include "stats/peaks.h"
 #include "stats/products.h"
 #include "stats/sums.h"
@@ -201,8 +202,11 @@ lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr
         stages += !choice->items[i % choice->count]->scorer;
     }
     stage now = {job->resources ? *job->resources : (lr_resources){0}, 0, 1 / (double)stages};
-    lr_resources resources = {now.caller.threads, now.caller.memory, stage_is_interrupted,
-                              report_stage, .user = &now};
+    lr_resources resources = now.caller;
+    resources.interrupted = stage_is_interrupted;
+    resources.progress = report_stage;
+    resources.input = NULL; /* it would get the wrong `user` */
+    resources.user = &now;
     lr_scoring_job staged = *job;
     staged.resources = &resources;
     LR_TRY(run_passes(&staged, choice, scores, error));
@@ -210,12 +214,15 @@ lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr
     for (size_t i = 0; i < count; i++) {
         const lr_distinguisher *chosen = choice->items[i % choice->count];
         if (chosen->scorer) {
+            LR_TRY(lr_gather_peaks(&scores[i], &resources, error));
             chosen->scorer->finish(job->target, &settings, job->points[i / choice->count],
                                    &scores[i]);
         } else {
             now.done += now.share;
             LR_TRY(score_alone(&staged, chosen, i / choice->count, &scores[i], error));
         }
+        /* Logarithms may round differently on another member's CPU. */
+        LR_TRY(lr_broadcast_scores(&scores[i], &resources, error));
     }
     return LR_OK;
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/sizes.h"
+#include "base/team.h"
 #include "evaluate/preprocessed.h"
 #include "evaluate/scan.h"
 #include "stats/chance.h"
@@ -226,7 +227,12 @@ static lr_status measure_view(void *shared, const lr_signal_view *view,
                     .create = create,
                     .collect = collect,
                     .job = job};
-    return lr_scan_run(&scan, &rest, error);
+    LR_TRY(lr_scan_run(&scan, &rest, error));
+    /* So far these hold only their numbers of classes. */
+    LR_TRY(lr_team_unite(resources, result->subkeys, sizeof result->subkeys, error));
+    return lr_team_unite(resources, result->mean,
+                         (1 + subkeys) * lr_range_length(selection.samples) * sizeof(double),
+                         error);
 }
 
 lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_options *options,

@@ -2,6 +2,7 @@
 #include "base/join.h"
 #include "base/matrix.h"
 #include "base/sizes.h"
+#include "base/team.h"
 #include "evaluate/preprocessed.h"
 #include "evaluate/scan.h"
 #include "stats/chance.h"
@@ -126,7 +127,10 @@ static lr_status test_view(void *shared, const lr_signal_view *view, const lr_re
         .create = create,
         .collect = collect,
         .job = job};
-    return lr_scan_run(&scan, &rest, error);
+    LR_TRY(lr_scan_run(&scan, &rest, error));
+    LR_TRY(lr_team_unite(resources, result->group_sizes, sizeof result->group_sizes, error));
+    return lr_team_unite(resources, result->mean,
+                         (1 + job->order) * lr_range_length(view->samples) * sizeof(double), error);
 }
 
 static lr_status run(lr_selection selection, const lr_ttest_options *options,

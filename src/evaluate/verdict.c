@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "base/team.h"
 #include "evaluate/curve.h"
 #include "evaluate/distinguishers.h"
 #include "evaluate/judge.h"
@@ -51,6 +52,7 @@ static lr_status judge_all(const lr_scoring_job *job, const lr_choice *choice,
         one->distinguisher = choice->items[i]->name;
         one->statistic = choice->items[i]->statistic;
         LR_TRY(lr_judge(job->target, key, bits, job->resources, one, error));
+        LR_TRY(lr_team_broadcast(job->resources, &one->rank, sizeof one->rank, error));
         if (one->curve) {
             one->curve[point] = (lr_curve_point){job->points[point], one->rank};
         }

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "base/team.h"
 #include "joint/refine.h"
 #include "stats/peaks.h"
 
@@ -75,7 +76,9 @@ static lr_status run(lr_search *search, size_t memory, lr_scores *scores, lr_err
     double rival = cpa_evidence(job, scores);
     double needed = fmax(rival / 2, log((double)search->windows) + 2);
     bool leak_apart = rival > DECISIVE && search->fit.evidence < rival / 4;
-    if (lr_joint_applies(job) && isfinite(search->fit.evidence) && !leak_apart) {
+    bool promising = lr_joint_applies(job) && isfinite(search->fit.evidence) && !leak_apart;
+    LR_TRY(lr_team_broadcast(job->resources, &promising, sizeof promising, error));
+    if (promising) {
         LR_TRY(lr_search_widths(search, error));
     }
     bool fitted = search->whitened.axes > 0;

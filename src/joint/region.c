@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
+#include "base/team.h"
 #include "evaluate/scan.h"
 #include "stats/covariance.h"
 
@@ -77,7 +78,8 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
     return status;
 }
 
-lr_status lr_region_load(lr_region *region, lr_range samples, lr_scores *cpa_peaks, lr_error *error)
+lr_status lr_region_load(lr_region *region, lr_range samples, lr_scores *cpa_peaks,
+                         const lr_resources *resources, lr_error *error)
 {
     const lr_scoring_job *job = region->job;
     loading self = {.region = region, .cpa_peaks = cpa_peaks};
@@ -92,7 +94,16 @@ lr_status lr_region_load(lr_region *region, lr_range samples, lr_scores *cpa_pea
     };
     scan.selection.rows.end = scan.selection.rows.begin + region->traces;
     scan.selection.samples = region->samples = samples;
-    return lr_scan_run(&scan, job->resources, error);
+    size_t scale_bytes = lr_range_length(samples) * sizeof *region->scales;
+    size_t score_bytes =
+        region->subkeys * region->guesses * lr_range_length(samples) * sizeof *region->scores;
+    if (lr_team_size(resources) > 1) {
+        memset(region->scales, 0, scale_bytes);
+        memset(region->scores, 0, score_bytes);
+    }
+    LR_TRY(lr_scan_run(&scan, resources, error));
+    LR_TRY(lr_team_unite(resources, region->scales, scale_bytes, error));
+    return lr_team_unite(resources, region->scores, score_bytes, error);
 }
 
 static void standardise(lr_matrix rows, const double *scales, bool first, double *centres,

@@ -13,9 +13,10 @@ typedef struct {
     double *scales; /* 1 / each sample's deviation; 0 if it is flat */
 } lr_region;
 
-/* The arrays must have room. Also offers the samples to CPA's peaks, unless those are NULL. */
+/* The arrays must have room. Also offers the samples to CPA's peaks, unless those are NULL.
+ * All members of a team get the region, but each sample is offered on only one of them. */
 lr_status lr_region_load(lr_region *region, lr_range samples, lr_scores *cpa_peaks,
-                         lr_error *error);
+                         const lr_resources *resources, lr_error *error);
 
 /* `block` is (rows, samples), starting at that trace of the job's. */
 typedef void lr_region_visitor(void *context, const float *block, size_t first_trace, size_t rows);

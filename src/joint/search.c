@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
+#include "base/team.h"
+#include "stats/gather.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -106,26 +108,79 @@ static lr_status try_windows(lr_search *search, lr_error *error)
     return status;
 }
 
+typedef struct {
+    lr_fit fit;
+    lr_range window;
+    size_t windows;
+} best_window;
+
+/* Of equal ones the first in the trace, as if one member had tried them all. */
+static void keep_best_window(void *into, const void *from, size_t count)
+{
+    (void)count;
+    best_window *ours = into;
+    const best_window *theirs = from;
+    size_t windows = ours->windows + theirs->windows;
+    if (theirs->fit.evidence > ours->fit.evidence ||
+        (theirs->fit.evidence == ours->fit.evidence && theirs->window.begin < ours->window.begin)) {
+        *ours = *theirs;
+    }
+    ours->windows = windows;
+}
+
+static lr_status agree_on_window(lr_search *search, lr_error *error)
+{
+    best_window best = {search->fit, search->window, search->windows};
+    LR_TRY(lr_team_combine(search->region.job->resources, &best, 1, sizeof best, keep_best_window,
+                           error));
+    search->fit = best.fit;
+    search->window = best.window;
+    search->windows = best.windows;
+    return LR_OK;
+}
+
+/* A team's members take the regions in turn. If there are too few to keep them evenly busy, they
+ * read each one together. */
+static lr_status try_regions(lr_search *search, size_t width, lr_scores *cpa_peaks, lr_error *error)
+{
+    lr_region *region = &search->region;
+    const lr_resources *resources = region->job->resources;
+    lr_resources apart = lr_team_apart(resources);
+    lr_range all = region->job->selection.samples;
+    size_t members = lr_team_size(resources), step = width - window_width(search) / 2;
+    size_t count =
+        lr_range_length(all) > width ? 1 + lr_divide_up(lr_range_length(all) - width, step) : 1;
+    bool together = members == 1 || count < 2 * members;
+    for (size_t i = 0; i < count; i++) {
+        lr_range samples = {all.begin + i * step, lr_min(all.begin + i * step + width, all.end)};
+        bool own = i % members == lr_team_member(resources);
+        if (own || together) {
+            LR_TRY(
+                lr_region_load(region, samples, cpa_peaks, together ? resources : &apart, error));
+        }
+        LR_TRY(own ? try_windows(search, error) : LR_OK);
+        lr_report_progress(search->progress,
+                           (double)(samples.end - all.begin) / (double)lr_range_length(all));
+    }
+    if (!together) {
+        region->samples = (lr_range){0}; /* so that all will load the best one */
+    }
+    return LR_OK;
+}
+
 lr_status lr_search_windows(lr_search *search, lr_scores *cpa_peaks, lr_error *error)
 {
     lr_region *region = &search->region;
-    lr_range all = region->job->selection.samples;
-    size_t width = lr_min(search->widest, lr_range_length(all));
+    size_t width = lr_min(search->widest, lr_range_length(region->job->selection.samples));
     search->fit.evidence = -INFINITY;
     region->scores = lr_allocate(region->subkeys * region->guesses * width, sizeof *region->scores);
     region->scales = lr_allocate(width, sizeof *region->scales);
     if (!region->scores || !region->scales) {
         return LR_OUT_OF_MEMORY(error);
     }
-    for (size_t first = all.begin; region->samples.end < all.end;
-         first += width - window_width(search) / 2) {
-        LR_TRY(lr_region_load(region, (lr_range){first, lr_min(first + width, all.end)}, cpa_peaks,
-                              error));
-        LR_TRY(try_windows(search, error));
-        lr_report_progress(search->progress, (double)(region->samples.end - all.begin) /
-                                                 (double)lr_range_length(all));
-    }
-    return LR_OK;
+    LR_TRY(try_regions(search, width, cpa_peaks, error));
+    LR_TRY(lr_gather_peaks(cpa_peaks, region->job->resources, error));
+    return agree_on_window(search, error);
 }
 
 /* Where the believed guesses' scores add up to most. */
@@ -221,7 +276,10 @@ lr_status lr_search_widths(lr_search *search, lr_error *error)
     lr_range samples = around((search->window.begin + search->window.end) / 2, search->widest,
                               region->job->selection.samples);
     if (samples.begin != region->samples.begin || samples.end != region->samples.end) {
-        LR_TRY(lr_region_load(region, samples, NULL, error));
+        LR_TRY(lr_region_load(region, samples, NULL, region->job->resources, error));
+    }
+    if (!lr_team_leads(region->job->resources)) {
+        return LR_OK;
     }
     size_t width = lr_range_length(samples);
     float *correlations = lr_allocate(width * width, sizeof *correlations);

@@ -17,10 +17,12 @@ typedef struct {
 
 size_t lr_search_bytes(size_t subkeys, size_t guesses, size_t widest);
 
-/* Slides a window over the whole trace, and offers every sample to CPA's peaks on the way. */
+/* Slides a window over the whole trace, and offers every sample to CPA's peaks on the way.
+ * All members of a team end with the same window and peaks. */
 lr_status lr_search_windows(lr_search *search, lr_scores *cpa_peaks, lr_error *error);
 
-/* Tries ever wider parts around the best window, and leaves the best one whitened. */
+/* Tries ever wider parts around the best window, and leaves the best one whitened. In a team
+ * only the leader does; the others help to read. */
 lr_status lr_search_widths(lr_search *search, lr_error *error);
 
 void lr_search_free(lr_search *search);

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
+#include "base/team.h"
 #include "signal/chunks.h"
 #include "signal/correlator.h"
 
@@ -54,12 +55,12 @@ static void accumulate(const double *values, size_t count, moments *out)
 typedef struct {
     lr_source *traces;
     const lr_alignment_reference *reference;
-    lr_range rows;
-    size_t length;    /* of the window */
-    size_t earliest;  /* lag i is a shift of i - earliest */
-    size_t lags;      /* all of which leave half the window inside the trace */
-    lr_range columns; /* that are searched */
-    lr_range present; /* where those lie, counted from the window's start at lag 0 */
+    lr_range rows, own; /* all, and this member's share */
+    size_t length;      /* of the window */
+    size_t earliest;    /* lag i is a shift of i - earliest */
+    size_t lags;        /* all of which leave half the window inside the trace */
+    lr_range columns;   /* that are searched */
+    lr_range present;   /* where those lie, counted from the window's start at lag 0 */
     lr_correlator correlator;
     moments *reference_moments;
     double *room; /* WORKER_ARRAYS of the correlator's size + 1, for each worker */
@@ -139,7 +140,7 @@ static lr_status match_chunk(void *user, lr_matrix chunk, size_t first_row, lr_e
     self->chunk = chunk;
     self->chunk_row = first_row - self->rows.begin;
     lr_report_progress(&self->resources,
-                       (double)self->chunk_row / (double)lr_range_length(self->rows));
+                       (double)(first_row - self->own.begin) / (double)lr_range_length(self->own));
     return lr_parallel(&self->resources, lr_divide_up(chunk.rows, 2), match_two, self, error);
 }
 
@@ -166,7 +167,7 @@ static lr_status match_all(search *self, lr_error *error)
     accumulate(self->reference->values, self->length, self->reference_moments);
     /* An even number, so that the same traces share a transform with any number of threads. */
     size_t pairs = lr_max(workers, lr_chunk_rows(self->traces, lr_range_length(self->columns)));
-    return lr_read_chunks(self->traces, self->rows, self->columns, 2 * pairs, NULL, match_chunk,
+    return lr_read_chunks(self->traces, self->own, self->columns, 2 * pairs, NULL, match_chunk,
                           self, error);
 }
 
@@ -222,6 +223,30 @@ static lr_status reject_outliers(const search *self, float *scratch, double *mat
     return LR_OK;
 }
 
+/* Whole pairs, so that the same traces share a transform in a team of any size. */
+static lr_range share_pairs(const lr_resources *resources, lr_range rows)
+{
+    lr_range pairs =
+        lr_team_share(resources, (lr_range){0, lr_divide_up(lr_range_length(rows), 2)});
+    return (lr_range){lr_min(rows.begin + 2 * pairs.begin, rows.end),
+                      lr_min(rows.begin + 2 * pairs.end, rows.end)};
+}
+
+static lr_status find_shifts(search *self, double *match, lr_error *error)
+{
+    const lr_resources *resources = &self->resources;
+    size_t count = lr_range_length(self->rows);
+    memset(self->shifts, 0, count * sizeof *self->shifts);
+    LR_TRY(match_all(self, error));
+    LR_TRY(lr_team_unite(resources, self->shifts, count * sizeof *self->shifts, error));
+    LR_TRY(lr_team_unite(resources, self->matches, count * sizeof *self->matches, error));
+    if (lr_team_leads(resources)) {
+        LR_TRY(reject_outliers(self, self->matches + count, match, error));
+    }
+    LR_TRY(lr_team_broadcast(resources, match, sizeof *match, error));
+    return lr_team_broadcast(resources, self->shifts, count * sizeof *self->shifts, error);
+}
+
 lr_status lr_align(lr_source *traces, lr_range rows, const lr_alignment_reference *reference,
                    size_t max_shift, const lr_resources *resources, int32_t *shifts, double *match,
                    lr_error *error)
@@ -236,18 +261,16 @@ lr_status lr_align(lr_source *traces, lr_range rows, const lr_alignment_referenc
     search self = {.traces = traces,
                    .reference = reference,
                    .rows = rows,
+                   .own = share_pairs(resources, rows),
                    .length = length,
                    .earliest = earliest,
                    .lags = earliest + latest + 1,
                    .columns = columns,
                    .present = {missing, missing + lr_range_length(columns)},
-                   .matches = lr_allocate(count, 2 * sizeof(float)),
+                   .matches = lr_allocate_zeroed(count, 2 * sizeof(float)),
                    .resources = resources ? *resources : (lr_resources){0}};
     self.shifts = shifts;
-    lr_status status = self.matches ? match_all(&self, error) : LR_OUT_OF_MEMORY(error);
-    if (status == LR_OK) {
-        status = reject_outliers(&self, self.matches + count, match, error);
-    }
+    lr_status status = self.matches ? find_shifts(&self, match, error) : LR_OUT_OF_MEMORY(error);
     lr_correlator_free(&self.correlator);
     free(self.reference_moments);
     free(self.room);

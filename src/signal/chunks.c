@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
+#include "base/team.h"
 #include "stats/samples.h"
 
 #include <math.h>
@@ -72,6 +73,13 @@ static lr_status add_chunk(void *user, lr_matrix chunk, size_t first_row, lr_err
     return LR_OK;
 }
 
+static void add_doubles(void *into, const void *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        ((double *)into)[i] += ((const double *)from)[i];
+    }
+}
+
 lr_status lr_column_means(lr_source *source, lr_range rows, lr_range columns, bool checked,
                           const lr_resources *resources, double *means, lr_error *error)
 {
@@ -85,8 +93,13 @@ lr_status lr_column_means(lr_source *source, lr_range rows, lr_range columns, bo
     }
     column_sums self = {checked ? source : NULL, columns.begin, room, room + width,
                         room + 2 * width};
-    lr_status status = lr_read_chunks(source, rows, columns, lr_chunk_rows(source, width),
-                                      resources, add_chunk, &self, error);
+    lr_status status =
+        lr_read_chunks(source, lr_team_share(resources, rows), columns,
+                       lr_chunk_rows(source, width), resources, add_chunk, &self, error);
+    if (status == LR_OK) { /* the sums and the counts */
+        status =
+            lr_team_combine(resources, self.sums, 2 * width, sizeof(double), add_doubles, error);
+    }
     for (size_t i = 0; i < width; i++) {
         means[i] = self.sums[i] / fmax(self.counts[i], 1);
     }

@@ -21,7 +21,7 @@ lr_status lr_chunk_check(const lr_source *source, lr_matrix chunk, size_t first_
                          size_t first_column, lr_error *error);
 
 /* Each column's mean over the rows in which it is not NaN, or 0 if there are none. With `checked`,
- * NaN is refused instead. */
+ * NaN is refused instead. A team shares out the rows. */
 lr_status lr_column_means(lr_source *source, lr_range rows, lr_range columns, bool checked,
                           const lr_resources *resources, double *means, lr_error *error);
 

@@ -4,6 +4,7 @@
 #include "base/matrix.h"
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "base/team.h"
 #include "signal/chunks.h"
 
 #include <math.h>
@@ -79,10 +80,11 @@ static lr_status note_chunk(void *user, lr_matrix chunk, size_t first_row, lr_er
 static lr_status read_unknown(lr_watch *self, lr_range columns, const lr_resources *resources,
                               lr_error *error)
 {
-    size_t count = lr_range_length(self->rows), before = self->rows.begin;
+    size_t before = self->rows.begin;
+    lr_range own = lr_team_share(resources, (lr_range){0, lr_range_length(self->rows)});
     size_t step = lr_chunk_rows(self->inner, lr_range_length(columns));
-    for (size_t row = 0; row < count; row += step) {
-        size_t length = lr_min(step, count - row);
+    for (size_t row = own.begin; row < own.end; row += step) {
+        size_t length = lr_min(step, own.end - row);
         const uint8_t *first = memchr(self->states + row, LR_ROW_UNKNOWN, length);
         const uint8_t *last = memrchr(self->states + row, LR_ROW_UNKNOWN, length);
         if (first) {
@@ -192,10 +194,14 @@ lr_status lr_watch_settle(lr_watch *watch, const lr_resources *resources, bool *
                               inner->resident_stride},
                   0);
     }
+    size_t count = lr_range_length(watch->rows);
+    LR_TRY(lr_team_unite(resources, watch->states, count, error));
     size_t probed = lr_min(inner->columns, PROBED_SAMPLES), first = (inner->columns - probed) / 2;
     LR_TRY(read_unknown(watch, (lr_range){first, first + probed}, resources, error));
     LR_TRY(read_unknown(watch, (lr_range){0, inner->columns}, resources, error));
-    return memchr(watch->states, LR_ROW_CONSTANT, lr_range_length(watch->rows))
-               ? judge_constants(watch, resources, dead, error)
-               : LR_OK;
+    LR_TRY(lr_team_unite(resources, watch->states, count, error));
+    if (lr_team_leads(resources) && memchr(watch->states, LR_ROW_CONSTANT, count)) {
+        LR_TRY(judge_constants(watch, resources, dead, error));
+    }
+    return lr_team_broadcast(resources, dead, sizeof *dead, error);
 }

@@ -18,7 +18,7 @@ typedef struct {
 lr_watch lr_watch_of(lr_source *inner, lr_range rows, uint8_t *states);
 
 /* Reads what it takes to leave no row unknown. `*dead` says whether there are constant rows that
- * the others show to be faults. */
+ * the others show to be faults. A team pools what its members have seen, and shares the rest. */
 lr_status lr_watch_settle(lr_watch *watch, const lr_resources *resources, bool *dead,
                           lr_error *error);
 

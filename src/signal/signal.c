@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/range.h"
 #include "base/sizes.h"
+#include "base/team.h"
 #include "signal/align.h"
 #include "signal/chunks.h"
 #include "signal/dead.h"
@@ -243,10 +244,26 @@ static lr_status transform(lr_signal *self, const lr_signal *like, const lr_reso
     return LR_OK;
 }
 
+/* A node may hold an older copy, or see a folder while it is being filled. */
+static lr_status check_team_agrees(const lr_source *traces, const lr_resources *resources,
+                                   lr_error *error)
+{
+    size_t shape[] = {traces->rows, traces->columns, traces->type};
+    LR_TRY(lr_team_broadcast(resources, shape, sizeof shape, error));
+    if (shape[0] != traces->rows || shape[1] != traces->columns || shape[2] != traces->type) {
+        return LR_FAIL(
+            error, LR_BAD_INPUT, "%s: is %zu x %zu %s to process %u, but %zu x %zu %s to process 0",
+            traces->name, traces->rows, traces->columns, lr_type_name(traces->type),
+            lr_team_member(resources), shape[0], shape[1], lr_type_name((lr_type)shape[2]));
+    }
+    return LR_OK;
+}
+
 static lr_status start(lr_signal *self, const lr_signal_options *options, const lr_signal *like,
                        const lr_resources *resources, lr_error *error)
 {
     lr_source *traces = self->original.traces;
+    LR_TRY(check_team_agrees(traces, resources, error));
     LR_TRY(lr_range_resolve(traces->name, "traces", traces->rows, &self->rows, error));
     LR_TRY(lr_range_resolve(traces->name, "samples", traces->columns, &self->samples, error));
     size_t count = lr_range_length(self->rows);

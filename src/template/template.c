@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
+#include "base/team.h"
 #include "template/match.h"
 
 #include <stdlib.h>
@@ -125,6 +126,9 @@ lr_status lr_template_score(const lr_scoring_job *job, lr_scores *scores, lr_err
     lr_scoring_job own = *job;
     own.resources = &resources;
 
+    if (!lr_team_leads(job->resources)) {
+        return LR_OK; /* the leader's scores will reach this member */
+    }
     attack *self = calloc(1, sizeof *self);
     if (!self) {
         return LR_OUT_OF_MEMORY(error);

@@ -1,0 +1,17 @@
+/* How each of the executables starts and ends. */
+#ifndef CLI_PROGRAM_H
+#define CLI_PROGRAM_H
+
+#include "command.h"
+
+/* In a list that ends with NULL; returns NULL if there is none of that name. */
+const cli_command *find_command(const cli_command *const *commands, const char *name);
+
+lr_status check_instruction_set(lr_error *error);
+
+/* Flushes the result, prints the error or the failed gate, and returns the exit status. `command`
+ * may be NULL. */
+int conclude(const cli_command *command, lr_status status, const lr_error *failed_gate,
+             lr_error *error);
+
+#endif

@@ -1,0 +1,217 @@
+"""leakrank-mpi against leakrank, with all ranks on this machine."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from aes import SBOX
+from attacks import KEY, leaky_set, save_set
+from support import EXECUTABLE, SANITIZED, run, run_json
+
+PROGRAM = Path(EXECUTABLE).with_name("leakrank-mpi")
+MPIRUN = shlex.split(
+    "mpirun --quiet --allow-run-as-root --host localhost:3 --oversubscribe --bind-to none"
+    " --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo"
+    " --mca odls_base_sigkill_timeout 0"
+)
+
+pytestmark = pytest.mark.skipif(
+    not PROGRAM.exists() and (SANITIZED or not os.environ.get("CI")), reason="built without MPI"
+)
+
+
+def mpi(ranks, *arguments, status=0, shell=None):
+    """`shell` is a script that starts each rank, as "$@", and knows it as $RANK."""
+    under = ["sh", "-c", f"RANK=$OMPI_COMM_WORLD_RANK; {shell}", "sh"] if shell else []
+    command = [str(word) for word in (*MPIRUN, "-n", ranks, *under, PROGRAM, *arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def assert_same(folder, ranks, *arguments, rtol=0, status=0, **options):
+    """Compares the saved numbers and, if they are to be identical, all that is printed."""
+    saved = folder / "saved.npy"
+    arguments += ("--json", "--save-scores" if arguments[0] == "attack" else "--save-data", saved)
+    alone = run(*arguments, status=status)
+    expected = np.load(saved)
+    for count in ranks:
+        saved.unlink()
+        shared = mpi(count, *arguments, status=status, **options)
+        assert shared.stderr == alone.stderr
+        if rtol:
+            assert_allclose(np.load(saved), expected, rtol=rtol, atol=rtol)
+        else:
+            assert_array_equal(np.load(saved), expected)
+            assert shared.stdout == alone.stdout
+    return json.loads(shared.stdout)
+
+
+def assert_fails(folder, *arguments, naming, status=1, **options):
+    before = set(folder.iterdir())
+    done = mpi(3, *arguments, "--save-scores", folder / "scores.npy", status=status, **options)
+    assert done.stdout == ""
+    errors = [line for line in done.stderr.splitlines() if line.startswith("leakrank:")]
+    assert len(errors) == 1, done.stderr
+    assert naming in errors[0]
+    assert set(folder.iterdir()) == before
+
+
+def integer_set(traces, samples):
+    values, texts = leaky_set(traces, samples, noise=4)
+    return (8 * values).round().astype(np.int16), texts
+
+
+def save_keyed(folder, traces, texts):
+    return [*save_set(folder, traces, texts), "--key", KEY.hex()]
+
+
+def test_shared_traces_give_identical_scores_and_curves(tmp_path):
+    traces, texts = integer_set(9001, 20)
+    traces[5000:] *= 2  # bins from a rank's own first traces would differ
+    traces[:, 19] = np.arange(9001) // 2000  # few values, which ranks meet in different orders
+    arguments = [*save_keyed(tmp_path, traces, texts), "--subkeys", "0,1,2,3", "--curve", 2]
+    report = assert_same(tmp_path, [1, 2, 3], "attack", *arguments)
+    names = [result["distinguisher"] for result in report["results"]]
+    assert names == ["cpa", "mia", "lra", "window", "joint"]
+
+
+def test_shared_samples_give_identical_scores_even_of_floats(tmp_path):
+    traces, texts = leaky_set(200, 200)
+    traces[:, 150] = traces[:, 0] = traces[:, 0] + traces[:, 16]  # a tie across ranks
+    traces[199] = 0
+    arguments = [*save_keyed(tmp_path, traces, texts), "--subkeys", "0,1,2,3"]
+    assert_same(tmp_path, [3], "attack", *arguments)
+
+
+# One region, which the ranks read together, and four, which they take in turn.
+@pytest.mark.parametrize("samples", [200, 700])
+def test_joint_finds_the_same_waveform(tmp_path, samples):
+    path = tmp_path / "set.npz"
+    run("simulate", "hardware", "--traces", 1500, "--samples", samples, "-o", path)
+    arguments = [path, "--target", "aes-last-round-hd", "--with", "joint", "--memory", "48M"]
+    report = assert_same(tmp_path, [2], "attack", *arguments)
+    assert report["results"][0]["waveform"]["found"]
+
+
+def test_ttest_is_identical_and_its_gate_sets_the_status(tmp_path):
+    traces, _ = integer_set(5000, 30)
+    groups = (np.arange(5000) >= 2500).astype(np.uint8)  # some ranks see only one group
+    traces[:, 7] += 9 * groups
+    with h5py.File(tmp_path / "traces.h5", "w") as file:  # which a child process opens
+        file["traces"] = traces
+    np.save(tmp_path / "groups.npy", groups)
+    arguments = [tmp_path / "traces.h5", "--groups", tmp_path / "groups.npy", "--order", 2]
+    assert_same(tmp_path, [1, 2, 3], "ttest", *arguments, "--fail-on-leak", status=3)
+
+
+def test_snr_is_identical(tmp_path):
+    # Two ranks share these samples, and three the traces.
+    assert_same(tmp_path, [2, 3], "snr", *save_keyed(tmp_path, *integer_set(3000, 130)))
+
+
+def test_the_data_behind_the_plots_are_identical(tmp_path):
+    arguments = [*save_keyed(tmp_path, *integer_set(300, 140)), "--subkeys", "0,1"]
+    run("attack", *arguments, "--report", tmp_path / "alone.html")
+    mpi(2, "attack", *arguments, "--report", tmp_path / "shared.html")
+    alone, shared = (
+        re.findall("<svg.*?</svg>", (tmp_path / name).read_text(), re.DOTALL)
+        for name in ("alone.html", "shared.html")
+    )
+    assert alone
+    assert shared == alone
+
+
+def test_more_ranks_than_traces(tmp_path):
+    assert_same(tmp_path, [3], "attack", *save_keyed(tmp_path, *integer_set(2, 8)))
+
+
+def test_a_dead_trace_that_only_the_last_rank_reads(tmp_path):
+    traces, texts = integer_set(9000, 40)
+    traces[8990] = 5
+    arguments = [*save_keyed(tmp_path, traces, texts), "--with", "cpa"]
+    assert assert_same(tmp_path, [3], "attack", *arguments)["traces"] == 8999
+
+
+def test_alignment_and_second_order_agree_to_rounding(tmp_path):
+    traces, texts = integer_set(601, 40)
+    traces[:, 20:30] += np.array([0, 900, -700, 300, 1200, -900, 0, 500, -400, 800], np.int16)
+    shifts = np.random.default_rng(1).integers(-2, 3, len(traces))
+    traces = np.array([np.roll(*pair) for pair in zip(traces, shifts, strict=True)])
+    traces[590] = np.random.default_rng(2).integers(-99, 99, 40)
+    arguments = [*save_keyed(tmp_path, traces, texts), "--with", "cpa", "--align", "16:34"]
+    arguments += ["--order", 2, "--pair-distance", 1]
+    report = assert_same(tmp_path, [3], "attack", *arguments, rtol=1e-6)
+    assert report["traces"] == 600
+
+
+def test_one_rank_outgrows_its_memory_and_the_ranks_have_different_cpus(tmp_path):
+    traces, texts = integer_set(6000, 100)
+    traces[:4000] //= 32
+    traces[4000:] = np.random.default_rng(1).integers(1500, size=(2000, 100))
+    arguments = [*save_keyed(tmp_path, traces, texts), "--with", "mia", "--bins", "distinct"]
+    arguments += ["--subkeys", 0, "--memory", "48M"]
+    shell = '[ $RANK = 1 ] && export LEAKRANK_ISA=scalar; exec "$@"'
+    assert_same(tmp_path, [3], "attack", *arguments, shell=shell)
+
+
+def test_templates_and_the_check_of_a_table(tmp_path):
+    profile = tmp_path / "profile.npz"
+    run("simulate", "hw", "--traces", 2000, "-o", profile)
+    arguments = [profile, "--traces", "0:50", "--with", "template", "--profile", profile]
+    arguments += ["--profile-traces", "50:"]
+    assert_same(tmp_path, [2], "attack", *arguments)
+    # The check runs further attacks, after rank 0 has begun to write.
+    np.save(tmp_path / "table.npy", np.roll(SBOX[np.arange(256)[:, None] ^ np.arange(256)], 1, 0))
+    arguments = [profile, "--target", f"table:{tmp_path}/table.npy", "--with", "cpa"]
+    assert_same(tmp_path, [2], "attack", *arguments, "--subkeys", 0, rtol=1e-9)
+
+
+def test_a_nan_that_only_the_last_rank_reads(tmp_path):
+    traces, texts = leaky_set(9000)
+    traces[8999, 3] = np.nan
+    arguments = ["attack", *save_keyed(tmp_path, traces, texts)]
+    assert_fails(tmp_path, *arguments, naming=run(*arguments, status=1).stderr.strip())
+
+
+def test_only_rank_0_needs_the_output_folder(tmp_path):
+    (tmp_path / "first" / "out").mkdir(parents=True)
+    arguments = [*save_keyed(tmp_path, *integer_set(50, 16)), "--with", "cpa"]
+    shell = f'cd {tmp_path}; [ $RANK = 0 ] && cd first; exec "$@"'
+    mpi(2, "attack", *arguments, "--save-scores", "out/scores.npy", shell=shell)
+    assert list(tmp_path.rglob("scores*")) == [tmp_path / "first" / "out" / "scores.npy"]
+
+
+def test_failures_before_the_job(tmp_path):
+    for name, rows in ("usual", 50), ("stale", 49):
+        (tmp_path / name).mkdir()
+        save_set(tmp_path / name, *integer_set(rows, 16))
+    arguments = ["attack", "traces.npy", "--plaintexts", "texts.npy"]
+    shell = f'cd {tmp_path}/usual; [ $RANK = 2 ] && cd ../%s; exec "$@"'
+    assert_fails(tmp_path, *arguments, shell=shell % "stale", naming="49 x 16 int16 to process 2")
+    assert_fails(tmp_path, *arguments, shell=shell % "", naming="No such file")
+    shell = f'cd {tmp_path}/usual; [ $RANK = 1 ] && set -- "$@" --with cpa; exec "$@"'
+    assert_fails(tmp_path, *arguments, shell=shell, naming="other arguments", status=2)
+
+
+@pytest.mark.parametrize("shape", [(300_000, 100), (2000, 15_000)], ids=["traces", "samples"])
+def test_each_rank_reads_its_share(tmp_path, shape):
+    random = np.random.default_rng(1)
+    traces = random.integers(1000, size=shape, dtype=np.int16)
+    texts = random.integers(256, size=(shape[0], 16), dtype=np.uint8)
+    arguments = [*save_keyed(tmp_path, traces, texts), "--with", "cpa", "--subkeys", 0]
+    # A shell's count of bytes read includes those of the children that it has waited for.
+    shell = f'"$@" && cat /proc/$$/io > {tmp_path}/io$RANK'
+    shared = mpi(3, "attack", *arguments, "--json", shell=shell)
+    assert json.loads(shared.stdout) == run_json("attack", *arguments)
+    for rank in range(3):
+        read = int(re.search(r"rchar: (\d+)", (tmp_path / f"io{rank}").read_text())[1])
+        assert 0.33 < read / traces.nbytes < 0.42
