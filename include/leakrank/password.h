@@ -1,0 +1,87 @@
+/* A password strength meter: how many guesses would this password withstand, and why?
+ * docs/passwords.md says what the number means. Link leakrank_password, which needs no HDF5 or
+ * BLAS.
+ *
+ * No error message or reason quotes a password, and every copy that the library makes is wiped. */
+#ifndef LEAKRANK_PASSWORD_H
+#define LEAKRANK_PASSWORD_H
+
+#include <leakrank/rank.h>
+
+LR_BEGIN_API
+
+/* A longer password is refused. */
+#define LR_MAX_PASSWORD_BYTES 4096
+
+/* A password is rated by this many of its first characters, which can only understate it. */
+#define LR_RATED_CHARACTERS 64
+
+/* Threads may share one, also through a const pointer. */
+typedef struct lr_password_model lr_password_model;
+
+/* Maps the file, and checks its version and the checksum of its head. Every other block is checked
+ * when a password first needs it. The file must not be changed in place while it is open. */
+lr_status lr_password_model_open(const char *path, lr_password_model **model, lr_error *error);
+
+/* Checks all the blocks now. */
+lr_status lr_password_model_verify(const lr_password_model *model, lr_error *error);
+
+size_t lr_password_model_size(const lr_password_model *model);
+void lr_password_model_close(lr_password_model *model);
+
+/* What an attacker knows of the user: names, e-mail addresses, the site. Immutable. */
+typedef struct lr_password_context lr_password_context;
+
+#define LR_MAX_CONTEXT_TEXTS 256
+
+/* Each UTF-8 text counts as a whole, and word by word. */
+lr_status lr_password_context_create(const char *const *texts, size_t count,
+                                     lr_password_context **context, lr_error *error);
+void lr_password_context_free(lr_password_context *context);
+
+#define LR_MAX_REASONS 16
+
+typedef struct {
+    double log10_guesses; /* by the quickest route that the meter knows */
+    unsigned score;       /* 0 to 4: below 10^3, 10^6, 10^8 or 10^10 guesses, or above */
+    /* The rank in the five-dimensional model, which is one of the routes; within 1 bit. */
+    lr_rank_bounds rank;
+    const char *reasons[LR_MAX_REASONS]; /* constant sentences; at least one */
+    size_t reason_count;
+} lr_password_strength;
+
+/* `context` may be NULL. LR_BAD_INPUT is a password that is too long or not UTF-8; LR_IO_ERROR is a
+ * damaged model. Allocates nothing. */
+lr_status lr_password_check(const lr_password_model *model, const lr_password_context *context,
+                            const char *password, size_t size, lr_password_strength *strength,
+                            lr_error *error);
+
+/* Builds a model within the memory limit. If the lists outgrow that, their rarest entries go. */
+typedef struct lr_password_trainer lr_password_trainer;
+
+lr_status lr_password_trainer_create(const lr_resources *resources, lr_password_trainer **trainer,
+                                     lr_error *error);
+
+/* `count` is how many people chose it: above 0, and not necessarily whole. Of equal counts, the one
+ * seen first ranks first. After LR_BAD_INPUT, as for lr_password_check(), the trainer goes on. */
+lr_status lr_password_trainer_add(lr_password_trainer *trainer, const char *password, size_t size,
+                                  double count, lr_error *error);
+
+/* A word or name that an attacker with its list would reach in `guesses`, at least 1. */
+lr_status lr_password_trainer_add_word(lr_password_trainer *trainer, const char *word, size_t size,
+                                       double guesses, lr_error *error);
+
+typedef struct {
+    void *bytes; /* the model's file; release it with free() */
+    size_t size;
+    size_t entries, forgotten;
+} lr_trained_model;
+
+/* Afterwards the trainer can only be freed. */
+lr_status lr_password_trainer_finish(lr_password_trainer *trainer, lr_trained_model *trained,
+                                     lr_error *error);
+
+void lr_password_trainer_free(lr_password_trainer *trainer);
+
+LR_END_API
+#endif

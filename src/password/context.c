@@ -1,0 +1,87 @@
+#include "password/context.h"
+
+#include "base/error.h"
+#include "base/sizes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void add_word(lr_password_context *context, const uint32_t *characters, size_t length)
+{
+    uint64_t hash = lr_hash_of(LR_WORD, characters, length);
+    uint64_t *slot = &context->hashes[lr_context_slot(context, hash)];
+    if (length >= 2 && !*slot) {
+        *slot = hash;
+        context->count++;
+        context->longest = lr_max(context->longest, length);
+    }
+}
+
+/* Letters, digits, or neither. */
+static unsigned class_at(const lr_phrase *phrase, size_t index)
+{
+    return lr_is_letter_at(phrase, index) ? 1 : lr_is_digit(phrase->characters[index]) ? 2 : 0;
+}
+
+/* The whole text, the same without its punctuation, and each run of letters or digits. Runs are
+ * added again cut at their capitals, for a name such as AdaLovelace. */
+static void add_text(lr_password_context *context, const lr_phrase *phrase)
+{
+    lr_phrase joined = {0};
+    uint64_t humps = phrase->capitals & (phrase->letters & ~phrase->capitals) << 1;
+    for (size_t i = 0, run = 0, hump = 0; i < phrase->length; i++) {
+        if (class_at(phrase, i) == 0) {
+            run = hump = i + 1;
+            continue;
+        }
+        lr_phrase_append(&joined, phrase, i);
+        bool ends = i + 1 == phrase->length || class_at(phrase, i + 1) != class_at(phrase, i);
+        if (ends || humps >> i & 2) {
+            add_word(context, phrase->characters + hump, i + 1 - hump);
+            hump = i + 1;
+        }
+        if (ends) {
+            add_word(context, phrase->characters + run, i + 1 - run);
+            run = i + 1;
+        }
+    }
+    add_word(context, phrase->characters, phrase->length);
+    add_word(context, joined.characters, joined.length);
+}
+
+static lr_status add_texts(lr_password_context *context, const char *const *texts, size_t count,
+                           lr_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        lr_phrase phrase;
+        if (lr_phrase_read(texts[i], strlen(texts[i]), &phrase, error) != LR_OK) {
+            lr_error_prefix(error, "context %zu", i + 1);
+            return LR_BAD_INPUT;
+        }
+        if (i == LR_MAX_CONTEXT_TEXTS || context->count > LR_CONTEXT_SLOTS / 2) {
+            return LR_FAIL(error, LR_BAD_INPUT,
+                           "the context has more than the limit of %d texts or %d words",
+                           LR_MAX_CONTEXT_TEXTS, LR_CONTEXT_SLOTS / 2);
+        }
+        add_text(context, &phrase);
+    }
+    return LR_OK;
+}
+
+lr_status lr_password_context_create(const char *const *texts, size_t count,
+                                     lr_password_context **context, lr_error *error)
+{
+    lr_password_context *created = calloc(1, sizeof *created);
+    lr_status status = created ? add_texts(created, texts, count, error) : LR_OUT_OF_MEMORY(error);
+    if (status != LR_OK) {
+        free(created);
+        return status;
+    }
+    *context = created;
+    return LR_OK;
+}
+
+void lr_password_context_free(lr_password_context *context)
+{
+    free(context);
+}

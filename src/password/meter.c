@@ -1,0 +1,197 @@
+/* The estimate is the quickest of several routes, as an attacker would take that one. */
+#include "base/error.h"
+#include "base/sizes.h"
+#include "password/parts.h"
+#include "password/pieces.h"
+
+#include <math.h>
+
+#define SEPARATOR_BITS 4.0F /* which one, and that there is one */
+#define STRETCH_BITS 3.0F
+#define ACCENT_BITS 1.0F
+
+static const char *const reasons[LR_FINDINGS] = {
+    "It contains part of the context: the user's name, e-mail address or the site.",
+    "It is, or contains, a common password.",
+    "It is built on words or names that attackers list.",
+    "Repeating characters or words adds little.",
+    "It has a sequence, like abc or 654.",
+    "It follows neighbouring keys on a keyboard.",
+    "It has a date or a year.",
+    "It is spelled like a word, which makes it easier to guess than random letters.",
+    "Digits or symbols at either end are among the first things tried.",
+    "A separator adds only a few bits, however often it is used.",
+    "Writing backwards adds little.",
+    "Look-alike substitutions, like 0 for o, add little.",
+    "Its capitals add little.",
+    "Accents and other variants of letters add little.",
+};
+
+static lr_route by_brute_force(const lr_phrase *phrase)
+{
+    bool digits = false, symbols = false, foreign = false;
+    for (size_t i = 0; i < phrase->length; i++) {
+        digits |= lr_is_digit(phrase->characters[i]);
+        foreign |= phrase->characters[i] >= 128;
+        symbols |= !lr_is_digit(phrase->characters[i]) && !lr_is_letter_at(phrase, i);
+    }
+    unsigned alphabet = 26 * (phrase->capitals != 0) + 26 * (phrase->capitals != phrase->letters) +
+                        10 * digits + 33 * symbols + 256 * foreign;
+    /* On average, half of them. */
+    return (lr_route){phrase->length ? (float)phrase->length * log2f((float)alphabet) - 1 : 0, 0};
+}
+
+/* Without its most frequent symbol. False if it has none. */
+static bool strip_separator(const lr_phrase *phrase, lr_phrase *stripped)
+{
+    uint8_t counts[128] = {0};
+    uint32_t separator = 'a';
+    for (size_t i = 0; i < phrase->length; i++) {
+        uint32_t character = phrase->characters[i];
+        if (character < 128 && !lr_is_digit(character) && !lr_is_letter_at(phrase, i) &&
+            ++counts[character] > counts[separator]) {
+            separator = character;
+        }
+    }
+    if (separator == 'a') {
+        return false;
+    }
+    *stripped = (lr_phrase){0};
+    for (size_t i = 0; i < phrase->length; i++) {
+        if (phrase->characters[i] != separator) {
+            lr_phrase_append(stripped, phrase, i);
+        }
+    }
+    return stripped->length > 0;
+}
+
+static size_t run_length(const lr_phrase *phrase, size_t begin)
+{
+    size_t end = begin;
+    while (end < phrase->length && phrase->characters[end] == phrase->characters[begin]) {
+        end++;
+    }
+    return end - begin;
+}
+
+/* With each stretched character once: runs of three or more, or pairs if it starts with two.
+ * Returns how many lengths of runs an attacker has to choose; 0 if there is no such run. */
+static unsigned squeeze(const lr_phrase *phrase, lr_phrase *squeezed)
+{
+    size_t shortest = run_length(phrase, 0) == 2 && run_length(phrase, 2) == 2 ? 2 : 3, last = 0;
+    unsigned choices = 0;
+    *squeezed = (lr_phrase){0};
+    for (size_t i = 0; i < phrase->length;) {
+        size_t length = run_length(phrase, i);
+        length = length >= shortest ? length : 1;
+        choices += length > 1 && length != last;
+        last = length;
+        lr_phrase_append(squeezed, phrase, i);
+        i += length;
+    }
+    return choices;
+}
+
+static lr_route add_to(lr_route route, float bits, unsigned found)
+{
+    return (lr_route){route.bits + bits, route.found | found};
+}
+
+static lr_route by_pieces(lr_lookup *lookup, const lr_password_context *context,
+                          const lr_phrase *phrase)
+{
+    lr_route best = lr_guess_in_pieces(lookup, context, phrase);
+    lr_phrase stripped, squeezed;
+    lr_route extra = {0};
+    if (strip_separator(phrase, &stripped)) {
+        phrase = &stripped;
+        extra = (lr_route){SEPARATOR_BITS, LR_FOUND_SEPARATOR};
+        lr_keep_quicker(
+            &best, add_to(lr_guess_in_pieces(lookup, context, phrase), extra.bits, extra.found));
+    }
+    unsigned choices = squeeze(phrase, &squeezed);
+    if (choices) {
+        extra = add_to(extra, STRETCH_BITS * (float)choices, LR_FOUND_REPEAT);
+        lr_keep_quicker(
+            &best, add_to(lr_guess_in_pieces(lookup, context, &squeezed), extra.bits, extra.found));
+    }
+    return best;
+}
+
+static lr_status by_dimensions(lr_lookup *lookup, const lr_phrase *phrase, lr_rank_bounds *rank,
+                               lr_route *route, lr_error *error)
+{
+    lr_parts parts;
+    bool listed;
+    unsigned cost = lr_parts_likeliest(lookup, phrase, &parts, &listed);
+    if (lr_prepared_rank(lookup->model->prepared, cost, rank, NULL) != LR_OK) {
+        return lr_model_refuse(lookup->model, error);
+    }
+    *route = (lr_route){(float)rank->log2_best_case, listed            ? LR_FOUND_WORD
+                                                     : phrase->letters ? LR_FOUND_SPELLING
+                                                                       : 0};
+    route->found |= lr_range_length(parts.span) < phrase->length ? LR_FOUND_AFFIX : 0;
+    route->found |= (parts.capitals ? LR_FOUND_CAPITALS : 0) |
+                    (parts.substitutions ? LR_FOUND_SUBSTITUTION : 0);
+    return LR_OK;
+}
+
+static void explain(const lr_phrase *phrase, unsigned found, lr_password_strength *strength)
+{
+    const char **next = strength->reasons;
+    if (strength->score == 4) {
+        *next++ = "No route that the meter knows reaches it in ten billion guesses.";
+        found &= LR_FOUND_CONTEXT;
+    } else if (phrase->length == 0) {
+        *next++ = "It is empty.";
+        found = 0;
+    } else if (phrase->length < 8 || !found) {
+        *next++ = "It is short.";
+    }
+    for (unsigned bit = 0; bit < LR_FINDINGS; bit++) {
+        if (found >> bit & 1) {
+            *next++ = reasons[bit];
+        }
+    }
+    if (phrase->cut) {
+        *next++ = "Only its first 64 characters were rated.";
+    }
+    strength->reason_count = (size_t)(next - strength->reasons);
+}
+
+static __attribute__((noinline)) lr_status check(const lr_password_model *model,
+                                                 const lr_password_context *context,
+                                                 const char *password, size_t size,
+                                                 lr_password_strength *strength, lr_error *error)
+{
+    lr_phrase phrase;
+    lr_lookup lookup = {model, false};
+    lr_route in_model = {0};
+    LR_TRY(lr_phrase_read(password, size, &phrase, error));
+    LR_TRY(by_dimensions(&lookup, &phrase, &strength->rank, &in_model, error));
+    lr_route in_pieces = by_pieces(&lookup, context, &phrase), best = in_pieces;
+    if (lookup.damaged) {
+        return lr_model_refuse(model, error);
+    }
+    lr_keep_quicker(&best, in_model);
+    lr_keep_quicker(&best, by_brute_force(&phrase));
+    /* The pieces name their patterns best, unless they are far off. */
+    best.found = in_pieces.bits <= best.bits + 3
+                     ? in_pieces.found
+                     : best.found | (in_pieces.found & LR_FOUND_CONTEXT);
+    best = phrase.accented ? add_to(best, ACCENT_BITS, LR_FOUND_ACCENTS) : best;
+
+    double digits = strength->log10_guesses = best.bits * log10(2);
+    strength->score = (digits >= 3) + (digits >= 6) + (digits >= 8) + (digits >= 10);
+    explain(&phrase, best.found, strength);
+    return LR_OK;
+}
+
+lr_status lr_password_check(const lr_password_model *model, const lr_password_context *context,
+                            const char *password, size_t size, lr_password_strength *strength,
+                            lr_error *error)
+{
+    lr_status status = check(model, context, password, size, strength, error);
+    lr_wipe_stack();
+    return status;
+}

@@ -1,0 +1,74 @@
+/* A password as the meter reads it: in lower case and without accents, with both remembered. */
+#ifndef LR_PASSWORD_PHRASE_H
+#define LR_PASSWORD_PHRASE_H
+
+#include <leakrank/password.h>
+
+enum { LR_PHRASE = LR_RATED_CHARACTERS };
+
+/* Bit i of a mask is about character i. */
+typedef struct {
+    uint32_t characters[LR_PHRASE];
+    size_t length;
+    uint64_t letters, capitals;
+    bool accented, cut;
+} lr_phrase;
+
+lr_status lr_phrase_read(const char *text, size_t size, lr_phrase *phrase, lr_error *error);
+
+/* Appends character `index` of another phrase, for which there must be room. */
+void lr_phrase_append(lr_phrase *phrase, const lr_phrase *from, size_t index);
+
+static inline uint64_t lr_span_mask(size_t begin, size_t end)
+{
+    return begin < end ? UINT64_MAX >> (64 - (end - begin)) << begin : 0;
+}
+
+static inline bool lr_is_digit(uint32_t character)
+{
+    return character - '0' < 10;
+}
+
+static inline bool lr_is_letter_at(const lr_phrase *phrase, size_t index)
+{
+    return phrase->letters >> index & 1;
+}
+
+/* A character that stands for a letter. Some may stand for two, so there are two readings. */
+enum { LR_READINGS = 2, LR_SUBSTITUTIONS = 17 };
+
+typedef struct {
+    uint32_t letter;  /* the character itself, if it stands for none */
+    uint32_t pattern; /* one bit that names the substitution, or 0 */
+} lr_substitution;
+
+lr_substitution lr_substitute(uint32_t character, unsigned reading);
+
+/* Entries of the model are known by a hash of their kind and their characters. */
+typedef enum {
+    LR_PREFIX,
+    LR_BASE,
+    LR_SUFFIX,
+    LR_CAPITALS,
+    LR_LEET,
+    LR_DIMENSIONS,
+    LR_WORD = LR_DIMENSIONS
+} lr_entry_kind;
+
+static inline uint64_t lr_hash_next(uint64_t hash, uint64_t character)
+{
+    hash = (hash ^ character) * 0x9e3779b97f4a7c15;
+    return (hash ^ hash >> 29) * 0xbf58476d1ce4e5b9 + 1;
+}
+
+static inline uint64_t lr_hash_start(lr_entry_kind kind)
+{
+    return lr_hash_next(0x243f6a8885a308d3, kind);
+}
+
+uint64_t lr_hash_of(lr_entry_kind kind, const uint32_t *characters, size_t length);
+
+/* Zeroes the stack below the caller, where the functions that it has called left their copies. */
+void lr_wipe_stack(void);
+
+#endif

@@ -1,0 +1,198 @@
+#include "password/pieces.h"
+
+#include "base/sizes.h"
+#include "password/context.h"
+#include "password/patterns.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Longer entries of the lists count only as the whole password, or as its start. */
+enum { LONGEST_INNER_WORD = 16 };
+
+/* Each further piece is a choice of its kind. Among several, none counts for less than a short
+ * list, however high it ranks. */
+#define JOINT_BITS 1.5F
+#define LEAST_PIECE_BITS 5.0F
+
+/* Attackers' lists are thousands of times longer than a model's, and what they add are strings that
+ * look like words. So such a string counts for this share of its cost in the spelling chain: about
+ * the lowest at which random strings of 12 letters still score 4. */
+#define WORDLIKE_SHARE 0.7F
+
+typedef struct {
+    lr_lookup *lookup;
+    const lr_password_context *context;
+    const lr_phrase *phrase;
+    size_t begin;
+    lr_route by_end[LR_PHRASE + 1]; /* the quickest single piece from `begin` to each end */
+} search;
+
+static void offer_word(search *self, size_t end, uint64_t hash, bool is_listed, lr_route extra)
+{
+    const lr_slot *slot = is_listed ? lr_look_up(self->lookup, hash) : NULL;
+    if (slot) {
+        unsigned kind = slot->is_password ? LR_FOUND_PASSWORD : LR_FOUND_WORD;
+        lr_keep_quicker(
+            &self->by_end[end],
+            (lr_route){(float)slot->cost / LR_WORD_STEPS + extra.bits, kind | extra.found});
+    }
+    if (self->context && self->context->hashes[lr_context_slot(self->context, hash)]) {
+        lr_route *best = &self->by_end[end];
+        lr_keep_quicker(best,
+                        (lr_route){log2f((float)self->context->count) + extra.bits, extra.found});
+        best->found |= LR_FOUND_CONTEXT; /* worth saying even if a list has it sooner */
+    }
+}
+
+static void find_words(search *self)
+{
+    const lr_phrase *phrase = self->phrase;
+    size_t longest_listed = self->begin ? LONGEST_INNER_WORD : LR_PHRASE;
+    size_t last =
+        lr_min(phrase->length,
+               self->begin + lr_max(longest_listed, self->context ? self->context->longest : 0));
+    uint64_t plain = lr_hash_start(LR_WORD), read[LR_READINGS] = {plain, plain};
+    uint32_t patterns[LR_READINGS] = {0};
+    for (size_t end = self->begin + 1; end <= last; end++) {
+        size_t length = end - self->begin;
+        plain = lr_hash_next(plain, phrase->characters[end - 1]);
+        offer_word(self, end, plain, length <= longest_listed, (lr_route){0});
+        for (unsigned reading = 0; reading < LR_READINGS; reading++) {
+            lr_substitution substitution = lr_substitute(phrase->characters[end - 1], reading);
+            read[reading] = lr_hash_next(read[reading], substitution.letter);
+            patterns[reading] |= substitution.pattern;
+            if (length >= 3 && patterns[reading] != (reading ? patterns[0] : 0)) {
+                float bits = 1 + (float)__builtin_popcount(patterns[reading]);
+                offer_word(self, end, read[reading], length <= longest_listed,
+                           (lr_route){bits, LR_FOUND_SUBSTITUTION});
+            }
+        }
+        if (length >= 4 && length <= LONGEST_INNER_WORD &&
+            (self->begin == 0 || !lr_is_letter_at(phrase, self->begin - 1) ||
+             end == phrase->length)) {
+            uint64_t reversed = lr_hash_start(LR_WORD);
+            for (size_t i = end; i-- > self->begin;) {
+                reversed = lr_hash_next(reversed, phrase->characters[i]);
+            }
+            offer_word(self, end, reversed, true, (lr_route){3, LR_FOUND_REVERSAL});
+        }
+    }
+}
+
+static void find_letters(search *self)
+{
+    const lr_spelling *spelling = &self->lookup->model->head->spellings[LR_BASE];
+    unsigned cost = 0, first = LR_EDGE, second = LR_EDGE;
+    float blind = 0;
+    for (size_t i = self->begin; i < self->phrase->length && lr_is_letter_at(self->phrase, i);
+         i++) {
+        uint32_t letter = self->phrase->characters[i];
+        unsigned sound = lr_sound_of(letter);
+        cost += spelling->costs[first][second][sound];
+        first = second;
+        second = sound;
+        blind += letter < 0x2e80 ? 4.7F : 8; /* from there on, scripts have thousands of signs */
+        float wordlike =
+            WORDLIKE_SHARE * (float)(cost + spelling->costs[first][second][LR_EDGE]) / LR_EIGHTHS;
+        lr_keep_quicker(&self->by_end[i + 1], (lr_route){blind, 0});
+        lr_keep_quicker(&self->by_end[i + 1],
+                        (lr_route){wordlike, i >= self->begin + 3 ? LR_FOUND_SPELLING : 0});
+    }
+}
+
+static void find_other_characters(search *self)
+{
+    float bits = 0;
+    for (size_t i = self->begin; i < self->phrase->length && !lr_is_letter_at(self->phrase, i);
+         i++) {
+        bool digit = lr_is_digit(self->phrase->characters[i]);
+        bits += digit ? 3.32F : 4.5F;
+        lr_keep_quicker(&self->by_end[i + 1], (lr_route){bits, 0});
+    }
+}
+
+/* One bit for the first letter, the last or all; else the choice of the rarer case's places. */
+static lr_route with_capitals(const lr_phrase *phrase, size_t begin, size_t end, lr_route piece)
+{
+    uint64_t letters = phrase->letters & lr_span_mask(begin, end),
+             capitals = phrase->capitals & letters;
+    if (!capitals) {
+        return piece;
+    }
+    bool usual = capitals == letters || capitals == (letters & -letters) ||
+                 capitals == (uint64_t)1 << (lr_bit_length(letters) - 1);
+    size_t count = (size_t)__builtin_popcountll(letters),
+           upper = (size_t)__builtin_popcountll(capitals);
+    float bits = usual
+                     ? 1
+                     : fminf((float)count,
+                             1 + (float)(lr_min(upper, count - upper) * lr_bit_length(count - 1)));
+    return (lr_route){piece.bits + bits, piece.found | (piece.found ? LR_FOUND_CAPITALS : 0)};
+}
+
+/* The piece from `begin` repeats what went before it, once or more, and perhaps in part. */
+static void find_repeats(const search *self, lr_route *totals)
+{
+    const uint32_t *characters = self->phrase->characters;
+    for (size_t period = 1; period <= self->begin; period++) {
+        bool whole = period == self->begin; /* then there is no choice of what to repeat */
+        if (!whole && self->begin > period &&
+            characters[self->begin - 1] == characters[self->begin - 1 - period] &&
+            self->begin >= 2 * period) {
+            continue; /* it could have started earlier */
+        }
+        for (size_t end = self->begin + 1;
+             end <= self->phrase->length && characters[end - 1] == characters[end - 1 - period];
+             end++) {
+            size_t length = end - self->begin;
+            if (length >= period && length >= 2) {
+                float bits = log2f(1 + (float)length / (float)period) + (whole ? 1.0F : 2) +
+                             (length % period ? 2.0F : 0);
+                lr_route before = totals[self->begin];
+                lr_keep_quicker(&totals[end],
+                                (lr_route){before.bits + bits, before.found | LR_FOUND_REPEAT});
+            }
+        }
+    }
+}
+
+lr_route lr_guess_in_pieces(lr_lookup *lookup, const lr_password_context *context,
+                            const lr_phrase *phrase)
+{
+    size_t length = phrase->length;
+    lr_route totals[LR_PHRASE + 1] = {0}; /* the quickest way to each prefix */
+    for (size_t end = 1; end <= length; end++) {
+        totals[end].bits = INFINITY;
+    }
+    search self = {.lookup = lookup, .context = context, .phrase = phrase};
+    for (; self.begin < length; self.begin++) {
+        for (size_t end = self.begin + 1; end <= length; end++) {
+            self.by_end[end] = (lr_route){INFINITY, 0};
+        }
+        find_letters(&self);
+        find_other_characters(&self);
+        lr_find_patterns(phrase, self.begin, self.by_end);
+        find_words(&self);
+        find_repeats(&self, totals);
+        lr_route before = totals[self.begin];
+        for (size_t end = self.begin + 1; end <= length; end++) {
+            lr_route piece = self.by_end[end];
+            if (piece.bits == INFINITY) {
+                continue;
+            }
+            if (end - self.begin < length) {
+                piece.bits = fmaxf(
+                    piece.bits,
+                    piece.found & LR_FOUND_CONTEXT || end - self.begin == 1 ? 3 : LEAST_PIECE_BITS);
+                piece.found &=
+                    end - self.begin < 3 ? LR_FOUND_CONTEXT : ~0U; /* too short to mean much */
+            }
+            piece = with_capitals(phrase, self.begin, end, piece);
+            lr_keep_quicker(&totals[end],
+                            (lr_route){before.bits + piece.bits + (self.begin ? JOINT_BITS : 0),
+                                       before.found | piece.found});
+        }
+    }
+    return totals[length];
+}

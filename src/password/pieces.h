@@ -1,0 +1,13 @@
+/* The quickest way to guess a password piece by piece: words, patterns, repeats, and what is left.
+ */
+#ifndef LR_PASSWORD_PIECES_H
+#define LR_PASSWORD_PIECES_H
+
+#include "password/findings.h"
+#include "password/model.h"
+
+/* `context` may be NULL. */
+lr_route lr_guess_in_pieces(lr_lookup *lookup, const lr_password_context *context,
+                            const lr_phrase *phrase);
+
+#endif

@@ -1,0 +1,120 @@
+/* Counts passwords and their parts. */
+#include "password/trainer.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/sizes.h"
+#include "password/parts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define LEAST_MEMORY ((size_t)16 << 20)
+
+lr_status lr_password_trainer_create(const lr_resources *resources, lr_password_trainer **trainer,
+                                     lr_error *error)
+{
+    size_t memory = lr_memory_limit(resources);
+    if (memory < LEAST_MEMORY) {
+        return LR_FAIL(error, LR_NO_MEMORY, "too little memory: training needs %zu MiB",
+                       LEAST_MEMORY >> 20);
+    }
+    *trainer = calloc(1, sizeof **trainer);
+    if (!*trainer) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    (*trainer)->resources = resources ? *resources : (lr_resources){0};
+    /* Sorting the table, and then the model beside it, take up to three quarters as much again. */
+    (*trainer)->tally.most_slots = (memory - LEAST_MEMORY / 4 * 3) / 2 / sizeof(lr_tallied);
+    return LR_OK;
+}
+
+void lr_password_trainer_free(lr_password_trainer *trainer)
+{
+    if (trainer) {
+        free(trainer->tally.slots);
+        free(trainer);
+    }
+}
+
+static lr_status count_part(lr_password_trainer *self, lr_entry_kind kind, uint64_t hash,
+                            const uint32_t *characters, size_t length, lr_tallied **entry,
+                            lr_error *error)
+{
+    bool is_new;
+    LR_TRY(lr_tally_find(&self->tally, kind, hash, entry, &is_new, error));
+    /* Unseen parts resemble the rare ones, so each part teaches the spelling once. */
+    if (is_new && characters) {
+        lr_spelling_count(&self->spellings[kind], characters, length);
+    }
+    return LR_OK;
+}
+
+static lr_status count_password(lr_password_trainer *self, const lr_phrase *phrase, double count,
+                                lr_error *error)
+{
+    lr_parts parts;
+    lr_tallied *entry;
+    lr_parts_plain(phrase, &parts);
+    const uint32_t *characters[LR_DIMENSIONS] = {phrase->characters, parts.base,
+                                                 phrase->characters + parts.span.end};
+    const size_t lengths[LR_DIMENSIONS] = {parts.span.begin, lr_range_length(parts.span),
+                                           phrase->length - parts.span.end};
+    for (lr_entry_kind kind = 0; kind < LR_DIMENSIONS; kind++) {
+        LR_TRY(count_part(self, kind, parts.hashes[kind], characters[kind], lengths[kind], &entry,
+                          error));
+        entry->count += count;
+    }
+    LR_TRY(count_part(self, LR_WORD, lr_hash_of(LR_WORD, phrase->characters, phrase->length), NULL,
+                      0, &entry, error));
+    entry->count += count;
+    entry->is_password = true;
+    self->people += count;
+    return LR_OK;
+}
+
+static lr_status count_word(lr_password_trainer *self, const lr_phrase *phrase, double guesses,
+                            lr_error *error)
+{
+    uint16_t cost = (uint16_t)fmin(log2(guesses) * LR_WORD_STEPS, UINT16_MAX - 1);
+    const lr_entry_kind kinds[] = {LR_BASE, LR_WORD};
+    for (size_t i = 0; i < LR_COUNT_OF(kinds); i++) {
+        lr_tallied *entry;
+        LR_TRY(count_part(self, kinds[i], lr_hash_of(kinds[i], phrase->characters, phrase->length),
+                          i ? NULL : phrase->characters, phrase->length, &entry, error));
+        entry->word_cost = (uint16_t)lr_min(entry->word_cost, cost);
+    }
+    return LR_OK;
+}
+
+static __attribute__((noinline)) lr_status add(lr_password_trainer *self, const char *text,
+                                               size_t size, double number, bool is_word,
+                                               lr_error *error)
+{
+    if (self->finished || !(number >= (is_word ? 1 : 1e-30) && number <= 1e30)) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       self->finished ? "the trainer has finished"
+                                      : "a count or a number of guesses is out of range");
+    }
+    lr_phrase phrase;
+    LR_TRY(lr_phrase_read(text, size, &phrase, error));
+    if (phrase.length == 0) {
+        return LR_OK;
+    }
+    return is_word ? count_word(self, &phrase, number, error)
+                   : count_password(self, &phrase, number, error);
+}
+
+lr_status lr_password_trainer_add(lr_password_trainer *trainer, const char *password, size_t size,
+                                  double count, lr_error *error)
+{
+    lr_status status = add(trainer, password, size, count, false, error);
+    lr_wipe_stack();
+    return status;
+}
+
+lr_status lr_password_trainer_add_word(lr_password_trainer *trainer, const char *word, size_t size,
+                                       double guesses, lr_error *error)
+{
+    return add(trainer, word, size, guesses, true, error);
+}
