@@ -3,6 +3,7 @@ project(leakrank VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Bound how many bits of a key are left after side-channel attacks")
 
 option(LEAKRANK_TESTS "Build the tests and benchmarks" OFF)
+option(LEAKRANK_PASSWORD_MODEL "Train the default password model from packaged lists" ON)
 option(LEAKRANK_WERROR "Treat warnings as errors" OFF)
 option(LEAKRANK_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(LEAKRANK_FUZZ "Build the libFuzzer targets; needs clang and the tests" OFF)
@@ -33,6 +34,7 @@ if(LEAKRANK_FUZZ)
     add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
+include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
@@ -43,6 +45,9 @@ if(SKBUILD)
 endif()
 add_subdirectory(cli)
 add_subdirectory(docs/figures)
+if(LEAKRANK_PASSWORD_MODEL AND (NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR))
+    include(cmake/password-model.cmake)
+endif()
 # A sanitized build is not for installing.
 if(NOT LEAKRANK_SANITIZE)
     include(cmake/install.cmake)

@@ -12,3 +12,5 @@ target_include_directories(time_prepared PRIVATE ${PROJECT_SOURCE_DIR}/src)
 pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET nettle)
 target_include_directories(time_enumerate PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(time_enumerate PRIVATE PkgConfig::NETTLE)
+
+target_link_libraries(time_password PRIVATE leakrank_password zxcvbn)

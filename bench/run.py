@@ -15,6 +15,7 @@ import attack_jobs
 import distinguisher_jobs
 import large_sets
 import mpi_ranks
+import password_meter
 import python_jobs
 import rank_jobs
 import streaming
@@ -24,6 +25,7 @@ JOBS = [*attack_jobs.JOBS, *distinguisher_jobs.JOBS, *rank_jobs.JOBS, *python_jo
 # Jobs without a peer: programs that print their own tables.
 SOLO_JOBS = {"enumerate-nettle": "time_enumerate", "prepared-tables": "time_prepared"}
 NAMES = [*(job.name for job in JOBS), *SOLO_JOBS, "streaming", "large-sets", "mpi"]
+NAMES.append("password-meter")
 PROGRAMS = Path(__file__).resolve().parents[1] / "build" / "bench"
 
 
@@ -80,6 +82,9 @@ def main() -> None:
     if any(fnmatch("mpi", pattern) for pattern in options.jobs):
         print("\nmpi", flush=True)
         mpi_ranks.run(options.gigabytes, options.repeats)
+    if any(fnmatch("password-meter", pattern) for pattern in options.jobs):
+        print("\npassword-meter", flush=True)
+        password_meter.run()
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ const cli_option report_options[] = {
 typedef struct {
     const cli_option *option;
     void *value;
-    char *text; /* owned here, because settings point into it */
+    const char *text; /* the last that was given */
     bool given;
 } binding;
 
@@ -41,7 +41,8 @@ typedef struct {
 typedef struct {
     struct poptOption *groups, *entries;
     binding *bindings;
-    size_t group_count, entry_count, binding_count;
+    char **texts; /* the values, owned here because settings point into them */
+    size_t group_count, entry_count, binding_count, text_count;
 } option_table;
 
 static size_t count_options(const cli_option *options)
@@ -103,45 +104,51 @@ static bool fill_table(option_table *table, const cli_command *command, invocati
 
 static void free_table(option_table *table)
 {
-    for (size_t i = 0; i < table->binding_count; i++) {
-        free(table->bindings[i].text);
+    for (size_t i = 0; i < table->text_count; i++) {
+        free(table->texts[i]);
     }
+    free(table->texts);
     free(table->bindings);
     free(table->entries);
     free(table->groups);
 }
 
-static lr_status read_option(poptContext context, binding *bound, lr_error *error)
+static lr_status read_option(poptContext context, option_table *table, binding *bound, bool hidden,
+                             lr_error *error)
 {
     const cli_option *option = bound->option;
+    const char *text = NULL;
     if (option->placeholder) {
         /* If the last one won, `--with cpa --with mia` would silently leave an attack out. */
-        if (bound->given) {
+        if (bound->given && !option->repeatable) {
             return FAIL(error, LR_BAD_ARGUMENT, "--%s is given twice", option->name);
         }
-        bound->text = poptGetOptArg(context);
-        if (!bound->text || !*bound->text || strncmp(bound->text, "--", 2) == 0) {
+        text = bound->text = table->texts[table->text_count++] = poptGetOptArg(context);
+        if (!text || !*text || strncmp(text, "--", 2) == 0) {
             return FAIL(error, LR_BAD_ARGUMENT, "--%s needs a value", option->name);
         }
     }
     bound->given = true;
     lr_error cause;
-    lr_status status = option->parse(bound->text, bound->value, &cause);
-    return status == LR_OK ? LR_OK : FAIL(error, status, "--%s: %s", option->name, cause.message);
+    lr_status status = option->parse(text, bound->value, &cause);
+    const char *why = hidden && !option->repeatable ? "its value is not valid" : cause.message;
+    return status == LR_OK ? LR_OK : FAIL(error, status, "--%s: %s", option->name, why);
 }
 
-static lr_status read_arguments(poptContext context, option_table *table, invocation *call,
-                                lr_error *error)
+static lr_status read_arguments(const cli_command *command, poptContext context,
+                                option_table *table, invocation *call, lr_error *error)
 {
     int code;
     while ((code = poptGetNextOpt(context)) > 0 && (size_t)code <= table->binding_count) {
-        TRY(read_option(context, &table->bindings[code - 1], error));
+        TRY(read_option(context, table, &table->bindings[code - 1], command->hides_arguments,
+                        error));
         if (call->help) {
             return LR_OK;
         }
     }
     if (code != -1) {
-        return FAIL(error, LR_BAD_ARGUMENT, "%s: %s", poptBadOption(context, 0),
+        return FAIL(error, LR_BAD_ARGUMENT, "%s: %s",
+                    command->hides_arguments ? "an argument" : poptBadOption(context, 0),
                     poptStrerror(code));
     }
     call->operands = poptGetArgs(context);
@@ -157,6 +164,11 @@ static lr_status check_complete(const cli_command *command, const option_table *
     size_t expected = command->operand ? 1 : 0;
     if (call->operand_count < expected) {
         return FAIL(error, LR_BAD_ARGUMENT, "%s is missing", command->operand);
+    }
+    if (call->operand_count > expected && command->hides_arguments) {
+        return FAIL(error, LR_BAD_ARGUMENT,
+                    "passwords are read from standard input, never from arguments, which other "
+                    "users can see");
     }
     if (call->operand_count > expected && !command->many_operands) {
         return FAIL(error, LR_BAD_ARGUMENT, "unexpected argument '%s'", call->operands[expected]);
@@ -212,7 +224,7 @@ static lr_status parse_and_run(const cli_command *command, poptContext context, 
     if (command->set_defaults) {
         command->set_defaults(settings);
     }
-    TRY(read_arguments(context, table, call, error));
+    TRY(read_arguments(command, context, table, call, error));
     if (call->help) {
         print_help(context, command);
         return LR_OK;
@@ -226,6 +238,17 @@ static lr_status parse_and_run(const cli_command *command, poptContext context, 
     return command->run(call, settings, error);
 }
 
+int command_first_length(const cli_command *command)
+{
+    return (int)strcspn(command->name, " ");
+}
+
+const char *command_second_word(const cli_command *command)
+{
+    const char *space = strchr(command->name, ' ');
+    return space ? space + 1 : NULL;
+}
+
 void gate_fail(const invocation *call, const char *option, const char *reason)
 {
     set_error(call->failed_gate, "%s: %s", option, reason);
@@ -237,10 +260,10 @@ lr_status command_run(const cli_command *command, int argc, const char **argv,
     run_files files = {0};
     invocation call = {command->name, .words = argv + 1, .failed_gate = failed_gate,
                        .files = &files};
-    option_table table = {0};
+    option_table table = {.texts = calloc((size_t)argc, sizeof *table.texts)};
     void *settings = calloc(1, command->settings_size);
     poptContext context = NULL;
-    if (settings && fill_table(&table, command, &call, settings)) {
+    if (settings && table.texts && fill_table(&table, command, &call, settings)) {
         /* KEEP_FIRST also keeps popt from putting argv[0] in the usage line. */
         context = poptGetContext(NULL, argc - 1, argv + 1, table.groups,
                                  POPT_CONTEXT_KEEP_FIRST | POPT_CONTEXT_NO_EXEC);

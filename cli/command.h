@@ -15,7 +15,7 @@ typedef struct {
     value_parser *parse;
     size_t offset; /* of the value, in its group's struct */
     char letter;
-    bool required;
+    bool required, repeatable;
     bool is_output; /* names a file to write, which then replaces no input or other output */
     bool is_key;    /* a key or its file; a report leaves the key out */
 } cli_option;
@@ -62,10 +62,12 @@ static inline bool delivers(const invocation *call)
 void gate_fail(const invocation *call, const char *option, const char *reason);
 
 typedef struct {
-    const char *name, *summary, *example;
+    const char *name; /* one word, or two with a space between them */
+    const char *summary, *example;
     const char *operand; /* such as "TRACES"; NULL if it takes none */
     bool many_operands;
-    bool reports; /* it has --report */
+    bool hides_arguments; /* no error repeats one, because it may be a password */
+    bool reports;         /* it has --report */
     const option_group *groups;
     size_t settings_size;
     void (*set_defaults)(void *settings); /* on zeroed settings; may be NULL */
@@ -74,7 +76,13 @@ typedef struct {
     void (*equip)(lr_resources *resources); /* adds to them before the run; may be NULL */
 } cli_command;
 
-/* `argv[0]` is the command's name. `failed_gate` is left as it is unless a gate fails. */
+/* The length of the first word of its name. */
+int command_first_length(const cli_command *command);
+
+/* NULL if its name is one word. */
+const char *command_second_word(const cli_command *command);
+
+/* `argv[0]` ends the command's name. `failed_gate` is left as it is unless a gate fails. */
 lr_status command_run(const cli_command *command, int argc, const char **argv,
                       lr_error *failed_gate, lr_error *error);
 
@@ -82,6 +90,8 @@ extern const cli_command attack_command;
 extern const cli_command compare_command;
 extern const cli_command convert_command;
 extern const cli_command info_command;
+extern const cli_command password_check_command;
+extern const cli_command password_train_command;
 extern const cli_command rank_command;
 extern const cli_command enumerate_command;
 extern const cli_command simulate_command;

@@ -132,11 +132,18 @@ static void print_bash(const cli_command *const *commands)
           stdout);
     print_list(NULL, program_options, print_bash_option);
     for (const cli_command *const *command = commands; *command; command++) {
-        printf(" %s", (*command)->name);
+        printf(" %.*s", command_first_length(*command), (*command)->name);
     }
-    puts("'\n    elif [[ $2 == -* ]]; then\n        case ${COMP_WORDS[1]} in");
+    puts("'\n    elif ((COMP_CWORD == 2)) && [[ $2 != -* ]]; then");
+    for (const cli_command *const *command = commands; *command; command++) {
+        if (command_second_word(*command)) {
+            printf("        [[ ${COMP_WORDS[1]} != %.*s ]] || words+=' %s'\n",
+                   command_first_length(*command), (*command)->name, command_second_word(*command));
+        }
+    }
+    puts("    elif [[ $2 == -* ]]; then\n        case ${COMP_WORDS[*]:1} in");
     for (; *commands; commands++) {
-        printf("        %s) words='", (*commands)->name);
+        printf("        '%s '*) words='", (*commands)->name);
         print_options(*commands, print_bash_option);
         puts("' ;;");
     }
@@ -154,7 +161,7 @@ static void print_zsh_option(const cli_command *command, const cli_option *optio
     if (option->letter) {
         printf(" \\\n        {-%c,--%s%s}\"[", option->letter, option->name, equals);
     } else {
-        printf(" \\\n        \"--%s%s[", option->name, equals);
+        printf(" \\\n        \"%s--%s%s[", option->repeatable ? "*" : "", option->name, equals);
     }
     print_escaped(option->help, "\"$`\\[]");
     putchar(']');
@@ -170,15 +177,22 @@ static void print_zsh(const cli_command *const *commands)
 {
     puts("#compdef leakrank\nif ((CURRENT == 2)); then\n    local -a subcommands=(");
     for (const cli_command *const *command = commands; *command; command++) {
-        printf("        \"%s:", (*command)->name);
+        printf("        \"%.*s:", command_first_length(*command), (*command)->name);
         print_escaped((*command)->summary, "\"$`\\");
         puts("\"");
     }
     fputs("    )\n    _arguments '1: :{_describe command subcommands}'", stdout);
     print_list(NULL, program_options, print_zsh_option);
-    puts("\n    return\nfi\nshift words\n((CURRENT--))\ncase $words[1] in");
+    puts("\n    return\nfi\nshift words\n((CURRENT--))");
+    for (const cli_command *const *command = commands; *command; command++) {
+        if (command_second_word(*command)) {
+            printf("[[ $CURRENT$words[1] == 2%.*s ]] && compadd %s\n",
+                   command_first_length(*command), (*command)->name, command_second_word(*command));
+        }
+    }
+    puts("case \"$words \" in");
     for (; *commands; commands++) {
-        printf("%s)\n    _arguments '*:file:_files'", (*commands)->name);
+        printf("'%s '*)\n    _arguments '*:file:_files'", (*commands)->name);
         print_options(*commands, print_zsh_option);
         puts(" ;;");
     }
@@ -194,9 +208,13 @@ static void print_fish_description(const char *text)
 
 static void print_fish_option(const cli_command *command, const cli_option *option)
 {
+    const char *second = command ? command_second_word(command) : NULL;
     printf("complete -c leakrank -n '%s%s' -l %s",
            command ? "__fish_seen_subcommand_from " : "__fish_use_subcommand",
-           command ? command->name : "", option->name);
+           second    ? second
+           : command ? command->name
+                     : "",
+           option->name);
     if (option->letter) {
         printf(" -s %c", option->letter);
     }
@@ -210,7 +228,14 @@ static void print_fish(const cli_command *const *commands)
 {
     print_list(NULL, program_options, print_fish_option);
     for (; *commands; commands++) {
-        printf("complete -c leakrank -n __fish_use_subcommand -f -a %s", (*commands)->name);
+        int length = command_first_length(*commands);
+        const char *name = (*commands)->name, *second = command_second_word(*commands);
+        printf("complete -c leakrank -n __fish_use_subcommand -f -a %.*s", length, name);
+        if (second) {
+            printf("\ncomplete -c leakrank -n 'string match -q %.*s -- (commandline -opc)[-1]' -f "
+                   "-a %s",
+                   length, name, second);
+        }
         print_fish_description((*commands)->summary);
         print_options(*commands, print_fish_option);
     }

@@ -14,6 +14,8 @@ static const cli_command *const commands[] = {
     &convert_command,
     &enumerate_command,
     &info_command,
+    &password_check_command,
+    &password_train_command,
     &rank_command,
     &simulate_command,
     &snr_command,
@@ -22,12 +24,17 @@ static const cli_command *const commands[] = {
 };
 /* clang-format on */
 
+static bool is_help(const char *word)
+{
+    return word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0);
+}
+
 static void print_overview(void)
 {
     puts(PROGRAM_SUMMARY ".\n\n"
                          "Usage: leakrank COMMAND [OPTION...]\n\nCommands:");
     for (const cli_command *const *command = commands; *command; command++) {
-        printf("  %-12s%s\n", (*command)->name, (*command)->summary);
+        printf("  %-16s%s\n", (*command)->name, (*command)->summary);
     }
     printf("\nOptions:\n"
            "  -h, --help  " HELP_HELP "\n"
@@ -43,13 +50,17 @@ static lr_status dispatch(const cli_command *command, int argc, const char **arg
 {
     TRY(check_instruction_set(error));
     if (command) {
-        return command_run(command, argc - 1, argv + 1, failed_gate, error);
+        int words = command_second_word(command) ? 2 : 1;
+        return command_run(command, argc - words, argv + words, failed_gate, error);
     }
     if (argc < 2) {
         return FAIL(error, LR_BAD_ARGUMENT, "a command is missing");
     }
-    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+    bool is_password = strcmp(argv[1], "password") == 0;
+    if (is_help(argv[is_password ? 2 : 1])) {
         print_overview();
+    } else if (is_password) { /* what follows is not repeated, as it may be one */
+        return FAIL(error, LR_BAD_ARGUMENT, "'password' must be followed by 'check' or 'train'");
     } else if (strcmp(argv[1], "--version") == 0) {
         printf("leakrank %s (%s)\n", lr_version(), lr_instruction_set());
     } else if (strcmp(argv[1], "--generate") == 0) {
@@ -62,7 +73,7 @@ static lr_status dispatch(const cli_command *command, int argc, const char **arg
 
 int main(int argc, char **argv)
 {
-    const cli_command *command = argc > 1 ? find_command(commands, argv[1]) : NULL;
+    const cli_command *command = argc > 1 ? find_command(commands, argv + 1) : NULL;
     lr_error error, failed_gate = {""};
     lr_status status = dispatch(command, argc, (const char **)argv, &failed_gate, &error);
     return conclude(command, status, &failed_gate, &error);

@@ -8,13 +8,22 @@
 
 enum { EXIT_USAGE = 2, EXIT_GATE = 3 };
 
-const cli_command *find_command(const cli_command *const *commands, const char *name)
+static bool starts_with(const cli_command *command, const char *word)
 {
-    const cli_command *const *command = commands;
-    while (*command && strcmp((*command)->name, name) != 0) {
-        command++;
+    size_t length = (size_t)command_first_length(command);
+    return strlen(word) == length && strncmp(command->name, word, length) == 0;
+}
+
+const cli_command *find_command(const cli_command *const *commands, char *const *words)
+{
+    for (const cli_command *const *command = commands; *command; command++) {
+        const char *second = command_second_word(*command);
+        if (starts_with(*command, words[0]) &&
+            (!second || (words[1] && strcmp(second, words[1]) == 0))) {
+            return *command;
+        }
     }
-    return *command;
+    return NULL;
 }
 
 /* The library takes a misspelt name as "scalar", which would only show as a slow run. */

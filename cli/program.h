@@ -4,8 +4,9 @@
 
 #include "command.h"
 
-/* In a list that ends with NULL; returns NULL if there is none of that name. */
-const cli_command *find_command(const cli_command *const *commands, const char *name);
+/* In a list that ends with NULL; returns NULL if there is none whose name starts `words`,
+ * which has at least one before its own NULL. */
+const cli_command *find_command(const cli_command *const *commands, char *const *words);
 
 lr_status check_instruction_set(lr_error *error);
 

@@ -77,6 +77,16 @@ lr_status parse_text(const char *text, void *value, lr_error *error)
     return LR_OK;
 }
 
+lr_status parse_another_text(const char *text, void *value, lr_error *error)
+{
+    text_list *list = value;
+    if (list->count == MAX_REPEATS) {
+        return FAIL(error, LR_BAD_ARGUMENT, "it is given more than %d times", MAX_REPEATS);
+    }
+    list->texts[list->count++] = text;
+    return LR_OK;
+}
+
 lr_status parse_count(const char *text, void *value, lr_error *error)
 {
     uintmax_t count;

@@ -8,9 +8,18 @@ typedef lr_status value_parser(const char *text, void *value, lr_error *error);
 
 typedef lr_index_list index_list;
 
+enum { MAX_REPEATS = 256 };
+
+/* The values of an option that may be repeated. */
+typedef struct {
+    const char *texts[MAX_REPEATS];
+    size_t count;
+} text_list;
+
 /* Beside each is the type that `value` points to. */
 value_parser parse_flag;         /* bool */
 value_parser parse_text;         /* const char * */
+value_parser parse_another_text; /* text_list */
 value_parser parse_count;        /* size_t, from 1 */
 value_parser parse_small_count;  /* unsigned, from 1 */
 value_parser parse_distance;     /* size_t, from 0 */

@@ -1,4 +1,3 @@
-include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 # Installed files go on finding libraries that are outside the system's folders, as on a cluster.
@@ -17,7 +16,7 @@ install(DIRECTORY docs examples TYPE DOC PATTERN figures/CMakeLists.txt EXCLUDE
         PATTERN draw_figures.c EXCLUDE)
 
 # The .pc files find the tree from their own place, so that the prefix can be chosen at install time.
-foreach(folder LIBDIR INCLUDEDIR)
+foreach(folder LIBDIR INCLUDEDIR DATADIR)
     file(RELATIVE_PATH pc_${folder} ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
          ${CMAKE_INSTALL_FULL_${folder}})
 endforeach()
@@ -25,7 +24,7 @@ endforeach()
 # Links lib<name>.so from the objects of static libraries, so that nothing is compiled twice. Each
 # is whole in itself, because one shared library cannot call another's hidden functions.
 function(install_shared_library name)
-    cmake_parse_arguments(PARSE_ARGV 1 library "" "EXPORT_NAME;DESCRIPTION" "FROM;NEEDS")
+    cmake_parse_arguments(PARSE_ARGV 1 library "" "EXPORT_NAME;DESCRIPTION;VARIABLE" "FROM;NEEDS")
     list(TRANSFORM library_FROM REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
     set(target ${name}-shared)
     add_library(${target} SHARED ${objects})
@@ -45,9 +44,13 @@ function(install_shared_library name)
 endfunction()
 
 install_shared_library(leakrank EXPORT_NAME leakrank DESCRIPTION "${PROJECT_DESCRIPTION}"
-                       FROM leakrank leakrank_rank NEEDS trace_dependencies)
+                       FROM leakrank leakrank_password leakrank_rank
+                       NEEDS trace_dependencies PkgConfig::PASSWORD_LIBRARIES)
 install_shared_library(leakrank-rank EXPORT_NAME rank DESCRIPTION "Bound a key's rank from scores"
                        FROM leakrank_rank)
+install_shared_library(leakrank-password EXPORT_NAME password DESCRIPTION "Rate a password's strength"
+                       FROM leakrank_password leakrank_rank NEEDS PkgConfig::PASSWORD_LIBRARIES
+                       VARIABLE "model=\${pcfiledir}/${pc_DATADIR}/leakrank/passwords.model")
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/leakrank)
 install(EXPORT leakrank NAMESPACE leakrank:: FILE leakrankConfig.cmake DESTINATION ${package_folder})

@@ -11,3 +11,6 @@ target_link_libraries(attack PRIVATE leakrank::leakrank)
 
 add_executable(rank rank.c)
 target_link_libraries(rank PRIVATE leakrank::rank)
+
+add_executable(password password.c)
+target_link_libraries(password PRIVATE leakrank::password)

@@ -71,7 +71,7 @@ int main(int argc, char **argv)
     if (rank) {
         mute_diagnostics();
     }
-    chosen = argc > 1 ? find_command(commands, argv[1]) : NULL;
+    chosen = argc > 1 ? find_command(commands, argv + 1) : NULL;
     lr_error error = {""};
     lr_status status = ranks_finish(dispatch(rank, argc, (const char **)argv, &error), &error);
     int exit_status = report(status, &error);

@@ -42,7 +42,7 @@ void lr_password_context_free(lr_password_context *context);
 #define LR_MAX_REASONS 16
 
 typedef struct {
-    double log10_guesses; /* by the quickest route that the meter knows */
+    double log10_guesses; /* by the quickest route that the meter knows; it stops at 30 */
     unsigned score;       /* 0 to 4: below 10^3, 10^6, 10^8 or 10^10 guesses, or above */
     /* The rank in the five-dimensional model, which is one of the routes; within 1 bit. */
     lr_rank_bounds rank;

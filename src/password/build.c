@@ -56,8 +56,13 @@ static void set_costs(lr_password_trainer *trainer)
         if (entry->kind == LR_BASE && all_weights > 0) {
             probability += WORDS_SHARE * (zipf_weight(entry) / all_weights - probability);
         }
-        entry->word_cost =
-            (uint16_t)fmin(fmax(round(-log2(probability) * LR_EIGHTHS), 0), LR_COSTLIEST_PART);
+        double cost = fmin(fmax(round(-log2(probability) * LR_EIGHTHS), 0), LR_COSTLIEST_PART);
+        if (entry->kind >= LR_CAPITALS && entry->word_cost <= LR_COSTLIEST_PART) {
+            /* The back-off has this pattern too. Counting both would inflate every rank. */
+            trainer->by_cost[entry->kind][entry->word_cost]--;
+            cost = fmin(cost, entry->word_cost);
+        }
+        entry->word_cost = (uint16_t)cost;
         trainer->by_cost[entry->kind][entry->word_cost]++;
     }
 }
@@ -71,7 +76,6 @@ static lr_status prepare(lr_password_trainer *trainer, lr_model_head *head, lr_p
         LR_TRY(lr_spelling_tally(&head->spellings[kind], escapes[kind], trainer->by_cost[kind],
                                  error));
     }
-    lr_parts_tally_patterns(trainer->by_cost[LR_CAPITALS], trainer->by_cost[LR_LEET]);
     double costs[LR_COSTLIEST_PART + 1];
     for (size_t cost = 0; cost <= LR_COSTLIEST_PART; cost++) {
         costs[cost] = (double)cost;
@@ -130,6 +134,7 @@ lr_status lr_password_trainer_finish(lr_password_trainer *trainer, lr_trained_mo
     memcpy(head->magic, LR_MODEL_MAGIC, sizeof head->magic);
     head->version = LR_MODEL_VERSION;
     lr_tally_sort(&trainer->tally);
+    lr_parts_tally_patterns(trainer->by_cost[LR_CAPITALS], trainer->by_cost[LR_LEET]);
     set_costs(trainer);
     lr_prepared *prepared = NULL;
     lr_status status = prepare(trainer, head, &prepared, error);

@@ -10,6 +10,9 @@
 #define STRETCH_BITS 3.0F
 #define ACCENT_BITS 1.0F
 
+/* The search stops at 10^30 guesses. That can only understate, and it bounds the time. */
+#define MOST_BITS 99.66F
+
 static const char *const reasons[LR_FINDINGS] = {
     "It contains part of the context: the user's name, e-mail address or the site.",
     "It is, or contains, a common password.",
@@ -100,20 +103,20 @@ static lr_route add_to(lr_route route, float bits, unsigned found)
 static lr_route by_pieces(lr_lookup *lookup, const lr_password_context *context,
                           const lr_phrase *phrase)
 {
-    lr_route best = lr_guess_in_pieces(lookup, context, phrase);
+    lr_route best = lr_guess_in_pieces(lookup, context, phrase, MOST_BITS);
     lr_phrase stripped, squeezed;
     lr_route extra = {0};
     if (strip_separator(phrase, &stripped)) {
         phrase = &stripped;
         extra = (lr_route){SEPARATOR_BITS, LR_FOUND_SEPARATOR};
-        lr_keep_quicker(
-            &best, add_to(lr_guess_in_pieces(lookup, context, phrase), extra.bits, extra.found));
+        lr_keep_quicker(&best, add_to(lr_guess_in_pieces(lookup, context, phrase, best.bits),
+                                      extra.bits, extra.found));
     }
     unsigned choices = squeeze(phrase, &squeezed);
     if (choices) {
         extra = add_to(extra, STRETCH_BITS * (float)choices, LR_FOUND_REPEAT);
-        lr_keep_quicker(
-            &best, add_to(lr_guess_in_pieces(lookup, context, &squeezed), extra.bits, extra.found));
+        lr_keep_quicker(&best, add_to(lr_guess_in_pieces(lookup, context, &squeezed, best.bits),
+                                      extra.bits, extra.found));
     }
     return best;
 }
@@ -179,7 +182,9 @@ static __attribute__((noinline)) lr_status check(const lr_password_model *model,
     best.found = in_pieces.bits <= best.bits + 3
                      ? in_pieces.found
                      : best.found | (in_pieces.found & LR_FOUND_CONTEXT);
-    best = phrase.accented ? add_to(best, ACCENT_BITS, LR_FOUND_ACCENTS) : best;
+    best = phrase.accented && best.bits < MOST_BITS - ACCENT_BITS
+               ? add_to(best, ACCENT_BITS, LR_FOUND_ACCENTS)
+               : best;
 
     double digits = strength->log10_guesses = best.bits * log10(2);
     strength->score = (digits >= 3) + (digits >= 6) + (digits >= 8) + (digits >= 10);

@@ -30,6 +30,13 @@ static unsigned substitutions_cost(unsigned count)
     return count ? ANY_SUBSTITUTION + ONE_SUBSTITUTION * count : 0;
 }
 
+unsigned lr_parts_pattern_cost(const lr_parts *parts, lr_entry_kind kind)
+{
+    return kind == LR_CAPITALS
+               ? capitals_cost(parts->capitals)
+               : substitutions_cost((unsigned)__builtin_popcount(parts->substitutions));
+}
+
 void lr_parts_tally_patterns(uint64_t *capitals_by_cost, uint64_t *substitutions_by_cost)
 {
     capitals_by_cost[0]++;
@@ -106,8 +113,8 @@ static unsigned cost_of(lr_lookup *lookup, const lr_phrase *phrase, const lr_par
         head->escapes[LR_SUFFIX] + lr_spelling_cost(&head->spellings[LR_SUFFIX],
                                                     phrase->characters + span.end,
                                                     phrase->length - span.end),
-        capitals_cost(parts->capitals),
-        substitutions_cost((unsigned)__builtin_popcount(parts->substitutions)),
+        lr_parts_pattern_cost(parts, LR_CAPITALS),
+        lr_parts_pattern_cost(parts, LR_LEET),
     };
     unsigned cost = 0;
     for (size_t dimension = 0; dimension < LR_DIMENSIONS; dimension++) {

@@ -19,6 +19,9 @@ void lr_parts_plain(const lr_phrase *phrase, lr_parts *parts);
 unsigned lr_parts_likeliest(lr_lookup *lookup, const lr_phrase *phrase, lr_parts *parts,
                             bool *base_is_listed);
 
+/* What its LR_CAPITALS or LR_LEET pattern costs without a list. */
+unsigned lr_parts_pattern_cost(const lr_parts *parts, lr_entry_kind kind);
+
 /* Adds the patterns that no list needs to hold to the tallies of their two dimensions. */
 void lr_parts_tally_patterns(uint64_t *capitals_by_cost, uint64_t *substitutions_by_cost);
 

@@ -55,12 +55,15 @@ static bool are_neighbours(int from, int to, bool staggered)
     return from != to && abs(down) <= 1 && abs(right) <= 1 && !(staggered && down == right);
 }
 
-static void find_walks(const uint32_t *characters, size_t length, size_t layout,
+/* Some ten turns. Past that, a walk that does not start the password counts as two. */
+#define MOST_INNER_WALK_BITS 30.0F
+
+static void find_walks(const uint32_t *characters, size_t length, size_t layout, float most_bits,
                        lr_route *by_length)
 {
     float bits = layouts[layout].staggered ? 5.5F + (layout ? 1.0F : 0) : 3.5F;
     bool any_shifted = false;
-    for (int i = 0, last_key = 0, last_step = 0; i < (int)length; i++) {
+    for (int i = 0, last_key = 0, last_step = 0; i < (int)length && bits < most_bits; i++) {
         int key = key_of(layouts[layout].plain, characters[i]);
         any_shifted |= key < 0;
         key = key < 0 ? key_of(layouts[layout].shifted, characters[i]) : key;
@@ -138,6 +141,7 @@ void lr_find_patterns(const lr_phrase *phrase, size_t begin, lr_route *by_end)
     find_sequences(characters, length, by_end + begin);
     find_dates(characters, length, by_end + begin);
     for (size_t layout = 0; layout < LR_COUNT_OF(layouts); layout++) {
-        find_walks(characters, length, layout, by_end + begin);
+        find_walks(characters, length, layout, begin ? MOST_INNER_WALK_BITS : INFINITY,
+                   by_end + begin);
     }
 }

@@ -42,7 +42,25 @@ typedef struct {
     uint32_t pattern; /* one bit that names the substitution, or 0 */
 } lr_substitution;
 
-lr_substitution lr_substitute(uint32_t character, unsigned reading);
+static inline lr_substitution lr_substitute(uint32_t character, unsigned reading)
+{
+    static const struct {
+        char letter;
+        uint8_t bit;
+    } table[128] = {
+        ['0'] = {'o', 0},  ['1'] = {'i', 1},  ['!'] = {'i', 2},  ['@'] = {'a', 3},
+        ['4'] = {'a', 4},  ['3'] = {'e', 5},  ['$'] = {'s', 6},  ['5'] = {'s', 7},
+        ['2'] = {'z', 8},  ['%'] = {'x', 9},  ['7'] = {'t', 10}, ['+'] = {'t', 11},
+        ['9'] = {'g', 12}, ['6'] = {'g', 13}, ['8'] = {'b', 14},
+    };
+    if (character >= 128 || !table[character].letter) {
+        return (lr_substitution){character, 0};
+    }
+    if (reading == 1 && table[character].letter == 'i') {
+        return (lr_substitution){'l', 1U << (14 + table[character].bit)};
+    }
+    return (lr_substitution){(uint32_t)table[character].letter, 1U << table[character].bit};
+}
 
 /* Entries of the model are known by a hash of their kind and their characters. */
 typedef enum {

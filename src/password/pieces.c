@@ -10,6 +10,9 @@
 /* Longer entries of the lists count only as the whole password, or as its start. */
 enum { LONGEST_INNER_WORD = 16 };
 
+/* An inner word with more digits and symbols than this is looked up only as it is written. */
+enum { MOST_DISGUISED = 8 };
+
 /* Each further piece is a choice of its kind. Among several, none counts for less than a short
  * list, however high it ranks. */
 #define JOINT_BITS 1.5F
@@ -25,57 +28,95 @@ typedef struct {
     const lr_password_context *context;
     const lr_phrase *phrase;
     size_t begin;
+    lr_route totals[LR_PHRASE + 1]; /* the quickest way to each prefix */
     lr_route by_end[LR_PHRASE + 1]; /* the quickest single piece from `begin` to each end */
 } search;
 
-static void offer_word(search *self, size_t end, uint64_t hash, bool is_listed, lr_route extra)
+/* How a piece is turned before it is looked up. */
+typedef struct {
+    uint32_t substitutions;
+    bool reversed;
+} disguise;
+
+static void offer_word(search *self, size_t end, const lr_slot *slot, bool in_context, disguise how)
 {
-    const lr_slot *slot = is_listed ? lr_look_up(self->lookup, hash) : NULL;
+    lr_route extra = {0}, *best = &self->by_end[end];
+    if (how.reversed) {
+        extra = (lr_route){3, LR_FOUND_REVERSAL};
+    } else if (how.substitutions) {
+        extra = (lr_route){1 + (float)__builtin_popcount(how.substitutions), LR_FOUND_SUBSTITUTION};
+    }
     if (slot) {
         unsigned kind = slot->is_password ? LR_FOUND_PASSWORD : LR_FOUND_WORD;
         lr_keep_quicker(
-            &self->by_end[end],
-            (lr_route){(float)slot->cost / LR_WORD_STEPS + extra.bits, kind | extra.found});
+            best, (lr_route){(float)slot->cost / LR_WORD_STEPS + extra.bits, kind | extra.found});
     }
-    if (self->context && self->context->hashes[lr_context_slot(self->context, hash)]) {
-        lr_route *best = &self->by_end[end];
+    if (in_context) {
         lr_keep_quicker(best,
                         (lr_route){log2f((float)self->context->count) + extra.bits, extra.found});
         best->found |= LR_FOUND_CONTEXT; /* worth saying even if a list has it sooner */
     }
 }
 
+/* Nearly every try finds nothing, so that case takes no call. */
+static inline __attribute__((always_inline)) void try_word(search *self, size_t end, uint64_t hash,
+                                                           bool is_listed, disguise how)
+{
+    const lr_slot *slot = is_listed ? lr_look_up(self->lookup, hash) : NULL;
+    bool in_context = self->context && self->context->hashes[lr_context_slot(self->context, hash)];
+    if (slot || in_context) {
+        offer_word(self, end, slot, in_context, how);
+    }
+}
+
+/* False if no word or repeat from `begin` could beat the way to `end` that is already known. */
+static bool is_open(const search *self, size_t end)
+{
+    return self->totals[self->begin].bits + JOINT_BITS < self->totals[end].bits;
+}
+
+static void find_reversed_word(search *self, size_t end)
+{
+    uint64_t hash = lr_hash_start(LR_WORD);
+    for (size_t i = end; i-- > self->begin;) {
+        hash = lr_hash_next(hash, self->phrase->characters[i]);
+    }
+    try_word(self, end, hash, true, (disguise){.reversed = true});
+}
+
 static void find_words(search *self)
 {
     const lr_phrase *phrase = self->phrase;
-    size_t longest_listed = self->begin ? LONGEST_INNER_WORD : LR_PHRASE;
-    size_t last =
-        lr_min(phrase->length,
-               self->begin + lr_max(longest_listed, self->context ? self->context->longest : 0));
+    size_t begin = self->begin, longest_listed = begin ? LONGEST_INNER_WORD : LR_PHRASE;
+    size_t last = lr_min(
+        phrase->length, begin + lr_max(longest_listed, self->context ? self->context->longest : 0));
     uint64_t plain = lr_hash_start(LR_WORD), read[LR_READINGS] = {plain, plain};
     uint32_t patterns[LR_READINGS] = {0};
-    for (size_t end = self->begin + 1; end <= last; end++) {
-        size_t length = end - self->begin;
+    bool starts_word = begin == 0 || !lr_is_letter_at(phrase, begin - 1);
+    size_t others = 0;
+    for (size_t end = begin + 1; end <= last; end++) {
+        size_t length = end - begin;
+        bool open = is_open(self, end), is_listed = length <= longest_listed;
+        others += !lr_is_letter_at(phrase, end - 1);
         plain = lr_hash_next(plain, phrase->characters[end - 1]);
-        offer_word(self, end, plain, length <= longest_listed, (lr_route){0});
+        if (open) {
+            try_word(self, end, plain, is_listed, (disguise){0});
+        }
+        if (begin > 0 && (others > MOST_DISGUISED || !is_listed)) {
+            continue;
+        }
         for (unsigned reading = 0; reading < LR_READINGS; reading++) {
             lr_substitution substitution = lr_substitute(phrase->characters[end - 1], reading);
             read[reading] = lr_hash_next(read[reading], substitution.letter);
             patterns[reading] |= substitution.pattern;
-            if (length >= 3 && patterns[reading] != (reading ? patterns[0] : 0)) {
-                float bits = 1 + (float)__builtin_popcount(patterns[reading]);
-                offer_word(self, end, read[reading], length <= longest_listed,
-                           (lr_route){bits, LR_FOUND_SUBSTITUTION});
+            if (open && length >= 3 && patterns[reading] != (reading ? patterns[0] : 0)) {
+                try_word(self, end, read[reading], is_listed,
+                         (disguise){.substitutions = patterns[reading]});
             }
         }
-        if (length >= 4 && length <= LONGEST_INNER_WORD &&
-            (self->begin == 0 || !lr_is_letter_at(phrase, self->begin - 1) ||
-             end == phrase->length)) {
-            uint64_t reversed = lr_hash_start(LR_WORD);
-            for (size_t i = end; i-- > self->begin;) {
-                reversed = lr_hash_next(reversed, phrase->characters[i]);
-            }
-            offer_word(self, end, reversed, true, (lr_route){3, LR_FOUND_REVERSAL});
+        if (open && length >= 4 && length <= LONGEST_INNER_WORD &&
+            (starts_word || end == phrase->length)) {
+            find_reversed_word(self, end);
         }
     }
 }
@@ -132,10 +173,15 @@ static lr_route with_capitals(const lr_phrase *phrase, size_t begin, size_t end,
 }
 
 /* The piece from `begin` repeats what went before it, once or more, and perhaps in part. */
-static void find_repeats(const search *self, lr_route *totals)
+static void find_repeats(search *self)
 {
+    lr_route *totals = self->totals;
     const uint32_t *characters = self->phrase->characters;
-    for (size_t period = 1; period <= self->begin; period++) {
+    size_t longest = lr_min(self->begin, self->phrase->length - self->begin);
+    for (size_t period = 1; period <= longest; period++) {
+        if (characters[self->begin] != characters[self->begin - period]) {
+            continue;
+        }
         bool whole = period == self->begin; /* then there is no choice of what to repeat */
         if (!whole && self->begin > period &&
             characters[self->begin - 1] == characters[self->begin - 1 - period] &&
@@ -146,7 +192,7 @@ static void find_repeats(const search *self, lr_route *totals)
              end <= self->phrase->length && characters[end - 1] == characters[end - 1 - period];
              end++) {
             size_t length = end - self->begin;
-            if (length >= period && length >= 2) {
+            if (length >= period && length >= 2 && is_open(self, end)) {
                 float bits = log2f(1 + (float)length / (float)period) + (whole ? 1.0F : 2) +
                              (length % period ? 2.0F : 0);
                 lr_route before = totals[self->begin];
@@ -158,15 +204,18 @@ static void find_repeats(const search *self, lr_route *totals)
 }
 
 lr_route lr_guess_in_pieces(lr_lookup *lookup, const lr_password_context *context,
-                            const lr_phrase *phrase)
+                            const lr_phrase *phrase, float most_bits)
 {
     size_t length = phrase->length;
-    lr_route totals[LR_PHRASE + 1] = {0}; /* the quickest way to each prefix */
-    for (size_t end = 1; end <= length; end++) {
-        totals[end].bits = INFINITY;
-    }
     search self = {.lookup = lookup, .context = context, .phrase = phrase};
+    lr_route *totals = self.totals;
+    for (size_t end = 1; end <= length; end++) {
+        totals[end].bits = most_bits;
+    }
     for (; self.begin < length; self.begin++) {
+        if (totals[self.begin].bits >= totals[length].bits) {
+            continue;
+        }
         for (size_t end = self.begin + 1; end <= length; end++) {
             self.by_end[end] = (lr_route){INFINITY, 0};
         }
@@ -174,11 +223,11 @@ lr_route lr_guess_in_pieces(lr_lookup *lookup, const lr_password_context *contex
         find_other_characters(&self);
         lr_find_patterns(phrase, self.begin, self.by_end);
         find_words(&self);
-        find_repeats(&self, totals);
+        find_repeats(&self);
         lr_route before = totals[self.begin];
         for (size_t end = self.begin + 1; end <= length; end++) {
             lr_route piece = self.by_end[end];
-            if (piece.bits == INFINITY) {
+            if (before.bits + piece.bits + (self.begin ? JOINT_BITS : 0) >= totals[end].bits) {
                 continue;
             }
             if (end - self.begin < length) {

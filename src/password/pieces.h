@@ -6,8 +6,8 @@
 #include "password/findings.h"
 #include "password/model.h"
 
-/* `context` may be NULL. */
+/* `context` may be NULL. Gives `most_bits` if no way is quicker, and spends no time beyond that. */
 lr_route lr_guess_in_pieces(lr_lookup *lookup, const lr_password_context *context,
-                            const lr_phrase *phrase);
+                            const lr_phrase *phrase, float most_bits);
 
 #endif

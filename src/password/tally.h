@@ -8,7 +8,7 @@ typedef struct {
     uint64_t hash;      /* 0 in a free slot */
     double count;       /* of people */
     uint32_t order;     /* of arrival */
-    uint16_t word_cost; /* from a list of words; UINT16_MAX if it is in none */
+    uint16_t word_cost; /* from a list of words, or a pattern's back-off; else UINT16_MAX */
     uint8_t kind;
     bool is_password;
 } lr_tallied;

@@ -64,6 +64,9 @@ static lr_status count_password(lr_password_trainer *self, const lr_phrase *phra
         LR_TRY(count_part(self, kind, parts.hashes[kind], characters[kind], lengths[kind], &entry,
                           error));
         entry->count += count;
+        if (kind >= LR_CAPITALS) {
+            entry->word_cost = (uint16_t)lr_parts_pattern_cost(&parts, kind);
+        }
     }
     LR_TRY(count_part(self, LR_WORD, lr_hash_of(LR_WORD, phrase->characters, phrase->length), NULL,
                       0, &entry, error));

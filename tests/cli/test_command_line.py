@@ -51,10 +51,10 @@ def test_version():
 
 def test_every_command_has_help_with_an_example():
     overview = run("--help").stdout
-    commands = re.findall(r"^  ([a-z]+) ", overview.split("Options:")[0], re.MULTILINE)
+    commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", overview.split("Options:")[0], re.MULTILINE)
     assert {"attack", "simulate"} <= set(commands)
     for command in commands:
-        text = run(command, "--help").stdout
+        text = run(*command.split(), "--help").stdout
         assert f"leakrank {command}" in text.split("Example:")[1]
         for option in ["--threads", "--memory", "--quiet", "--json"]:
             assert option in text

@@ -23,6 +23,12 @@ def test_deb_runs_the_main_job(deb, job):
     assert "--plaintexts" in shell("man", "-M", (share / "man").resolve(), "leakrank")
 
 
+def test_deb_rates_passwords_and_credits_its_lists(deb):
+    assert "common password" in shell("root/usr/bin/leakrank", "password", "check", input="letmein")
+    assert "Dropbox" in Path("root/usr/share/doc/leakrank/copyright.zxcvbn").read_text()
+    assert "Kevin Atkinson" in Path("root/usr/share/doc/leakrank/copyright.scowl").read_text()
+
+
 def test_deb_depends_on_the_owner_of_each_library_that_it_loads(deb):
     depends = set(re.findall(r"(?:^|, )([^\s,]+)", shell("dpkg-deb", "-f", deb, "Depends")))
     for file in [*Path("root/usr/bin").iterdir(), *Path("root/usr").rglob("*.so")]:

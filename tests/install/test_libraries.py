@@ -12,6 +12,7 @@ from installing import shell
 HEADERS = {
     "leakrank": ["*"],
     "leakrank-rank": ["base", "source", "target", "rank", "prepared", "enumerate"],
+    "leakrank-password": ["base", "source", "target", "rank", "prepared", "enumerate", "password"],
 }
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
@@ -77,3 +78,12 @@ def test_examples_with_find_package(prefix, job):
     shell("cmake", "--build", ".")
     check_attack("./attack", job)
     check_rank("./rank")
+
+
+def test_the_password_example_and_the_command_find_the_installed_model(prefix):
+    program = build_with_pkg_config(prefix, "password", "leakrank-password")
+    package = next(prefix.rglob("leakrank-password.pc"))
+    model = shell("pkg-config", "--variable=model", package).strip()
+    assert shell(program, model, input="letmein\n").startswith("score 0 of 4\n")
+    assert "score 0 of 4" in shell(prefix / "bin/leakrank", "password", "check", input="letmein")
+    assert not re.search("hdf5|blas", shell("ldd", program))

@@ -42,16 +42,20 @@ def complete_fish(share, line):
 def options(prefix):
     """Each command's options, by its help."""
     program = prefix / "bin/leakrank"
-    commands = re.findall(r"^  ([a-z]+) ", shell(program, "-h").split("Options:")[0], re.M)
+    overview = shell(program, "-h").split("Options:")[0]
+    commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", overview, re.M)
     assert "attack" in commands
     pattern = re.compile(r"^  (?:-\w,|   ) (--[\w-]+)", re.M)
-    return {name: set(pattern.findall(shell(program, name, "-h"))) for name in commands}
+    return {name: set(pattern.findall(shell(program, *name.split(), "-h"))) for name in commands}
 
 
 @pytest.mark.parametrize("complete", [complete_bash, complete_zsh, complete_fish])
 def test_completion_offers_every_command_and_just_its_options(prefix, options, complete):
     for command, expected in options.items():
-        assert command in complete(prefix / "share", f"leakrank {command[:3]}").split()
+        typed = "leakrank"
+        for word in command.split():
+            assert word in complete(prefix / "share", f"{typed} {word[:3]}").split()
+            typed += f" {word}"
         offered = complete(prefix / "share", f"leakrank {command} --").split()
         assert {word for word in offered if word.startswith("--")} == expected
 
@@ -61,7 +65,9 @@ def test_man_page_has_every_option_under_its_command(prefix, options):
     assert shell("sh", "-c", 'groff -man -ww -z "$0" 2>&1', page) == ""
     text = shell("man", "-M", prefix / "share/man", "leakrank")
     common, *sections = re.split(r"^   leakrank ", text, flags=re.M)
-    described = {section.split()[0]: common + section for section in sections}
+    described = {
+        re.match(r"[a-z]+( [a-z]+)?", section)[0]: common + section for section in sections
+    }
     assert described.keys() == options.keys()
     for command, expected in options.items():
         assert expected <= set(re.findall(r"^ +(?:-\w, )?(--[\w-]+)", described[command], re.M))

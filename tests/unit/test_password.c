@@ -68,10 +68,12 @@ static void enumerate_strings(const lr_spelling *spelling, unsigned escape, uint
     }
 }
 
-/* Every distinct part of the training list, at the cost that its frequency gives. */
+/* Every distinct part of the training list, at the cost that its frequency gives. A pattern is
+ * already there, and keeps the lower of its two costs. */
 static void enumerate_listed(lr_entry_kind kind, uint64_t *by_cost)
 {
     uint64_t hashes[LR_COUNT_OF(listed)];
+    unsigned back_offs[LR_COUNT_OF(listed)];
     double people = 0;
     for (size_t i = 0; i < LR_COUNT_OF(listed); i++) {
         lr_phrase phrase;
@@ -79,6 +81,7 @@ static void enumerate_listed(lr_entry_kind kind, uint64_t *by_cost)
         assert_ok(lr_phrase_read(listed[i].password, strlen(listed[i].password), &phrase, &error));
         lr_parts_plain(&phrase, &parts);
         hashes[i] = parts.hashes[kind];
+        back_offs[i] = lr_parts_pattern_cost(&parts, kind);
         people += listed[i].count;
     }
     for (size_t i = 0; i < LR_COUNT_OF(listed); i++) {
@@ -88,7 +91,12 @@ static void enumerate_listed(lr_entry_kind kind, uint64_t *by_cost)
             count += hashes[j] == hashes[i] ? listed[j].count : 0;
             first &= j >= i || hashes[j] != hashes[i];
         }
-        by_cost[lround(log2(people / count) * LR_EIGHTHS)] += first;
+        size_t cost = (size_t)lround(log2(people / count) * LR_EIGHTHS);
+        if (kind >= LR_CAPITALS) {
+            by_cost[back_offs[i]] -= first;
+            cost = lr_min(cost, back_offs[i]);
+        }
+        by_cost[cost] += first;
     }
 }
 

@@ -1,0 +1,122 @@
+"""The default model's answers."""
+
+import base64
+import math
+import random
+import string
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from passwords import check, digits
+
+
+def weighted_spearman(first, second, weights):
+    """As in Golla and Duermuth, On the Accuracy of Password Strength Meters."""
+
+    def ranks(values):
+        groups = np.unique(values, return_inverse=True)[1]
+        ties = np.bincount(groups, weights)
+        return (np.cumsum(ties) - ties / 2)[groups]
+
+    moments = np.cov(ranks(first), ranks(second), aweights=weights)
+    return moments[0, 1] / math.sqrt(moments[0, 0] * moments[1, 1])
+
+
+@pytest.mark.parametrize("attack", ["online", "offline"])
+def test_as_accurate_as_zxcvbn(data, attack):
+    text = (data / "passwords" / f"rockyou_{attack}.tsv").read_text(encoding="utf-8")
+    rows = [line.split("\t") for line in text.split("\n")[1:] if line]
+    reference, weights, zxcvbn = np.array([row[1:] for row in rows], float).T
+    ours = np.array(digits([row[0] for row in rows]))
+    theirs = weighted_spearman(zxcvbn, reference, weights)
+    assert weighted_spearman(ours, reference, weights) >= theirs > 0.7
+    if attack == "offline":
+        weak = reference <= 1e6
+        assert np.sum(weak & (ours > 8)) <= np.sum(weak & (zxcvbn > 1e8))
+
+
+def test_a_separator_adds_a_few_bits_once():
+    for words in [["x", "y", "z", "1", "2", "3"], ["letmein", "dragon"]]:
+        joined, *separated = digits([mark.join(words) for mark in ["", " ", "-", "."]])
+        assert all(0 <= (each - joined) * math.log2(10) <= 5 for each in separated)
+
+
+@pytest.mark.parametrize("password", ["lemon lemon", "a" * 30, "bbbcccdddfffggg"])
+def test_repeats_are_weak(password):
+    [answer] = check([password])
+    assert answer["score"] <= 1
+    assert "Repeating" in " ".join(answer["reasons"])
+
+
+@pytest.mark.parametrize(
+    "context", [["Ada", "King", "Lovelace"], ["Ada King Lovelace"], ["ada.king@lovelace.example"]]
+)
+def test_the_context_is_weak_and_named(context):
+    names = ["ada lovelace", "AdaKingLovelace"]
+    told = check(names, *[f"--context={text}" for text in context])
+    for answer, alone in zip(told, check(names), strict=True):
+        assert answer["score"] <= 1
+        assert answer["log10_guesses"] < alone["log10_guesses"]
+        assert "context" in " ".join(answer["reasons"])
+        assert "context" not in " ".join(alone["reasons"])
+
+
+def test_accents_add_little():
+    plain, composed, decomposed = digits(["password", "pässwörd", "pa\u0308sswo\u0308rd"])
+    assert plain < composed == decomposed < plain + 1 < 2
+
+
+def test_one_symbol_is_like_another():
+    estimates = digits(["monkey_12345", "monkey@12345", "monkey$12345"])
+    assert max(estimates) < min(6, min(estimates) + 1)
+
+
+def test_random_characters_beat_a_made_up_word_but_not_brute_force():
+    wordlike, drawn = digits(["blurpadorp", "qT7zR0b35x"])
+    assert wordlike + 3 < drawn <= 10 * math.log10(62)
+
+
+def test_empty_and_long_lines():
+    blob = base64.b64encode(random.Random(1).randbytes(3072)).decode()
+    empty, long, leet = check(["", blob, "1!" * 500])
+    assert (empty["score"], empty["log10_guesses"], empty["reasons"]) == (0, 0, ["It is empty."])
+    assert (long["score"], long["log10_guesses"]) == (4, pytest.approx(30, abs=0.01))
+    assert leet["score"] <= 1
+    assert "first 64 characters" in long["reasons"][-1]
+
+
+def test_random_passwords_and_phrases_score_4():
+    chance = random.Random(2)
+    words = Path("/usr/share/dict/american-english").read_text(encoding="utf-8").split()
+    alphabets = [string.ascii_letters + string.digits, string.printable[:94]]
+    drawn = ["".join(chance.choices(each, k=12)) for each in alphabets for _ in range(300)]
+    drawn += [mark.join(chance.choices(words, k=5)) for mark in ["", " ", "-"] for _ in range(100)]
+    assert {answer["score"] for answer in check(drawn)} == {4}
+
+
+def test_scores_follow_the_steps_and_bounds_are_within_a_bit():
+    answers = check(["123456", *("qT7zR0b35x!k"[:length] for length in range(1, 13))])
+    assert {answer["score"] for answer in answers} == {0, 1, 2, 3, 4}
+    for answer in answers:
+        assert answer["score"] == sum(answer["log10_guesses"] >= step for step in [3, 6, 8, 10])
+        assert 0 <= answer["log2_upper"] - answer["log2_lower"] <= 1
+        assert answer["reasons"]
+
+
+@pytest.mark.parametrize(
+    ("password", "reason"),
+    [
+        ("letmein", "common password"),
+        ("klmnopqr", "sequence"),
+        ("wertyhgfd", "keyboard"),
+        ("17/03/1962", "date"),
+        ("el3ph@nt", "substitutions"),
+        ("tnahpele", "backwards"),
+    ],
+)
+def test_each_route_gives_its_reason(password, reason):
+    [answer] = check([password])
+    assert answer["score"] <= 2
+    assert reason in " ".join(answer["reasons"])
