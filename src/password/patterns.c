@@ -10,7 +10,7 @@
 static void find_sequences(const uint32_t *characters, size_t length, lr_route *by_length)
 {
     int first_step = (int)characters[1] - (int)characters[0];
-    bool obvious = characters[0] < 128 && memchr("az019", (int)characters[0], 5);
+    bool obvious = characters[0] > 0 && characters[0] < 128 && strchr("az019", (int)characters[0]);
     float bits = (obvious                      ? 2
                   : lr_is_digit(characters[0]) ? 3.3F
                                                : 4.7F) +
