@@ -1,7 +1,6 @@
 #include "password/context.h"
 
 #include "base/error.h"
-#include "base/sizes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +12,9 @@ static void add_word(lr_password_context *context, const uint32_t *characters, s
     if (length >= 2 && !*slot) {
         *slot = hash;
         context->count++;
-        context->longest = lr_max(context->longest, length);
+    }
+    if (length > LR_STEM) {
+        context->stems[lr_stem_slot(lr_hash_of(LR_WORD, characters, LR_STEM))] = true;
     }
 }
 

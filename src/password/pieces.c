@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Longer entries of the lists count only as the whole password, or as its start. */
-enum { LONGEST_INNER_WORD = 16 };
+enum { LONGEST_INNER_WORD = LR_STEM };
 
 /* An inner word with more digits and symbols than this is looked up only as it is written. */
 enum { MOST_DISGUISED = 8 };
@@ -88,8 +88,7 @@ static void find_words(search *self)
 {
     const lr_phrase *phrase = self->phrase;
     size_t begin = self->begin, longest_listed = begin ? LONGEST_INNER_WORD : LR_PHRASE;
-    size_t last = lr_min(
-        phrase->length, begin + lr_max(longest_listed, self->context ? self->context->longest : 0));
+    size_t last = lr_min(phrase->length, begin + longest_listed);
     uint64_t plain = lr_hash_start(LR_WORD), read[LR_READINGS] = {plain, plain};
     uint32_t patterns[LR_READINGS] = {0};
     bool starts_word = begin == 0 || !lr_is_letter_at(phrase, begin - 1);
@@ -99,6 +98,9 @@ static void find_words(search *self)
         bool open = is_open(self, end), is_listed = length <= longest_listed;
         others += !lr_is_letter_at(phrase, end - 1);
         plain = lr_hash_next(plain, phrase->characters[end - 1]);
+        if (length == LR_STEM && self->context && self->context->stems[lr_stem_slot(plain)]) {
+            last = phrase->length;
+        }
         if (open) {
             try_word(self, end, plain, is_listed, (disguise){0});
         }

@@ -63,6 +63,11 @@ def test_the_context_is_weak_and_named(context):
         assert "context" not in " ".join(alone["reasons"])
 
 
+def test_a_long_context_is_found_inside_a_password():
+    name = "zvonimirqwathkeshbrundjolf"
+    assert digits([f"7{name}!"], "--context", name)[0] < 6 < 10 < digits([f"7{name}!"])[0]
+
+
 def test_accents_add_little():
     plain, composed, decomposed = digits(["password", "pässwörd", "pa\u0308sswo\u0308rd"])
     assert plain < composed == decomposed < plain + 1 < 2
