@@ -31,7 +31,7 @@ static inline bool lr_is_digit(uint32_t character)
 
 static inline bool lr_is_letter_at(const lr_phrase *phrase, size_t index)
 {
-    return index < LR_PHRASE && phrase->letters >> index & 1;
+    return phrase->letters >> (index % LR_PHRASE) & 1;
 }
 
 /* A character that stands for a letter. Some may stand for two, so there are two readings. */
