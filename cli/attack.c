@@ -8,8 +8,8 @@
 #include "preprocessing.h"
 #include "profile.h"
 #include "report_commands.h"
-#include "table_checks.h"
 
+#include <leakrank/doubts.h>
 #include <leakrank/formats.h>
 
 #include <stdlib.h>
@@ -101,8 +101,8 @@ static lr_status attack_set(const invocation *call, const attack_settings *setti
     TRY(lr_attack(&attacked->set, attacked->target, &options, &call->resources, &result, error));
     sentence doubt;
     if (!delivers(call)) {
-        lr_status status =
-            check_table_reading(attacked, &options, &result, &call->resources, &doubt, error);
+        lr_status status = lr_target_doubt(&attacked->set, attacked->target, &options, &result,
+                                           LR_AS_FLAGS, &call->resources, &doubt, error);
         lr_attack_result_free(&result);
         return status;
     }
@@ -110,8 +110,8 @@ static lr_status attack_set(const invocation *call, const attack_settings *setti
     const char *path = settings->scores_path;
     lr_status saved = path ? save_scores(&result, path, error) : LR_OK;
     saved = saved != LR_OK ? saved : save_attack_data(&result, &settings->data, error);
-    lr_status printed =
-        check_table_reading(attacked, &options, &result, &call->resources, &doubt, error);
+    lr_status printed = lr_target_doubt(&attacked->set, attacked->target, &options, &result,
+                                        LR_AS_FLAGS, &call->resources, &doubt, error);
     if (printed == LR_OK && saved == LR_OK) {
         saved = report_attack(call, &settings->set, attacked, &options, &result, &doubt, error);
     }

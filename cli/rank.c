@@ -2,9 +2,10 @@
 #include "command.h"
 #include "json.h"
 #include "monitor.h"
-#include "rank_checks.h"
+#include "rank_doubts.h"
 #include "rank_output.h"
 
+#include <leakrank/doubts.h>
 #include <leakrank/formats.h>
 
 #include <math.h>
@@ -63,8 +64,8 @@ static ranked_table describe_table(const char *path, const lr_score_file *file, 
         size_t length = table->rows[r].length;
         ranked.shortest_row = length < ranked.shortest_row ? length : ranked.shortest_row;
         ranked.longest_row = length > ranked.longest_row ? length : ranked.longest_row;
-        ranked.key_bits += log2((double)length);
     }
+    ranked.key_bits = lr_table_key_bits(table);
     return ranked;
 }
 
@@ -92,11 +93,11 @@ static lr_status fit_key(const char *path, const lr_score_file *file, const char
                 cause.message);
 }
 
-static lr_status note_doubts(const ranked_file *ranked, const lr_resources *resources, ranking *job,
-                             lr_error *error)
+static lr_status note_doubts(const lr_ranked_tables *ranked, const lr_resources *resources,
+                             ranking *job, lr_error *error)
 {
     sentence warning;
-    TRY(check_ranked_file(ranked, resources, &warning, error));
+    TRY(lr_rank_doubt(ranked, LR_AS_FLAGS, resources, &warning, error));
     if (*warning.text && job->doubted_files++ == 0) {
         job->warning = warning;
     }
@@ -126,7 +127,8 @@ static lr_status rank_tables(const char *path, const lr_score_file *file,
         job->tables[job->count++].bounds = bounds[i];
     }
     if (status == LR_OK) {
-        status = note_doubts(&(ranked_file){path, file, job->key, bounds}, resources, job, &cause);
+        lr_ranked_tables ranked = {file->tables, keys, bounds, file->count, path, file->is_batch};
+        status = note_doubts(&ranked, resources, job, &cause);
     }
     free(keys);
     free(bounds);
@@ -136,7 +138,7 @@ static lr_status rank_tables(const char *path, const lr_score_file *file,
     if (status == LR_INTERRUPTED || failed >= file->count) {
         return FAIL(error, status, "%s", cause.message);
     }
-    return FAIL(error, status, "%s: %s", name_table(path, file->is_batch, failed).text,
+    return FAIL(error, status, "%s: %s", lr_name_table(path, file->is_batch, failed).text,
                 cause.message);
 }
 
@@ -180,8 +182,7 @@ static void print_doubts(const ranking *job, bool json)
         found = lr_beats_chance(job->tables[i].bounds.log2_best_case, job->tables[i].key_bits);
     }
     if (!found) {
-        warning = (sentence){"nothing was found: the key ranks no better than chance. A wrong key, "
-                             "and rows or guesses in another order, look like this too"};
+        warning = (sentence){LR_RANK_FOUND_NOTHING};
     }
     print_warning(&warning, json);
 }
@@ -198,7 +199,7 @@ static void print_verdict(const ranking *job, const lr_rank_options *options)
            round(10 * weakest->key_bits) / 10);
     if (job->count > 1) {
         printf(" (%s; the fewest of %zu tables)",
-               name_table(weakest->path, weakest->in_batch, weakest->index).text, job->count);
+               lr_name_table(weakest->path, weakest->in_batch, weakest->index).text, job->count);
     }
     puts(".");
     print_tie_note(&weakest->bounds);

@@ -4,9 +4,6 @@
 
 #include "output.h"
 
-/* Where scores say nothing of the key, one table in a thousand gains this by another reading. */
-enum { FAR_LOWER_BITS = 10 };
-
 /* Under the verdict, or on standard error beside JSON. */
 void print_warning(const sentence *warning, bool json);
 

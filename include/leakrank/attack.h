@@ -26,7 +26,7 @@ typedef struct {
     double bits; /* the widest gap allowed between the rank bounds */
     /* Other traces of the same length, with their keys, for `template`; or NULL. All its rows are
      * used, so narrow it with lr_set_crop(). `samples` applies to it too. It must not hold the
-     * attacked traces, which the caller is to see to. */
+     * attacked traces, which lr_profile_check_apart() sees to. */
     const lr_set *profile;
     size_t poi; /* points of interest for each subkey, up to LR_MAX_POI; 0 suits the profile */
     /* Also rank at this many evenly spaced numbers of traces, which needs a key. */

@@ -7,7 +7,6 @@ from . import _native
 from ._options import Data, Key, Path, Range, Span, as_names, as_range, as_signal
 from ._rows import Rows
 from ._sets import TraceSet, as_set
-from ._slips import refuse_overlap, table_doubt
 from ._subject import NameOrTable, Subject, Target
 from ._warnings import LeakrankNote, give_findings, warn
 from .results import AttackResult
@@ -68,37 +67,25 @@ def attack(
     used, learnt = as_range(rows, "rows"), as_range(profile_rows, "profile_rows")
     attacked.cross_check(used)
     known = None if profile is None else _open_profile(profile, profile_key, learnt, aim)
-    if known:
-        refuse_overlap(known, learnt, attacked, used, aim)
-
-    def run(under: Target, names: str | None, points: int, timelines: bool) -> AttackResult:
-        return _native.attack(
-            attacked.sources(),
-            under.handle,
-            attacked.key,
-            used,
-            as_range(samples, "samples"),
-            as_signal(align, max_shift, order, pair_distance),
-            (threads, memory),
-            names,
-            str(bins),
-            lra_degree,
-            window,
-            bits,
-            points,
-            timelines,
-            known.sources() if known and under is aim else None,
-            learnt,
-            poi if under is aim else 0,
-        )
-
-    def cpa_under(table: NameOrTable, leakage: NameOrTable | None) -> AttackResult:
-        return run(attacked.target(table, leakage, aim.subkeys), "cpa", 0, False)
-
-    timelines = "ipykernel" in sys.modules if plots is None else plots
-    result = run(aim, as_names(distinguishers), curve, timelines)
-    if doubt := table_doubt(result, aim, model, cpa_under):
-        result.verdict = result.verdict._replace(warning=doubt)
+    result = _native.attack(
+        attacked.sources(),
+        aim.handle,
+        attacked.key,
+        used,
+        as_range(samples, "samples"),
+        as_signal(align, max_shift, order, pair_distance),
+        (threads, memory),
+        as_names(distinguishers),
+        str(bins),
+        lra_degree,
+        window,
+        bits,
+        curve,
+        "ipykernel" in sys.modules if plots is None else plots,
+        known.sources() if known else None,
+        learnt,
+        poi,
+    )
     give_findings(result, attacked.warnings + (known.warnings if known else []))
     if result.key_origin == "varies":
         warn(result.verdict.headline)

@@ -40,7 +40,7 @@ def create_target(
     text_bytes: int,
     uses_ciphertexts: bool,
     /,
-) -> tuple[Handle, list[int], int, bool]: ...
+) -> tuple[Handle, list[int], bool]: ...
 def true_subkeys(target: Handle, key: bytes, /) -> list[int]: ...
 def rank(
     tables: list[list[Array]],
@@ -52,7 +52,7 @@ def rank(
     bins: int,
     resources: Resources,
     /,
-) -> tuple[list[RankBounds], bool]: ...
+) -> tuple[list[RankBounds], str]: ...
 def prepare(
     rows: list[Array],
     counts: list[Array | None],

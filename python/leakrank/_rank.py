@@ -14,11 +14,6 @@ Method: TypeAlias = Literal["auto", "esrank", "histogram", "exact"]
 Table: TypeAlias = Array | Sequence[Sequence[float] | Array]
 Subkeys: TypeAlias = bytes | bytearray | str | Sequence[int] | Array
 
-NOTHING_FOUND = (
-    "nothing was found: the key ranks no better than chance. A wrong key, the wrong kind of "
-    "scores, and rows or guesses in another order, look like this too"
-)
-
 
 def _parts(table: Table) -> list[Array]:
     if isinstance(table, np.ndarray) and table.ndim == 2:
@@ -55,11 +50,11 @@ def rank(
     `scores` says what the table holds: probabilities, their logarithms, or costs (lower is
     likelier). Rows may differ in length. ESrank's `gamma` or the histogram's `bins` replace `bits`.
     """
-    (bounds,), found = _native.rank(
+    (bounds,), doubt = _native.rank(
         [_parts(table)], [_indices(key)], scores, bits, method, gamma, bins, (1, memory)
     )
-    if not found:
-        warn(NOTHING_FOUND)
+    if doubt:
+        warn(doubt)
     return bounds
 
 
@@ -84,9 +79,9 @@ def rank_batch(
         raise ValueError(f"there are {len(each)} keys for {len(parts)} tables")
     if not parts:
         return []
-    bounds, found = _native.rank(parts, each, scores, bits, method, gamma, bins, (threads, memory))
-    if not found:
-        warn(NOTHING_FOUND)
+    bounds, doubt = _native.rank(parts, each, scores, bits, method, gamma, bins, (threads, memory))
+    if doubt:
+        warn(doubt)
     return bounds
 
 

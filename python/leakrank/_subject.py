@@ -30,26 +30,26 @@ class Target:
         text_bytes: int,
         uses_ciphertexts: bool = False,
     ) -> None:
-        name, self.table = _name_or_table(target)
+        name, table = _name_or_table(target)
         model_name, model_table = _name_or_table(model)
-        if self.table is not None and self.table.ndim != 2:
+        if table is not None and table.ndim != 2:
             raise ValueError("target: a table has a row for each guess and a column for each text")
         if model_table is not None and np.squeeze(model_table).ndim != 1:
             raise ValueError("model: a table is one row, with the leakage of each value")
         chosen = None if subkeys is None else list(subkeys)
         if chosen == []:
             raise ValueError("subkeys: the list is empty")
-        self.handle, self.subkeys, self.value_bits, self.uses_ciphertexts = _native.create_target(
+        self.handle, self.subkeys, self.uses_ciphertexts = _native.create_target(
             name,
-            self.table,
+            table,
             model_name,
             None if model_table is None else model_table.reshape(1, -1),
             chosen,
-            0 if self.table is None else text_bytes,
-            self.table is not None and uses_ciphertexts,
+            0 if table is None else text_bytes,
+            table is not None and uses_ciphertexts,
         )
         self._arguments = (
-            name if self.table is None else self.table,
+            name if table is None else table,
             model_name if model_table is None else model_table,
             chosen,
             text_bytes,
@@ -109,6 +109,3 @@ class Subject:
         if not texts and not isinstance(target, str):
             raise ValueError("a table needs plaintexts or ciphertexts")
         return Target(target, model, subkeys, texts.columns if texts else 0, not self.plaintexts)
-
-    def texts(self, target: Target) -> Rows | None:
-        return self.ciphertexts if target.uses_ciphertexts else self.plaintexts

@@ -7,8 +7,8 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+#include <leakrank/doubts.h>
 #include <leakrank/formats.h>
-#include <leakrank/verdict.h>
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,8 +3,6 @@
 
 #include <leakrank/prepared.h>
 
-#include <math.h>
-
 static int to_kind(PyObject *object, void *kind)
 {
     static const char *const names[] = {
@@ -69,15 +67,6 @@ static bool read_indices(library_call *call, PyObject *key, size_t rows, const s
     return indices && read_sizes(key, "key", indices, rows, &rows);
 }
 
-static bool beats_chance(const lr_score_table *table, const lr_rank_bounds *bounds)
-{
-    double key_bits = 0;
-    for (size_t r = 0; r < table->row_count; r++) {
-        key_bits += log2((double)table->rows[r].length);
-    }
-    return lr_beats_chance(bounds->log2_best_case, key_bits);
-}
-
 static lr_status rank_all(library_call *call, const lr_score_table *tables,
                           const size_t *const *keys, size_t count, const lr_rank_options *options,
                           lr_rank_bounds *bounds)
@@ -98,7 +87,20 @@ static lr_status rank_all(library_call *call, const lr_score_table *tables,
     return status;
 }
 
-/* Gives the bounds, and whether any of them beats chance. */
+static lr_status rank_and_doubt(library_call *call, const lr_score_table *tables,
+                                const size_t *const *keys, size_t count,
+                                const lr_rank_options *options, lr_rank_bounds *bounds,
+                                lr_sentence *warning)
+{
+    lr_ranked_tables ranked = {tables,   keys, bounds, count, count > 1 ? "the batch" : "the table",
+                               count > 1};
+    lr_status status = rank_all(call, tables, keys, count, options, bounds);
+    return status == LR_OK
+               ? lr_rank_doubt(&ranked, LR_AS_KEYWORDS, &call->resources, warning, &call->error)
+               : status;
+}
+
+/* Gives the bounds, and a warning that may be empty. */
 static PyObject *rank(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     library_call call = {0};
@@ -121,16 +123,18 @@ static PyObject *rank(PyObject *Py_UNUSED(module), PyObject *arguments)
         ok = key && read_table(&call, PyList_GetItem(table_list, (Py_ssize_t)i), &tables[i]) &&
              read_indices(&call, key, tables[i].row_count, &keys[i]);
     }
-    if (!ok || !RUN(&call, rank_all(&call, tables, keys, count, &options, bounds))) {
+    lr_sentence doubt;
+    if (!ok || !RUN(&call, rank_and_doubt(&call, tables, keys, count, &options, bounds, &doubt))) {
         return call_release(&call, NULL);
     }
     PyObject *list = PyList_New(0);
-    bool found = false;
+    bool found = *doubt.text;
     for (size_t i = 0; list && i < count; i++) {
         append(&list, build_bounds(&bounds[i]));
-        found = found || beats_chance(&tables[i], &bounds[i]);
+        found = found || lr_beats_chance(bounds[i].log2_best_case, lr_table_key_bits(&tables[i]));
     }
-    return call_release(&call, Py_BuildValue("NN", list, PyBool_FromLong(found)));
+    return call_release(&call,
+                        Py_BuildValue("Ns", list, found ? doubt.text : LR_RANK_FOUND_NOTHING));
 }
 
 static bool read_sorted_row(lr_score_row row, PyObject *counts, lr_sorted_row *out)

@@ -42,8 +42,8 @@ static PyObject *create_target(PyObject *Py_UNUSED(module), PyObject *arguments)
         return NULL;
     }
     const lr_target_info *info = lr_target_describe(target);
-    return Py_BuildValue("NNIN", handle, build_sizes(info->indices, info->subkeys),
-                         info->value_bits, PyBool_FromLong(info->uses_ciphertexts));
+    return Py_BuildValue("NNN", handle, build_sizes(info->indices, info->subkeys),
+                         PyBool_FromLong(info->uses_ciphertexts));
 }
 
 static PyObject *true_subkeys(PyObject *Py_UNUSED(module), PyObject *arguments)

@@ -77,6 +77,7 @@ lr_status lr_target_from_table(lr_target *target, const lr_target_options *optio
     LR_TRY(lr_model_check_values(name_of(options), options->table, guesses, texts, error));
     snprintf(target->table_name, sizeof target->table_name, "%s", name_of(options));
     target->texts = texts;
+    target->model_chosen = options->model || options->model_table;
     target->info = (lr_target_info){
         .name = "table",
         .all_subkeys = options->text_bytes,
@@ -95,6 +96,51 @@ lr_status lr_target_from_table(lr_target *target, const lr_target_options *optio
         predict_guess(target, guess, options->table + guess * texts);
     }
     return LR_OK;
+}
+
+static double entry(const lr_target *target, size_t row, size_t column)
+{
+    return target->info.value_bits ? target->predictions->value[column][row]
+                                   : target->predictions->leakage[column][row];
+}
+
+lr_status lr_target_reread(const lr_target *target, lr_table_reading reading, lr_target **other,
+                           lr_error *error)
+{
+    const lr_target_info *info = &target->info;
+    size_t texts = target->texts;
+    *other = NULL;
+    if ((reading.transposed && info->guesses != texts) ||
+        (reading.as_leakage && (target->model_chosen || info->value_bits <= 1))) {
+        return LR_OK;
+    }
+    double *table = calloc(info->guesses * texts, sizeof *table);
+    if (!table) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    bool differs = !reading.transposed;
+    for (size_t i = 0; i < info->guesses * texts; i++) {
+        double own = entry(target, i / texts, i % texts);
+        table[i] = reading.transposed ? entry(target, i % texts, i / texts) : own;
+        differs |= table[i] != own;
+    }
+    bool keeps_model = info->value_bits && !reading.as_leakage;
+    lr_target_options options = {
+        .model = keeps_model ? NULL : "value",
+        .subkeys = info->indices,
+        .subkey_count = info->subkeys,
+        .table = table,
+        .table_guesses = info->guesses,
+        .table_texts = texts,
+        .text_bytes = info->text_bytes,
+        .table_uses_ciphertexts = info->uses_ciphertexts,
+        .model_table = keeps_model ? target->leakage_of_value : NULL,
+        .model_size = LR_MAX_VALUES,
+        .table_name = target->table_name,
+    };
+    lr_status status = differs ? lr_target_create(&options, other, error) : LR_OK;
+    free(table);
+    return status;
 }
 
 void lr_target_for_labels(size_t columns, size_t classes, lr_target *target)

@@ -23,6 +23,7 @@ struct lr_target {
     size_t indices[LR_MAX_SUBKEYS];
     char model[16];
     char table_name[256];
+    bool model_chosen; /* for the user's table: it is not just the default */
     /* These two are unused if the target has no value bits. */
     double leakage_of_value[LR_MAX_VALUES];
     uint8_t level_of_value[LR_MAX_VALUES];
@@ -64,6 +65,15 @@ bool lr_target_master_key(const lr_target *target, const uint8_t *guesses, unsig
 /* Fills in all but the choice of subkeys, from the user's table. */
 lr_status lr_target_from_table(lr_target *target, const lr_target_options *options,
                                lr_error *error);
+
+typedef struct {
+    bool transposed, as_leakage;
+} lr_table_reading;
+
+/* A new target from the same table. It is NULL unless each change is possible and makes a
+ * difference; a model that the user chose is taken as meant. */
+lr_status lr_target_reread(const lr_target *target, lr_table_reading reading, lr_target **other,
+                           lr_error *error);
 
 /* Stands for texts that are class labels already. It predicts nothing, and needs no freeing. */
 void lr_target_for_labels(size_t columns, size_t classes, lr_target *target);

@@ -144,6 +144,9 @@ def test_bad_traces(device, tmp_path):
         leakrank.attack(device, rows=(0, 60), profile=device, profile_rows=(59, 120))
     with pytest.raises(ValueError, match="overlap"):
         leakrank.attack(device, rows=(59, 120), profile=device, profile_rows=(0, 60))
+    floats = leakrank.TraceSet(device.traces.astype(float), device.plaintexts, key=device.key)
+    with pytest.raises(ValueError, match="overlap"):
+        leakrank.attack(device, profile=floats)
     with pytest.raises(ValueError, match="no groups"):
         leakrank.ttest(device)
 

@@ -30,9 +30,33 @@ def test_a_key_for_each_table():
         leakrank.rank_batch([COSTS, COSTS], [KEY, [0, 7, 0, 0]], scores="cost")
 
 
-def test_the_wrong_kind_is_warned_of():
-    with pytest.warns(leakrank.LeakrankWarning, match="no better than chance"):
-        leakrank.rank(COSTS, KEY, scores="log")
+def leading_logs(lead):
+    logs = np.random.default_rng(2).normal(size=(16, 255))
+    logs[:, 0] += lead
+    return logs
+
+
+@pytest.mark.parametrize(
+    ("table", "kind", "words"),
+    [
+        (leading_logs(2), "cost", "sign were flipped. With scores='log'"),
+        (-leading_logs(2), "log", "sign were flipped. With scores='cost'"),
+        (np.exp(leading_logs(2)), "cost", "sign were flipped. With scores='prob'"),
+        (np.exp(leading_logs(2) - 9), "log", "like probabilities"),
+        (leading_logs(0), "log", "no better than chance"),
+    ],
+)
+def test_the_wrong_kind_is_warned_of(table, kind, words):
+    with pytest.warns(leakrank.LeakrankWarning, match=words):
+        leakrank.rank(table, bytes(16), scores=kind)
+
+
+def test_a_contradicted_key_is_warned_of():
+    logs, keys = leading_logs(30), [bytes(16), bytes(5) + b"\1" + bytes(10)]
+    with pytest.warns(leakrank.LeakrankWarning, match="probably wrong.* row 5 of the table"):
+        leakrank.rank(logs, keys[1], scores="log")
+    with pytest.warns(leakrank.LeakrankWarning, match="row 5 of the batch, table 1"):
+        leakrank.rank_batch([logs, logs], keys, scores="log")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,20 @@
+/* What the checks share that try another reading of the user's input. */
+#ifndef LR_DOUBTS_ADVICE_H
+#define LR_DOUBTS_ADVICE_H
+
+#include <leakrank/doubts.h>
+
+#include <stdio.h>
+
+/* Where scores say nothing of the key, one table in a thousand gains this by another reading. */
+enum { LR_FAR_LOWER_BITS = 10 };
+
+static inline lr_phrase lr_spell_option(lr_spelling spelling, const char *name, const char *value)
+{
+    lr_phrase option;
+    snprintf(option.text, sizeof option.text, spelling == LR_AS_FLAGS ? "--%s %s" : "%s='%s'", name,
+             value);
+    return option;
+}
+
+#endif
