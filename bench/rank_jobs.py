@@ -42,7 +42,8 @@ def race(bench: Bench, tables: Array, method: str) -> tuple[Timing, Timing]:
     """Gives the table on which our lead is smallest."""
     ours = our_ranks(bench, tables, method)
     theirs = np.array([scalib_rank(table) for table in tables])
-    assert all(ours[:, 1] <= theirs[:, 2] + 1e-6) and all(theirs[:, 1] <= ours[:, 2] + 1e-6)
+    assert all(ours[:, 1] <= theirs[:, 2] + 1e-6)
+    assert all(theirs[:, 1] <= ours[:, 2] + 1e-6)
     worst = (theirs[:, 0] / ours[:, 0]).argmin()
     each = ", ".join(
         f"2^{rank:.0f} {1e6 * seconds:.0f} us ({peer / seconds:.0f} x)"

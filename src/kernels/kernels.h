@@ -30,8 +30,8 @@ typedef struct {
     const uint16_t *rows;
     const uint16_t *sizes; /* without the padding */
     size_t classes;
-    /* Rows of traces that the next tile will need. Fetching a few after each class hides the wait
-     * for main memory behind the arithmetic. */
+    /* Rows of traces that the next tile of counts will need. Fetching a few after each class hides
+     * the wait for main memory behind the arithmetic. */
     uintptr_t upcoming;
     size_t upcoming_stride, upcoming_per_class;
 } lr_partition;

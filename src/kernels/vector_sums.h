@@ -40,7 +40,6 @@ static void sum_classes_u8(const void *tile, lr_partition partition, double *sum
     vector_f64 *out = (vector_f64 *)sums;
     const uint16_t *row = partition.rows;
     for (size_t c = 0; c < partition.classes; c++, out += 8 * PARTS) {
-        lr_prefetch_upcoming(&partition);
         for (const uint16_t *end = row + lr_padded_size(partition.sizes[c]); row < end;) {
             const uint16_t *run_end = end - row > LONGEST_RUN ? row + LONGEST_RUN : end;
             vector_u16 pairs[PARTS] = {0}, odd[PARTS] = {0};
@@ -66,7 +65,6 @@ static void sum_classes_u16(const void *tile, lr_partition partition, double *su
     vector_f64 *out = (vector_f64 *)sums;
     const uint16_t *row = partition.rows;
     for (size_t c = 0; c < partition.classes; c++, out += 4 * PARTS) {
-        lr_prefetch_upcoming(&partition);
         vector_u32 pairs[PARTS] = {0}, odd[PARTS] = {0}; /* 65535 * LR_TILE_ROWS < 2^31 */
         for (const uint16_t *end = row + partition.sizes[c]; row < end; row += LR_ROW_GROUP) {
             UNROLLED for (size_t i = 0; i < PARTS; i++)
@@ -106,7 +104,6 @@ INLINE void sum_classes_as_doubles(double_loader *load, size_t vectors, const vo
     vector_f64 *out = (vector_f64 *)sums;
     const uint16_t *row = partition.rows;
     for (size_t c = 0; c < partition.classes; c++, out += vectors) {
-        lr_prefetch_upcoming(&partition);
         size_t size = lr_padded_size(partition.sizes[c]);
         vector_f64 sum[2 * PARTS] = {0};
         for (const uint16_t *end = row + size; row < end; row += LR_ROW_GROUP) {

@@ -15,6 +15,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* More would push their tiles and sums out of the third-level cache. */
+enum { MOST_STRIPS_AT_ONCE = 4 };
+
 typedef union {
     __int128 exact; /* of integers */
     double rounded; /* of floats */
@@ -101,6 +104,7 @@ typedef struct {
     sums_state *self;
     const lr_batch *batch;
     lr_kernels kernels;
+    size_t strips_at_once;
     char *tiles;
 } update;
 
@@ -131,26 +135,35 @@ static void add_squares(const update *job, const void *tile, lr_matrix block, sq
     }
 }
 
-static lr_status add_strip(void *shared, size_t strip, unsigned worker, lr_error *error)
+static void add_tile(const update *job, size_t chunk, size_t first, const void *tile)
+{
+    const sums_state *self = job->self;
+    const lr_grouping *grouping = &self->base.grouping;
+    lr_matrix block = lr_batch_block(job->batch, chunk, first, self->lanes);
+    double *sums = column_of(self, first);
+    if (self->base.traces == 0 && chunk == 0) {
+        memset(sums, 0, strip_length(self) * sizeof *sums);
+    }
+    add_squares(job, tile, block, self->squares + first);
+    for (size_t partition = 0; partition < grouping->partitions; partition++) {
+        job->kernels.sum_classes[lr_tile_type_for(block.type)](
+            tile, lr_batch_partition(job->batch, chunk, first, partition),
+            sums + partition * grouping->classes * self->lanes);
+    }
+}
+
+static lr_status add_strips(void *shared, size_t index, unsigned worker, lr_error *error)
 {
     (void)error;
     const update *job = shared;
     const sums_state *self = job->self;
-    const lr_grouping *grouping = &self->base.grouping;
-    void *tile = job->tiles + (size_t)worker * LR_TILE_BYTES;
-    size_t first = strip * self->lanes;
-    double *sums = column_of(self, first);
-    if (self->base.traces == 0) {
-        memset(sums, 0, strip_length(self) * sizeof *sums);
-    }
+    char *tiles = job->tiles + worker * job->strips_at_once * LR_TILE_BYTES;
+    size_t width = job->strips_at_once * self->lanes, first = index * width;
     for (size_t chunk = 0; chunk < job->batch->chunks; chunk++) {
-        lr_matrix block = lr_batch_block(job->batch, chunk, first, self->lanes);
-        lr_tile_pack(block, self->origins + first, tile);
-        add_squares(job, tile, block, self->squares + first);
-        for (size_t partition = 0; partition < grouping->partitions; partition++) {
-            job->kernels.sum_classes[lr_tile_type_for(block.type)](
-                tile, lr_batch_partition(job->batch, chunk, first, partition),
-                sums + partition * grouping->classes * self->lanes);
+        lr_matrix block = lr_batch_block(job->batch, chunk, first, width);
+        lr_tile_pack(block, self->origins + first, tiles);
+        for (size_t strip = 0; strip * self->lanes < block.columns; strip++) {
+            add_tile(job, chunk, first + strip * self->lanes, tiles + strip * LR_TILE_BYTES);
         }
     }
     return LR_OK;
@@ -165,9 +178,12 @@ static lr_status add(lr_accumulator *base, const lr_batch *batch, const lr_resou
         choose_origins(self, batch->traces.data);
     }
     count_pairs(self, batch);
-    update job = {self, batch, lr_kernels_in_use(),
-                  lr_allocate(lr_worker_count(resources, self->strips), LR_TILE_BYTES)};
-    lr_status status = job.tiles ? lr_parallel(resources, self->strips, add_strip, &job, error)
+    unsigned workers = lr_worker_count(resources, self->strips);
+    size_t at_once = lr_min(lr_divide_up(self->strips, workers), MOST_STRIPS_AT_ONCE);
+    update job = {self, batch, lr_kernels_in_use(), at_once,
+                  lr_allocate(workers * at_once, LR_TILE_BYTES)};
+    lr_status status = job.tiles ? lr_parallel(resources, lr_divide_up(self->strips, at_once),
+                                               add_strips, &job, error)
                                  : LR_OUT_OF_MEMORY(error);
     free(job.tiles);
     return status;

@@ -1,11 +1,12 @@
 #include "stats/tile.h"
 
 #include "base/matrix.h"
+#include "base/sizes.h"
 
 #include <string.h>
 
 /* Rows lie too far apart for the hardware to foresee. */
-enum { PREFETCHED_ROWS = 32 };
+enum { PREFETCHED_ROWS = 16 };
 
 lr_tile_type lr_tile_type_for(lr_type type)
 {
@@ -46,28 +47,28 @@ static const char *fetch_row(lr_matrix block, size_t row, size_t bytes)
     return lr_matrix_row(block, row);
 }
 
-/* Inlined, so that a full line is copied with a constant size. */
-static inline __attribute__((always_inline)) void copy_lines(lr_matrix block, size_t bytes,
-                                                             void *tile)
+static inline __attribute__((always_inline)) void copy_line(const char *values, size_t bytes,
+                                                            uint64_t flip, void *to)
 {
-    uint64_t flip = sign_bits(block.type);
-    for (size_t row = 0; row < block.rows; row++) {
-        uint64_t line[LR_LINE / 8] = {0};
-        memcpy(line, fetch_row(block, row, bytes), bytes);
-        for (size_t i = 0; i < LR_LINE / 8; i++) {
-            line[i] ^= flip;
-        }
-        memcpy((char *)tile + row * LR_LINE, line, LR_LINE);
+    uint64_t line[LR_LINE / 8] = {0};
+    memcpy(line, values, bytes);
+    for (size_t i = 0; i < LR_LINE / 8; i++) {
+        line[i] ^= flip;
     }
+    memcpy(to, line, LR_LINE);
 }
 
 static void pack_lines(lr_matrix block, void *tile)
 {
     size_t bytes = block.columns * lr_type_size(block.type);
-    if (bytes == LR_LINE) {
-        copy_lines(block, LR_LINE, tile);
-    } else {
-        copy_lines(block, bytes, tile);
+    uint64_t flip = sign_bits(block.type);
+    for (size_t row = 0; row < block.rows; row++) {
+        const char *values = fetch_row(block, row, bytes);
+        if (bytes == LR_LINE) { /* a copy of constant size is inlined */
+            copy_line(values, LR_LINE, flip, (lr_words *)tile + row);
+        } else {
+            copy_line(values, bytes, flip, (lr_words *)tile + row);
+        }
     }
 }
 
@@ -101,16 +102,40 @@ void lr_tile_pack_doubles(lr_matrix block, const double *origins, size_t lanes, 
     }
 }
 
-void lr_tile_pack(lr_matrix block, const double *origins, void *tile)
+/* One line of each trace costs a walk of the page tables each, so all the whole lines go at once.
+ */
+static void pack_whole_lines(lr_matrix block, size_t lines, char *tiles)
+{
+    uint64_t flip = sign_bits(block.type);
+    for (size_t row = 0; row < block.rows; row++) {
+        const char *values = fetch_row(block, row, lines * LR_LINE);
+        for (size_t tile = 0; tile < lines; tile++) {
+            copy_line(values + tile * LR_LINE, LR_LINE, flip,
+                      tiles + tile * LR_TILE_BYTES + row * LR_LINE);
+        }
+    }
+}
+
+void lr_tile_pack(lr_matrix block, const double *origins, void *tiles)
 {
     lr_tile_type type = lr_tile_type_for(block.type);
-    void *padding = memset((char *)tile + (size_t)LR_PADDING_ROW * LR_LINE, 0, LR_LINE);
-    if (type == LR_TILE_F64) {
-        lr_tile_pack_doubles(block, origins, LR_PANEL, tile);
-        return;
+    size_t lanes = lr_tile_lanes(type);
+    size_t whole = type == LR_TILE_F64 ? 0 : block.columns / lanes;
+    if (whole) {
+        pack_whole_lines(block, whole, tiles);
     }
-    pack_lines(block, tile);
-    for (size_t i = 0; type == LR_TILE_F32 && i < block.columns; i++) {
-        ((float *)padding)[i] = (float)origins[i];
+    char *tile = tiles;
+    for (size_t first = 0; first < block.columns; first += lanes, tile += LR_TILE_BYTES) {
+        lr_matrix part = lr_matrix_block(block, (lr_range){0, block.rows},
+                                         (lr_range){first, lr_min(first + lanes, block.columns)});
+        float *padding = memset(tile + (size_t)LR_PADDING_ROW * LR_LINE, 0, LR_LINE);
+        for (size_t i = 0; type == LR_TILE_F32 && i < part.columns; i++) {
+            padding[i] = (float)origins[first + i];
+        }
+        if (type == LR_TILE_F64) {
+            lr_tile_pack_doubles(part, origins + first, LR_PANEL, (double *)tile);
+        } else if (part.columns < lanes) {
+            pack_lines(part, tile);
+        }
     }
 }
