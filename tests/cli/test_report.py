@@ -220,7 +220,7 @@ def test_the_tutorial():
     assert Path("curve.csv").read_text().startswith("traces,")
 
 
-def test_the_readmes_plot_is_the_rank_against_traces():
+def test_the_manuals_plot_is_the_rank_against_traces():
     title = "{http://www.w3.org/2000/svg}title"
     shown = ElementTree.parse(DOCS / "demo-rank.svg").findtext(title)
     assert shown == report(*KEYED)[0].figures[0].findtext(title)
