@@ -21,7 +21,7 @@ void lr_phrase_append(lr_phrase *phrase, const lr_phrase *from, size_t index);
 
 static inline uint64_t lr_span_mask(size_t begin, size_t end)
 {
-    return begin < end ? UINT64_MAX >> (64 - (end - begin)) << begin : 0;
+    return begin < end ? UINT64_MAX >> (64 - end) & UINT64_MAX << begin : 0;
 }
 
 static inline bool lr_is_digit(uint32_t character)
@@ -31,7 +31,7 @@ static inline bool lr_is_digit(uint32_t character)
 
 static inline bool lr_is_letter_at(const lr_phrase *phrase, size_t index)
 {
-    return phrase->letters >> (index % LR_PHRASE) & 1;
+    return phrase->letters >> index & 1;
 }
 
 /* A character that stands for a letter. Some may stand for two, so there are two readings. */
