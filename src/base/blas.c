@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "base/sizes.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -31,6 +32,7 @@ static bool has_room(size_t bytes)
 
 lr_status lr_blas_reserve(lr_resources *resources, lr_error *error)
 {
+    resources->threads = lr_worker_count(resources, MOST_BUFFERS);
     if (!is_limited(RLIMIT_AS) && !is_limited(RLIMIT_DATA)) {
         return LR_OK;
     }
@@ -41,14 +43,40 @@ lr_status lr_blas_reserve(lr_resources *resources, lr_error *error)
     }
     /* Further threads must not take the memory that the job itself may use. */
     size_t needed = BUFFER_BYTES + lr_min(lr_memory_limit(resources), SIZE_MAX / 2);
-    unsigned wanted = lr_worker_count(resources, MOST_BUFFERS), count = 0;
+    unsigned count = 0;
     void *buffers[MOST_BUFFERS];
     do {
         buffers[count++] = blas_memory_alloc(0);
-    } while (count < wanted && has_room(needed));
+    } while (count < resources->threads && has_room(needed));
     resources->threads = count;
     while (count > 0) {
         blas_memory_free(buffers[--count]);
     }
     return LR_OK;
+}
+
+/* The setting is the whole process's, so its users have to be counted across the process. */
+static pthread_mutex_t setting_lock = PTHREAD_MUTEX_INITIALIZER;
+static unsigned jobs_inside;
+static int usual_threads;
+
+void lr_blas_enter(void)
+{
+    pthread_mutex_lock(&setting_lock);
+    if (jobs_inside++ == 0) {
+        usual_threads = openblas_get_num_threads();
+        if (usual_threads != 1) {
+            openblas_set_num_threads(1);
+        }
+    }
+    pthread_mutex_unlock(&setting_lock);
+}
+
+void lr_blas_leave(void)
+{
+    pthread_mutex_lock(&setting_lock);
+    if (--jobs_inside == 0 && usual_threads != 1) {
+        openblas_set_num_threads(usual_threads);
+    }
+    pthread_mutex_unlock(&setting_lock);
 }

@@ -122,9 +122,9 @@ lr_status lr_joint_score(const lr_scoring_job *job, lr_scores *scores, lr_error 
         (lr_region){.job = &own, .traces = job->points[0], .subkeys = subkeys, .guesses = guesses};
     search->widest = widest;
     search->progress = job->resources;
-    int blas_threads = lr_blas_enter();
+    lr_blas_enter();
     lr_status status = run(search, memory / 2, scores, error);
-    lr_blas_leave(blas_threads);
+    lr_blas_leave();
     lr_search_free(search);
     free(search);
     return status;

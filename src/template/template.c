@@ -133,9 +133,9 @@ lr_status lr_template_score(const lr_scoring_job *job, lr_scores *scores, lr_err
     if (!self) {
         return LR_OUT_OF_MEMORY(error);
     }
-    int blas_threads = lr_blas_enter();
+    lr_blas_enter();
     lr_status status = run(self, &own, scores, error);
-    lr_blas_leave(blas_threads);
+    lr_blas_leave();
     lr_templates_free(self->templates, scores->subkeys);
     free(self->profile);
     free(self);
