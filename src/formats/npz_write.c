@@ -42,6 +42,7 @@ static zip_int64_t give_bytes(member *self, void *out, size_t room)
 
 static zip_int64_t give_size(zip_stat_t *facts, size_t size)
 {
+    zip_stat_init(facts);
     facts->size = size;
     facts->valid |= ZIP_STAT_SIZE;
     return sizeof *facts;
@@ -85,7 +86,10 @@ static zip_int64_t serve_archive(void *user, void *data, zip_uint64_t size,
         return note_failure(self, fwrite(data, 1, size, self->stream) != size, (zip_int64_t)size);
     case ZIP_SOURCE_SEEK_WRITE:
         return note_failure(self, fseeko(self->stream, seek->offset, seek->whence) != 0, 0);
-    case ZIP_SOURCE_TELL_WRITE: return ftello(self->stream);
+    case ZIP_SOURCE_TELL_WRITE: {
+        off_t place = ftello(self->stream);
+        return note_failure(self, place < 0, place);
+    }
     case ZIP_SOURCE_ERROR: return give_error(data, size, ZIP_ER_WRITE);
     default: return 0;
     }
