@@ -27,7 +27,9 @@ sentence attack_gate_fault(const lr_attack_result *attack, const set_subject *at
     }
     const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
     sentence fault = {""};
-    if (strongest->rank.log2_best_case < bits) {
+    if (strongest->all_tie) {
+        sentence_append(&fault, "every guess ties, so the rank proves nothing");
+    } else if (strongest->rank.log2_best_case < bits) {
         sentence_append(&fault, "%s leaves %s bits, fewer than %g", strongest->distinguisher,
                         format_down(strongest->rank.log2_best_case).text, bits);
     } else if (lr_attack_contradicted(attack).count > 0) {

@@ -127,6 +127,7 @@ static json_t *verdict_json(const lr_attack_result *attack)
     json_t *object = json_of_bounds(&strongest->rank);
     json_put(&object, "distinguisher", json_string(strongest->distinguisher));
     json_put(&object, "contradicted_subkeys", indices_json(lr_attack_contradicted(attack)));
+    json_put(&object, "all_tie", json_boolean(strongest->all_tie));
     json_put(&object, "found_nothing", json_boolean(lr_attack_found_nothing(attack)));
     return object;
 }

@@ -16,7 +16,7 @@ static void print_overview(const lr_attack_result *attack, const lr_distinguishe
     short_text key = format_hex(result->best_key, result->best_key_size);
     index_list tied = tied_subkeys(result);
     printf("%s\n", result->distinguisher);
-    if (attack->ranked) {
+    if (attack->ranked && !result->all_tie) {
         printf("  %s\n", describe_rank(&result->rank).text);
     }
     if (result->disclosure) {
@@ -36,7 +36,9 @@ static void print_overview(const lr_attack_result *attack, const lr_distinguishe
         printf("  learnt from %zu trace%s, at %zu point%s for each subkey\n", profile->traces,
                plural(profile->traces), profile->points, plural(profile->points));
     }
-    if (tied.count == 0) {
+    if (result->all_tie) {
+        puts("  every guess ties");
+    } else if (tied.count == 0) {
         printf("  best %s %s\n", noun, key.text);
     } else {
         printf("  no single best key: guesses tie in %s\n  one of the tied candidates is %s\n",

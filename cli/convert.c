@@ -4,7 +4,10 @@
 #include "monitor.h"
 #include "output.h"
 
+#include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 typedef struct {
     set_settings set;
@@ -13,11 +16,11 @@ typedef struct {
 } convert_settings;
 
 static const cli_option convert_options[] = {
-    {"output", "F.npz|F.h5", "Where to write the traces, texts and key", parse_text,
+    {"output", "F.npz|F.h5", "Where to write the traces, texts, key and groups", parse_text,
      offsetof(convert_settings, path), .letter = 'o', .required = true},
     {"key", "HEX|FILE", "The key to write (default: the set's, if it has one)", parse_text,
      .offset = offsetof(convert_settings, key)},
-    {"skip-unusable", NULL, "Leave out texts or a key that cannot be used", parse_flag,
+    {"skip-unusable", NULL, "Leave out texts, a key or groups that cannot be used", parse_flag,
      .offset = offsetof(convert_settings, skip_unusable)},
     {0},
 };
@@ -26,6 +29,7 @@ static void set_convert_defaults(void *values)
 {
     convert_settings *settings = values;
     settings->set = set_defaults();
+    settings->set.wants_groups = true;
 }
 
 static lr_status print_written(const invocation *call, const lr_set *set, const char *path,
@@ -41,9 +45,10 @@ static lr_status print_written(const invocation *call, const lr_set *set, const 
         return json_print(object, error);
     }
     if (!call->quiet) {
-        printf("Wrote traces (%zu x %zu, %s)%s%s%s to %s.\n", traces->rows, traces->columns,
+        printf("Wrote traces (%zu x %zu, %s)%s%s%s%s to %s.\n", traces->rows, traces->columns,
                lr_type_name(traces->type), set->plaintexts ? ", plaintexts" : "",
-               set->ciphertexts ? ", ciphertexts" : "", set->keys ? ", key" : "", path);
+               set->ciphertexts ? ", ciphertexts" : "", set->keys ? ", key" : "",
+               set->groups ? ", groups" : "", path);
     }
     return LR_OK;
 }
@@ -58,7 +63,7 @@ static lr_status check_usable(lr_source *source, const lr_set *set, lr_error *er
 /* Only on request, as the original may be deleted once it is converted. */
 static lr_status drop_unusable(lr_set *set, bool allowed, lr_error *error)
 {
-    lr_source **sources[] = {&set->plaintexts, &set->ciphertexts, &set->keys};
+    lr_source **sources[] = {&set->plaintexts, &set->ciphertexts, &set->keys, &set->groups};
     for (size_t i = 0; i < sizeof sources / sizeof *sources; i++) {
         lr_error cause;
         lr_status status = *sources[i] ? check_usable(*sources[i], set, &cause) : LR_OK;
@@ -76,9 +81,31 @@ static lr_status drop_unusable(lr_set *set, bool allowed, lr_error *error)
     return LR_OK;
 }
 
+/* The output would be taken for more of the folder's traces. */
+static lr_status refuse_input_folder(const invocation *call, const char *path, lr_error *error)
+{
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    struct stat home, input;
+    if (stat(dirname(copy), &home) != 0) {
+        return LR_OK;
+    }
+    for (size_t i = 0; i < call->operand_count; i++) {
+        if (stat(call->operands[i], &input) == 0 && input.st_dev == home.st_dev &&
+            input.st_ino == home.st_ino) {
+            return FAIL(error, LR_BAD_INPUT,
+                        "%s: is inside the set %s, whose traces would then count twice; write it "
+                        "outside that folder",
+                        path, call->operands[i]);
+        }
+    }
+    return LR_OK;
+}
+
 static lr_status convert_set(const invocation *call, const convert_settings *settings,
                              const lr_key *key, lr_set *set, lr_error *error)
 {
+    TRY(refuse_input_folder(call, settings->path, error));
     if (key->size) {
         lr_source_close(set->keys);
         set->keys = NULL;

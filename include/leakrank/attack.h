@@ -62,6 +62,7 @@ typedef struct {
     uint8_t best_key[LR_MAX_SUBKEYS];
     size_t best_key_size;
     bool best_key_is_master; /* else it is the subkeys, a byte each */
+    bool all_tie;            /* in every subkey, so that the scores say nothing */
     lr_rank_bounds rank;     /* with a key */
     lr_curve_point *curve;   /* curve_count of them */
     size_t disclosure;       /* the traces at the point from which on the rank is 1; 0 if none */
@@ -78,7 +79,7 @@ typedef struct {
     lr_distinguisher_result *results;
     size_t result_count;
     lr_signal_facts signal, profile_signal;
-    size_t verdict; /* if ranked: the result with the lowest best case */
+    size_t verdict; /* if ranked: the lowest best case; one with `all_tie` only if all have it */
     size_t curve_count;
     /* With keep_timelines; at second order, it and the timelines count products, not samples. */
     double *mean_trace;

@@ -87,7 +87,7 @@ def attack(
         poi,
     )
     give_findings(result, attacked.warnings + (known.warnings if known else []))
-    if result.key_origin == "varies":
+    if result.key_origin == "varies" or (result.all_tie and result.rank):
         warn(result.verdict.headline)
     if result.profile_preprocessing and (unused := result.profile_preprocessing.dropped):
         warn(f"Dead or unmatched traces dropped from the profile: {unused}.", LeakrankNote)

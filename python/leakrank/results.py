@@ -206,6 +206,7 @@ class AttackResult(Report):
     key_origin: str
     contradicted_subkeys: list[int]
     found_nothing: bool
+    all_tie: bool
     profile_preprocessing: Preprocessing | None
 
     @property

@@ -69,7 +69,7 @@ static PyObject *build_attack(job_result *job, const char *doubt)
         append(&results, build_distinguisher(attack, &attack->results[i]));
     }
     lr_index_list contradicted = lr_attack_contradicted(attack);
-    return build_record("AttackResult", "{sN sN sN sN sz sn sn sI sI ss sN sN sN}",
+    return build_record("AttackResult", "{sN sN sN sN sz sn sn sI sI ss sN sN sN sN}",
         "_reporter", reporter,
         "verdict", build_verdict(lr_attack_verdict(attack, doubt)),
         "preprocessing", build_preprocessing(&attack->signal),
@@ -82,6 +82,7 @@ static PyObject *build_attack(job_result *job, const char *doubt)
         "key_origin", key_origins[attack->key_origin],
         "contradicted_subkeys", build_sizes(contradicted.indices, contradicted.count),
         "found_nothing", PyBool_FromLong(lr_attack_found_nothing(attack)),
+        "all_tie", PyBool_FromLong(attack->results[attack->verdict].all_tie),
         "profile_preprocessing", OR_NONE(attack->profile_signal.samples,
                                          build_preprocessing(&attack->profile_signal)));
 }

@@ -5,6 +5,7 @@
 #include "base/matrix.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/rows.h"
 #include "base/sizes.h"
 #include "evaluate/feed.h"
 #include "evaluate/selection.h"
@@ -238,9 +239,8 @@ static lr_text_facts inspect_texts(lr_source *texts, const lr_source *traces, lr
     } else if (count_fixed_bytes(
                    texts, single || texts->rows != traces->rows ? (lr_range){0, texts->rows} : rows,
                    block, &facts.fixed_bytes, &facts.problem) == LR_OK &&
-               !single && texts->rows != traces->rows) {
-        lr_error_set(&facts.problem, "%s: has %zu rows, but there are %zu traces", texts->name,
-                     texts->rows, traces->rows);
+               !single) {
+        (void)lr_check_row_count(texts, "rows", traces, &facts.problem);
     }
     free(block);
     return facts;

@@ -58,9 +58,11 @@ lr_status lr_judge(const lr_target *target, const lr_true_key *key, double bits,
                    const lr_resources *resources, lr_distinguisher_result *result, lr_error *error)
 {
     result->best_key_size = target->info.subkeys;
+    result->all_tie = true;
     for (size_t i = 0; i < target->info.subkeys; i++) {
         result->subkeys[i] = judge_subkey(&result->scores, i, key);
         result->subkeys[i].index = target->indices[i];
+        result->all_tie &= result->subkeys[i].tied == result->scores.guesses;
         result->best_key[i] = (uint8_t)result->subkeys[i].best;
     }
     lr_key master;

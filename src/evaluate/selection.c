@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/range.h"
+#include "base/rows.h"
 #include "base/sizes.h"
 #include "targets/target.h"
 
@@ -17,10 +18,7 @@ static lr_status check_texts(const lr_selection *selection, const lr_target_info
                        traces->name, what, target->name, what,
                        target->uses_ciphertexts ? "" : ", or use a target of the last round");
     }
-    if (texts->rows != traces->rows) {
-        return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu %s, but %s has %zu traces", texts->name,
-                       texts->rows, what, traces->name, traces->rows);
-    }
+    LR_TRY(lr_check_row_count(texts, what, traces, error));
     if (texts->columns != target->text_bytes) {
         return LR_FAIL(error, LR_BAD_INPUT,
                        "%s: its %s have %zu bytes, but the target %s needs %zu", texts->name, what,

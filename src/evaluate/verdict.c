@@ -12,8 +12,12 @@
 
 #include <stdlib.h>
 
-static bool ranks_lower(lr_rank_bounds a, lr_rank_bounds b)
+static bool is_stronger(const lr_distinguisher_result *one, const lr_distinguisher_result *other)
 {
+    if (one->all_tie != other->all_tie) {
+        return other->all_tie;
+    }
+    lr_rank_bounds a = one->rank, b = other->rank;
     return a.log2_best_case < b.log2_best_case ||
            (a.log2_best_case == b.log2_best_case && a.log2_upper < b.log2_upper);
 }
@@ -58,7 +62,7 @@ static lr_status judge_all(const lr_scoring_job *job, const lr_choice *choice,
         }
     }
     for (size_t i = 0; i < choice->count; i++) {
-        if (ranks_lower(result->results[i].rank, result->results[result->verdict].rank)) {
+        if (is_stronger(&result->results[i], &result->results[result->verdict])) {
             result->verdict = i;
         }
     }

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/join.h"
 #include "base/range.h"
+#include "base/rows.h"
 
 static bool is_single_key(const lr_set *set, const lr_source *source)
 {
@@ -12,11 +13,8 @@ static bool is_single_key(const lr_set *set, const lr_source *source)
 
 lr_status lr_set_check_rows(const lr_set *set, const lr_source *source, lr_error *error)
 {
-    if (source->rows != set->traces->rows && !is_single_key(set, source)) {
-        return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu rows, but %s has %zu traces", source->name,
-                       source->rows, set->traces->name, set->traces->rows);
-    }
-    return LR_OK;
+    return is_single_key(set, source) ? LR_OK
+                                      : lr_check_row_count(source, "rows", set->traces, error);
 }
 
 static lr_status crop_beside(const lr_set *set, lr_source **source, lr_range rows, lr_error *error)

@@ -6,7 +6,9 @@
 #include "base/join.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/rows.h"
 #include "base/sizes.h"
+#include "formats/copies.h"
 #include "formats/notes.h"
 #include "formats/reorder.h"
 #include "formats/spool.h"
@@ -73,6 +75,7 @@ typedef struct {
     shelf *shelf; /* belongs to the joined traces */
     gathered beside[LR_SET_ROLES];
     uint8_t *block;
+    lr_file_start *starts; /* of each part */
 } series;
 
 static lr_status append(const series *self, lr_file *spool, size_t size, lr_error *error)
@@ -121,9 +124,8 @@ static lr_status shelve(const series *self, const char *path, lr_source *traces,
 static lr_status check_beside(const gathered *so_far, lr_role role, const lr_source *source,
                               const lr_source *traces, lr_error *error)
 {
-    if (source->rows != traces->rows && !(role == LR_KEYS && source->rows == 1)) {
-        return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu rows, but %s has %zu traces", source->name,
-                       source->rows, traces->name, traces->rows);
+    if (role != LR_KEYS || source->rows != 1) {
+        LR_TRY(lr_check_row_count(source, "rows", traces, error));
     }
     if (source->columns > BLOCK_BYTES) {
         return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu values a row, too many for the %s",
@@ -253,11 +255,15 @@ static lr_status join_parts(series *self, const lr_paths *paths, lr_part_opener 
         lr_set_part part = {0};
         lr_status status = open(user, i, &part, error);
         if (status == LR_OK) {
+            status = lr_file_start_read(part.of[LR_TRACES], i, &self->starts[i], error);
+        }
+        if (status == LR_OK) {
             status = add_part(self, paths->items[i], &part, whole->of[LR_TRACES], error);
         }
         lr_set_part_close(&part);
         LR_TRY(status);
     }
+    LR_TRY(lr_refuse_copies(self->starts, paths->items, paths->count, error));
     for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         LR_TRY(finish_beside(&self->beside[role], role, whole, error));
     }
@@ -273,11 +279,14 @@ lr_status lr_series_open(const lr_paths *paths, const char *name, lr_request req
     series self = {name, request, .descriptor_share = lr_min(descriptors.rlim_cur / 4, MAX_KEPT),
                    .block = lr_allocate(BLOCK_BYTES, 1)};
     self.kept = kept;
-    lr_status status =
-        self.block ? join_parts(&self, paths, open, user, whole, error) : LR_OUT_OF_MEMORY(error);
+    self.starts = lr_allocate(paths->count, sizeof *self.starts);
+    lr_status status = self.block && self.starts
+                           ? join_parts(&self, paths, open, user, whole, error)
+                           : LR_OUT_OF_MEMORY(error);
     for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         lr_file_close(&self.beside[role].spool);
     }
+    free(self.starts);
     free(self.block);
     return status;
 }

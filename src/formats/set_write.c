@@ -64,6 +64,7 @@ lr_status lr_set_write(const lr_set *set, const char *path, const lr_resources *
     add_array(&writer, "plaintexts", set->plaintexts, false);
     add_array(&writer, "ciphertexts", set->ciphertexts, false);
     add_array(&writer, "key", set->keys, true);
+    add_array(&writer, "groups", set->groups, false);
     lr_status status =
         writer.block ? lr_output_write(path, is_hdf5 ? lr_hdf5_write : lr_npz_write, &writer, error)
                      : LR_OUT_OF_MEMORY(error);

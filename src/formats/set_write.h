@@ -4,7 +4,7 @@
 
 #include "formats/container.h"
 
-enum { LR_SET_ARRAYS = 4 };
+enum { LR_SET_ARRAYS = 5 };
 
 typedef struct {
     const char *name;

@@ -60,6 +60,11 @@ static lr_status write_curves(FILE *stream, const lr_attack_result *attack, lr_e
 static void write_rank_row(FILE *stream, const lr_attack_result *attack,
                            const lr_distinguisher_result *result)
 {
+    if (result->all_tie) {
+        fprintf(stream, "<tr><td>%s</td><td colspan=\"%d\">every guess ties</td></tr>\n",
+                result->distinguisher, attack->curve_count ? 4 : 3);
+        return;
+    }
     size_t found = 0;
     for (size_t i = 0; i < result->scores.subkeys; i++) {
         found += result->subkeys[i].rank == 1;

@@ -83,7 +83,7 @@ bool lr_attack_found_nothing(const lr_attack_result *attack)
 
 double lr_attack_strength(const lr_attack_result *attack, const lr_distinguisher_result *result)
 {
-    if (result->scores.waveform.sought && !result->scores.waveform.found) {
+    if (result->all_tie || (result->scores.waveform.sought && !result->scores.waveform.found)) {
         return -INFINITY;
     }
     double margins = 0;
@@ -173,6 +173,11 @@ static lr_verdict unranked_verdict(const lr_attack_result *attack)
 static lr_verdict ranked_verdict(const lr_attack_result *attack)
 {
     const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
+    if (strongest->all_tie) {
+        return (lr_verdict){{"No verdict: every guess ties."},
+                            .limits = {"This says nothing of the key. The traces are too few for "
+                                       "the attack, or they or the texts do not vary.\n"}};
+    }
     bool whole_key = attack->key_bits == attack->all_key_bits;
     lr_verdict verdict = {.detail = lr_tie_note(&strongest->rank),
                           .warning = attack_warning(attack)};

@@ -119,7 +119,7 @@ def test_equivalent_guesses_are_reported_as_a_tie(tmp_path, isa):
 def test_the_summary_never_shows_a_tie_as_a_recovered_key(tmp_path):
     files = save_set(tmp_path, np.zeros((50, 2)), leaky_set(50)[1])
     summary = run("attack", *files, "--key", bytes(16).hex()).stdout
-    assert "guesses tie" in summary
+    assert "every guess ties" in summary
     assert "key is recovered" not in summary
 
 

@@ -120,3 +120,15 @@ def test_probabilities_that_underflowed_are_not_said_to_hold_nothing():
     scores = np.exp(logs(3))
     scores[0] = 0
     assert warning_of(*rank(scores, "prob")) == ""
+
+
+def test_an_attack_in_which_every_guess_ties_says_just_that(tmp_path):
+    files = save_set(tmp_path, *leaky_set(200))
+    command = ["attack", *files, "--key", KEY.hex(), "--traces", "0:8", "--with"]
+    summary = run(*command, "lra").stdout
+    assert summary.startswith("No verdict: every guess ties.")
+    assert "bits left" not in summary
+    assert "WARNING" not in summary
+    assert "every guess ties" in run(*command, "lra", "--require-bits", 1, status=3).stderr
+    assert run_json(*command, "lra")["verdict"]["all_tie"]
+    assert run_json(*command, "lra,cpa")["verdict"] == run_json(*command, "cpa")["verdict"]

@@ -67,7 +67,8 @@ def test_texts_that_do_not_fit_are_pointed_out(tmp_path, arrays):
     found = info(tmp_path, arrays)
     assert not found["plaintexts"]["usable"]
     assert found["key"] is None
-    assert "has 399 rows, but there are 400 traces" in run("info", tmp_path / "set.npz").stdout
+    summary = run("info", tmp_path / "set.npz").stdout
+    assert f"has 399 rows, but {tmp_path}/set.npz:traces has 400 traces" in summary
 
 
 def test_too_little_memory(tmp_path):

@@ -162,13 +162,13 @@ def test_several_folders_make_one_set(folder):
     ],
 )
 def test_differing_types_keep_their_values(first, second, both):
-    parts = [TRACES.astype(first), TRACES.astype(second)]
+    parts = [TRACES.astype(first), TRACES[::-1].astype(second)]
     np.save("d/0.npy", parts[0])
     np.save("d/1.npy", parts[1])
     found, said = convert("d")
     assert_array_equal(found["traces"], np.vstack(parts).astype(both), strict=True)
     assert "warning" in said
-    np.save("d/2.npy", TRACES.astype("i8"))
+    np.save("d/2.npy", TRACES[1:].astype("i8"))
     refused("d", naming=["d/2.npy", "int64"])
 
 
@@ -327,10 +327,37 @@ def test_columns_named_by_letters(header):
 
 
 def test_codes_of_different_scales_are_not_joined():
-    for name, scale in ("1.trs", 0.5), ("2.trs", 0.5), ("3.trs", 0.25):
-        Path(name).write_bytes(trs(TRACES, extra=trs_field(0x4C, struct.pack("<f", scale))))
-    assert_array_equal(convert("1.trs", "2.trs")[0]["traces"], np.vstack([TRACES] * 2))
+    for name, scale, part in zip("123", (0.5, 0.5, 0.25), np.split(TRACES, 3), strict=True):
+        Path(f"{name}.trs").write_bytes(trs(part, extra=trs_field(0x4C, struct.pack("<f", scale))))
+    assert_array_equal(convert("1.trs", "2.trs")[0]["traces"], TRACES[:80])
     refused("1.trs", "2.trs", "3.trs", naming=["3.trs: its Y scale is 0.25", "1.trs is 0.5"])
     for name, offset in ("1.trc", 0.5), ("2.trc", 0.25):
         Path(name).write_bytes(lecroy(TRACES, offset=offset))
     refused("1.trc:raw", "2.trc:raw", naming=["2.trc: its Y offset is 0.25"])
+
+
+def test_a_converted_copy_never_counts_twice(folder):
+    np.savez(folder / "monday.npz", traces=TRACES[:60], pt=TEXTS[:60])
+    np.savez(folder / "tuesday.npz", traces=TRACES[60:], pt=TEXTS[60:])
+    assert_refused("convert", "d/", "-o", "d/all.npz", "--quiet", naming=["d/all.npz", "twice"])
+    assert not (folder / "all.npz").exists()
+    run("convert", *sorted(folder.iterdir()), "-o", "d/all.npz")
+    assert_refused("attack", "d", naming=["all.npz and d/monday.npz", "twice"])
+
+
+@pytest.mark.parametrize("copy", ["copy.npz", "copy.h5"])
+def test_convert_keeps_the_groups(copy):
+    groups = TEXTS[:, 0] % 2
+    np.savez("s.npz", traces=TRACES, groups=groups)
+    run("convert", "s.npz", "--traces", "10:90", "-o", copy)
+    assert_array_equal(convert(copy)[0]["groups"].ravel(), groups[10:90])
+
+
+@pytest.mark.parametrize("texts", [TEXTS, TEXTS.T])
+def test_traces_in_columns_get_a_hint(texts):
+    np.savez("s.npz", traces=TRACES.T, pt=texts)
+    assert_refused("attack", "s.npz", naming=["stored in columns"])
+    refused("s.npz", naming=["stored in columns"])
+    assert "stored in columns" in run("info", "s.npz").stdout
+    np.savez("s.npz", traces=TRACES[1:], pt=TEXTS)
+    assert "columns" not in assert_refused("attack", "s.npz", naming=["119 traces"])

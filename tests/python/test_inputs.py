@@ -167,6 +167,13 @@ def test_warnings_name_the_caller():
         assert cpa(device).preprocessing.dead == (1, [3])
 
 
+def test_a_rank_of_nothing_but_ties_is_warned_of(device):
+    with pytest.warns(leakrank.LeakrankWarning, match="every guess ties"):
+        result = leakrank.attack(device, distinguishers="lra", rows=(0, 8))
+    assert result.all_tie
+    assert ">every guess ties</td>" in result.html()
+
+
 def test_misread_table():
     rng = np.random.default_rng(1)
     table = rng.integers(256, size=(256, 256))
