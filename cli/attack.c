@@ -73,7 +73,7 @@ static lr_status save_scores(const lr_attack_result *attack, const char *path, l
 }
 
 static lr_status print_result(const invocation *call, const lr_attack_result *attack,
-                              const set_subject *attacked, const sentence *table_doubt,
+                              const set_subject *attacked, const lr_sentence *table_doubt,
                               lr_error *error)
 {
     monitor_clear();
@@ -99,7 +99,7 @@ static lr_status attack_set(const invocation *call, const attack_settings *setti
     report_prepare_attack(call, &settings->data, attacked, &options);
     lr_attack_result result;
     TRY(lr_attack(&attacked->set, attacked->target, &options, &call->resources, &result, error));
-    sentence doubt;
+    lr_sentence doubt;
     if (!delivers(call)) {
         lr_status status = lr_target_doubt(&attacked->set, attacked->target, &options, &result,
                                            LR_AS_FLAGS, &call->resources, &doubt, error);
@@ -119,7 +119,7 @@ static lr_status attack_set(const invocation *call, const attack_settings *setti
         printed = print_result(call, &result, attacked, &doubt, error);
     }
     if (printed == LR_OK && settings->required_bits >= 0) {
-        sentence fault =
+        lr_sentence fault =
             attack_gate_fault(&result, attacked, options.traces, &doubt, settings->required_bits);
         if (*fault.text) {
             gate_fail(call, "--require-bits", fault.text);

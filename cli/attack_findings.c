@@ -11,7 +11,7 @@ index_list tied_subkeys(const lr_distinguisher_result *result)
     return tied;
 }
 
-sentence name_subkeys(const index_list *subkeys)
+lr_sentence name_subkeys(const index_list *subkeys)
 {
-    return name_indices("subkey", subkeys->indices, subkeys->count);
+    return lr_name_indices("subkey", subkeys->indices, subkeys->count);
 }

@@ -2,8 +2,8 @@
 #ifndef CLI_ATTACK_FINDINGS_H
 #define CLI_ATTACK_FINDINGS_H
 
-#include "rank_doubts.h"
 #include "values.h"
+#include "verdict_output.h"
 
 #include <leakrank/attack.h>
 
@@ -11,6 +11,6 @@
 index_list tied_subkeys(const lr_distinguisher_result *result);
 
 /* Such as "subkeys 0, 3, 4". */
-sentence name_subkeys(const index_list *subkeys);
+lr_sentence name_subkeys(const index_list *subkeys);
 
 #endif

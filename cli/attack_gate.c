@@ -19,25 +19,25 @@ static bool set_contradicts_key(const set_subject *attacked, lr_range traces)
     return warned;
 }
 
-sentence attack_gate_fault(const lr_attack_result *attack, const set_subject *attacked,
-                           lr_range traces, const sentence *table_doubt, double bits)
+lr_sentence attack_gate_fault(const lr_attack_result *attack, const set_subject *attacked,
+                              lr_range traces, const lr_sentence *table_doubt, double bits)
 {
     if (!attack->ranked) {
-        return (sentence){"there is no rank without one known key"};
+        return (lr_sentence){"there is no rank without one known key"};
     }
     const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
-    sentence fault = {""};
+    lr_sentence fault = {""};
     if (strongest->all_tie) {
-        sentence_append(&fault, "every guess ties, so the rank proves nothing");
+        lr_sentence_append(&fault, "every guess ties, so the rank proves nothing");
     } else if (strongest->rank.log2_best_case < bits) {
-        sentence_append(&fault, "%s leaves %s bits, fewer than %g", strongest->distinguisher,
-                        format_down(strongest->rank.log2_best_case).text, bits);
+        lr_sentence_append(&fault, "%s leaves %s bits, fewer than %g", strongest->distinguisher,
+                           lr_format_down(strongest->rank.log2_best_case).text, bits);
     } else if (lr_attack_contradicted(attack).count > 0) {
-        sentence_append(&fault, "the traces contradict the key, so its rank proves nothing");
+        lr_sentence_append(&fault, "the traces contradict the key, so its rank proves nothing");
     } else if (*table_doubt->text) {
-        sentence_append(&fault, "the table may be misread, so the rank proves nothing");
+        lr_sentence_append(&fault, "the table may be misread, so the rank proves nothing");
     } else if (set_contradicts_key(attacked, traces)) {
-        sentence_append(&fault, "the key and the set disagree, so the rank proves nothing");
+        lr_sentence_append(&fault, "the key and the set disagree, so the rank proves nothing");
     }
     return fault;
 }

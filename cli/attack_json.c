@@ -132,7 +132,7 @@ static json_t *verdict_json(const lr_attack_result *attack)
     return object;
 }
 
-static json_t *table_json(const set_subject *attacked, const sentence *doubt)
+static json_t *table_json(const set_subject *attacked, const lr_sentence *doubt)
 {
     json_t *object = json_object();
     json_put(&object, "guesses", json_of_count(attacked->table.rows));
@@ -144,7 +144,7 @@ static json_t *table_json(const set_subject *attacked, const sentence *doubt)
 }
 
 json_t *attack_json(const lr_attack_result *attack, const set_subject *attacked,
-                    const sentence *table_doubt)
+                    const lr_sentence *table_doubt)
 {
     const lr_target_info *target = lr_target_describe(attacked->target);
     const char *assumed = attack->ranked ? NULL : target->assumed_cipher;

@@ -2,8 +2,8 @@
 #ifndef CLI_ATTACK_OUTPUT_H
 #define CLI_ATTACK_OUTPUT_H
 
-#include "rank_doubts.h"
 #include "subject.h"
+#include "verdict_output.h"
 
 #include <leakrank/attack.h>
 
@@ -12,6 +12,6 @@
 void attack_print_summary(const lr_attack_result *attack, const set_subject *attacked,
                           const lr_verdict *verdict);
 json_t *attack_json(const lr_attack_result *attack, const set_subject *attacked,
-                    const sentence *table_doubt);
+                    const lr_sentence *table_doubt);
 
 #endif

@@ -13,7 +13,7 @@ enum { RESULTS_ABREAST = 2 };
 static void print_overview(const lr_attack_result *attack, const lr_distinguisher_result *result)
 {
     const char *noun = result->best_key_is_master ? "key" : "subkeys";
-    short_text key = format_hex(result->best_key, result->best_key_size);
+    lr_phrase key = lr_format_hex(result->best_key, result->best_key_size);
     index_list tied = tied_subkeys(result);
     printf("%s\n", result->distinguisher);
     if (attack->ranked && !result->all_tie) {
@@ -34,7 +34,7 @@ static void print_overview(const lr_attack_result *attack, const lr_distinguishe
     const lr_profile_finding *profile = &result->scores.profile;
     if (profile->traces) {
         printf("  learnt from %zu trace%s, at %zu point%s for each subkey\n", profile->traces,
-               plural(profile->traces), profile->points, plural(profile->points));
+               lr_plural(profile->traces), profile->points, lr_plural(profile->points));
     }
     if (result->all_tie) {
         puts("  every guess ties");
@@ -94,7 +94,8 @@ static void print_curve(const lr_attack_result *attack)
     for (size_t point = 0; point < attack->curve_count; point++) {
         printf("\n%10zu", attack->results->curve[point].traces);
         for (size_t i = 0; i < attack->result_count; i++) {
-            printf(" %8s", format_down(attack->results[i].curve[point].rank.log2_best_case).text);
+            printf(" %8s",
+                   lr_format_down(attack->results[i].curve[point].rank.log2_best_case).text);
         }
     }
     putchar('\n');
@@ -161,12 +162,13 @@ void attack_print_summary(const lr_attack_result *attack, const set_subject *att
     const lr_target_info *target = lr_target_describe(attacked->target);
     verdict_print(verdict);
     printf("\n%zu trace%s of %zu sample%s, target %s, model %s%s\n", attack->traces,
-           plural(attack->traces), attack->samples, plural(attack->samples), target->name,
+           lr_plural(attack->traces), attack->samples, lr_plural(attack->samples), target->name,
            target->model, attack->key_origin == LR_KEY_FROM_SET ? ", key from the set" : "");
     signal_print(&attack->signal);
     size_t unused = attack->profile_signal.dead.count + attack->profile_signal.unmatched.count;
     if (unused) {
-        printf("Dropped %zu dead or unmatched trace%s of the profile.\n", unused, plural(unused));
+        printf("Dropped %zu dead or unmatched trace%s of the profile.\n", unused,
+               lr_plural(unused));
     }
     subject_print_table_reading(attacked);
     print_key_reading(attack, target);

@@ -2,7 +2,7 @@
 
 #include "output.h"
 #include "preprocessing.h"
-#include "rank_doubts.h"
+#include "verdict_output.h"
 
 #include <stdio.h>
 
@@ -75,28 +75,28 @@ json_t *compare_json(const lr_comparison *result, const compare_subject *subject
 
 static void print_setting(const lr_comparison *result, const compare_subject *subject)
 {
-    printf("%zu experiment%s on ", result->experiments, plural(result->experiments));
+    printf("%zu experiment%s on ", result->experiments, lr_plural(result->experiments));
     if (subject->scenario) {
         printf("the scenario %s, with noise %g%s\n", subject->scenario, subject->noise,
                result->signal.options.order == 2 ? ", at second order" : "");
     } else {
         printf("%s subsets of %zu trace%s\n",
                result->sampling == LR_DISJOINT ? "disjoint" : "resampled", result->traces,
-               plural(result->traces));
+               lr_plural(result->traces));
     }
     if (result->sampling == LR_RESAMPLED) {
         puts("The subsets overlap, and the intervals are widened for that.");
     }
     signal_print(&result->signal);
     printf("Target %s, model %s, %s%zu subkey%s of %zu guesses\n", subject->target, subject->model,
-           result->subkeys > 1 ? "the mean over " : "", result->subkeys, plural(result->subkeys),
+           result->subkeys > 1 ? "the mean over " : "", result->subkeys, lr_plural(result->subkeys),
            result->guesses);
 }
 
 static void print_success(lr_success success)
 {
-    printf("  %6.1f%%  %5s to %5s", 100 * success.rate, format_down(100 * success.low).text,
-           format_up(100 * success.high).text);
+    printf("  %6.1f%%  %5s to %5s", 100 * success.rate, lr_format_down(100 * success.low).text,
+           lr_format_up(100 * success.high).text);
 }
 
 void compare_print_table(const lr_comparison *result, const compare_subject *subject)
@@ -118,8 +118,8 @@ void compare_print_table(const lr_comparison *result, const compare_subject *sub
             if (result->has_full_key) {
                 putchar(' ');
                 print_success(point->key_success);
-                printf("  %5s to %5s", format_down(point->key_rank.log2_best_case).text,
-                       format_up(point->key_rank.log2_upper).text);
+                printf("  %5s to %5s", lr_format_down(point->key_rank.log2_best_case).text,
+                       lr_format_up(point->key_rank.log2_upper).text);
             }
             putchar('\n');
         }

@@ -60,12 +60,12 @@ static lr_status print_json(const lr_enumeration *result, lr_error *error)
 static void print_summary(const lr_enumeration *result, bool last_round)
 {
     if (result->found) {
-        printf("Found the master key: %s\n", format_hex(result->key, sizeof result->key).text);
+        printf("Found the master key: %s\n", lr_format_hex(result->key, sizeof result->key).text);
     } else {
         puts("Not found.");
     }
     printf("Tried %" PRIu64 " key%s (2^%s), the likeliest first.\n", result->tried,
-           plural(result->tried), format_down(log2((double)result->tried)).text);
+           lr_plural(result->tried), lr_format_down(log2((double)result->tried)).text);
     if (!result->found) {
         printf("This proves nothing more: the very next key may be right. Raise --limit-bits, and\n"
                "check --scores, the two texts, and that the table is for the %s.\n",

@@ -155,23 +155,23 @@ static void print_texts(const char *label, const lr_text_facts *texts)
     } else if (*texts->problem.message) {
         printf("unusable: %s\n", texts->problem.message);
     } else if (texts->fixed_bytes == texts->bytes) {
-        printf("%zu byte%s, the same in every trace\n", texts->bytes, plural(texts->bytes));
+        printf("%zu byte%s, the same in every trace\n", texts->bytes, lr_plural(texts->bytes));
     } else if (texts->fixed_bytes > 0) {
         printf("%zu bytes, of which %zu never change\n", texts->bytes, texts->fixed_bytes);
     } else {
-        printf("%zu byte%s, varying\n", texts->bytes, plural(texts->bytes));
+        printf("%zu byte%s, varying\n", texts->bytes, lr_plural(texts->bytes));
     }
 }
 
 static void print_inspection(const lr_inspection *found, lr_type type, const char *command)
 {
     size_t traces = length_of(found->rows), samples = length_of(found->samples);
-    printf("%zu trace%s of %zu %s sample%s, from %.10g to %.10g\n\n", traces, plural(traces),
-           samples, lr_type_name(type), plural(samples), found->minimum, found->maximum);
+    printf("%zu trace%s of %zu %s sample%s, from %.10g to %.10g\n\n", traces, lr_plural(traces),
+           samples, lr_type_name(type), lr_plural(samples), found->minimum, found->maximum);
     print_texts("Plaintexts", &found->plaintexts);
     print_texts("Ciphertexts", &found->ciphertexts);
     if (found->key.size) {
-        printf("%-19s%s\n", "Key", format_hex(found->key.bytes, found->key.size).text);
+        printf("%-19s%s\n", "Key", lr_format_hex(found->key.bytes, found->key.size).text);
     } else {
         print_texts("Key", &found->keys);
     }

@@ -18,7 +18,7 @@ json_t *json_of_count(size_t count)
 
 json_t *json_of_hex(const uint8_t *bytes, size_t size)
 {
-    return json_string(format_hex(bytes, size).text);
+    return json_string(lr_format_hex(bytes, size).text);
 }
 
 json_t *json_of_bounds(const lr_rank_bounds *bounds)

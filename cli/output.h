@@ -1,4 +1,4 @@
-/* Errors, warnings, and numbers as text. */
+/* Errors and diagnostics. */
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H
 
@@ -26,14 +26,9 @@ void mute_diagnostics(void);
 /* Fails if anything that was printed on standard output did not get there. */
 lr_status output_flush(lr_error *error);
 
-/* The library's wording, under shorter names. */
-typedef lr_phrase short_text;
-typedef lr_sentence sentence;
-#define sentence_append lr_sentence_append
+/* Only the password commands use these. */
 #define plural lr_plural
 #define format_down lr_format_down
 #define format_up lr_format_up
-#define format_hex lr_format_hex
-#define name_indices lr_name_indices
 
 #endif

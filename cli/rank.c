@@ -2,8 +2,8 @@
 #include "command.h"
 #include "json.h"
 #include "monitor.h"
-#include "rank_doubts.h"
 #include "rank_output.h"
+#include "verdict_output.h"
 
 #include <leakrank/doubts.h>
 #include <leakrank/formats.h>
@@ -52,7 +52,7 @@ typedef struct {
     size_t row_count; /* 0 until the key is read */
     ranked_table *tables;
     size_t count;
-    sentence warning; /* of the first file that has one */
+    lr_sentence warning; /* of the first file that has one */
     size_t doubted_files;
 } ranking;
 
@@ -89,14 +89,14 @@ static lr_status fit_key(const char *path, const lr_score_file *file, const char
     if (file->first_line) {
         snprintf(start, sizeof start, ", from line %zu", file->first_line);
     }
-    return FAIL(error, status, "%s (%zu row%s%s): %s", path, rows, plural(rows), start,
+    return FAIL(error, status, "%s (%zu row%s%s): %s", path, rows, lr_plural(rows), start,
                 cause.message);
 }
 
 static lr_status note_doubts(const lr_ranked_tables *ranked, const lr_resources *resources,
                              ranking *job, lr_error *error)
 {
-    sentence warning;
+    lr_sentence warning;
     TRY(lr_rank_doubt(ranked, LR_AS_FLAGS, resources, &warning, error));
     if (*warning.text && job->doubted_files++ == 0) {
         job->warning = warning;
@@ -173,16 +173,16 @@ static json_t *ranking_json(const ranking *job)
 
 static void print_doubts(const ranking *job, bool json)
 {
-    sentence warning = job->warning;
+    lr_sentence warning = job->warning;
     if (job->doubted_files > 1) {
-        sentence_append(&warning, ". In all, %zu files are in doubt", job->doubted_files);
+        lr_sentence_append(&warning, ". In all, %zu files are in doubt", job->doubted_files);
     }
     bool found = job->doubted_files > 0;
     for (size_t i = 0; !found && i < job->count; i++) {
         found = lr_beats_chance(job->tables[i].bounds.log2_best_case, job->tables[i].key_bits);
     }
     if (!found) {
-        warning = (sentence){LR_RANK_FOUND_NOTHING};
+        warning = (lr_sentence){LR_RANK_FOUND_NOTHING};
     }
     print_warning(&warning, json);
 }
@@ -195,19 +195,19 @@ static void print_verdict(const ranking *job, const lr_rank_options *options)
         weakest = table->bounds.log2_best_case < weakest->bounds.log2_best_case ? table : weakest;
         gap = fmax(gap, table->bounds.log2_upper - table->bounds.log2_lower);
     }
-    printf("Verdict: %s of %g bits left", format_down(weakest->bounds.log2_best_case).text,
+    printf("Verdict: %s of %g bits left", lr_format_down(weakest->bounds.log2_best_case).text,
            round(10 * weakest->key_bits) / 10);
     if (job->count > 1) {
         printf(" (%s; the fewest of %zu tables)",
                lr_name_table(weakest->path, weakest->in_batch, weakest->index).text, job->count);
     }
     puts(".");
-    print_tie_note(&weakest->bounds);
+    fputs(lr_tie_note(&weakest->bounds).text, stdout);
     print_doubts(job, false);
     if (gap > 1 && (options->gamma > 0 || options->bins > 0)) {
         printf(
             "With this --%s the gap between the bounds is up to %s bits; --bits guarantees one.\n",
-            options->bins ? "bins" : "gamma", format_up(gap).text);
+            options->bins ? "bins" : "gamma", lr_format_up(gap).text);
     }
     puts("This is the rank under these scores, not a proof of security.");
 }
@@ -215,11 +215,11 @@ static void print_verdict(const ranking *job, const lr_rank_options *options)
 /* The size shows whether a text file was read as its author meant. */
 static void print_size(const ranked_table *table, size_t rows)
 {
-    printf("\n%s: %zu row%s of %zu", table->path, rows, plural(rows), table->shortest_row);
+    printf("\n%s: %zu row%s of %zu", table->path, rows, lr_plural(rows), table->shortest_row);
     if (table->longest_row > table->shortest_row) {
         printf(" to %zu", table->longest_row);
     }
-    printf(" score%s", plural(table->longest_row));
+    printf(" score%s", lr_plural(table->longest_row));
     if (table->first_line > 1) {
         printf(", from line %zu", table->first_line);
     }

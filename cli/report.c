@@ -50,8 +50,8 @@ void report_traces(report_draft *draft, size_t used, const set_settings *set,
         report_setting(draft, "Second order", "samples at most %zu apart",
                        signal->options.pair_distance);
     }
-    lr_sentence_append(&draft->subject, "%zu trace%s of %zu sample%s", used, plural(used),
-                       signal->samples, plural(signal->samples));
+    lr_sentence_append(&draft->subject, "%zu trace%s of %zu sample%s", used, lr_plural(used),
+                       signal->samples, lr_plural(signal->samples));
 }
 
 void report_target(report_draft *draft, const set_subject *subject)
@@ -118,7 +118,7 @@ static void print_command(FILE *stream, const invocation *call)
             continue;
         }
         if (skipped) {
-            fprintf(stream, " [%zu more file%s]", skipped, plural(skipped));
+            fprintf(stream, " [%zu more file%s]", skipped, lr_plural(skipped));
             skipped = 0;
         }
         const char *key = call->report.shows_key ? NULL : key_in(call, words[i]);

@@ -80,7 +80,7 @@ lr_status report_attack(const invocation *call, const set_settings *set,
     if (result->ranked) {
         report_setting(&draft, "Rank", "within %g bit%s, at %zu number%s of traces", options->bits,
                        options->bits == 1 ? "" : "s", result->curve_count,
-                       plural(result->curve_count));
+                       lr_plural(result->curve_count));
     }
     return report_write(call, &draft, error);
 }

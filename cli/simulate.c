@@ -75,8 +75,8 @@ static lr_status write_set(const invocation *call, const lr_set *set,
     }
     if (!call->quiet) {
         printf("Wrote %zu trace%s of %zu %s sample%s to %s, with the key %s.\n", traces->rows,
-               plural(traces->rows), traces->columns, lr_type_name(traces->type),
-               plural(traces->columns), path, format_hex(key.bytes, key.size).text);
+               lr_plural(traces->rows), traces->columns, lr_type_name(traces->type),
+               lr_plural(traces->columns), path, lr_format_hex(key.bytes, key.size).text);
         print_attack(path, info);
     }
     return LR_OK;

@@ -12,7 +12,7 @@ void snr_print_summary(const lr_snr_result *result, const set_subject *measured)
     lr_verdict verdict = lr_snr_verdict(result);
     verdict_print(&verdict);
     printf("\n%zu traces of %zu sample%s, target %s, model %s%s\n", result->traces,
-           result->signal.samples, plural(result->signal.samples), target->name, target->model,
+           result->signal.samples, lr_plural(result->signal.samples), target->name, target->model,
            measured->key.size ? "" : ", key from the set");
     signal_print(&result->signal);
     subject_print_table_reading(measured);

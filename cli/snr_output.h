@@ -2,8 +2,8 @@
 #ifndef CLI_SNR_OUTPUT_H
 #define CLI_SNR_OUTPUT_H
 
-#include "rank_doubts.h"
 #include "subject.h"
+#include "verdict_output.h"
 
 #include <leakrank/detect.h>
 

@@ -56,7 +56,7 @@ static lr_status deliver(const invocation *call, const ttest_settings *settings,
     /* Neither output is lost to the other's failure. Saving is first, as a closed pipe kills. */
     lr_status saved = settings->data_path ? save_data(result, settings->data_path, error) : LR_OK;
     saved = saved != LR_OK ? saved : report_ttest(call, &settings->set, outcome, error);
-    sentence warning = lr_ttest_verdict(result).warning;
+    lr_sentence warning = lr_ttest_verdict(result).warning;
     monitor_clear();
     if (call->json) {
         print_warning(&warning, true);

@@ -11,7 +11,7 @@ static size_t trace_count(const lr_ttest_result *result)
     return result->group_sizes[0] + result->group_sizes[1];
 }
 
-sentence ttest_threshold_reason(const ttest_outcome *outcome)
+lr_sentence ttest_threshold_reason(const ttest_outcome *outcome)
 {
     const lr_ttest_result *result = &outcome->result;
     size_t tests = result->signal.samples * result->order;
@@ -19,20 +19,21 @@ sentence ttest_threshold_reason(const ttest_outcome *outcome)
     for (unsigned i = 0; i < result->order; i++) {
         raised |= result->orders[i].threshold > LR_USUAL_THRESHOLD;
     }
-    sentence reason = {""};
+    lr_sentence reason = {""};
     if (outcome->threshold_given) {
-        sentence_append(&reason, "the threshold was given with --threshold");
+        lr_sentence_append(&reason, "the threshold was given with --threshold");
     } else if (raised) {
-        sentence_append(
+        lr_sentence_append(
             &reason,
             "the threshold is raised from %g for %zu test%s on groups of these sizes, so "
             "that pure noise fails one run in a thousand",
-            LR_USUAL_THRESHOLD, tests, plural(tests));
+            LR_USUAL_THRESHOLD, tests, lr_plural(tests));
     } else {
-        sentence_append(&reason,
-                        "the threshold is the usual %g, at which pure noise fails under one run of "
-                        "%zu test%s in a thousand",
-                        LR_USUAL_THRESHOLD, tests, plural(tests));
+        lr_sentence_append(
+            &reason,
+            "the threshold is the usual %g, at which pure noise fails under one run of "
+            "%zu test%s in a thousand",
+            LR_USUAL_THRESHOLD, tests, lr_plural(tests));
     }
     return reason;
 }
@@ -43,7 +44,7 @@ void ttest_print_summary(const ttest_outcome *outcome)
     lr_verdict verdict = lr_ttest_verdict(result);
     verdict_print(&verdict);
     printf("\n%zu traces of %zu sample%s\n", trace_count(result), result->signal.samples,
-           plural(result->signal.samples));
+           lr_plural(result->signal.samples));
     for (size_t group = 0; group < 2; group++) {
         printf("Group %zu: %zu traces, %s %s\n", group, result->group_sizes[group],
                outcome->labels ? "labelled in" : "from",

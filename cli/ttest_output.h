@@ -2,7 +2,7 @@
 #ifndef CLI_TTEST_OUTPUT_H
 #define CLI_TTEST_OUTPUT_H
 
-#include "rank_doubts.h"
+#include "verdict_output.h"
 
 #include <leakrank/detect.h>
 
@@ -16,7 +16,7 @@ typedef struct {
 } ttest_outcome;
 
 /* It starts in lower case, and has no full stop. */
-sentence ttest_threshold_reason(const ttest_outcome *outcome);
+lr_sentence ttest_threshold_reason(const ttest_outcome *outcome);
 
 void ttest_print_summary(const ttest_outcome *outcome);
 json_t *ttest_json(const ttest_outcome *outcome);

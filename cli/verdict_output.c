@@ -1,11 +1,11 @@
-#include "rank_doubts.h"
+#include "verdict_output.h"
 
 #include "output.h"
 
 #include <stdio.h>
 #include <string.h>
 
-void print_warning(const sentence *warning, bool json)
+void print_warning(const lr_sentence *warning, bool json)
 {
     if (!*warning->text) {
         return;
@@ -24,7 +24,7 @@ void verdict_print(const lr_verdict *verdict)
     fputs(verdict->limits.text, stdout);
 }
 
-void print_cautions(sentence lines)
+void print_cautions(lr_sentence lines)
 {
     for (char *rest = lines.text; rest && *rest;) {
         print_diagnostic("warning: %s", strsep(&rest, "\n"));
