@@ -175,11 +175,9 @@ def test_a_tie_is_not_a_recovered_key(attack):
     np.save("traces.npy", np.zeros((300, 4), np.int8))
     command = [*attack, "--key", "00" * 16]
     summary = run(*command).stdout
-    assert summary.startswith("Verdict: 0.0 of 128 bits")
-    assert "best case among tied keys" in summary.splitlines()[1]
+    assert summary.startswith("No verdict: every guess ties.")
     assert "recovered" not in summary
     assert "best key 00" not in summary
-    assert re.search(r"to 2\^128\.\d; 2\^0\.0 if ties", summary)
     assert summary.count("1-256 256 tie") == 2 * 16
     for result in run_json(*command)["results"]:
         assert result["recovered"] is False

@@ -132,3 +132,14 @@ def test_an_attack_in_which_every_guess_ties_says_just_that(tmp_path):
     assert "every guess ties" in run(*command, "lra", "--require-bits", 1, status=3).stderr
     assert run_json(*command, "lra")["verdict"]["all_tie"]
     assert run_json(*command, "lra,cpa")["verdict"] == run_json(*command, "cpa")["verdict"]
+
+
+def test_a_tie_in_one_subkey_counts_for_the_attacker(tmp_path):
+    traces, texts = leaky_set(200)
+    texts[:, 0] = 0
+    files = save_set(tmp_path, traces, texts)
+    summary = run("attack", *files, "--key", KEY.hex(), "--with", "cpa").stdout
+    assert summary.startswith("Verdict: 0.0 of 128 bits left (cpa).\n")
+    assert "best case among tied keys" in summary.splitlines()[1]
+    assert "2^0.0 if ties" in summary
+    assert "guesses tie in subkey 0" in summary
