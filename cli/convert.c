@@ -107,10 +107,7 @@ static lr_status convert_set(const invocation *call, const convert_settings *set
 {
     TRY(refuse_input_folder(call, settings->path, error));
     if (key->size) {
-        lr_source_close(set->keys);
-        set->keys = NULL;
-        lr_matrix row = {key->bytes, LR_U8, 1, key->size, key->size};
-        TRY(lr_source_from_memory(row, "--key", &set->keys, error));
+        TRY(set_replace_key(set, key, "--key", error));
     }
     TRY(drop_unusable(set, settings->skip_unusable, error));
     TRY(lr_set_crop(set, settings->set.traces, settings->set.samples, error));

@@ -90,6 +90,14 @@ lr_status set_open(const invocation *call, const set_settings *settings, set_use
     return LR_OK;
 }
 
+lr_status set_replace_key(lr_set *set, const lr_key *key, const char *option, lr_error *error)
+{
+    lr_source_close(set->keys);
+    set->keys = NULL;
+    lr_matrix row = {key->bytes, LR_U8, 1, key->size, key->size};
+    return lr_source_from_memory(row, option, &set->keys, error);
+}
+
 /* A key is data, so a bad one is bad input, even when it is typed on the command line. */
 lr_status key_read(const char *text, lr_key *key, lr_error *error)
 {

@@ -30,6 +30,9 @@ typedef struct {
 lr_status set_open(const invocation *call, const set_settings *settings, set_use use, lr_set *set,
                    lr_error *error);
 
+/* The key must outlive the set. `option` names it in messages. */
+lr_status set_replace_key(lr_set *set, const lr_key *key, const char *option, lr_error *error);
+
 /* Reads the value of --key. Without one, `text` is NULL and the key's size is 0. */
 lr_status key_read(const char *text, lr_key *key, lr_error *error);
 

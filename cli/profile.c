@@ -20,14 +20,6 @@ const cli_option profile_options[] = {
     {0},
 };
 
-static lr_status use_given_key(profile_set *self, lr_error *error)
-{
-    lr_source_close(self->set.keys);
-    self->set.keys = NULL;
-    lr_matrix row = {self->key.bytes, LR_U8, 1, self->key.size, self->key.size};
-    return lr_source_from_memory(row, "--profile-key", &self->set.keys, error);
-}
-
 /* Texts that the target does not read must not stop the cropping. */
 static void drop_unused_texts(lr_set *set, const lr_target *target)
 {
@@ -65,7 +57,7 @@ lr_status profile_open(const invocation *call, const profile_settings *settings,
     }
     TRY(set_open(&own_call, &own, (set_use){&opened->key, output}, &opened->set, error));
     if (settings->key) {
-        TRY(use_given_key(opened, error));
+        TRY(set_replace_key(&opened->set, &opened->key, "--profile-key", error));
     }
     const lr_target *target = attacked->target;
     TRY(lr_profile_check_apart(&opened->set, own.traces, &attacked->set, attack_settings->traces,

@@ -65,8 +65,6 @@ bool read_set(library_call *call, PyObject *sources, lr_set *set);
 bool builders_start(void);
 /* An instance of a class in leakrank.results, from Py_BuildValue()'s tuple or dictionary. */
 PyObject *build_record(const char *class_name, const char *format, ...);
-/* A copy as a NumPy array, or None for NULL. The call steals `shape`. */
-PyObject *build_array(const void *data, lr_type type, size_t count, PyObject *shape);
 PyObject *build_vector(const double *data, size_t count);
 PyObject *build_text(const char *text);
 PyObject *build_sizes(const size_t *sizes, size_t count);

@@ -32,7 +32,8 @@ PyObject *build_record(const char *class_name, const char *format, ...)
     return record;
 }
 
-PyObject *build_array(const void *data, lr_type type, size_t count, PyObject *shape)
+/* A copy as a NumPy array, or None for NULL. The call steals `shape`. */
+static PyObject *build_array(const void *data, lr_type type, size_t count, PyObject *shape)
 {
     if (!data || PyErr_Occurred()) {
         Py_XDECREF(shape);

@@ -54,7 +54,8 @@ void lr_page_element(FILE *stream, const char *tag, const char *text)
     }
 }
 
-void lr_page_lines(FILE *stream, const char *tag, lr_sentence lines)
+/* An element for each line. */
+static void write_lines(FILE *stream, const char *tag, lr_sentence lines)
 {
     for (char *rest = lines.text; rest;) {
         lr_page_element(stream, tag, strsep(&rest, "\n"));
@@ -79,7 +80,7 @@ void lr_page_end_section(FILE *stream)
 void lr_page_table(FILE *stream, lr_sentence headings)
 {
     fputs("<div class=\"scroll\"><table>\n<thead><tr>", stream);
-    lr_page_lines(stream, "th", headings);
+    write_lines(stream, "th", headings);
     fputs("</tr></thead>\n", stream);
 }
 
@@ -90,7 +91,7 @@ void lr_page_end_table(FILE *stream)
 
 void lr_page_signal(FILE *stream, const lr_signal_facts *facts)
 {
-    lr_page_lines(stream, "p", lr_signal_account(facts));
+    write_lines(stream, "p", lr_signal_account(facts));
 }
 
 lr_status lr_page_plot(FILE *stream, const char *description, const lr_chart *panel,
@@ -159,7 +160,7 @@ static void write_verdict(FILE *stream, const lr_verdict *verdict, const lr_note
     }
     fprintf(stream, "<div class=\"verdict%s\">\n", doubted ? " doubted" : "");
     lr_page_element(stream, "p class=\"headline\"", verdict->headline.text);
-    lr_page_lines(stream, "p", verdict->detail);
+    write_lines(stream, "p", verdict->detail);
     write_warning(stream, verdict->warning.text);
     lr_sentence cautions = verdict->cautions;
     for (char *rest = cautions.text; rest;) {
@@ -168,7 +169,7 @@ static void write_verdict(FILE *stream, const lr_verdict *verdict, const lr_note
     for (size_t i = 0; i < notes->count; i++) {
         write_warning(stream, notes->items[i].is_warning ? notes->items[i].text : "");
     }
-    lr_page_lines(stream, "p", verdict->limits);
+    write_lines(stream, "p", verdict->limits);
     fputs("</div>\n", stream);
 }
 

@@ -22,9 +22,6 @@ lr_status lr_page_write(const lr_page_kind *kind, const void *result,
  * empty text. */
 void lr_page_element(FILE *stream, const char *tag, const char *text);
 
-/* An element for each line. */
-void lr_page_lines(FILE *stream, const char *tag, lr_sentence lines);
-
 /* A heading and what it says of the section; both are the library's own words, so `format` may
  * hold markup. A section is not split between sheets of paper, if it fits on one. */
 __attribute__((format(printf, 3, 4))) void lr_page_section(FILE *stream, const char *heading,
