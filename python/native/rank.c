@@ -123,7 +123,7 @@ static PyObject *rank(PyObject *Py_UNUSED(module), PyObject *arguments)
         ok = key && read_table(&call, PyList_GetItem(table_list, (Py_ssize_t)i), &tables[i]) &&
              read_indices(&call, key, tables[i].row_count, &keys[i]);
     }
-    lr_sentence doubt;
+    lr_sentence doubt = {""};
     if (!ok || !RUN(&call, rank_and_doubt(&call, tables, keys, count, &options, bounds, &doubt))) {
         return call_release(&call, NULL);
     }

@@ -57,6 +57,7 @@ static lr_status judge_all(const lr_scoring_job *job, const lr_choice *choice,
         one->statistic = choice->items[i]->statistic;
         LR_TRY(lr_judge(job->target, key, bits, job->resources, one, error));
         LR_TRY(lr_team_broadcast(job->resources, &one->rank, sizeof one->rank, error));
+        LR_TRY(lr_team_broadcast(job->resources, &one->all_tie, sizeof one->all_tie, error));
         if (one->curve) {
             one->curve[point] = (lr_curve_point){job->points[point], one->rank};
         }
