@@ -50,7 +50,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--traces", type=int, help="in place of each job's own number")
     parser.add_argument(
-        "--gigabytes", type=float, default=8, help="of large-sets and mpi, in $TMPDIR"
+        "--gigabytes", type=float, default=8, help="of large-sets, in $TMPDIR; mpi takes a quarter"
     )
     options = parser.parse_args()
     for pattern in options.jobs:
@@ -81,7 +81,7 @@ def main() -> None:
         large_sets.run(options.gigabytes, options.threads, options.repeats)
     if any(fnmatch("mpi", pattern) for pattern in options.jobs):
         print("\nmpi", flush=True)
-        mpi_ranks.run(options.gigabytes, options.repeats)
+        mpi_ranks.run(options.gigabytes / 4, options.repeats)
     if any(fnmatch("password-meter", pattern) for pattern in options.jobs):
         print("\npassword-meter", flush=True)
         password_meter.run()

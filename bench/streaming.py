@@ -116,7 +116,8 @@ def run_shape(bench: Bench, repeats: int) -> None:
         contest = job(bench, as_int16)
         alone = 0.0
         for bench.threads in (1, 2):
-            theirs, wide, narrow = np.array([race(contest, bench.threads) for _ in range(repeats)]).T
+            races = [race(contest, bench.threads) for _ in range(repeats)]
+            theirs, wide, narrow = np.array(races).T
             alone = alone or median(wide)
             cells = [
                 f"{bench.shape} | {job.__name__} | {bench.threads} | {median(wide):.3f}",

@@ -25,10 +25,15 @@ lr_sentence attack_gate_fault(const lr_attack_result *attack, const set_subject 
     if (!attack->ranked) {
         return (lr_sentence){"there is no rank without one known key"};
     }
+    /* Unlike the verdict, the gate also counts an attack in which every guess ties. */
     const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
+    for (size_t i = 0; i < attack->result_count; i++) {
+        strongest = attack->results[i].all_tie ? &attack->results[i] : strongest;
+    }
     lr_sentence fault = {""};
     if (strongest->all_tie) {
-        lr_sentence_append(&fault, "every guess ties, so the rank proves nothing");
+        lr_sentence_append(&fault, "in %s every guess ties, so its rank proves nothing",
+                           strongest->distinguisher);
     } else if (strongest->rank.log2_best_case < bits) {
         lr_sentence_append(&fault, "%s leaves %s bits, fewer than %g", strongest->distinguisher,
                            lr_format_down(strongest->rank.log2_best_case).text, bits);

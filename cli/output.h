@@ -26,9 +26,4 @@ void mute_diagnostics(void);
 /* Fails if anything that was printed on standard output did not get there. */
 lr_status output_flush(lr_error *error);
 
-/* Only the password commands use these. */
-#define plural lr_plural
-#define format_down lr_format_down
-#define format_up lr_format_up
-
 #endif

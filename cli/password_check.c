@@ -115,7 +115,8 @@ static lr_status print_summary(const meter *self, secret_line line,
 {
     static const char *const verdicts[] = {"very weak", "weak", "fair", "good", "strong"};
     printf("Line %zu: score %u of 4 (%s), about 10^%s guesses.\n", self->lines.number,
-           strength->score, verdicts[strength->score], format_down(strength->log10_guesses).text);
+           strength->score, verdicts[strength->score],
+           lr_format_down(strength->log10_guesses).text);
     if (self->show) { /* quoted, so that it cannot steer the terminal */
         fputs("  Password: ", stdout);
         TRY(print_secret_json(json_stringn(line.text, line.size), error));
@@ -124,7 +125,8 @@ static lr_status print_summary(const meter *self, secret_line line,
         printf("  %s\n", strength->reasons[i]);
     }
     printf("  Rank in the model alone: 2^%s to 2^%s.\n",
-           format_down(strength->rank.log2_lower).text, format_up(strength->rank.log2_upper).text);
+           lr_format_down(strength->rank.log2_lower).text,
+           lr_format_up(strength->rank.log2_upper).text);
     return LR_OK;
 }
 

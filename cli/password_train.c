@@ -85,7 +85,8 @@ static lr_status report(const training *self, bool json, const char *output, lr_
     for (const password_list *list = self->lists; list < end; list++) {
         if (list->skipped) {
             print_diagnostic("warning: %s: skipped %zu bad line%s, starting with line %zu",
-                             list->path, list->skipped, plural(list->skipped), list->first_skipped);
+                             list->path, list->skipped, lr_plural(list->skipped),
+                             list->first_skipped);
         }
     }
     if (self->model.forgotten) {
@@ -98,7 +99,7 @@ static lr_status report(const training *self, bool json, const char *output, lr_
     printf("Wrote %s: %zu entries in %zu bytes.\n", output, self->model.entries, self->model.size);
     for (const password_list *list = self->lists; list < end; list++) {
         printf("  %s (%s): %zu line%s used, %zu skipped\n", list->path, format_names[list->format],
-               list->used, plural(list->used), list->skipped);
+               list->used, lr_plural(list->used), list->skipped);
     }
     return LR_OK;
 }

@@ -5,10 +5,10 @@
  * NULL      Pointers must not be NULL unless their comment allows it. `resources` may always be
  *           NULL, for the defaults. Every `_free` and `_close` accepts NULL.
  * Ownership Arguments are borrowed for the call, unless a comment says that they are kept.
- * Threads   The library has no global state, never prints and never exits. Threads may share an
- *           object that all of them pass as const. Workers end before a call returns, so fork() is
- *           safe between calls.
- * Counting  Indices count from 0, ranges exclude their end, and ranks count from 1. */
+ * Threads   The library never prints and never exits, and calls share no state. Threads may share
+ * an object that all of them pass as const. Workers end before a call returns, so fork() is safe
+ * between calls. Counting  Indices count from 0, ranges exclude their end, and ranks count from 1.
+ */
 #ifndef LEAKRANK_BASE_H
 #define LEAKRANK_BASE_H
 

@@ -205,7 +205,7 @@ lr_status lr_basis_create(const lr_accumulator *sums, const lr_kernels *kernels,
     } else {
         make_powers(target, basis);
     }
-    lr_value_counts *counts = malloc(sizeof *counts);
+    lr_value_counts *counts = lr_allocate(1, sizeof *counts);
     if (!counts) {
         return LR_OUT_OF_MEMORY(error);
     }

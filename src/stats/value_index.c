@@ -25,21 +25,20 @@ static inline uint16_t *find_slot(const lr_value_index *index, double value)
 
 static bool grow(lr_value_index *index)
 {
-    lr_value_index grown = {.slot_bits = index->slot_bits ? index->slot_bits + 1 : FIRST_SLOT_BITS};
-    grown.values = calloc(capacity(&grown), sizeof *grown.values);
-    grown.slots = calloc((size_t)1 << grown.slot_bits, sizeof *grown.slots);
-    if (!grown.values || !grown.slots) {
-        lr_value_index_free(&grown);
+    unsigned slot_bits = index->slot_bits ? index->slot_bits + 1 : FIRST_SLOT_BITS;
+    size_t slots = (size_t)1 << slot_bits;
+    double *values = realloc(index->values, slots / 4 * sizeof *values);
+    if (!values) {
         return false;
     }
-    for (; grown.count < index->count; grown.count++) {
-        grown.values[grown.count] = index->values[grown.count];
-        *find_slot(&grown, grown.values[grown.count]) = (uint16_t)(grown.count + 1);
+    index->values = values;
+    free(index->slots);
+    index->slots = calloc(slots, sizeof *index->slots);
+    index->slot_bits = slot_bits;
+    for (unsigned i = 0; index->slots && i < index->count; i++) {
+        *find_slot(index, values[i]) = (uint16_t)(i + 1);
     }
-    lr_value_index outgrown = *index;
-    *index = grown;
-    lr_value_index_free(&outgrown);
-    return true;
+    return index->slots != NULL;
 }
 
 bool lr_value_index_number(lr_value_index *index, size_t limit, const double *values, size_t count,

@@ -130,6 +130,7 @@ def test_an_attack_in_which_every_guess_ties_says_just_that(tmp_path):
     assert "bits left" not in summary
     assert "WARNING" not in summary
     assert "every guess ties" in run(*command, "lra", "--require-bits", 1, status=3).stderr
+    run(*command, "cpa,lra", "--require-bits", 1, status=3)
     assert run_json(*command, "lra")["verdict"]["all_tie"]
     assert run_json(*command, "lra,cpa")["verdict"] == run_json(*command, "cpa")["verdict"]
 
