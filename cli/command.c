@@ -10,7 +10,7 @@
 #include <string.h>
 
 const cli_option common_options[] = {
-    {"json", NULL, "Print one JSON value instead of the summary", parse_flag,
+    {"json", NULL, "Print JSON instead of the summary", parse_flag,
      .offset = offsetof(invocation, json)},
     {"threads", "N", "Threads to use (default: one for each CPU)", parse_small_count,
      .offset = offsetof(invocation, resources.threads)},

@@ -15,13 +15,12 @@ static const unsigned escapes[LR_SPELLED] = {5 * LR_EIGHTHS, 2 * LR_EIGHTHS, 3 *
 /* Lists of words have ranks, not counts. Zipf's law stands in for those, flattened at the head: the
  * commonest word is not the commonest password. */
 #define WORDS_SHARE 0.25
-#define ZIPF_OFFSET 50
 
 static double zipf_weight(const lr_tallied *entry)
 {
     return entry->word_cost == UINT16_MAX
                ? 0
-               : 1 / (exp2((double)entry->word_cost / LR_WORD_STEPS) + ZIPF_OFFSET);
+               : 1 / (exp2((double)entry->word_cost / LR_WORD_STEPS) + LR_ZIPF_OFFSET);
 }
 
 typedef struct {

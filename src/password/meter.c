@@ -9,6 +9,10 @@
 #define SEPARATOR_BITS 4.0F /* which one, and that there is one */
 #define STRETCH_BITS 3.0F
 #define ACCENT_BITS 1.0F
+#define UNZIP_BITS 3.0F
+
+/* Longer passwords are not unzipped, which keeps that search out of the slowest checks. */
+enum { SHORTEST_ZIP = 6, LONGEST_UNZIPPED = 24 };
 
 /* The search stops at 10^30 guesses. That can only understate, and it bounds the time. */
 #define MOST_BITS 99.66F
@@ -18,7 +22,7 @@ static const char *const reasons[LR_FINDINGS] = {
     "It is, or contains, a common password.",
     "It is built on words or names that attackers list.",
     "Repeating characters or words adds little.",
-    "It has a sequence, like abc or 654.",
+    "It has a sequence, like abc, 654, a1b2c3 or the digits of pi.",
     "It follows neighbouring keys on a keyboard.",
     "It has a date or a year.",
     "It is spelled like a word, which makes it easier to guess than random letters.",
@@ -95,28 +99,64 @@ static unsigned squeeze(const lr_phrase *phrase, lr_phrase *squeezed)
     return choices;
 }
 
+/* With the first stretch in which letters and other characters alternate taken apart: p1a2s3s4
+ * becomes pass1234. False if it has none. */
+static bool unzip(const lr_phrase *phrase, lr_phrase *unzipped)
+{
+    uint64_t changes = phrase->letters ^ phrase->letters >> 1;
+    for (size_t begin = 0; begin + SHORTEST_ZIP <= phrase->length; begin++) {
+        size_t end =
+            lr_min(phrase->length, begin + 1 + (size_t)__builtin_ctzll(~(changes >> begin)));
+        if (end - begin < SHORTEST_ZIP) {
+            continue;
+        }
+        *unzipped = (lr_phrase){0};
+        size_t half = (end - begin + 1) / 2;
+        for (size_t i = 0; i < phrase->length; i++) {
+            size_t at = i - begin;
+            lr_phrase_append(
+                unzipped, phrase,
+                i < begin || i >= end ? i : begin + (at < half ? 2 * at : 2 * (at - half) + 1));
+        }
+        return true;
+    }
+    return false;
+}
+
 static lr_route add_to(lr_route route, float bits, unsigned found)
 {
     return (lr_route){route.bits + bits, route.found | found};
+}
+
+/* Tries a rewritten phrase, for `extra` more. */
+static void try_rewritten(lr_lookup *lookup, const lr_password_context *context,
+                          const lr_phrase *phrase, lr_route extra, lr_route *best)
+{
+    float most_bits = best->bits - extra.bits;
+    lr_route route = lr_guess_in_pieces(lookup, context, phrase, most_bits);
+    if (route.bits < most_bits) {
+        *best = add_to(route, extra.bits, extra.found);
+    }
 }
 
 static lr_route by_pieces(lr_lookup *lookup, const lr_password_context *context,
                           const lr_phrase *phrase)
 {
     lr_route best = lr_guess_in_pieces(lookup, context, phrase, MOST_BITS);
-    lr_phrase stripped, squeezed;
+    lr_phrase unzipped, stripped, squeezed;
     lr_route extra = {0};
+    if (phrase->length <= LONGEST_UNZIPPED && unzip(phrase, &unzipped)) {
+        try_rewritten(lookup, context, &unzipped, (lr_route){UNZIP_BITS, LR_FOUND_SEQUENCE}, &best);
+    }
     if (strip_separator(phrase, &stripped)) {
         phrase = &stripped;
         extra = (lr_route){SEPARATOR_BITS, LR_FOUND_SEPARATOR};
-        lr_keep_quicker(&best, add_to(lr_guess_in_pieces(lookup, context, phrase, best.bits),
-                                      extra.bits, extra.found));
+        try_rewritten(lookup, context, phrase, extra, &best);
     }
     unsigned choices = squeeze(phrase, &squeezed);
     if (choices) {
         extra = add_to(extra, STRETCH_BITS * (float)choices, LR_FOUND_REPEAT);
-        lr_keep_quicker(&best, add_to(lr_guess_in_pieces(lookup, context, &squeezed, best.bits),
-                                      extra.bits, extra.found));
+        try_rewritten(lookup, context, &squeezed, extra, &best);
     }
     return best;
 }

@@ -29,6 +29,9 @@ _Static_assert(sizeof(lr_model_head) == 64 + sizeof(lr_spelling) * LR_SPELLED + 
 /* A word's cost is log2 of its guesses, in 256ths of a bit. A part's is in eighths. */
 enum { LR_WORD_STEPS = 256 };
 
+/* A listed word takes this many guesses more than its rank. */
+enum { LR_ZIPF_OFFSET = 50 };
+
 typedef struct {
     uint32_t fingerprint; /* 0 in a free slot */
     uint16_t cost;

@@ -23,11 +23,22 @@ enum { MOST_DISGUISED = 8 };
  * the lowest at which random strings of 12 letters still score 4. */
 #define WORDLIKE_SHARE 0.7F
 
+/* The chain knows only a to z. Any other letter counts for this share of a blind guess, which is
+ * chosen in the same way, and the word's end for a little more. */
+#define UNLEARNT_SHARE 0.575F
+#define UNLEARNT_END_BITS 2.0F
+
+/* Sentences are mostly made of the commonest words, each of which narrows the choice of the next.
+ * So one that follows another costs only its rank, and no joint. */
+#define COMMON_WORD_BITS 8.25F /* about the first 250 of a list */
+#define LEAST_BITS 3.0F        /* of any piece among several */
+
 typedef struct {
     lr_lookup *lookup;
     const lr_password_context *context;
     const lr_phrase *phrase;
     size_t begin;
+    uint64_t common_ends;           /* bit i: one of the commonest words ends with character i */
     lr_route totals[LR_PHRASE + 1]; /* the quickest way to each prefix */
     lr_route by_end[LR_PHRASE + 1]; /* the quickest single piece from `begin` to each end */
 } search;
@@ -37,6 +48,41 @@ typedef struct {
     uint32_t substitutions;
     bool reversed;
 } disguise;
+
+/* One bit for the first letter, the last or all; else the choice of the rarer case's places. */
+static lr_route with_capitals(const lr_phrase *phrase, size_t begin, size_t end, lr_route piece)
+{
+    uint64_t letters = phrase->letters & lr_span_mask(begin, end),
+             capitals = phrase->capitals & letters;
+    if (!capitals) {
+        return piece;
+    }
+    bool usual = capitals == letters || capitals == (letters & -letters) ||
+                 capitals == (uint64_t)1 << (lr_bit_length(letters) - 1);
+    size_t count = (size_t)__builtin_popcountll(letters),
+           upper = (size_t)__builtin_popcountll(capitals);
+    float bits = usual
+                     ? 1
+                     : fminf((float)count,
+                             1 + (float)(lr_min(upper, count - upper) * lr_bit_length(count - 1)));
+    return (lr_route){piece.bits + bits, piece.found | (piece.found ? LR_FOUND_CAPITALS : 0)};
+}
+
+static void offer_common_word(search *self, size_t end, const lr_slot *slot)
+{
+    size_t begin = self->begin;
+    float bits = (float)slot->cost / LR_WORD_STEPS;
+    if (bits > COMMON_WORD_BITS || lr_span_mask(begin, end) & ~self->phrase->letters) {
+        return;
+    }
+    self->common_ends |= lr_span_mask(end - 1, end);
+    if (begin > 0 && self->common_ends >> (begin - 1) & 1) {
+        bits = slot->is_password ? bits : log2f(fmaxf(exp2f(bits) - LR_ZIPF_OFFSET, 1));
+        lr_route before = self->totals[begin];
+        lr_route run = {before.bits + fmaxf(bits, LEAST_BITS), before.found | LR_FOUND_WORD};
+        lr_keep_quicker(&self->totals[end], with_capitals(self->phrase, begin, end, run));
+    }
+}
 
 static void offer_word(search *self, size_t end, const lr_slot *slot, bool in_context, disguise how)
 {
@@ -50,6 +96,9 @@ static void offer_word(search *self, size_t end, const lr_slot *slot, bool in_co
         unsigned kind = slot->is_password ? LR_FOUND_PASSWORD : LR_FOUND_WORD;
         lr_keep_quicker(
             best, (lr_route){(float)slot->cost / LR_WORD_STEPS + extra.bits, kind | extra.found});
+        if (!extra.found) {
+            offer_common_word(self, end, slot);
+        }
     }
     if (in_context) {
         lr_keep_quicker(best,
@@ -69,10 +118,11 @@ static inline __attribute__((always_inline)) void try_word(search *self, size_t 
     }
 }
 
-/* False if no word or repeat from `begin` could beat the way to `end` that is already known. */
-static bool is_open(const search *self, size_t end)
+/* False if no piece of `least_bits` or more from `begin` could beat the ways already known. */
+static bool is_open(const search *self, size_t end, float least_bits)
 {
-    return self->totals[self->begin].bits + JOINT_BITS < self->totals[end].bits;
+    float bits = self->begin ? self->totals[self->begin].bits + least_bits : 0;
+    return bits < self->totals[end].bits && bits < self->totals[self->phrase->length].bits;
 }
 
 static void find_reversed_word(search *self, size_t end)
@@ -93,15 +143,16 @@ static void find_words(search *self)
     uint32_t patterns[LR_READINGS] = {0};
     bool starts_word = begin == 0 || !lr_is_letter_at(phrase, begin - 1);
     size_t others = 0;
+    float least_disguised = JOINT_BITS + (self->context ? LEAST_BITS : LEAST_PIECE_BITS);
     for (size_t end = begin + 1; end <= last; end++) {
         size_t length = end - begin;
-        bool open = is_open(self, end), is_listed = length <= longest_listed;
+        bool open = is_open(self, end, least_disguised), is_listed = length <= longest_listed;
         others += !lr_is_letter_at(phrase, end - 1);
         plain = lr_hash_next(plain, phrase->characters[end - 1]);
         if (length == LR_STEM && self->context && self->context->stems[lr_stem_slot(plain)]) {
             last = phrase->length;
         }
-        if (open) {
+        if (is_open(self, end, LEAST_BITS)) {
             try_word(self, end, plain, is_listed, (disguise){0});
         }
         if (begin > 0 && (others > MOST_DISGUISED || !is_listed)) {
@@ -127,17 +178,24 @@ static void find_letters(search *self)
 {
     const lr_spelling *spelling = &self->lookup->model->head->spellings[LR_BASE];
     unsigned cost = 0, first = LR_EDGE, second = LR_EDGE;
-    float blind = 0;
+    float blind = 0, unlearnt = 0;
     for (size_t i = self->begin; i < self->phrase->length && lr_is_letter_at(self->phrase, i);
          i++) {
         uint32_t letter = self->phrase->characters[i];
-        unsigned sound = lr_sound_of(letter);
-        cost += spelling->costs[first][second][sound];
-        first = second;
-        second = sound;
-        blind += letter < 0x2e80 ? 4.7F : 8; /* from there on, scripts have thousands of signs */
-        float wordlike =
-            WORDLIKE_SHARE * (float)(cost + spelling->costs[first][second][LR_EDGE]) / LR_EIGHTHS;
+        float bits =
+            letter < 0x2e80 ? 4.7F : 8; /* from there on, scripts have thousands of signs */
+        float ending = UNLEARNT_END_BITS;
+        blind += bits;
+        if (letter < 128) {
+            unsigned sound = lr_sound_of(letter);
+            cost += spelling->costs[first][second][sound];
+            first = second;
+            second = sound;
+            ending = WORDLIKE_SHARE * (float)spelling->costs[first][second][LR_EDGE] / LR_EIGHTHS;
+        } else {
+            unlearnt += UNLEARNT_SHARE * bits;
+        }
+        float wordlike = WORDLIKE_SHARE * (float)cost / LR_EIGHTHS + unlearnt + ending;
         lr_keep_quicker(&self->by_end[i + 1], (lr_route){blind, 0});
         lr_keep_quicker(&self->by_end[i + 1],
                         (lr_route){wordlike, i >= self->begin + 3 ? LR_FOUND_SPELLING : 0});
@@ -153,25 +211,6 @@ static void find_other_characters(search *self)
         bits += digit ? 3.32F : 4.5F;
         lr_keep_quicker(&self->by_end[i + 1], (lr_route){bits, 0});
     }
-}
-
-/* One bit for the first letter, the last or all; else the choice of the rarer case's places. */
-static lr_route with_capitals(const lr_phrase *phrase, size_t begin, size_t end, lr_route piece)
-{
-    uint64_t letters = phrase->letters & lr_span_mask(begin, end),
-             capitals = phrase->capitals & letters;
-    if (!capitals) {
-        return piece;
-    }
-    bool usual = capitals == letters || capitals == (letters & -letters) ||
-                 capitals == (uint64_t)1 << (lr_bit_length(letters) - 1);
-    size_t count = (size_t)__builtin_popcountll(letters),
-           upper = (size_t)__builtin_popcountll(capitals);
-    float bits = usual
-                     ? 1
-                     : fminf((float)count,
-                             1 + (float)(lr_min(upper, count - upper) * lr_bit_length(count - 1)));
-    return (lr_route){piece.bits + bits, piece.found | (piece.found ? LR_FOUND_CAPITALS : 0)};
 }
 
 /* The piece from `begin` repeats what went before it, once or more, and perhaps in part. */
@@ -194,7 +233,7 @@ static void find_repeats(search *self)
              end <= self->phrase->length && characters[end - 1] == characters[end - 1 - period];
              end++) {
             size_t length = end - self->begin;
-            if (length >= period && length >= 2 && is_open(self, end)) {
+            if (length >= period && length >= 2 && is_open(self, end, JOINT_BITS)) {
                 float bits = log2f(1 + (float)length / (float)period) + (whole ? 1.0F : 2) +
                              (length % period ? 2.0F : 0);
                 lr_route before = totals[self->begin];
@@ -233,9 +272,10 @@ lr_route lr_guess_in_pieces(lr_lookup *lookup, const lr_password_context *contex
                 continue;
             }
             if (end - self.begin < length) {
-                piece.bits = fmaxf(
-                    piece.bits,
-                    piece.found & LR_FOUND_CONTEXT || end - self.begin == 1 ? 3 : LEAST_PIECE_BITS);
+                piece.bits =
+                    fmaxf(piece.bits, piece.found & LR_FOUND_CONTEXT || end - self.begin == 1
+                                          ? LEAST_BITS
+                                          : LEAST_PIECE_BITS);
                 piece.found &=
                     end - self.begin < 3 ? LR_FOUND_CONTEXT : ~0U; /* too short to mean much */
             }

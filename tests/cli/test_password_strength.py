@@ -125,3 +125,29 @@ def test_each_route_gives_its_reason(password, reason):
     [answer] = check([password])
     assert answer["score"] <= 2
     assert reason in " ".join(answer["reasons"])
+
+
+@pytest.mark.parametrize(
+    ("passwords", "most", "reason"),
+    [
+        ("йцукенгшщз ЙЦУКЕНГШЩЗХЪ ячсмитьбю фівапролджє ςερτυθιοπ", 1, "keyboard"),  # noqa: RUF001
+        ("aoeuidhtns arstdhneio qwertyuıopğü שדגכעיחלךף ضصثقفغعهخح", 1, "keyboard"),  # noqa: RUF001
+        ("ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔ", 1, "keyboard"),
+        ("пароль123 我爱你1314", 2, "like a word"),  # noqa: RUF001
+        ("κωδικός1 солнышко1", 3, "like a word"),  # noqa: RUF001
+        ("a1b2c3d4e5f6g7 9z8y7x6w5v azbycxdwev a1!b2!c3!d4! p1a2s3s4w5o6r7d8", 1, "sequence"),
+        ("3.14159265358979 2,718281828459045 16180339887498 1415926535897932", 1, "sequence"),
+        ("tobeornottobe whatisthisfor", 2, "words"),
+    ],
+)
+def test_well_known_kinds_are_weak(passwords, most, reason):
+    for password, answer in zip(passwords.split(), check(passwords.split()), strict=True):
+        assert answer["score"] <= most, password
+        assert reason in " ".join(answer["reasons"]), password
+
+
+def test_long_random_strings_of_another_script_score_4():
+    chance = random.Random(3)
+    letters = [chr(code) for code in range(0x430, 0x450)]
+    drawn = ["".join(chance.choices(letters, k=16)) for _ in range(200)]
+    assert {answer["score"] for answer in check(drawn)} == {4}
