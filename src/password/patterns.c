@@ -102,9 +102,9 @@ static void find_constant(const uint32_t *characters, size_t length, const char 
 /* Each string is four rows of 13 keys, with spaces for none. In a staggered layout each row lies
  * half a key to the right of the one above. Letters are folded as a phrase's are, so one may be on
  * two keys. Layouts from ASCII_LAYOUTS on count only for walks with other characters. */
-enum { ROW = 13, ASCII_LAYOUTS = 6 };
+enum { ROW = 13, KEYS = 4 * ROW, ASCII_LAYOUTS = 6 };
 static const struct {
-    const wchar_t *plain, *shifted;
+    wchar_t plain[KEYS + 1], shifted[KEYS + 1];
     bool staggered;
 } layouts[] = {
     /* QWERTY */
@@ -148,13 +148,22 @@ static bool are_neighbours(int from, int to, bool staggered)
     return from != to && abs(down) <= 1 && abs(right) <= 1 && !(staggered && down == right);
 }
 
+static bool may_be_shifted(size_t layout, uint32_t character)
+{
+    return character - 'a' >= 26 && !lr_is_digit(character) && layouts[layout].shifted[0];
+}
+
 static int neighbour_with(const wchar_t *keys, int from, uint32_t character, bool staggered)
 {
-    int key = key_of(keys, -1, character);
-    while (key >= 0 && !are_neighbours(from, key, staggered)) {
-        key = key_of(keys, key, character);
+    static const int steps[] = {1, -1, ROW, -ROW, ROW - 1, 1 - ROW, ROW + 1, -ROW - 1};
+    for (size_t i = 0; i < LR_COUNT_OF(steps) && character > ' '; i++) {
+        int key = from + steps[i];
+        if (key >= 0 && key < KEYS && keys[key] == (wchar_t)character &&
+            are_neighbours(from, key, staggered)) {
+            return key;
+        }
     }
-    return key;
+    return -1;
 }
 
 /* Some ten turns. Past that, a walk that does not start the password counts as two. */
@@ -168,7 +177,7 @@ static void follow_walk(const uint32_t *characters, size_t length, size_t layout
     float bits = staggered ? 5.5F + (layout ? 1.0F : 0) : 3.5F;
     for (int i = 1, last_step = 0; i < (int)length && bits < most_bits; i++) {
         int key = neighbour_with(layouts[layout].plain, last_key, characters[i], staggered);
-        if (key < 0 && *layouts[layout].shifted) {
+        if (key < 0 && may_be_shifted(layout, characters[i])) {
             any_shifted = true;
             key = neighbour_with(layouts[layout].shifted, last_key, characters[i], staggered);
         }
@@ -190,7 +199,7 @@ static void find_walks(const uint32_t *characters, size_t length, size_t layout,
                        lr_route *by_length)
 {
     const wchar_t *levels[] = {layouts[layout].plain, layouts[layout].shifted};
-    for (size_t level = 0; level < 2 && *levels[level]; level++) {
+    for (size_t level = 0; level < (may_be_shifted(layout, characters[0]) ? 2U : 1U); level++) {
         for (int key = -1; (key = key_of(levels[level], key, characters[0])) >= 0;) {
             follow_walk(characters, length, layout, key, most_bits, by_length);
         }

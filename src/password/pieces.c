@@ -233,7 +233,7 @@ static void find_repeats(search *self)
              end <= self->phrase->length && characters[end - 1] == characters[end - 1 - period];
              end++) {
             size_t length = end - self->begin;
-            if (length >= period && length >= 2 && is_open(self, end, JOINT_BITS)) {
+            if (length >= period && length >= 2 && is_open(self, end, whole ? 2 : 3)) {
                 float bits = log2f(1 + (float)length / (float)period) + (whole ? 1.0F : 2) +
                              (length % period ? 2.0F : 0);
                 lr_route before = totals[self->begin];
@@ -260,11 +260,11 @@ lr_route lr_guess_in_pieces(lr_lookup *lookup, const lr_password_context *contex
         for (size_t end = self.begin + 1; end <= length; end++) {
             self.by_end[end] = (lr_route){INFINITY, 0};
         }
+        find_repeats(&self); /* first, as a long repeat spares the look-ups within it */
         find_letters(&self);
         find_other_characters(&self);
         lr_find_patterns(phrase, self.begin, self.by_end);
         find_words(&self);
-        find_repeats(&self);
         lr_route before = totals[self.begin];
         for (size_t end = self.begin + 1; end <= length; end++) {
             lr_route piece = self.by_end[end];

@@ -130,11 +130,11 @@ def test_each_route_gives_its_reason(password, reason):
 @pytest.mark.parametrize(
     ("passwords", "most", "reason"),
     [
-        ("йцукенгшщз ЙЦУКЕНГШЩЗХЪ ячсмитьбю фівапролджє ςερτυθιοπ", 1, "keyboard"),  # noqa: RUF001
+        ("йцукенгшщз ЙЦУКЕНГШЩЗХЪ ячсмитьбю фівапролджє ςερτυθιοπ", 1, "keyboard"),
         ("aoeuidhtns arstdhneio qwertyuıopğü שדגכעיחלךף ضصثقفغعهخح", 1, "keyboard"),  # noqa: RUF001
         ("ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔ", 1, "keyboard"),
-        ("пароль123 我爱你1314", 2, "like a word"),  # noqa: RUF001
-        ("κωδικός1 солнышко1", 3, "like a word"),  # noqa: RUF001
+        ("пароль123 привет2020", 2, "like a word"),  # noqa: RUF001
+        ("κωδικός1 солнышко1 生日快乐1", 3, "like a word"),  # noqa: RUF001
         ("a1b2c3d4e5f6g7 9z8y7x6w5v azbycxdwev a1!b2!c3!d4! p1a2s3s4w5o6r7d8", 1, "sequence"),
         ("3.14159265358979 2,718281828459045 16180339887498 1415926535897932", 1, "sequence"),
         ("tobeornottobe whatisthisfor", 2, "words"),
