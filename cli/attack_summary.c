@@ -165,9 +165,9 @@ void attack_print_summary(const lr_attack_result *attack, const set_subject *att
            lr_plural(attack->traces), attack->samples, lr_plural(attack->samples), target->name,
            target->model, attack->key_origin == LR_KEY_FROM_SET ? ", key from the set" : "");
     signal_print(&attack->signal);
-    size_t unused = attack->profile_signal.dead.count + attack->profile_signal.unmatched.count;
+    size_t unused = lr_signal_dropped(&attack->profile_signal);
     if (unused) {
-        printf("Dropped %zu dead or unmatched trace%s of the profile.\n", unused,
+        printf("Dropped %zu dead, wild or unmatched trace%s of the profile.\n", unused,
                lr_plural(unused));
     }
     subject_print_table_reading(attacked);

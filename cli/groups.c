@@ -23,7 +23,8 @@ static lr_status parse_raw(const char *text, void *value, lr_error *error)
         }
     }
     return FAIL(error, LR_BAD_ARGUMENT,
-                "'%s' is not a type such as i8, u8, i16, u16, i32, f32 or f64", text);
+                "'%s' is not a type such as i8, u8, i16, u16, i32, u32, i64, u64, f16, f32 or f64",
+                text);
 }
 
 const cli_option set_options[] = {
@@ -35,8 +36,8 @@ const cli_option set_options[] = {
      .offset = offsetof(set_settings, traces)},
     {"samples", "A:B", "Use samples A to B-1 only", parse_range,
      .offset = offsetof(set_settings, samples)},
-    {"raw", "TYPE", "Headerless files: i8, u8, i16, u16, i32, f32 or f64", parse_raw,
-     .offset = offsetof(set_settings, read)},
+    {"raw", "TYPE", "Headerless files: i8, u8, i16, u16, i32, u32, i64, u64, f16, f32 or f64",
+     parse_raw, .offset = offsetof(set_settings, read)},
     {"length", "N", "Samples in a raw trace (default: a file is one trace)", parse_count,
      .offset = offsetof(set_settings, read.raw_length)},
     {"signed", NULL, "8-bit .trs samples are -128 to 127", parse_flag,

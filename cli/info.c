@@ -126,6 +126,7 @@ static json_t *json_of_inspection(const lr_inspection *found, lr_type type, cons
     json_put(&object, "flat_samples", json_of_findings(&found->flat));
     json_put(&object, "clipped_samples", json_of_findings(&found->clipped));
     json_put(&object, "dead_traces", json_of_findings(&found->dead));
+    json_put(&object, "wild_traces", json_of_findings(&found->wild));
     json_put(&object, "non_finite_traces", json_of_findings(&found->non_finite));
     json_put(&object, "duplicate_traces", json_of_findings(&found->duplicates));
     json_put(&object, "searched_for_duplicates", json_of_count(found->compared));
@@ -178,6 +179,7 @@ static void print_inspection(const lr_inspection *found, lr_type type, const cha
     print_findings("Flat samples", &found->flat, "the same in every trace");
     print_findings("Clipped samples", &found->clipped, "often at the end of the range");
     print_findings("Dead traces", &found->dead, "the same at every sample");
+    print_findings("Wild traces", &found->wild, "far from the typical trace");
     if (found->non_finite.count) {
         print_findings("Non-finite traces", &found->non_finite, "with a NaN or an infinity");
     }

@@ -39,8 +39,10 @@ static json_t *alignment_json(const lr_signal_facts *facts)
 
 void signal_put_json(json_t **object, const lr_signal_facts *facts)
 {
-    json_put(object, "dropped", json_of_count(facts->dead.count + facts->unmatched.count));
+    json_put(object, "dropped", json_of_count(lr_signal_dropped(facts)));
     json_put(object, "dead_traces", json_of_findings(&facts->dead));
+    json_put(object, "wild_traces", json_of_findings(&facts->wild));
+    json_put(object, "outlying_traces", json_of_findings(&facts->outlying));
     json_put(object, "constant_traces", json_of_findings(&facts->constant));
     if (facts->options.align.end) {
         json_put(object, "alignment", alignment_json(facts));

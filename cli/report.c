@@ -39,7 +39,7 @@ void report_traces(report_draft *draft, size_t used, const set_settings *set,
                    const lr_signal_facts *signal)
 {
     report_setting(draft, "Traces", "%zu used and %zu dropped (range: %s)", used,
-                   signal->dead.count + signal->unmatched.count, format_range(set->traces).text);
+                   lr_signal_dropped(signal), format_range(set->traces).text);
     report_setting(draft, "Samples", "%zu used (range: %s)", signal->samples,
                    format_range(set->samples).text);
     if (signal->options.align.end) {

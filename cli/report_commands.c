@@ -52,8 +52,7 @@ static void add_distinguishers(report_draft *draft, const lr_attack_options *opt
         } else if (profile->traces) {
             const lr_signal_facts *signal = &result->profile_signal;
             lr_sentence_append(&names, " (%zu points; %zu profiling traces used and %zu dropped)",
-                               profile->points, profile->traces,
-                               signal->dead.count + signal->unmatched.count);
+                               profile->points, profile->traces, lr_signal_dropped(signal));
         }
     }
     report_setting(draft, "Attacks", "%s", names.text);

@@ -50,8 +50,8 @@ typedef struct {
 
 lr_ttest_options lr_ttest_defaults(void);
 
-/* `groups` has one label for each trace, as a column or as a row. Dead traces are dropped. A
- * group needs 2 traces, and 10 above order 1. */
+/* `groups` has one label for each trace, as a column or as a row. Dead and wild traces are dropped.
+ * A group needs 2 traces, and 10 above order 1. */
 lr_status lr_ttest(lr_source *traces, lr_source *groups, const lr_ttest_options *options,
                    const lr_resources *resources, lr_ttest_result *result, lr_error *error);
 

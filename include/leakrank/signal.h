@@ -1,5 +1,5 @@
-/* Preprocessing, which turns one set into another as it is read: dead traces are dropped, then the
- * rest are aligned, then pairs of samples are multiplied. No trace is kept in memory. */
+/* Preprocessing, which turns one set into another as it is read: dead and wild traces are dropped,
+ * then the rest are aligned, then pairs of samples are multiplied. No trace is kept in memory. */
 #ifndef LEAKRANK_SIGNAL_H
 #define LEAKRANK_SIGNAL_H
 
@@ -17,18 +17,24 @@ typedef struct {
     unsigned order;   /* 1, or 2 for centred products */
     /* LR_AUTOMATIC: as far as 2^18 pairs reach, and at least 16. */
     size_t pair_distance;
+    bool by_groups; /* never drop much of one of the set's `groups` as wild; the t-test sets it */
 } lr_signal_options;
 
 /* What was done. Traces are numbered as in the original set. */
 typedef struct {
     lr_signal_options options; /* with the values that were chosen */
     lr_findings dead;          /* dropped: one value at every sample */
+    lr_findings wild;          /* dropped: absurdly far from the typical trace */
+    lr_findings outlying;      /* as far, but kept: too many, or in a set without noise */
     lr_findings unmatched;     /* dropped by alignment */
     lr_findings constant;      /* kept, as a sound trace of this set might have one value too */
     double match;              /* the median correlation with the reference */
     ptrdiff_t least_shift, greatest_shift; /* positive is later than the reference */
     size_t samples, pairs;                 /* in use; no pairs at order 1 */
 } lr_signal_facts;
+
+/* The dead, the wild and the unmatched. */
+size_t lr_signal_dropped(const lr_signal_facts *facts);
 
 /* What a job works on in place of the original. Its sources are not the caller's to close. */
 typedef struct {
@@ -50,10 +56,10 @@ lr_status lr_signal_open(const lr_set *set, lr_range traces, lr_range samples,
 
 const lr_signal_view *lr_signal_get(const lr_signal *signal);
 
-/* Dead traces are noticed as the job reads them, so that a clean set is read once. Call this after
- * the job. If it sets `*again`, which it does at most once, the view has changed and the job must
- * be repeated. Called before a job, it reads a part of each trace itself. After a failure the
- * signal can only be closed. */
+/* Dead and wild traces are noticed as the job reads them, so that a clean set is read once. Call
+ * this after the job. If it sets `*again`, which it does at most once, the view has changed and the
+ * job must be repeated. Called before a job, it reads a part of each trace itself. After a failure
+ * the signal can only be closed. */
 lr_status lr_signal_drop_dead(lr_signal *signal, const lr_resources *resources, bool *again,
                               lr_error *error);
 

@@ -90,5 +90,5 @@ def attack(
     if result.key_origin == "varies" or (result.all_tie and result.rank):
         warn(result.verdict.headline)
     if result.profile_preprocessing and (unused := result.profile_preprocessing.dropped):
-        warn(f"Dead or unmatched traces dropped from the profile: {unused}.", LeakrankNote)
+        warn(f"Dead, wild or unmatched traces dropped from the profile: {unused}.", LeakrankNote)
     return result

@@ -61,6 +61,8 @@ class Findings(NamedTuple):
 @dataclass
 class Preprocessing:
     dead: Findings
+    wild: Findings
+    outlying: Findings
     unmatched: Findings
     constant: Findings
     median_match: float | None
@@ -71,7 +73,7 @@ class Preprocessing:
 
     @property
     def dropped(self) -> int:
-        return self.dead.total + self.unmatched.total
+        return self.dead.total + self.wild.total + self.unmatched.total
 
 
 @dataclass(eq=False, repr=False)

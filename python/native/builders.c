@@ -107,8 +107,10 @@ PyObject *build_preprocessing(const lr_signal_facts *facts)
 {
     bool aligned = facts->options.align.end != 0;
     // clang-format off
-    return build_record("Preprocessing", "{sN sN sN sN sN sn sN ss}",
+    return build_record("Preprocessing", "{sN sN sN sN sN sN sN sn sN ss}",
         "dead", build_findings(&facts->dead),
+        "wild", build_findings(&facts->wild),
+        "outlying", build_findings(&facts->outlying),
         "unmatched", build_findings(&facts->unmatched),
         "constant", build_findings(&facts->constant),
         "median_match", OR_NONE(aligned, PyFloat_FromDouble(facts->match)),

@@ -213,12 +213,11 @@ static lr_status open_pool(const lr_set *original, const lr_compare_options *opt
                            : "holds no key, which a comparison needs; give it separately (--key)");
     }
     if (lr_most_traces(options) > lr_range_length(selection->rows)) {
-        return LR_FAIL(error, LR_BAD_INPUT,
-                       "%s: an experiment needs %zu traces, but there are %zu%s", set->traces->name,
-                       lr_most_traces(options), lr_range_length(selection->rows),
-                       view->facts.dead.count + view->facts.unmatched.count
-                           ? " once the dead and unmatched are dropped"
-                           : "");
+        return LR_FAIL(
+            error, LR_BAD_INPUT, "%s: an experiment needs %zu traces, but there are %zu%s",
+            set->traces->name, lr_most_traces(options), lr_range_length(selection->rows),
+            lr_signal_dropped(&view->facts) ? " once the dead, wild and unmatched are dropped"
+                                            : "");
     }
     pool->arrays[TRACES] =
         (pool_array){selection->traces, selection->traces->type, selection->samples, NULL};

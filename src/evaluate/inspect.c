@@ -1,4 +1,5 @@
 #include <leakrank/inspect.h>
+#include <leakrank/signal.h>
 
 #include "base/error.h"
 #include "base/findings.h"
@@ -201,6 +202,25 @@ static lr_status inspect_traces(lr_source *traces, const lr_resources *resources
     return status;
 }
 
+/* Reads through the jobs' own watch, so that it names the traces that they would. */
+static lr_status inspect_watched(const lr_set *set, const lr_resources *resources,
+                                 lr_inspection *found, lr_error *error)
+{
+    lr_signal_options options = lr_signal_defaults();
+    lr_signal *signal;
+    LR_TRY(lr_signal_open(set, found->rows, found->samples, &options, NULL, resources, &signal,
+                          error));
+    const lr_signal_view *view = lr_signal_get(signal);
+    lr_status status = inspect_traces(view->set.traces, resources, found, error);
+    if (status == LR_OK) {
+        bool again;
+        status = lr_signal_drop_dead(signal, resources, &again, error);
+    }
+    found->wild = view->facts.wild.count ? view->facts.wild : view->facts.outlying;
+    lr_signal_close(signal);
+    return status;
+}
+
 static lr_status count_fixed_bytes(lr_source *texts, lr_range rows, uint8_t *block, size_t *fixed,
                                    lr_error *error)
 {
@@ -253,7 +273,7 @@ lr_status lr_inspect(const lr_set *set, lr_range rows, lr_range samples,
     LR_TRY(lr_select_block(set->traces, rows, samples, &part, error));
     *inspection =
         (lr_inspection){.rows = part.rows, .samples = part.samples, .minimum = NAN, .maximum = NAN};
-    LR_TRY(inspect_traces(set->traces, resources, inspection, error));
+    LR_TRY(inspect_watched(set, resources, inspection, error));
     inspection->plaintexts = inspect_texts(set->plaintexts, set->traces, part.rows, false);
     inspection->ciphertexts = inspect_texts(set->ciphertexts, set->traces, part.rows, false);
     inspection->keys = inspect_texts(set->keys, set->traces, part.rows, true);

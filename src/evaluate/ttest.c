@@ -144,10 +144,12 @@ static lr_status run(lr_selection selection, const lr_ttest_options *options,
     }
     LR_TRY(check_labels(selection.texts, selection.rows, error));
     *result = (lr_ttest_result){0};
-    lr_set set = {.traces = selection.traces, .plaintexts = selection.texts};
+    lr_set set = {
+        .traces = selection.traces, .plaintexts = selection.texts, .groups = selection.texts};
+    lr_signal_options signal = options->signal;
+    signal.by_groups = true;
     testing job = {result, selection.texts->name, options->order};
-    lr_preprocessed_job whole = {
-        &set, selection.rows, selection.samples, &options->signal, test_view, &job};
+    lr_preprocessed_job whole = {&set, selection.rows, selection.samples, &signal, test_view, &job};
     lr_status status = lr_run_preprocessed(&whole, resources, &result->signal, error);
     if (status != LR_OK) {
         lr_ttest_result_free(result);

@@ -96,6 +96,9 @@ lr_sentence lr_signal_account(const lr_signal_facts *facts)
     lr_sentence lines = {""};
     const lr_signal_options *options = &facts->options;
     add_traces(&lines, "Dropped", &facts->dead, "as dead, with one value at every sample");
+    add_traces(&lines, "Dropped", &facts->wild, "as wild, far from the typical trace");
+    add_traces(&lines, "Warning: kept", &facts->outlying,
+               "far from the typical trace, which may be sound but can hide a leak");
     add_traces(&lines, "Kept", &facts->constant,
                "with one value at every sample, which may be sound");
     if (options->align.end) {

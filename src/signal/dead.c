@@ -163,8 +163,8 @@ static bool rules_out_constants(const pilot *self, size_t samples)
     return bits >= SURPRISE_BITS && self->rank >= lr_max(needed, 2);
 }
 
-static lr_status judge_constants(const lr_watch *watch, const lr_resources *resources, bool *dead,
-                                 lr_error *error)
+static lr_status judge_pilot(const lr_watch *watch, const lr_resources *resources, bool *noisy,
+                             lr_error *error)
 {
     size_t samples = watch->source.columns;
     pilot self = {.values = lr_allocate(samples, sizeof *self.values),
@@ -177,10 +177,19 @@ static lr_status judge_constants(const lr_watch *watch, const lr_resources *reso
                                     1, resources, add_to_pilot, &self, error);
         }
     }
-    *dead = status == LR_OK && rules_out_constants(&self, samples);
+    *noisy = status == LR_OK && rules_out_constants(&self, samples);
     free(self.values);
     free(self.repeats);
     return status;
+}
+
+lr_status lr_watch_finds_noise(const lr_watch *watch, const lr_resources *resources, bool *noisy,
+                               lr_error *error)
+{
+    if (lr_team_leads(resources)) {
+        LR_TRY(judge_pilot(watch, resources, noisy, error));
+    }
+    return lr_team_broadcast(resources, noisy, sizeof *noisy, error);
 }
 
 lr_status lr_watch_settle(lr_watch *watch, const lr_resources *resources, bool *dead,
@@ -200,8 +209,7 @@ lr_status lr_watch_settle(lr_watch *watch, const lr_resources *resources, bool *
     LR_TRY(read_unknown(watch, (lr_range){first, first + probed}, resources, error));
     LR_TRY(read_unknown(watch, (lr_range){0, inner->columns}, resources, error));
     LR_TRY(lr_team_unite(resources, watch->states, count, error));
-    if (lr_team_leads(resources) && memchr(watch->states, LR_ROW_CONSTANT, count)) {
-        LR_TRY(judge_constants(watch, resources, dead, error));
-    }
-    return lr_team_broadcast(resources, dead, sizeof *dead, error);
+    return memchr(watch->states, LR_ROW_CONSTANT, count)
+               ? lr_watch_finds_noise(watch, resources, dead, error)
+               : LR_OK;
 }

@@ -4,7 +4,7 @@
 
 #include <leakrank/source.h>
 
-typedef enum { LR_ROW_UNKNOWN, LR_ROW_VARIES, LR_ROW_CONSTANT } lr_row_state;
+typedef enum { LR_ROW_UNKNOWN, LR_ROW_VARIES, LR_ROW_CONSTANT, LR_ROW_WILD } lr_row_state;
 
 /* A source that passes its reads on, and notes what they show. */
 typedef struct {
@@ -21,5 +21,9 @@ lr_watch lr_watch_of(lr_source *inner, lr_range rows, uint8_t *states);
  * the others show to be faults. A team pools what its members have seen, and shares the rest. */
 lr_status lr_watch_settle(lr_watch *watch, const lr_resources *resources, bool *dead,
                           lr_error *error);
+
+/* Whether the rows that vary do so as with noise, which makes an odd row a fault. */
+lr_status lr_watch_finds_noise(const lr_watch *watch, const lr_resources *resources, bool *noisy,
+                               lr_error *error);
 
 #endif

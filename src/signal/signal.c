@@ -1,4 +1,5 @@
-/* Stacks the sources: the watch for dead traces, the kept and shifted rows, the products. */
+/* Stacks the sources: the watch for wild and dead traces, the kept and shifted rows, the products.
+ */
 #include <leakrank/accumulator.h>
 #include <leakrank/signal.h>
 
@@ -13,6 +14,7 @@
 #include "signal/dead.h"
 #include "signal/pick.h"
 #include "signal/products.h"
+#include "signal/wild.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +23,8 @@ struct lr_signal {
     lr_signal_view view;
     lr_set original;
     lr_range rows, samples;
-    bool settled; /* the dead traces are known */
+    bool settled; /* the dead and wild traces are known */
+    lr_screen screen;
     lr_watch watch;
     lr_alignment_reference reference;
     int32_t *shifts; /* for each of `rows`; NULL without alignment */
@@ -100,21 +103,27 @@ static void note_shift(lr_signal_facts *facts, int32_t shift)
     facts->greatest_shift = shift > facts->greatest_shift ? shift : facts->greatest_shift;
 }
 
-static void list_rows(lr_signal *self, bool constants_are_dead)
+static void list_rows(lr_signal *self, bool constants_are_dead, bool drop_wild)
 {
     lr_signal_facts *facts = &self->view.facts;
     size_t count = lr_range_length(self->rows);
     bool any_varies = memchr(self->watch.states, LR_ROW_VARIES, count);
     for (size_t i = 0; i < count; i++) {
         bool constant = self->watch.states[i] == LR_ROW_CONSTANT;
+        bool wild = self->watch.states[i] == LR_ROW_WILD;
         int32_t shift = self->shifts ? self->shifts[i] : 0;
         if (constant && constants_are_dead) {
             lr_findings_add(&facts->dead, self->rows.begin + i);
+        } else if (wild && drop_wild) {
+            lr_findings_add(&facts->wild, self->rows.begin + i);
         } else if (shift == LR_UNMATCHED) {
             lr_findings_add(&facts->unmatched, self->rows.begin + i);
         } else {
             if (constant && any_varies) {
                 lr_findings_add(&facts->constant, self->rows.begin + i);
+            }
+            if (wild) {
+                lr_findings_add(&facts->outlying, self->rows.begin + i);
             }
             note_shift(facts, shift);
             if (self->kept.kept) {
@@ -139,6 +148,38 @@ static void pick_rows(lr_signal *self)
     self->view.traces = (lr_range){0, self->kept.count};
 }
 
+/* A small group may really differ and yet be under one in a hundred of all. */
+static lr_status spare_groups(const lr_signal *self, bool *drop, lr_error *error)
+{
+    enum { BLOCK = 4096 };
+    size_t sizes[2] = {0}, wild[2] = {0};
+    for (size_t row = self->rows.begin; row < self->rows.end; row += BLOCK) {
+        uint8_t labels[BLOCK];
+        lr_range part = {row, lr_min(row + BLOCK, self->rows.end)};
+        LR_TRY(lr_source_read_bytes(self->original.groups, part, labels, error));
+        for (size_t i = 0; i < lr_range_length(part); i++) {
+            sizes[labels[i] != 0]++;
+            wild[labels[i] != 0] += self->watch.states[row - self->rows.begin + i] == LR_ROW_WILD;
+        }
+    }
+    *drop = wild[0] <= lr_max(1, sizes[0] / 10) && wild[1] <= lr_max(1, sizes[1] / 10);
+    return LR_OK;
+}
+
+/* More than one in a hundred may be a group that really differs. */
+static lr_status settle_wild(lr_signal *self, const lr_resources *resources, bool *drop,
+                             lr_error *error)
+{
+    size_t wild;
+    LR_TRY(lr_screen_settle(&self->screen, self->watch.states, resources, &wild, error));
+    *drop = wild > 0 && wild <= lr_max(1, lr_range_length(self->rows) / 100);
+    const lr_source *groups = self->original.groups;
+    if (*drop && self->view.facts.options.by_groups && groups && groups->columns == 1) {
+        LR_TRY(spare_groups(self, drop, error));
+    }
+    return *drop ? lr_watch_finds_noise(&self->watch, resources, drop, error) : LR_OK;
+}
+
 lr_status lr_signal_drop_dead(lr_signal *signal, const lr_resources *resources, bool *again,
                               lr_error *error)
 {
@@ -147,10 +188,11 @@ lr_status lr_signal_drop_dead(lr_signal *signal, const lr_resources *resources, 
         return LR_OK;
     }
     signal->settled = true;
-    bool dead;
+    bool dead, wild;
     LR_TRY(lr_watch_settle(&signal->watch, resources, &dead, error));
-    if (!dead && !signal->shifts) {
-        list_rows(signal, false);
+    LR_TRY(settle_wild(signal, resources, &wild, error));
+    if (!dead && !wild && !signal->shifts) {
+        list_rows(signal, false, false);
         return LR_OK;
     }
     size_t count = lr_range_length(signal->rows);
@@ -160,7 +202,7 @@ lr_status lr_signal_drop_dead(lr_signal *signal, const lr_resources *resources, 
     if (!signal->kept.kept) {
         return LR_OUT_OF_MEMORY(error);
     }
-    list_rows(signal, dead);
+    list_rows(signal, dead, wild);
     pick_rows(signal);
     *again = true;
     return LR_OK;
@@ -276,8 +318,9 @@ static lr_status start(lr_signal *self, const lr_signal_options *options, const 
                          .facts = {.options = *options, .samples = lr_range_length(self->samples)}};
     LR_TRY(settle_alignment(traces, &self->view.facts.options, error));
     LR_TRY(settle_pairs(traces, &self->view.facts, error));
-    LR_TRY(reserve(self, count, resources, error));
-    self->watch = lr_watch_of(traces, self->rows, calloc(count, 1));
+    LR_TRY(reserve(self, 2 * count, resources, error));
+    LR_TRY(lr_screen_open(&self->screen, traces, self->rows, self->samples, resources, error));
+    self->watch = lr_watch_of(&self->screen.source, self->rows, calloc(count, 1));
     if (!self->watch.states) {
         return LR_OUT_OF_MEMORY(error);
     }
@@ -311,6 +354,11 @@ const lr_signal_view *lr_signal_get(const lr_signal *signal)
     return &signal->view;
 }
 
+size_t lr_signal_dropped(const lr_signal_facts *facts)
+{
+    return facts->dead.count + facts->wild.count + facts->unmatched.count;
+}
+
 lr_sample_pair lr_signal_locate(const lr_signal *signal, size_t column)
 {
     return signal->view.facts.pairs ? lr_products_locate(&signal->products, column)
@@ -320,6 +368,7 @@ lr_sample_pair lr_signal_locate(const lr_signal *signal, size_t column)
 void lr_signal_close(lr_signal *signal)
 {
     if (signal) {
+        free(signal->screen.marks);
         free(signal->watch.states);
         free(signal->reference.values);
         free(signal->shifts);

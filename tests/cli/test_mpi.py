@@ -141,6 +141,13 @@ def test_a_dead_trace_that_only_the_last_rank_reads(tmp_path):
     assert assert_same(tmp_path, [3], "attack", *arguments)["traces"] == 8999
 
 
+def test_wild_traces_of_the_first_and_last_rank(tmp_path):
+    traces, texts = integer_set(9000, 40)
+    traces[[3, 8990]] += 20000
+    arguments = [*save_keyed(tmp_path, traces, texts), "--with", "cpa"]
+    assert assert_same(tmp_path, [3], "attack", *arguments)["wild_traces"]["first"] == [3, 8990]
+
+
 def test_alignment_and_second_order_agree_to_rounding(tmp_path):
     traces, texts = integer_set(601, 40)
     traces[:, 20:30] += np.array([0, 900, -700, 300, 1200, -900, 0, 500, -400, 800], np.int16)

@@ -165,6 +165,10 @@ def test_warnings_name_the_caller():
     device.traces[3] = 0
     with pytest.warns(leakrank.LeakrankNote, match="Dropped 1 trace"):
         assert cpa(device).preprocessing.dead == (1, [3])
+    device.traces[5] += 1000
+    with pytest.warns(leakrank.LeakrankNote, match="1 trace as wild"):
+        done = cpa(device).preprocessing
+    assert (done.wild, done.dropped) == ((1, [5]), 2)
 
 
 def test_a_rank_of_nothing_but_ties_is_warned_of(device):

@@ -1,0 +1,279 @@
+#include "signal/wild.h"
+
+#include "base/error.h"
+#include "base/matrix.h"
+#include "base/memory.h"
+#include "base/sizes.h"
+#include "base/team.h"
+#include "signal/chunks.h"
+#include "signal/dead.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    PILOT_ROWS = 127,
+    FEWEST_ROWS = 32,
+    FEWEST_SAMPLES = LR_STRETCHES * LR_STRETCH_SAMPLES,
+    /* Squares of multiples of the pilot's median root mean square. */
+    SUSPECT_RATIO = 4 * 4,
+    WILD_RATIO = 10 * 10,
+    FAR_RATIO = 5 * 5,
+    /* Of a wild trace's samples, at least one in so many are far, and a stretch's worth. */
+    FAR_SHARE = 8,
+};
+
+/* A mark's bit i says that stretch i was seen. */
+enum { SUSPECT = 1 << LR_STRETCHES, WILD = SUSPECT << 1 };
+
+static int ascending(const void *a, const void *b)
+{
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+static double median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, ascending);
+    return values[count / 2];
+}
+
+/* Values that are not finite are for the job to refuse. */
+static double squared_gap(double value, double typical)
+{
+    return isfinite(value) ? (value - typical) * (value - typical) : 0;
+}
+
+typedef struct {
+    double *typical; /* of the next column */
+    double distances[PILOT_ROWS];
+} pilot;
+
+static lr_status add_columns(void *user, lr_matrix block, size_t first_row, lr_error *error)
+{
+    (void)first_row;
+    (void)error;
+    pilot *self = user;
+    size_t size = lr_type_size(block.type);
+    for (size_t column = 0; column < block.columns; column++, self->typical++) {
+        double values[PILOT_ROWS], sorted[PILOT_ROWS];
+        for (size_t row = 0; row < block.rows; row++) {
+            const char *trace = lr_matrix_row(block, row);
+            lr_to_doubles(trace + column * size, block.type, 1, &values[row]);
+            sorted[row] = isfinite(values[row]) ? values[row] : 0;
+        }
+        *self->typical = median(sorted, block.rows);
+        for (size_t row = 0; row < block.rows; row++) {
+            self->distances[row] += squared_gap(values[row], *self->typical);
+        }
+    }
+    return LR_OK;
+}
+
+/* The first traces' median at each column, and their median squared distance from that. */
+static lr_status measure_pilot(const lr_screen *self, lr_range columns,
+                               const lr_resources *resources, double *typical, double *distance,
+                               lr_error *error)
+{
+    size_t count = lr_min(PILOT_ROWS, lr_range_length(self->rows));
+    lr_range rows = {self->rows.begin, self->rows.begin + count};
+    size_t step = lr_max(1, lr_memory_limit(resources) / 8 / count / sizeof(double));
+    pilot first = {0};
+    first.typical = typical;
+    for (size_t column = columns.begin; column < columns.end; column += step) {
+        lr_range part = {column, lr_min(column + step, columns.end)};
+        LR_TRY(
+            lr_read_chunks(self->inner, rows, part, count, resources, add_columns, &first, error));
+    }
+    *distance = median(first.distances, count);
+    return LR_OK;
+}
+
+static bool is_suspect(const lr_stretch *stretch, const void *samples, lr_type type)
+{
+    double values[LR_STRETCH_SAMPLES], sums[4] = {0};
+    lr_to_doubles(samples, type, LR_STRETCH_SAMPLES, values);
+    for (size_t i = 0; i < LR_STRETCH_SAMPLES; i++) {
+        double gap = values[i] - stretch->typical[i];
+        sums[i % 4] += gap * gap;
+    }
+    return !(sums[0] + sums[1] + sums[2] + sums[3] <= stretch->limit);
+}
+
+static void screen_block(const lr_screen *self, lr_matrix block, size_t first_row,
+                         size_t first_column)
+{
+    size_t end = lr_min(first_row + block.rows, self->rows.end);
+    for (unsigned i = 0; i < LR_STRETCHES; i++) {
+        const lr_stretch *stretch = &self->stretches[i];
+        if (stretch->columns.begin < first_column ||
+            stretch->columns.end > first_column + block.columns) {
+            continue;
+        }
+        size_t offset = (stretch->columns.begin - first_column) * lr_type_size(block.type);
+        for (size_t row = lr_max(first_row, self->rows.begin); row < end; row++) {
+            uint8_t *mark = &self->marks[row - self->rows.begin];
+            const char *trace = lr_matrix_row(block, row - first_row);
+            if (!(*mark & 1U << i)) {
+                *mark |= 1U << i | (is_suspect(stretch, trace + offset, block.type) ? SUSPECT : 0);
+            }
+        }
+    }
+}
+
+static lr_status read_screened(lr_source *source, lr_range rows, lr_range columns, void *out,
+                               lr_error *error)
+{
+    const lr_screen *self = (const lr_screen *)source;
+    LR_TRY(self->inner->read(self->inner, rows, columns, out, error));
+    if (self->marks) {
+        screen_block(
+            self,
+            lr_matrix_dense(out, source->type, lr_range_length(rows), lr_range_length(columns)),
+            rows.begin, columns.begin);
+    }
+    return LR_OK;
+}
+
+lr_status lr_screen_open(lr_screen *screen, lr_source *inner, lr_range rows, lr_range samples,
+                         const lr_resources *resources, lr_error *error)
+{
+    *screen = (lr_screen){.source = *inner, .inner = inner, .rows = rows};
+    screen->source.read = read_screened;
+    screen->source.close = NULL;
+    if (lr_range_length(rows) < FEWEST_ROWS || inner->columns < FEWEST_SAMPLES) {
+        return LR_OK;
+    }
+    /* Whole stretches from the first sample on, so that a job's blocks seldom split one. */
+    size_t places = lr_range_length(samples) / LR_STRETCH_SAMPLES;
+    for (size_t i = 0; i < LR_STRETCHES; i++) {
+        lr_stretch *stretch = &screen->stretches[i];
+        size_t place = places * (2 * i + 1) / 2 / LR_STRETCHES;
+        size_t begin =
+            lr_min(samples.begin + place * LR_STRETCH_SAMPLES, inner->columns - LR_STRETCH_SAMPLES);
+        stretch->columns = (lr_range){begin, begin + LR_STRETCH_SAMPLES};
+        LR_TRY(measure_pilot(screen, stretch->columns, resources, stretch->typical, &stretch->limit,
+                             error));
+        stretch->limit *= SUSPECT_RATIO;
+    }
+    screen->marks = calloc(lr_range_length(rows), 1);
+    return screen->marks ? LR_OK : LR_OUT_OF_MEMORY(error);
+}
+
+/* Reads this member's rows in which the mark's `bit` is as `wanted`, and some between them. */
+static lr_status read_marked(lr_screen *self, unsigned bit, bool wanted, lr_range columns,
+                             const lr_resources *resources, lr_chunk_user *use, void *user,
+                             lr_error *error)
+{
+    lr_range own = lr_team_share(resources, self->rows);
+    size_t step = lr_chunk_rows(self->inner, lr_range_length(columns));
+    for (size_t begin = own.begin; begin < own.end; begin += step) {
+        lr_range rows = {SIZE_MAX, 0};
+        for (size_t row = begin; row < lr_min(begin + step, own.end); row++) {
+            if (((self->marks[row - self->rows.begin] & bit) != 0) == wanted) {
+                rows = (lr_range){lr_min(rows.begin, row), row + 1};
+            }
+        }
+        if (rows.end) {
+            LR_TRY(lr_read_chunks(&self->source, rows, columns, step, resources, use, user, error));
+        }
+    }
+    return LR_OK;
+}
+
+static lr_status pass_over(void *user, lr_matrix chunk, size_t first_row, lr_error *error)
+{
+    (void)user;
+    (void)chunk;
+    (void)first_row;
+    (void)error;
+    return LR_OK;
+}
+
+typedef struct {
+    const lr_screen *screen;
+    double *typical, *values;
+    double distance;
+} trial;
+
+static bool is_wild(const trial *self, size_t samples)
+{
+    double distance = 0, far = FAR_RATIO * self->distance / (double)samples;
+    size_t far_samples = 0;
+    for (size_t i = 0; i < samples; i++) {
+        double square = squared_gap(self->values[i], self->typical[i]);
+        distance += square;
+        far_samples += square > far;
+    }
+    return distance > WILD_RATIO * self->distance &&
+           far_samples >= lr_max(LR_STRETCH_SAMPLES, samples / FAR_SHARE);
+}
+
+static lr_status judge_chunk(void *user, lr_matrix chunk, size_t first_row, lr_error *error)
+{
+    (void)error;
+    const trial *self = user;
+    uint8_t *marks = self->screen->marks + (first_row - self->screen->rows.begin);
+    for (size_t row = 0; row < chunk.rows; row++) {
+        if (marks[row] & SUSPECT) {
+            lr_to_doubles(lr_matrix_row(chunk, row), chunk.type, chunk.columns, self->values);
+            marks[row] |= is_wild(self, chunk.columns) ? WILD : 0;
+        }
+    }
+    return LR_OK;
+}
+
+static lr_status judge_suspects(lr_screen *self, const lr_resources *resources, lr_error *error)
+{
+    lr_range all = {0, self->inner->columns};
+    double *room = lr_allocate_zeroed(all.end, 2 * sizeof *room);
+    if (!room) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    trial judge = {self, room, room + all.end, 0};
+    lr_status status = measure_pilot(self, all, resources, room, &judge.distance, error);
+    /* Where most traces are the same, nothing says how far is too far. */
+    if (status == LR_OK && judge.distance > 0) {
+        status = read_marked(self, SUSPECT, true, all, resources, judge_chunk, &judge, error);
+    }
+    free(room);
+    return status;
+}
+
+lr_status lr_screen_settle(lr_screen *screen, uint8_t *states, const lr_resources *resources,
+                           size_t *wild, lr_error *error)
+{
+    *wild = 0;
+    if (!screen->marks) {
+        return LR_OK;
+    }
+    const lr_source *inner = screen->inner;
+    if (inner->resident) {
+        screen_block(screen,
+                     (lr_matrix){inner->resident, inner->type, inner->rows, inner->columns,
+                                 inner->resident_stride},
+                     0, 0);
+    }
+    size_t count = lr_range_length(screen->rows);
+    LR_TRY(lr_team_unite(resources, screen->marks, count, error));
+    for (unsigned i = 0; i < LR_STRETCHES; i++) {
+        LR_TRY(read_marked(screen, 1U << i, false, screen->stretches[i].columns, resources,
+                           pass_over, NULL, error));
+    }
+    lr_range own = lr_team_share(resources, screen->rows);
+    bool any_suspect = false;
+    for (size_t i = own.begin - screen->rows.begin; i < own.end - screen->rows.begin; i++) {
+        any_suspect |= (screen->marks[i] & SUSPECT) && states[i] == LR_ROW_VARIES;
+    }
+    if (any_suspect) {
+        LR_TRY(judge_suspects(screen, resources, error));
+    }
+    LR_TRY(lr_team_unite(resources, screen->marks, count, error));
+    for (size_t i = 0; i < count; i++) {
+        if ((screen->marks[i] & WILD) && states[i] == LR_ROW_VARIES) {
+            states[i] = LR_ROW_WILD;
+            ++*wild;
+        }
+    }
+    return LR_OK;
+}

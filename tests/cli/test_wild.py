@@ -1,0 +1,75 @@
+"""Wild traces are dropped as if they had never been measured, and sound ones never are."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from attacks import KEY, attack, leaky_set, save_set
+from support import run, run_json
+
+
+def noise(samples=200):
+    return np.random.default_rng(1).standard_normal((2000, samples))
+
+
+def ttest(folder, traces):
+    np.save(folder / "t.npy", traces)
+    np.save(folder / "g.npy", np.arange(len(traces), dtype=np.uint8) % 2)
+    return ["ttest", folder / "t.npy", "--groups", folder / "g.npy"]
+
+
+@pytest.mark.parametrize("row", [0, 1500])
+@pytest.mark.parametrize("fault", [500 * noise()[7], 5000, 900 * (np.arange(200) > 120)])
+def test_a_glitch_hides_no_leak(tmp_path, row, fault):
+    traces = noise()
+    traces[::2, 130] += 0.5
+    traces[row] += fault
+    command = ttest(tmp_path, traces)
+    report = run_json(*command)
+    assert (report["dropped"], report["wild_traces"]["first"]) == (1, [row])
+    summary = run(*command, "--threads", 1, "--samples", "128:133").stdout
+    assert f"Dropped 1 trace as wild, far from the typical trace: trace {row}." in summary
+    assert "no leak found" not in summary.lower()
+    assert run_json("info", command[1])["wild_traces"] == report["wild_traces"]
+
+
+def test_a_wild_trace_takes_its_text_with_it(tmp_path):
+    leaks, texts = leaky_set(2000)
+    traces = np.hstack([leaks, noise(48)])
+    traces[77] += 1e4
+    keyed = ["--key", KEY.hex()]
+    assert run_json("snr", *save_set(tmp_path, traces, texts), *keyed)["dropped"] == 1
+    found, expected = (
+        attack(tmp_path, *save_set(tmp_path, traces[rows], texts[rows]), *keyed, using="cpa")
+        for rows in (slice(None), np.arange(2000) != 77)
+    )
+    assert_allclose(found.likelihoods, expected.likelihoods, 1e-8)
+
+
+def test_sound_traces_stay(tmp_path):
+    short, spiky, flat = noise(8), noise(), np.zeros((2000, 200))
+    short[5] *= 100
+    spiky[:, 50] = np.random.default_rng(2).standard_cauchy(2000) ** 3
+    flat[::256] = np.arange(200)
+    noiseless = np.outer(spiky[:, 0] + 100 * (np.arange(2000) == 9), np.arange(200))
+    for traces in (noise(), short, spiky, flat, noiseless):
+        assert run_json(*ttest(tmp_path, traces))["dropped"] == 0
+
+
+@pytest.mark.parametrize(("count", "dropped"), [(20, 20), (21, 0), (1000, 0)])
+def test_too_many_are_kept_with_a_warning(tmp_path, count, dropped):
+    traces = noise()
+    traces[-count:] += 100
+    command = ttest(tmp_path, traces)
+    report = run_json(*command)
+    assert (report["dropped"], report["outlying_traces"]["count"]) == (dropped, count - dropped)
+    assert (f"Warning: kept {count} traces" in run(*command).stdout) == (not dropped)
+
+
+def test_a_small_group_that_really_differs_stays(tmp_path):
+    traces, rare = noise(), np.arange(2000) % 200 == 7
+    traces[rare] += 100
+    command = ttest(tmp_path, traces)
+    np.save(command[-1], rare.astype(np.uint8))
+    report = run_json(*command)
+    assert (report["dropped"], report["outlying_traces"]["count"]) == (0, 10)
