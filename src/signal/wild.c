@@ -10,9 +10,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     PILOT_ROWS = 127,
+    BATCH_ROWS = 32,
     FEWEST_ROWS = 32,
     FEWEST_SAMPLES = LR_STRETCHES * LR_STRETCH_SAMPLES,
     /* Squares of multiples of the pilot's median root mean square. */
@@ -24,7 +26,7 @@ enum {
 };
 
 /* A mark's bit i says that stretch i was seen. */
-enum { SUSPECT = 1 << LR_STRETCHES, WILD = SUSPECT << 1 };
+enum { SUSPECT = 1 << LR_STRETCHES, ALL_SEEN = SUSPECT - 1, WILD = SUSPECT << 1 };
 
 static int ascending(const void *a, const void *b)
 {
@@ -89,33 +91,49 @@ static lr_status measure_pilot(const lr_screen *self, lr_range columns,
     return LR_OK;
 }
 
-static bool is_suspect(const lr_stretch *stretch, const void *samples, lr_type type)
+static bool is_suspect(const lr_stretch *stretch, const double *values)
 {
-    double values[LR_STRETCH_SAMPLES], sums[4] = {0};
-    lr_to_doubles(samples, type, LR_STRETCH_SAMPLES, values);
-    for (size_t i = 0; i < LR_STRETCH_SAMPLES; i++) {
-        double gap = values[i] - stretch->typical[i];
-        sums[i % 4] += gap * gap;
+    typedef double pair __attribute__((vector_size(2 * sizeof(double))));
+    pair sum = {0};
+    for (size_t i = 0; i < LR_STRETCH_SAMPLES; i += 2) {
+        pair gap =
+            (pair){values[i], values[i + 1]} - (pair){stretch->typical[i], stretch->typical[i + 1]};
+        sum += gap * gap;
     }
-    return !(sums[0] + sums[1] + sums[2] + sums[3] <= stretch->limit);
+    return !(sum[0] + sum[1] <= stretch->limit);
+}
+
+/* Gathering first lets the cache misses overlap, and one call convert it all. */
+static void screen_batch(const lr_stretch *stretch, unsigned seen, lr_matrix batch, uint8_t *marks)
+{
+    double gathered[BATCH_ROWS * LR_STRETCH_SAMPLES], values[BATCH_ROWS * LR_STRETCH_SAMPLES];
+    size_t bytes = LR_STRETCH_SAMPLES * lr_type_size(batch.type);
+    for (size_t at = 0; at < bytes; at += LR_STRETCH_SAMPLES) {
+        for (size_t row = 0; row < batch.rows; row++) {
+            memcpy((char *)gathered + row * bytes + at,
+                   (const char *)lr_matrix_row(batch, row) + at, LR_STRETCH_SAMPLES);
+        }
+    }
+    lr_to_doubles(gathered, batch.type, batch.rows * LR_STRETCH_SAMPLES, values);
+    for (size_t row = 0; row < batch.rows; row++) {
+        marks[row] |= seen | (is_suspect(stretch, values + row * LR_STRETCH_SAMPLES) ? SUSPECT : 0);
+    }
 }
 
 static void screen_block(const lr_screen *self, lr_matrix block, size_t first_row,
                          size_t first_column)
 {
     size_t end = lr_min(first_row + block.rows, self->rows.end);
-    for (unsigned i = 0; i < LR_STRETCHES; i++) {
-        const lr_stretch *stretch = &self->stretches[i];
-        if (stretch->columns.begin < first_column ||
-            stretch->columns.end > first_column + block.columns) {
-            continue;
-        }
-        size_t offset = (stretch->columns.begin - first_column) * lr_type_size(block.type);
-        for (size_t row = lr_max(first_row, self->rows.begin); row < end; row++) {
-            uint8_t *mark = &self->marks[row - self->rows.begin];
-            const char *trace = lr_matrix_row(block, row - first_row);
-            if (!(*mark & 1U << i)) {
-                *mark |= 1U << i | (is_suspect(stretch, trace + offset, block.type) ? SUSPECT : 0);
+    for (size_t row = lr_max(first_row, self->rows.begin); row < end; row += BATCH_ROWS) {
+        for (unsigned i = 0; i < LR_STRETCHES; i++) {
+            lr_range columns = self->stretches[i].columns;
+            if (columns.begin >= first_column && columns.end <= first_column + block.columns) {
+                const char *trace = lr_matrix_row(block, row - first_row);
+                lr_matrix batch = {
+                    trace + (columns.begin - first_column) * lr_type_size(block.type), block.type,
+                    lr_min(BATCH_ROWS, end - row), LR_STRETCH_SAMPLES, block.stride};
+                screen_batch(&self->stretches[i], 1U << i, batch,
+                             self->marks + (row - self->rows.begin));
             }
         }
     }
@@ -256,6 +274,13 @@ lr_status lr_screen_settle(lr_screen *screen, uint8_t *states, const lr_resource
     }
     size_t count = lr_range_length(screen->rows);
     LR_TRY(lr_team_unite(resources, screen->marks, count, error));
+    uint8_t unusual = 0;
+    for (size_t i = 0; i < count; i++) {
+        unusual |= screen->marks[i] ^ ALL_SEEN;
+    }
+    if (!unusual) {
+        return LR_OK;
+    }
     for (unsigned i = 0; i < LR_STRETCHES; i++) {
         LR_TRY(read_marked(screen, 1U << i, false, screen->stretches[i].columns, resources,
                            pass_over, NULL, error));
