@@ -6,6 +6,8 @@
 
 #include <leakrank/formats.h>
 
+#include <sys/mman.h>
+
 /* The caller frees the data. */
 static inline lr_matrix load_array(const char *path)
 {
@@ -15,6 +17,8 @@ static inline lr_matrix load_array(const char *path)
     lr_source *file = set.traces;
     size_t stride = file->columns * lr_type_size(file->type);
     void *data = calloc(file->rows, stride);
+    /* NumPy asks for huge pages too, so the peers' arrays have them. */
+    madvise((char *)data - (uintptr_t)data % 4096, file->rows * stride, MADV_HUGEPAGE);
     require(data ? LR_OK : LR_NO_MEMORY);
     require(
         file->read(file, (lr_range){0, file->rows}, (lr_range){0, file->columns}, data, &error));

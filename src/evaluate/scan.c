@@ -8,6 +8,7 @@
 #include "base/team.h"
 #include "evaluate/feed.h"
 #include "stats/gather.h"
+#include "stats/samples.h"
 
 #define MIB ((size_t)1 << 20)
 
@@ -95,10 +96,32 @@ typedef struct {
     bool ran_out; /* the state outgrew the memory, and a narrower block might not */
 } block_run;
 
+/* Checking float32 in memory would be a second reading, so where it can, the first accumulator
+ * tells instead whether there is anything to look for. */
+static bool checks_late(const lr_source *traces)
+{
+    return traces->resident && traces->type == LR_F32;
+}
+
+static lr_status check_late(const block_run *run, lr_matrix traces, size_t first_row,
+                            lr_error *error)
+{
+    if (!run->feed.unchecked) {
+        return LR_OK;
+    }
+    lr_status status =
+        lr_samples_check(traces, first_row, run->feed.samples.begin, &run->resources, error);
+    if (status == LR_BAD_INPUT) {
+        lr_error_prefix(error, "%s", run->feed.traces->name);
+    }
+    return status;
+}
+
 static lr_status start_block(block_run *run, lr_matrix first_batch, lr_error *error)
 {
     lr_matrix pilot =
         lr_matrix_rows(first_batch, (lr_range){0, lr_min(first_batch.rows, LR_PILOT_TRACES)});
+    LR_TRY(check_late(run, pilot, run->feed.rows.begin, error));
     LR_TRY(run->scan->create(run->scan->job, pilot, run->accumulators, error));
     for (size_t i = 0; i < LR_SCAN_ACCUMULATORS; i++) {
         if (run->accumulators[i]) {
@@ -136,15 +159,20 @@ static lr_status add_rows(block_run *run, const lr_feed_slot *batch, lr_range ro
 {
     lr_matrix traces = lr_matrix_rows(batch->traces, rows),
               texts = lr_matrix_rows(batch->texts, rows);
+    size_t first_row = batch->rows.begin + rows.begin;
+    bool checked = !run->feed.unchecked;
     for (size_t i = 0; i < LR_SCAN_ACCUMULATORS; i++) {
         lr_accumulator *accumulator = run->accumulators[i];
         if (!accumulator) {
             continue;
         }
+        if (!checked && !accumulator->kind->is_finite) {
+            LR_TRY(check_late(run, traces, first_row, error));
+            checked = true;
+        }
         const lr_source *culprit = run->feed.texts;
         lr_resources share = share_of(run, accumulator);
-        lr_status status = lr_target_check_texts(accumulator->target, texts,
-                                                 batch->rows.begin + rows.begin, error);
+        lr_status status = lr_target_check_texts(accumulator->target, texts, first_row, error);
         if (status == LR_OK) {
             culprit = run->feed.traces;
             status = lr_accumulator_add(accumulator, traces, texts, &share, error);
@@ -154,6 +182,10 @@ static lr_status add_rows(block_run *run, const lr_feed_slot *batch, lr_range ro
         }
         run->ran_out = status == LR_NO_MEMORY && can_be_cut(run);
         LR_TRY(status);
+        if (!checked && !accumulator->kind->is_finite(accumulator)) {
+            LR_TRY(check_late(run, traces, first_row, error));
+        }
+        checked = true;
     }
     return LR_OK;
 }
@@ -189,6 +221,7 @@ static void report_progress(const block_run *run, size_t rows_end)
 
 static lr_status accumulate(block_run *run, lr_error *error)
 {
+    run->feed.unchecked = checks_late(run->feed.traces);
     LR_TRY(lr_feed_open(&run->feed, error));
     for (;;) {
         const lr_feed_slot *batch;

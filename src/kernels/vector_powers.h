@@ -4,14 +4,21 @@
 enum { ROWS_AT_ONCE = 8 }; /* as many streams as the hardware follows */
 
 INLINE void add_powers(lr_type type, size_t size, unsigned powers, size_t count,
-                       const lr_power_job *job, const uint16_t *rows)
+                       const lr_power_job *job, const uint16_t *rows, const uint16_t *next_rows)
 {
-    const char *traces[ROWS_AT_ONCE];
+    const char *traces[ROWS_AT_ONCE], *next[ROWS_AT_ONCE];
     UNROLLED for (size_t row = 0; row < count; row++)
     {
         traces[row] = (const char *)job->traces.data + rows[row] * job->traces.stride;
+        next[row] = (const char *)job->traces.data + next_rows[row] * job->traces.stride;
     }
     for (size_t column = 0; column + DOUBLES <= job->traces.columns; column += DOUBLES) {
+        if (column * size % LR_LINE == 0) { /* a row ends before the hardware has caught up */
+            UNROLLED for (size_t row = 0; row < count; row++)
+            {
+                __builtin_prefetch(next[row] + column * size, 0, 2);
+            }
+        }
         vector_f64 origin = *(const unaligned_f64 *)(job->origins + column), sums[6];
         UNROLLED for (size_t power = 0; power < powers; power++)
         {
@@ -38,10 +45,12 @@ INLINE void add_rows(lr_type type, size_t size, unsigned powers, lr_power_job jo
 {
     size_t row = 0;
     for (; row + ROWS_AT_ONCE <= job.count; row += ROWS_AT_ONCE) {
-        add_powers(type, size, powers, ROWS_AT_ONCE, &job, job.rows + row);
+        add_powers(type, size, powers, ROWS_AT_ONCE, &job, job.rows + row,
+                   job.rows + row +
+                       (job.count - row >= (size_t)2 * ROWS_AT_ONCE ? ROWS_AT_ONCE : 0));
     }
     for (; row < job.count; row++) {
-        add_powers(type, size, powers, 1, &job, job.rows + row);
+        add_powers(type, size, powers, 1, &job, job.rows + row, job.rows + row);
     }
 }
 

@@ -106,3 +106,33 @@ lr_status lr_column_means(lr_source *source, lr_range rows, lr_range columns, bo
     free(room);
     return status;
 }
+
+typedef struct {
+    lr_matrix whole;
+    lr_range rows;
+    size_t parts;
+    lr_chunk_user *use;
+    void *user;
+} sharing;
+
+static lr_status use_part(void *shared, size_t index, unsigned worker, lr_error *error)
+{
+    (void)worker;
+    const sharing *job = shared;
+    lr_range part = lr_even_part(lr_range_length(job->rows), job->parts, index);
+    part = (lr_range){job->rows.begin + part.begin, job->rows.begin + part.end};
+    return job->use(job->user, lr_matrix_rows(job->whole, part), part.begin, error);
+}
+
+lr_status lr_share_resident(const lr_source *source, lr_range rows, const lr_resources *resources,
+                            lr_chunk_user *use, void *user, lr_error *error)
+{
+    enum { ROWS_IN_A_PART = 1 << 14 };
+    sharing job = {
+        {source->resident, source->type, source->rows, source->columns, source->resident_stride},
+        rows,
+        lr_divide_up(lr_range_length(rows), ROWS_IN_A_PART),
+        use,
+        user};
+    return lr_parallel(resources, job.parts, use_part, &job, error);
+}

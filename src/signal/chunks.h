@@ -16,6 +16,10 @@ lr_status lr_read_chunks(lr_source *source, lr_range rows, lr_range columns, siz
                          const lr_resources *resources, lr_chunk_user *use, void *user,
                          lr_error *error);
 
+/* Shows all the rows of a resident source, a chunk at a time, on several threads at once. */
+lr_status lr_share_resident(const lr_source *source, lr_range rows, const lr_resources *resources,
+                            lr_chunk_user *use, void *user, lr_error *error);
+
 /* lr_samples_check() on this thread, with the source's name in its message. */
 lr_status lr_chunk_check(const lr_source *source, lr_matrix chunk, size_t first_row,
                          size_t first_column, lr_error *error);

@@ -22,7 +22,11 @@ enum {
 static bool is_constant(const char *values, lr_type type, size_t count)
 {
     size_t size = lr_type_size(type);
-    if (memcmp(values, values + size, (count - 1) * size) == 0) {
+    /* Nearly every trace differs within its first bytes, which spares a call. Floats go on to the
+     * test for zeros. */
+    enum { HEAD = 8 };
+    bool head_differs = count * size >= HEAD + size && memcmp(values, values + size, HEAD) != 0;
+    if (!head_differs && memcmp(values, values + size, (count - 1) * size) == 0) {
         return true;
     }
     /* Zeros of both signs differ in their bytes. */
@@ -39,6 +43,7 @@ static void note_rows(const lr_watch *self, lr_matrix block, size_t first_row)
     for (size_t row = lr_max(first_row, self->rows.begin); row < end; row++) {
         uint8_t *state = &self->states[row - self->rows.begin];
         const char *values = lr_matrix_row(block, row - first_row);
+        __builtin_prefetch(lr_matrix_row(block, lr_min(row + 32, end - 1) - first_row));
         if (*state != LR_ROW_UNKNOWN) {
             continue;
         }
@@ -198,10 +203,7 @@ lr_status lr_watch_settle(lr_watch *watch, const lr_resources *resources, bool *
     const lr_source *inner = watch->inner;
     *dead = false;
     if (inner->resident) {
-        note_rows(watch,
-                  (lr_matrix){inner->resident, inner->type, inner->rows, inner->columns,
-                              inner->resident_stride},
-                  0);
+        LR_TRY(lr_share_resident(inner, watch->rows, resources, note_chunk, watch, error));
     }
     size_t count = lr_range_length(watch->rows);
     LR_TRY(lr_team_unite(resources, watch->states, count, error));

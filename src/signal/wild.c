@@ -132,6 +132,10 @@ static void screen_block(const lr_screen *self, lr_matrix block, size_t first_ro
                 lr_matrix batch = {
                     trace + (columns.begin - first_column) * lr_type_size(block.type), block.type,
                     lr_min(BATCH_ROWS, end - row), LR_STRETCH_SAMPLES, block.stride};
+                for (size_t ahead = BATCH_ROWS; ahead < lr_min((size_t)2 * BATCH_ROWS, end - row);
+                     ahead++) {
+                    __builtin_prefetch(lr_matrix_row(batch, ahead));
+                }
                 screen_batch(&self->stretches[i], 1U << i, batch,
                              self->marks + (row - self->rows.begin));
             }
@@ -196,6 +200,13 @@ static lr_status read_marked(lr_screen *self, unsigned bit, bool wanted, lr_rang
             LR_TRY(lr_read_chunks(&self->source, rows, columns, step, resources, use, user, error));
         }
     }
+    return LR_OK;
+}
+
+static lr_status screen_chunk(void *user, lr_matrix chunk, size_t first_row, lr_error *error)
+{
+    (void)error;
+    screen_block(user, chunk, first_row, 0);
     return LR_OK;
 }
 
@@ -267,10 +278,7 @@ lr_status lr_screen_settle(lr_screen *screen, uint8_t *states, const lr_resource
     }
     const lr_source *inner = screen->inner;
     if (inner->resident) {
-        screen_block(screen,
-                     (lr_matrix){inner->resident, inner->type, inner->rows, inner->columns,
-                                 inner->resident_stride},
-                     0, 0);
+        LR_TRY(lr_share_resident(inner, screen->rows, resources, screen_chunk, screen, error));
     }
     size_t count = lr_range_length(screen->rows);
     LR_TRY(lr_team_unite(resources, screen->marks, count, error));

@@ -18,6 +18,9 @@ typedef struct {
                        const size_t *class_sizes, lr_error *error);
     void (*write)(const lr_accumulator *self, lr_writer *state);
     void (*release)(lr_accumulator *self);
+    /* Optional. A kind that has this may be given unchecked float32 traces: their squares cannot
+     * overflow, so it is false just if one was NaN or infinite. */
+    bool (*is_finite)(const lr_accumulator *self);
 } lr_accumulator_kind;
 
 struct lr_accumulator {

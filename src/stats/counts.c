@@ -239,8 +239,8 @@ static void release(lr_accumulator *base)
     free(self->spreads);
 }
 
-const lr_accumulator_kind lr_counts_kind = {"counts", add, lr_counts_merge, lr_counts_write,
-                                            release};
+const lr_accumulator_kind lr_counts_kind = {"counts",        add,     lr_counts_merge,
+                                            lr_counts_write, release, NULL};
 
 static bool set_up(lr_counts *self, lr_bins bins, const lr_spread *spreads)
 {

@@ -224,13 +224,26 @@ static void write_state(const lr_accumulator *base, lr_writer *state)
     lr_write(state, ((const moments_state *)base)->groups, state_bytes(base));
 }
 
+static bool is_finite(const lr_accumulator *base)
+{
+    double total = 0;
+    for (size_t i = 0; i < GROUPS * base->samples; i++) {
+        total += ((const moments_state *)base)->groups[i].sums[1];
+    }
+    return isfinite(total);
+}
+
 static void release(lr_accumulator *base)
 {
     free(((moments_state *)base)->groups);
 }
 
-static const lr_accumulator_kind moments_kind = {
-    .name = "moments", .add = add, .merge = merge, .write = write_state, .release = release};
+static const lr_accumulator_kind moments_kind = {.name = "moments",
+                                                 .add = add,
+                                                 .merge = merge,
+                                                 .write = write_state,
+                                                 .release = release,
+                                                 .is_finite = is_finite};
 
 static lr_status check_order(unsigned order, unsigned highest, lr_error *error)
 {

@@ -232,7 +232,7 @@ static lr_status merge(lr_accumulator *base, lr_reader *state, size_t traces, co
     return status;
 }
 
-const lr_accumulator_kind lr_products_kind = {"products", add, merge, write_state, release};
+const lr_accumulator_kind lr_products_kind = {"products", add, merge, write_state, release, NULL};
 
 /* The products do not depend on the texts, so its grouping has no partitions. */
 lr_status lr_products_create(const lr_target *target, lr_type type, size_t samples, unsigned window,

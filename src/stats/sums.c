@@ -261,6 +261,15 @@ static lr_status merge(lr_accumulator *base, lr_reader *state, size_t traces, co
     return LR_OK;
 }
 
+static bool is_finite(const lr_accumulator *base)
+{
+    double total = 0;
+    for (size_t i = 0; i < base->samples; i++) {
+        total += ((const sums_state *)base)->squares[i].rounded;
+    }
+    return isfinite(total);
+}
+
 static void release(lr_accumulator *base)
 {
     sums_state *self = (sums_state *)base;
@@ -270,7 +279,7 @@ static void release(lr_accumulator *base)
     free(self->pairs);
 }
 
-const lr_accumulator_kind lr_sums_kind = {"sums", add, merge, write_state, release};
+const lr_accumulator_kind lr_sums_kind = {"sums", add, merge, write_state, release, is_finite};
 
 lr_status lr_sums_create(const lr_target *target, lr_type type, size_t samples, unsigned lra_degree,
                          lr_accumulator **sums, lr_error *error)

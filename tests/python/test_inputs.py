@@ -151,6 +151,25 @@ def test_bad_traces(device, tmp_path):
         leakrank.ttest(device)
 
 
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("row", [7, 29_999])
+def test_every_job_places_a_float32_that_is_no_number(row, value):
+    rng = np.random.default_rng(1)
+    traces = rng.normal(size=(30_000, 40)).astype(np.float32)
+    texts = rng.integers(256, size=(30_000, 16), dtype=np.uint8)
+    traces[row, 39] = value
+    jobs = [
+        lambda: cpa(traces, plaintexts=texts),
+        lambda: leakrank.attack(traces, plaintexts=texts, distinguishers="mia"),
+        lambda: leakrank.snr(traces, plaintexts=texts),
+        lambda: leakrank.ttest(traces, texts[:, 0] & 1),
+        lambda: leakrank.ttest(traces, texts[:, 0] & 1, order=2),
+    ]
+    for job in jobs:
+        with pytest.raises(ValueError, match=rf"\b{row}\b.*\b39\b|\b39\b.*\b{row}\b"):
+            job()
+
+
 def test_warnings_name_the_caller():
     device = leakrank.simulate("hw", 200, samples=32, noise=0.5)
     with pytest.warns(leakrank.LeakrankWarning, match="probably wrong") as caught:
