@@ -161,7 +161,7 @@ def test_every_job_places_a_float32_that_is_no_number(row, value):
     jobs = [
         lambda: cpa(traces, plaintexts=texts),
         lambda: leakrank.attack(traces, plaintexts=texts, distinguishers="mia"),
-        lambda: leakrank.snr(traces, plaintexts=texts),
+        lambda: leakrank.snr(traces, plaintexts=texts, key=bytes(16)),
         lambda: leakrank.ttest(traces, texts[:, 0] & 1),
         lambda: leakrank.ttest(traces, texts[:, 0] & 1, order=2),
     ]
