@@ -61,7 +61,7 @@ if(LEAKRANK_TESTS)
     add_subdirectory(tests)
     add_subdirectory(bench)
     # Python itself is not built with the sanitizers, so it could not load the extension.
-    if(NOT LEAKRANK_SANITIZE AND NOT LEAKRANK_FUZZ)
+    if(NOT LEAKRANK_SANITIZE AND NOT LEAKRANK_FUZZ AND NOT CMAKE_CROSSCOMPILING)
         add_subdirectory(python)
         add_subdirectory(tests/python)
     endif()
