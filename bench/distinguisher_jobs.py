@@ -82,7 +82,12 @@ JOBS = [
     Job("mia-auto-16", WORDS, ("16 bins", "automatic"), sixteen_against_automatic_bins),
     Job("mia-threads", WORDS, ("two threads", "one thread"), two_threads_against_one),
     Job("defaults-mia", SHAPE, ("MIA", "the defaults"), mia_against_the_defaults),
-    Job("cpa-curve", Shape(400_000, 1024, "int16"), ("one run", "20 points"), one_run_against_a_curve),
+    Job(
+        "cpa-curve",
+        Shape(400_000, 1024, "int16"),
+        ("one run", "20 points"),
+        one_run_against_a_curve,
+    ),
     Job("mia16-int8-standard", SHAPE, ("fast MIA", "standard MIA"), fast_against_standard_mia),
     Job("lra-int8-cpa", SHAPE, ("CPA", "LRA, degree 1"), cpa_against_lra),
     Job("cpa-int8-distance", SHAPE, ("aes-sbox", "last-round-hd"), weight_against_distance),
