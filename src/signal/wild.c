@@ -28,16 +28,34 @@ enum {
 /* A mark's bit i says that stretch i was seen. */
 enum { SUSPECT = 1 << LR_STRETCHES, ALL_SEEN = SUSPECT - 1, WILD = SUSPECT << 1 };
 
-static int ascending(const void *a, const void *b)
+/* Columns whose medians are found side by side, in vector registers. */
+enum { LANES = 16 };
+typedef double lanes[LANES];
+
+static void exchange(double *restrict low, double *restrict high)
 {
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
+    for (size_t i = 0; i < LANES; i++) {
+        double a = low[i], b = high[i];
+        low[i] = a < b ? a : b;
+        high[i] = b < a ? a : b;
+    }
 }
 
-static double median(double *values, size_t count)
+/* Sorts each lane without a branch on the values, by Batcher's merge exchange. */
+static const double *medians(lanes *rows, size_t count)
 {
-    qsort(values, count, sizeof *values, ascending);
-    return values[count / 2];
+    enum { HALF = 64 };
+    _Static_assert(PILOT_ROWS <= 2 * HALF, "the network must span the pilot");
+    for (size_t p = HALF; p > 0; p /= 2) {
+        for (size_t q = 2 * (size_t)HALF, r = 0, d = p; q > p; q /= 2, d = q - p, r = p) {
+            for (size_t i = 0; i + d < count; i++) {
+                if ((i & p) == r) {
+                    exchange(rows[i], rows[i + d]);
+                }
+            }
+        }
+    }
+    return rows[count / 2];
 }
 
 /* Values that are not finite are for the job to refuse. */
@@ -47,8 +65,8 @@ static double squared_gap(double value, double typical)
 }
 
 typedef struct {
-    double *typical; /* of the next column */
-    double distances[PILOT_ROWS];
+    double *typical;             /* of the next column */
+    lanes distances[PILOT_ROWS]; /* in lane 0 */
 } pilot;
 
 static lr_status add_columns(void *user, lr_matrix block, size_t first_row, lr_error *error)
@@ -57,17 +75,23 @@ static lr_status add_columns(void *user, lr_matrix block, size_t first_row, lr_e
     (void)error;
     pilot *self = user;
     size_t size = lr_type_size(block.type);
-    for (size_t column = 0; column < block.columns; column++, self->typical++) {
-        double values[PILOT_ROWS], sorted[PILOT_ROWS];
+    lanes values[PILOT_ROWS] = {0}, sorted[PILOT_ROWS];
+    for (size_t column = 0; column < block.columns; column += LANES) {
+        size_t width = lr_min(LANES, block.columns - column);
         for (size_t row = 0; row < block.rows; row++) {
             const char *trace = lr_matrix_row(block, row);
-            lr_to_doubles(trace + column * size, block.type, 1, &values[row]);
-            sorted[row] = isfinite(values[row]) ? values[row] : 0;
+            lr_to_doubles(trace + column * size, block.type, width, values[row]);
+            for (size_t i = 0; i < LANES; i++) {
+                sorted[row][i] = isfinite(values[row][i]) ? values[row][i] : 0;
+            }
         }
-        *self->typical = median(sorted, block.rows);
+        memcpy(self->typical, medians(sorted, block.rows), width * sizeof(double));
         for (size_t row = 0; row < block.rows; row++) {
-            self->distances[row] += squared_gap(values[row], *self->typical);
+            for (size_t i = 0; i < width; i++) {
+                self->distances[row][0] += squared_gap(values[row][i], self->typical[i]);
+            }
         }
+        self->typical += width;
     }
     return LR_OK;
 }
@@ -87,7 +111,7 @@ static lr_status measure_pilot(const lr_screen *self, lr_range columns,
         LR_TRY(
             lr_read_chunks(self->inner, rows, part, count, resources, add_columns, &first, error));
     }
-    *distance = median(first.distances, count);
+    *distance = medians(first.distances, count)[0];
     return LR_OK;
 }
 
