@@ -157,6 +157,11 @@ const lr_team *ranks_join(failure_reporter *report)
     job.cpus = share_of_cpus();
     job.process = getpid();
     job.report = report;
+    if (provided < MPI_THREAD_FUNNELED) {
+        lr_error error;
+        lr_status status = FAIL(&error, LR_IO_ERROR, "this MPI library allows a rank no threads");
+        MPI_Abort(MPI_COMM_WORLD, report(status, &error));
+    }
     return &job.team;
 }
 

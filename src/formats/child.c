@@ -5,6 +5,7 @@
 #include "base/sizes.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -12,13 +13,17 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
     STUCK_SECONDS = 10, /* of CPU time, so that a slow disk does not count */
     POLL_MILLISECONDS = 100,
+    MOST_STARTS = 40,
+    START_MILLISECONDS = 50,   /* the first start gets this long, the second twice as long, ... */
     LIBRARY_BYTES = 256 << 20, /* address space for the libraries' own needs */
 };
 
@@ -94,15 +99,36 @@ static void leave_host(const lr_child *child)
     }
 }
 
+/* A lock that another thread held at the fork stays held for ever. So the child takes those that it
+ * will need before it reports in, and is replaced if it does not. */
+static void try_locks(const lr_child *child)
+{
+    mallinfo2(); /* every heap's; limit_growth() has taken stdio's */
+    tzset();
+    if (child->try_lock) {
+        child->try_lock();
+    }
+}
+
 static _Noreturn void run_task(const lr_child *child, int output)
 {
     lr_reply reply = {.output = output};
     leave_host(child);
+    try_locks(child);
+    lr_reply_send(&reply, "", 1);
     lr_reply_flush(&reply);
     child->outcome->status = child->task(child->job, &reply, &child->outcome->error);
     lr_reply_flush(&reply);
     child->outcome->returned = true;
     _exit(EXIT_SUCCESS);
+}
+
+/* fork() would run the host's pthread_atfork() handlers, and OpenBLAS's hangs if another thread is
+ * multiplying matrices. Unlike _Fork(), this also leaves glibc's note of the thread's id, so that a
+ * recursive mutex that the thread holds is still its own in the child. */
+static pid_t fork_without_handlers(void)
+{
+    return (pid_t)syscall(SYS_clone, (long)SIGCHLD, NULL, NULL, NULL, NULL);
 }
 
 static lr_status fork_task(lr_child *child, lr_error *error)
@@ -111,7 +137,7 @@ static lr_status fork_task(lr_child *child, lr_error *error)
     if (pipe2(ends, O_CLOEXEC) != 0) {
         return LR_SYSTEM_FAIL(error, child->name);
     }
-    child->process = fork();
+    child->process = fork_without_handlers();
     if (child->process == 0) {
         close(ends[0]);
         run_task(child, ends[1]);
@@ -127,6 +153,43 @@ static lr_status fork_task(lr_child *child, lr_error *error)
     return status;
 }
 
+static void end_process(const lr_child *child)
+{
+    if (waitpid(child->process, NULL, WNOHANG) == 0) {
+        kill(child->process, SIGKILL);
+        while (waitpid(child->process, NULL, 0) < 0 && errno == EINTR) {
+        }
+    }
+    close(child->input);
+}
+
+/* Waits in short steps, as the host's signals may cut each one short. */
+static bool reports_in(const lr_child *child, int milliseconds)
+{
+    for (int waited = 0; waited < milliseconds; waited++) {
+        if (poll(&(struct pollfd){.fd = child->input, .events = POLLIN}, 1, 1) > 0) {
+            return read(child->input, &(char){0}, 1) == 1;
+        }
+    }
+    return false;
+}
+
+static lr_status start_process(lr_child *child, lr_error *error)
+{
+    for (int start = 1; start <= MOST_STARTS; start++) {
+        LR_TRY(fork_task(child, error));
+        if (reports_in(child, start * START_MILLISECONDS)) {
+            return LR_OK;
+        }
+        end_process(child);
+        child->outcome->returned = false;
+        LR_TRY(lr_poll(child->resources, error));
+    }
+    return LR_FAIL(error, LR_IO_ERROR,
+                   "%s: cannot start a process for %s: another thread keeps a lock that it needs",
+                   child->name, child->library);
+}
+
 lr_status lr_child_start(lr_child *child, lr_error *error)
 {
     child->outcome = mmap(NULL, sizeof *child->outcome, PROT_READ | PROT_WRITE,
@@ -134,7 +197,7 @@ lr_status lr_child_start(lr_child *child, lr_error *error)
     if (child->outcome == MAP_FAILED) {
         return LR_OUT_OF_MEMORY(error);
     }
-    lr_status status = fork_task(child, error);
+    lr_status status = start_process(child, error);
     if (status != LR_OK) {
         munmap(child->outcome, sizeof *child->outcome);
     }
@@ -204,12 +267,7 @@ lr_status lr_child_finish(lr_child *child, lr_status status, lr_error *error)
     if (got) {
         status = report_damage(child, error);
     }
-    if (waitpid(child->process, NULL, WNOHANG) == 0) {
-        kill(child->process, SIGKILL);
-        while (waitpid(child->process, NULL, 0) < 0 && errno == EINTR) {
-        }
-    }
-    close(child->input);
+    end_process(child);
     munmap(child->outcome, sizeof *child->outcome);
     return status;
 }

@@ -9,7 +9,7 @@
 
 typedef struct lr_reply lr_reply;
 
-/* Need not release anything: its process ends with it. */
+/* Need not release anything: its process ends with it. It may be cut short and run again. */
 typedef lr_status lr_child_task(const void *job, lr_reply *reply, lr_error *error);
 
 typedef struct {
@@ -17,6 +17,7 @@ typedef struct {
     const lr_resources *resources;
     lr_child_task *task;
     const void *job;
+    void (*try_lock)(void); /* takes and releases the library's lock; or NULL */
     /* Set by lr_child_start(): */
     pid_t process;
     int input;

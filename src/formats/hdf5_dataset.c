@@ -223,12 +223,13 @@ static lr_status send_strings(const lr_dataset *self, char *slab, size_t count, 
 {
     size_t size = H5Tget_size(self->item);
     bool varies = H5Tis_variable_str(self->item) > 0;
+    bool terminated = H5Tget_strpad(self->item) == H5T_STR_NULLTERM; /* anything may follow */
     for (size_t i = 0; i < count; i++) {
         char *text = varies ? ((char **)slab)[i] : slab + i * size;
-        LR_TRY(
-            lr_hex_rows_add(hex, text ? text : "", varies ? text ? strlen(text) : 0 : size, error));
+        size_t length = !text ? 0 : varies ? strlen(text) : terminated ? strnlen(text, size) : size;
+        LR_TRY(lr_hex_rows_add(hex, text ? text : "", length, error));
         if (varies) {
-            H5free_memory(text);
+            free(text); /* H5Dread() takes these from malloc() */
         }
     }
     return LR_OK;

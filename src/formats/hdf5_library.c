@@ -16,6 +16,10 @@ typedef struct {
     haddr_t end;
 } driver;
 
+/* No version documents that H5Dread_chunk() hands its buffer to the driver, in one read; 1.10
+ * to 2.2 do. This "buffer" is read-only, so one that does not fails, and gives no wrong place. */
+static const char only_locate;
+
 static H5FD_t *open_driver(const char *name, unsigned flags, hid_t access, haddr_t most)
 {
     (void)name;
@@ -60,7 +64,7 @@ static herr_t read_bytes(H5FD_t *base, H5FD_mem_t type, hid_t transfer, haddr_t 
     (void)type;
     (void)transfer;
     lr_hdf5_file *owner = ((driver *)base)->owner;
-    if (out == &owner->located) {
+    if (out == &only_locate) {
         owner->located = (lr_range){offset, lr_size_add(offset, size)};
         return 0;
     }
@@ -112,7 +116,13 @@ bool lr_hdf5_locate(lr_hdf5_file *self, hid_t dataset, const hsize_t *corner, lr
                     uint32_t *skipped)
 {
     self->located = (lr_range){0};
-    bool found = H5Dread_chunk(dataset, H5P_DEFAULT, corner, skipped, &self->located) >= 0;
+    void *buffer = (void *)&only_locate;
+#if H5_VERSION_GE(2, 0, 0)
+    bool found =
+        H5Dread_chunk2(dataset, H5P_DEFAULT, corner, skipped, buffer, &(size_t){SIZE_MAX}) >= 0;
+#else
+    bool found = H5Dread_chunk(dataset, H5P_DEFAULT, corner, skipped, buffer) >= 0;
+#endif
     *bytes = self->located;
     return found && bytes->end > bytes->begin;
 }
@@ -209,11 +219,18 @@ static herr_t start_child(hid_t list, const char *property, void *user)
     return 1;
 }
 
-/* If another thread held the library's lock at the fork, the child would wait for it for ever. So
- * fork from a callback, during which this thread holds it. */
+static void try_lock(void)
+{
+    H5Eclear2(H5E_DEFAULT);
+}
+
+/* A thread that is busy in the library would hold its lock at almost every fork. So fork from a
+ * callback, during which this thread holds it. That the child then does too is not documented; it
+ * is so from 1.10 to 2.2, and try_lock() makes it an error, not a hang, where it is not. */
 lr_status lr_hdf5_start(lr_child *child, lr_error *error)
 {
     child->library = "libhdf5";
+    child->try_lock = try_lock;
     start_call call = {child, LR_OK, error};
     if (H5Piterate(H5P_LINK_ACCESS_DEFAULT, NULL, start_child, &call) <= 0) {
         return LR_FAIL(error, LR_IO_ERROR, "%s: cannot set up libhdf5", child->name);

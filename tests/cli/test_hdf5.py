@@ -174,6 +174,25 @@ def test_a_host_may_ignore_its_children_and_close_its_streams():
     assert_traces("out.h5", TRACES)
 
 
+@pytest.mark.parametrize(
+    ("padding", "tail"),
+    [
+        (h5py.h5t.STR_NULLTERM, b"\0old"),
+        (h5py.h5t.STR_NULLPAD, b"\0\0\0\0"),
+        (h5py.h5t.STR_SPACEPAD, b"    "),
+    ],
+)
+def test_strings_end_as_their_type_says(padding, tail):
+    rows = np.array([b"00ff" + tail, b"1234" + tail], "S8")
+    kind = h5py.h5t.C_S1.copy()
+    kind.set_size(8)
+    kind.set_strpad(padding)
+    with h5py.File("set.h5", "w") as file:
+        dataset = h5py.h5d.create(file.id, b"traces", kind, h5py.h5s.create_simple((2,)))
+        dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, rows, kind)
+    assert_traces("set.h5", np.array([[0, 0xFF], [0x12, 0x34]], np.uint8))
+
+
 def test_what_is_no_table_is_refused():
     with h5py.File("set.h5", "w") as file:
         file["short"] = [*HEX[:5], HEX[5][:-2]]

@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -81,6 +83,32 @@ def test_fork_during_an_update_is_refused_rather_than_hanging():
 
     with sums._guard():
         assert exit_of_child(use) == 0
+
+
+BUSY_HOST = """
+import threading, h5py, numpy as np, leakrank
+matrix = np.ones((400, 400))
+with h5py.File("set.h5", "w") as file:
+    file.create_dataset("traces", data=matrix, compression="gzip")
+done = threading.Event()
+def work():
+    with h5py.File("set.h5", rdcc_nbytes=0) as file:
+        while not done.is_set():
+            {}
+thread = threading.Thread(target=work, daemon=True)
+thread.start()
+for _ in range(20):
+    assert leakrank.open_set("set.h5").traces.shape == matrix.shape
+done.set()
+thread.join()
+"""
+
+
+@pytest.mark.parametrize("work", ["matrix @ matrix", "file['traces'][:]"])
+def test_hdf5_opens_while_another_thread_is_in_a_library(work, tmp_path):
+    command = [sys.executable, "-c", BUSY_HOST.format(work)]
+    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "2"}
+    subprocess.run(command, cwd=tmp_path, env=environment, check=True, timeout=60)
 
 
 def test_threads_share_an_accumulator():
