@@ -102,7 +102,7 @@ static void find_constant(const uint32_t *characters, size_t length, const char 
 /* Each string is four rows of 13 keys, with spaces for none. In a staggered layout each row lies
  * half a key to the right of the one above. Letters are folded as a phrase's are, so one may be on
  * two keys. Layouts from ASCII_LAYOUTS on count only for walks with other characters. */
-enum { ROW = 13, KEYS = 4 * ROW, ASCII_LAYOUTS = 6 };
+enum { ROW = 13, KEYS = 4 * ROW, ASCII_LAYOUTS = 7 };
 static const struct {
     wchar_t plain[KEYS + 1], shifted[KEYS + 1];
     bool staggered;
@@ -110,16 +110,22 @@ static const struct {
     /* QWERTY */
     {L"1234567890-= qwertyuiop[]\\asdfghjkl;'  zxcvbnm,./   ",
      L"!@#$%^&*()_+           {}|         :\"         <>?", true},
-    /* AZERTY */
-    {L"1234567890   azertyuiop   qsdfghjklmu  wxcvbn,;:!   ", L"", true},
+    /* AZERTY, with the levels of its top row swapped */
+    {L"1234567890   azertyuiop^$ qsdfghjklmu* wxcvbn,;:!   ",
+     L"&e\"'(-e_ca)=                        %        ?./§", true},
     /* QWERTZ */
-    {L"1234567890   qwertzuiopu  asdfghjkloa  yxcvbnm,.-   ", L"!\" $%&/()=", true},
+    {L"1234567890   qwertzuiopu+ asdfghjkloa# yxcvbnm,.-   ",
+     L"!\"§$%&/()=?             *            '        ;:_", true},
     /* Keypad */
     {L"789          456          123          0 .          ", L"", false},
     /* Dvorak */
     {L"             ',.pyfgcrl/= aoeuidhtns-  ;qjkxbmwvz   ", L"", true},
     /* Colemak */
     {L"             qwfpgjluy;[] arstdhneio'  zxcvbkm,./   ", L"", true},
+    /* Shifted digits alone: Portuguese, Nordic, British and Italian; then Turkish and Spanish */
+    {L"!\"#$%&/()=?               !'^+%&/()=?_", L"  £¤ ^&*()_+               \"·$", true},
+    /* Belgium's and Apple's AZERTY */
+    {L"&e\"'(§e!ca)- azertyuiop^$ qsdfghjklmu  wxcvbn,;:=   ", L"", true},
     /* Turkish Q */
     {L"1234567890   qwertyuıopgu asdfghjklsi  zxcvbnmoc.   ", L"", true},
     /* Russian, with the Ukrainian keys as its second level */
@@ -148,6 +154,7 @@ static bool are_neighbours(int from, int to, bool staggered)
     return from != to && abs(down) <= 1 && abs(right) <= 1 && !(staggered && down == right);
 }
 
+/* The few letters on a second level count only once a walk has been there. */
 static bool may_be_shifted(size_t layout, uint32_t character)
 {
     return character - 'a' >= 26 && !lr_is_digit(character) && layouts[layout].shifted[0];
@@ -177,7 +184,7 @@ static void follow_walk(const uint32_t *characters, size_t length, size_t layout
     float bits = staggered ? 5.5F + (layout ? 1.0F : 0) : 3.5F;
     for (int i = 1, last_step = 0; i < (int)length && bits < most_bits; i++) {
         int key = neighbour_with(layouts[layout].plain, last_key, characters[i], staggered);
-        if (key < 0 && may_be_shifted(layout, characters[i])) {
+        if (key < 0 && (any_shifted || may_be_shifted(layout, characters[i]))) {
             any_shifted = true;
             key = neighbour_with(layouts[layout].shifted, last_key, characters[i], staggered);
         }
