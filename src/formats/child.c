@@ -22,8 +22,7 @@
 enum {
     STUCK_SECONDS = 10, /* of CPU time, so that a slow disk does not count */
     POLL_MILLISECONDS = 100,
-    MOST_STARTS = 40,
-    START_MILLISECONDS = 50,   /* the first start gets this long, the second twice as long, ... */
+    MOST_STARTS = 2000,        /* a thread that does nothing but allocate spoils some nine in ten */
     LIBRARY_BYTES = 256 << 20, /* address space for the libraries' own needs */
 };
 
@@ -163,27 +162,44 @@ static void end_process(const lr_child *child)
     close(child->input);
 }
 
-/* Waits in short steps, as the host's signals may cut each one short. */
-static bool reports_in(const lr_child *child, int milliseconds)
+/* Until it has reported in, a child sleeps only on a lock. Waiting for a disk is another state. */
+static bool is_asleep(pid_t process)
 {
-    for (int waited = 0; waited < milliseconds; waited++) {
-        if (poll(&(struct pollfd){.fd = child->input, .events = POLLIN}, 1, 1) > 0) {
-            return read(child->input, &(char){0}, 1) == 1;
-        }
+    char path[32], facts[128] = "";
+    snprintf(path, sizeof path, "/proc/%d/stat", (int)process);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        return false;
     }
-    return false;
+    const char *name_end = read(file, facts, sizeof facts - 1) > 0 ? strrchr(facts, ')') : NULL;
+    close(file);
+    return name_end && strncmp(name_end, ") S", 3) == 0;
+}
+
+static lr_status await_report(const lr_child *child, bool *reported, lr_error *error)
+{
+    for (bool asleep = false;; asleep = is_asleep(child->process)) {
+        bool ready = poll(&(struct pollfd){.fd = child->input, .events = POLLIN}, 1, !asleep) > 0;
+        if (ready || asleep) {
+            *reported = ready && read(child->input, &(char){0}, 1) == 1;
+            return LR_OK;
+        }
+        LR_TRY(lr_poll(child->resources, error));
+    }
 }
 
 static lr_status start_process(lr_child *child, lr_error *error)
 {
-    for (int start = 1; start <= MOST_STARTS; start++) {
+    for (int start = 0; start < MOST_STARTS; start++) {
         LR_TRY(fork_task(child, error));
-        if (reports_in(child, start * START_MILLISECONDS)) {
+        bool reported = false;
+        lr_status status = await_report(child, &reported, error);
+        if (reported) {
             return LR_OK;
         }
         end_process(child);
         child->outcome->returned = false;
-        LR_TRY(lr_poll(child->resources, error));
+        LR_TRY(status);
     }
     return LR_FAIL(error, LR_IO_ERROR,
                    "%s: cannot start a process for %s: another thread keeps a lock that it needs",

@@ -2,6 +2,8 @@
 #include "formats/child.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -61,11 +63,34 @@ static void a_child_that_finds_a_lock_held_is_replaced(void **state)
     assert_greets(&(lr_resources){.interrupted = unlock_at_first_poll, .user = &polls});
 }
 
+static void *allocate_until(void *done)
+{
+    while (!*(atomic_bool *)done) {
+        void *volatile block = malloc(50000);
+        free(block);
+    }
+    return NULL;
+}
+
+static void children_start_while_another_thread_allocates(void **state)
+{
+    (void)state;
+    atomic_bool done = false;
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, allocate_until, &done), 0);
+    for (int i = 0; i < 20; i++) {
+        assert_greets(NULL);
+    }
+    done = true;
+    pthread_join(thread, NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_hosts_fork_handlers_do_not_run),
         cmocka_unit_test(a_child_that_finds_a_lock_held_is_replaced),
+        cmocka_unit_test(children_start_while_another_thread_allocates),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
