@@ -6,7 +6,7 @@ endfunction()
 
 # A program that only ranks needs nothing but libc.
 layer_sources(rank_sources base kernels targets rank)
-list(FILTER rank_sources EXCLUDE REGEX /base/blas[.]c$)
+list(FILTER rank_sources EXCLUDE REGEX "/base/(blas|eigen)[.]c$")
 add_library(leakrank_rank STATIC ${rank_sources})
 target_include_directories(leakrank_rank PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_link_libraries(leakrank_rank PUBLIC Threads::Threads m)
@@ -40,7 +40,7 @@ pkg_check_modules(FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libzip libdeflate hd
 pkg_check_modules(ALGEBRA_LIBRARIES REQUIRED IMPORTED_TARGET openblas lapacke)
 
 layer_sources(trace_sources stats signal simulate evaluate joint template formats report doubts)
-add_library(leakrank STATIC ${trace_sources} base/blas.c)
+add_library(leakrank STATIC ${trace_sources} base/blas.c base/eigen.c)
 target_include_directories(leakrank PRIVATE .)
 add_library(trace_dependencies INTERFACE)
 target_link_libraries(trace_dependencies INTERFACE PkgConfig::FORMAT_LIBRARIES csv

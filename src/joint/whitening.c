@@ -1,11 +1,11 @@
 #include "joint/whitening.h"
 
+#include "base/eigen.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
 
 #include <cblas.h>
-#include <lapacke.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -84,16 +84,11 @@ lr_status lr_whiten(const lr_region *region, lr_range part, const float *correla
         return LR_OUT_OF_MEMORY(error);
     }
     gather_correlations(region, part, correlations, whitened->transform);
-    /* Our upper triangle is LAPACK's lower one, and its columns of eigenvectors are our rows. */
-    int outcome = LAPACKE_ssyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)width, whitened->transform,
-                                 (int)width, whitened->variances);
-    if (outcome == LAPACK_WORK_MEMORY_ERROR) {
-        return LR_OUT_OF_MEMORY(error);
-    }
-    if (outcome != 0) {
-        return LR_FAIL(error, LR_BAD_INPUT,
-                       "%s: LAPACK could not decompose the samples' correlations (code %d)",
-                       region->job->selection.traces->name, outcome);
+    lr_status status = lr_eigen(LR_F32, width, whitened->transform, whitened->variances,
+                                "the samples' correlations", error);
+    if (status != LR_OK) {
+        lr_error_prefix(error, "%s", region->job->selection.traces->name);
+        return status;
     }
     keep_and_scale_axes(whitened, width);
     if (whitened->axes > 0) {

@@ -23,14 +23,7 @@ typedef struct {
 
 static lr_status check_shape(const lr_score_table *table, const size_t *key, lr_error *error)
 {
-    if (table->kind != LR_PROBABILITIES && table->kind != LR_LOG_PROBABILITIES &&
-        table->kind != LR_COSTS) {
-        return LR_FAIL(error, LR_BAD_ARGUMENT, "%d is not a kind of score", (int)table->kind);
-    }
-    if (table->row_count == 0 || table->row_count > LR_RANK_MAX_ROWS) {
-        return LR_FAIL(error, LR_BAD_INPUT, "the table has %zu rows, but must have 1 to %d",
-                       table->row_count, LR_RANK_MAX_ROWS);
-    }
+    LR_TRY(lr_check_kind_and_rows(table->kind, table->row_count, error));
     for (size_t r = 0; r < table->row_count; r++) {
         if (key[r] >= table->rows[r].length) {
             return LR_FAIL(error, LR_BAD_INPUT,

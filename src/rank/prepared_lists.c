@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "rank/prepared_rows.h"
+#include "rank/score.h"
 
 #define COST_BITS 61
 
@@ -179,14 +180,7 @@ static lr_status check_request(const lr_sorted_table *table, const lr_prepare_op
         return LR_FAIL(error, LR_BAD_ARGUMENT, "bits is %g, but must be a finite number above 0",
                        options->bits);
     }
-    if ((unsigned)table->kind > LR_COSTS) {
-        return LR_FAIL(error, LR_BAD_ARGUMENT, "%d is not a kind of score", (int)table->kind);
-    }
-    if (table->row_count == 0 || table->row_count > LR_RANK_MAX_ROWS) {
-        return LR_FAIL(error, LR_BAD_INPUT, "the table has %zu rows, but must have 1 to %d",
-                       table->row_count, LR_RANK_MAX_ROWS);
-    }
-    return LR_OK;
+    return lr_check_kind_and_rows(table->kind, table->row_count, error);
 }
 
 lr_status lr_two_lists_build(const lr_sorted_table *table, const lr_prepare_options *options,

@@ -1,5 +1,6 @@
 #include "template/learn.h"
 
+#include "base/eigen.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
@@ -7,7 +8,6 @@
 #include "template/shrink.h"
 
 #include <cblas.h>
-#include <lapacke.h>
 
 #include <math.h>
 #include <stdlib.h>
@@ -130,16 +130,7 @@ static lr_status whiten(fit *self, lr_error *error)
             axes[j * count + i] /= spreads[i] * spreads[j];
         }
     }
-    /* Our upper triangle is LAPACK's lower one, and its columns of eigenvectors are our rows. */
-    int outcome =
-        LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', self->count, axes, self->count, self->variances);
-    if (outcome != 0) {
-        return outcome == LAPACK_WORK_MEMORY_ERROR
-                   ? LR_OUT_OF_MEMORY(error)
-                   : LR_FAIL(error, LR_BAD_INPUT,
-                             "LAPACK could not decompose the profile's covariance (code %d)",
-                             outcome);
-    }
+    LR_TRY(lr_eigen(LR_F64, count, axes, self->variances, "the profile's covariance", error));
     self->template->singular = singular || self->variances[0] < 1e-9;
     double crowding = fmin(varying / self->labelling->design.traces, 1);
     double ridge = fmax(crowding * crowding, LEAST_NOISE);

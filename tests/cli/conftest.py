@@ -8,6 +8,11 @@ pytest.register_assert_rewrite("attacks", "containers", "support")
 DEFAULT_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 
 
+@pytest.fixture(autouse=True)
+def _in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of other people's files, which the project does not ship."""

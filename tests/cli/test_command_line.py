@@ -33,11 +33,6 @@ def key(simulated):
     return simulated["key"].reshape(-1, 16)[0].tobytes().hex()
 
 
-@pytest.fixture(autouse=True)
-def _in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.fixture
 def attack(simulated):
     np.save("traces.npy", simulated["traces"])

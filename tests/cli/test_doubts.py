@@ -9,11 +9,6 @@ from support import run, run_json
 HEL_KEY = bytes(range(16))
 
 
-@pytest.fixture(autouse=True)
-def in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def warning_of(*command):
     """The same warning, or none, must stand in the summary and beside the JSON."""
     lines = [line for line in run(*command).stdout.splitlines() if line.startswith("WARNING: ")]

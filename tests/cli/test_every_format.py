@@ -108,8 +108,7 @@ FORMATS = {
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_same_scores(tmp_path, monkeypatch, name):
-    monkeypatch.chdir(tmp_path)
+def test_same_scores(tmp_path, name):
     np.save("plain.npy", TRACES)
     np.save("texts.npy", TEXTS)
     expected = attack(tmp_path, "plain.npy", *SEPARATE, "--subkeys", "0,15")

@@ -41,11 +41,6 @@ STORAGE = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def _in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def save(traces, file_options=None, **options):
     with h5py.File("set.h5", "w", **(file_options or {})) as file:
         file.create_dataset("traces", data=traces, **options)

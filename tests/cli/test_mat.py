@@ -26,11 +26,6 @@ from support import run_json
 TYPES = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"]
 
 
-@pytest.fixture(autouse=True)
-def _in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def save_hdf5(group, arrays, **options):
     for name, value in arrays.items():
         if isinstance(value, dict):

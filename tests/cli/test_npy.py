@@ -16,8 +16,7 @@ QUICK = ("--with", "cpa", "--subkeys", "0,15")
 
 
 @pytest.fixture(autouse=True)
-def _in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def _texts():
     np.save("texts.npy", TEXTS)
 
 

@@ -131,7 +131,7 @@ def test_each_route_gives_its_reason(password, reason):
     ("passwords", "most", "reason"),
     [
         ("йцукенгшщз ЙЦУКЕНГШЩЗХЪ ячсмитьбю фівапролджє ςερτυθιοπ", 1, "keyboard"),
-        ("&é\"'(-è_çà)= &é\"'(§è!çà)- !\"§$%&/()=? uiopü+#äöl", 1, "keyboard"),
+        ('&é"\'(-è_çà)= &é"\'(§è!çà)- !"§$%&/()=? uiopü+#äöl', 1, "keyboard"),
         ('!"£$%^&*() !"£$%&/()= !"·$%&/()= !"#¤%&/()= !"#$%&/()= !\'^+%&/()=', 1, "keyboard"),
         ("aoeuidhtns arstdhneio qwertyuıopğü שדגכעיחלךף ضصثقفغعهخح", 1, "keyboard"),  # noqa: RUF001
         ("ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔ", 1, "keyboard"),

@@ -17,11 +17,6 @@ PLAIN = "".join(f"{password}\n" * count for password, count in COUNTS.items())
 TRAIN = ["password", "train", "list", "-o", "model"]
 
 
-@pytest.fixture(autouse=True)
-def _in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def write(text, name="list"):
     Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
 

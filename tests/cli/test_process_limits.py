@@ -18,8 +18,7 @@ JOBS = {
 
 
 @pytest.fixture(autouse=True)
-def _sets(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def _sets(monkeypatch):
     monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
     for seed, name in enumerate(["set.npz", "profile.npz"]):
         run("simulate", "hw", "--traces", 200, "--samples", 32, "--seed", seed, "-o", name)

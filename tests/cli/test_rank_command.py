@@ -19,11 +19,6 @@ HEL_RANKS = {
 }
 
 
-@pytest.fixture(autouse=True)
-def in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def save(costs, name="t.npy"):
     np.save(name, costs)
     return name

@@ -35,8 +35,7 @@ HOSTILE = "<img src=x onerror=alert(1)>&amp;\"'<script>.npy"
 
 
 @pytest.fixture(autouse=True)
-def arrays(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def arrays():
     traces, texts = leaky_set(100)
     np.save("traces.npy", traces)
     np.save("texts.npy", texts)

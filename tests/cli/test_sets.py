@@ -20,9 +20,8 @@ KEY_ROW = np.frombuffer(KEY, np.uint8)
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
+def folder(tmp_path):
     """Tests run beside the empty folder `d`."""
-    monkeypatch.chdir(tmp_path)
     (tmp_path / "d").mkdir()
     return tmp_path / "d"
 
