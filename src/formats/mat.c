@@ -138,8 +138,13 @@ static lr_status send_numbers(const walk *self, matvar_t *part, lr_type type, lr
     size_t total = value_count(part);
     for (size_t done = 0; done < total; done += PIECE_VALUES) {
         size_t count = lr_min(total - done, PIECE_VALUES);
+        errno = 0;
         if (Mat_VarReadDataLinear(self->file, part, piece, (int)done, 1, (int)count) != 0) {
             return LR_FAIL(error, LR_BAD_INPUT, "is damaged: value %zu cannot be read", done);
+        }
+        if (errno != 0) { /* matio does not report a read that failed */
+            return LR_FAIL(error, LR_IO_ERROR, "value %zu cannot be read: %s", done,
+                           strerror(errno));
         }
         lr_reply_send(self->reply, piece, count * lr_type_size(type));
     }
@@ -214,7 +219,10 @@ static lr_status walk_in_child(const void *job, lr_reply *reply, lr_error *error
         Mat_VarFree(variable);
         lr_reply_flush(reply);
     }
-    return LR_OK;
+    /* Nor does matio report a read past the end. */
+    return lr_file_read(&plain->file, plain->file.size - 1, 1, &(char){0}, NULL) == LR_OK
+               ? LR_OK
+               : LR_FAIL(error, LR_IO_ERROR, "was cut short while it was being read");
 }
 
 static bool recognises(const char *magic, const char *path)
