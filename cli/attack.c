@@ -22,7 +22,7 @@ typedef struct {
     lr_attack_options attack;
     const char *scores_path;
     attack_data_paths data;
-    double required_bits; /* negative without a gate */
+    gate_settings gate;
 } attack_settings;
 
 static const cli_option attack_options[] = {
@@ -40,7 +40,10 @@ static const cli_option attack_options[] = {
     {"bits", "X", "The widest gap between the rank's bounds (default: 1)", parse_positive,
      .offset = offsetof(attack_settings, attack.bits)},
     {"require-bits", "X", "Exit with status 3 unless every attack leaves at least X bits",
-     parse_non_negative, .offset = offsetof(attack_settings, required_bits)},
+     parse_non_negative, .offset = offsetof(attack_settings, gate.bits)},
+    {"allow-no-leak", NULL,
+     "Let that gate pass where nothing leaks: the set-up is known to be right", parse_flag,
+     .offset = offsetof(attack_settings, gate.allow_no_leak)},
     {"save-scores", "F.npy", "Save the log-likelihoods: (distinguishers, subkeys, guesses)",
      parse_text, .offset = offsetof(attack_settings, scores_path), .is_output = true},
     {0},
@@ -51,7 +54,7 @@ static void set_attack_defaults(void *values)
     attack_settings *settings = values;
     settings->set = set_defaults();
     settings->attack = lr_attack_defaults();
-    settings->required_bits = -1;
+    settings->gate.bits = -1;
 }
 
 static lr_status save_scores(const lr_attack_result *attack, const char *path, lr_error *error)
@@ -70,6 +73,15 @@ static lr_status save_scores(const lr_attack_result *attack, const char *path, l
     lr_status status = lr_array_write(tables, LR_F64, shape, 3, path, error);
     free(tables);
     return status;
+}
+
+static lr_status save_outputs(const attack_settings *settings, const lr_attack_result *attack,
+                              lr_error *error)
+{
+    if (settings->scores_path) {
+        TRY(save_scores(attack, settings->scores_path, error));
+    }
+    return save_attack_data(attack, &settings->data, error);
 }
 
 static lr_status print_result(const invocation *call, const lr_attack_result *attack,
@@ -99,31 +111,20 @@ static lr_status attack_set(const invocation *call, const attack_settings *setti
     report_prepare_attack(call, &settings->data, attacked, &options);
     lr_attack_result result;
     TRY(lr_attack(&attacked->set, attacked->target, &options, &call->resources, &result, error));
-    lr_sentence doubt;
-    if (!delivers(call)) {
-        lr_status status = lr_target_doubt(&attacked->set, attacked->target, &options, &result,
-                                           LR_AS_FLAGS, &call->resources, &doubt, error);
-        lr_attack_result_free(&result);
-        return status;
-    }
     /* Neither output is lost to the other's failure. Saving is first, as a closed pipe kills. */
-    const char *path = settings->scores_path;
-    lr_status saved = path ? save_scores(&result, path, error) : LR_OK;
-    saved = saved != LR_OK ? saved : save_attack_data(&result, &settings->data, error);
+    lr_status saved = delivers(call) ? save_outputs(settings, &result, error) : LR_OK;
+    lr_sentence doubt;
     lr_status printed = lr_target_doubt(&attacked->set, attacked->target, &options, &result,
                                         LR_AS_FLAGS, &call->resources, &doubt, error);
-    if (printed == LR_OK && saved == LR_OK) {
-        saved = report_attack(call, &settings->set, attacked, &options, &result, &doubt, error);
-    }
-    if (printed == LR_OK) {
+    if (printed == LR_OK && delivers(call)) {
+        if (saved == LR_OK) {
+            saved = report_attack(call, &settings->set, attacked, &options, &result, &doubt, error);
+        }
         printed = print_result(call, &result, attacked, &doubt, error);
     }
-    if (printed == LR_OK && settings->required_bits >= 0) {
-        lr_sentence fault =
-            attack_gate_fault(&result, attacked, options.traces, &doubt, settings->required_bits);
-        if (*fault.text) {
-            gate_fail(call, "--require-bits", fault.text);
-        }
+    if (printed == LR_OK) {
+        attack_run run = {attacked, &options, &result, &doubt};
+        printed = attack_gate_check(call, settings->gate, &run, error);
     }
     lr_attack_result_free(&result);
     return printed != LR_OK ? printed : saved;
@@ -132,6 +133,9 @@ static lr_status attack_set(const invocation *call, const attack_settings *setti
 static lr_status run_attack(const invocation *call, const void *values, lr_error *error)
 {
     const attack_settings *settings = values;
+    if (settings->gate.allow_no_leak && settings->gate.bits < 0) {
+        return FAIL(error, LR_BAD_ARGUMENT, "--allow-no-leak needs --require-bits");
+    }
     set_subject attacked;
     TRY(subject_open(call, &settings->set, &settings->target, settings->scores_path, &attacked,
                      error));

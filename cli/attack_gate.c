@@ -1,7 +1,10 @@
 #include "attack_gate.h"
 
 #include "attack_findings.h"
+#include "monitor.h"
 #include "output.h"
+
+#include <leakrank/doubts.h>
 
 /* The set's own key and ciphertexts can expose a wrong key where the traces are too few to. */
 static bool set_contradicts_key(const set_subject *attacked, lr_range traces)
@@ -19,9 +22,28 @@ static bool set_contradicts_key(const set_subject *attacked, lr_range traces)
     return warned;
 }
 
-lr_sentence attack_gate_fault(const lr_attack_result *attack, const set_subject *attacked,
-                              lr_range traces, const lr_sentence *table_doubt, double bits)
+/* An attack that finds a leak shows that its profile should have one too. */
+static bool profile_is_silent(const lr_attack_result *attack)
 {
+    bool silent = false;
+    for (size_t i = 0; i < attack->result_count; i++) {
+        const lr_scores *scores = &attack->results[i].scores;
+        silent |= scores->profile.silent_subkeys == scores->subkeys;
+    }
+    return silent;
+}
+
+/* Whether the default distance left pairs out, although the user chose nothing. */
+static bool pairs_fall_short(const attack_run *run)
+{
+    const lr_signal_facts *facts = &run->result->signal;
+    return facts->pairs && run->options->signal.pair_distance == LR_AUTOMATIC &&
+           facts->options.pair_distance + 1 < facts->samples;
+}
+
+static lr_sentence rank_fault(const attack_run *run, double bits)
+{
+    const lr_attack_result *attack = run->result;
     if (!attack->ranked) {
         return (lr_sentence){"there is no rank without one known key"};
     }
@@ -39,10 +61,55 @@ lr_sentence attack_gate_fault(const lr_attack_result *attack, const set_subject 
                            lr_format_down(strongest->rank.log2_best_case).text, bits);
     } else if (lr_attack_contradicted(attack).count > 0) {
         lr_sentence_append(&fault, "the traces contradict the key, so its rank proves nothing");
-    } else if (*table_doubt->text) {
+    } else if (*run->table_doubt->text) {
         lr_sentence_append(&fault, "the table may be misread, so the rank proves nothing");
-    } else if (set_contradicts_key(attacked, traces)) {
+    } else if (set_contradicts_key(run->subject, run->options->traces)) {
         lr_sentence_append(&fault, "the key and the set disagree, so the rank proves nothing");
     }
     return fault;
+}
+
+/* A wrong set-up finds no leak, and neither does a sound device. */
+static lr_sentence evidence_fault(const attack_run *run, bool allow_no_leak)
+{
+    const lr_attack_result *attack = run->result;
+    bool leaks = lr_attack_sure_bits(attack) <= lr_rank_beyond_luck(attack->key_bits);
+    if (!leaks && !allow_no_leak) {
+        return (lr_sentence){
+            "no clear leak was found, which a wrong key, target, samples or texts would also give. "
+            "Check the set-up on a build that leaks, and then give --allow-no-leak"};
+    }
+    if (leaks && profile_is_silent(attack)) {
+        return (lr_sentence){"the traces leak but the profile does not, so the templates prove "
+                             "nothing. Check its key and texts"};
+    }
+    lr_sentence fault = {""};
+    if (pairs_fall_short(run)) {
+        lr_sentence_append(&fault,
+                           "shares over %zu samples apart were not paired. Narrow --samples, or "
+                           "choose a --pair-distance",
+                           attack->signal.options.pair_distance);
+    }
+    return fault;
+}
+
+lr_status attack_gate_check(const invocation *call, gate_settings gate, const attack_run *run,
+                            lr_error *error)
+{
+    if (gate.bits < 0) {
+        return LR_OK;
+    }
+    lr_sentence fault = rank_fault(run, gate.bits);
+    if (!*fault.text) {
+        TRY(lr_rival_doubt(&run->subject->set, run->subject->target, run->options, gate.bits,
+                           LR_AS_FLAGS, &call->resources, &fault, error));
+        monitor_clear();
+    }
+    if (!*fault.text) {
+        fault = evidence_fault(run, gate.allow_no_leak);
+    }
+    if (*fault.text && delivers(call)) {
+        gate_fail(call, "--require-bits", fault.text);
+    }
+    return LR_OK;
 }

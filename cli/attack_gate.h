@@ -7,8 +7,22 @@
 
 #include <leakrank/attack.h>
 
-/* Why the attack on `traces` does not show that `bits` are left; empty if it does. */
-lr_sentence attack_gate_fault(const lr_attack_result *attack, const set_subject *attacked,
-                              lr_range traces, const lr_sentence *table_doubt, double bits);
+typedef struct {
+    double bits; /* negative without a gate */
+    bool allow_no_leak;
+} gate_settings;
+
+/* What was attacked, how, and with what outcome. */
+typedef struct {
+    const set_subject *subject;
+    const lr_attack_options *options;
+    const lr_attack_result *result;
+    const lr_sentence *table_doubt;
+} attack_run;
+
+/* Fails the call's gate unless the attack shows that the bits are left. It may attack again, so
+ * every member of a team must call it. */
+lr_status attack_gate_check(const invocation *call, gate_settings gate, const attack_run *run,
+                            lr_error *error);
 
 #endif

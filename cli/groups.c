@@ -40,10 +40,12 @@ const cli_option set_options[] = {
      parse_raw, .offset = offsetof(set_settings, read)},
     {"length", "N", "Samples in a raw trace (default: a file is one trace)", parse_count,
      .offset = offsetof(set_settings, read.raw_length)},
-    {"signed", NULL, "8-bit .trs samples are -128 to 127", parse_flag,
+    {"signed", NULL, "8-bit .trs samples are -128 to 127, or --raw is rightly signed", parse_flag,
      .offset = offsetof(set_settings, is_signed)},
-    {"unsigned", NULL, "8-bit .trs samples are 0 to 255", parse_flag,
+    {"unsigned", NULL, "8-bit .trs samples are 0 to 255, or --raw is rightly unsigned", parse_flag,
      .offset = offsetof(set_settings, is_unsigned)},
+    {"in-order", NULL, "The texts follow the sorted files, although those are no unbroken series",
+     parse_flag, .offset = offsetof(set_settings, read.in_order)},
     {0},
 };
 

@@ -8,7 +8,7 @@
 const cli_option alignment_options[] = {
     {"align", "A:B", "Align every trace on these samples of the first", parse_range,
      .offset = offsetof(lr_signal_options, align)},
-    {"max-shift", "N", "The greatest shift, either way (default: half the window)", parse_count,
+    {"max-shift", "N", "The greatest shift, either way (default: as the traces need)", parse_count,
      .offset = offsetof(lr_signal_options, max_shift)},
     {0},
 };

@@ -67,7 +67,7 @@ static lr_status deliver(const invocation *call, const ttest_settings *settings,
     if (settings->fail_on_leak && lr_ttest_leaking_order(result)) {
         gate_fail(call, "--fail-on-leak", lr_ttest_finding(result).text);
     } else if (settings->fail_on_leak && *warning.text) {
-        gate_fail(call, "--fail-on-leak", "the test had no difference to judge");
+        gate_fail(call, "--fail-on-leak", "the test proves nothing, as its warning says");
     }
     return saved;
 }

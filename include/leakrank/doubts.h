@@ -44,6 +44,13 @@ lr_status lr_target_doubt(const lr_set *set, const lr_target *target,
                           lr_spelling spelling, const lr_resources *resources, lr_sentence *warning,
                           lr_error *error);
 
+/* A wrong target, model or order hides a leak. This attacks each built-in target that fits the set
+ * and the subkeys, under the Hamming weight and at each order up to that of `options`, except for
+ * the set-up given. Warns if one leaves fewer than `bits`, and fewer than luck would. */
+lr_status lr_rival_doubt(const lr_set *set, const lr_target *target,
+                         const lr_attack_options *options, double bits, lr_spelling spelling,
+                         const lr_resources *resources, lr_sentence *warning, lr_error *error);
+
 /* Refuses a profile whose rows overlap the attacked ones. It goes by content, and so also catches a
  * link or a copy. Call it before the profile is cropped. */
 lr_status lr_profile_check_apart(const lr_set *profile, lr_range profile_rows,

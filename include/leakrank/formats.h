@@ -17,7 +17,9 @@ typedef struct {
     bool raw; /* the traces have no header; they are little-endian values of `raw_type` */
     lr_type raw_type;
     size_t raw_length; /* samples a trace; 0: a file is one trace */
-    lr_sign sign;      /* of 8-bit samples in .trs */
+    lr_sign sign;      /* of 8-bit samples in .trs; it also confirms that of `raw_type` */
+    bool
+        in_order; /* texts follow the files' natural order, although those are no unbroken series */
 } lr_read_options;
 
 typedef struct {

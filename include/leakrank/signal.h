@@ -13,11 +13,12 @@ LR_BEGIN_API
 /* Start from lr_signal_defaults(). */
 typedef struct {
     lr_range align;   /* a window of the first trace in use; {0, 0} for no alignment */
-    size_t max_shift; /* LR_AUTOMATIC: half the window */
+    size_t max_shift; /* LR_AUTOMATIC: half the window, or more if the traces need it */
     unsigned order;   /* 1, or 2 for centred products */
     /* LR_AUTOMATIC: as far as 2^18 pairs reach, and at least 16. */
     size_t pair_distance;
     bool by_groups; /* never drop much of one of the set's `groups` as wild; the t-test sets it */
+    bool drop_all_wild; /* however many they are; lr_attack() tries it where some were kept */
 } lr_signal_options;
 
 /* What was done. Traces are numbered as in the original set. */

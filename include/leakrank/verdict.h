@@ -54,6 +54,9 @@ lr_sentence lr_contradiction_warning(const char *suspects, const char *places);
 /* Whether a key drawn at random would seldom rank as low. */
 bool lr_beats_chance(double log2_rank, double key_bits);
 
+/* The log2 rank that shows a leak beyond doubt, and so vouches for the key, target and texts. */
+double lr_rank_beyond_luck(double key_bits);
+
 /* A line for under a verdict that rests on ties, which would otherwise read as a successful attack.
  */
 lr_sentence lr_tie_note(const lr_rank_bounds *rank);
@@ -71,6 +74,9 @@ lr_index_list lr_attack_contradicted(const lr_attack_result *attack);
 
 /* Whether the key is known, no attack ranks it better than chance, and none favours another. */
 bool lr_attack_found_nothing(const lr_attack_result *attack);
+
+/* The lowest upper bound of any distinguisher; infinite without a key. */
+double lr_attack_sure_bits(const lr_attack_result *attack);
 
 /* Higher is stronger. Without a key, the margins have to tell. */
 double lr_attack_strength(const lr_attack_result *attack, const lr_distinguisher_result *result);

@@ -22,6 +22,7 @@ def open_set(
     raw: str | None,
     length: int,
     signed: bool | None,
+    in_order: bool,
     resources: Resources,
     /,
 ) -> OpenedSet: ...

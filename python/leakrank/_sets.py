@@ -61,6 +61,7 @@ def open_set(
     raw: DTypeLike | None = None,
     length: int = 0,
     signed: bool | None = None,
+    in_order: bool = False,
     threads: int = 0,
     memory: int = 0,
 ) -> TraceSet:
@@ -68,7 +69,8 @@ def open_set(
 
     A path may be "FILE:NAME". `groups=True` looks for a t-test's groups inside the set. `raw` is
     the NumPy type of headerless files, and `length` their samples a trace. `signed` is for the
-    8-bit samples of .trs.
+    8-bit samples of .trs, or confirms the sign of `raw`. `in_order` says that the texts follow the
+    sorted files, although those are no unbroken series.
     """
     if length and raw is None:
         raise ValueError("length needs raw")
@@ -85,6 +87,7 @@ def open_set(
         None if raw_type is None else raw_type.name,
         length,
         None if signed is None else bool(signed),
+        in_order,
         (threads, memory),
     )
     return TraceSet(**_arrays_of(opened), warnings=give_notes(opened[2]))

@@ -177,14 +177,15 @@ static PyObject *open_set(PyObject *Py_UNUSED(module), PyObject *arguments)
     library_call call = {0};
     lr_set_paths paths = {0};
     PyObject *files, *raw, *is_signed;
-    int wants_groups;
-    if (!PyArg_ParseTuple(arguments, "O!O&O&O&pOO&OO&", &PyList_Type, &files, to_path,
+    int wants_groups, in_order;
+    if (!PyArg_ParseTuple(arguments, "O!O&O&O&pOO&OpO&", &PyList_Type, &files, to_path,
                           &paths.plaintexts, to_path, &paths.ciphertexts, to_path, &paths.groups,
                           &wants_groups, &raw, to_size, &paths.options.raw_length, &is_signed,
-                          to_resources, &call.resources)) {
+                          &in_order, to_resources, &call.resources)) {
         return NULL;
     }
     paths.wants_groups = wants_groups;
+    paths.options.in_order = in_order;
     paths.options.raw = raw != Py_None;
     if (is_signed != Py_None) {
         paths.options.sign = is_signed == Py_True ? LR_SIGNED : LR_UNSIGNED;

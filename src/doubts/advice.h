@@ -17,4 +17,8 @@ static inline lr_phrase lr_spell_option(lr_spelling spelling, const char *name, 
     return option;
 }
 
+/* lr_attack_sure_bits() of an attack without its profile, curve and timelines. */
+lr_status lr_rank_under(const lr_set *set, const lr_target *target, lr_attack_options options,
+                        const lr_resources *resources, double *bits, lr_error *error);
+
 #endif

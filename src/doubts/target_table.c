@@ -5,20 +5,6 @@
 
 #include <math.h>
 
-static lr_status rank_under(const lr_set *set, const lr_target *target, lr_attack_options options,
-                            const lr_resources *resources, double *bits, lr_error *error)
-{
-    options.distinguishers = "cpa";
-    options.profile = NULL;
-    options.poi = options.curve_points = 0;
-    options.keep_timelines = false;
-    lr_attack_result result;
-    LR_TRY(lr_attack(set, target, &options, resources, &result, error));
-    *bits = result.results->rank.log2_upper;
-    lr_attack_result_free(&result);
-    return LR_OK;
-}
-
 static lr_sentence advise(lr_table_reading reading, double bits, lr_spelling spelling)
 {
     lr_sentence warning = {
@@ -44,6 +30,8 @@ lr_status lr_target_doubt(const lr_set *set, const lr_target *target,
     if (target->step || !attack->ranked) {
         return LR_OK;
     }
+    lr_attack_options by_cpa = *options;
+    by_cpa.distinguishers = "cpa";
     double lowest = attack->results[attack->verdict].rank.log2_best_case -
                     fmin(LR_FAR_LOWER_BITS, attack->key_bits / 2.0);
     for (size_t i = 0; lowest > 0 && i < sizeof readings / sizeof *readings; i++) {
@@ -51,7 +39,7 @@ lr_status lr_target_doubt(const lr_set *set, const lr_target *target,
         LR_TRY(lr_target_reread(target, readings[i], &other, error));
         double bits = INFINITY;
         lr_status status =
-            other ? rank_under(set, other, *options, resources, &bits, error) : LR_OK;
+            other ? lr_rank_under(set, other, by_cpa, resources, &bits, error) : LR_OK;
         lr_target_free(other);
         LR_TRY(status);
         if (bits < lowest) {

@@ -4,10 +4,12 @@
 #include "base/list.h"
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "base/team.h"
 #include "evaluate/curve.h"
 #include "evaluate/verdict.h"
 #include "stats/scorer.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 lr_attack_options lr_attack_defaults(void)
@@ -109,9 +111,9 @@ static lr_status run_without_dead(const signals *open, const lr_target *target,
     return LR_OK;
 }
 
-static lr_status attack_once(const lr_set *set, const lr_target *target,
-                             const lr_attack_options *options, const lr_resources *resources,
-                             lr_attack_result *result, lr_error *error)
+static lr_status attack_as_asked(const lr_set *set, const lr_target *target,
+                                 const lr_attack_options *options, const lr_resources *resources,
+                                 lr_attack_result *result, lr_error *error)
 {
     *result = (lr_attack_result){0};
     lr_selection selection;
@@ -125,6 +127,45 @@ static lr_status attack_once(const lr_set *set, const lr_target *target,
     }
     lr_signal_close(open.profile);
     lr_signal_close(open.attacked);
+    return status;
+}
+
+/* Lower is stronger. Without a key, the margins have to tell. */
+static double weakness(const lr_attack_result *attack)
+{
+    const lr_distinguisher_result *result = &attack->results[attack->verdict];
+    double margins = 0;
+    for (size_t i = 0; i < result->scores.subkeys; i++) {
+        margins += result->subkeys[i].margin;
+    }
+    return result->all_tie ? INFINITY : attack->ranked ? result->rank.log2_best_case : -margins;
+}
+
+/* Many far traces may be glitches that drown the leak, or the leak itself. An attacker would try
+ * with them and without. */
+static lr_status attack_once(const lr_set *set, const lr_target *target,
+                             const lr_attack_options *options, const lr_resources *resources,
+                             lr_attack_result *result, lr_error *error)
+{
+    LR_TRY(attack_as_asked(set, target, options, resources, result, error));
+    if (!result->signal.outlying.count && !result->profile_signal.outlying.count) {
+        return LR_OK;
+    }
+    lr_attack_options strict = *options;
+    strict.signal.drop_all_wild = true;
+    lr_attack_result other;
+    lr_status status = attack_as_asked(set, target, &strict, resources, &other, error);
+    bool stronger =
+        status == LR_OK &&
+        (other.ranked == result->ranked ? weakness(&other) < weakness(result) : other.ranked);
+    status =
+        status == LR_OK ? lr_team_broadcast(resources, &stronger, sizeof stronger, error) : status;
+    if (stronger) {
+        lr_attack_result_free(result);
+        *result = other;
+    } else {
+        lr_attack_result_free(&other);
+    }
     return status;
 }
 

@@ -9,8 +9,6 @@
 
 #define DIGITS "0123456789"
 
-enum { SHORTEST_HEX_FIELD = 8 };
-
 static bool is_among(const char *word, const char *spaced_words)
 {
     char spaced[NAME_MAX + 3];
@@ -42,7 +40,7 @@ static void find_pattern(const char *name, const char *stem_end, char *pattern)
     const char *at = name;
     while (at < stem_end) {
         size_t hex = lr_min(strspn(at, DIGITS "abcdef"), (size_t)(stem_end - at));
-        size_t field = hex >= SHORTEST_HEX_FIELD ? hex : strspn(at, DIGITS);
+        size_t field = hex >= LR_SHORTEST_HEX_FIELD ? hex : strspn(at, DIGITS);
         if (field == 0 || (field == 1 && is_channel(name, at))) {
             *pattern++ = *at++;
         } else {

@@ -6,6 +6,9 @@
 
 #include <limits.h>
 
+/* So many hex digits are a number, and not a word. */
+enum { LR_SHORTEST_HEX_FIELD = 8 };
+
 /* The examples are those of "Board_Plaintexts_007.npy". */
 typedef struct {
     bool is_document; /* notes, a picture, a script */

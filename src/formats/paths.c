@@ -104,6 +104,73 @@ void lr_paths_sort(lr_paths *paths)
     }
 }
 
+/* How many characters all the paths start with, and then how many of the rest they all end with. */
+static void find_common_ends(const lr_paths *paths, size_t *head, size_t *tail)
+{
+    const char *first = paths->items[0];
+    size_t first_length = strlen(first), shortest = first_length;
+    *head = *tail = first_length;
+    for (size_t i = 1; i < paths->count; i++) {
+        const char *path = paths->items[i];
+        size_t length = strlen(path), start = 0, end = 0;
+        shortest = lr_min(shortest, length);
+        while (start < *head && path[start] == first[start]) {
+            start++;
+        }
+        while (end < lr_min(*tail, length) &&
+               path[length - 1 - end] == first[first_length - 1 - end]) {
+            end++;
+        }
+        *head = start;
+        *tail = end;
+    }
+    *tail = lr_min(*tail, shortest - *head);
+}
+
+/* False unless the paths differ only in a hex number, which ends in a digit in some and in a letter
+ * in others: ch_a and ch_b do not count. */
+static bool read_hex_numbers(const lr_paths *paths, uint64_t *numbers, uint64_t *least)
+{
+    enum { LONGEST = 15 };
+    size_t head, tail, letters = 0;
+    find_common_ends(paths, &head, &tail);
+    *least = UINT64_MAX;
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *field = paths->items[i] + head;
+        size_t length = strlen(field) - tail;
+        if (length == 0 || length > LONGEST || strspn(field, LR_HEX_DIGITS) < length) {
+            return false;
+        }
+        char digits[LONGEST + 1];
+        snprintf(digits, sizeof digits, "%.*s", (int)length, field);
+        numbers[i] = strtoull(digits, NULL, 16);
+        *least = lr_min(*least, numbers[i]);
+        letters += numbers[i] % 16 > 9;
+    }
+    return letters > 0 && letters < paths->count;
+}
+
+lr_status lr_paths_sort_as_hex(lr_paths *paths, bool *sorted, lr_error *error)
+{
+    uint64_t least, *numbers = calloc(paths->count, sizeof *numbers);
+    char **order = calloc(paths->count, sizeof *order);
+    lr_status status = numbers && order ? LR_OK : LR_OUT_OF_MEMORY(error);
+    *sorted = status == LR_OK && read_hex_numbers(paths, numbers, &least);
+    for (size_t i = 0; *sorted && i < paths->count; i++) {
+        uint64_t place = numbers[i] - least;
+        *sorted = place < paths->count && !order[place];
+        if (*sorted) {
+            order[place] = paths->items[i];
+        }
+    }
+    if (*sorted) {
+        memcpy(paths->items, order, paths->count * sizeof *order);
+    }
+    free(order);
+    free(numbers);
+    return status;
+}
+
 static bool have_same_numbers(const char *a, const char *b)
 {
     for (;;) {

@@ -20,6 +20,12 @@ lr_status lr_paths_add_folder(lr_paths *paths, const char *folder, lr_error *err
 /* Natural order: t.2 comes before t.10, and letter case matters last. */
 void lr_paths_sort(lr_paths *paths);
 
+#define LR_HEX_DIGITS "0123456789abcdefABCDEF"
+
+/* Sorts paths, of which there is at least one, if they count in hex without a gap: t9, ta ... t10.
+ */
+lr_status lr_paths_sort_as_hex(lr_paths *paths, bool *sorted, lr_error *error);
+
 /* False for run1/monday.npy and run1/friday.npy. */
 bool lr_paths_differ_in_numbers(const lr_paths *paths);
 

@@ -1,8 +1,6 @@
 /* Files without a header: traces as the options describe them, or the bytes of texts and keys. */
 #include "base/sizes.h"
 #include "formats/container.h"
-#include "formats/notes.h"
-#include "formats/sign.h"
 #include "formats/strided.h"
 
 enum { TEXT_BYTES = 16 };
@@ -45,33 +43,13 @@ static lr_status list(lr_container *container, lr_error *error)
     return lr_container_add(container, "", (lr_shape){2, {layout.rows, layout.columns}}, 0, error);
 }
 
-static lr_status doubt_sign(const lr_container *container, lr_source *samples, lr_error *error)
-{
-    bool wrong = false;
-    if (container->notes && container->role == LR_TRACES && lr_type_size(samples->type) == 1) {
-        LR_TRY(lr_sign_seems_wrong(samples, &wrong, error));
-    }
-    if (wrong) {
-        lr_notes_add(container->notes, true,
-                     "%s: as %s its samples wrap around, which hides leakage; try --raw %s",
-                     samples->name, lr_type_name(samples->type),
-                     samples->type == LR_I8 ? "u8" : "i8");
-    }
-    return LR_OK;
-}
-
 static lr_status open_array(const lr_container *container, const lr_array *array,
                             lr_source **source, lr_error *error)
 {
     (void)array;
     lr_layout layout;
     LR_TRY(find_layout(container, &layout, error));
-    LR_TRY(lr_strided_open(&container->file, layout, source, error));
-    lr_status status = doubt_sign(container, *source, error);
-    if (status != LR_OK) {
-        lr_source_close(*source);
-    }
-    return status;
+    return lr_strided_open(&container->file, layout, source, error);
 }
 
 const lr_format lr_raw_format = {"raw", recognises, list, open_array, NULL};

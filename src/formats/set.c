@@ -4,6 +4,7 @@
 #include "formats/notes.h"
 #include "formats/series.h"
 #include "formats/set_files.h"
+#include "formats/sign.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -128,8 +129,8 @@ static lr_status open_group(file_group *group, lr_set_part *whole, lr_error *err
     } else {
         lr_notes_add(set->request.notes, false, "joined %zu files in this order: %s", traces->count,
                      lr_paths_format(traces).text);
-        if (texts_span_files(group)) {
-            lr_set_files_doubt_order(&group->files, set->request.notes);
+        if (texts_span_files(group) && !set->request.options.in_order) {
+            LR_TRY(lr_set_files_check_order(&group->files, error));
         }
         LR_TRY(lr_series_open(traces, group->name, set->request, open_part, group, &set->kept,
                               whole, error));
@@ -156,6 +157,27 @@ static lr_status open_operands(opening *set, const lr_set_paths *paths, lr_set_p
     return status;
 }
 
+/* Of the whole set, since each file may hold only one trace. */
+static lr_status check_raw_sign(lr_read_options options, lr_source *traces, lr_error *error)
+{
+    bool is_unsigned = *lr_type_name(traces->type) == 'u', wraps = false;
+    if (options.sign == LR_SIGN_OF_FORMAT) {
+        LR_TRY(lr_sign_seems_wrong(traces, &wraps, error));
+    } else if (is_unsigned != (options.sign == LR_UNSIGNED)) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "--raw %s contradicts --%s",
+                       lr_type_name(traces->type), is_unsigned ? "signed" : "unsigned");
+    }
+    if (wraps) {
+        return LR_FAIL(
+            error, LR_BAD_INPUT,
+            "%s: as %s its samples wrap around, which hides leakage; try --raw %c%zu, or "
+            "add --%s if the type is right",
+            traces->name, lr_type_name(traces->type), is_unsigned ? 'i' : 'u',
+            8 * lr_type_size(traces->type), is_unsigned ? "unsigned" : "signed");
+    }
+    return LR_OK;
+}
+
 static lr_status open_whole(opening *set, const lr_set_paths *paths, lr_set_part *given,
                             lr_set_part *whole, lr_error *error)
 {
@@ -171,6 +193,9 @@ static lr_status open_whole(opening *set, const lr_set_paths *paths, lr_set_part
     }
     set->groups_given = paths->groups;
     LR_TRY(open_operands(set, paths, whole, error));
+    if (paths->options.raw) {
+        LR_TRY(check_raw_sign(paths->options, whole->of[LR_TRACES], error));
+    }
     for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         if (given->of[role]) {
             whole->of[role] = given->of[role];

@@ -1,8 +1,10 @@
 #include "formats/set_files.h"
 
+#include "base/sizes.h"
 #include "formats/file_name.h"
 #include "formats/notes.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -196,7 +198,10 @@ static lr_status choose_files(const char *folder, const lr_paths *entries, lr_se
         return LR_FAIL(error, LR_BAD_INPUT, "%s: the folder has no trace files%s%s", folder,
                        entries->count ? ", only " : "", lr_paths_format(entries).text);
     }
-    LR_TRY(choose_traces(folder, traces, others, error));
+    LR_TRY(lr_paths_sort_as_hex(traces, &files->in_hex, error));
+    if (!files->in_hex) {
+        LR_TRY(choose_traces(folder, traces, others, error));
+    }
     return choose_beside(files, others, error);
 }
 
@@ -256,6 +261,9 @@ lr_status lr_set_files_of_list(const char *const *paths, size_t count, lr_set_fi
     for (lr_role role = files->as_given ? LR_PLAINTEXTS : LR_TRACES; role <= LR_GROUPS; role++) {
         lr_paths_sort(&files->of[role]);
     }
+    if (!files->as_given) {
+        LR_TRY(lr_paths_sort_as_hex(&files->of[LR_TRACES], &files->in_hex, error));
+    }
     return lr_paths_check_distinct(&files->of[LR_TRACES], error);
 }
 
@@ -272,16 +280,36 @@ static size_t take_last_number(lr_file_name *name)
     return number;
 }
 
-void lr_set_files_doubt_order(const lr_set_files *files, lr_notes *notes)
+/* As in t_3fa9c107.bin, where a text or a hash names the file and sorting means nothing. */
+static bool differ_in_hex_field(const char *a, const char *b)
+{
+    size_t at = 0;
+    while (a[at] && a[at] == b[at]) {
+        at++;
+    }
+    size_t begin = at,
+           length = lr_min(strspn(a + at, LR_HEX_DIGITS), strspn(b + at, LR_HEX_DIGITS));
+    while (begin > 0 && isxdigit((unsigned char)a[begin - 1])) {
+        begin--;
+    }
+    bool by_letter = false;
+    for (size_t i = at; i < at + length; i++) {
+        by_letter |= a[i] != b[i] && (isalpha((unsigned char)a[i]) || isalpha((unsigned char)b[i]));
+    }
+    return by_letter && at + length - begin >= LR_SHORTEST_HEX_FIELD;
+}
+
+lr_status lr_set_files_check_order(const lr_set_files *files, lr_error *error)
 {
     const lr_paths *traces = &files->of[LR_TRACES];
     size_t misfit = 0, gap = 0, single_steps = 0;
-    for (size_t i = 1; i < traces->count && !files->as_given && !misfit; i++) {
+    for (size_t i = 1; i < traces->count && !files->as_given && !files->in_hex && !misfit; i++) {
         lr_file_name before, name;
         lr_file_name_parse(traces->items[i - 1], &before);
         lr_file_name_parse(traces->items[i], &name);
         size_t step = take_last_number(&name) - take_last_number(&before);
-        if (!has_pattern(&name, before.pattern)) {
+        if (!has_pattern(&name, before.pattern) ||
+            differ_in_hex_field(traces->items[i - 1], traces->items[i])) {
             misfit = i;
         } else if (strcmp(name.numbers, before.numbers) == 0) {
             single_steps += step == 1;
@@ -290,13 +318,14 @@ void lr_set_files_doubt_order(const lr_set_files *files, lr_notes *notes)
     }
     size_t at = misfit ? misfit : 2 * single_steps >= traces->count - 1 ? gap : 0;
     if (at) {
-        lr_notes_add(notes, true,
-                     "%s comes after %s, %s; check that the texts have this order, as wrongly "
-                     "paired texts make a device look safe",
-                     traces->items[at], traces->items[at - 1],
-                     misfit ? "though they are not of one numbered series"
-                            : "with a gap in the numbers");
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "%s comes after %s, %s, so the texts may meet the wrong traces; if they do "
+                       "follow this order, give --in-order",
+                       traces->items[at], traces->items[at - 1],
+                       misfit ? "though they are not of one numbered series"
+                              : "with a gap in the numbers");
     }
+    return LR_OK;
 }
 
 lr_pairing lr_set_files_pairing(const lr_set_files *files, lr_role role)

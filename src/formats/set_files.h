@@ -9,6 +9,7 @@
 typedef struct {
     lr_paths of[LR_SET_ROLES];
     bool as_given; /* the traces were listed, and have no numbers to sort by */
+    bool in_hex;   /* the traces are an unbroken series that counts in hex, and are sorted so */
 } lr_set_files;
 
 /* Both start from all zeros, and leave `files` to be freed even on failure. */
@@ -26,8 +27,8 @@ typedef enum {
 
 lr_pairing lr_set_files_pairing(const lr_set_files *files, lr_role role);
 
-/* Warns if the trace files are no series, or one with a gap. */
-void lr_set_files_doubt_order(const lr_set_files *files, lr_notes *notes);
+/* Refuses trace files that were sorted, but are no series or one with a gap. */
+lr_status lr_set_files_check_order(const lr_set_files *files, lr_error *error);
 
 void lr_set_files_free(lr_set_files *files);
 

@@ -3,7 +3,8 @@
 
 #include <leakrank/source.h>
 
-/* Whether 8-bit samples, of at least one row and column, look as if they had the other sign. */
+/* Whether samples, of at least one row and column, look like integers of up to 32 bits that have
+ * the other sign. */
 lr_status lr_sign_seems_wrong(lr_source *samples, bool *wrong, lr_error *error);
 
 #endif

@@ -6,7 +6,7 @@
 /* One key in 256 gains this by luck, and so does every key of which one byte is recovered. */
 enum { LUCKY_BITS = 8 };
 
-/* On a dozen coarsely quantised traces, a wrong guess can fit exactly and lead by any margin. */
+/* On a handful of traces, a wrong guess can fit almost exactly and lead by a wide margin. */
 enum { DECISIVE_TRACES = 20 };
 
 lr_sentence lr_contradiction_warning(const char *suspects, const char *places)
@@ -23,6 +23,11 @@ lr_sentence lr_contradiction_warning(const char *suspects, const char *places)
 bool lr_beats_chance(double log2_rank, double key_bits)
 {
     return log2_rank <= key_bits - fmin(LUCKY_BITS, key_bits / 2);
+}
+
+double lr_rank_beyond_luck(double key_bits)
+{
+    return key_bits - fmin(2 * LUCKY_BITS, key_bits / 2);
 }
 
 lr_sentence lr_tie_note(const lr_rank_bounds *rank)
@@ -79,6 +84,15 @@ bool lr_attack_found_nothing(const lr_attack_result *attack)
         nothing = !lr_beats_chance(attack->results[i].rank.log2_lower, attack->key_bits);
     }
     return nothing;
+}
+
+double lr_attack_sure_bits(const lr_attack_result *attack)
+{
+    double bits = INFINITY;
+    for (size_t i = 0; attack->ranked && i < attack->result_count; i++) {
+        bits = fmin(bits, attack->results[i].rank.log2_upper);
+    }
+    return bits;
 }
 
 double lr_attack_strength(const lr_attack_result *attack, const lr_distinguisher_result *result)

@@ -35,6 +35,10 @@ static lr_sentence ttest_warning(const lr_ttest_result *result)
             "t is exactly 0 at every sample, which noise does not give: the samples "
             "may be constant, or the groups the same traces"};
     }
+    if (result->signal.outlying.count && !lr_ttest_leaking_order(result)) {
+        return (lr_sentence){"the traces that lie far from the others swell the variance, and can "
+                             "hide a leak: find their cause, and measure again or leave them out"};
+    }
     return (lr_sentence){""};
 }
 

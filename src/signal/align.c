@@ -63,7 +63,9 @@ typedef struct {
     lr_range present;   /* where those lie, counted from the window's start at lag 0 */
     lr_correlator correlator;
     moments *reference_moments;
-    double *room; /* WORKER_ARRAYS of the correlator's size + 1, for each worker */
+    double *room;               /* WORKER_ARRAYS of the correlator's size + 1, for each worker */
+    bool probing;               /* then the results are numbered by probe, and not by row */
+    const int32_t *only_shifts; /* may be NULL */
     int32_t *shifts;
     float *matches;
     lr_resources resources;
@@ -101,6 +103,9 @@ static void choose_shift(const search *self, size_t row, const double *products,
     for (size_t lag = 0; lag < self->lags; lag++) {
         double match = correlation_at(self, lag, products[lag], trace);
         int32_t shift = (int32_t)lag - (int32_t)self->earliest;
+        if (self->only_shifts && shift != self->only_shifts[row]) {
+            continue;
+        }
         if (match > best + (abs(shift) < abs(chosen) ? -ROUNDING : ROUNDING)) {
             best = match;
             chosen = shift;
@@ -144,6 +149,31 @@ static lr_status match_chunk(void *user, lr_matrix chunk, size_t first_row, lr_e
     return lr_parallel(&self->resources, lr_divide_up(chunk.rows, 2), match_two, self, error);
 }
 
+/* Not checked, as the job may never need these samples. */
+static lr_status match_probes(void *user, lr_matrix chunk, size_t first_row, lr_error *error)
+{
+    (void)first_row;
+    search *self = user;
+    self->chunk = chunk;
+    lr_status status = match_two(self, 0, 0, error);
+    self->chunk_row += chunk.rows;
+    return status;
+}
+
+static lr_status read_probes(search *self, lr_error *error)
+{
+    size_t count = lr_range_length(self->rows);
+    size_t pairs = lr_min(LR_MOST_PROBES / 2, lr_divide_up(count, 2));
+    for (size_t i = 0; i < pairs; i++) {
+        lr_range part = lr_even_part(count, pairs, i);
+        lr_range rows = {self->rows.begin + part.begin,
+                         self->rows.begin + lr_min(part.begin + 2, part.end)};
+        LR_TRY(lr_read_chunks(self->traces, rows, self->columns, 2, &self->resources, match_probes,
+                              self, error));
+    }
+    return LR_OK;
+}
+
 static lr_status match_all(search *self, lr_error *error)
 {
     size_t size = (size_t)1 << lr_bit_length(lr_max(3, self->lags + self->length - 2));
@@ -165,6 +195,9 @@ static lr_status match_all(search *self, lr_error *error)
         return LR_OUT_OF_MEMORY(error);
     }
     accumulate(self->reference->values, self->length, self->reference_moments);
+    if (self->probing) {
+        return read_probes(self, error);
+    }
     /* An even number, so that the same traces share a transform with any number of threads. */
     size_t pairs = lr_max(workers, lr_chunk_rows(self->traces, lr_range_length(self->columns)));
     return lr_read_chunks(self->traces, self->own, self->columns, 2 * pairs, NULL, match_chunk,
@@ -185,22 +218,43 @@ static float median_of(float *values, size_t count)
 /* Fisher's z, on which correlations scatter about normally. */
 static float fisher(float match)
 {
-    return (float)atanh(fmax(fmin(match, CLOSEST_MATCH), -CLOSEST_MATCH));
+    return isfinite(match) ? (float)atanh(fmax(fmin(match, CLOSEST_MATCH), -CLOSEST_MATCH))
+                           : -INFINITY;
 }
 
-static lr_status reject_outliers(const search *self, float *scratch, double *match, lr_error *error)
+static lr_match_norm find_norm(const search *self, size_t rows, float *scratch)
 {
-    size_t rows = lr_range_length(self->rows), count = 0;
+    size_t count = 0;
     for (size_t row = 0; row < rows; row++) {
         if (isfinite(self->matches[row])) {
             scratch[count++] = self->matches[row];
         }
     }
-    *match = count ? fmin(median_of(scratch, count), 1) : 0;
-    float median = fisher((float)*match);
-    /* The best of this many tries at white noise seldom passes this. */
-    double chance = sqrt(2 * log((double)self->lags) / (double)self->length);
-    if (median <= chance) {
+    lr_match_norm norm = {.median = count ? fmin(median_of(scratch, count), 1) : 0};
+    float median = fisher((float)norm.median);
+    /* The best of this many tries at white noise seldom passes this, over the root of the length.
+     */
+    double tries = sqrt(2 * log((double)self->lags));
+    size_t shortest = lr_min(lr_range_length(overlap_at(self, 0)),
+                             lr_range_length(overlap_at(self, self->lags - 1)));
+    norm.beats_chance = median > tries / sqrt((double)self->length);
+    norm.chance = tries / sqrt((double)shortest);
+    for (size_t i = 0; i < count; i++) {
+        scratch[i] = fabsf(fisher(scratch[i]) - median);
+    }
+    /* Far outside the others' scatter, and also much worse: 1 - r doubles, or a weak z halves. */
+    double deviation = count ? 1.4826 * median_of(scratch, count) : 0;
+    norm.much = fmin(M_LN2, median) / 2;
+    norm.least = median - fmax(4 * deviation, norm.much);
+    return norm;
+}
+
+static lr_status reject_outliers(const search *self, float *scratch, double *match, lr_error *error)
+{
+    size_t rows = lr_range_length(self->rows);
+    lr_match_norm norm = find_norm(self, rows, scratch);
+    *match = norm.median;
+    if (!norm.beats_chance) {
         return LR_FAIL(error, LR_BAD_INPUT,
                        "%s: most traces match samples %zu:%zu of trace %zu of %s no better than by "
                        "chance (correlation %.2f): align on a clearer or longer window, allow a "
@@ -209,14 +263,8 @@ static lr_status reject_outliers(const search *self, float *scratch, double *mat
                        self->reference->window.end, self->reference->row, self->reference->name,
                        *match);
     }
-    for (size_t i = 0; i < count; i++) {
-        scratch[i] = fabsf(fisher(scratch[i]) - median);
-    }
-    /* Far outside the others' scatter, and also much worse: 1 - r doubles, or a weak z halves. */
-    double deviation = 1.4826 * median_of(scratch, count);
-    double least = median - fmax(4 * deviation, fmin(M_LN2, median) / 2);
     for (size_t row = 0; row < rows; row++) {
-        if (!isfinite(self->matches[row]) || fisher(self->matches[row]) < least) {
+        if (fisher(self->matches[row]) < norm.least) {
             self->shifts[row] = LR_UNMATCHED;
         }
     }
@@ -247,34 +295,63 @@ static lr_status find_shifts(search *self, double *match, lr_error *error)
     return lr_team_broadcast(resources, self->shifts, count * sizeof *self->shifts, error);
 }
 
-lr_status lr_align(lr_source *traces, lr_range rows, const lr_alignment_reference *reference,
-                   size_t max_shift, const lr_resources *resources, int32_t *shifts, double *match,
+static search plan_search(const lr_alignment *job, size_t max_shift)
+{
+    lr_range window = job->reference->window;
+    size_t length = lr_range_length(window), samples = job->traces->columns;
+    size_t earliest = lr_min(max_shift, window.begin + length / 2);
+    size_t latest = lr_min(max_shift, samples - window.end + length / 2);
+    lr_range columns = {window.begin - lr_min(earliest, window.begin),
+                        lr_min(window.end + latest, samples)};
+    size_t missing = earliest - (window.begin - columns.begin);
+    return (search){.traces = job->traces,
+                    .reference = job->reference,
+                    .rows = job->rows,
+                    .own = share_pairs(job->resources, job->rows),
+                    .length = length,
+                    .earliest = earliest,
+                    .lags = earliest + latest + 1,
+                    .columns = columns,
+                    .present = {missing, missing + lr_range_length(columns)},
+                    .resources = job->resources ? *job->resources : (lr_resources){0}};
+}
+
+static void end_search(search *self)
+{
+    lr_correlator_free(&self->correlator);
+    free(self->reference_moments);
+    free(self->room);
+}
+
+lr_status lr_align(const lr_alignment *job, size_t max_shift, int32_t *shifts, double *match,
                    lr_error *error)
 {
-    lr_range window = reference->window;
-    size_t length = lr_range_length(window), count = lr_range_length(rows);
-    size_t earliest = lr_min(max_shift, window.begin + length / 2);
-    size_t latest = lr_min(max_shift, traces->columns - window.end + length / 2);
-    lr_range columns = {window.begin - lr_min(earliest, window.begin),
-                        lr_min(window.end + latest, traces->columns)};
-    size_t missing = earliest - (window.begin - columns.begin);
-    search self = {.traces = traces,
-                   .reference = reference,
-                   .rows = rows,
-                   .own = share_pairs(resources, rows),
-                   .length = length,
-                   .earliest = earliest,
-                   .lags = earliest + latest + 1,
-                   .columns = columns,
-                   .present = {missing, missing + lr_range_length(columns)},
-                   .matches = lr_allocate_zeroed(count, 2 * sizeof(float)),
-                   .resources = resources ? *resources : (lr_resources){0}};
+    search self = plan_search(job, max_shift);
     self.shifts = shifts;
+    self.matches = lr_allocate_zeroed(lr_range_length(job->rows), 2 * sizeof(float));
     lr_status status = self.matches ? find_shifts(&self, match, error) : LR_OUT_OF_MEMORY(error);
-    lr_correlator_free(&self.correlator);
-    free(self.reference_moments);
-    free(self.room);
+    end_search(&self);
     free(self.matches);
+    return status;
+}
+
+lr_status lr_align_probes(const lr_alignment *job, size_t max_shift, const int32_t *only_shifts,
+                          lr_probes *probes, lr_error *error)
+{
+    search self = plan_search(job, max_shift);
+    self.probing = true;
+    self.resources.threads = 1;
+    self.only_shifts = only_shifts;
+    self.shifts = probes->shifts;
+    self.matches = probes->z;
+    lr_status status = match_all(&self, error);
+    end_search(&self);
+    float scratch[LR_MOST_PROBES];
+    probes->count = self.chunk_row;
+    probes->norm = find_norm(&self, probes->count, scratch);
+    for (size_t i = 0; i < probes->count; i++) {
+        probes->z[i] = fisher(probes->z[i]);
+    }
     return status;
 }
 

@@ -14,8 +14,10 @@
 #include "signal/dead.h"
 #include "signal/pick.h"
 #include "signal/products.h"
+#include "signal/reach.h"
 #include "signal/wild.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,7 +28,7 @@ struct lr_signal {
     bool settled; /* the dead and wild traces are known */
     lr_screen screen;
     lr_watch watch;
-    lr_alignment_reference reference;
+    lr_alignment_reference reference, context;
     int32_t *shifts; /* for each of `rows`; NULL without alignment */
     double *means;   /* for each column, over the aligned traces that have it */
     lr_kept_rows kept;
@@ -53,9 +55,6 @@ static lr_status settle_alignment(const lr_source *traces, lr_signal_options *op
     if (lr_range_length(options->align) < SHORTEST_WINDOW) {
         return LR_FAIL(error, LR_BAD_ARGUMENT, "--align needs a window of at least %d samples",
                        SHORTEST_WINDOW);
-    }
-    if (options->max_shift == LR_AUTOMATIC) {
-        options->max_shift = lr_range_length(options->align) / 2;
     }
     return LR_OK;
 }
@@ -148,11 +147,12 @@ static void pick_rows(lr_signal *self)
     self->view.traces = (lr_range){0, self->kept.count};
 }
 
-/* A small group may really differ and yet be under one in a hundred of all. */
-static lr_status spare_groups(const lr_signal *self, bool *drop, lr_error *error)
+/* Wild traces may be what makes a group differ: if they are much of it, or if they are many and
+ * one group has two standard errors more than its share. */
+static lr_status weigh_groups(const lr_signal *self, bool few, bool *drop, lr_error *error)
 {
     enum { BLOCK = 4096 };
-    size_t sizes[2] = {0}, wild[2] = {0};
+    double sizes[2] = {0}, wild[2] = {0};
     for (size_t row = self->rows.begin; row < self->rows.end; row += BLOCK) {
         uint8_t labels[BLOCK];
         lr_range part = {row, lr_min(row + BLOCK, self->rows.end)};
@@ -162,20 +162,28 @@ static lr_status spare_groups(const lr_signal *self, bool *drop, lr_error *error
             wild[labels[i] != 0] += self->watch.states[row - self->rows.begin + i] == LR_ROW_WILD;
         }
     }
-    *drop = wild[0] <= lr_max(1, sizes[0] / 10) && wild[1] <= lr_max(1, sizes[1] / 10);
+    double share = sizes[0] / (sizes[0] + sizes[1]), all = wild[0] + wild[1];
+    double excess = wild[0] - share * all;
+    *drop = wild[0] <= fmax(1, sizes[0] / 10) && wild[1] <= fmax(1, sizes[1] / 10) &&
+            (few || excess * excess <= 4 * all * share * (1 - share));
     return LR_OK;
 }
 
-/* More than one in a hundred may be a group that really differs. */
+/* More than one in a hundred may be a class that really differs. */
 static lr_status settle_wild(lr_signal *self, const lr_resources *resources, bool *drop,
                              lr_error *error)
 {
-    size_t wild;
+    const lr_signal_options *options = &self->view.facts.options;
+    size_t wild, count = lr_range_length(self->rows);
     LR_TRY(lr_screen_settle(&self->screen, self->watch.states, resources, &wild, error));
-    *drop = wild > 0 && wild <= lr_max(1, lr_range_length(self->rows) / 100);
+    if (wild == 0 || options->drop_all_wild) {
+        *drop = wild > 0;
+        return LR_OK;
+    }
+    *drop = wild <= lr_max(1, count / 100);
     const lr_source *groups = self->original.groups;
-    if (*drop && self->view.facts.options.by_groups && groups && groups->columns == 1) {
-        LR_TRY(spare_groups(self, drop, error));
+    if (options->by_groups && groups && groups->columns == 1) {
+        LR_TRY(weigh_groups(self, *drop, drop, error));
     }
     return *drop ? lr_watch_finds_noise(&self->watch, resources, drop, error) : LR_OK;
 }
@@ -217,6 +225,27 @@ static lr_status measure_means(lr_signal *self, lr_range columns, const lr_resou
                            resources, self->means + columns.begin, error);
 }
 
+static lr_status find_shifts(lr_signal *self, const lr_signal *like, const lr_resources *resources,
+                             lr_error *error)
+{
+    lr_source *traces = self->original.traces;
+    lr_signal_options *options = &self->view.facts.options;
+    if (!like) {
+        LR_TRY(lr_alignment_reference_read(traces, self->rows.begin, options->align,
+                                           &self->reference, error));
+        LR_TRY(lr_reach_read_context(traces, &self->reference, &self->context, error));
+    }
+    lr_alignment job = {traces, self->rows, like ? &like->reference : &self->reference, resources};
+    lr_range window = job.reference->window;
+    LR_TRY(lr_range_resolve(traces->name, "samples", traces->columns, &window, error));
+    bool chosen = options->max_shift != LR_AUTOMATIC;
+    options->max_shift = chosen ? options->max_shift : lr_range_length(window) / 2;
+    LR_TRY(lr_reach_settle(&job, like ? &like->context : &self->context, chosen,
+                           &options->max_shift, error));
+    job.traces = &self->watch.source;
+    return lr_align(&job, options->max_shift, self->shifts, &self->view.facts.match, error);
+}
+
 static lr_status align(lr_signal *self, const lr_signal *like, const lr_resources *resources,
                        lr_error *error)
 {
@@ -228,15 +257,7 @@ static lr_status align(lr_signal *self, const lr_signal *like, const lr_resource
     if (!self->shifts) {
         return LR_OUT_OF_MEMORY(error);
     }
-    if (!like) {
-        LR_TRY(lr_alignment_reference_read(self->original.traces, self->rows.begin,
-                                           facts->options.align, &self->reference, error));
-    }
-    const lr_alignment_reference *reference = like ? &like->reference : &self->reference;
-    lr_range window = reference->window;
-    LR_TRY(lr_range_resolve(self->original.traces->name, "samples", columns, &window, error));
-    LR_TRY(lr_align(&self->watch.source, self->rows, reference, facts->options.max_shift, resources,
-                    self->shifts, &facts->match, error));
+    LR_TRY(find_shifts(self, like, resources, error));
     bool changed;
     LR_TRY(lr_signal_drop_dead(self, resources, &changed, error));
     /* A missing sample takes the others' mean, which adds nothing to any covariance. */
@@ -371,6 +392,7 @@ void lr_signal_close(lr_signal *signal)
         free(signal->screen.marks);
         free(signal->watch.states);
         free(signal->reference.values);
+        free(signal->context.values);
         free(signal->shifts);
         free(signal->means);
         free(signal->kept.kept);

@@ -81,8 +81,8 @@ static void finish(const lr_target *target, const lr_scoring *settings, size_t t
     for (size_t i = 0; i < peaks->subkeys * peaks->guesses; i++) {
         double square = fmin(peaks->log_likelihood[i], 1);
         peaks->statistic[i] = square > 0 ? copysign(sqrt(square), peaks->statistic[i]) : 0;
-        peaks->log_likelihood[i] = lr_fit_log_likelihood(square, (double)traces);
     }
+    lr_fit_log_likelihoods(peaks, (double)traces);
 }
 
 const lr_scorer lr_cpa_scorer = {&lr_sums_kind, offer, finish};

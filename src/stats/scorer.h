@@ -30,12 +30,9 @@ lr_status lr_lra_check_degree(unsigned degree, lr_error *error);
 bool lr_lra_is_saturated(const lr_target *target, unsigned degree, size_t traces);
 bool lr_window_is_saturated(size_t window, size_t traces);
 
-/* Of a least-squares fit that explains this share of the variation. A perfect fit stays finite:
- * rounding leaves the share uncertain by more than 2^-40. */
-static inline double lr_fit_log_likelihood(double share, double freedom)
-{
-    return -0.5 * freedom * log1p(-fmin(share, 1 - 0x1p-40));
-}
+/* Turns peaks that are the shares of the variation that least-squares fits explain into
+ * log-likelihoods. An exact fit comes first, with a bounded lead. */
+void lr_fit_log_likelihoods(lr_scores *peaks, double freedom);
 
 static inline double lr_log_sum_exp(double a, double b)
 {

@@ -169,11 +169,9 @@ static void finish(const lr_target *target, const lr_scoring *settings, size_t t
     lr_peaks_restore_ties(peaks, 1e-9 / (double)traces);
     for (size_t i = 0; i < peaks->subkeys * peaks->guesses; i++) {
         peaks->statistic[i] = fmin(peaks->log_likelihood[i], 1);
-        peaks->log_likelihood[i] =
-            saturated
-                ? 0
-                : lr_fit_log_likelihood(peaks->statistic[i], (double)(traces - settings->window));
+        peaks->log_likelihood[i] = saturated ? 0 : peaks->statistic[i];
     }
+    lr_fit_log_likelihoods(peaks, saturated ? 0 : (double)(traces - settings->window));
 }
 
 const lr_scorer lr_window_scorer = {&lr_sums_kind, offer, finish};

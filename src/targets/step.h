@@ -30,6 +30,9 @@ typedef struct {
     void (*join_key)(const uint8_t *subkeys, lr_key *key);
 } lr_step;
 
+/* NULL beyond the last. */
+const lr_step *lr_step_at(size_t index);
+
 /* NULL for the default. */
 lr_status lr_step_find(const char *name, const lr_step **step, lr_error *error);
 

@@ -11,6 +11,11 @@ static const lr_step *const steps[] = {
     &lr_des_first_round, &lr_des_first_round_distance, &lr_present_first_round,
 };
 
+const lr_step *lr_step_at(size_t index)
+{
+    return index < LR_COUNT_OF(steps) ? steps[index] : NULL;
+}
+
 lr_status lr_step_find(const char *name, const lr_step **step, lr_error *error)
 {
     char known[256] = "";

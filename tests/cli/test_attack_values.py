@@ -7,7 +7,7 @@ import pytest
 
 import oracle
 from aes import SBOX, WEIGHT
-from attacks import INSTRUCTION_SETS, assert_matches_oracle, attack, leaky_set, save_set
+from attacks import INSTRUCTION_SETS, KEY, assert_matches_oracle, attack, leaky_set, save_set
 
 TYPES = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
 LARGEST_INTEGER = 2**46  # beyond which a sample is refused
@@ -102,3 +102,17 @@ def test_unbalanced_texts(tmp_path):
     traces, texts = leaky_set(700, 2)
     texts[100:, 0] = 0x41
     assert_matches_oracle(tmp_path, (traces * 8).astype(np.int8), texts)
+
+
+def test_an_exact_fit_by_chance_does_not_inflate_the_rank(tmp_path):
+    """One more sample, which a wrong guess of one subkey fits exactly, costs only a few bits."""
+    leaks, texts = leaky_set(10, noise=0.3)
+    traces = np.round(leaks)
+    fitting = WEIGHT[SBOX[texts[:, :1] ^ KEY[0] ^ 1]]
+    ranks = []
+    for samples in (traces, np.hstack([traces, fitting]), np.hstack([traces, fitting]) / 7 + 3):
+        files = save_set(tmp_path, samples.astype(np.float32), texts)
+        results = attack(tmp_path, *files, "--key", KEY.hex(), using="cpa,joint").results
+        ranks.append([result["rank"]["log2_best_case"] for result in results])
+    assert results[0]["subkeys"][0]["best"] == KEY[0] ^ 1
+    assert np.max(ranks[1:]) < np.min(ranks[0]) + 12

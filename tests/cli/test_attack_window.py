@@ -121,7 +121,7 @@ def test_flat_traces_score_nothing_and_a_perfect_fit_stays_finite(tmp_path):
     flat = attack(tmp_path, *save_set(tmp_path, traces * 0 + 0.1, texts), using="window")
     assert not flat.likelihoods.any()
     perfect = attack(tmp_path, *save_set(tmp_path, traces, texts), using="window")
-    assert_allclose(perfect.likelihoods[0, 0, KEY[0]], (40 - 4) / 2 * 40 * np.log(2))
+    assert_allclose(perfect.likelihoods[0, 0, KEY[0]], (40 - 4) / 2 * np.log(24))
 
 
 @pytest.mark.parametrize("count", [3, 5])

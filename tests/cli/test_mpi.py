@@ -113,6 +113,11 @@ def test_ttest_is_identical_and_its_gate_sets_the_status(tmp_path):
     assert_same(tmp_path, [1, 2, 3], "ttest", *arguments, "--fail-on-leak", status=3)
 
 
+def test_the_gate_tries_other_set_ups_together(tmp_path):
+    arguments = [*save_keyed(tmp_path, *integer_set(600, 16)), "--with", "cpa", "--model", "bit:0"]
+    assert_same(tmp_path, [2], "attack", *arguments, "--require-bits", 20, status=3)
+
+
 def test_snr_is_identical(tmp_path):
     # Two ranks share these samples, and three the traces.
     assert_same(tmp_path, [2, 3], "snr", *save_keyed(tmp_path, *integer_set(3000, 130)))

@@ -214,3 +214,61 @@ def test_the_profile_is_prepared_in_the_same_way(tmp_path):
     assert outcome.report["profile_preprocessing"]["dead_traces"]["first"] == [470]
     assert outcome.results[0]["recovered"]
     assert [subkey["sample"] for subkey in outcome.results[0]["subkeys"]] == [*range(170, 186)]
+
+
+def test_too_small_a_shift_on_measured_jitter(data):
+    command = ["attack", data / "traces/cw-jitter/jittertime.cwp", "--with", "cpa", "--align"]
+    for limit in (10, 100, 200):
+        assert_refused(*command, "700:1500", "--max-shift", limit, naming=["too small"])
+    assert_refused(*command, "1000:1200", naming=["repeats", "--align 488:1712"])
+    for window in ("700:1500", "488:1712"):
+        report = run_json(*command, window)
+        assert (report["dropped"], report["results"][0]["recovered"]) == (0, True)
+
+
+def test_the_default_shift_grows_to_what_the_traces_need(tmp_path):
+    leaks, texts = leaky_set(301)
+    traces, aligned = jittered(leaks)
+    outcome = cpa(tmp_path, traces, texts, "--align", "100:120")
+    assert (outcome.report["alignment"]["max_shift"], outcome.report["dropped"]) == (40, 0)
+    assert_allclose(outcome.likelihoods, cpa(tmp_path, filled(aligned), texts).likelihoods, 1e-8)
+
+
+def test_smooth_traces_that_stop_at_the_limit(tmp_path):
+    random = np.random.default_rng(8)
+    shifts = np.append(0, random.integers(-60, 61, 99))
+    traces = np.exp(-(((np.arange(1200) - 600 - shifts[:, None]) / 120) ** 2))
+    traces += 0.1 * random.standard_normal(traces.shape)
+    command = ["attack", *save_set(tmp_path, traces, leaky_set(100)[1]), "--with", "cpa"]
+    assert_refused(*command, "--align", "200:1000", "--max-shift", 20, naming=["too small"])
+    assert run_json(*command, "--align", "200:1000", "--max-shift", 70)["dropped"] == 0
+
+
+@pytest.mark.parametrize("noise", [0.1, 1])
+def test_random_delays_around_the_window_are_no_fault(tmp_path, noise):
+    random = np.random.default_rng(9)
+    parts = np.split(random.standard_normal(1500), [700, 800])
+    delays = random.integers(-20, 21, (100, 2))
+    delays[0] = 0
+    traces = np.array(
+        [
+            np.r_[parts[0], [0] * (20 + a), parts[1], [0] * (20 + b), parts[2]][:1500]
+            for a, b in delays
+        ]
+    )
+    traces += noise * random.standard_normal(traces.shape)
+    report = cpa(tmp_path, traces, leaky_set(100)[1], "--align", "720:820").report
+    shifts = [report["alignment"][end] for end in ("least_shift", "greatest_shift")]
+    assert shifts == [delays[:, 0].min(), delays[:, 0].max()]
+
+
+def test_a_window_in_a_loop_does_not_spoil_clean_traces(data):
+    command = ["attack", data / "traces/cw-project", "--with", "cpa", "--align", "1300:1400"]
+    assert run_json(*command)["results"][0]["recovered"]
+    assert_refused(*command, "--max-shift", 200, naming=["repeats"])
+
+
+def test_noise_alone_asks_for_no_greater_shift(tmp_path):
+    run("simulate", "hw", "--traces", 200, "--noise", 2, "-o", tmp_path / "set.npz")
+    report = run_json("attack", tmp_path / "set.npz", "--align", "8:40", "--max-shift", 1)
+    assert report["results"][0]["recovered"]

@@ -68,7 +68,7 @@ def test_a_folder_of_raw_traces_among_strays(folder):
 
 @pytest.mark.parametrize("name", ["i8", "u8", "i16", "u16", "i32", "f32", "f64"])
 def test_one_raw_file(name):
-    traces = TRACES.astype(f"{name[0]}{int(name[1:]) // 8}")
+    traces = (abs(TRACES) if name[0] == "u" else TRACES).astype(f"{name[0]}{int(name[1:]) // 8}")
     traces.tofile("all.bin")
     found, _ = convert("all.bin", "--raw", name, "--length", 20)
     assert_array_equal(found["traces"], traces, strict=True)
@@ -299,7 +299,7 @@ def test_files_without_numbers_keep_their_order():
     found, said = convert(*(f"d/{name}" for name in names), "--plaintexts", "p.npy", "--quiet")
     assert_array_equal(found["traces"], TRACES)
     assert said == ""
-    assert "not of one numbered series" in convert("d", "--plaintexts", "p.npy", "--quiet")[1]
+    refused("d", "--plaintexts", "p.npy", naming=["not of one numbered series"])
     refused("d/mon.npy", "d/tue.npy", "./d/mon.npy", naming=["mon.npy", "twice"])
 
 
@@ -309,14 +309,44 @@ def test_a_gap_in_a_series_with_shared_texts(folder):
     np.save("d/plaintexts.npy", TEXTS[:12])
     assert convert("d", "--quiet")[1] == ""
     (folder / "trace_5.npy").rename(folder / "trace_12.npy")
-    assert "trace_6.npy comes after d/trace_4.npy, with a gap" in convert("d", "--quiet")[1]
+    refused("d", naming=["trace_6.npy comes after d/trace_4.npy, with a gap", "--in-order"])
+    found, _ = convert("d", "--in-order")
+    assert_array_equal(found["traces"], TRACES[[*range(5), *range(6, 12), 5]])
 
 
-@pytest.mark.parametrize(("right", "wrong", "middle"), [("u8", "i8", 128), ("i8", "u8", 0)])
-def test_raw_bytes_of_the_other_sign(right, wrong, middle):
-    (TRACES // 200 + middle).astype(np.uint8).tofile("all.bin")
-    assert convert("all.bin", "--raw", right, "--length", 20)[1] == ""
-    assert f"try --raw {right}" in convert("all.bin", "--raw", wrong, "--length", 20)[1]
+@pytest.mark.parametrize("name", ["t_{:x}.npy", "trace{:02X}.npy", "0x{:08x}.npy"])
+def test_a_series_that_counts_in_hex(folder, name):
+    for i, trace in enumerate(TRACES):
+        np.save(folder / name.format(i + 3), trace)
+    np.save("p.npy", TEXTS)
+    for operands in [folder], sorted(folder.iterdir()):
+        assert_array_equal(convert(*operands, "--plaintexts", "p.npy")[0]["traces"], TRACES)
+    (folder / name.format(5)).rename(folder / name.format(200))
+    refused(*sorted(folder.iterdir()), "--plaintexts", "p.npy", naming=["--in-order"])
+
+
+def test_files_named_by_their_texts_have_no_order():
+    for trace, text in zip(TRACES, TEXTS, strict=True):
+        np.save(f"d/t_{text.tobytes().hex()}.npy", trace)
+    np.save("p.npy", TEXTS)
+    refused("d", "--plaintexts", "p.npy", naming=["not of one numbered series"])
+
+
+@pytest.mark.parametrize("bits", [8, 16, 32])
+@pytest.mark.parametrize(("right", "wrong"), ["ui", "iu"])
+def test_raw_samples_of_the_other_sign(right, wrong, bits):
+    middle = 2 ** (bits - 1) if right == "u" else 0
+    samples = (TRACES.astype(np.int64) // 200 + middle).astype(f"{right}{bits // 8}")
+    samples.tofile("all.bin")
+    for i, trace in enumerate(samples):
+        trace.tofile(f"d/t.{i}")
+    word = {"i": "--signed", "u": "--unsigned"}
+    for files in ["all.bin", "--length", 20], ["d"]:
+        assert_array_equal(convert(*files, "--raw", f"{right}{bits}")[0]["traces"], samples)
+        misread = [*files, "--raw", f"{wrong}{bits}"]
+        refused(*misread, naming=[f"try --raw {right}{bits}", word[wrong]])
+        convert(*misread, word[wrong])
+    refused(*misread, word[right], naming=["contradicts"], status=2)
 
 
 @pytest.mark.parametrize("header", ["a;b;c", "A,B,C", "x;a;b"])

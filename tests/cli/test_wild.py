@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from aes import SBOX, WEIGHT
 from attacks import KEY, attack, leaky_set, save_set
 from support import run, run_json
 
@@ -56,7 +57,7 @@ def test_sound_traces_stay(tmp_path):
         assert run_json(*ttest(tmp_path, traces))["dropped"] == 0
 
 
-@pytest.mark.parametrize(("count", "dropped"), [(20, 20), (21, 0), (1000, 0)])
+@pytest.mark.parametrize(("count", "dropped"), [(20, 20), (200, 200), (202, 0), (1000, 0)])
 def test_too_many_are_kept_with_a_warning(tmp_path, count, dropped):
     traces = noise()
     traces[-count:] += 100
@@ -73,3 +74,30 @@ def test_a_small_group_that_really_differs_stays(tmp_path):
     np.save(command[-1], rare.astype(np.uint8))
     report = run_json(*command)
     assert (report["dropped"], report["outlying_traces"]["count"]) == (0, 10)
+
+
+def test_many_glitches_hide_no_key(tmp_path):
+    leaks, texts = leaky_set(400)
+    traces, glitched = np.hstack([leaks, noise(48)[:400]]), np.arange(400) % 20 == 3
+    traces[glitched] += 500 * noise(64)[400:420]
+    found, expected = (
+        attack(tmp_path, *save_set(tmp_path, traces[rows], texts[rows]), "--key", KEY.hex())
+        for rows in (slice(None), ~glitched)
+    )
+    assert found.results[0]["recovered"]
+    assert_allclose(found.likelihoods, expected.likelihoods, 1e-8)
+
+
+def test_far_traces_that_are_the_leak_stay(tmp_path):
+    texts = leaky_set(2000)[1]
+    traces = noise(64) + 100 * (WEIGHT[SBOX[texts[:, :1] ^ KEY[0]]] > 5)
+    files = [*save_set(tmp_path, traces, texts), "--key", KEY.hex(), "--subkeys", 0]
+    outcome = attack(tmp_path, *files, using="cpa")
+    assert (outcome.report["dropped"], outcome.results[0]["recovered"]) == (0, True)
+
+
+def test_kept_glitches_do_not_pass_the_gate(tmp_path):
+    traces = noise()
+    traces[::2, 130] += 0.5
+    traces[-400:] += 500 * noise()[:400]
+    assert "hide a leak" in run(*ttest(tmp_path, traces), "--fail-on-leak", status=3).stdout
