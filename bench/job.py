@@ -19,9 +19,12 @@ class Shape:
     traces: int
     samples: int
     dtype: str
+    bits: int = 8  # of the converter
+    volts: bool = False  # scaled by a gain that is no power of two
 
     def __str__(self) -> str:
-        return f"{self.traces:,} x {self.samples:,} {self.dtype}"
+        content = "volts" if self.volts else f"{self.bits} bits"
+        return f"{self.traces:,} x {self.samples:,} {self.dtype}, {content}"
 
 
 @dataclass
@@ -38,8 +41,8 @@ class Bench:
         return np.random.default_rng(1).integers(256, size=(self.shape.traces, 16), dtype=np.uint8)
 
     @cached_property
-    def traces(self) -> Array:
-        """Noise in the range of int8, in which each S-box's weight leaks at one sample."""
+    def counts(self) -> Array:
+        """Noise in the converter's range, in which each S-box's weight leaks at one sample."""
         size = self.shape.traces, self.shape.samples
         traces = 30 * np.random.default_rng(2).standard_normal(size, np.float32)
         outputs = scared.aes.sub_bytes(self.plaintexts ^ np.arange(16, dtype=np.uint8))
@@ -47,7 +50,13 @@ class Bench:
         # Every sample spans the same range, so that bins set for each equal bins set for all.
         # The extremes alternate, as a trace of one value would be dropped as dead.
         traces[:2] = np.where(np.indices(traces[:2].shape).sum(axis=0) % 2, -128, 127)
-        return np.asarray(traces.clip(-128, 127).round(), self.shape.dtype)
+        scaled = traces.clip(-128, 127) * 2 ** (self.shape.bits - 8)
+        return np.asarray(scaled.round(), np.int16)
+
+    @cached_property
+    def traces(self) -> Array:
+        values = self.counts * np.float32(0.0037) if self.shape.volts else self.counts
+        return np.asarray(values, self.shape.dtype)
 
     @cached_property
     def file(self) -> Path:

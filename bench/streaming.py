@@ -3,7 +3,7 @@
 import os
 import subprocess
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -19,12 +19,15 @@ from scalib.metrics import SNR, Ttest
 from attack_jobs import our_attack
 from job import Array, Bench, Shape, Timing, spread
 
+# Our time depends on how many bits of its type a set uses, so both cases are covered.
 SHAPES = [
     Shape(400_000, 1024, "int16"),
+    Shape(400_000, 1024, "int16", bits=12),
     Shape(400_000, 1024, "int8"),
     Shape(400_000, 1024, "float32"),
-    Shape(1_000_000, 100, "int16"),
-    Shape(1000, 100_000, "int16"),
+    Shape(400_000, 1024, "float32", bits=12, volts=True),
+    Shape(1_000_000, 100, "int16", bits=12),
+    Shape(1000, 100_000, "int16", bits=12),
 ]
 # SCALib's CPA takes and gives 32 kB a sample, so long traces go through it in blocks.
 CPA_BLOCK = 2048
@@ -95,28 +98,28 @@ def ttest(bench: Bench, traces: Array) -> Contest:
     return Contest(lambda: our_detection(bench, "ttest", groups), theirs, 2 / len(groups))
 
 
-def race(contest: Contest, threads: int) -> tuple[float, float, float]:
+def race(contest: Contest, bench: Bench) -> tuple[float, float, float]:
     """Seconds for SCALib, and for us with AVX-512 and AVX2 as far as the CPU has them."""
-    with Config(n_threads=threads, show_progress=False).activate():
+    with Config(n_threads=bench.threads, show_progress=False).activate():
         start = perf_counter()
         expected = contest.theirs()
         seconds = [perf_counter() - start]
     for isa in ("avx512", "avx2"):
         with patch.dict(os.environ, LEAKRANK_ISA=isa):
             timing, answer = contest.ours()
-        assert_allclose(answer, expected, rtol=contest.tolerance, atol=1e-9)
+        rounding = 1e-6 if bench.shape.volts else 1e-9
+        assert_allclose(answer, expected, rtol=contest.tolerance, atol=rounding)
         seconds.append(timing.seconds)
     return seconds[0], seconds[1], seconds[2]
 
 
 def run_shape(bench: Bench, repeats: int) -> None:
     reading = float(subprocess.check_output([bench.programs / "time_read", bench.file]))
-    as_int16 = bench.traces.astype(np.int16)  # SCALib takes nothing else; this is not timed
     for job in (cpa, snr, ttest):
-        contest = job(bench, as_int16)
+        contest = job(bench, bench.counts)  # SCALib takes only int16; converting is not timed
         alone = 0.0
         for bench.threads in (1, 2):
-            races = [race(contest, bench.threads) for _ in range(repeats)]
+            races = [race(contest, bench) for _ in range(repeats)]
             theirs, wide, narrow = np.array(races).T
             alone = alone or median(wide)
             cells = [
@@ -133,5 +136,5 @@ def run(programs: Path, scratch: Path, traces: int | None, repeats: int) -> None
     print("| Traces | Job | Threads | Seconds | x SCALib | The same, AVX2 | Readings | Speed-up |")
     print("|---" * 8 + "|")
     for shape in SHAPES:
-        smaller = Shape(min(traces or shape.traces, shape.traces), shape.samples, shape.dtype)
+        smaller = replace(shape, traces=min(traces or shape.traces, shape.traces))
         run_shape(Bench(smaller, 1, programs, scratch), repeats)

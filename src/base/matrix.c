@@ -79,3 +79,26 @@ void lr_to_doubles(const void *values, lr_type type, size_t count, double *out)
     case LR_F64: CONVERT_FROM(double, (double));
     }
 }
+
+#define CLAMP_TO(element, least, greatest)                                        \
+    for (size_t i = 0; i < count; i++) {                                          \
+        double value = values[i] > (least) ? values[i] : (least);                 \
+        ((element *)out)[i] = (element)(value < (greatest) ? value : (greatest)); \
+    }                                                                             \
+    return
+
+void lr_from_doubles(const double *values, size_t count, lr_type type, void *out)
+{
+    switch (type) {
+    case LR_I8: CLAMP_TO(int8_t, INT8_MIN, INT8_MAX);
+    case LR_U8: CLAMP_TO(uint8_t, 0, UINT8_MAX);
+    case LR_I16: CLAMP_TO(int16_t, INT16_MIN, INT16_MAX);
+    case LR_U16: CLAMP_TO(uint16_t, 0, UINT16_MAX);
+    case LR_F32:
+        for (size_t i = 0; i < count; i++) {
+            ((float *)out)[i] = (float)values[i];
+        }
+        return;
+    default: memcpy(out, values, count * sizeof *values);
+    }
+}

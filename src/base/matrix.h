@@ -2,7 +2,7 @@
 #ifndef LR_BASE_MATRIX_H
 #define LR_BASE_MATRIX_H
 
-#include <leakrank/base.h>
+#include <leakrank/source.h>
 
 static inline bool lr_type_is_integer(lr_type type)
 {
@@ -24,9 +24,20 @@ static inline lr_matrix lr_matrix_rows(lr_matrix matrix, lr_range rows)
     return lr_matrix_block(matrix, rows, (lr_range){0, matrix.columns});
 }
 
+static inline lr_matrix lr_resident_block(const lr_source *source, lr_range rows, lr_range columns)
+{
+    lr_matrix whole = {source->resident, source->type, source->rows, source->columns,
+                       source->resident_stride};
+    return lr_matrix_block(whole, rows, columns);
+}
+
 void lr_matrix_copy(lr_matrix matrix, void *dense);
 
 /* Exact, except for 64-bit integers beyond 2^53. */
 void lr_to_doubles(const void *values, lr_type type, size_t count, double *out);
+
+/* To 8 or 16 bits, rounding towards 0 and stopping at the type's ends; or to
+ * float32 or float64. NaN becomes an integer type's least value. */
+void lr_from_doubles(const double *values, size_t count, lr_type type, void *out);
 
 #endif

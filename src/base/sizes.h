@@ -43,6 +43,13 @@ static inline size_t lr_range_length(lr_range range)
     return range.end - range.begin;
 }
 
+/* Which of the `count` items from `first` on lie in the range, counted from `first`. */
+static inline lr_range lr_range_within(lr_range range, size_t first, size_t count)
+{
+    size_t begin = lr_max(range.begin, first);
+    return (lr_range){begin - first, lr_max(begin, lr_min(range.end, first + count)) - first};
+}
+
 /* Part `index` of `count` items, cut into `parts` of nearly equal length. */
 static inline lr_range lr_even_part(size_t count, size_t parts, size_t index)
 {

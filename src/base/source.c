@@ -19,9 +19,7 @@ static lr_status read_memory(lr_source *self, lr_range rows, lr_range columns, v
                              lr_error *error)
 {
     (void)error;
-    lr_matrix whole = {self->resident, self->type, self->rows, self->columns,
-                       self->resident_stride};
-    lr_matrix_copy(lr_matrix_block(whole, rows, columns), out);
+    lr_matrix_copy(lr_resident_block(self, rows, columns), out);
     return LR_OK;
 }
 

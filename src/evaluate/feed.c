@@ -4,7 +4,7 @@
 #include "base/matrix.h"
 #include "base/memory.h"
 #include "base/sizes.h"
-#include "stats/samples.h"
+#include "signal/chunks.h"
 
 #include <stdlib.h>
 
@@ -22,22 +22,11 @@ static lr_status read_batch(const lr_feed *feed, lr_feed_slot *slot, lr_error *e
 {
     lr_source *source = feed->traces;
     size_t rows = lr_range_length(slot->rows);
-    if (source->resident) {
-        lr_matrix whole = {source->resident, source->type, source->rows, source->columns,
-                           source->resident_stride};
-        slot->traces = lr_matrix_block(whole, slot->rows, feed->samples);
-    } else {
-        LR_TRY(source->read(source, slot->rows, feed->samples, slot->trace_buffer, error));
-        slot->traces =
-            lr_matrix_dense(slot->trace_buffer, source->type, rows, lr_range_length(feed->samples));
-    }
-    lr_resources checking = {.threads = source->resident ? feed->threads : 1};
-    lr_status status = feed->unchecked ? LR_OK
-                                       : lr_samples_check(slot->traces, slot->rows.begin,
-                                                          feed->samples.begin, &checking, error);
-    if (status != LR_OK) {
-        lr_error_prefix(error, "%s", source->name);
-        return status;
+    LR_TRY(lr_view_or_read(source, slot->rows, feed->samples, slot->trace_buffer, &slot->traces,
+                           error));
+    if (!feed->unchecked) {
+        LR_TRY(lr_chunk_check(source, slot->traces, slot->rows.begin, feed->samples.begin,
+                              source->resident ? feed->threads : 1, error));
     }
     if (!feed->texts) {
         return LR_OK;

@@ -7,8 +7,9 @@
 #include "base/sizes.h"
 #include "base/team.h"
 #include "evaluate/feed.h"
+#include "signal/chunks.h"
+#include "signal/watch.h"
 #include "stats/gather.h"
-#include "stats/samples.h"
 
 #define MIB ((size_t)1 << 20)
 
@@ -106,15 +107,9 @@ static bool checks_late(const lr_source *traces)
 static lr_status check_late(const block_run *run, lr_matrix traces, size_t first_row,
                             lr_error *error)
 {
-    if (!run->feed.unchecked) {
-        return LR_OK;
-    }
-    lr_status status =
-        lr_samples_check(traces, first_row, run->feed.samples.begin, &run->resources, error);
-    if (status == LR_BAD_INPUT) {
-        lr_error_prefix(error, "%s", run->feed.traces->name);
-    }
-    return status;
+    return run->feed.unchecked ? lr_chunk_check(run->feed.traces, traces, first_row,
+                                                run->feed.samples.begin, run->feed.threads, error)
+                               : LR_OK;
 }
 
 static lr_status start_block(block_run *run, lr_matrix first_batch, lr_error *error)
@@ -129,6 +124,18 @@ static lr_status start_block(block_run *run, lr_matrix first_batch, lr_error *er
         }
     }
     return LR_OK;
+}
+
+/* Only where one accumulator takes all the rows in order can it tell their numbers. */
+static void observe_first(block_run *run)
+{
+    for (size_t i = 0; i < LR_SCAN_ACCUMULATORS; i++) {
+        if (run->accumulators[i]) {
+            run->accumulators[i]->observer =
+                lr_watch_observer(run->feed.traces, run->feed.rows.begin);
+            return;
+        }
+    }
 }
 
 static void free_accumulators(block_run *run)
@@ -231,6 +238,7 @@ static lr_status accumulate(block_run *run, lr_error *error)
         }
         if (batch->rows.begin == run->scan->selection.rows.begin) {
             LR_TRY(start_block(run, batch->traces, error));
+            observe_first(run);
         }
         report_progress(run, batch->rows.begin);
         LR_TRY(add_batch(run, batch, error));

@@ -21,7 +21,16 @@ typedef struct {
     lr_source *texts;
     lr_source *keys; /* NULL if all traces have `subkeys` */
     const size_t *subkeys;
+    uint8_t plain_levels[LR_MAX_SUBKEYS][LR_MAX_TEXTS]; /* under those, without a mask */
 } level_source;
+
+static uint8_t level_of(const lr_target *target, size_t subkey, size_t guess, size_t part,
+                        uint8_t mask)
+{
+    const lr_prediction *prediction = lr_target_prediction(target, subkey);
+    return target->info.value_bits ? target->level_of_value[prediction->value[part][guess] ^ mask]
+                                   : prediction->level[part][guess];
+}
 
 static lr_status read_subkeys(const level_source *self, lr_range rows,
                               uint8_t (*subkeys)[LR_MAX_KEY_BYTES], lr_error *error)
@@ -48,7 +57,7 @@ static lr_status read_some_levels(const level_source *self, lr_range rows, uint8
                                   lr_error *error)
 {
     const lr_target *target = self->target;
-    uint8_t bytes[ROWS_AT_ONCE * LR_MAX_KEY_BYTES], subkeys[ROWS_AT_ONCE][LR_MAX_KEY_BYTES] = {0};
+    uint8_t bytes[ROWS_AT_ONCE * LR_MAX_KEY_BYTES], subkeys[ROWS_AT_ONCE][LR_MAX_KEY_BYTES];
     LR_TRY(lr_source_read_bytes(self->texts, rows, bytes, error));
     lr_matrix texts = lr_matrix_dense(bytes, LR_U8, lr_range_length(rows), self->texts->columns);
     lr_status status = lr_target_check_texts(target, texts, rows.begin, error);
@@ -59,16 +68,21 @@ static lr_status read_some_levels(const level_source *self, lr_range rows, uint8
     if (self->keys) {
         LR_TRY(read_subkeys(self, rows, subkeys, error));
     }
-    for (size_t subkey = 0; subkey < self->source.columns; subkey++) {
-        const lr_prediction *prediction = lr_target_prediction(target, subkey);
+    for (size_t subkey = 0, width = self->source.columns; subkey < width; subkey++) {
         uint8_t parts[ROWS_AT_ONCE], masks[ROWS_AT_ONCE] = {0};
         lr_target_read_texts(target, subkey, texts, parts, masks);
+        if (self->keys || lr_target_has_masks(target)) {
+            for (size_t row = 0; row < texts.rows; row++) {
+                size_t guess = self->keys ? subkeys[row][subkey] : self->subkeys[subkey];
+                levels[row * width + subkey] =
+                    level_of(target, subkey, guess, parts[row], masks[row]);
+            }
+            continue;
+        }
+        const uint8_t *level_of_part = self->plain_levels[subkey];
+#pragma GCC unroll 8
         for (size_t row = 0; row < texts.rows; row++) {
-            size_t guess = self->keys ? subkeys[row][subkey] : self->subkeys[subkey];
-            levels[row * self->source.columns + subkey] =
-                target->info.value_bits
-                    ? target->level_of_value[prediction->value[parts[row]][guess] ^ masks[row]]
-                    : prediction->level[parts[row]][guess];
+            levels[row * width + subkey] = level_of_part[parts[row]];
         }
     }
     return LR_OK;
@@ -208,7 +222,14 @@ static lr_status measure_view(void *shared, const lr_signal_view *view,
                            target,
                            selection.texts,
                            key.known ? NULL : set->keys,
-                           key.subkeys};
+                           key.subkeys,
+                           {{0}}};
+    for (size_t subkey = 0; key.known && subkey < subkeys; subkey++) {
+        for (size_t part = 0; part < target->texts; part++) {
+            levels.plain_levels[subkey][part] =
+                level_of(target, subkey, key.subkeys[subkey], part, 0);
+        }
+    }
     selection.texts = &levels.source;
 
     *result = (lr_snr_result){.traces = lr_range_length(selection.rows),

@@ -3,18 +3,25 @@
 #ifdef __x86_64__
 #define VECTOR_BYTES 32
 
+#include "kernels/screen.h"
 #include "kernels/vector_convolve.h"
 #include "kernels/vector_counts.h"
+#include "kernels/vector_pack.h"
 #include "kernels/vector_powers.h"
 #include "kernels/vector_scores.h"
-#include "kernels/vector_sums.h"
+#include "kernels/vector_survey.h"
 #include "kernels/vector_windows.h"
 
 #include <immintrin.h>
 
-INLINE vector_u32 load_u8_as_u32(const void *from)
+INLINE vector_u32 load_as_u32(const void *from, lr_type type)
 {
-    return (vector_u32)_mm256_cvtepu8_epi32(_mm_loadl_epi64(from));
+    switch (type) {
+    case LR_I8: return (vector_u32)_mm256_cvtepi8_epi32(_mm_loadl_epi64(from));
+    case LR_U8: return (vector_u32)_mm256_cvtepu8_epi32(_mm_loadl_epi64(from));
+    case LR_I16: return (vector_u32)_mm256_cvtepi16_epi32(_mm_loadu_si128(from));
+    default: return (vector_u32)_mm256_cvtepu16_epi32(_mm_loadu_si128(from));
+    }
 }
 
 INLINE vector_f64 load_as_f64(const void *from, lr_type type)
@@ -34,21 +41,33 @@ INLINE __m128i half_of(__m256i value, bool upper)
     return upper ? _mm256_extracti128_si256(value, 1) : _mm256_castsi256_si128(value);
 }
 
-INLINE vector_u32 widen_u16(vector_u16 value, bool upper)
-{
-    return (vector_u32)_mm256_cvtepu16_epi32(half_of((__m256i)value, upper));
-}
-
 INLINE vector_f64 widen_u32(vector_u32 value, bool upper)
 {
     return _mm256_cvtepi32_pd(half_of((__m256i)value, upper));
 }
 
-INLINE vector_u32 interleave(vector_u32 even, vector_u32 odd, bool upper)
+INLINE void zip_halves(const void *from, uint16_t low, vector_u32 *line)
 {
-    __m256i low = _mm256_unpacklo_epi32((__m256i)even, (__m256i)odd);
-    __m256i high = _mm256_unpackhi_epi32((__m256i)even, (__m256i)odd);
-    return (vector_u32)_mm256_set_m128i(half_of(high, upper), half_of(low, upper));
+    __m256i halves[2];
+    UNROLLED for (size_t i = 0; i < 2; i++)
+    {
+        vector_u16 words = (vector_u16)_mm256_loadu_si256((const __m256i_u *)from + i) - low;
+        halves[i] = _mm256_permute4x64_epi64((__m256i)words, 0xd8);
+    }
+    line[0] = (vector_u32)_mm256_unpacklo_epi16(halves[0], halves[1]);
+    line[1] = (vector_u32)_mm256_unpackhi_epi16(halves[0], halves[1]);
+}
+
+INLINE vector_u32 join_halves(const vector_i64 *pair, bool upper)
+{
+    __m256 mixed = upper ? _mm256_shuffle_ps((__m256)pair[0], (__m256)pair[1], 0xdd)
+                         : _mm256_shuffle_ps((__m256)pair[0], (__m256)pair[1], 0x88);
+    return (vector_u32)_mm256_permute4x64_pd((__m256d)mixed, 0xd8);
+}
+
+INLINE vector_f64 multiply_add(vector_f64 value, double factor, vector_f64 addend)
+{
+    return _mm256_fmadd_pd(value, _mm256_set1_pd(factor), addend);
 }
 
 INLINE void store_i64_as_u16(void *to, vector_i64 value)
@@ -58,9 +77,13 @@ INLINE void store_i64_as_u16(void *to, vector_i64 value)
     _mm_storel_epi64(to, _mm_packus_epi32(halves, halves));
 }
 
-INLINE vector_u32 square_u32(vector_u32 value)
+DEFINE_EXTREMES(u16, __m256i, _mm256_min_epu16, _mm256_max_epu16)
+DEFINE_EXTREMES(f32, __m256, _mm256_min_ps, _mm256_max_ps)
+DEFINE_EXTREMES(f64, __m256d, _mm256_min_pd, _mm256_max_pd)
+
+INLINE vector_u16 square_high(vector_u16 value)
 {
-    return (vector_u32)_mm256_madd_epi16((__m256i)value, (__m256i)value);
+    return (vector_u16)_mm256_mulhi_epu16((__m256i)value, (__m256i)value);
 }
 
 /* AVX2 shifts only 32-bit lanes by amounts of their own, so the two words go separately. */
@@ -103,9 +126,13 @@ INLINE vector_u32 add_bits(vector_u32 a, vector_u32 b, vector_u32 c, vector_u32 
 void lr_kernels_fill_avx2(lr_kernels *kernels)
 {
     fill_sums(kernels);
+    fill_surveys(kernels);
     fill_counts(kernels);
     fill_scores(kernels);
     fill_windows(kernels);
+    kernels->sort_panels = sort_panels;
+    kernels->any_outside = any_outside;
+    kernels->pack = pack;
     kernels->sum_powers = sum_powers;
     kernels->convolve = convolve;
 }

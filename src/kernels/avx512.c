@@ -3,18 +3,25 @@
 #ifdef __x86_64__
 #define VECTOR_BYTES 64
 
+#include "kernels/screen.h"
 #include "kernels/vector_convolve.h"
 #include "kernels/vector_counts.h"
+#include "kernels/vector_pack.h"
 #include "kernels/vector_powers.h"
 #include "kernels/vector_scores.h"
-#include "kernels/vector_sums.h"
+#include "kernels/vector_survey.h"
 #include "kernels/vector_windows.h"
 
 #include <immintrin.h>
 
-INLINE vector_u32 load_u8_as_u32(const void *from)
+INLINE vector_u32 load_as_u32(const void *from, lr_type type)
 {
-    return (vector_u32)_mm512_cvtepu8_epi32(_mm_load_si128(from));
+    switch (type) {
+    case LR_I8: return (vector_u32)_mm512_cvtepi8_epi32(_mm_loadu_si128(from));
+    case LR_U8: return (vector_u32)_mm512_cvtepu8_epi32(_mm_loadu_si128(from));
+    case LR_I16: return (vector_u32)_mm512_cvtepi16_epi32(_mm256_loadu_si256(from));
+    default: return (vector_u32)_mm512_cvtepu16_epi32(_mm256_loadu_si256(from));
+    }
 }
 
 INLINE vector_f64 load_as_f64(const void *from, lr_type type)
@@ -34,21 +41,29 @@ INLINE __m256i half_of(__m512i value, bool upper)
     return upper ? _mm512_extracti64x4_epi64(value, 1) : _mm512_castsi512_si256(value);
 }
 
-INLINE vector_u32 widen_u16(vector_u16 value, bool upper)
-{
-    return (vector_u32)_mm512_cvtepu16_epi32(half_of((__m512i)value, upper));
-}
-
 INLINE vector_f64 widen_u32(vector_u32 value, bool upper)
 {
     return _mm512_cvtepi32_pd(half_of((__m512i)value, upper));
 }
 
-INLINE vector_u32 interleave(vector_u32 even, vector_u32 odd, bool upper)
+INLINE void zip_halves(const void *from, uint16_t low, vector_u32 *line)
 {
-    const vector_u32 order = {0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23};
-    return (vector_u32)_mm512_permutex2var_epi32((__m512i)even, (__m512i)(order + (upper ? 8 : 0)),
-                                                 (__m512i)odd);
+    const vector_u32 lower = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    vector_u16 words = (vector_u16)_mm512_loadu_si512(from) - low;
+    *line =
+        (vector_u32)_mm512_permutexvar_epi16((__m512i)(lower | (lower + 16) << 16), (__m512i)words);
+}
+
+INLINE vector_u32 join_halves(const vector_i64 *pair, bool upper)
+{
+    const vector_u32 order = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
+    return (vector_u32)_mm512_permutex2var_epi32(
+        (__m512i)pair[0], (__m512i)(order + (uint32_t)upper), (__m512i)pair[1]);
+}
+
+INLINE vector_f64 multiply_add(vector_f64 value, double factor, vector_f64 addend)
+{
+    return _mm512_fmadd_pd(value, _mm512_set1_pd(factor), addend);
 }
 
 INLINE void store_i64_as_u16(void *to, vector_i64 value)
@@ -56,9 +71,13 @@ INLINE void store_i64_as_u16(void *to, vector_i64 value)
     _mm_store_si128(to, _mm512_cvtepi64_epi16((__m512i)value));
 }
 
-INLINE vector_u32 square_u32(vector_u32 value)
+DEFINE_EXTREMES(u16, __m512i, _mm512_min_epu16, _mm512_max_epu16)
+DEFINE_EXTREMES(f32, __m512, _mm512_min_ps, _mm512_max_ps)
+DEFINE_EXTREMES(f64, __m512d, _mm512_min_pd, _mm512_max_pd)
+
+INLINE vector_u16 square_high(vector_u16 value)
 {
-    return (vector_u32)_mm512_madd_epi16((__m512i)value, (__m512i)value);
+    return (vector_u16)_mm512_mulhi_epu16((__m512i)value, (__m512i)value);
 }
 
 INLINE vector_u16 bit_at(vector_u16 amount)
@@ -102,9 +121,13 @@ INLINE vector_u32 add_bits(vector_u32 a, vector_u32 b, vector_u32 c, vector_u32 
 void lr_kernels_fill_avx512(lr_kernels *kernels)
 {
     fill_sums(kernels);
+    fill_surveys(kernels);
     fill_counts(kernels);
     fill_scores(kernels);
     fill_windows(kernels);
+    kernels->sort_panels = sort_panels;
+    kernels->any_outside = any_outside;
+    kernels->pack = pack;
     kernels->sum_powers = sum_powers;
     kernels->convolve = convolve;
 }

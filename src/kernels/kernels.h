@@ -1,7 +1,8 @@
 /* The hot loops. scalar.c is their specification; the others give the same bits, sooner.
  *
  * Nearly everything here works on lines of 64 aligned bytes. A *tile* holds one line of each of up
- * to LR_TILE_ROWS traces, which fits the second-level cache, followed by one padding line. */
+ * to LR_TILE_ROWS traces, which fits the second-level cache, followed by a padding line of zeros.
+ */
 #ifndef LR_KERNELS_KERNELS_H
 #define LR_KERNELS_KERNELS_H
 
@@ -12,18 +13,53 @@ enum {
     LR_TILE_ROWS = 12288,
     LR_PADDING_ROW = LR_TILE_ROWS,
     LR_TILE_BYTES = (LR_TILE_ROWS + 1) * LR_LINE,
-    LR_ROW_GROUP = 4, /* rows are taken this many at a time */
-    LR_PANEL = 8,     /* doubles in a line */
-    LR_WORDS = 32,    /* 16-bit words in a line */
+    /* Fewer would read the rows in pieces too short, and more leave the third-level cache. */
+    LR_TILES_AT_ONCE = 8,
+    LR_ROW_GROUP = 4,   /* rows are taken this many at a time */
+    LR_PANEL = 8,       /* doubles in a line */
+    LR_WORDS = 32,      /* 16-bit words in a line */
+    LR_CODE_WORDS = 16, /* 32-bit words in a line */
     LR_LAYER_BINS = 16,
     LR_CONVOLVED = 64, /* outputs at a time */
     LR_RUN_ROWS = 16,  /* a *run* is this many rows of doubles, which fit the first-level cache */
     LR_RUN_COLUMNS = 128,
+    LR_POWER_COLUMNS = 1024,
     LR_LAG_GROUP = 4,
+    LR_MOST_SORTED = 64,
+    LR_SCREENED_ROWS = 8,
     LR_WINDOW_PANELS = 3, /* the most that a panel's windows reach */
 };
 
+/* The types that kernels read straight from the traces. */
+static inline bool lr_kernels_take(lr_type type)
+{
+    return type <= LR_U16 || type >= LR_F32;
+}
+
 typedef enum { LR_TILE_U8, LR_TILE_U16, LR_TILE_F32, LR_TILE_F64, LR_TILE_TYPES } lr_tile_type;
+
+/* A sample is low + step * what its tile holds. The integer tiles hold *codes*, of which word i has
+ * those of lanes i, i + LR_CODE_WORDS and so on, from its lowest bits up. The step is a power of
+ * two, and `low` is 0 or minus half the codes' range. Float tiles have a step of 1 from 0. */
+typedef struct {
+    lr_tile_type type;
+    double step, low;
+} lr_coding;
+
+/* What a tile's lanes stand for, and where their sums go. */
+typedef struct {
+    _Alignas(LR_LINE) double offsets[LR_LINE]; /* a lane's value is its offset + step * its entry */
+    double step;
+    size_t lanes;                       /* that are wanted, in whole panels */
+    double *panels[LR_LINE / LR_PANEL]; /* of class 0 */
+    size_t stride;                      /* from class to class */
+} lr_tile_sums;
+
+/* Of each lane's values, over all the rows. */
+typedef struct {
+    _Alignas(LR_LINE) double squares[LR_LINE];
+    double least[LR_LINE], greatest[LR_LINE];
+} lr_tile_survey;
 
 /* A tile's rows, class after class. LR_PADDING_ROW fills each class up to whole row groups. */
 typedef struct {
@@ -35,6 +71,19 @@ typedef struct {
     uintptr_t upcoming;
     size_t upcoming_stride, upcoming_per_class;
 } lr_partition;
+
+static inline void lr_prefetch(const void *base, size_t offset)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array */
+    __builtin_prefetch((const void *)((uintptr_t)base + offset));
+}
+
+/* Into the second-level cache. */
+static inline void lr_prefetch_later(const void *base, size_t offset)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): likewise */
+    __builtin_prefetch((const void *)((uintptr_t)base + offset), 0, 2);
+}
 
 static inline void lr_prefetch_upcoming(lr_partition *partition)
 {
@@ -87,29 +136,57 @@ typedef struct {
     const double *scales, *peaks;
 } lr_window_fit;
 
+/* Of up to LR_TILE_ROWS samples in each column, modulo 2^32. */
 typedef struct {
-    lr_matrix traces; /* of 8 or 16 bits, or float32 or float64 */
+    _Alignas(LR_LINE) uint32_t samples[LR_POWER_COLUMNS];
+    uint32_t low[LR_POWER_COLUMNS];  /* their squares */
+    uint32_t high[LR_POWER_COLUMNS]; /* their squares over 2^16, each rounded down */
+} lr_integer_sums;
+
+typedef struct {
+    lr_matrix traces; /* of a type that the kernels take, and at most LR_POWER_COLUMNS wide */
     const uint16_t *rows;
     size_t count;
     const double *origins;
     unsigned powers; /* 2, 4 or 6 */
     double *sums;    /* sums[(power - 1) * stride + column] */
     size_t stride;
+    lr_integer_sums *integers; /* 2 powers of 8 or 16 bits go here instead, without origins */
+    size_t ahead;              /* bytes from a row to one that a later job will need */
 } lr_power_job;
 
-/* The scalar sum_powers, from a column on. */
-void lr_sum_powers_from(const lr_power_job *job, size_t first);
+static inline bool lr_sums_integers(const lr_power_job *job)
+{
+    return job->powers == 2 && job->traces.type <= LR_U16;
+}
+
+/* The scalar sum_powers. */
+void lr_sum_powers(const lr_power_job *job);
 
 typedef struct {
     /* Adds the powers of each listed row less the origins, in the list's order. */
     void (*sum_powers)(const lr_power_job *job);
 
-    /* Adds each row, less the padding line, to sums[class][lane]. The padding line is zero, except
-     * in a float32 tile: there the difference would be rounded if it were taken beforehand. */
-    void (*sum_classes[LR_TILE_TYPES])(const void *tile, lr_partition partition, double *sums);
+    /* Sorts each lane of up to LR_MOST_SORTED rows, none of them NaN. */
+    void (*sort_panels)(lr_panel *rows, size_t count);
 
-    /* Sets squares[lane] to the sum of the same differences, squared. */
-    void (*sum_squares[LR_TILE_TYPES])(const void *tile, size_t rows, double *squares);
+    /* Whether a sample lies below lows[column] or above highs[column], which have its type.
+     * The block has 1 to LR_SCREENED_ROWS rows. */
+    bool (*any_outside)(lr_matrix block, const void *lows, const void *highs);
+
+    /* Puts each line's worth of a row into the next of up to LR_TILES_AT_ONCE tiles. Returns false
+     * if a sample has no code. Codes take 8 or 16 bits, float32 or float64; the only other tile is
+     * float32. */
+    bool (*pack)(lr_matrix block, lr_coding coding, void *tiles);
+
+    /* Adds each row's values to the sums of its class. With codes, each offset must be a whole
+     * number of steps, and at most 2^16 of them, so that nothing is rounded. */
+    void (*sum_classes[LR_TILE_TYPES])(const void *tile, lr_partition partition,
+                                       const lr_tile_sums *sums);
+
+    /* Of the same values, in at least one row. It also brings the tile into the cache, in order. */
+    void (*survey[LR_TILE_TYPES])(const void *tile, size_t rows, const lr_tile_sums *sums,
+                                  lr_tile_survey *out);
 
     /* Replaces each word by base[lane] plus the number of `limits` that it exceeds. */
     void (*bin_words)(lr_words *rows, size_t count, const lr_words *base, const lr_words *limits,

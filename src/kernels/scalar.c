@@ -1,6 +1,7 @@
 /* Plain C: the specification of each kernel, and what CPUs without AVX2 run. The loops over lanes
  * are innermost and of fixed length, so compilers turn them into SSE2 or NEON. */
 #include "kernels/kernels.h"
+#include "kernels/screen.h"
 #include "kernels/widen.h"
 
 #include "base/matrix.h"
@@ -8,40 +9,103 @@
 
 #include <string.h>
 
+/* Where a lane lies among a line's elements, on a little-endian machine. */
+static size_t place_of(size_t lane, size_t lanes)
+{
+    return lanes > LR_CODE_WORDS
+               ? lane % LR_CODE_WORDS * (lanes / LR_CODE_WORDS) + lane / LR_CODE_WORDS
+               : lane;
+}
+
+static bool code_line(const void *samples, lr_type type, lr_coding coding, uint32_t *words)
+{
+    const unsigned bits = 8 << coding.type;
+    const double most = (1 << bits) - 1, inverse = 1 / coding.step;
+    double values[LR_LINE];
+    lr_to_doubles(samples, type, LR_LINE >> coding.type, values);
+    memset(words, 0, LR_LINE);
+    bool whole = true;
+    for (unsigned field = 0; field < 32 / bits; field++) {
+        for (size_t i = 0; i < LR_CODE_WORDS; i++) {
+            double value = values[field * LR_CODE_WORDS + i],
+                   steps = (value - coding.low) * inverse;
+            steps = steps > 0 ? steps : 0;
+            int32_t code = (int32_t)(steps < most ? steps : most);
+            whole &= coding.low + coding.step * code == value;
+            words[i] |= (uint32_t)code << field * bits;
+        }
+    }
+    return whole;
+}
+
+static bool pack(lr_matrix block, lr_coding coding, void *tiles)
+{
+    size_t lanes = LR_LINE >> coding.type, bytes = lanes * lr_type_size(block.type);
+    bool whole = true;
+    for (size_t row = 0; row < block.rows; row++) {
+        for (size_t tile = 0; tile < block.columns / lanes; tile++) {
+            const char *samples = (const char *)lr_matrix_row(block, row) + tile * bytes;
+            void *line = (char *)tiles + tile * LR_TILE_BYTES + row * LR_LINE;
+            if (coding.type == LR_TILE_F32) {
+                memcpy(line, samples, LR_LINE);
+            } else {
+                whole &= code_line(samples, block.type, coding, line);
+            }
+        }
+    }
+    return whole;
+}
+
 /* Floats are added pairwise within a row group, as the vector kernels do, for the same rounding.
  * `total` holds a tile's sum exactly for the integer types: 65535 * LR_TILE_ROWS < 2^32. */
-#define DEFINE_SUMS(suffix, element, total)                                                  \
-    static void sum_classes_##suffix(const void *tile, lr_partition partition, double *sums) \
-    {                                                                                        \
-        enum { LANES = LR_LINE / sizeof(element) };                                          \
-        const element(*line)[LANES] = (const element(*)[LANES])tile;                         \
-        const uint16_t *row = partition.rows;                                                \
-        for (size_t c = 0; c < partition.classes; c++, sums += LANES) {                      \
-            size_t size = lr_padded_size(partition.sizes[c]);                                \
-            total sum[LANES] = {0};                                                          \
-            for (const uint16_t *end = row + size; row < end; row += LR_ROW_GROUP) {         \
-                for (size_t i = 0; i < LANES; i++) {                                         \
-                    sum[i] += ((total)line[row[0]][i] + line[row[1]][i]) +                   \
-                              ((total)line[row[2]][i] + line[row[3]][i]);                    \
-                }                                                                            \
-            }                                                                                \
-            for (size_t i = 0; i < LANES; i++) {                                             \
-                sums[i] += sum[i] - (double)size * line[LR_PADDING_ROW][i];                  \
-            }                                                                                \
-        }                                                                                    \
-    }                                                                                        \
-    static void sum_squares_##suffix(const void *tile, size_t rows, double *squares)         \
-    {                                                                                        \
-        enum { LANES = LR_LINE / sizeof(element) };                                          \
-        const element(*line)[LANES] = (const element(*)[LANES])tile;                         \
-        double sum[LANES] = {0};                                                             \
-        for (size_t row = 0; row < rows; row++) {                                            \
-            for (size_t i = 0; i < LANES; i++) {                                             \
-                double difference = (double)line[row][i] - line[LR_PADDING_ROW][i];          \
-                sum[i] += difference * difference;                                           \
-            }                                                                                \
-        }                                                                                    \
-        memcpy(squares, sum, sizeof sum);                                                    \
+#define DEFINE_SUMS(suffix, element, total)                                                        \
+    static void sum_classes_##suffix(const void *tile, lr_partition partition,                     \
+                                     const lr_tile_sums *sums)                                     \
+    {                                                                                              \
+        enum { LANES = LR_LINE / sizeof(element) };                                                \
+        const element(*line)[LANES] = (const element(*)[LANES])tile;                               \
+        const uint16_t *row = partition.rows;                                                      \
+        for (size_t c = 0; c < partition.classes; c++) {                                           \
+            total sum[LANES] = {0};                                                                \
+            for (const uint16_t *end = row + partition.sizes[c]; row < end; row += LR_ROW_GROUP) { \
+                for (size_t i = 0; i < LANES; i++) {                                               \
+                    sum[i] += ((total)line[row[0]][i] + line[row[1]][i]) +                         \
+                              ((total)line[row[2]][i] + line[row[3]][i]);                          \
+                }                                                                                  \
+            }                                                                                      \
+            for (size_t first = 0; first < sums->lanes; first += LR_PANEL) {                       \
+                double *panel = sums->panels[first / LR_PANEL] + c * sums->stride;                 \
+                for (size_t i = 0; i < LR_PANEL; i++) {                                            \
+                    panel[i] += sum[place_of(first + i, LANES)] * sums->step +                     \
+                                partition.sizes[c] * sums->offsets[first + i];                     \
+                }                                                                                  \
+            }                                                                                      \
+        }                                                                                          \
+    }                                                                                              \
+    static void survey_##suffix(const void *tile, size_t rows, const lr_tile_sums *sums,           \
+                                lr_tile_survey *out)                                               \
+    {                                                                                              \
+        enum { LANES = LR_LINE / sizeof(element) };                                                \
+        const element(*line)[LANES] = (const element(*)[LANES])tile;                               \
+        double offsets[LANES], squares[LANES] = {0};                                               \
+        element least[LANES], greatest[LANES];                                                     \
+        for (size_t i = 0; i < LANES; i++) {                                                       \
+            offsets[place_of(i, LANES)] = sums->offsets[i];                                        \
+            least[i] = greatest[i] = line[0][i];                                                   \
+        }                                                                                          \
+        for (size_t row = 0; row < rows; row++) {                                                  \
+            for (size_t i = 0; i < LANES; i++) {                                                   \
+                double value = line[row][i] * sums->step + offsets[i];                             \
+                squares[i] += value * value;                                                       \
+                least[i] = line[row][i] < least[i] ? line[row][i] : least[i];                      \
+                greatest[i] = line[row][i] > greatest[i] ? line[row][i] : greatest[i];             \
+            }                                                                                      \
+        }                                                                                          \
+        for (size_t i = 0; i < LANES; i++) {                                                       \
+            out->squares[i] = squares[place_of(i, LANES)];                                         \
+            out->least[i] = least[place_of(i, LANES)] * sums->step + sums->offsets[i];             \
+            out->greatest[i] = greatest[place_of(i, LANES)] * sums->step + sums->offsets[i];       \
+        }                                                                                          \
     }
 
 DEFINE_SUMS(u8, uint8_t, uint32_t)
@@ -49,32 +113,42 @@ DEFINE_SUMS(u16, uint16_t, uint32_t)
 DEFINE_SUMS(f32, float, double)
 DEFINE_SUMS(f64, double, double)
 
-void lr_sum_powers_from(const lr_power_job *job, size_t first)
+static void add_integers(const double *values, size_t count, lr_integer_sums *sums)
 {
-    enum { BLOCK = 256 };
-    for (size_t row = 0; first < job->traces.columns && row < job->count; row++) {
-        const char *trace = lr_matrix_row(job->traces, job->rows[row]);
-        for (size_t begin = first; begin < job->traces.columns; begin += BLOCK) {
-            size_t width = lr_min(BLOCK, job->traces.columns - begin);
-            double differences[BLOCK], raised[BLOCK];
-            lr_to_doubles(trace + begin * lr_type_size(job->traces.type), job->traces.type, width,
-                          differences);
-            for (size_t i = 0; i < width; i++) {
-                raised[i] = differences[i] -= job->origins[begin + i];
-            }
-            for (size_t power = 0; power < job->powers; power++) {
-                for (size_t i = 0; i < width; i++) {
-                    job->sums[power * job->stride + begin + i] += raised[i];
-                    raised[i] *= differences[i];
-                }
-            }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t sample = (uint32_t)(int32_t)values[i];
+        sums->samples[i] += sample;
+        sums->low[i] += sample * sample;
+        sums->high[i] += sample * sample >> 16;
+    }
+}
+
+static void add_powers(double *values, const lr_power_job *job)
+{
+    double raised[LR_POWER_COLUMNS];
+    for (size_t i = 0; i < job->traces.columns; i++) {
+        raised[i] = values[i] -= job->origins[i];
+    }
+    for (size_t power = 0; power < job->powers; power++) {
+        for (size_t i = 0; i < job->traces.columns; i++) {
+            job->sums[power * job->stride + i] += raised[i];
+            raised[i] *= values[i];
         }
     }
 }
 
-static void sum_powers(const lr_power_job *job)
+void lr_sum_powers(const lr_power_job *job)
 {
-    lr_sum_powers_from(job, 0);
+    for (size_t row = 0; row < job->count; row++) {
+        double values[LR_POWER_COLUMNS];
+        lr_to_doubles(lr_matrix_row(job->traces, job->rows[row]), job->traces.type,
+                      job->traces.columns, values);
+        if (lr_sums_integers(job)) {
+            add_integers(values, job->traces.columns, job->integers);
+        } else {
+            add_powers(values, job);
+        }
+    }
 }
 
 static void bin_words(lr_words *rows, size_t count, const lr_words *base, const lr_words *limits,
@@ -328,9 +402,12 @@ static void convolve(const double *in, const lr_tap *taps, size_t tap_count, siz
 void lr_kernels_fill_scalar(lr_kernels *kernels)
 {
     *kernels = (lr_kernels){
-        .sum_powers = sum_powers,
+        .sum_powers = lr_sum_powers,
+        .sort_panels = sort_panels,
+        .any_outside = any_outside,
+        .pack = pack,
         .sum_classes = {sum_classes_u8, sum_classes_u16, sum_classes_f32, sum_classes_f64},
-        .sum_squares = {sum_squares_u8, sum_squares_u16, sum_squares_f32, sum_squares_f64},
+        .survey = {survey_u8, survey_u16, survey_f32, survey_f64},
         .bin_words = bin_words,
         .bin_doubles = bin_doubles,
         .one_hot = one_hot,

@@ -7,11 +7,14 @@
 
 #define PARTS ((size_t)LR_LINE / VECTOR_BYTES) /* vectors in a line */
 #define DOUBLES ((size_t)VECTOR_BYTES / 8)     /* in a vector */
+#define WORDS (2 * DOUBLES)                    /* of 32 bits, likewise */
 
 typedef uint16_t vector_u16 __attribute__((vector_size(VECTOR_BYTES), may_alias));
 typedef uint32_t vector_u32 __attribute__((vector_size(VECTOR_BYTES), may_alias));
 typedef int64_t vector_i64 __attribute__((vector_size(VECTOR_BYTES), may_alias));
+typedef float vector_f32 __attribute__((vector_size(VECTOR_BYTES), may_alias));
 typedef double vector_f64 __attribute__((vector_size(VECTOR_BYTES), may_alias));
+typedef float unaligned_f32 __attribute__((vector_size(VECTOR_BYTES), may_alias, aligned(4)));
 typedef double unaligned_f64 __attribute__((vector_size(VECTOR_BYTES), may_alias, aligned(8)));
 
 #define INLINE static inline __attribute__((always_inline))
@@ -19,23 +22,47 @@ typedef double unaligned_f64 __attribute__((vector_size(VECTOR_BYTES), may_alias
 /* Arrays of vectors stay in registers only if every loop over them is unrolled. */
 #define UNROLLED _Pragma("GCC unroll 16")
 
-/* Each loads as many elements as its result has. */
-INLINE vector_u32 load_u8_as_u32(const void *from);
+/* From anywhere; of 8 or 16 bits. */
+INLINE vector_u32 load_as_u32(const void *from, lr_type type);
 
 /* From anywhere; of 8 or 16 bits, or float32 or float64. */
 INLINE vector_f64 load_as_f64(const void *from, lr_type type);
 
-/* The lower or upper half of the lanes, widened. The 32-bit ones must be below 2^31. */
-INLINE vector_u32 widen_u16(vector_u16 value, bool upper);
+/* The lower or upper half of the lanes, widened. They must be below 2^31. */
 INLINE vector_f64 widen_u32(vector_u32 value, bool upper);
 
-/* The lower or upper half of even[0], odd[0], even[1], odd[1] and so on. */
-INLINE vector_u32 interleave(vector_u32 even, vector_u32 odd, bool upper);
+/* Writes words 0, 16, 1, 17 and so on of a line from anywhere, each less `low`. */
+INLINE void zip_halves(const void *from, uint16_t low, vector_u32 *line);
+
+/* The lower or upper 32 bits of each lane of two vectors. */
+INLINE vector_u32 join_halves(const vector_i64 *pair, bool upper);
+
+/* Rounded once. */
+INLINE vector_f64 multiply_add(vector_f64 value, double factor, vector_f64 addend);
 
 INLINE void store_i64_as_u16(void *to, vector_i64 value);
 
-/* Of values below 2^15. */
-INLINE vector_u32 square_u32(vector_u32 value);
+/* Gives least_u16(a, b), greatest_u16(a, b) and their like. Where neither is less, they give b. */
+#define DEFINE_EXTREMES(suffix, native, minimum, maximum)                          \
+    INLINE vector_##suffix least_##suffix(vector_##suffix a, vector_##suffix b)    \
+    {                                                                              \
+        return (vector_##suffix)minimum((native)a, (native)b);                     \
+    }                                                                              \
+    INLINE vector_##suffix greatest_##suffix(vector_##suffix a, vector_##suffix b) \
+    {                                                                              \
+        return (vector_##suffix)maximum((native)a, (native)b);                     \
+    }
+
+#define DECLARE_EXTREMES(suffix)                                                 \
+    INLINE vector_##suffix least_##suffix(vector_##suffix a, vector_##suffix b); \
+    INLINE vector_##suffix greatest_##suffix(vector_##suffix a, vector_##suffix b)
+
+DECLARE_EXTREMES(u16);
+DECLARE_EXTREMES(f32);
+DECLARE_EXTREMES(f64);
+
+/* The upper 16 bits of each square. */
+INLINE vector_u16 square_high(vector_u16 value);
 
 /* 1 << amount, or 0 from 16 up. */
 INLINE vector_u16 bit_at(vector_u16 amount);

@@ -33,10 +33,8 @@ static void widen_run(lr_matrix block, const double *origins, lr_run_row *out)
     size_t bytes = block.columns * lr_type_size(block.type);
     for (size_t row = 0; row < block.rows; row++) {
         const void *values = lr_matrix_row(block, row);
-        uintptr_t upcoming = (uintptr_t)values + LR_RUN_ROWS * block.stride;
         for (size_t offset = 0; offset < bytes + LR_LINE - 1; offset += LR_LINE) {
-            /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array */
-            __builtin_prefetch((const void *)(upcoming + offset));
+            lr_prefetch(values, LR_RUN_ROWS * block.stride + offset);
         }
         widen_row(values, block.type, block.columns, origins, out[row].lane);
     }

@@ -141,7 +141,7 @@ static lr_status match_two(void *shared, size_t index, unsigned worker, lr_error
 static lr_status match_chunk(void *user, lr_matrix chunk, size_t first_row, lr_error *error)
 {
     search *self = user;
-    LR_TRY(lr_chunk_check(self->traces, chunk, first_row, self->columns.begin, error));
+    LR_TRY(lr_chunk_check(self->traces, chunk, first_row, self->columns.begin, 1, error));
     self->chunk = chunk;
     self->chunk_row = first_row - self->rows.begin;
     lr_report_progress(&self->resources,

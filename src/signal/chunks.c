@@ -16,23 +16,34 @@ size_t lr_chunk_rows(const lr_source *source, size_t columns)
     return lr_max(1, LR_CHUNK_BYTES / lr_type_size(source->type) / columns);
 }
 
+lr_status lr_view_or_read(lr_source *source, lr_range rows, lr_range columns, void *buffer,
+                          lr_matrix *block, lr_error *error)
+{
+    if (source->resident) {
+        *block = lr_resident_block(source, rows, columns);
+        return LR_OK;
+    }
+    *block = lr_matrix_dense(buffer, source->type, lr_range_length(rows), lr_range_length(columns));
+    return source->read(source, rows, columns, buffer, error);
+}
+
 lr_status lr_read_chunks(lr_source *source, lr_range rows, lr_range columns, size_t chunk_rows,
                          const lr_resources *resources, lr_chunk_user *use, void *user,
                          lr_error *error)
 {
     size_t width = lr_range_length(columns);
-    void *buffer =
-        lr_allocate(lr_min(chunk_rows, lr_range_length(rows)), width * lr_type_size(source->type));
+    void *buffer = lr_allocate(source->resident ? 0 : lr_min(chunk_rows, lr_range_length(rows)),
+                               width * lr_type_size(source->type));
     lr_status status = buffer ? LR_OK : LR_OUT_OF_MEMORY(error);
     for (size_t row = rows.begin; row < rows.end && status == LR_OK; row += chunk_rows) {
         lr_range part = {row, lr_min(row + chunk_rows, rows.end)};
+        lr_matrix chunk;
         status = lr_poll(resources, error);
         if (status == LR_OK) {
-            status = source->read(source, part, columns, buffer, error);
+            status = lr_view_or_read(source, part, columns, buffer, &chunk, error);
         }
         if (status == LR_OK) {
-            status = use(user, lr_matrix_dense(buffer, source->type, lr_range_length(part), width),
-                         row, error);
+            status = use(user, chunk, row, error);
         }
     }
     free(buffer);
@@ -40,10 +51,10 @@ lr_status lr_read_chunks(lr_source *source, lr_range rows, lr_range columns, siz
 }
 
 lr_status lr_chunk_check(const lr_source *source, lr_matrix chunk, size_t first_row,
-                         size_t first_column, lr_error *error)
+                         size_t first_column, unsigned threads, lr_error *error)
 {
-    lr_status status =
-        lr_samples_check(chunk, first_row, first_column, &(lr_resources){.threads = 1}, error);
+    lr_status status = lr_samples_check(chunk, first_row, first_column,
+                                        &(lr_resources){.threads = threads}, error);
     if (status != LR_OK) {
         lr_error_prefix(error, "%s", source->name);
     }
@@ -60,7 +71,7 @@ static lr_status add_chunk(void *user, lr_matrix chunk, size_t first_row, lr_err
 {
     const column_sums *self = user;
     if (self->checked) {
-        LR_TRY(lr_chunk_check(self->checked, chunk, first_row, self->first_column, error));
+        LR_TRY(lr_chunk_check(self->checked, chunk, first_row, self->first_column, 1, error));
     }
     for (size_t row = 0; row < chunk.rows; row++) {
         lr_to_doubles(lr_matrix_row(chunk, row), chunk.type, chunk.columns, self->values);
@@ -108,9 +119,8 @@ lr_status lr_column_means(lr_source *source, lr_range rows, lr_range columns, bo
 }
 
 typedef struct {
-    lr_matrix whole;
-    lr_range rows;
-    size_t parts;
+    lr_matrix block;
+    size_t first_row, parts;
     lr_chunk_user *use;
     void *user;
 } sharing;
@@ -119,20 +129,20 @@ static lr_status use_part(void *shared, size_t index, unsigned worker, lr_error 
 {
     (void)worker;
     const sharing *job = shared;
-    lr_range part = lr_even_part(lr_range_length(job->rows), job->parts, index);
-    part = (lr_range){job->rows.begin + part.begin, job->rows.begin + part.end};
-    return job->use(job->user, lr_matrix_rows(job->whole, part), part.begin, error);
+    lr_range part = lr_even_part(job->block.rows, job->parts, index);
+    return job->use(job->user, lr_matrix_rows(job->block, part), job->first_row + part.begin,
+                    error);
 }
 
-lr_status lr_share_resident(const lr_source *source, lr_range rows, const lr_resources *resources,
-                            lr_chunk_user *use, void *user, lr_error *error)
+lr_status lr_share_chunks(lr_source *source, lr_range rows, lr_range columns,
+                          const lr_resources *resources, lr_chunk_user *use, void *user,
+                          lr_error *error)
 {
-    enum { ROWS_IN_A_PART = 1 << 14 };
-    sharing job = {
-        {source->resident, source->type, source->rows, source->columns, source->resident_stride},
-        rows,
-        lr_divide_up(lr_range_length(rows), ROWS_IN_A_PART),
-        use,
-        user};
+    size_t chunk_rows = lr_chunk_rows(source, lr_range_length(columns));
+    if (!source->resident) {
+        return lr_read_chunks(source, rows, columns, chunk_rows, resources, use, user, error);
+    }
+    sharing job = {lr_resident_block(source, rows, columns), rows.begin,
+                   lr_divide_up(lr_range_length(rows), chunk_rows), use, user};
     return lr_parallel(resources, job.parts, use_part, &job, error);
 }

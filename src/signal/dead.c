@@ -19,66 +19,10 @@ enum {
     SKETCH = 67, /* a prime, so that a clock's period does not fold onto itself */
 };
 
-static bool is_constant(const char *values, lr_type type, size_t count)
-{
-    size_t size = lr_type_size(type);
-    /* Nearly every trace differs within its first bytes, which spares a call. Floats go on to the
-     * test for zeros. */
-    enum { HEAD = 8 };
-    bool head_differs = count * size >= HEAD + size && memcmp(values, values + size, HEAD) != 0;
-    if (!head_differs && memcmp(values, values + size, (count - 1) * size) == 0) {
-        return true;
-    }
-    /* Zeros of both signs differ in their bytes. */
-    double value = 0;
-    for (size_t i = 0; i < count && value == 0 && !lr_type_is_integer(type); i++) {
-        lr_to_doubles(values + i * size, type, 1, &value);
-    }
-    return value == 0 && !lr_type_is_integer(type);
-}
-
-static void note_rows(const lr_watch *self, lr_matrix block, size_t first_row)
-{
-    size_t end = lr_min(first_row + block.rows, self->rows.end);
-    for (size_t row = lr_max(first_row, self->rows.begin); row < end; row++) {
-        uint8_t *state = &self->states[row - self->rows.begin];
-        const char *values = lr_matrix_row(block, row - first_row);
-        __builtin_prefetch(lr_matrix_row(block, lr_min(row + 32, end - 1) - first_row));
-        if (*state != LR_ROW_UNKNOWN) {
-            continue;
-        }
-        if (!is_constant(values, block.type, block.columns)) {
-            *state = LR_ROW_VARIES;
-        } else if (block.columns == self->source.columns) {
-            *state = LR_ROW_CONSTANT;
-        }
-    }
-}
-
-static lr_status read_watched(lr_source *source, lr_range rows, lr_range columns, void *out,
-                              lr_error *error)
-{
-    const lr_watch *self = (const lr_watch *)source;
-    LR_TRY(self->inner->read(self->inner, rows, columns, out, error));
-    note_rows(self,
-              lr_matrix_dense(out, source->type, lr_range_length(rows), lr_range_length(columns)),
-              rows.begin);
-    return LR_OK;
-}
-
-lr_watch lr_watch_of(lr_source *inner, lr_range rows, uint8_t *states)
-{
-    lr_watch watch = {*inner, inner, rows, NULL};
-    watch.states = states;
-    watch.source.read = read_watched;
-    watch.source.close = NULL;
-    return watch;
-}
-
 static lr_status note_chunk(void *user, lr_matrix chunk, size_t first_row, lr_error *error)
 {
     (void)error;
-    note_rows(user, chunk, first_row);
+    lr_watch_note_rows(user, chunk, first_row);
     return LR_OK;
 }
 
@@ -202,9 +146,6 @@ lr_status lr_watch_settle(lr_watch *watch, const lr_resources *resources, bool *
 {
     const lr_source *inner = watch->inner;
     *dead = false;
-    if (inner->resident) {
-        LR_TRY(lr_share_resident(inner, watch->rows, resources, note_chunk, watch, error));
-    }
     size_t count = lr_range_length(watch->rows);
     LR_TRY(lr_team_unite(resources, watch->states, count, error));
     size_t probed = lr_min(inner->columns, PROBED_SAMPLES), first = (inner->columns - probed) / 2;

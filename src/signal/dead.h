@@ -2,20 +2,7 @@
 #ifndef LR_SIGNAL_DEAD_H
 #define LR_SIGNAL_DEAD_H
 
-#include <leakrank/source.h>
-
-typedef enum { LR_ROW_UNKNOWN, LR_ROW_VARIES, LR_ROW_CONSTANT, LR_ROW_WILD } lr_row_state;
-
-/* A source that passes its reads on, and notes what they show. */
-typedef struct {
-    lr_source source;
-    lr_source *inner;
-    lr_range rows;
-    uint8_t *states; /* an lr_row_state for each of `rows` */
-} lr_watch;
-
-/* `states` starts as zeros. There is nothing to close. */
-lr_watch lr_watch_of(lr_source *inner, lr_range rows, uint8_t *states);
+#include "signal/watch.h"
 
 /* Reads what it takes to leave no row unknown. `*dead` says whether there are constant rows that
  * the others show to be faults. A team pools what its members have seen, and shares the rest. */

@@ -47,8 +47,8 @@ static void write_shifted(const transfer *self, lr_matrix present, size_t first,
         lr_to_doubles(present.data, present.type, present.columns,
                       values + (moved(first, -shift, self->columns) - self->columns.begin));
     }
-    for (size_t i = 0; i < width && pick->source.type == LR_F32; i++) {
-        ((float *)self->out)[i] = (float)values[i];
+    if (pick->source.type == LR_F32) {
+        lr_from_doubles(values, width, LR_F32, self->out);
     }
 }
 
@@ -67,7 +67,7 @@ static lr_status take_rows(void *user, lr_matrix chunk, size_t first_row, lr_err
         lr_matrix present = lr_matrix_block(
             chunk, (lr_range){row, row + 1},
             (lr_range){first - self->inner_columns.begin, end - self->inner_columns.begin});
-        LR_TRY(lr_chunk_check(pick->inner, present, first_row + row, first, error));
+        LR_TRY(lr_chunk_check(pick->inner, present, first_row + row, first, 1, error));
         if (pick->shifts) {
             write_shifted(self, present, first, shift);
         } else {

@@ -15,9 +15,8 @@
 #include "signal/pick.h"
 #include "signal/products.h"
 #include "signal/reach.h"
-#include "signal/wild.h"
+#include "signal/wild_choice.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,7 +25,6 @@ struct lr_signal {
     lr_set original;
     lr_range rows, samples;
     bool settled; /* the dead and wild traces are known */
-    lr_screen screen;
     lr_watch watch;
     lr_alignment_reference reference, context;
     int32_t *shifts; /* for each of `rows`; NULL without alignment */
@@ -102,18 +100,20 @@ static void note_shift(lr_signal_facts *facts, int32_t shift)
     facts->greatest_shift = shift > facts->greatest_shift ? shift : facts->greatest_shift;
 }
 
-static void list_rows(lr_signal *self, bool constants_are_dead, bool drop_wild)
+static void list_rows(lr_signal *self, bool constants_are_dead, lr_wild_choice drop)
 {
     lr_signal_facts *facts = &self->view.facts;
     size_t count = lr_range_length(self->rows);
     bool any_varies = memchr(self->watch.states, LR_ROW_VARIES, count);
-    for (size_t i = 0; i < count; i++) {
+    bool all_sound =
+        !self->kept.kept && lr_count_states(self->watch.states, count, LR_ROW_VARIES) == count;
+    for (size_t i = 0; i < count && !all_sound; i++) {
         bool constant = self->watch.states[i] == LR_ROW_CONSTANT;
-        bool wild = self->watch.states[i] == LR_ROW_WILD;
+        bool wild = self->watch.states[i] >= LR_ROW_BURST;
         int32_t shift = self->shifts ? self->shifts[i] : 0;
         if (constant && constants_are_dead) {
             lr_findings_add(&facts->dead, self->rows.begin + i);
-        } else if (wild && drop_wild) {
+        } else if (wild && (self->watch.states[i] == LR_ROW_WILD ? drop.wild : drop.bursts)) {
             lr_findings_add(&facts->wild, self->rows.begin + i);
         } else if (shift == LR_UNMATCHED) {
             lr_findings_add(&facts->unmatched, self->rows.begin + i);
@@ -147,47 +147,6 @@ static void pick_rows(lr_signal *self)
     self->view.traces = (lr_range){0, self->kept.count};
 }
 
-/* Wild traces may be what makes a group differ: if they are much of it, or if they are many and
- * one group has two standard errors more than its share. */
-static lr_status weigh_groups(const lr_signal *self, bool few, bool *drop, lr_error *error)
-{
-    enum { BLOCK = 4096 };
-    double sizes[2] = {0}, wild[2] = {0};
-    for (size_t row = self->rows.begin; row < self->rows.end; row += BLOCK) {
-        uint8_t labels[BLOCK];
-        lr_range part = {row, lr_min(row + BLOCK, self->rows.end)};
-        LR_TRY(lr_source_read_bytes(self->original.groups, part, labels, error));
-        for (size_t i = 0; i < lr_range_length(part); i++) {
-            sizes[labels[i] != 0]++;
-            wild[labels[i] != 0] += self->watch.states[row - self->rows.begin + i] == LR_ROW_WILD;
-        }
-    }
-    double share = sizes[0] / (sizes[0] + sizes[1]), all = wild[0] + wild[1];
-    double excess = wild[0] - share * all;
-    *drop = wild[0] <= fmax(1, sizes[0] / 10) && wild[1] <= fmax(1, sizes[1] / 10) &&
-            (few || excess * excess <= 4 * all * share * (1 - share));
-    return LR_OK;
-}
-
-/* More than one in a hundred may be a class that really differs. */
-static lr_status settle_wild(lr_signal *self, const lr_resources *resources, bool *drop,
-                             lr_error *error)
-{
-    const lr_signal_options *options = &self->view.facts.options;
-    size_t wild, count = lr_range_length(self->rows);
-    LR_TRY(lr_screen_settle(&self->screen, self->watch.states, resources, &wild, error));
-    if (wild == 0 || options->drop_all_wild) {
-        *drop = wild > 0;
-        return LR_OK;
-    }
-    *drop = wild <= lr_max(1, count / 100);
-    const lr_source *groups = self->original.groups;
-    if (options->by_groups && groups && groups->columns == 1) {
-        LR_TRY(weigh_groups(self, *drop, drop, error));
-    }
-    return *drop ? lr_watch_finds_noise(&self->watch, resources, drop, error) : LR_OK;
-}
-
 lr_status lr_signal_drop_dead(lr_signal *signal, const lr_resources *resources, bool *again,
                               lr_error *error)
 {
@@ -196,11 +155,13 @@ lr_status lr_signal_drop_dead(lr_signal *signal, const lr_resources *resources, 
         return LR_OK;
     }
     signal->settled = true;
-    bool dead, wild;
+    bool dead;
+    lr_wild_choice wild;
     LR_TRY(lr_watch_settle(&signal->watch, resources, &dead, error));
-    LR_TRY(settle_wild(signal, resources, &wild, error));
-    if (!dead && !wild && !signal->shifts) {
-        list_rows(signal, false, false);
+    LR_TRY(lr_choose_wild(&signal->watch, &signal->view.facts.options, signal->original.groups,
+                          resources, &wild, error));
+    if (!dead && !wild.wild && !wild.bursts && !signal->shifts) {
+        list_rows(signal, false, wild);
         return LR_OK;
     }
     size_t count = lr_range_length(signal->rows);
@@ -339,12 +300,8 @@ static lr_status start(lr_signal *self, const lr_signal_options *options, const 
                          .facts = {.options = *options, .samples = lr_range_length(self->samples)}};
     LR_TRY(settle_alignment(traces, &self->view.facts.options, error));
     LR_TRY(settle_pairs(traces, &self->view.facts, error));
-    LR_TRY(reserve(self, 2 * count, resources, error));
-    LR_TRY(lr_screen_open(&self->screen, traces, self->rows, self->samples, resources, error));
-    self->watch = lr_watch_of(&self->screen.source, self->rows, calloc(count, 1));
-    if (!self->watch.states) {
-        return LR_OUT_OF_MEMORY(error);
-    }
+    LR_TRY(reserve(self, lr_watch_bytes(traces, self->rows, self->samples), resources, error));
+    LR_TRY(lr_watch_open(&self->watch, traces, self->rows, self->samples, resources, error));
     self->view.set.traces = &self->watch.source;
     return options->align.end || options->order == 2 ? transform(self, like, resources, error)
                                                      : LR_OK;
@@ -389,8 +346,7 @@ lr_sample_pair lr_signal_locate(const lr_signal *signal, size_t column)
 void lr_signal_close(lr_signal *signal)
 {
     if (signal) {
-        free(signal->screen.marks);
-        free(signal->watch.states);
+        lr_watch_close(&signal->watch);
         free(signal->reference.values);
         free(signal->context.values);
         free(signal->shifts);

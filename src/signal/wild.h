@@ -1,34 +1,38 @@
-/* Finds the traces that lie absurdly far from the typical one. Two fixed stretches of each are
- * screened as others read them, so the outcome does not depend on who reads what. */
+/* Finds the traces that lie far from the others, throughout or in a burst. Every sample is screened
+ * as others read it. Reading one twice can only raise a suspicion, and suspects are judged afresh,
+ * so the outcome does not depend on who reads what. */
 #ifndef LR_SIGNAL_WILD_H
 #define LR_SIGNAL_WILD_H
 
-#include <leakrank/source.h>
+#include "signal/limits.h"
+#include "signal/row_states.h"
+#include "stats/accumulator.h"
 
-enum { LR_STRETCHES = 2, LR_STRETCH_SAMPLES = 16 };
+#include <stdatomic.h>
 
 typedef struct {
-    lr_range columns;
-    double typical[LR_STRETCH_SAMPLES];
-    double limit; /* on a trace's squared distance from `typical` */
-} lr_stretch;
-
-/* A source that passes its reads on, and notes the suspects. */
-typedef struct {
-    lr_source source;
-    lr_source *inner;
+    lr_source *traces;
     lr_range rows;
-    uint8_t *marks; /* for each of `rows`; NULL if they are too few or short. Release with free() */
-    lr_stretch stretches[LR_STRETCHES];
+    lr_limits limits; /* without them, nothing is screened */
+    /* These stop at their type's greatest value. */
+    _Atomic uint8_t *counts;   /* of each row's far samples */
+    _Atomic uint32_t *weights; /* of each column's */
+    atomic_size_t seen;        /* samples, with repeats */
 } lr_screen;
 
-/* The stretches lie among `samples`, if they fit. */
-lr_status lr_screen_open(lr_screen *screen, lr_source *inner, lr_range rows, lr_range samples,
-                         const lr_resources *resources, lr_error *error);
+size_t lr_screen_bytes(const lr_source *traces, lr_range rows, lr_range samples);
 
-/* Screens the rest, and judges the suspects whole. Of the settled `states`, the wild turn from
- * LR_ROW_VARIES to LR_ROW_WILD, and are counted. A team shares the work. */
+/* Close it even if this fails. */
+lr_status lr_screen_open(lr_screen *screen, lr_source *traces, lr_range rows, lr_range samples,
+                         const lr_resources *resources, lr_error *error);
+void lr_screen_close(lr_screen *screen);
+
+/* Takes any block of the traces. Threads may call this at the same time. */
+void lr_screen_note(lr_screen *screen, lr_shown shown);
+
+/* Screens all the samples if fewer have been noted, and judges the suspects. Of the settled
+ * `states`, some turn from LR_ROW_VARIES to LR_ROW_BURST or LR_ROW_WILD. A team shares the work. */
 lr_status lr_screen_settle(lr_screen *screen, uint8_t *states, const lr_resources *resources,
-                           size_t *wild, lr_error *error);
+                           lr_error *error);
 
 #endif

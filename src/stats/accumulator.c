@@ -65,6 +65,16 @@ size_t lr_accumulator_traces(const lr_accumulator *accumulator)
     return accumulator->traces;
 }
 
+void lr_accumulator_show(const lr_accumulator *accumulator, lr_shown shown)
+{
+    const lr_observer *observer = &accumulator->observer;
+    shown.first_row += observer->first_row + accumulator->traces;
+    shown.first_column += accumulator->first_sample;
+    if (observer->observe) {
+        observer->observe(observer->user, shown);
+    }
+}
+
 lr_status lr_accumulator_allocate(lr_accumulator *accumulator, size_t bytes, void **memory,
                                   lr_error *error)
 {
@@ -251,10 +261,14 @@ lr_status lr_accumulator_merge(lr_accumulator *into, const lr_accumulator *from,
 double lr_split_exact_mean(size_t count, __int128 total, __int128 squares, double *whole,
                            double *rest)
 {
-    __int128 divisor = count;
-    __int128 remainder = (total % divisor + divisor) % divisor;
-    __int128 floored = (total - remainder) / divisor;
+    /* Nearly always 64 bits are enough, and they divide and convert far sooner. */
+    int64_t floored = total == (int64_t)total ? (int64_t)total / (int64_t)count
+                                              : (int64_t)(total / (__int128)count);
+    floored -= (__int128)floored * (int64_t)count > total;
+    int64_t remainder = (int64_t)(total - (__int128)floored * (int64_t)count);
+    __int128 variation = squares - floored * (total + remainder);
     *whole = (double)floored;
     *rest = (double)remainder / (double)count;
-    return (double)(squares - floored * (total + remainder)) - (double)remainder * *rest;
+    return (variation == (int64_t)variation ? (double)(int64_t)variation : (double)variation) -
+           (double)remainder * *rest;
 }

@@ -23,7 +23,7 @@ static uint16_t *list_of(const lr_batch *batch, size_t chunk, size_t partition)
     return batch->lists + (chunk * batch->grouping->partitions + partition) * batch->list_length;
 }
 
-static lr_range rows_of(const lr_batch *batch, size_t chunk)
+lr_range lr_batch_rows(const lr_batch *batch, size_t chunk)
 {
     return lr_even_part(batch->traces.rows, batch->chunks, chunk);
 }
@@ -63,7 +63,7 @@ static lr_status sort_subkey(void *shared, size_t index, unsigned worker, lr_err
     const lr_grouping *grouping = batch->grouping;
     size_t chunk = index / grouping->target->info.subkeys;
     size_t subkey = index % grouping->target->info.subkeys;
-    lr_range rows = rows_of(batch, chunk);
+    lr_range rows = lr_batch_rows(batch, chunk);
     lr_subkey_texts texts = lr_batch_texts(batch, subkey, rows);
     lr_target_read_texts(grouping->target, subkey, lr_matrix_rows(batch->texts, rows),
                          (uint8_t *)texts.parts, (uint8_t *)texts.masks);
@@ -109,7 +109,7 @@ void lr_batch_free(lr_batch *batch)
 lr_matrix lr_batch_block(const lr_batch *batch, size_t chunk, size_t first, size_t width)
 {
     lr_range columns = {first, lr_min(first + width, batch->traces.columns)};
-    return lr_matrix_block(batch->traces, rows_of(batch, chunk), columns);
+    return lr_matrix_block(batch->traces, lr_batch_rows(batch, chunk), columns);
 }
 
 lr_partition lr_batch_partition(const lr_batch *batch, size_t chunk, size_t first, size_t partition)

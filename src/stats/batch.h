@@ -22,6 +22,8 @@ void lr_batch_free(lr_batch *batch);
 
 lr_subkey_texts lr_batch_texts(const lr_batch *batch, size_t subkey, lr_range rows);
 
+lr_range lr_batch_rows(const lr_batch *batch, size_t chunk);
+
 /* Up to `width` of a chunk's samples, from `first` on. */
 lr_matrix lr_batch_block(const lr_batch *batch, size_t chunk, size_t first, size_t width);
 

@@ -124,7 +124,7 @@ lr_status lr_edges_create(lr_bins bins, const lr_spread *spreads, size_t samples
     for (size_t i = 0; i < count; i++) {
         for (size_t lane = 0; lane < samples; lane++) {
             double edge = lower_edge(bins, spreads[lane], i + 1);
-            double limit = ceil(edge) - 1 - lr_tile_bias(type);
+            double limit = ceil(edge) - 1 - lr_coding_of_type(type).low;
             edges->edges[i * LR_WORDS + lane] = edge;
             /* No word exceeds UINT16_MAX; an edge that all of them pass goes into the base. */
             edges->limits[i].lane[lane] =

@@ -12,7 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { GROUPS = 2, MOST_POWERS = 2 * LR_MAX_TTEST_ORDER, STRIP = 1024 };
+enum { GROUPS = 2, MOST_POWERS = 2 * LR_MAX_TTEST_ORDER, STRIP = LR_POWER_COLUMNS };
+enum { RUN_BYTES = 128 << 10, LEAST_RUN_ROWS = 32 };
 
 /* Stands for a difference without any noise. */
 #define CERTAIN_T 1e9
@@ -100,29 +101,71 @@ static void sum_converted(const update *job, lr_matrix block, lr_power_job rows,
     }
 }
 
+/* Sets the sums from the origins. Every term is a whole number below 2^53. */
+static void shift_integers(const lr_power_job *rows, size_t count)
+{
+    const lr_integer_sums *sums = rows->integers;
+    for (size_t i = 0; i < rows->traces.columns; i++) {
+        double total = (int32_t)sums->samples[i], origin = rows->origins[i];
+        double squares = 0x1p16 * sums->high[i] + (sums->low[i] - (sums->high[i] << 16));
+        rows->sums[i] = total - (double)count * origin;
+        rows->sums[rows->stride + i] = squares - origin * (total + rows->sums[i]);
+    }
+}
+
+/* Adds the group's listed rows that lie before `end`, and moves the list on. */
+static void sum_run(const update *job, lr_power_job *rows, const uint16_t *list_end, size_t end,
+                    __int128 *wide)
+{
+    for (rows->count = 0; rows->rows + rows->count < list_end && rows->rows[rows->count] < end;) {
+        rows->count++;
+    }
+    if (lr_kernels_take(rows->traces.type)) {
+        job->kernels.sum_powers(rows);
+    } else {
+        sum_converted(job, rows->traces, *rows, wide);
+    }
+    rows->rows += rows->count;
+}
+
+/* The groups take turns over runs of rows that fit the cache, so that memory is read in order. */
 static lr_status sum_strip(void *shared, size_t index, unsigned worker, lr_error *error)
 {
     (void)worker, (void)error;
     const update *job = shared;
-    size_t samples = job->self->base.samples, chunk = index / job->strips,
+    const moments_state *self = job->self;
+    size_t samples = self->base.samples, chunk = index / job->strips,
            first = index % job->strips * STRIP;
     lr_matrix block = lr_batch_block(job->batch, chunk, first, STRIP);
     lr_partition lists = lr_batch_partition(job->batch, chunk, first, 0);
+    size_t run = lr_max(LEAST_RUN_ROWS, RUN_BYTES / block.columns / lr_type_size(block.type));
+    lr_integer_sums integers[GROUPS] = {0};
+    lr_power_job rows[GROUPS];
+    const uint16_t *ends[GROUPS];
     for (size_t group = 0; group < GROUPS; lists.rows += lr_padded_size(lists.sizes[group++])) {
-        size_t at = chunk * GROUPS + group;
-        lr_power_job rows = {block,
-                             lists.rows,
-                             lists.sizes[group],
-                             job->origins + group * samples + first,
-                             job->self->powers,
-                             job->partials + at * job->self->powers * samples + first,
-                             samples};
-        if (block.type <= LR_U16 || block.type >= LR_F32) {
-            job->kernels.sum_powers(&rows);
-        } else {
-            sum_converted(job, block, rows,
-                          job->wide ? job->wide + at * 2 * samples + first : NULL);
+        rows[group] = (lr_power_job){
+            .traces = block,
+            .rows = lists.rows,
+            .origins = job->origins + group * samples + first,
+            .powers = self->powers,
+            .sums = job->partials + (chunk * GROUPS + group) * self->powers * samples + first,
+            .stride = samples,
+            .integers = &integers[group],
+            .ahead = run * block.stride};
+        ends[group] = lists.rows + lists.sizes[group];
+    }
+    for (size_t row = 0; row < block.rows; row += run) {
+        lr_range part = {row, lr_min(row + run, block.rows)};
+        for (size_t group = 0; group < GROUPS; group++) {
+            sum_run(job, &rows[group], ends[group], part.end,
+                    job->wide ? job->wide + (chunk * GROUPS + group) * 2 * samples + first : NULL);
         }
+        lr_accumulator_show(&self->base, (lr_shown){lr_matrix_rows(block, part),
+                                                    lr_batch_rows(job->batch, chunk).begin + row,
+                                                    .first_column = first});
+    }
+    for (size_t group = 0; group < GROUPS && lr_sums_integers(&rows[group]); group++) {
+        shift_integers(&rows[group], lists.sizes[group]);
     }
     return LR_OK;
 }
@@ -281,14 +324,17 @@ static group_moments moments_of(const moments_state *self, size_t group, size_t 
     size_t count = self->base.class_sizes[group];
     group_moments found = {
         .whole = sums->origin, .rest = sums->sums[0] / (double)count, .count = (double)count};
-    memcpy(found.central, sums->sums, sizeof found.central);
-    shift_sums(found.central, self->powers, found.count, -found.rest);
-    if (lr_type_is_integer(self->base.type)) {
+    bool exact = lr_type_is_integer(self->base.type);
+    if (!exact || self->powers > 2) {
+        memcpy(found.central, sums->sums, sizeof found.central);
+        shift_sums(found.central, self->powers, found.count, -found.rest);
+    }
+    if (exact) {
         found.central[1] =
             lr_split_exact_mean(count, sums->exact[0], sums->exact[1], &found.whole, &found.rest);
         found.whole += sums->origin;
     }
-    for (size_t power = 0; power < self->powers; power++) {
+    for (size_t power = 1; power < self->powers; power++) {
         found.central[power] /= found.count;
     }
     return found;
@@ -351,8 +397,9 @@ double lr_moments_mean(const lr_accumulator *moments, size_t sample)
 {
     double mean = 0;
     for (size_t group = 0; group < GROUPS; group++) {
-        group_moments found = moments_of((const moments_state *)moments, group, sample);
-        mean += (found.whole + found.rest) * found.count / (double)moments->traces;
+        const power_sums *sums =
+            &((const moments_state *)moments)->groups[group * moments->samples + sample];
+        mean += sums->origin * (double)moments->class_sizes[group] + sums->sums[0];
     }
-    return mean;
+    return mean / (double)moments->traces;
 }

@@ -1,7 +1,7 @@
-/* Each sample has an origin: the tile's bias for 8- and 16-bit integers, else its first value, so
- * that a large offset costs no precision. Sums of (x - origin) are doubles. For integers they are
- * exact while traces * range < 2^53, which 2^32 traces of 21 bits meet; the squares of integers are
- * summed in 128 bits, and are always exact (2^32 * (2^47)^2 < 2^127). */
+/* Each sample has an origin: the type's least value for 8- and 16-bit integers, else its first
+ * value, so that a large offset costs no precision. Sums of (x - origin) are doubles. For integers
+ * they are exact while traces * range < 2^53, which 2^32 traces of 21 bits meet; the squares of
+ * integers are summed in 128 bits, and are always exact (2^32 * (2^47)^2 < 2^127). */
 #include "stats/sums.h"
 
 #include "base/error.h"
@@ -15,15 +15,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* More would push their tiles and sums out of the third-level cache. */
-enum { MOST_STRIPS_AT_ONCE = 4 };
-
 typedef union {
     __int128 exact; /* of integers */
     double rounded; /* of floats */
 } square_sum;
 
-/* A strip is the samples that share a tile. */
+/* A strip is the samples that share a tile of the type's own coding. */
 typedef struct {
     lr_accumulator base;
     size_t lanes, strips;
@@ -31,6 +28,9 @@ typedef struct {
     square_sum *squares;
     double *sums; /* (strips, classes, lanes) */
     uint32_t *pairs;
+    /* Until the last of these, the sums are exact, so it changes no bit when a worker moves on. */
+    lr_coding codings[LR_MOST_CODINGS];
+    atomic_size_t coding;
 } sums_state;
 
 size_t lr_sums_bytes_per_sample(const lr_target *target, unsigned lra_degree)
@@ -96,7 +96,7 @@ static void choose_origins(sums_state *self, const void *first_trace)
     lr_type type = self->base.type;
     lr_to_doubles(first_trace, type, self->base.samples, self->origins);
     for (size_t i = 0; type <= LR_U16 && i < self->base.samples; i++) {
-        self->origins[i] = lr_tile_bias(type);
+        self->origins[i] = lr_coding_of_type(type).low;
     }
 }
 
@@ -104,8 +104,9 @@ typedef struct {
     sums_state *self;
     const lr_batch *batch;
     lr_kernels kernels;
-    size_t strips_at_once;
-    char *tiles;
+    size_t width; /* of a task, in samples */
+    size_t tiles_at_once;
+    char *tiles; /* so many for each worker */
 } update;
 
 static void add_wide_squares(const double *tile, size_t rows, square_sum *squares)
@@ -116,16 +117,14 @@ static void add_wide_squares(const double *tile, size_t rows, square_sum *square
     }
 }
 
-static void add_squares(const update *job, const void *tile, lr_matrix block, square_sum *squares)
+static void add_squares(lr_coding coding, const void *tile, lr_matrix block, const double *added,
+                        square_sum *squares)
 {
-    lr_tile_type type = lr_tile_type_for(block.type);
     bool exact = lr_type_is_integer(block.type);
-    if (exact && type == LR_TILE_F64) {
+    if (exact && coding.type == LR_TILE_F64) {
         add_wide_squares(tile, block.rows, squares);
         return;
     }
-    _Alignas(LR_LINE) double added[LR_LINE];
-    job->kernels.sum_squares[type](tile, block.rows, added);
     for (size_t i = 0; i < block.columns; i++) {
         if (exact) {
             squares[i].exact += (int64_t)added[i]; /* below 2^32 * LR_TILE_ROWS, so exact */
@@ -135,38 +134,80 @@ static void add_squares(const update *job, const void *tile, lr_matrix block, sq
     }
 }
 
-static void add_tile(const update *job, size_t chunk, size_t first, const void *tile)
+static void add_tile(const update *job, size_t chunk, size_t first, lr_coding coding,
+                     const void *tile)
 {
     const sums_state *self = job->self;
     const lr_grouping *grouping = &self->base.grouping;
-    lr_matrix block = lr_batch_block(job->batch, chunk, first, self->lanes);
-    double *sums = column_of(self, first);
+    lr_matrix block = lr_batch_block(job->batch, chunk, first, lr_coding_lanes(coding));
+    size_t panels = lr_divide_up(block.columns, LR_PANEL);
+    lr_tile_sums sums = {.step = coding.step, .lanes = panels * LR_PANEL, .stride = self->lanes};
+    for (size_t i = 0; coding.type != LR_TILE_F64 && i < sums.lanes; i++) {
+        sums.offsets[i] = coding.low - self->origins[first + i];
+    }
     if (self->base.traces == 0 && chunk == 0) {
-        memset(sums, 0, strip_length(self) * sizeof *sums);
+        memset(column_of(self, first), 0,
+               lr_divide_up(block.columns, self->lanes) * strip_length(self) * sizeof(double));
     }
-    add_squares(job, tile, block, self->squares + first);
+    lr_tile_survey survey;
+    job->kernels.survey[coding.type](tile, block.rows, &sums, &survey);
+    add_squares(coding, tile, block, survey.squares, self->squares + first);
     for (size_t partition = 0; partition < grouping->partitions; partition++) {
-        job->kernels.sum_classes[lr_tile_type_for(block.type)](
-            tile, lr_batch_partition(job->batch, chunk, first, partition),
-            sums + partition * grouping->classes * self->lanes);
+        for (size_t i = 0; i < panels; i++) {
+            sums.panels[i] =
+                column_of(self, first + i * LR_PANEL) + partition * grouping->classes * self->lanes;
+        }
+        job->kernels.sum_classes[coding.type](
+            tile, lr_batch_partition(job->batch, chunk, first, partition), &sums);
     }
+    for (size_t i = 0; i < block.columns; i++) {
+        survey.least[i] += self->origins[first + i];
+        survey.greatest[i] += self->origins[first + i];
+    }
+    lr_accumulator_show(&self->base, (lr_shown){block, lr_batch_rows(job->batch, chunk).begin,
+                                                first, survey.least, survey.greatest});
 }
 
-static lr_status add_strips(void *shared, size_t index, unsigned worker, lr_error *error)
+/* Returns how many samples it has added, which is none if it has had to change the coding. */
+static size_t add_piece(const update *job, size_t chunk, lr_range columns, char *tiles)
+{
+    sums_state *self = job->self;
+    size_t tried = self->coding;
+    lr_coding coding = self->codings[tried];
+    size_t lanes = lr_coding_lanes(coding), first = columns.begin;
+    lr_matrix block = lr_batch_block(job->batch, chunk, first,
+                                     lr_min(job->tiles_at_once * lanes, columns.end - first));
+    if (!lr_tile_pack(&job->kernels, block, coding, self->origins + first, tiles)) {
+        atomic_compare_exchange_strong(&self->coding, &tried, tried + 1);
+        return 0;
+    }
+    for (size_t tile = 0; tile * lanes < block.columns; tile++) {
+        add_tile(job, chunk, first + tile * lanes, coding, tiles + tile * LR_TILE_BYTES);
+    }
+    return block.columns;
+}
+
+static lr_status add_columns(void *shared, size_t index, unsigned worker, lr_error *error)
 {
     (void)error;
     const update *job = shared;
-    const sums_state *self = job->self;
-    char *tiles = job->tiles + worker * job->strips_at_once * LR_TILE_BYTES;
-    size_t width = job->strips_at_once * self->lanes, first = index * width;
+    char *tiles = job->tiles + worker * job->tiles_at_once * LR_TILE_BYTES;
+    size_t end = lr_min((index + 1) * job->width, job->self->base.samples);
     for (size_t chunk = 0; chunk < job->batch->chunks; chunk++) {
-        lr_matrix block = lr_batch_block(job->batch, chunk, first, width);
-        lr_tile_pack(block, self->origins + first, tiles);
-        for (size_t strip = 0; strip * self->lanes < block.columns; strip++) {
-            add_tile(job, chunk, first + strip * self->lanes, tiles + strip * LR_TILE_BYTES);
+        for (size_t first = index * job->width; first < end;) {
+            first += add_piece(job, chunk, (lr_range){first, end}, tiles);
         }
     }
     return LR_OK;
+}
+
+/* An equal number of tasks for each worker. Half the most tiles always fit what a scan sets aside.
+ */
+static size_t tiles_at_once(const lr_accumulator *base, size_t tiles, size_t workers)
+{
+    bool roomy = base->memory_limit / 16 / workers >= (size_t)LR_TILES_AT_ONCE * LR_TILE_BYTES;
+    size_t rounds = lr_divide_up(tiles, workers * LR_TILES_AT_ONCE / (roomy ? 1 : 2));
+    return lr_divide_up(tiles, workers * rounds);
 }
 
 static lr_status add(lr_accumulator *base, const lr_batch *batch, const lr_resources *resources,
@@ -176,15 +217,22 @@ static lr_status add(lr_accumulator *base, const lr_batch *batch, const lr_resou
     if (base->traces == 0) {
         LR_TRY(allocate(self, error));
         choose_origins(self, batch->traces.data);
+        lr_codings_guess(batch->traces, self->codings);
     }
     count_pairs(self, batch);
-    unsigned workers = lr_worker_count(resources, self->strips);
-    size_t at_once = lr_min(lr_divide_up(self->strips, workers), MOST_STRIPS_AT_ONCE);
-    update job = {self, batch, lr_kernels_in_use(), at_once,
+    /* Whole tiles of this coding are whole tiles of the wider ones too. */
+    size_t lanes = lr_coding_lanes(self->codings[self->coding]);
+    size_t tiles = lr_divide_up(base->samples, lanes), workers = lr_worker_count(resources, tiles);
+    size_t at_once = tiles_at_once(base, tiles, workers);
+    update job = {self,
+                  batch,
+                  lr_kernels_in_use(),
+                  at_once * lanes,
+                  at_once,
                   lr_allocate(workers * at_once, LR_TILE_BYTES)};
-    lr_status status = job.tiles ? lr_parallel(resources, lr_divide_up(self->strips, at_once),
-                                               add_strips, &job, error)
-                                 : LR_OUT_OF_MEMORY(error);
+    lr_status status =
+        job.tiles ? lr_parallel(resources, lr_divide_up(tiles, at_once), add_columns, &job, error)
+                  : LR_OUT_OF_MEMORY(error);
     free(job.tiles);
     return status;
 }
@@ -250,6 +298,9 @@ static lr_status merge(lr_accumulator *base, lr_reader *state, size_t traces, co
     if (base->traces == 0) {
         LR_TRY(allocate(self, error));
     }
+    if (!lr_type_is_integer(base->type)) { /* the other's samples may have had no codes */
+        self->codings[self->coding] = lr_coding_of_type(base->type);
+    }
     for (size_t i = 0; i < pair_count(self); i++) {
         uint32_t added;
         lr_read(state, &added, sizeof added);
@@ -288,7 +339,8 @@ lr_status lr_sums_create(const lr_target *target, lr_type type, size_t samples, 
     LR_TRY(lr_accumulator_create(&lr_sums_kind, sizeof(sums_state), target, grouping, type, samples,
                                  sums, error));
     sums_state *self = (sums_state *)*sums;
-    self->lanes = lr_tile_lanes(lr_tile_type_for(type));
+    self->codings[0] = lr_coding_of_type(type);
+    self->lanes = lr_coding_lanes(self->codings[0]);
     self->strips = lr_divide_up(samples, self->lanes);
     return LR_OK;
 }

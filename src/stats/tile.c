@@ -8,27 +8,8 @@
 /* Rows lie too far apart for the hardware to foresee. */
 enum { PREFETCHED_ROWS = 16 };
 
-lr_tile_type lr_tile_type_for(lr_type type)
-{
-    switch (type) {
-    case LR_I8:
-    case LR_U8: return LR_TILE_U8;
-    case LR_I16:
-    case LR_U16: return LR_TILE_U16;
-    case LR_F32: return LR_TILE_F32;
-    default: return LR_TILE_F64;
-    }
-}
-
-size_t lr_tile_lanes(lr_tile_type type)
-{
-    return (size_t)LR_LINE >> type;
-}
-
-double lr_tile_bias(lr_type type)
-{
-    return type == LR_I8 ? INT8_MIN : type == LR_I16 ? INT16_MIN : 0;
-}
+/* So many rows are still in the cache when their last line is taken. */
+enum { RUN_ROWS = 128 };
 
 static uint64_t sign_bits(lr_type type)
 {
@@ -102,40 +83,56 @@ void lr_tile_pack_doubles(lr_matrix block, const double *origins, size_t lanes, 
     }
 }
 
-/* One line of each trace costs a walk of the page tables each, so all the whole lines go at once.
- */
-static void pack_whole_lines(lr_matrix block, size_t lines, char *tiles)
+/* The last, partial line goes through a copy with zeros after it, which every coding holds. */
+static bool pack_run(const lr_kernels *kernels, lr_matrix run, lr_coding coding, char *tiles)
 {
-    uint64_t flip = sign_bits(block.type);
-    for (size_t row = 0; row < block.rows; row++) {
-        const char *values = fetch_row(block, row, lines * LR_LINE);
-        for (size_t tile = 0; tile < lines; tile++) {
-            copy_line(values + tile * LR_LINE, LR_LINE, flip,
-                      tiles + tile * LR_TILE_BYTES + row * LR_LINE);
+    size_t lanes = lr_coding_lanes(coding), size = lr_type_size(run.type);
+    size_t whole = run.columns / lanes * lanes, tail_bytes = (run.columns - whole) * size;
+    if (!kernels->pack(run, coding, tiles)) {
+        return false;
+    }
+    if (tail_bytes == 0) {
+        return true;
+    }
+    double tails[RUN_ROWS * LR_LINE];
+    memset(tails, 0, run.rows * lanes * size);
+    for (size_t row = 0; row < run.rows; row++) {
+        memcpy((char *)tails + row * lanes * size,
+               (const char *)lr_matrix_row(run, row) + whole * size, tail_bytes);
+    }
+    return kernels->pack(lr_matrix_dense(tails, run.type, run.rows, lanes), coding,
+                         tiles + whole / lanes * LR_TILE_BYTES);
+}
+
+static void pack_differences(lr_matrix run, const double *origins, char *tiles)
+{
+    for (size_t row = 0; row < run.rows; row++) {
+        double values[LR_TILES_AT_ONCE * LR_PANEL + LR_PANEL];
+        memset(values + run.columns, 0, sizeof(lr_panel));
+        lr_to_doubles(fetch_row(run, row, run.columns * lr_type_size(run.type)), run.type,
+                      run.columns, values);
+        for (size_t first = 0; first < run.columns; first += LR_PANEL) {
+            lr_panel *line = (lr_panel *)(tiles + first / LR_PANEL * LR_TILE_BYTES) + row;
+            for (size_t i = 0; i < LR_PANEL; i++) {
+                line->lane[i] = values[first + i] - origins[first + i];
+            }
         }
     }
 }
 
-void lr_tile_pack(lr_matrix block, const double *origins, void *tiles)
+bool lr_tile_pack(const lr_kernels *kernels, lr_matrix block, lr_coding coding,
+                  const double *origins, char *tiles)
 {
-    lr_tile_type type = lr_tile_type_for(block.type);
-    size_t lanes = lr_tile_lanes(type);
-    size_t whole = type == LR_TILE_F64 ? 0 : block.columns / lanes;
-    if (whole) {
-        pack_whole_lines(block, whole, tiles);
-    }
-    char *tile = tiles;
-    for (size_t first = 0; first < block.columns; first += lanes, tile += LR_TILE_BYTES) {
-        lr_matrix part = lr_matrix_block(block, (lr_range){0, block.rows},
-                                         (lr_range){first, lr_min(first + lanes, block.columns)});
-        float *padding = memset(tile + (size_t)LR_PADDING_ROW * LR_LINE, 0, LR_LINE);
-        for (size_t i = 0; type == LR_TILE_F32 && i < part.columns; i++) {
-            padding[i] = (float)origins[first + i];
-        }
-        if (type == LR_TILE_F64) {
-            lr_tile_pack_doubles(part, origins + first, LR_PANEL, (double *)tile);
-        } else if (part.columns < lanes) {
-            pack_lines(part, tile);
+    for (size_t row = 0; row < block.rows; row += RUN_ROWS) {
+        lr_matrix run = lr_matrix_rows(block, (lr_range){row, lr_min(row + RUN_ROWS, block.rows)});
+        if (coding.type == LR_TILE_F64) {
+            pack_differences(run, origins, tiles + row * LR_LINE);
+        } else if (!pack_run(kernels, run, coding, tiles + row * LR_LINE)) {
+            return false;
         }
     }
+    for (size_t tile = 0; tile * lr_coding_lanes(coding) < block.columns; tile++) {
+        memset(tiles + tile * LR_TILE_BYTES + (size_t)LR_PADDING_ROW * LR_LINE, 0, LR_LINE);
+    }
+    return true;
 }

@@ -32,6 +32,7 @@ lr_status lr_step_find(const char *name, const lr_step **step, lr_error *error)
 
 void lr_text_bytes(lr_matrix texts, size_t subkey, uint8_t *parts)
 {
+#pragma GCC unroll 8
     for (size_t row = 0; row < texts.rows; row++) {
         parts[row] = ((const uint8_t *)lr_matrix_row(texts, row))[subkey];
     }

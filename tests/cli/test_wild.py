@@ -101,3 +101,51 @@ def test_kept_glitches_do_not_pass_the_gate(tmp_path):
     traces[::2, 130] += 0.5
     traces[-400:] += 500 * noise()[:400]
     assert "hide a leak" in run(*ttest(tmp_path, traces), "--fail-on-leak", status=3).stdout
+
+
+@pytest.mark.parametrize("dtype", ["i2", "i4", "f4", "f8"])
+@pytest.mark.parametrize(("samples", "burst"), [(400, (290, 310)), (400, (297, 298)), (24, (0, 3))])
+def test_a_burst_hides_no_leak(tmp_path, dtype, samples, burst):
+    traces = noise(samples)
+    traces[::2, slice(*burst)] += 0.5
+    traces[1500, slice(*burst)] += 1000
+    command = ttest(tmp_path, (20 * traces).astype(dtype))
+    assert run_json(*command)["wild_traces"]["first"] == [1500]
+    assert "no leak found" not in run(*command).stdout.lower()
+
+
+def test_a_burst_hides_no_key(tmp_path):
+    leaks, texts = leaky_set(400)
+    traces = np.hstack([noise(300)[:400], leaks])
+    traces[[90, 300], 300:] += 2000
+    found, expected = (
+        attack(tmp_path, *save_set(tmp_path, traces[rows], texts[rows]), using="cpa")
+        for rows in (slice(None), np.isin(np.arange(400), [90, 300], invert=True))
+    )
+    assert found.report["wild_traces"]["first"] == [90, 300]
+    assert_allclose(found.likelihoods, expected.likelihoods, 1e-8)
+
+
+def test_a_rare_spike_that_is_the_leak_stays(tmp_path):
+    texts = leaky_set(2000)[1]
+    traces = noise(64)
+    traces[SBOX[texts[:, 0] ^ KEY[0]] == 0, 9] -= 200
+    files = [*save_set(tmp_path, traces, texts), "--key", KEY.hex(), "--subkeys", 0]
+    outcome = attack(tmp_path, *files, using="cpa")
+    assert (outcome.report["dropped"], outcome.results[0]["recovered"]) == (0, True)
+
+
+@pytest.mark.parametrize("samples", [slice(9, 10), slice(None)])
+def test_rare_events_in_one_group_are_a_leak(tmp_path, samples):
+    traces = np.random.default_rng(1).standard_normal((8000, 40))
+    traces[100::200, samples] += 100
+    command = ttest(tmp_path, traces)
+    assert run_json(*command)["dropped"] == 0
+    assert "no leak found" not in run(*command).stdout.lower()
+
+
+def test_long_tails_and_coarse_steps_are_sound(tmp_path):
+    half_flat = noise() * (np.arange(200) > 150)
+    for traces in (noise() ** 2, noise() * noise()[::-1], np.rint(noise() / 4), half_flat):
+        report = run_json(*ttest(tmp_path, traces))
+        assert (report["dropped"], report["outlying_traces"]["count"]) == (0, 0)

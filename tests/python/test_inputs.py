@@ -2,6 +2,7 @@
 
 import pickle
 import tracemalloc
+import warnings
 
 import h5py
 import numpy as np
@@ -188,6 +189,29 @@ def test_warnings_name_the_caller():
     with pytest.warns(leakrank.LeakrankNote, match="1 trace as wild"):
         done = cpa(device).preprocessing
     assert (done.wild, done.dropped) == ((1, [5]), 2)
+
+
+@pytest.mark.parametrize("dtype", ["i2", "f4", "f8"])
+@pytest.mark.parametrize("distinguisher", ["cpa", "mia"])
+def test_a_burst_is_found_in_memory(dtype, distinguisher):
+    rng = np.random.default_rng(1)
+    traces = rng.normal(0, 10, (14_000, 300)).round().astype(dtype)
+    traces[13_001, 280] = 30_000
+    texts = rng.integers(256, size=(len(traces), 16))
+    with pytest.warns(leakrank.LeakrankNote, match="Dropped 1 trace"):
+        tested = leakrank.ttest(traces, groups=texts[:, 0] % 2, rows=(7, 14_000), samples=(9, 290))
+    assert tested.preprocessing.wild == (1, [13_001])
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        done = leakrank.attack(
+            traces,
+            plaintexts=texts,
+            subkeys=[0],
+            distinguishers=distinguisher,
+            rows=(7, 14_000),
+            samples=(9, 290),
+        ).preprocessing
+    assert done.wild[1] + done.outlying[1] == [13_001]
 
 
 def test_a_rank_of_nothing_but_ties_is_warned_of(device):

@@ -1,11 +1,13 @@
 /* Every kernel of every instruction set gives the scalar one's bits. */
 #include "check.h"
 
+#include "base/matrix.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/sizes.h"
 #include "kernels/kernels.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,13 +83,69 @@ static void sums(void **state)
     for (unsigned round = 0; round < 2 * LR_TILE_TYPES; round++) {
         lr_tile_type type = round / 2;
         fill_tile(f, type, round % 2);
-        _Alignas(LR_LINE) double out[2][(CLASSES + 1) * LR_LINE] = {0};
-        for (size_t i = 0; i < 2; i++) {
-            f->kernels[i].sum_squares[type](f->tile, LR_TILE_ROWS, out[i]);
-            f->kernels[i].sum_classes[type](f->tile, f->partition, out[i] + LR_LINE);
-            f->kernels[i].sum_classes[type](f->tile, f->partition, out[i] + LR_LINE);
+        _Alignas(LR_LINE) double out[2][CLASSES * LR_LINE] = {0};
+        lr_tile_survey surveys[2] = {0};
+        lr_tile_sums into = {.step = type <= LR_TILE_U16 ? 0.25 : 1,
+                             .lanes = (LR_LINE >> type) - (round % 2 ? 0 : LR_PANEL),
+                             .stride = LR_LINE};
+        for (size_t lane = 0; lane < LR_LINE; lane++) {
+            into.offsets[lane] = 0.25 * (double)(lr_random_next(&f->random) % 65536) - 8192;
         }
+        for (size_t i = 0; i < 2; i++) {
+            for (size_t panel = 0; panel < LR_COUNT_OF(into.panels); panel++) {
+                into.panels[panel] = out[i] + (7 - panel) * LR_PANEL;
+            }
+            f->kernels[i].survey[type](f->tile, LR_TILE_ROWS, &into, &surveys[i]);
+            f->kernels[i].sum_classes[type](f->tile, f->partition, &into);
+            f->kernels[i].sum_classes[type](f->tile, f->partition, &into);
+        }
+        assert_memory_equal(&surveys[0], &surveys[1], sizeof *surveys);
         assert_memory_equal(out[0], out[1], sizeof out[0]);
+    }
+}
+
+/* Packs a line of zeros with one other value, and checks the verdict and that value's code. */
+static void check_packing(fixture *f, lr_type type, lr_coding coding, double value)
+{
+    size_t lanes = LR_LINE >> coding.type, lane = lr_random_next(&f->random) % lanes;
+    double values[LR_LINE] = {0}, samples[LR_LINE];
+    values[lane] = value;
+    lr_from_doubles(values, lanes, type, samples);
+    lr_to_doubles(samples, type, lanes, values);
+    unsigned bits = 8 << coding.type;
+    double code = floor(values[lane] / coding.step) - coding.low / coding.step;
+    bool fits = fmod(values[lane], coding.step) == 0 && code >= 0 && code < 1 << bits;
+    for (size_t i = 0; i < 2; i++) {
+        assert_int_equal(
+            f->kernels[i].pack(lr_matrix_dense(samples, type, 1, lanes), coding, f->tile), fits);
+        uint32_t word = ((uint32_t *)f->tile)[lane % LR_CODE_WORDS];
+        assert_true(!fits || (word >> lane / LR_CODE_WORDS * bits) % (1 << bits) == code);
+    }
+}
+
+static void packing(void **state)
+{
+    const struct {
+        lr_type type;
+        lr_coding coding;
+    } cases[] = {
+        {LR_I8, {LR_TILE_U8, 1, -128}},        {LR_U8, {LR_TILE_U8, 1, 0}},
+        {LR_I16, {LR_TILE_U16, 1, -32768}},    {LR_U16, {LR_TILE_U16, 1, 0}},
+        {LR_I16, {LR_TILE_U8, 1, -128}},       {LR_I16, {LR_TILE_U8, 256, -32768}},
+        {LR_I16, {LR_TILE_U8, 4, 0}},          {LR_U16, {LR_TILE_U8, 256, 0}},
+        {LR_F32, {LR_TILE_U8, 1, -128}},       {LR_F32, {LR_TILE_U16, 0x1p-10, -32}},
+        {LR_F32, {LR_TILE_U16, 0x1p-40, 0}},   {LR_F64, {LR_TILE_U8, 256, 0}},
+        {LR_F64, {LR_TILE_U16, 0x1p-10, -32}}, {LR_F64, {LR_TILE_U16, 0x1p-40, 0}},
+    };
+    const double steps[] = {0,           1,           77,       127,    128,      129,      255,
+                            256,         32767,       32768,    32769,  65535,    65536,    0.5,
+                            1 + 0x1p-23, 1 + 0x1p-52, 0x1p-100, 0x1p22, 0x1.8p23, 0x1.8p24, 0x1p32,
+                            0x1p32 + 5,  0x1p51,      0x1.8p53, 0x1p80, INFINITY, NAN};
+    for (size_t c = 0; c < LR_COUNT_OF(cases); c++) {
+        for (size_t i = 0; i < 2 * LR_COUNT_OF(steps); i++) {
+            double value = steps[i / 2] * cases[c].coding.step;
+            check_packing(*state, cases[c].type, cases[c].coding, i % 2 ? -value : value);
+        }
     }
 }
 
@@ -219,6 +277,7 @@ static void powers(void **state)
                   false);
         double origins[21], out[2][6 * 21] = {0};
         fill_doubles(f, origins, 21);
+        static lr_integer_sums integers[2];
         const uint16_t rows[] = {9, 0, 3, 4, 5, 70, 7, 8, 1, 20, 11};
         for (size_t i = 0; i < 2; i++) {
             f->kernels[i].sum_powers(
@@ -228,9 +287,67 @@ static void powers(void **state)
                                 origins,
                                 2 + 2 * (round % 3),
                                 out[i],
-                                21});
+                                21,
+                                &integers[i],
+                                0});
         }
+        assert_memory_equal(&integers[0], &integers[1], sizeof *integers);
         assert_memory_equal(out[0], out[1], sizeof out[0]);
+    }
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void sorting(void **state)
+{
+    fixture *f = *state;
+    for (size_t round = 0; round < 2 * LR_MOST_SORTED; round++) {
+        size_t count = 1 + round / 2, lane = count % LR_PANEL;
+        lr_panel rows[LR_MOST_SORTED];
+        double expected[LR_MOST_SORTED];
+        fill_doubles(f, rows, count * LR_PANEL);
+        for (size_t i = 0; i < count; i++) {
+            expected[i] = rows[i].lane[lane];
+        }
+        qsort(expected, count, sizeof *expected, compare_doubles);
+        f->kernels[round % 2].sort_panels(rows, count);
+        for (size_t i = 0; i < count; i++) {
+            assert_close(rows[i].lane[lane], expected[i], 0);
+        }
+    }
+}
+
+/* One sample lies on or just beyond a limit, and those outside the block far beyond. */
+static void screening(void **state)
+{
+    enum { WIDTH = 100 };
+    fixture *f = *state;
+    const lr_type types[] = {LR_I8, LR_U8, LR_I16, LR_U16, LR_F32, LR_F64};
+    for (size_t round = 0; round < 600; round++) {
+        lr_type type = types[round % LR_COUNT_OF(types)];
+        size_t rows = 1 + lr_random_below(&f->random, LR_SCREENED_ROWS);
+        size_t columns = 1 + lr_random_below(&f->random, WIDTH);
+        double values[2 + LR_SCREENED_ROWS][WIDTH], stored[2 + LR_SCREENED_ROWS][WIDTH];
+        size_t column = lr_random_below(&f->random, columns),
+               choice = lr_random_below(&f->random, 4);
+        for (size_t row = 0; row < LR_COUNT_OF(values); row++) {
+            for (size_t i = 0; i < WIDTH; i++) {
+                values[row][i] =
+                    row < 2 + rows && i < columns ? (double)(i + 1 + 2 * (row == 1)) : 0;
+            }
+        }
+        values[2 + lr_random_below(&f->random, rows)][column] += (double[]){-1, 0, 2, 3}[choice];
+        for (size_t row = 0; row < LR_COUNT_OF(values); row++) {
+            lr_from_doubles(values[row], WIDTH, type, stored[row]);
+        }
+        lr_matrix block = {stored[2], type, rows, columns, sizeof *stored};
+        for (size_t i = 0; i < 2; i++) {
+            assert_int_equal(f->kernels[i].any_outside(block, stored[0], stored[1]),
+                             choice % 3 == 0);
+        }
     }
 }
 
@@ -242,8 +359,9 @@ static void powers(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {ON_BOTH(sums),      ON_BOTH(counting), ON_BOTH(binning),
-                                       ON_BOTH(scoring),   ON_BOTH(powers),   ON_BOTH(windows),
-                                       ON_BOTH(convolving)};
+    const struct CMUnitTest tests[] = {ON_BOTH(sums),       ON_BOTH(counting), ON_BOTH(binning),
+                                       ON_BOTH(scoring),    ON_BOTH(powers),   ON_BOTH(windows),
+                                       ON_BOTH(convolving), ON_BOTH(packing),  ON_BOTH(sorting),
+                                       ON_BOTH(screening)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

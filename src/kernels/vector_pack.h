@@ -1,0 +1,115 @@
+/* Packing traces into tiles. */
+#include "kernels/coder.h"
+#include "kernels/vector.h"
+
+/* Each gives the samples' numbers of steps, or at least 2^16 where that is not whole or in range.
+ */
+INLINE vector_u32 steps_of_integers(const void *samples, lr_type type, lr_coder with)
+{
+    vector_u32 above = load_as_u32(samples, type) - (uint32_t)with.low;
+    return above >> with.shift | above << (-with.shift & 31);
+}
+
+INLINE vector_u32 steps_of_singles(const unaligned_f32 *samples, lr_coder with)
+{
+    unaligned_f32 sum = *samples + with.single_addend;
+    return ((vector_u32)sum - with.single_zero) |
+           (vector_u32)(sum - with.single_addend != *samples);
+}
+
+INLINE vector_u32 steps_of_doubles(const unaligned_f64 *samples, lr_coder with)
+{
+    vector_i64 steps[2];
+    UNROLLED for (size_t i = 0; i < 2; i++)
+    {
+        vector_f64 sum = samples[i] + with.double_addend;
+        steps[i] = ((vector_i64)sum ^ (int64_t)with.double_zero) |
+                   (sum - with.double_addend != samples[i]);
+    }
+    return join_halves(steps, false) | (vector_u32)(join_halves(steps, true) != 0);
+}
+
+INLINE vector_u32 steps_of(const void *samples, lr_type type, bool checked, lr_coder with)
+{
+    if (type == LR_F64) {
+        return steps_of_doubles(samples, with);
+    }
+    if (type == LR_F32) {
+        return steps_of_singles(samples, with);
+    }
+    if (checked) {
+        return steps_of_integers(samples, type, with);
+    }
+    return load_as_u32(samples, type) - (uint32_t)with.low;
+}
+
+/* Returns the union of the codes' bits. With `bits` 32, the samples are float32 and are copied. */
+INLINE vector_u32 pack_line(const char *samples, lr_type type, size_t size, unsigned bits,
+                            lr_coder with, vector_u32 *line)
+{
+    vector_u32 all = {0};
+    if (size == 2 && bits == 16) { /* the fewest loads let the most lines be on their way */
+        zip_halves(samples, (uint16_t)with.low, line);
+        return all;
+    }
+    UNROLLED for (size_t part = 0; part < PARTS; part++)
+    {
+        vector_u32 words = {0};
+        UNROLLED for (size_t field = 0; field < 32 / bits; field++)
+        {
+            const char *from = samples + (field * LR_CODE_WORDS + part * WORDS) * size;
+            vector_u32 steps = bits == 32 ? (vector_u32) * (const unaligned_f32 *)from
+                                          : steps_of(from, type, bits < 8 * size, with);
+            words |= steps << field * bits;
+            all |= steps;
+        }
+        line[part] = words;
+    }
+    return all;
+}
+
+INLINE bool pack_rows(lr_matrix block, lr_type type, size_t size, unsigned bits, lr_coding coding,
+                      char *tiles)
+{
+    const size_t bytes = LR_LINE * 8 / bits * size;
+    const bool checked = bits < 8 * size;
+    const lr_coder with = lr_coder_for(coding, type);
+    vector_u32 all = {0};
+    size_t lines = block.columns * size / bytes;
+    for (size_t row = 0; row < block.rows; row++) {
+        const char *samples = lr_matrix_row(block, row);
+        /* Unrolled, each load moves by a row at a time, which the hardware foresees. */
+        UNROLLED for (size_t tile = 0; tile < LR_TILES_AT_ONCE; tile++)
+        {
+            if (tile < lines) {
+                all |= pack_line(samples + tile * bytes, type, size, bits, with,
+                                 (vector_u32 *)(tiles + tile * LR_TILE_BYTES + row * LR_LINE));
+            }
+        }
+    }
+    uint32_t any = 0;
+    for (size_t i = 0; checked && i < WORDS; i++) {
+        any |= all[i];
+    }
+    return (uint64_t)any >> bits == 0;
+}
+
+INLINE bool pack_codes(lr_matrix block, lr_type type, size_t size, lr_coding coding, char *tiles)
+{
+    return coding.type == LR_TILE_U8 ? pack_rows(block, type, size, 8, coding, tiles)
+                                     : pack_rows(block, type, size, 16, coding, tiles);
+}
+
+static bool pack(lr_matrix block, lr_coding coding, void *tiles)
+{
+    switch (block.type) {
+    case LR_I8: return pack_rows(block, LR_I8, 1, 8, coding, tiles);
+    case LR_U8: return pack_rows(block, LR_U8, 1, 8, coding, tiles);
+    case LR_I16: return pack_codes(block, LR_I16, 2, coding, tiles);
+    case LR_U16: return pack_codes(block, LR_U16, 2, coding, tiles);
+    case LR_F64: return pack_codes(block, LR_F64, 8, coding, tiles);
+    default:
+        return coding.type == LR_TILE_F32 ? pack_rows(block, LR_F32, 4, 32, coding, tiles)
+                                          : pack_codes(block, LR_F32, 4, coding, tiles);
+    }
+}
