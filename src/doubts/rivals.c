@@ -2,7 +2,7 @@
  * the first order. */
 #include "base/error.h"
 #include "doubts/advice.h"
-#include "evaluate/selection.h"
+#include "scan/selection.h"
 #include "targets/target.h"
 
 #include <math.h>

@@ -3,8 +3,8 @@
 #include "base/parallel.h"
 #include "base/sizes.h"
 #include "evaluate/compare_lab.h"
-#include "evaluate/feed.h"
 #include "evaluate/judge.h"
+#include "scan/feed.h"
 #include "stats/peaks.h"
 #include "targets/target.h"
 

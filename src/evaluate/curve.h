@@ -2,7 +2,7 @@
 #ifndef LR_EVALUATE_CURVE_H
 #define LR_EVALUATE_CURVE_H
 
-#include "evaluate/selection.h"
+#include "scan/selection.h"
 
 /* Up to `wanted` evenly spaced numbers of traces, and at least one; the last is `traces`. */
 size_t lr_curve_spread(size_t wanted, size_t traces, size_t points[LR_MAX_CURVE_POINTS]);

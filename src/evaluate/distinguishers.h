@@ -2,7 +2,7 @@
 #ifndef LR_EVALUATE_DISTINGUISHERS_H
 #define LR_EVALUATE_DISTINGUISHERS_H
 
-#include "evaluate/job.h"
+#include "scan/job.h"
 
 /* The window, cut to the samples in use. */
 unsigned lr_job_window(const lr_scoring_job *job);

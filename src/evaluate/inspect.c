@@ -8,8 +8,8 @@
 #include "base/parallel.h"
 #include "base/rows.h"
 #include "base/sizes.h"
-#include "evaluate/feed.h"
-#include "evaluate/selection.h"
+#include "scan/feed.h"
+#include "scan/selection.h"
 
 #include <math.h>
 #include <stdlib.h>

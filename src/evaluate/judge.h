@@ -2,7 +2,7 @@
 #ifndef LR_EVALUATE_JUDGE_H
 #define LR_EVALUATE_JUDGE_H
 
-#include "evaluate/selection.h"
+#include "scan/selection.h"
 
 lr_status lr_judge(const lr_target *target, const lr_true_key *key, double bits,
                    const lr_resources *resources, lr_distinguisher_result *result, lr_error *error);

@@ -6,7 +6,7 @@
 #include "base/parallel.h"
 #include "base/sizes.h"
 #include "base/team.h"
-#include "evaluate/feed.h"
+#include "scan/feed.h"
 
 enum { WIDEST = 4096, BATCH_BYTES = 4 << 20 };
 

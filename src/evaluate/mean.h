@@ -1,7 +1,7 @@
 #ifndef LR_EVALUATE_MEAN_H
 #define LR_EVALUATE_MEAN_H
 
-#include "evaluate/selection.h"
+#include "scan/selection.h"
 
 /* One value for each selected sample. Release `*mean` with free(), even if this fails. */
 lr_status lr_mean_trace(const lr_selection *selection, const lr_resources *resources, double **mean,

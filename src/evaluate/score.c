@@ -4,7 +4,7 @@
 #include "base/parallel.h"
 #include "base/sizes.h"
 #include "evaluate/distinguishers.h"
-#include "evaluate/scan.h"
+#include "scan/scan.h"
 #include "stats/counts.h"
 #include "stats/gather.h"
 #include "stats/peaks.h"

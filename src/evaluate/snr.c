@@ -5,7 +5,7 @@
 #include "base/sizes.h"
 #include "base/team.h"
 #include "evaluate/preprocessed.h"
-#include "evaluate/scan.h"
+#include "scan/scan.h"
 #include "stats/chance.h"
 #include "stats/snr.h"
 

@@ -2,7 +2,7 @@
 #ifndef LR_JOINT_JOINT_H
 #define LR_JOINT_JOINT_H
 
-#include "evaluate/job.h"
+#include "scan/job.h"
 
 bool lr_joint_applies(const lr_scoring_job *job);
 

@@ -6,7 +6,7 @@
 #include "base/parallel.h"
 #include "base/sizes.h"
 #include "base/team.h"
-#include "evaluate/scan.h"
+#include "scan/scan.h"
 #include "stats/covariance.h"
 
 #include <cblas.h>

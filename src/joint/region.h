@@ -2,7 +2,7 @@
 #ifndef LR_JOINT_REGION_H
 #define LR_JOINT_REGION_H
 
-#include "evaluate/job.h"
+#include "scan/job.h"
 
 typedef struct {
     const lr_scoring_job *job;

@@ -2,7 +2,7 @@
 #ifndef LR_TEMPLATE_MATCH_H
 #define LR_TEMPLATE_MATCH_H
 
-#include "evaluate/job.h"
+#include "scan/job.h"
 #include "template/learn.h"
 
 /* Fills the scores, and says whether the traces are far from the profile. */

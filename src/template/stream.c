@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
-#include "evaluate/feed.h"
+#include "scan/feed.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef LR_TEMPLATE_STREAM_H
 #define LR_TEMPLATE_STREAM_H
 
-#include "evaluate/selection.h"
+#include "scan/selection.h"
 
 typedef struct {
     size_t rows, width;

@@ -2,7 +2,7 @@
 #ifndef LR_TEMPLATE_TEMPLATE_H
 #define LR_TEMPLATE_TEMPLATE_H
 
-#include "evaluate/job.h"
+#include "scan/job.h"
 
 bool lr_template_applies(const lr_scoring_job *job);
 

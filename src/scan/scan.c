@@ -1,4 +1,4 @@
-#include "evaluate/scan.h"
+#include "scan/scan.h"
 
 #include "base/error.h"
 #include "base/matrix.h"
@@ -6,7 +6,7 @@
 #include "base/parallel.h"
 #include "base/sizes.h"
 #include "base/team.h"
-#include "evaluate/feed.h"
+#include "scan/feed.h"
 #include "signal/chunks.h"
 #include "signal/watch.h"
 #include "stats/gather.h"

@@ -1,7 +1,7 @@
 /* Hands out a block of a set in batches of rows. While one batch is in use, a thread reads and
  * checks the next. */
-#ifndef LR_EVALUATE_FEED_H
-#define LR_EVALUATE_FEED_H
+#ifndef LR_SCAN_FEED_H
+#define LR_SCAN_FEED_H
 
 #include <leakrank/source.h>
 

@@ -1,6 +1,6 @@
 /* The part of a set that a job works on, checked against the target. */
-#ifndef LR_EVALUATE_SELECTION_H
-#define LR_EVALUATE_SELECTION_H
+#ifndef LR_SCAN_SELECTION_H
+#define LR_SCAN_SELECTION_H
 
 #include <leakrank/attack.h>
 

@@ -1,4 +1,4 @@
-#include "evaluate/feed.h"
+#include "scan/feed.h"
 
 #include "base/error.h"
 #include "base/matrix.h"

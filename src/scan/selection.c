@@ -1,4 +1,4 @@
-#include "evaluate/selection.h"
+#include "scan/selection.h"
 
 #include "base/error.h"
 #include "base/range.h"

@@ -1,8 +1,8 @@
 /* What a distinguisher is given. */
-#ifndef LR_EVALUATE_JOB_H
-#define LR_EVALUATE_JOB_H
+#ifndef LR_SCAN_JOB_H
+#define LR_SCAN_JOB_H
 
-#include "evaluate/selection.h"
+#include "scan/selection.h"
 #include "stats/scorer.h"
 
 /* What is to be scored. It holds no key of the attacked traces. */

@@ -4,10 +4,10 @@
  *
  * A team shares out the samples, or else the traces, whose accumulators the leader then merges.
  * Either way only one member collects a block, so the job must bring the results together. */
-#ifndef LR_EVALUATE_SCAN_H
-#define LR_EVALUATE_SCAN_H
+#ifndef LR_SCAN_SCAN_H
+#define LR_SCAN_SCAN_H
 
-#include "evaluate/selection.h"
+#include "scan/selection.h"
 #include "stats/accumulator.h"
 
 enum { LR_SCAN_ACCUMULATORS = 4 };
