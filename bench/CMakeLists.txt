@@ -6,7 +6,9 @@ foreach(source ${programs})
 endforeach()
 
 # What these compare with is not public.
-target_include_directories(time_standard_mia PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_sources(time_standard_mia PRIVATE ${PROJECT_SOURCE_DIR}/tests/unit/plain_mia.c)
+target_include_directories(time_standard_mia PRIVATE ${PROJECT_SOURCE_DIR}/src
+                           ${PROJECT_SOURCE_DIR}/tests/unit)
 target_include_directories(time_prepared PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET nettle)

@@ -4,7 +4,7 @@
  * guess's greatest mutual information. */
 #include "load.h"
 
-#include "stats/reference.h"
+#include "plain_mia.h"
 
 #include <math.h>
 

@@ -3,13 +3,6 @@
 #include "json.h"
 #include "preprocessing.h"
 
-static const char *const key_origins[] = {
-    [LR_KEY_NONE] = "none",
-    [LR_KEY_GIVEN] = "given",
-    [LR_KEY_FROM_SET] = "set",
-    [LR_KEY_VARIES] = "varies",
-};
-
 static json_t *indices_json(index_list list)
 {
     json_t *array = json_array();
@@ -172,7 +165,7 @@ json_t *attack_json(const lr_attack_result *attack, const set_subject *attacked,
     json_put(&object, "key_bits", json_of_count(attack->key_bits));
     json_put(&object, "all_key_bits", json_of_count(attack->all_key_bits));
     json_put(&object, "assumed_cipher", assumed ? json_string(assumed) : json_null());
-    json_put(&object, "key_origin", json_string(key_origins[attack->key_origin]));
+    json_put(&object, "key_origin", json_string(lr_key_origin_name(attack->key_origin)));
     json_put(&object, "results", results);
     return object;
 }

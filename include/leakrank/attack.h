@@ -70,6 +70,9 @@ typedef struct {
 
 typedef enum { LR_KEY_NONE, LR_KEY_GIVEN, LR_KEY_FROM_SET, LR_KEY_VARIES } lr_key_origin;
 
+/* "none", "given", "set" or "varies". */
+const char *lr_key_origin_name(lr_key_origin origin);
+
 typedef struct {
     size_t traces, samples; /* that were used */
     unsigned key_bits;      /* that the rank covers */

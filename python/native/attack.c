@@ -1,12 +1,5 @@
 #include "binding.h"
 
-static const char *const key_origins[] = {
-    [LR_KEY_NONE] = "none",
-    [LR_KEY_GIVEN] = "given",
-    [LR_KEY_FROM_SET] = "set",
-    [LR_KEY_VARIES] = "varies",
-};
-
 // clang-format off
 static PyObject *build_subkeys(const lr_distinguisher_result *result, bool ranked)
 {
@@ -79,7 +72,7 @@ static PyObject *build_attack(job_result *job, const char *doubt)
         "samples", attack->samples,
         "key_bits", attack->key_bits,
         "all_key_bits", attack->all_key_bits,
-        "key_origin", key_origins[attack->key_origin],
+        "key_origin", lr_key_origin_name(attack->key_origin),
         "contradicted_subkeys", build_sizes(contradicted.indices, contradicted.count),
         "found_nothing", PyBool_FromLong(lr_attack_found_nothing(attack)),
         "all_tie", PyBool_FromLong(attack->results[attack->verdict].all_tie),

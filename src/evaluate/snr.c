@@ -57,7 +57,7 @@ static lr_status read_some_levels(const level_source *self, lr_range rows, uint8
                                   lr_error *error)
 {
     const lr_target *target = self->target;
-    uint8_t bytes[ROWS_AT_ONCE * LR_MAX_KEY_BYTES], subkeys[ROWS_AT_ONCE][LR_MAX_KEY_BYTES];
+    uint8_t bytes[ROWS_AT_ONCE * LR_MAX_KEY_BYTES], subkeys[ROWS_AT_ONCE][LR_MAX_KEY_BYTES] = {0};
     LR_TRY(lr_source_read_bytes(self->texts, rows, bytes, error));
     lr_matrix texts = lr_matrix_dense(bytes, LR_U8, lr_range_length(rows), self->texts->columns);
     lr_status status = lr_target_check_texts(target, texts, rows.begin, error);

@@ -19,8 +19,13 @@ typedef double unaligned_f64 __attribute__((vector_size(VECTOR_BYTES), may_alias
 
 #define INLINE static inline __attribute__((always_inline))
 
-/* Arrays of vectors stay in registers only if every loop over them is unrolled. */
+/* Arrays of vectors stay in registers only if every loop over them is unrolled. The sanitizers
+ * keep them in memory anyway, and would take minutes to compile the copies. */
+#ifdef __SANITIZE_ADDRESS__
+#define UNROLLED
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 /* From anywhere; of 8 or 16 bits. */
 INLINE vector_u32 load_as_u32(const void *from, lr_type type);

@@ -41,16 +41,16 @@ INLINE void add_codes(const lr_tile_sums *into, size_t class, size_t size, size_
 
 /* Two neighbouring codes are added as one number of twice the width, and the upper one again by
  * itself; the lower one's sum is the difference. That saves widening each row. */
-#define DEFINE_ADD_GROUP(name, vector, bits)                                            \
-    INLINE void name(const void *tile, const uint16_t *row, size_t part, vector *pairs, \
-                     vector *upper)                                                     \
-    {                                                                                   \
-        vector a = (vector)load_once(tile, row[0], part),                               \
-               b = (vector)load_once(tile, row[1], part),                               \
-               c = (vector)load_once(tile, row[2], part),                               \
-               d = (vector)load_once(tile, row[3], part);                               \
-        *pairs += (a + b) + (c + d);                                                    \
-        *upper += ((a >> (bits)) + (b >> (bits))) + ((c >> (bits)) + (d >> (bits)));    \
+#define DEFINE_ADD_GROUP(name, vector, bits)                                              \
+    INLINE void name(const void *tile, const uint16_t *row, size_t part, vector pairs[1], \
+                     vector upper[1])                                                     \
+    {                                                                                     \
+        vector a = (vector)load_once(tile, row[0], part),                                 \
+               b = (vector)load_once(tile, row[1], part),                                 \
+               c = (vector)load_once(tile, row[2], part),                                 \
+               d = (vector)load_once(tile, row[3], part);                                 \
+        *pairs += (a + b) + (c + d);                                                      \
+        *upper += ((a >> (bits)) + (b >> (bits))) + ((c >> (bits)) + (d >> (bits)));      \
     }
 
 DEFINE_ADD_GROUP(add_group_u8, vector_u16, 8)
@@ -113,8 +113,9 @@ INLINE vector_f64 load_floats(const void *tile, size_t row, size_t lane, lr_type
 
 /* The step is 1, and multiplying by it moves the additions off the units that convert. */
 INLINE void sum_classes_of_floats(lr_type type, size_t vectors, const void *tile,
-                                  lr_partition partition, lr_tile_sums into)
+                                  lr_partition partition, const lr_tile_sums *sums)
 {
+    const lr_tile_sums into = *sums;
     const uint16_t *row = partition.rows;
     for (size_t c = 0; c < partition.classes; c++) {
         vector_f64 sum[2 * PARTS] = {0};
@@ -143,12 +144,12 @@ INLINE void sum_classes_of_floats(lr_type type, size_t vectors, const void *tile
 
 static void sum_classes_f32(const void *tile, lr_partition partition, const lr_tile_sums *sums)
 {
-    sum_classes_of_floats(LR_F32, 2 * PARTS, tile, partition, *sums);
+    sum_classes_of_floats(LR_F32, 2 * PARTS, tile, partition, sums);
 }
 
 static void sum_classes_f64(const void *tile, lr_partition partition, const lr_tile_sums *sums)
 {
-    sum_classes_of_floats(LR_F64, PARTS, tile, partition, *sums);
+    sum_classes_of_floats(LR_F64, PARTS, tile, partition, sums);
 }
 
 static void fill_sums(lr_kernels *kernels)

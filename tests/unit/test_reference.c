@@ -3,7 +3,7 @@
 
 #include "base/random.h"
 #include "base/sizes.h"
-#include "stats/reference.h"
+#include "plain_mia.h"
 #include "targets/aes.h"
 
 #include <leakrank/accumulator.h>

@@ -1,8 +1,8 @@
 /* Plain forms of MIA, against which the fast path is tested and timed. Equations, Algorithm 3 and
  * Theorem 4 are those of de Chérisey, Guilley, Heuser and Rioul, "On the optimality and
  * practicability of mutual information analysis in some scenarios". */
-#ifndef LR_STATS_REFERENCE_H
-#define LR_STATS_REFERENCE_H
+#ifndef TESTS_PLAIN_MIA_H
+#define TESTS_PLAIN_MIA_H
 
 #include <leakrank/target.h>
 

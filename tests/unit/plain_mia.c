@@ -1,4 +1,4 @@
-#include "stats/reference.h"
+#include "plain_mia.h"
 
 #include "base/error.h"
 #include "base/memory.h"
