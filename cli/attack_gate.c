@@ -79,6 +79,17 @@ static lr_sentence evidence_fault(const attack_run *run, bool allow_no_leak)
             "no clear leak was found, which a wrong key, target, samples or texts would also give. "
             "Check the set-up on a build that leaks, and then give --allow-no-leak"};
     }
+    const lr_signal_facts *facts = &attack->signal;
+    size_t far = facts->wild.count + facts->outlying.count;
+    if (far > (attack->traces + facts->wild.count) / 10) {
+        return (lr_sentence){
+            "over a tenth of the traces lie far from the others, which weakens the "
+            "attack with them and without. Find the cause, and measure again"};
+    }
+    if (!leaks && facts->saturated.count) {
+        return (lr_sentence){"the saturated samples can show no leak. Lower the gain and measure "
+                             "again, or leave them out"};
+    }
     if (leaks && profile_is_silent(attack)) {
         return (lr_sentence){"the traces leak but the profile does not, so the templates prove "
                              "nothing. Check its key and texts"};

@@ -31,8 +31,8 @@ lr_sentence ttest_threshold_reason(const ttest_outcome *outcome)
     } else {
         lr_sentence_append(
             &reason,
-            "the threshold is the usual %g, at which pure noise fails under one run of "
-            "%zu test%s in a thousand",
+            "the threshold is the usual %g: with %zu test%s, pure noise fails fewer than one run "
+            "in a thousand",
             LR_USUAL_THRESHOLD, tests, lr_plural(tests));
     }
     return reason;

@@ -32,6 +32,7 @@ typedef struct {
     double match;              /* the median correlation with the reference */
     ptrdiff_t least_shift, greatest_shift; /* positive is later than the reference */
     size_t samples, pairs;                 /* in use; no pairs at order 1 */
+    lr_findings saturated;                 /* samples at an end of the range in most traces */
 } lr_signal_facts;
 
 /* The dead, the wild and the unmatched. */

@@ -1,4 +1,5 @@
 #include <leakrank/attack.h>
+#include <leakrank/verdict.h>
 
 #include "base/error.h"
 #include "base/list.h"
@@ -141,6 +142,16 @@ static double weakness(const lr_attack_result *attack)
     return result->all_tie ? INFINITY : attack->ranked ? result->rank.log2_best_case : -margins;
 }
 
+static bool is_stronger(const lr_attack_result *without, const lr_attack_result *with)
+{
+    /* Chance alone must not favour a rank from less than half the traces. */
+    if (without->ranked && 2 * without->traces < with->traces &&
+        weakness(without) > lr_rank_beyond_luck(without->key_bits)) {
+        return false;
+    }
+    return without->ranked == with->ranked ? weakness(without) < weakness(with) : without->ranked;
+}
+
 /* Many far traces may be glitches that drown the leak, or the leak itself. An attacker would try
  * with them and without. */
 static lr_status attack_once(const lr_set *set, const lr_target *target,
@@ -155,9 +166,7 @@ static lr_status attack_once(const lr_set *set, const lr_target *target,
     strict.signal.drop_all_wild = true;
     lr_attack_result other;
     lr_status status = attack_as_asked(set, target, &strict, resources, &other, error);
-    bool stronger =
-        status == LR_OK &&
-        (other.ranked == result->ranked ? weakness(&other) < weakness(result) : other.ranked);
+    bool stronger = status == LR_OK && is_stronger(&other, result);
     status =
         status == LR_OK ? lr_team_broadcast(resources, &stronger, sizeof stronger, error) : status;
     if (stronger) {

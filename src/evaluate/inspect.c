@@ -217,6 +217,9 @@ static lr_status inspect_watched(const lr_set *set, const lr_resources *resource
         status = lr_signal_drop_dead(signal, resources, &again, error);
     }
     found->wild = view->facts.wild.count ? view->facts.wild : view->facts.outlying;
+    if (view->facts.saturated.count > found->clipped.count) { /* they may be flat throughout */
+        found->clipped = view->facts.saturated;
+    }
     lr_signal_close(signal);
     return status;
 }

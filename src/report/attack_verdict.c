@@ -3,9 +3,6 @@
 #include <math.h>
 #include <stdio.h>
 
-/* One key in 256 gains this by luck, and so does every key of which one byte is recovered. */
-enum { LUCKY_BITS = 8 };
-
 /* On a handful of traces, a wrong guess can fit almost exactly and lead by a wide margin. */
 enum { DECISIVE_TRACES = 20 };
 
@@ -18,16 +15,6 @@ lr_sentence lr_contradiction_warning(const char *suspects, const char *places)
         "differs from the key leads by %d bits or more in %s",
         suspects, LR_DECISIVE_MARGIN_BITS, places);
     return warning;
-}
-
-bool lr_beats_chance(double log2_rank, double key_bits)
-{
-    return log2_rank <= key_bits - fmin(LUCKY_BITS, key_bits / 2);
-}
-
-double lr_rank_beyond_luck(double key_bits)
-{
-    return key_bits - fmin(2 * LUCKY_BITS, key_bits / 2);
 }
 
 lr_sentence lr_tie_note(const lr_rank_bounds *rank)

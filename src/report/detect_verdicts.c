@@ -39,6 +39,10 @@ static lr_sentence ttest_warning(const lr_ttest_result *result)
         return (lr_sentence){"the traces that lie far from the others swell the variance, and can "
                              "hide a leak: find their cause, and measure again or leave them out"};
     }
+    if (result->signal.saturated.count && !lr_ttest_leaking_order(result)) {
+        return (lr_sentence){"the saturated samples can show no leak: lower the gain and measure "
+                             "again, or leave them out"};
+    }
     return (lr_sentence){""};
 }
 

@@ -101,6 +101,13 @@ lr_sentence lr_signal_account(const lr_signal_facts *facts)
                "far from the typical trace, which may be sound but can hide a leak");
     add_traces(&lines, "Kept", &facts->constant,
                "with one value at every sample, which may be sound");
+    if (facts->saturated.count) {
+        lr_sentence_append(&lines,
+                           "Warning: most traces are saturated at %zu sample%s, from %zu on, which "
+                           "hides any leak there.\n",
+                           facts->saturated.count, lr_plural(facts->saturated.count),
+                           facts->saturated.first[0]);
+    }
     if (options->align.end) {
         lr_sentence_append(
             &lines,

@@ -1,25 +1,18 @@
-/* The values between which a sound trace stays, going by the quartiles of the first traces. */
+/* The values between which a sound trace stays, going by the quartiles of a few. */
 #ifndef LR_SIGNAL_LIMITS_H
 #define LR_SIGNAL_LIMITS_H
 
 #include "kernels/kernels.h"
-
-#include <leakrank/source.h>
+#include "signal/quartiles.h"
 
 typedef struct {
     lr_kernels kernels;
-    lr_range columns;
-    lr_type type; /* the traces' own if the kernels take it, else float64 */
-    /* For each column. Both are NULL if nothing says how far is too far, or nothing can be. */
-    char *lows, *highs;
+    lr_bounds bounds;   /* without arrays if nothing says how far is too far, or nothing can be */
     double least_reach; /* from a column's middle to its limits, before the type cuts them off */
 } lr_limits;
 
-size_t lr_limits_bytes(lr_type type, size_t columns);
-
-/* Free them even if this fails. */
-lr_status lr_limits_measure(lr_source *traces, lr_range rows, lr_range columns,
-                            const lr_resources *resources, lr_limits *limits, lr_error *error);
+/* Takes over the quartiles' arrays. */
+lr_limits lr_limits_from(const lr_quartiles *quartiles);
 void lr_limits_free(lr_limits *limits);
 
 /* Whether the extremes of up to LR_LINE columns lie within them. */

@@ -302,6 +302,7 @@ static lr_status start(lr_signal *self, const lr_signal_options *options, const 
     LR_TRY(settle_pairs(traces, &self->view.facts, error));
     LR_TRY(reserve(self, lr_watch_bytes(traces, self->rows, self->samples), resources, error));
     LR_TRY(lr_watch_open(&self->watch, traces, self->rows, self->samples, resources, error));
+    self->view.facts.saturated = self->watch.screen.saturated;
     self->view.set.traces = &self->watch.source;
     return options->align.end || options->order == 2 ? transform(self, like, resources, error)
                                                      : LR_OK;

@@ -12,17 +12,13 @@
 #include <string.h>
 
 enum {
-    FEWEST_ROWS = 32,
     FEWEST_SAMPLES = 32, /* a narrower choice is screened with its neighbours */
     /* Of a wild trace's samples, at least so many are far, and one in so many. */
     FEWEST_FAR = 16,
     FAR_SHARE = 8,
-    /* A weight of 1 is 89 variances, so one for so many traces triples the variance. Sound samples
-     * with long tails, such as products, can come near that. */
+    /* A weight of 1 is 89 variances, so one for so many traces triples the variance. */
     ROWS_FOR_A_WEIGHT = 44,
-    LEAST_SWELLING = 9,
-    /* Bursts in more than one trace in so many are what the device does. */
-    BURST_SHARE = 10,
+    LEAST_SWELLING = 8,
 };
 
 static lr_range screened_columns(const lr_source *traces, lr_range samples)
@@ -35,7 +31,7 @@ size_t lr_screen_bytes(const lr_source *traces, lr_range rows, lr_range samples)
 {
     size_t columns = lr_range_length(screened_columns(traces, samples));
     return lr_size_add(
-        lr_limits_bytes(traces->type, columns),
+        lr_bounds_bytes(traces->type, columns),
         lr_size_add(lr_size_multiply(columns, sizeof(uint32_t)), lr_range_length(rows)));
 }
 
@@ -43,15 +39,24 @@ lr_status lr_screen_open(lr_screen *screen, lr_source *traces, lr_range rows, lr
                          const lr_resources *resources, lr_error *error)
 {
     *screen = (lr_screen){.traces = traces, .rows = rows};
-    if (lr_range_length(rows) < FEWEST_ROWS) {
+    if (lr_range_length(rows) < LR_FEWEST_SCREENED) {
         return LR_OK;
     }
     lr_range columns = screened_columns(traces, samples);
     screen->counts = calloc(lr_range_length(rows), sizeof *screen->counts);
     screen->weights = calloc(lr_range_length(columns), sizeof *screen->weights);
-    return screen->counts && screen->weights
-               ? lr_limits_measure(traces, rows, columns, resources, &screen->limits, error)
-               : LR_OUT_OF_MEMORY(error);
+    if (!screen->counts || !screen->weights) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    lr_quartiles quartiles;
+    lr_status status = lr_quartiles_measure(traces, rows, columns, resources, &quartiles, error);
+    if (status != LR_OK) {
+        free(quartiles.bounds.lows);
+        return status;
+    }
+    screen->limits = lr_limits_from(&quartiles);
+    screen->saturated = quartiles.saturated;
+    return LR_OK;
 }
 
 void lr_screen_close(lr_screen *screen)
@@ -61,16 +66,17 @@ void lr_screen_close(lr_screen *screen)
     free(screen->weights);
 }
 
-/* Whole numbers, whose sum does not depend on their order. */
+/* Whole numbers, whose sum does not depend on their order. Each is lowered by 1, as sound samples
+ * with long tails, such as products, are often just beyond their limits. */
 static void add_weight(void *user, size_t row, size_t column, double weight)
 {
     (void)row;
     lr_screen *self = user;
-    _Atomic uint32_t *sum = &self->weights[column - self->limits.columns.begin];
+    _Atomic uint32_t *sum = &self->weights[column - self->limits.bounds.columns.begin];
     uint32_t before = *sum;
     while (before < UINT32_MAX &&
            !atomic_compare_exchange_weak(sum, &before,
-                                         (uint32_t)fmin(before + floor(weight), UINT32_MAX))) {
+                                         (uint32_t)fmin(before + floor(weight) - 1, UINT32_MAX))) {
     }
 }
 
@@ -88,9 +94,10 @@ void lr_screen_note(lr_screen *screen, lr_shown shown)
 {
     const lr_limits *limits = &screen->limits;
     lr_range rows = lr_range_within(screen->rows, shown.first_row, shown.block.rows);
-    lr_range columns = lr_range_within(limits->columns, shown.first_column, shown.block.columns);
+    lr_range columns =
+        lr_range_within(limits->bounds.columns, shown.first_column, shown.block.columns);
     size_t width = lr_range_length(columns), first = shown.first_column + columns.begin;
-    if (!limits->lows || lr_range_length(rows) * width == 0) {
+    if (!limits->bounds.lows || lr_range_length(rows) * width == 0) {
         return;
     }
     screen->seen += lr_range_length(rows) * width;
@@ -116,22 +123,24 @@ DEFINE_ADDITION(add_sizes, size_t, SIZE_MAX)
 
 static lr_status pool_weights(lr_screen *self, const lr_resources *resources, lr_error *error)
 {
-    return lr_team_combine(resources, (void *)self->weights, lr_range_length(self->limits.columns),
-                           sizeof(uint32_t), add_weights, error);
+    return lr_team_combine(resources, (void *)self->weights,
+                           lr_range_length(self->limits.bounds.columns), sizeof(uint32_t),
+                           add_weights, error);
 }
 
 static lr_status note_chunk(void *user, lr_matrix chunk, size_t first_row, lr_error *error)
 {
     (void)error;
     lr_screen *self = user;
-    lr_screen_note(self, (lr_shown){chunk, first_row, .first_column = self->limits.columns.begin});
+    lr_screen_note(self,
+                   (lr_shown){chunk, first_row, .first_column = self->limits.bounds.columns.begin});
     return LR_OK;
 }
 
 static lr_status screen_the_rest(lr_screen *self, const lr_resources *resources, lr_error *error)
 {
     size_t seen = self->seen, count = lr_range_length(self->rows);
-    lr_range columns = self->limits.columns;
+    lr_range columns = self->limits.bounds.columns;
     LR_TRY(lr_team_combine(resources, &seen, 1, sizeof seen, add_sizes, error));
     if (seen / count < lr_range_length(columns)) {
         LR_TRY(lr_share_chunks(self->traces, lr_team_share(resources, self->rows), columns,
@@ -143,22 +152,22 @@ static lr_status screen_the_rest(lr_screen *self, const lr_resources *resources,
 
 static size_t far_in_a_wild_row(const lr_screen *self)
 {
-    return lr_max(FEWEST_FAR, lr_range_length(self->limits.columns) / FAR_SHARE);
+    return lr_max(FEWEST_FAR, lr_range_length(self->limits.bounds.columns) / FAR_SHARE);
 }
 
 static bool is_swollen(const lr_screen *self, size_t column)
 {
-    return self->weights[column - self->limits.columns.begin] >=
+    return self->weights[column - self->limits.bounds.columns.begin] >=
            lr_max(LEAST_SWELLING, lr_range_length(self->rows) / ROWS_FOR_A_WEIGHT);
 }
 
 static bool any_swollen(const lr_screen *self)
 {
-    size_t column = self->limits.columns.begin;
-    while (column < self->limits.columns.end && !is_swollen(self, column)) {
+    size_t column = self->limits.bounds.columns.begin;
+    while (column < self->limits.bounds.columns.end && !is_swollen(self, column)) {
         column++;
     }
-    return column < self->limits.columns.end;
+    return column < self->limits.bounds.columns.end;
 }
 
 static bool any_may_be_wild(const lr_screen *self)
@@ -204,14 +213,15 @@ static void judge_row(const trial *self, lr_matrix trace, size_t row)
     const lr_limits *limits = &self->screen->limits;
     uint8_t *state = &self->states[row - self->screen->rows.begin];
     row_tally tally = {.screen = self->screen};
-    lr_limits_visit_far(limits, trace, row, limits->columns.begin, tally_far, &tally);
+    lr_limits_visit_far(limits, trace, row, limits->bounds.columns.begin, tally_far, &tally);
     if (self->weighed) {
         *state = tally.swells ? LR_ROW_BURST : *state;
     } else if (tally.far >= far_in_a_wild_row(self->screen) &&
                tally.weight >= (double)trace.columns) {
         *state = LR_ROW_WILD;
     } else {
-        lr_limits_visit_far(limits, trace, row, limits->columns.begin, add_weight, self->screen);
+        lr_limits_visit_far(limits, trace, row, limits->bounds.columns.begin, add_weight,
+                            self->screen);
     }
 }
 
@@ -230,7 +240,7 @@ static lr_status judge_chunk(void *user, lr_matrix chunk, size_t first_row, lr_e
 static lr_status judge_suspects(trial *self, const lr_resources *resources, lr_error *error)
 {
     lr_screen *screen = self->screen;
-    lr_range own = lr_team_share(resources, screen->rows), columns = screen->limits.columns;
+    lr_range own = lr_team_share(resources, screen->rows), columns = screen->limits.bounds.columns;
     size_t step = lr_chunk_rows(screen->traces, lr_range_length(columns));
     for (size_t begin = own.begin; begin < own.end; begin += step) {
         lr_range rows = {SIZE_MAX, 0};
@@ -247,18 +257,10 @@ static lr_status judge_suspects(trial *self, const lr_resources *resources, lr_e
     return lr_team_unite(resources, self->states, lr_range_length(screen->rows), error);
 }
 
-static void forget_common_bursts(uint8_t *states, size_t count)
-{
-    bool common = lr_count_states(states, count, LR_ROW_BURST) > count / BURST_SHARE;
-    for (size_t i = 0; common && i < count; i++) {
-        states[i] = states[i] == LR_ROW_BURST ? LR_ROW_VARIES : states[i];
-    }
-}
-
 lr_status lr_screen_settle(lr_screen *screen, uint8_t *states, const lr_resources *resources,
                            lr_error *error)
 {
-    if (!screen->limits.lows) {
+    if (!screen->limits.bounds.lows) {
         return LR_OK;
     }
     LR_TRY(screen_the_rest(screen, resources, error));
@@ -266,13 +268,10 @@ lr_status lr_screen_settle(lr_screen *screen, uint8_t *states, const lr_resource
         return LR_OK;
     }
     trial judge = {screen, states, false};
-    memset((void *)screen->weights, 0, lr_range_length(screen->limits.columns) * sizeof(uint32_t));
+    memset((void *)screen->weights, 0,
+           lr_range_length(screen->limits.bounds.columns) * sizeof(uint32_t));
     LR_TRY(judge_suspects(&judge, resources, error));
     LR_TRY(pool_weights(screen, resources, error));
     judge.weighed = true;
-    if (any_swollen(screen)) {
-        LR_TRY(judge_suspects(&judge, resources, error));
-        forget_common_bursts(states, lr_range_length(screen->rows));
-    }
-    return LR_OK;
+    return any_swollen(screen) ? judge_suspects(&judge, resources, error) : LR_OK;
 }

@@ -10,10 +10,13 @@
 
 #include <stdatomic.h>
 
+enum { LR_FEWEST_SCREENED = 32 }; /* traces */
+
 typedef struct {
     lr_source *traces;
     lr_range rows;
     lr_limits limits; /* without them, nothing is screened */
+    lr_findings saturated;
     /* These stop at their type's greatest value. */
     _Atomic uint8_t *counts;   /* of each row's far samples */
     _Atomic uint32_t *weights; /* of each column's */

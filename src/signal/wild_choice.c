@@ -51,6 +51,8 @@ lr_status lr_choose_wild(lr_watch *watch, const lr_signal_options *options, lr_s
     size_t wild = lr_count_states(watch->states, count, LR_ROW_WILD);
     *drop = (lr_wild_choice){wild > 0, lr_count_states(watch->states, count, LR_ROW_BURST) > 0};
     if (options->drop_all_wild || !(drop->wild || drop->bursts)) {
+        /* Long traces may nearly all have a spike somewhere. */
+        drop->bursts &= lr_count_states(watch->states, count, LR_ROW_VARIES) >= LR_FEWEST_SCREENED;
         return LR_OK;
     }
     /* Without groups, nothing tells a burst from a value that leaks only now and then. */

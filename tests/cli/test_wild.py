@@ -149,3 +149,47 @@ def test_long_tails_and_coarse_steps_are_sound(tmp_path):
     for traces in (noise() ** 2, noise() * noise()[::-1], np.rint(noise() / 4), half_flat):
         report = run_json(*ttest(tmp_path, traces))
         assert (report["dropped"], report["outlying_traces"]["count"]) == (0, 0)
+
+
+def scatter_spikes(traces):
+    traces[np.random.default_rng(2).random(traces.shape) < 0.002] += 200
+
+
+def glitch_beside_loud_samples(traces):
+    traces[:, :80] *= 50
+    traces[1000:1010, 125:135] += 100
+
+
+def warm_up(traces):
+    traces[:25] += 100
+
+
+def saturate(traces):
+    traces[:, 120:140] += 9
+    np.minimum(traces, 4, out=traces)
+
+
+def saturate_throughout(traces):
+    np.minimum(traces, -2, out=traces)
+
+
+@pytest.mark.parametrize(
+    "spoil", [scatter_spikes, glitch_beside_loud_samples, warm_up, saturate, saturate_throughout]
+)
+def test_no_fault_lets_a_leak_pass_a_gate(tmp_path, spoil):
+    traces = noise()
+    traces[::2, 130] += 0.5
+    spoil(traces)
+    run(*ttest(tmp_path, traces), "--fail-on-leak", status=3)
+    leaks, texts = leaky_set(2000, noise=5)
+    traces = noise()
+    traces[:, 122:138] = leaks / 5
+    spoil(traces)
+    gate = ["--with", "cpa", "--key", KEY.hex(), "--require-bits", 64, "--allow-no-leak"]
+    run("attack", *save_set(tmp_path, traces, texts), *gate, status=3)
+
+
+def test_headers_and_padding_are_not_saturated(tmp_path):
+    traces = noise() + 50
+    traces[:, :4], traces[:, 90:99], traces[:, -3:] = 255, 0, -1
+    assert run_json(*ttest(tmp_path, traces), "--fail-on-leak")["saturated_samples"]["count"] == 0

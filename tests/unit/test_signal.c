@@ -59,7 +59,7 @@ static void only_dead_traces_cost_another_reading(void **state)
         }
     }
     assert_int_equal(traces_used(&set.source), TRACES);
-    enum { PILOT_SAMPLES = 63 * SAMPLES }; /* for the limits of wild traces */
+    enum { PILOT_SAMPLES = 63 * (3 * 256 + SAMPLES) }; /* for the limits of wild traces */
     assert_int_equal(set.samples_read, (size_t)TRACES * SAMPLES + PILOT_SAMPLES);
 
     memset(set.values[7], 100, SAMPLES);
