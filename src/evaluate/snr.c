@@ -88,6 +88,21 @@ static lr_status read_some_levels(const level_source *self, lr_range rows, uint8
     return LR_OK;
 }
 
+/* Where each text has a level of its own, the texts make the same classes, and no level is needed.
+ */
+static bool levels_are_texts(const level_source *self)
+{
+    bool distinct = !lr_target_has_masks(self->target);
+    for (size_t subkey = 0; subkey < self->source.columns; subkey++) {
+        bool seen[LR_MAX_VALUES] = {false};
+        for (size_t part = 0; part < self->target->texts; part++) {
+            distinct &= !seen[self->plain_levels[subkey][part]];
+            seen[self->plain_levels[subkey][part]] = true;
+        }
+    }
+    return distinct;
+}
+
 /* A scan asks for whole rows. */
 static lr_status read_levels(lr_source *source, lr_range rows, lr_range columns, void *out,
                              lr_error *error)
@@ -105,13 +120,14 @@ typedef struct {
     const lr_target *target;
     const lr_key *key;
     lr_target labels;
+    const lr_target *classes; /* the labels, or else the target itself */
     lr_snr_result *result;
 } measuring;
 
 static lr_status create(void *shared, lr_matrix pilot, lr_accumulator **accumulators,
                         lr_error *error)
 {
-    return lr_sums_create(&((measuring *)shared)->labels, pilot.type, pilot.columns, 0,
+    return lr_sums_create(((measuring *)shared)->classes, pilot.type, pilot.columns, 0,
                           accumulators, error);
 }
 
@@ -230,7 +246,9 @@ static lr_status measure_view(void *shared, const lr_signal_view *view,
                 level_of(target, subkey, key.subkeys[subkey], part, 0);
         }
     }
-    selection.texts = &levels.source;
+    bool by_text = key.known && levels_are_texts(&levels);
+    job->classes = by_text ? target : &job->labels;
+    selection.texts = by_text ? selection.texts : &levels.source;
 
     *result = (lr_snr_result){.traces = lr_range_length(selection.rows),
                               .samples = selection.samples,
@@ -244,7 +262,7 @@ static lr_status measure_view(void *shared, const lr_signal_view *view,
     lr_scan scan = {.selection = selection,
                     .stops = &result->traces,
                     .stop_count = 1,
-                    .state_bytes = lr_sums_bytes_per_sample(&job->labels, 0),
+                    .state_bytes = lr_sums_bytes_per_sample(job->classes, 0),
                     .create = create,
                     .collect = collect,
                     .job = job};

@@ -49,8 +49,9 @@ static size_t preferred_width(const lr_scan *scan, unsigned threads)
 /* Each batch costs one trip through the whole state, so it should outweigh that. */
 static size_t preferred_batch_rows(const lr_scan *scan)
 {
-    return lr_min(lr_range_length(scan->selection.rows),
-                  (size_t)LR_TILE_ROWS * (scan->selection.traces->resident ? 16 : 2));
+    size_t rows = lr_range_length(scan->selection.rows);
+    size_t most = (size_t)LR_TILE_ROWS * (scan->selection.traces->resident ? 16 : 2);
+    return lr_divide_up(rows, lr_divide_up(rows, most));
 }
 
 static lr_status make_plan(const lr_scan *scan, const lr_resources *resources, scan_plan *plan,

@@ -202,10 +202,13 @@ static lr_status add_columns(void *shared, size_t index, unsigned worker, lr_err
 }
 
 /* An equal number of tasks for each worker. Half the most tiles always fit what a scan sets aside.
+ * Tiles of bytes have twice the sums, which leave no room for more in a cache that workers share.
  */
-static size_t tiles_at_once(const lr_accumulator *base, size_t tiles, size_t workers)
+static size_t tiles_at_once(const sums_state *self, size_t tiles, size_t workers)
 {
-    bool roomy = base->memory_limit / 16 / workers >= (size_t)LR_TILES_AT_ONCE * LR_TILE_BYTES;
+    bool roomy =
+        self->base.memory_limit / 16 / workers >= (size_t)LR_TILES_AT_ONCE * LR_TILE_BYTES &&
+        (workers == 1 || self->codings[self->coding].type != LR_TILE_U8);
     size_t rounds = lr_divide_up(tiles, workers * LR_TILES_AT_ONCE / (roomy ? 1 : 2));
     return lr_divide_up(tiles, workers * rounds);
 }
@@ -223,7 +226,7 @@ static lr_status add(lr_accumulator *base, const lr_batch *batch, const lr_resou
     /* Whole tiles of this coding are whole tiles of the wider ones too. */
     size_t lanes = lr_coding_lanes(self->codings[self->coding]);
     size_t tiles = lr_divide_up(base->samples, lanes), workers = lr_worker_count(resources, tiles);
-    size_t at_once = tiles_at_once(base, tiles, workers);
+    size_t at_once = tiles_at_once(self, tiles, workers);
     update job = {self,
                   batch,
                   lr_kernels_in_use(),
