@@ -7,31 +7,12 @@
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/memory.h"
-#include "base/parallel.h"
 #include "base/sizes.h"
-#include "stats/tile.h"
+#include "stats/sums_state.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef union {
-    __int128 exact; /* of integers */
-    double rounded; /* of floats */
-} square_sum;
-
-/* A strip is the samples that share a tile of the type's own coding. */
-typedef struct {
-    lr_accumulator base;
-    size_t lanes, strips;
-    double *origins;
-    square_sum *squares;
-    double *sums; /* (strips, classes, lanes) */
-    uint32_t *pairs;
-    /* Until the last of these, the sums are exact, so it changes no bit when a worker moves on. */
-    lr_coding codings[LR_MOST_CODINGS];
-    atomic_size_t coding;
-} sums_state;
 
 size_t lr_sums_bytes_per_sample(const lr_target *target, unsigned lra_degree)
 {
@@ -67,17 +48,6 @@ static void count_pairs(sums_state *self, const lr_batch *batch)
     }
 }
 
-static size_t strip_length(const sums_state *self)
-{
-    return lr_class_count(&self->base) * self->lanes;
-}
-
-/* The sample's sum in class 0; those of the other classes follow `lanes` apart. */
-static double *column_of(const sums_state *self, size_t sample)
-{
-    return self->sums + sample / self->lanes * strip_length(self) + sample % self->lanes;
-}
-
 /* Leaves the sums uninitialised, for the worker that first touches each strip. */
 static lr_status allocate(sums_state *self, lr_error *error)
 {
@@ -100,119 +70,6 @@ static void choose_origins(sums_state *self, const void *first_trace)
     }
 }
 
-typedef struct {
-    sums_state *self;
-    const lr_batch *batch;
-    lr_kernels kernels;
-    size_t width; /* of a task, in samples */
-    size_t tiles_at_once;
-    char *tiles; /* so many for each worker */
-} update;
-
-static void add_wide_squares(const double *tile, size_t rows, square_sum *squares)
-{
-    for (size_t i = 0; i < rows * LR_PANEL; i++) {
-        int64_t value = (int64_t)tile[i];
-        squares[i % LR_PANEL].exact += (__int128)value * value;
-    }
-}
-
-static void add_squares(lr_coding coding, const void *tile, lr_matrix block, const double *added,
-                        square_sum *squares)
-{
-    bool exact = lr_type_is_integer(block.type);
-    if (exact && coding.type == LR_TILE_F64) {
-        add_wide_squares(tile, block.rows, squares);
-        return;
-    }
-    for (size_t i = 0; i < block.columns; i++) {
-        if (exact) {
-            squares[i].exact += (int64_t)added[i]; /* below 2^32 * LR_TILE_ROWS, so exact */
-        } else {
-            squares[i].rounded += added[i];
-        }
-    }
-}
-
-static void add_tile(const update *job, size_t chunk, size_t first, lr_coding coding,
-                     const void *tile)
-{
-    const sums_state *self = job->self;
-    const lr_grouping *grouping = &self->base.grouping;
-    lr_matrix block = lr_batch_block(job->batch, chunk, first, lr_coding_lanes(coding));
-    size_t panels = lr_divide_up(block.columns, LR_PANEL);
-    lr_tile_sums sums = {.step = coding.step, .lanes = panels * LR_PANEL, .stride = self->lanes};
-    for (size_t i = 0; coding.type != LR_TILE_F64 && i < sums.lanes; i++) {
-        sums.offsets[i] = coding.low - self->origins[first + i];
-    }
-    if (self->base.traces == 0 && chunk == 0) {
-        memset(column_of(self, first), 0,
-               lr_divide_up(block.columns, self->lanes) * strip_length(self) * sizeof(double));
-    }
-    lr_tile_survey survey;
-    job->kernels.survey[coding.type](tile, block.rows, &sums, &survey);
-    add_squares(coding, tile, block, survey.squares, self->squares + first);
-    for (size_t partition = 0; partition < grouping->partitions; partition++) {
-        for (size_t i = 0; i < panels; i++) {
-            sums.panels[i] =
-                column_of(self, first + i * LR_PANEL) + partition * grouping->classes * self->lanes;
-        }
-        job->kernels.sum_classes[coding.type](
-            tile, lr_batch_partition(job->batch, chunk, first, partition), &sums);
-    }
-    for (size_t i = 0; i < block.columns; i++) {
-        survey.least[i] += self->origins[first + i];
-        survey.greatest[i] += self->origins[first + i];
-    }
-    lr_accumulator_show(&self->base, (lr_shown){block, lr_batch_rows(job->batch, chunk).begin,
-                                                first, survey.least, survey.greatest});
-}
-
-/* Returns how many samples it has added, which is none if it has had to change the coding. */
-static size_t add_piece(const update *job, size_t chunk, lr_range columns, char *tiles)
-{
-    sums_state *self = job->self;
-    size_t tried = self->coding;
-    lr_coding coding = self->codings[tried];
-    size_t lanes = lr_coding_lanes(coding), first = columns.begin;
-    lr_matrix block = lr_batch_block(job->batch, chunk, first,
-                                     lr_min(job->tiles_at_once * lanes, columns.end - first));
-    if (!lr_tile_pack(&job->kernels, block, coding, self->origins + first, tiles)) {
-        atomic_compare_exchange_strong(&self->coding, &tried, tried + 1);
-        return 0;
-    }
-    for (size_t tile = 0; tile * lanes < block.columns; tile++) {
-        add_tile(job, chunk, first + tile * lanes, coding, tiles + tile * LR_TILE_BYTES);
-    }
-    return block.columns;
-}
-
-static lr_status add_columns(void *shared, size_t index, unsigned worker, lr_error *error)
-{
-    (void)error;
-    const update *job = shared;
-    char *tiles = job->tiles + worker * job->tiles_at_once * LR_TILE_BYTES;
-    size_t end = lr_min((index + 1) * job->width, job->self->base.samples);
-    for (size_t chunk = 0; chunk < job->batch->chunks; chunk++) {
-        for (size_t first = index * job->width; first < end;) {
-            first += add_piece(job, chunk, (lr_range){first, end}, tiles);
-        }
-    }
-    return LR_OK;
-}
-
-/* An equal number of tasks for each worker. Half the most tiles always fit what a scan sets aside.
- * Tiles of bytes have twice the sums, which leave no room for more in a cache that workers share.
- */
-static size_t tiles_at_once(const sums_state *self, size_t tiles, size_t workers)
-{
-    bool roomy =
-        self->base.memory_limit / 16 / workers >= (size_t)LR_TILES_AT_ONCE * LR_TILE_BYTES &&
-        (workers == 1 || self->codings[self->coding].type != LR_TILE_U8);
-    size_t rounds = lr_divide_up(tiles, workers * LR_TILES_AT_ONCE / (roomy ? 1 : 2));
-    return lr_divide_up(tiles, workers * rounds);
-}
-
 static lr_status add(lr_accumulator *base, const lr_batch *batch, const lr_resources *resources,
                      lr_error *error)
 {
@@ -223,21 +80,7 @@ static lr_status add(lr_accumulator *base, const lr_batch *batch, const lr_resou
         lr_codings_guess(batch->traces, self->codings);
     }
     count_pairs(self, batch);
-    /* Whole tiles of this coding are whole tiles of the wider ones too. */
-    size_t lanes = lr_coding_lanes(self->codings[self->coding]);
-    size_t tiles = lr_divide_up(base->samples, lanes), workers = lr_worker_count(resources, tiles);
-    size_t at_once = tiles_at_once(self, tiles, workers);
-    update job = {self,
-                  batch,
-                  lr_kernels_in_use(),
-                  at_once * lanes,
-                  at_once,
-                  lr_allocate(workers * at_once, LR_TILE_BYTES)};
-    lr_status status =
-        job.tiles ? lr_parallel(resources, lr_divide_up(tiles, at_once), add_columns, &job, error)
-                  : LR_OUT_OF_MEMORY(error);
-    free(job.tiles);
-    return status;
+    return lr_sums_add_tiles(self, batch, resources, error);
 }
 
 static void write_state(const lr_accumulator *base, lr_writer *state)
