@@ -98,9 +98,10 @@ def ttest(bench: Bench, traces: Array) -> Contest:
     return Contest(lambda: our_detection(bench, "ttest", groups), theirs, 2 / len(groups))
 
 
-def race(contest: Contest, bench: Bench) -> tuple[float, float, float]:
+def race(contest: Contest, bench: Bench, threads: int) -> tuple[float, float, float]:
     """Seconds for SCALib, and for us with AVX-512 and AVX2 as far as the CPU has them."""
-    with Config(n_threads=bench.threads, show_progress=False).activate():
+    bench.threads = threads
+    with Config(n_threads=threads, show_progress=False).activate():
         start = perf_counter()
         expected = contest.theirs()
         seconds = [perf_counter() - start]
@@ -117,16 +118,17 @@ def run_shape(bench: Bench, repeats: int) -> None:
     reading = float(subprocess.check_output([bench.programs / "time_read", bench.file]))
     for job in (cpa, snr, ttest):
         contest = job(bench, bench.counts)  # SCALib takes only int16; converting is not timed
-        alone = 0.0
-        for bench.threads in (1, 2):
-            races = [race(contest, bench) for _ in range(repeats)]
-            theirs, wide, narrow = np.array(races).T
-            alone = alone or median(wide)
+        # The thread counts take turns too, so that a slow spell of the machine falls on both.
+        races = np.array([[race(contest, bench, n) for n in (1, 2)] for _ in range(repeats)])
+        alone = races[:, 0, 1]
+        for threads in (1, 2):
+            theirs, wide, narrow = races[:, threads - 1].T
             cells = [
-                f"{bench.shape} | {job.__name__} | {bench.threads} | {median(wide):.3f}",
-                spread(list(theirs / wide), ".1f"),
-                spread(list(theirs / narrow), ".1f"),
-                f"{median(wide) / reading:.1f} | {alone / median(wide):.2f}",
+                f"{bench.shape} | {job.__name__} | {threads} | {median(wide):.3f}",
+                spread(list(theirs / wide), ".2f"),
+                spread(list(theirs / narrow), ".2f"),
+                f"{median(wide) / reading:.1f}",
+                spread(list(alone / wide), ".2f") if threads > 1 else "",
             ]
             print("|", " | ".join(cells), "|", flush=True)
 
