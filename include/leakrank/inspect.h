@@ -28,7 +28,7 @@ typedef struct {
     lr_findings flat;        /* samples with one value in all traces */
     lr_findings clipped;     /* samples at the set's extreme in 1% of the traces, and at least 3 */
     lr_findings dead;        /* traces with one value at all samples */
-    lr_findings wild;        /* traces absurdly far from the typical one */
+    lr_findings wild;        /* traces far from the typical one, or with a burst */
     lr_findings non_finite;  /* traces with a NaN or an infinity */
     lr_findings duplicates;  /* traces that repeat an earlier one */
     size_t compared;         /* the traces searched for duplicates: as many as memory allows */

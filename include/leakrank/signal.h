@@ -25,8 +25,8 @@ typedef struct {
 typedef struct {
     lr_signal_options options; /* with the values that were chosen */
     lr_findings dead;          /* dropped: one value at every sample */
-    lr_findings wild;          /* dropped: absurdly far from the typical trace */
-    lr_findings outlying;      /* as far, but kept: too many, or in a set without noise */
+    lr_findings wild;          /* dropped: far from the typical trace, or in a burst */
+    lr_findings outlying;      /* as far, but kept, since they may be the leak */
     lr_findings unmatched;     /* dropped by alignment */
     lr_findings constant;      /* kept, as a sound trace of this set might have one value too */
     double match;              /* the median correlation with the reference */
@@ -60,7 +60,7 @@ const lr_signal_view *lr_signal_get(const lr_signal *signal);
 
 /* Dead and wild traces are noticed as the job reads them, so that a clean set is read once. Call
  * this after the job. If it sets `*again`, which it does at most once, the view has changed and the
- * job must be repeated. Called before a job, it reads a part of each trace itself. After a failure
+ * job must be repeated. Called before a job, it reads the samples in use by itself. After a failure
  * the signal can only be closed. */
 lr_status lr_signal_drop_dead(lr_signal *signal, const lr_resources *resources, bool *again,
                               lr_error *error);

@@ -35,8 +35,7 @@ static bool widen(lr_bounds *bounds, double least_reach)
 
 lr_limits lr_limits_from(const lr_quartiles *quartiles)
 {
-    /* A sample's own spread is uncertain, and is 0 where the noise is below the converter's step.
-     */
+    /* A sample's own spread is uncertain, and is 0 if the noise is below the converter's step. */
     lr_limits limits = {lr_kernels_in_use(), quartiles->bounds,
                         REACH * fmax(quartiles->median_spread, quartiles->step)};
     if (quartiles->step == 0 || !widen(&limits.bounds, limits.least_reach)) {
