@@ -46,6 +46,12 @@ typedef struct {
     double step, low;
 } lr_coding;
 
+/* Samples in a line. */
+static inline size_t lr_coding_lanes(lr_coding coding)
+{
+    return (size_t)LR_LINE >> coding.type;
+}
+
 /* What a tile's lanes stand for, and where their sums go. */
 typedef struct {
     _Alignas(LR_LINE) double offsets[LR_LINE]; /* a lane's value is its offset + step * its entry */

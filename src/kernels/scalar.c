@@ -22,7 +22,7 @@ static bool code_line(const void *samples, lr_type type, lr_coding coding, uint3
     const unsigned bits = 8 << coding.type;
     const double most = (1 << bits) - 1, inverse = 1 / coding.step;
     double values[LR_LINE];
-    lr_to_doubles(samples, type, LR_LINE >> coding.type, values);
+    lr_to_doubles(samples, type, lr_coding_lanes(coding), values);
     memset(words, 0, LR_LINE);
     bool whole = true;
     for (unsigned field = 0; field < 32 / bits; field++) {
@@ -40,7 +40,7 @@ static bool code_line(const void *samples, lr_type type, lr_coding coding, uint3
 
 static bool pack(lr_matrix block, lr_coding coding, void *tiles)
 {
-    size_t lanes = LR_LINE >> coding.type, bytes = lanes * lr_type_size(block.type);
+    size_t lanes = lr_coding_lanes(coding), bytes = lanes * lr_type_size(block.type);
     bool whole = true;
     for (size_t row = 0; row < block.rows; row++) {
         for (size_t tile = 0; tile < block.columns / lanes; tile++) {

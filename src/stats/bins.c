@@ -153,7 +153,7 @@ void lr_edges_apply(const lr_edges *edges, const lr_kernels *kernels, lr_matrix 
     _Alignas(LR_LINE) double values[ROWS * LR_WORDS];
     for (size_t row = 0; row < block.rows; row += ROWS) {
         lr_matrix part = lr_matrix_rows(block, (lr_range){row, lr_min(row + ROWS, block.rows)});
-        lr_tile_pack_doubles(part, NULL, LR_WORDS, values);
+        lr_tile_pack_doubles(part, LR_WORDS, values);
         kernels->bin_doubles(values, part.rows, edges->edges, edges->count, bins + row);
     }
 }

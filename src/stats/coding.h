@@ -14,10 +14,4 @@ lr_coding lr_coding_of_type(lr_type type);
  * last is the type's own. */
 void lr_codings_guess(lr_matrix traces, lr_coding *codings);
 
-/* Samples in a line. */
-static inline size_t lr_coding_lanes(lr_coding coding)
-{
-    return (size_t)LR_LINE >> coding.type;
-}
-
 #endif

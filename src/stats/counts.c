@@ -139,7 +139,7 @@ static lr_status number_values(lr_counts *self, lr_count_strip *strip, lr_matrix
     for (size_t row = 0; row < block.rows && numbers_values(self, strip, block.columns);
          row += ROWS) {
         lr_matrix part = lr_matrix_rows(block, (lr_range){row, lr_min(row + ROWS, block.rows)});
-        lr_tile_pack_doubles(part, NULL, LR_WORDS, values);
+        lr_tile_pack_doubles(part, LR_WORDS, values);
         for (size_t i = 0; self->bins.rule == LR_BINS_WIDTH && i < part.rows * LR_WORDS; i++) {
             values[i] = floor(values[i] / self->bins.width);
         }

@@ -82,8 +82,9 @@ static void choose_origins(const update *job, size_t group)
 }
 
 /* The types that the kernels do not take go through doubles, a row at a time. */
-static void sum_converted(const update *job, lr_matrix block, lr_power_job rows, __int128 *wide)
+static void sum_converted(const update *job, lr_power_job rows, __int128 *wide)
 {
+    const lr_matrix block = rows.traces;
     const uint16_t only = 0, *list = rows.rows;
     size_t count = rows.count;
     double values[STRIP] = {0};
@@ -123,7 +124,7 @@ static void sum_run(const update *job, lr_power_job *rows, const uint16_t *list_
     if (lr_kernels_take(rows->traces.type)) {
         job->kernels.sum_powers(rows);
     } else {
-        sum_converted(job, rows->traces, *rows, wide);
+        sum_converted(job, *rows, wide);
     }
     rows->rows += rows->count;
 }

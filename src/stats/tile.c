@@ -69,14 +69,11 @@ void lr_tile_pack_words(lr_matrix block, lr_words *tile)
     }
 }
 
-void lr_tile_pack_doubles(lr_matrix block, const double *origins, size_t lanes, double *out)
+void lr_tile_pack_doubles(lr_matrix block, size_t lanes, double *out)
 {
     size_t bytes = block.columns * lr_type_size(block.type);
     for (size_t row = 0; row < block.rows; row++, out += lanes) {
         lr_to_doubles(fetch_row(block, row, bytes), block.type, block.columns, out);
-        for (size_t i = 0; origins && i < block.columns; i++) {
-            out[i] -= origins[i];
-        }
         for (size_t i = block.columns; i < lanes; i++) {
             out[i] = 0;
         }

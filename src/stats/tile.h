@@ -12,7 +12,7 @@ bool lr_tile_pack(const lr_kernels *kernels, lr_matrix block, lr_coding coding,
 /* A line's worth of 8- or 16-bit integers, in order, as words above the type's least value. */
 void lr_tile_pack_words(lr_matrix block, lr_words *tile);
 
-/* Any type as rows of `lanes` doubles. `origins` may be NULL for zeros. */
-void lr_tile_pack_doubles(lr_matrix block, const double *origins, size_t lanes, double *out);
+/* Any type as rows of `lanes` doubles. */
+void lr_tile_pack_doubles(lr_matrix block, size_t lanes, double *out);
 
 #endif
