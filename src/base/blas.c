@@ -30,9 +30,16 @@ static bool has_room(size_t bytes)
     return trial != MAP_FAILED && munmap(trial, bytes) == 0;
 }
 
+/* Unless it was made with USE_LOCKING, which cannot be asked, the serial build hands one buffer to
+ * two threads, whose products are then wrong. */
+static bool is_serial(void)
+{
+    return openblas_get_parallel() == OPENBLAS_SEQUENTIAL;
+}
+
 lr_status lr_blas_reserve(lr_resources *resources, lr_error *error)
 {
-    resources->threads = lr_worker_count(resources, MOST_BUFFERS);
+    resources->threads = lr_worker_count(resources, is_serial() ? 1 : MOST_BUFFERS);
     if (!is_limited(RLIMIT_AS) && !is_limited(RLIMIT_DATA)) {
         return LR_OK;
     }
@@ -60,8 +67,14 @@ static pthread_mutex_t setting_lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned jobs_inside;
 static int usual_threads;
 
+/* Recursive, as a job's callback may run another job. */
+static pthread_mutex_t serial_turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
 void lr_blas_enter(void)
 {
+    if (is_serial()) {
+        pthread_mutex_lock(&serial_turn);
+    }
     pthread_mutex_lock(&setting_lock);
     if (jobs_inside++ == 0) {
         usual_threads = openblas_get_num_threads();
@@ -79,4 +92,7 @@ void lr_blas_leave(void)
         openblas_set_num_threads(usual_threads);
     }
     pthread_mutex_unlock(&setting_lock);
+    if (is_serial()) {
+        pthread_mutex_unlock(&serial_turn);
+    }
 }

@@ -1,7 +1,8 @@
 /* OpenBLAS starts threads of its own, on every CPU, and splits sums among them. Between these two
  * calls it stays on the calling thread, so that a job keeps to its thread count and its results do
  * not depend on it. That setting is the whole process's, and the last job to leave puts it back.
- * This is true of its pthreads build; the OpenMP one keeps a count for each thread. */
+ * This is true of its pthreads build; the OpenMP one keeps a count for each thread. The serial
+ * build is not thread-safe, so with it jobs take turns, and each is given one thread. */
 #ifndef LR_BASE_BLAS_H
 #define LR_BASE_BLAS_H
 

@@ -4,6 +4,17 @@
 #include "base/eigen.h"
 
 #include <math.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+static int build = OPENBLAS_THREAD;
+
+/* Stands in for OpenBLAS's own. */
+int openblas_get_parallel(void)
+{
+    return build;
+}
 
 static void the_last_job_to_leave_restores_the_threads(void **state)
 {
@@ -25,6 +36,36 @@ static void threads_are_kept_to_the_fifty_buffers_that_every_build_has(void **st
     assert_in_range(resources.threads, 1, 50);
 }
 
+static void *enter_and_tell(void *entered)
+{
+    lr_blas_enter();
+    atomic_store((atomic_bool *)entered, true);
+    lr_blas_leave();
+    return NULL;
+}
+
+static void only_one_thread_is_ever_inside_the_serial_build(void **state)
+{
+    (void)state;
+    build = OPENBLAS_SEQUENTIAL;
+    lr_resources resources = {.threads = 4};
+    assert_int_equal(lr_blas_reserve(&resources, NULL), LR_OK);
+    assert_int_equal(resources.threads, 1);
+
+    atomic_bool entered = false;
+    pthread_t other;
+    lr_blas_enter();
+    lr_blas_enter();
+    assert_int_equal(pthread_create(&other, NULL, enter_and_tell, &entered), 0);
+    lr_blas_leave();
+    usleep(50000);
+    assert_false(entered);
+    lr_blas_leave();
+    pthread_join(other, NULL);
+    assert_true(entered);
+    build = OPENBLAS_THREAD;
+}
+
 static void eigenvectors_come_from_the_upper_triangle_as_rows(void **state)
 {
     (void)state;
@@ -42,6 +83,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_last_job_to_leave_restores_the_threads),
         cmocka_unit_test(threads_are_kept_to_the_fifty_buffers_that_every_build_has),
+        cmocka_unit_test(only_one_thread_is_ever_inside_the_serial_build),
         cmocka_unit_test(eigenvectors_come_from_the_upper_triangle_as_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
