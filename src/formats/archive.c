@@ -4,22 +4,22 @@
 #include "base/sizes.h"
 #include "formats/spool.h"
 
-#include <fcntl.h>
 #include <libdeflate.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
-#include <zip.h>
 
 enum { CRC_PIECE_BYTES = 256 * 1024 };
 
 struct lr_archive {
     const lr_file *file;
-    FILE *stream; /* libzip reads through it, and closes it */
     zip_t *zip;
+    size_t place; /* of libzip's next read */
+    zip_error_t source_error;
+    lr_status read_status; /* once a read has failed, libzip reads no more */
+    lr_error read_error;
 };
 
 typedef struct {
+    const lr_archive *archive;
     zip_file_t *unpacker;
     const char *name;
     size_t left;
@@ -31,43 +31,100 @@ static lr_status cannot_unpack(const char *name, const char *cause, lr_error *er
     return LR_BAD_INPUT;
 }
 
-static lr_status open_zip(lr_archive *self, lr_error *error)
+/* Reports a cause that says nothing against the archive. LR_OK for any other. */
+static lr_status check_machine(const lr_archive *self, const zip_error_t *cause, lr_error *error)
 {
-    int descriptor = fcntl(self->file->descriptor, F_DUPFD_CLOEXEC, 0);
-    self->stream = descriptor < 0 ? NULL : fdopen(descriptor, "rb");
-    if (!self->stream) {
-        lr_status status = LR_SYSTEM_FAIL(error, self->file->name);
-        close(descriptor);
-        return status;
+    if (self->read_status != LR_OK) {
+        return LR_FAIL(error, self->read_status, "%s", self->read_error.message);
     }
-    zip_error_t cause;
-    zip_error_init(&cause);
-    zip_source_t *source = zip_source_filep_create(self->stream, 0, -1, &cause);
-    self->zip = source ? zip_open_from_source(source, ZIP_RDONLY, &cause) : NULL;
-    if (!self->zip) {
-        lr_error_set(error,
-                     "%s: is cut short or damaged: no valid zip directory ends its %zu bytes (%s)",
-                     self->file->name, self->file->size, zip_error_strerror(&cause));
-        if (source) {
-            zip_source_free(source);
-        } else {
-            fclose(self->stream);
-        }
+    return zip_error_code_zip(cause) == ZIP_ER_MEMORY ? LR_OUT_OF_MEMORY(error) : LR_OK;
+}
+
+static lr_status report(const lr_archive *self, const char *name, zip_error_t *cause,
+                        lr_error *error)
+{
+    LR_TRY(check_machine(self, cause, error));
+    return cannot_unpack(name, zip_error_strerror(cause), error);
+}
+
+static zip_int64_t read_on(lr_archive *self, void *out, size_t room)
+{
+    size_t size = lr_min(room, self->file->size - self->place);
+    self->read_status = lr_file_read(self->file, self->place, size, out, &self->read_error);
+    if (self->read_status != LR_OK) {
+        zip_error_set(&self->source_error, ZIP_ER_READ, 0);
+        return -1;
     }
-    zip_error_fini(&cause);
-    return self->zip ? LR_OK : LR_BAD_INPUT;
+    self->place += size;
+    return (zip_int64_t)size;
+}
+
+static zip_int64_t seek(lr_archive *self, void *arguments, size_t size)
+{
+    zip_int64_t place = zip_source_seek_compute_offset(self->place, self->file->size, arguments,
+                                                       size, &self->source_error);
+    if (place < 0) {
+        return -1;
+    }
+    self->place = (size_t)place;
+    return 0;
+}
+
+zip_int64_t lr_archive_give_size(zip_stat_t *facts, size_t size)
+{
+    zip_stat_init(facts);
+    facts->size = size;
+    facts->valid |= ZIP_STAT_SIZE;
+    return sizeof *facts;
+}
+
+/* libzip's own file source moves the descriptor's offset, which forked processes share. */
+static zip_int64_t serve_file(void *user, void *data, zip_uint64_t size, zip_source_cmd_t command)
+{
+    lr_archive *self = user;
+    switch (command) {
+    case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_SEEKABLE;
+    case ZIP_SOURCE_STAT: return lr_archive_give_size(data, self->file->size);
+    case ZIP_SOURCE_OPEN: self->place = 0; return 0;
+    case ZIP_SOURCE_READ: return read_on(self, data, size);
+    case ZIP_SOURCE_SEEK: return seek(self, data, size);
+    case ZIP_SOURCE_TELL: return (zip_int64_t)self->place;
+    case ZIP_SOURCE_ERROR: return zip_error_to_data(&self->source_error, data, size);
+    default: return 0;
+    }
+}
+
+static lr_status open_zip(lr_archive *self, zip_error_t *cause, lr_error *error)
+{
+    zip_source_t *source = zip_source_function_create(serve_file, self, cause);
+    self->zip = source ? zip_open_from_source(source, ZIP_RDONLY, cause) : NULL;
+    if (self->zip) {
+        return LR_OK;
+    }
+    zip_source_free(source);
+    LR_TRY(check_machine(self, cause, error));
+    return LR_FAIL(error, LR_BAD_INPUT,
+                   "%s: is cut short or damaged: no valid zip directory ends its %zu bytes (%s)",
+                   self->file->name, self->file->size, zip_error_strerror(cause));
 }
 
 lr_status lr_archive_open(const lr_file *file, lr_archive **archive, lr_error *error)
 {
-    lr_archive opened = {.file = file};
-    LR_TRY(open_zip(&opened, error));
-    *archive = malloc(sizeof opened);
-    if (!*archive) {
-        zip_discard(opened.zip);
+    lr_archive *self = calloc(1, sizeof *self);
+    if (!self) {
         return LR_OUT_OF_MEMORY(error);
     }
-    **archive = opened;
+    self->file = file;
+    zip_error_init(&self->source_error);
+    zip_error_t cause;
+    zip_error_init(&cause);
+    lr_status status = open_zip(self, &cause, error);
+    zip_error_fini(&cause);
+    if (status != LR_OK) {
+        free(self);
+        return status;
+    }
+    *archive = self;
     return LR_OK;
 }
 
@@ -80,7 +137,7 @@ lr_status lr_archive_member(lr_archive *archive, size_t index, lr_member *member
 {
     zip_stat_t facts;
     if (zip_stat_index(archive->zip, index, 0, &facts) != 0) {
-        return cannot_unpack(archive->file->name, zip_strerror(archive->zip), error);
+        return report(archive, archive->file->name, zip_get_error(archive->zip), error);
     }
     *member =
         (lr_member){index, facts.name, facts.size, facts.crc,
@@ -99,17 +156,18 @@ lr_status lr_archive_find(lr_archive *archive, const char *name, lr_member *memb
 static lr_status open_stream(lr_archive *archive, const lr_member *member, const char *name,
                              member_stream *stream, lr_error *error)
 {
-    *stream = (member_stream){zip_fopen_index(archive->zip, member->index, 0), name, member->size};
-    return stream->unpacker ? LR_OK : cannot_unpack(name, zip_strerror(archive->zip), error);
+    *stream = (member_stream){archive, zip_fopen_index(archive->zip, member->index, 0), name,
+                              member->size};
+    return stream->unpacker ? LR_OK : report(archive, name, zip_get_error(archive->zip), error);
 }
 
-/* libzip compares the CRC when a read reaches the end. */
+/* libzip compares the CRC only when it is asked for more than there is. */
 static lr_status pull_member(void *stream, void *out, size_t room, size_t *got, lr_error *error)
 {
     member_stream *self = stream;
     zip_int64_t count = zip_fread(self->unpacker, out, room);
     if (count < 0) {
-        return cannot_unpack(self->name, zip_file_strerror(self->unpacker), error);
+        return report(self->archive, self->name, zip_file_get_error(self->unpacker), error);
     }
     *got = (size_t)count;
     if (*got > self->left || (*got == 0 && self->left > 0)) {
@@ -152,14 +210,14 @@ static lr_status check_crc(const lr_file *file, uint32_t expected, const lr_reso
                                               : status;
 }
 
-/* libzip does not tell where a member's data lies, but reading its first byte leaves the stream
+/* libzip does not tell where a member's data lies, but reading its first byte leaves our place
  * just after that. The CRC then confirms the place. */
 static lr_status open_in_place(lr_archive *archive, const lr_member *member, const char *name,
                                const lr_resources *resources, lr_file *file, lr_error *error)
 {
     char first;
     LR_TRY(lr_archive_peek(archive, member, name, 1, &first, error));
-    size_t start = (size_t)ftello(archive->stream) - 1;
+    size_t start = archive->place - 1;
     lr_range bytes = {start, lr_size_add(start, member->size)};
     if (bytes.end > archive->file->size) {
         return LR_FAIL(error, LR_BAD_INPUT,

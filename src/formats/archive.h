@@ -4,6 +4,8 @@
 
 #include "formats/file.h"
 
+#include <zip.h>
+
 typedef struct lr_archive lr_archive;
 
 typedef struct {
@@ -14,7 +16,7 @@ typedef struct {
     bool stored; /* neither compressed nor encrypted */
 } lr_member;
 
-/* Keeps `file`, which must be a whole file. */
+/* Keeps `file`. */
 lr_status lr_archive_open(const lr_file *file, lr_archive **archive, lr_error *error);
 
 size_t lr_archive_count(const lr_archive *archive);
@@ -34,5 +36,8 @@ lr_status lr_archive_extract(lr_archive *archive, const lr_member *member, const
                              const lr_resources *resources, lr_file *file, lr_error *error);
 
 void lr_archive_close(lr_archive *archive);
+
+/* What a libzip source of this size answers to ZIP_SOURCE_STAT. */
+zip_int64_t lr_archive_give_size(zip_stat_t *facts, size_t size);
 
 #endif

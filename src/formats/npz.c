@@ -27,10 +27,11 @@ static lr_status list_member(lr_container *container, const lr_member *member, l
         return LR_OUT_OF_MEMORY(error);
     }
     lr_npy_header header;
-    bool readable =
-        lr_npy_read_member_header(container->state, member, name, &header, NULL) == LR_OK;
-    lr_status status = lr_container_add(container, name, readable ? header.shape : (lr_shape){0},
-                                        member->index, error);
+    lr_status status = lr_npy_read_member_header(container->state, member, name, &header, error);
+    if (status == LR_OK || status == LR_BAD_INPUT) {
+        status = lr_container_add(container, name, status == LR_OK ? header.shape : (lr_shape){0},
+                                  member->index, error);
+    }
     free(name);
     return status;
 }

@@ -1,5 +1,6 @@
 /* Writes a set as .npz. libzip pulls each member's bytes, which are read a block at a time. */
 #include "base/sizes.h"
+#include "formats/archive.h"
 #include "formats/npy_header.h"
 #include "formats/set_write.h"
 
@@ -40,14 +41,6 @@ static zip_int64_t give_bytes(member *self, void *out, size_t room)
     return (zip_int64_t)size;
 }
 
-static zip_int64_t give_size(zip_stat_t *facts, size_t size)
-{
-    zip_stat_init(facts);
-    facts->size = size;
-    facts->valid |= ZIP_STAT_SIZE;
-    return sizeof *facts;
-}
-
 static zip_int64_t give_error(void *data, zip_uint64_t size, int code)
 {
     return zip_error_to_data(&(zip_error_t){.zip_err = code}, data, size);
@@ -58,7 +51,7 @@ static zip_int64_t serve_member(void *user, void *data, zip_uint64_t size, zip_s
     member *self = user;
     switch (command) {
     case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_READABLE;
-    case ZIP_SOURCE_STAT: return give_size(data, self->size);
+    case ZIP_SOURCE_STAT: return lr_archive_give_size(data, self->size);
     case ZIP_SOURCE_READ: return give_bytes(self, data, size);
     case ZIP_SOURCE_ERROR: return give_error(data, size, ZIP_ER_READ);
     default: return 0;
@@ -81,7 +74,7 @@ static zip_int64_t serve_archive(void *user, void *data, zip_uint64_t size,
     const zip_source_args_seek_t *seek = data;
     switch (command) {
     case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_WRITABLE;
-    case ZIP_SOURCE_STAT: return give_size(data, 0);
+    case ZIP_SOURCE_STAT: return lr_archive_give_size(data, 0);
     case ZIP_SOURCE_WRITE:
         return note_failure(self, fwrite(data, 1, size, self->stream) != size, (zip_int64_t)size);
     case ZIP_SOURCE_SEEK_WRITE:

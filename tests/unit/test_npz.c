@@ -2,9 +2,11 @@
 
 #include "check.h"
 #include "files.h"
+#include "formats/archive.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <zip.h>
 
 /* Member i is 2 x 16 bytes, which count up from i. The names end with NULL. */
@@ -103,6 +105,35 @@ static void damage_never_changes_a_value(void **state)
     }
 }
 
+static void unpack_and_lose_the_file(int method)
+{
+    lr_error error;
+    lr_file file, part;
+    lr_archive *archive;
+    lr_member member;
+    write_npz((const char *[]){"traces", NULL}, method);
+    assert_ok(lr_file_open("set.npz", NULL, &file, &error));
+    assert_ok(lr_archive_open(&file, &archive, &error));
+    assert_ok(lr_archive_find(archive, "traces.npy", &member, &error));
+    assert_ok(lr_archive_extract(archive, &member, "it", NULL, &part, &error));
+    lr_file_close(&part);
+    assert_int_equal(lseek(file.descriptor, 0, SEEK_CUR), 0); /* a forked process shares it */
+
+    assert_int_equal(truncate("set.npz", 0), 0);
+    assert_refused(lr_archive_extract(archive, &member, "it", NULL, &part, &error), LR_IO_ERROR,
+                   "shrank");
+    lr_archive_close(archive);
+    assert_refused(lr_archive_open(&file, &archive, &error), LR_IO_ERROR, "shrank");
+    lr_file_close(&file);
+}
+
+static void reads_leave_the_offset_and_their_failure_is_no_damage(void **state)
+{
+    (void)state;
+    unpack_and_lose_the_file(ZIP_CM_STORE);
+    unpack_and_lose_the_file(ZIP_CM_DEFLATE);
+}
+
 static void assert_same(lr_source *a, lr_source *b)
 {
     assert_true(a->type == b->type && a->rows == b->rows && a->columns == b->columns);
@@ -150,6 +181,7 @@ int main(void)
         scratch_test(arrays_are_found_by_their_usual_names),
         scratch_test(doubt_lists_the_candidates),
         scratch_test(damage_never_changes_a_value),
+        scratch_test(reads_leave_the_offset_and_their_failure_is_no_damage),
         scratch_test(a_written_set_reads_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
