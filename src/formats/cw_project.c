@@ -269,6 +269,21 @@ static lr_status read_list(lr_cw_project *project, const lr_container *container
     return status;
 }
 
+/* Appending to an archive can repeat a name. libzip then finds the first, and unzip the last. */
+static lr_status check_names(const lr_cw_project *project, lr_error *error)
+{
+    for (size_t i = 0; i < lr_archive_count(project->archive); i++) {
+        lr_member member, found;
+        LR_TRY(lr_archive_member(project->archive, i, &member, error));
+        if (lr_archive_find(project->archive, member.name, &found, NULL) == LR_OK &&
+            found.crc != member.crc) {
+            return LR_FAIL(error, LR_BAD_INPUT, "%s: holds two different files named %s; unpack it",
+                           project->zip.name, member.name);
+        }
+    }
+    return LR_OK;
+}
+
 static lr_status find_only_project(const lr_cw_project *project, const char **path, lr_error *error)
 {
     size_t count = 0;
@@ -293,6 +308,7 @@ static lr_status read_archive(lr_cw_project *project, const lr_container *contai
     const lr_file *whole = &container->file;
     LR_TRY(lr_file_part(whole, whole->name, (lr_range){0, whole->size}, &project->zip, error));
     LR_TRY(lr_archive_open(&project->zip, &project->archive, error));
+    LR_TRY(check_names(project, error));
     const char *path = "";
     LR_TRY(find_only_project(project, &path, error));
     lr_file file;

@@ -144,6 +144,20 @@ def test_an_archive_of_two_projects_is_refused(tmp_path):
     assert_unreadable(tmp_path, path, naming=["p.cwp, q.cwp"])
 
 
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_an_array_that_was_appended_again_is_refused_if_it_differs(tmp_path):
+    parts = segments(5)
+    files = chipwhisperer(parts)
+    name, path = "p_data/traces/0_textin.npy", tmp_path / "p.zip"
+    path.write_bytes(zipped(files))
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr(name, files[name])
+    assert_holds(converted(tmp_path, path), parts)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr(name, npy(parts[0]["textout"]))
+    assert_refused("info", path, naming=["two different", name])
+
+
 def test_a_projects_own_array_is_not_overwritten(tmp_path):
     files = chipwhisperer(segments(50))
     name = "p_data/traces/0_textout.npy"
