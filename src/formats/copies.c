@@ -17,14 +17,15 @@ lr_status lr_file_start_read(lr_source *traces, size_t file, lr_file_start *star
         return LR_OK;
     }
     lr_range columns = {0, lr_min(traces->columns, START_SAMPLES)};
-    double stored[START_SAMPLES], values[START_SAMPLES];
+    double stored[START_TRACES * START_SAMPLES], values[START_SAMPLES];
+    LR_TRY(traces->read(traces, (lr_range){0, START_TRACES}, columns, stored, error));
+    lr_matrix rows = lr_matrix_dense(stored, traces->type, START_TRACES, columns.end);
     const Bytef *bytes = (const Bytef *)values;
     size_t size = columns.end * sizeof *values;
     uint64_t crc = 0, adler = 1, first = 0;
     bool varies = false;
     for (size_t row = 0; row < START_TRACES; row++) {
-        LR_TRY(traces->read(traces, (lr_range){row, row + 1}, columns, stored, error));
-        lr_to_doubles(stored, traces->type, columns.end, values);
+        lr_to_doubles(lr_matrix_row(rows, row), traces->type, columns.end, values);
         uint64_t own = crc32_z(0, bytes, size);
         first = row ? first : own;
         varies |= own != first;

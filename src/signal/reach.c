@@ -33,6 +33,8 @@ lr_status lr_reach_read_context(lr_source *traces, const lr_alignment_reference 
 
 typedef struct {
     lr_alignment own, context;
+    /* Within the greatest shift last tried: the window's matches, and the context's at those. */
+    lr_probes near, around_near;
 } trial;
 
 static bool are_many(size_t count, const lr_probes *probes, size_t one_in)
@@ -72,36 +74,36 @@ typedef struct {
     bool some, many_kept;
 } shortfall;
 
-static lr_status find_shortfall(const trial *self, size_t max_shift, shortfall *found,
-                                lr_error *error)
+static lr_status find_shortfall(trial *self, size_t max_shift, shortfall *found, lr_error *error)
 {
     *found = (shortfall){0};
-    if (max_shift >= self->own.traces->columns) {
+    max_shift = lr_min(max_shift, self->own.traces->columns);
+    lr_probes *near = &self->near, far, around_far;
+    LR_TRY(probe(&self->own, max_shift, max_shift, NULL, near, error));
+    LR_TRY(probe(&self->context, max_shift, max_shift, near->shifts, &self->around_near, error));
+    if (max_shift == self->own.traces->columns) {
         return LR_OK;
     }
     size_t reach = reach_of(self, max_shift);
-    lr_probes near, far, around_near, around_far;
-    LR_TRY(probe(&self->own, max_shift, max_shift, NULL, &near, error));
     LR_TRY(probe(&self->own, max_shift, reach, NULL, &far, error));
-    LR_TRY(probe(&self->context, max_shift, max_shift, near.shifts, &around_near, error));
     LR_TRY(probe(&self->context, reach, reach, far.shifts, &around_far, error));
     size_t beyond = 0, kept = 0;
     for (size_t i = 0; i < far.count && far.norm.beats_chance; i++) {
-        bool beyond_luck = far.z[i] - fmax(near.z[i], far.norm.chance / 2) > far.norm.chance;
+        bool beyond_luck = far.z[i] - fmax(near->z[i], far.norm.chance / 2) > far.norm.chance;
         /* A smooth trace that stops at the limit matches only a little worse. */
-        bool stopped = (size_t)abs(near.shifts[i]) == max_shift && far.z[i] >= far.norm.least;
+        bool stopped = (size_t)abs(near->shifts[i]) == max_shift && far.z[i] >= far.norm.least;
         /* A window that depends on the data can match another turn of a loop better. */
-        bool belongs = !around_far.count || around_far.z[i] > around_near.z[i];
-        if (beyond_luck && belongs && (stopped || is_far_better(&near, &far, i))) {
+        bool belongs = !around_far.count || around_far.z[i] > self->around_near.z[i];
+        if (beyond_luck && belongs && (stopped || is_far_better(near, &far, i))) {
             beyond++;
-            kept += near.z[i] >= near.norm.least;
+            kept += near->z[i] >= near->norm.least;
         }
     }
     *found = (shortfall){are_many(beyond, &far, TO_WIDEN), are_many(kept, &far, TO_REFUSE)};
     return LR_OK;
 }
 
-static lr_status widen(const trial *self, bool chosen, size_t *max_shift, lr_error *error)
+static lr_status widen(trial *self, bool chosen, size_t *max_shift, lr_error *error)
 {
     shortfall found;
     LR_TRY(find_shortfall(self, *max_shift, &found, error));
@@ -115,31 +117,31 @@ static lr_status widen(const trial *self, bool chosen, size_t *max_shift, lr_err
     return LR_OK;
 }
 
+/* `max_shift` is the one last tried. */
 static lr_status check_window(const trial *self, size_t max_shift, bool *misleads, lr_error *error)
 {
     max_shift = lr_min(max_shift, self->own.traces->columns);
     size_t reach = lr_max(reach_of(self, max_shift), LEAST_AROUND);
-    lr_probes own, around, best, own_at_best;
-    LR_TRY(probe(&self->own, max_shift, max_shift, NULL, &own, error));
-    LR_TRY(probe(&self->context, max_shift, max_shift, own.shifts, &around, error));
+    const lr_probes *own = &self->near, *around = &self->around_near;
+    lr_probes best, own_at_best;
     LR_TRY(probe(&self->context, max_shift, reach, NULL, &best, error));
     LR_TRY(probe(&self->own, max_shift, reach, best.shifts, &own_at_best, error));
     size_t misplaced = 0;
-    for (size_t i = 0; i < best.count && own.norm.beats_chance && best.norm.beats_chance; i++) {
+    for (size_t i = 0; i < best.count && own->norm.beats_chance && best.norm.beats_chance; i++) {
         /* Random delays also give the context another shift, but the window does not fit there. */
         bool repeats =
-            own_at_best.z[i] > own.z[i] - 2 * own.norm.much && own_at_best.z[i] > own.z[i] / 2;
-        misplaced += repeats && own.z[i] >= own.norm.least && is_far_better(&around, &best, i) &&
-                     best.z[i] - around.z[i] > best.norm.chance;
+            own_at_best.z[i] > own->z[i] - 2 * own->norm.much && own_at_best.z[i] > own->z[i] / 2;
+        misplaced += repeats && own->z[i] >= own->norm.least && is_far_better(around, &best, i) &&
+                     best.z[i] - around->z[i] > best.norm.chance;
     }
-    *misleads = are_many(misplaced, &own, TO_REFUSE);
+    *misleads = are_many(misplaced, own, TO_REFUSE);
     return LR_OK;
 }
 
 lr_status lr_reach_settle(const lr_alignment *job, const lr_alignment_reference *context,
                           bool chosen, size_t *max_shift, lr_error *error)
 {
-    trial self = {*job, *job};
+    trial self = {.own = *job, .context = *job};
     self.context.reference = context;
     size_t needed = *max_shift;
     bool misleads = false;
