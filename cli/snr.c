@@ -6,6 +6,7 @@
 #include "preprocessing.h"
 #include "report_commands.h"
 #include "snr_output.h"
+#include "verdict_output.h"
 
 typedef struct {
     set_settings set;
@@ -58,6 +59,8 @@ static lr_status measure_set(const invocation *call, const snr_settings *setting
     lr_status printed = LR_OK;
     monitor_clear();
     if (call->json) {
+        lr_sentence warning = lr_snr_verdict(&result).warning;
+        print_warning(&warning, true);
         printed = json_print(snr_json(&result, measured), error);
     } else {
         snr_print_summary(&result, measured);

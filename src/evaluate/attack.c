@@ -7,6 +7,7 @@
 #include "base/sizes.h"
 #include "base/team.h"
 #include "evaluate/curve.h"
+#include "evaluate/preprocessed.h"
 #include "evaluate/verdict.h"
 #include "stats/scorer.h"
 
@@ -87,50 +88,6 @@ static lr_status run_on_signals(const signals *open, const lr_target *target,
     return lr_reach_verdict(&view->set, target, &viewed, &left, result, error);
 }
 
-static lr_status run_without_dead(const signals *open, const lr_target *target,
-                                  const lr_attack_options *options, const lr_resources *resources,
-                                  lr_attack_result *result, lr_error *error)
-{
-    bool again, profile_again = false;
-    LR_TRY(run_on_signals(open, target, options, resources, result, error));
-    LR_TRY(lr_signal_drop_dead(open->attacked, resources, &again, error));
-    if (open->profile) {
-        LR_TRY(lr_signal_drop_dead(open->profile, resources, &profile_again, error));
-    }
-    if (again || profile_again) {
-        lr_attack_result_free(result);
-        LR_TRY(run_on_signals(open, target, options, resources, result, error));
-    }
-    result->signal = lr_signal_get(open->attacked)->facts;
-    result->samples = result->signal.samples;
-    if (open->profile) {
-        result->profile_signal = lr_signal_get(open->profile)->facts;
-    }
-    for (size_t i = 0; i < result->result_count; i++) {
-        locate_peaks(open->attacked, &result->results[i]);
-    }
-    return LR_OK;
-}
-
-static lr_status attack_as_asked(const lr_set *set, const lr_target *target,
-                                 const lr_attack_options *options, const lr_resources *resources,
-                                 lr_attack_result *result, lr_error *error)
-{
-    *result = (lr_attack_result){0};
-    lr_selection selection;
-    LR_TRY(lr_rank_check_options(&(lr_rank_options){.bits = options->bits}, error));
-    LR_TRY(lr_lra_check_degree(options->lra_degree, error));
-    LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
-    signals open = {0};
-    lr_status status = open_signals(set, options, resources, &open, error);
-    if (status == LR_OK) {
-        status = run_without_dead(&open, target, options, resources, result, error);
-    }
-    lr_signal_close(open.profile);
-    lr_signal_close(open.attacked);
-    return status;
-}
-
 /* Lower is stronger. Without a key, the margins have to tell. */
 static double weakness(const lr_attack_result *attack)
 {
@@ -152,6 +109,94 @@ static bool is_stronger(const lr_attack_result *without, const lr_attack_result 
     return without->ranked == with->ranked ? weakness(without) < weakness(with) : without->ranked;
 }
 
+/* Keeping a glitch must gain more than chance would. */
+static bool far_traces_leak(const lr_attack_result *with, const lr_attack_result *without)
+{
+    if (with->ranked != without->ranked) {
+        return false;
+    }
+    return with->ranked ? weakness(with) < weakness(without) &&
+                              lr_beats_chance(weakness(with), with->key_bits)
+                        : weakness(with) < weakness(without) - LR_DECISIVE_MARGIN_BITS;
+}
+
+/* Leaves in `result` the one of the two that the leader chooses, and frees the other. */
+static lr_status settle_on(bool takes_other, lr_attack_result *other, const lr_resources *resources,
+                           lr_attack_result *result, lr_error *error)
+{
+    lr_status status = lr_team_broadcast(resources, &takes_other, sizeof takes_other, error);
+    lr_attack_result_free(takes_other ? result : other);
+    *result = takes_other ? *other : *result;
+    return status;
+}
+
+static void note_facts(const signals *open, lr_attack_result *result)
+{
+    result->signal = lr_signal_get(open->attacked)->facts;
+    result->samples = result->signal.samples;
+    if (open->profile) {
+        result->profile_signal = lr_signal_get(open->profile)->facts;
+    }
+}
+
+/* `result` is of the first run, which had every trace. It stands if the wild ones are the leak. */
+static lr_status run_again(const signals *open, const lr_target *target,
+                           const lr_attack_options *options, const lr_resources *resources,
+                           lr_attack_result *result, lr_error *error)
+{
+    bool had_wild = result->signal.wild.count || result->profile_signal.wild.count;
+    result->signal = lr_facts_before_dropping(result->signal);
+    result->profile_signal = lr_facts_before_dropping(result->profile_signal);
+    lr_attack_result without = {0};
+    lr_status status = run_on_signals(open, target, options, resources, &without, error);
+    if (status != LR_OK) {
+        lr_attack_result_free(&without);
+        return status;
+    }
+    note_facts(open, &without);
+    return settle_on(!had_wild || !far_traces_leak(result, &without), &without, resources, result,
+                     error);
+}
+
+static lr_status run_until_settled(const signals *open, const lr_target *target,
+                                   const lr_attack_options *options, const lr_resources *resources,
+                                   lr_attack_result *result, lr_error *error)
+{
+    bool again, profile_again = false;
+    LR_TRY(run_on_signals(open, target, options, resources, result, error));
+    LR_TRY(lr_signal_drop_dead(open->attacked, resources, &again, error));
+    if (open->profile) {
+        LR_TRY(lr_signal_drop_dead(open->profile, resources, &profile_again, error));
+    }
+    note_facts(open, result);
+    if (again || profile_again) {
+        LR_TRY(run_again(open, target, options, resources, result, error));
+    }
+    for (size_t i = 0; i < result->result_count; i++) {
+        locate_peaks(open->attacked, &result->results[i]);
+    }
+    return LR_OK;
+}
+
+static lr_status attack_as_asked(const lr_set *set, const lr_target *target,
+                                 const lr_attack_options *options, const lr_resources *resources,
+                                 lr_attack_result *result, lr_error *error)
+{
+    *result = (lr_attack_result){0};
+    lr_selection selection;
+    LR_TRY(lr_rank_check_options(&(lr_rank_options){.bits = options->bits}, error));
+    LR_TRY(lr_lra_check_degree(options->lra_degree, error));
+    LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
+    signals open = {0};
+    lr_status status = open_signals(set, options, resources, &open, error);
+    if (status == LR_OK) {
+        status = run_until_settled(&open, target, options, resources, result, error);
+    }
+    lr_signal_close(open.profile);
+    lr_signal_close(open.attacked);
+    return status;
+}
+
 /* Many far traces may be glitches that drown the leak, or the leak itself. An attacker would try
  * with them and without. */
 static lr_status attack_once(const lr_set *set, const lr_target *target,
@@ -166,16 +211,11 @@ static lr_status attack_once(const lr_set *set, const lr_target *target,
     strict.signal.drop_all_wild = true;
     lr_attack_result other;
     lr_status status = attack_as_asked(set, target, &strict, resources, &other, error);
-    bool stronger = status == LR_OK && is_stronger(&other, result);
-    status =
-        status == LR_OK ? lr_team_broadcast(resources, &stronger, sizeof stronger, error) : status;
-    if (stronger) {
-        lr_attack_result_free(result);
-        *result = other;
-    } else {
+    if (status != LR_OK) {
         lr_attack_result_free(&other);
+        return status;
     }
-    return status;
+    return settle_on(is_stronger(&other, result), &other, resources, result, error);
 }
 
 /* Products are centred on the mean of all the traces in use, so each point has its own. */

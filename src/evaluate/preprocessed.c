@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/sizes.h"
 
 static lr_status run_once(const lr_preprocessed_job *job, const lr_signal *signal,
                           const lr_resources *resources, lr_error *error)
@@ -34,4 +35,29 @@ lr_status lr_run_preprocessed(const lr_preprocessed_job *job, const lr_resources
     *facts = lr_signal_get(signal)->facts;
     lr_signal_close(signal);
     return status;
+}
+
+static size_t listed_at(const lr_findings *findings, size_t place)
+{
+    return place < findings->count ? findings->first[place] : SIZE_MAX;
+}
+
+static void move_findings(lr_findings *from, lr_findings *to)
+{
+    lr_findings both = {.count = from->count + to->count};
+    for (size_t a = 0, b = 0; a + b < lr_min(both.count, LR_LISTED_FINDINGS);) {
+        size_t one = listed_at(from, a), other = listed_at(to, b);
+        both.first[a + b] = lr_min(one, other);
+        a += one < other;
+        b += one >= other;
+    }
+    *to = both;
+    *from = (lr_findings){0};
+}
+
+lr_signal_facts lr_facts_before_dropping(lr_signal_facts facts)
+{
+    move_findings(&facts.wild, &facts.outlying);
+    move_findings(&facts.dead, &facts.constant);
+    return facts;
 }

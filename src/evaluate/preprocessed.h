@@ -1,4 +1,4 @@
-/* Runs a job on a set's aligned traces, without the dead ones. */
+/* Runs a job on a set's aligned traces, without the dead and wild ones. */
 #ifndef LR_EVALUATE_PREPROCESSED_H
 #define LR_EVALUATE_PREPROCESSED_H
 
@@ -8,7 +8,7 @@ typedef struct {
     const lr_set *set;
     lr_range traces, samples;
     const lr_signal_options *options; /* products are refused */
-    /* Comes a second time if the first met dead traces. */
+    /* Comes a second time if the first met dead or wild traces. */
     lr_status (*run)(void *job, const lr_signal_view *view, const lr_resources *resources,
                      lr_error *error);
     void *job;
@@ -16,5 +16,8 @@ typedef struct {
 
 lr_status lr_run_preprocessed(const lr_preprocessed_job *job, const lr_resources *resources,
                               lr_signal_facts *facts, lr_error *error);
+
+/* The facts of a job's first run, from those of its second. */
+lr_signal_facts lr_facts_before_dropping(lr_signal_facts facts);
 
 #endif

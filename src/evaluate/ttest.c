@@ -1,3 +1,5 @@
+#include <leakrank/verdict.h>
+
 #include "base/error.h"
 #include "base/join.h"
 #include "base/matrix.h"
@@ -27,6 +29,8 @@ typedef struct {
     lr_ttest_result *result;
     const char *groups_name;
     unsigned order;
+    double threshold;
+    lr_ttest_result first; /* of the run with every trace, if it leaked and another followed */
 } testing;
 
 static lr_status create(void *shared, lr_matrix pilot, lr_accumulator **accumulators,
@@ -86,6 +90,16 @@ static lr_ttest_order judge_order(const lr_ttest_result *result, unsigned order,
     return found;
 }
 
+unsigned lr_ttest_leaking_order(const lr_ttest_result *result)
+{
+    for (unsigned order = 1; order <= result->order; order++) {
+        if (result->orders[order - 1].leaking_samples) {
+            return order;
+        }
+    }
+    return 0;
+}
+
 /* Before the traces are read, and while the rows still have their own numbers. */
 static lr_status check_labels(lr_source *labels, lr_range rows, lr_error *error)
 {
@@ -113,7 +127,11 @@ static lr_status test_view(void *shared, const lr_signal_view *view, const lr_re
 {
     testing *job = shared;
     lr_ttest_result *result = job->result;
-    lr_ttest_result_free(result);
+    if (lr_ttest_leaking_order(result)) {
+        job->first = *result;
+    } else {
+        lr_ttest_result_free(result);
+    }
     *result = (lr_ttest_result){.samples = view->samples, .order = job->order};
     size_t traces = lr_range_length(view->traces);
     lr_resources rest;
@@ -129,8 +147,28 @@ static lr_status test_view(void *shared, const lr_signal_view *view, const lr_re
         .job = job};
     LR_TRY(lr_scan_run(&scan, &rest, error));
     LR_TRY(lr_team_unite(resources, result->group_sizes, sizeof result->group_sizes, error));
-    return lr_team_unite(resources, result->mean,
-                         (1 + job->order) * lr_range_length(view->samples) * sizeof(double), error);
+    LR_TRY(lr_team_unite(resources, result->mean,
+                         (1 + job->order) * lr_range_length(view->samples) * sizeof(double),
+                         error));
+    for (unsigned order = 1; order <= job->order; order++) {
+        result->orders[order - 1] = judge_order(result, order, job->threshold);
+    }
+    result->threshold = result->orders[job->order - 1].threshold;
+    return LR_OK;
+}
+
+/* Wild traces that the groups share evenly may still differ between them. Faults alone hardly show
+ * as a leak, since they swell the variance as they move the mean. */
+static void keep_lost_leak(testing *job)
+{
+    lr_ttest_result *result = job->result;
+    if (job->first.mean && result->signal.wild.count && !lr_ttest_leaking_order(result)) {
+        job->first.signal = lr_facts_before_dropping(result->signal);
+        lr_ttest_result_free(result);
+        *result = job->first;
+    } else {
+        lr_ttest_result_free(&job->first);
+    }
 }
 
 static lr_status run(lr_selection selection, const lr_ttest_options *options,
@@ -148,18 +186,14 @@ static lr_status run(lr_selection selection, const lr_ttest_options *options,
         .traces = selection.traces, .plaintexts = selection.texts, .groups = selection.texts};
     lr_signal_options signal = options->signal;
     signal.by_groups = true;
-    testing job = {result, selection.texts->name, options->order};
+    testing job = {result, selection.texts->name, options->order, .threshold = options->threshold};
     lr_preprocessed_job whole = {&set, selection.rows, selection.samples, &signal, test_view, &job};
     lr_status status = lr_run_preprocessed(&whole, resources, &result->signal, error);
+    keep_lost_leak(&job);
     if (status != LR_OK) {
         lr_ttest_result_free(result);
-        return status;
     }
-    for (unsigned order = 1; order <= options->order; order++) {
-        result->orders[order - 1] = judge_order(result, order, options->threshold);
-    }
-    result->threshold = result->orders[options->order - 1].threshold;
-    return LR_OK;
+    return status;
 }
 
 /* A column of labels: those of a row, or else 0 before `boundary` and 1 from there on. */

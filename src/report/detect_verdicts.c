@@ -1,16 +1,6 @@
 /* The verdicts of the t-test and of the signal-to-noise ratio. */
 #include <leakrank/verdict.h>
 
-unsigned lr_ttest_leaking_order(const lr_ttest_result *result)
-{
-    for (unsigned order = 1; order <= result->order; order++) {
-        if (result->orders[order - 1].leaking_samples) {
-            return order;
-        }
-    }
-    return 0;
-}
-
 lr_sentence lr_ttest_finding(const lr_ttest_result *result)
 {
     lr_sentence verdict = {""};
@@ -28,29 +18,36 @@ lr_sentence lr_ttest_finding(const lr_ttest_result *result)
     return verdict;
 }
 
-static lr_sentence ttest_warning(const lr_ttest_result *result)
+/* For a job that found no leak. */
+static lr_sentence hidden_leak_warning(const lr_signal_facts *facts)
 {
-    if (result->orders[0].max_abs_t == 0 && !lr_ttest_leaking_order(result)) {
-        return (lr_sentence){
-            "t is exactly 0 at every sample, which noise does not give: the samples "
-            "may be constant, or the groups the same traces"};
-    }
-    if (result->signal.outlying.count && !lr_ttest_leaking_order(result)) {
+    if (facts->outlying.count) {
         return (lr_sentence){"the traces that lie far from the others swell the variance, and can "
                              "hide a leak: find their cause, and measure again or leave them out"};
     }
-    if (result->signal.saturated.count && !lr_ttest_leaking_order(result)) {
+    if (facts->saturated.count) {
         return (lr_sentence){"the saturated samples can show no leak: lower the gain and measure "
                              "again, or leave them out"};
     }
     return (lr_sentence){""};
 }
 
+static lr_sentence ttest_warning(const lr_ttest_result *result)
+{
+    if (result->orders[0].max_abs_t == 0) {
+        return (lr_sentence){
+            "t is exactly 0 at every sample, which noise does not give: the samples "
+            "may be constant, or the groups the same traces"};
+    }
+    return hidden_leak_warning(&result->signal);
+}
+
 lr_verdict lr_ttest_verdict(const lr_ttest_result *result)
 {
-    lr_verdict verdict = {.warning = ttest_warning(result)};
+    lr_verdict verdict = {0};
     lr_sentence_append(&verdict.headline, "Verdict: %s.", lr_ttest_finding(result).text);
     if (!lr_ttest_leaking_order(result)) {
+        verdict.warning = ttest_warning(result);
         verdict.limits =
             (lr_sentence){"More traces, other inputs or a higher order may still show one.\n"};
     }
@@ -100,9 +97,23 @@ static lr_sentence snr_finding(const lr_snr_result *result)
     return verdict;
 }
 
+/* The ratio cannot be tried with wild traces kept: one glitch in a small class passes for a leak.
+ */
+static lr_sentence snr_warning(const lr_snr_result *result)
+{
+    const lr_subkey_snr *strongest = result->subkeys;
+    if (count_leaking(result, &strongest) > 0) {
+        return (lr_sentence){""};
+    }
+    return result->signal.wild.count
+               ? (lr_sentence){"the wild traces that were dropped may be the leak: `attack` tries "
+                               "with them too"}
+               : hidden_leak_warning(&result->signal);
+}
+
 lr_verdict lr_snr_verdict(const lr_snr_result *result)
 {
-    lr_verdict verdict = {0};
+    lr_verdict verdict = {.warning = snr_warning(result)};
     lr_sentence_append(&verdict.headline, "Verdict: %s.", snr_finding(result).text);
     return verdict;
 }

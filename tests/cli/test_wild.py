@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import oracle
 from aes import SBOX, WEIGHT
-from attacks import KEY, attack, leaky_set, save_set
+from attacks import KEY, assert_subkey_matches, attack, leaky_set, save_set
 from support import run, run_json
 
 
@@ -94,6 +95,38 @@ def test_far_traces_that_are_the_leak_stay(tmp_path):
     files = [*save_set(tmp_path, traces, texts), "--key", KEY.hex(), "--subkeys", 0]
     outcome = attack(tmp_path, *files, using="cpa")
     assert (outcome.report["dropped"], outcome.results[0]["recovered"]) == (0, True)
+
+
+@pytest.mark.parametrize("keyed", [True, False])
+def test_a_leak_in_rare_loud_traces_is_found(tmp_path, keyed):
+    leaks, texts = leaky_set(4000, 64, noise=0.3)
+    traces = np.random.default_rng(1).standard_normal(leaks.shape)
+    traces[100::100] += 100 * leaks[100::100]
+    traces[[150, 3001]] = 0
+    files = [*save_set(tmp_path, traces, texts), "--subkeys", "0:4"] + ["--key", KEY.hex()] * keyed
+    outcome = attack(tmp_path, *files, using="cpa")
+    report, subkey = outcome.report, outcome.results[0]["subkeys"][0]
+    assert outcome.results[0]["best_key"] == KEY[:4].hex()
+    assert_subkey_matches(
+        subkey, outcome.likelihoods[0, 0], oracle.scores("cpa", traces, texts[:, 0], "hw", "auto")
+    )
+    assert (report["traces"], report["dropped"]) == (4000, 0)
+    assert report["outlying_traces"] == {"count": 39, "first": list(range(100, 1700, 100))}
+    assert report["constant_traces"]["first"] == [150, 3001]
+    if keyed:
+        gate = ["--with", "cpa", "--require-bits", 10, "--allow-no-leak"]
+        assert "cpa leaves 0.0" in run("attack", *files, *gate, status=3).stderr
+
+
+def test_evenly_shared_loud_traces_that_differ_are_a_leak(tmp_path):
+    traces = np.random.default_rng(1).standard_normal((8000, 40))
+    traces[100::200] += 100
+    traces[201::200] -= 100
+    report = run_json(*ttest(tmp_path, traces), "--fail-on-leak", status=3)
+    even, odd = traces[::2], traces[1::2]
+    t = (even.mean(0) - odd.mean(0)) / np.sqrt((even.var(0, ddof=1) + odd.var(0, ddof=1)) / 4000)
+    assert_allclose(report["max_abs_t"], abs(t).max())
+    assert (report["dropped"], report["outlying_traces"]["count"]) == (0, 79)
 
 
 def test_kept_glitches_do_not_pass_the_gate(tmp_path):
@@ -193,3 +226,20 @@ def test_headers_and_padding_are_not_saturated(tmp_path):
     traces = noise() + 50
     traces[:, :4], traces[:, 90:99], traces[:, -3:] = 255, 0, -1
     assert run_json(*ttest(tmp_path, traces), "--fail-on-leak")["saturated_samples"]["count"] == 0
+
+
+def one_glitch(traces):
+    traces[77] += 100
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [(one_glitch, "may be the leak"), (warm_up, "can hide a leak"), (saturate, "saturated")],
+)
+def test_snr_doubts_finding_nothing_in_faulty_traces(tmp_path, spoil, words):
+    traces, texts = noise(), leaky_set(2000)[1]
+    command = ["snr", *save_set(tmp_path, traces, texts), "--key", KEY.hex(), "--subkeys", 0]
+    assert run(*command, "--json").stderr == ""
+    spoil(traces)
+    save_set(tmp_path, traces, texts)
+    assert words in run(*command, "--json").stderr
