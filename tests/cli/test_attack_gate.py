@@ -66,6 +66,11 @@ def test_a_wrong_target_does_not_pass_on_measured_traces(data, target):
     assert "--target aes-last-round-hd" in run(*arguments, status=3).stderr
 
 
+def test_a_gate_that_already_fails_tries_no_other_set_up(tmp_path):
+    arguments = [*gate(tmp_path, *leaky_set(60, noise=1.5)), "--with", "cpa", "--order", 2]
+    assert "no clear leak" in run(*arguments, status=3).stderr
+
+
 def test_pairs_that_the_default_left_out(tmp_path):
     traces = np.random.default_rng(7).standard_normal((30, 730))
     arguments = [*gate(tmp_path, traces, leaky_set(30)[1])[:-1], 1, "--allow-no-leak"]
