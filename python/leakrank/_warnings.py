@@ -35,7 +35,7 @@ def give_notes(notes: Sequence[tuple[bool, str]]) -> list[str]:
 def give_findings(result: Report, input_warnings: Sequence[str]) -> None:
     result.input_warnings.extend(input_warnings)
     done = result.preprocessing
-    if done.outlying.total:
+    if done.outlying.total or done.saturated.total:
         warn(done.account.strip(), LeakrankWarning)
     elif done.dropped or done.constant.total:
         warn(" ".join(done.account.splitlines()), LeakrankNote)

@@ -65,6 +65,7 @@ class Preprocessing:
     outlying: Findings
     unmatched: Findings
     constant: Findings
+    saturated: Findings  # samples, not traces
     median_match: float | None
     shifts: tuple[int, int] | None
     pairs: int

@@ -191,6 +191,12 @@ def test_warnings_name_the_caller():
     assert (done.wild, done.dropped) == ((1, [5]), 2)
 
 
+def test_saturated_samples_are_warned_of(device):
+    device.traces[:, 40:42] = device.traces.max()
+    with pytest.warns(leakrank.LeakrankWarning, match="saturated at 2 samples"):
+        assert cpa(device).preprocessing.saturated == (2, [40, 41])
+
+
 @pytest.mark.parametrize("dtype", ["i2", "f4", "f8"])
 @pytest.mark.parametrize("distinguisher", ["cpa", "mia"])
 def test_a_burst_is_found_in_memory(dtype, distinguisher):
