@@ -3,7 +3,7 @@
 #include "output.h"
 
 #include <leakrank/accumulator.h>
-#include <leakrank/rank.h>
+#include <leakrank/doubts.h>
 
 #include <ctype.h>
 #include <errno.h>
@@ -13,7 +13,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_THREADS = 4096 };
+enum { LARGEST_SMALL_COUNT = 4096 };
 
 static lr_status refuse(const char *text, const char *expected, lr_error *error)
 {
@@ -97,9 +97,9 @@ lr_status parse_count(const char *text, void *value, lr_error *error)
 
 lr_status parse_small_count(const char *text, void *value, lr_error *error)
 {
-    uintmax_t threads;
-    TRY(read_whole(text, 1, MAX_THREADS, &threads, error));
-    *(unsigned *)value = (unsigned)threads;
+    uintmax_t count;
+    TRY(read_whole(text, 1, LARGEST_SMALL_COUNT, &count, error));
+    *(unsigned *)value = (unsigned)count;
     return LR_OK;
 }
 
@@ -211,10 +211,8 @@ lr_status parse_bins(const char *text, void *value, lr_error *error)
 
 lr_status parse_score_kind(const char *text, void *value, lr_error *error)
 {
-    static const char *const names[] = {
-        [LR_PROBABILITIES] = "prob", [LR_LOG_PROBABILITIES] = "log", [LR_COSTS] = "cost"};
     for (lr_score_kind kind = LR_PROBABILITIES; kind <= LR_COSTS; kind++) {
-        if (strcasecmp(text, names[kind]) == 0) {
+        if (strcasecmp(text, lr_score_kind_name(kind)) == 0) {
             *(lr_score_kind *)value = kind;
             return LR_OK;
         }

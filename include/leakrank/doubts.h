@@ -10,6 +10,9 @@ LR_BEGIN_API
 /* How advice names an option: `--scores log`, or `scores='log'`. */
 typedef enum { LR_AS_FLAGS, LR_AS_KEYWORDS } lr_spelling;
 
+/* "prob", "log" or "cost". */
+const char *lr_score_kind_name(lr_score_kind kind);
+
 /* What lr_rank_batch() was given, and gave. The tables are of one kind, and at least one. */
 typedef struct {
     const lr_score_table *tables;

@@ -5,10 +5,9 @@
 
 static int to_kind(PyObject *object, void *kind)
 {
-    static const char *const names[] = {
-        [LR_PROBABILITIES] = "prob", [LR_LOG_PROBABILITIES] = "log", [LR_COSTS] = "cost"};
     for (lr_score_kind each = LR_PROBABILITIES; each <= LR_COSTS; each++) {
-        if (PyUnicode_Check(object) && PyUnicode_CompareWithASCIIString(object, names[each]) == 0) {
+        if (PyUnicode_Check(object) &&
+            PyUnicode_CompareWithASCIIString(object, lr_score_kind_name(each)) == 0) {
             *(lr_score_kind *)kind = each;
             return 1;
         }

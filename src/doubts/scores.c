@@ -9,8 +9,10 @@
 /* Wide enough for probabilities that were printed to a few digits. */
 static const double sum_tolerance = 0.01;
 
-static const char *const kind_names[] = {
-    [LR_PROBABILITIES] = "prob", [LR_LOG_PROBABILITIES] = "log", [LR_COSTS] = "cost"};
+const char *lr_score_kind_name(lr_score_kind kind)
+{
+    return kind == LR_PROBABILITIES ? "prob" : kind == LR_COSTS ? "cost" : "log";
+}
 
 lr_sentence lr_name_table(const char *name, bool in_batch, size_t index)
 {
@@ -201,7 +203,8 @@ static lr_status check_kind(const lr_ranked_tables *ranked, lr_spelling spelling
         return LR_OK;
     }
     lr_sentence_append(warning, "%s may be wrong for %.400s: ",
-                       lr_spell_option(spelling, "scores", kind_names[asked]).text, ranked->name);
+                       lr_spell_option(spelling, "scores", lr_score_kind_name(asked)).text,
+                       ranked->name);
     if (best.gain > 0 && sign_of(asked) != sign_of(best.kind)) {
         lr_sentence_append(warning,
                            "the key ranks far worse than chance, as if the sign were flipped");
@@ -213,7 +216,7 @@ static lr_status check_kind(const lr_ranked_tables *ranked, lr_spelling spelling
     }
     if (best.gain > 0) {
         lr_sentence_append(warning, ". With %s, %s has only %s bits left",
-                           lr_spell_option(spelling, "scores", kind_names[best.kind]).text,
+                           lr_spell_option(spelling, "scores", lr_score_kind_name(best.kind)).text,
                            lr_name_table(ranked->name, ranked->is_batch, best.table).text,
                            lr_format_down(best.bounds.log2_best_case).text);
     }
