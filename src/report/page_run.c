@@ -67,8 +67,8 @@ static void write_files(FILE *stream, const lr_report_run *run, const lr_notes *
         write_inputs(stream, run->inputs, count);
     }
     if (count > 1 && run->inputs_sha256) {
-        fputs("<tr><td><b>All together</b>, as <code>sha256sum FILES | cut -c-64 | LC_ALL=C sort | "
-              "sha256sum</code><br>",
+        fputs("<tr><td><b>All together</b>, as <code>sha256sum FILES | tr -d '\\\\' | cut -c-64 | "
+              "LC_ALL=C sort | sha256sum</code><br>",
               stream);
         lr_page_element(stream, "code", run->inputs_sha256);
         fputs("</td></tr>\n", stream);

@@ -126,6 +126,14 @@ def test_the_command_on_the_page_repeats_the_run():
     assert run(*shlex.split(command)).stdout == done.stdout
 
 
+def test_the_digest_line_on_the_page_gives_the_digest():
+    shutil.copy("traces.npy", "a\\b.npy")  # sha256sum marks such a name with a backslash
+    page, _ = report("attack", "a\\b.npy", *KEYED[2:])
+    [line] = re.findall(r"sha256sum FILES .*\| sha256sum", page.text)
+    digest = subprocess.check_output(line.replace("FILES", "a*b.npy texts.npy"), shell=True)
+    assert digest[:64].decode() in page.text
+
+
 def test_a_pipe_has_the_digest_of_what_came_through():
     with subprocess.Popen(["cat", "traces.npy"], stdout=subprocess.PIPE) as cat:
         page, _ = report("attack", "/dev/stdin", *KEYED[2:], stdin=cat.stdout)
