@@ -31,6 +31,7 @@ INLINE vector_f64 load_as_f64(const void *from, lr_type type)
     case LR_U8: return _mm256_cvtepi32_pd(_mm_cvtepu8_epi32(_mm_loadu_si32(from)));
     case LR_I16: return _mm256_cvtepi32_pd(_mm_cvtepi16_epi32(_mm_loadl_epi64(from)));
     case LR_U16: return _mm256_cvtepi32_pd(_mm_cvtepu16_epi32(_mm_loadl_epi64(from)));
+    case LR_I32: return _mm256_cvtepi32_pd(_mm_loadu_si128(from));
     case LR_F32: return _mm256_cvtps_pd(_mm_loadu_ps(from));
     default: return _mm256_loadu_pd(from);
     }

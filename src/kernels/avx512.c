@@ -31,6 +31,7 @@ INLINE vector_f64 load_as_f64(const void *from, lr_type type)
     case LR_U8: return _mm512_cvtepi64_pd(_mm512_cvtepu8_epi64(_mm_loadl_epi64(from)));
     case LR_I16: return _mm512_cvtepi64_pd(_mm512_cvtepi16_epi64(_mm_loadu_si128(from)));
     case LR_U16: return _mm512_cvtepi64_pd(_mm512_cvtepu16_epi64(_mm_loadu_si128(from)));
+    case LR_I32: return _mm512_cvtepi32_pd(_mm256_loadu_si256(from));
     case LR_F32: return _mm512_cvtps_pd(_mm256_loadu_ps(from));
     default: return _mm512_loadu_pd(from);
     }

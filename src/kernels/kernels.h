@@ -10,7 +10,7 @@
 
 enum {
     LR_LINE = 64,
-    LR_TILE_ROWS = 12288,
+    LR_TILE_ROWS = 8192,
     LR_PADDING_ROW = LR_TILE_ROWS,
     LR_TILE_BYTES = (LR_TILE_ROWS + 1) * LR_LINE,
     /* Fewer would read the rows in pieces too short, and more leave the third-level cache. */
@@ -56,10 +56,17 @@ static inline size_t lr_coding_lanes(lr_coding coding)
 typedef struct {
     _Alignas(LR_LINE) double offsets[LR_LINE]; /* a lane's value is its offset + step * its entry */
     double step;
-    size_t lanes;                       /* that are wanted, in whole panels */
-    double *panels[LR_LINE / LR_PANEL]; /* of class 0 */
-    size_t stride;                      /* from class to class */
+    /* Of the sums: LR_F64, or with codes LR_I32, where they must be whole and fit. */
+    lr_type type;
+    size_t lanes;                     /* that are wanted, in whole lines of sums */
+    void *panels[LR_LINE / LR_PANEL]; /* of class 0; those in one line of sums lie together */
+    size_t stride;                    /* in sums, from class to class */
 } lr_tile_sums;
+
+static inline double lr_sum_at(const void *sums, lr_type type, size_t index)
+{
+    return type == LR_I32 ? ((const int32_t *)sums)[index] : ((const double *)sums)[index];
+}
 
 /* Of each lane's values, over all the rows. */
 typedef struct {
@@ -214,8 +221,9 @@ typedef struct {
     void (*unslice)(const lr_words *counters, unsigned planes, size_t classes, size_t lane,
                     lr_bin_counts *counts);
 
-    /* out[i] = sums[i * stride ...] - sizes[i] * whole - sizes[i] * rest, in that order. */
-    void (*centre)(const double *sums, size_t stride, const double *sizes, size_t count,
+    /* out[i] = sums[i * stride ...] - sizes[i] * whole - sizes[i] * rest, in that order. The
+     * sums are LR_I32 or LR_F64. */
+    void (*centre)(const void *sums, lr_type type, size_t stride, const size_t *sizes, size_t count,
                    const lr_panel *whole, const lr_panel *rest, lr_panel *out);
 
     /* The Walsh-Hadamard transform of in[i] * filter[i], lane by lane. `count` is 16, 64 or 256.

@@ -56,6 +56,16 @@ static bool pack(lr_matrix block, lr_coding coding, void *tiles)
     return whole;
 }
 
+static void add_to_panel(void *sums, lr_type type, size_t first, const double *added)
+{
+    for (size_t i = 0; type == LR_I32 && i < LR_PANEL; i++) {
+        ((int32_t *)sums)[first + i] += (int32_t)added[i];
+    }
+    for (size_t i = 0; type == LR_F64 && i < LR_PANEL; i++) {
+        ((double *)sums)[first + i] += added[i];
+    }
+}
+
 /* Floats are added pairwise within a row group, as the vector kernels do, for the same rounding.
  * `total` holds a tile's sum exactly for the integer types: 65535 * LR_TILE_ROWS < 2^32. */
 #define DEFINE_SUMS(suffix, element, total)                                                        \
@@ -74,11 +84,12 @@ static bool pack(lr_matrix block, lr_coding coding, void *tiles)
                 }                                                                                  \
             }                                                                                      \
             for (size_t first = 0; first < sums->lanes; first += LR_PANEL) {                       \
-                double *panel = sums->panels[first / LR_PANEL] + c * sums->stride;                 \
+                double added[LR_PANEL];                                                            \
                 for (size_t i = 0; i < LR_PANEL; i++) {                                            \
-                    panel[i] += sum[place_of(first + i, LANES)] * sums->step +                     \
-                                partition.sizes[c] * sums->offsets[first + i];                     \
+                    added[i] = sum[place_of(first + i, LANES)] * sums->step +                      \
+                               partition.sizes[c] * sums->offsets[first + i];                      \
                 }                                                                                  \
+                add_to_panel(sums->panels[first / LR_PANEL], sums->type, c * sums->stride, added); \
             }                                                                                      \
         }                                                                                          \
     }                                                                                              \
@@ -224,12 +235,14 @@ static void unslice(const lr_words *counters, unsigned planes, size_t classes, s
     }
 }
 
-static void centre(const double *sums, size_t stride, const double *sizes, size_t count,
+static void centre(const void *sums, lr_type type, size_t stride, const size_t *sizes, size_t count,
                    const lr_panel *whole, const lr_panel *rest, lr_panel *out)
 {
-    for (size_t row = 0; row < count; row++, sums += stride) {
+    for (size_t row = 0; row < count; row++) {
+        double size = (double)(int64_t)sizes[row]; /* signed, it converts at once */
         for (size_t i = 0; i < LR_PANEL; i++) {
-            out[row].lane[i] = sums[i] - sizes[row] * whole->lane[i] - sizes[row] * rest->lane[i];
+            out[row].lane[i] = lr_sum_at(sums, type, row * stride + i) - size * whole->lane[i] -
+                               size * rest->lane[i];
         }
     }
 }

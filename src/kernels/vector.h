@@ -30,7 +30,7 @@ typedef double unaligned_f64 __attribute__((vector_size(VECTOR_BYTES), may_alias
 /* From anywhere; of 8 or 16 bits. */
 INLINE vector_u32 load_as_u32(const void *from, lr_type type);
 
-/* From anywhere; of 8 or 16 bits, or float32 or float64. */
+/* From anywhere; of 8 or 16 bits, or int32, float32 or float64. */
 INLINE vector_f64 load_as_f64(const void *from, lr_type type);
 
 /* The lower or upper half of the lanes, widened. They must be below 2^31. */

@@ -16,7 +16,8 @@ INLINE vector_u32 load_once(const void *tile, size_t row, size_t part)
 
 INLINE vector_f64 *sums_at(const lr_tile_sums *into, size_t class, size_t lane)
 {
-    return (vector_f64 *)(into->panels[lane / LR_PANEL] + class * into->stride + lane % LR_PANEL);
+    return (vector_f64 *)((double *)into->panels[lane / LR_PANEL] + class * into->stride +
+                          lane % LR_PANEL);
 }
 
 INLINE vector_f64 offsets_at(const lr_tile_sums *into, size_t lane)
@@ -24,17 +25,41 @@ INLINE vector_f64 offsets_at(const lr_tile_sums *into, size_t lane)
     return *(const vector_f64 *)(into->offsets + lane);
 }
 
+/* A copy of the caller's, which no store can alias, with its numbers as integers too. */
+typedef struct {
+    lr_tile_sums sums;
+    vector_u32 offsets[LR_LINE / WORDS];
+    unsigned shift;
+} code_sums;
+
+INLINE code_sums open_code_sums(const lr_tile_sums *sums, lr_type type)
+{
+    code_sums into = {.sums = *sums};
+    if (type == LR_I32) {
+        into.shift = (unsigned)__builtin_ctz((unsigned)sums->step);
+        for (size_t lane = 0; lane < LR_LINE; lane++) {
+            into.offsets[lane / WORDS][lane % WORDS] = (uint32_t)(int32_t)sums->offsets[lane];
+        }
+    }
+    return into;
+}
+
 /* Nothing here is rounded, so fusing changes no bit. */
-INLINE void add_codes(const lr_tile_sums *into, size_t class, size_t size, size_t first,
+INLINE void add_codes(const code_sums *into, lr_type type, size_t class, size_t size, size_t first,
                       vector_u32 codes)
 {
+    const lr_tile_sums *to = &into->sums;
+    if (type == LR_I32 && first < to->lanes) {
+        *(vector_u32 *)((int32_t *)to->panels[first / LR_PANEL] + class * to->stride) +=
+            (codes << into->shift) + into->offsets[first / WORDS] * (uint32_t)size;
+    }
     UNROLLED for (size_t half = 0; half < 2; half++)
     {
         size_t lane = first + half * DOUBLES;
-        if (lane < into->lanes) {
-            vector_f64 *sums = sums_at(into, class, lane);
-            *sums = multiply_add(widen_u32(codes, half), into->step,
-                                 multiply_add(offsets_at(into, lane), (double)(int)size, *sums));
+        if (type == LR_F64 && lane < to->lanes) {
+            vector_f64 *sums = sums_at(to, class, lane);
+            *sums = multiply_add(widen_u32(codes, half), to->step,
+                                 multiply_add(offsets_at(to, lane), (double)(int)size, *sums));
         }
     }
 }
@@ -56,10 +81,11 @@ INLINE void add_codes(const lr_tile_sums *into, size_t class, size_t size, size_
 DEFINE_ADD_GROUP(add_group_u8, vector_u16, 8)
 DEFINE_ADD_GROUP(add_group_u16, vector_u32, 16)
 
-static void sum_classes_u8(const void *tile, lr_partition partition, const lr_tile_sums *sums)
+INLINE void sum_bytes(const void *tile, lr_partition partition, const lr_tile_sums *sums,
+                      lr_type type)
 {
-    enum { LONGEST_RUN = 256 };      /* 256 * 255 < 2^16 */
-    const lr_tile_sums into = *sums; /* a copy, which no store can alias */
+    enum { LONGEST_RUN = 256 }; /* 256 * 255 < 2^16 */
+    const code_sums into = open_code_sums(sums, type);
     const uint16_t *row = partition.rows;
     for (size_t c = 0; c < partition.classes; c++) {
         for (size_t left = partition.sizes[c], size; left > 0; left -= size) {
@@ -78,16 +104,18 @@ static void sum_classes_u8(const void *tile, lr_partition partition, const lr_ti
                 vector_u32 fields[] = {even & UINT16_MAX, odd & UINT16_MAX, even >> 16, odd >> 16};
                 UNROLLED for (size_t field = 0; field < 4; field++)
                 {
-                    add_codes(&into, c, size, field * LR_CODE_WORDS + i * WORDS, fields[field]);
+                    add_codes(&into, type, c, size, field * LR_CODE_WORDS + i * WORDS,
+                              fields[field]);
                 }
             }
         }
     }
 }
 
-static void sum_classes_u16(const void *tile, lr_partition partition, const lr_tile_sums *sums)
+INLINE void sum_words(const void *tile, lr_partition partition, const lr_tile_sums *sums,
+                      lr_type type)
 {
-    const lr_tile_sums into = *sums;
+    const code_sums into = open_code_sums(sums, type);
     const uint16_t *row = partition.rows;
     for (size_t c = 0; c < partition.classes; c++) {
         size_t size = partition.sizes[c];
@@ -100,10 +128,22 @@ static void sum_classes_u16(const void *tile, lr_partition partition, const lr_t
         }
         UNROLLED for (size_t i = 0; i < PARTS; i++)
         {
-            add_codes(&into, c, size, i * WORDS, pairs[i] - (upper[i] << 16));
-            add_codes(&into, c, size, LR_CODE_WORDS + i * WORDS, upper[i]);
+            add_codes(&into, type, c, size, i * WORDS, pairs[i] - (upper[i] << 16));
+            add_codes(&into, type, c, size, LR_CODE_WORDS + i * WORDS, upper[i]);
         }
     }
+}
+
+static void sum_classes_u8(const void *tile, lr_partition partition, const lr_tile_sums *sums)
+{
+    sums->type == LR_I32 ? sum_bytes(tile, partition, sums, LR_I32)
+                         : sum_bytes(tile, partition, sums, LR_F64);
+}
+
+static void sum_classes_u16(const void *tile, lr_partition partition, const lr_tile_sums *sums)
+{
+    sums->type == LR_I32 ? sum_words(tile, partition, sums, LR_I32)
+                         : sum_words(tile, partition, sums, LR_F64);
 }
 
 INLINE vector_f64 load_floats(const void *tile, size_t row, size_t lane, lr_type type)

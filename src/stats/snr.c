@@ -1,12 +1,16 @@
 #include "stats/snr.h"
 
+#include "base/error.h"
+#include "base/memory.h"
 #include "base/parallel.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 typedef struct {
     const lr_accumulator *sums;
     lr_kernels kernels;
+    double *inverse_sizes; /* 0 for an empty class */
     double *snr;
     size_t stride;
     double *mean;
@@ -23,8 +27,7 @@ static lr_status measure_panel(void *shared, size_t index, unsigned worker, lr_e
         lr_panel centred[LR_MAX_TEXTS], between = {0};
         lr_sums_centre(job->sums, &job->kernels, &panel, partition, centred);
         for (size_t c = 0; c < grouping->classes; c++) {
-            size_t size = job->sums->class_sizes[partition * grouping->classes + c];
-            double inverse = size ? 1 / (double)size : 0;
+            double inverse = job->inverse_sizes[partition * grouping->classes + c];
             for (size_t i = 0; i < LR_PANEL; i++) {
                 between.lane[i] += centred[c].lane[i] * centred[c].lane[i] * inverse;
             }
@@ -40,6 +43,17 @@ static lr_status measure_panel(void *shared, size_t index, unsigned worker, lr_e
 lr_status lr_sums_snr(const lr_accumulator *sums, const lr_resources *resources, double *snr,
                       size_t stride, double *mean, lr_error *error)
 {
-    measuring job = {sums, lr_kernels_in_use(), snr, stride, mean};
-    return lr_parallel(resources, lr_sums_panel_count(sums), measure_panel, &job, error);
+    measuring job = {
+        sums, lr_kernels_in_use(), lr_allocate(lr_class_count(sums), sizeof(double)), snr, stride,
+        mean};
+    if (!job.inverse_sizes) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    for (size_t c = 0; c < lr_class_count(sums); c++) {
+        job.inverse_sizes[c] = sums->class_sizes[c] ? 1 / (double)sums->class_sizes[c] : 0;
+    }
+    lr_status status =
+        lr_parallel(resources, lr_sums_panel_count(sums), measure_panel, &job, error);
+    free(job.inverse_sizes);
+    return status;
 }

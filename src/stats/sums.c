@@ -1,7 +1,7 @@
 /* Each sample has an origin: the type's least value for 8- and 16-bit integers, else its first
- * value, so that a large offset costs no precision. Sums of (x - origin) are doubles. For integers
- * they are exact while traces * range < 2^53, which 2^32 traces of 21 bits meet; the squares of
- * integers are summed in 128 bits, and are always exact (2^32 * (2^47)^2 < 2^127). */
+ * value, so that a large offset costs no precision. Sums of (x - origin) are stored as doubles. For
+ * integers they are exact while traces * range < 2^53, which 2^32 traces of 21 bits meet; the
+ * squares of integers are summed in 128 bits, and are always exact (2^32 * (2^47)^2 < 2^127). */
 #include "stats/sums.h"
 
 #include "base/error.h"
@@ -52,9 +52,8 @@ static void count_pairs(sums_state *self, const lr_batch *batch)
 static lr_status allocate(sums_state *self, lr_error *error)
 {
     size_t samples = self->strips * self->lanes;
-    LR_TRY(lr_accumulator_allocate(&self->base,
-                                   samples * lr_class_count(&self->base) * sizeof(double),
-                                   (void **)&self->sums, error));
+    LR_TRY(lr_accumulator_allocate(
+        &self->base, samples * lr_class_count(&self->base) * sizeof(double), &self->sums, error));
     self->origins = lr_allocate_zeroed(samples, sizeof *self->origins);
     self->squares = lr_allocate_zeroed(samples, sizeof *self->squares);
     self->pairs = lr_allocate_zeroed(pair_count(self), sizeof *self->pairs);
@@ -70,6 +69,27 @@ static void choose_origins(sums_state *self, const void *first_trace)
     }
 }
 
+static bool fits_32_bits(const lr_accumulator *base)
+{
+    size_t largest = 0;
+    for (size_t c = 0; c < lr_class_count(base); c++) {
+        largest = lr_max(largest, base->class_sizes[c]);
+    }
+    return base->type <= LR_U16 && largest <= (size_t)1 << (31 - 8 * lr_type_size(base->type));
+}
+
+/* In place and from the end, so that each class is read before its memory is needed. */
+static void widen(sums_state *self)
+{
+    size_t left = self->strips * lr_class_count(&self->base);
+    while (self->sum_type == LR_I32 && left-- > 0) {
+        double wide[LR_LINE];
+        lr_to_doubles((int32_t *)self->sums + left * self->lanes, LR_I32, self->lanes, wide);
+        memcpy((double *)self->sums + left * self->lanes, wide, self->lanes * sizeof *wide);
+    }
+    self->sum_type = LR_F64;
+}
+
 static lr_status add(lr_accumulator *base, const lr_batch *batch, const lr_resources *resources,
                      lr_error *error)
 {
@@ -78,6 +98,9 @@ static lr_status add(lr_accumulator *base, const lr_batch *batch, const lr_resou
         LR_TRY(allocate(self, error));
         choose_origins(self, batch->traces.data);
         lr_codings_guess(batch->traces, self->codings);
+        self->sum_type = fits_32_bits(base) ? LR_I32 : LR_F64;
+    } else if (!fits_32_bits(base)) {
+        widen(self);
     }
     count_pairs(self, batch);
     return lr_sums_add_tiles(self, batch, resources, error);
@@ -91,7 +114,11 @@ static void write_state(const lr_accumulator *base, lr_writer *state)
         size_t first = strip * self->lanes;
         lr_write(state, self->origins + first, self->lanes * sizeof *self->origins);
         lr_write(state, self->squares + first, self->lanes * sizeof *self->squares);
-        lr_write(state, column_of(self, first), strip_length(self) * sizeof *self->sums);
+        for (size_t c = 0; c < lr_class_count(base); c++) {
+            double sums[LR_LINE];
+            lr_to_doubles(sum_of(self, first, c), self->sum_type, self->lanes, sums);
+            lr_write(state, sums, self->lanes * sizeof *sums);
+        }
     }
 }
 
@@ -113,7 +140,7 @@ static void merge_strip(sums_state *self, size_t first, lr_reader *state, size_t
     double shifts[LR_LINE];
     square_sum squares[LR_LINE];
     double totals[LR_LINE] = {0};
-    double *sums = column_of(self, first);
+    double *sums = sum_of(self, first, 0);
     lr_read(state, shifts, self->lanes * sizeof *shifts);
     lr_read(state, squares, self->lanes * sizeof *squares);
     if (self->base.traces == 0) {
@@ -144,6 +171,7 @@ static lr_status merge(lr_accumulator *base, lr_reader *state, size_t traces, co
     if (base->traces == 0) {
         LR_TRY(allocate(self, error));
     }
+    widen(self);
     if (!lr_type_is_integer(base->type)) { /* the other's samples may have had no codes */
         self->codings[self->coding] = lr_coding_of_type(base->type);
     }
@@ -174,6 +202,7 @@ static void release(lr_accumulator *base)
     free(self->squares);
     free(self->sums);
     free(self->pairs);
+    free(self->tiles);
 }
 
 const lr_accumulator_kind lr_sums_kind = {"sums", add, merge, write_state, release, is_finite};
@@ -185,6 +214,7 @@ lr_status lr_sums_create(const lr_target *target, lr_type type, size_t samples, 
     LR_TRY(lr_accumulator_create(&lr_sums_kind, sizeof(sums_state), target, grouping, type, samples,
                                  sums, error));
     sums_state *self = (sums_state *)*sums;
+    self->sum_type = LR_F64;
     self->codings[0] = lr_coding_of_type(type);
     self->lanes = lr_coding_lanes(self->codings[0]);
     self->strips = lr_divide_up(samples, self->lanes);
@@ -214,11 +244,11 @@ lr_sums_panel lr_sums_open_panel(const lr_accumulator *sums, size_t index)
     const sums_state *self = (const sums_state *)sums;
     lr_sums_panel panel = {.first = index * LR_PANEL};
     panel.width = lr_min(LR_PANEL, sums->samples - panel.first);
-    const double *column = column_of(self, panel.first);
+    const void *column = sum_of(self, panel.first, 0);
     double totals[LR_PANEL] = {0};
-    for (size_t c = 0; c < sums->grouping.classes; c++, column += self->lanes) {
+    for (size_t c = 0; c < sums->grouping.classes; c++) {
         for (size_t i = 0; i < LR_PANEL; i++) {
-            totals[i] += column[i];
+            totals[i] += lr_sum_at(column, self->sum_type, c * self->lanes + i);
         }
     }
     for (size_t i = 0; i < panel.width; i++) {
@@ -242,10 +272,7 @@ void lr_sums_centre(const lr_accumulator *sums, const lr_kernels *kernels,
 {
     const sums_state *self = (const sums_state *)sums;
     size_t classes = sums->grouping.classes;
-    double sizes[LR_MAX_TEXTS];
-    for (size_t c = 0; c < classes; c++) {
-        sizes[c] = (double)(int64_t)sums->class_sizes[partition * classes + c];
-    }
-    kernels->centre(column_of(self, panel->first) + partition * classes * self->lanes, self->lanes,
-                    sizes, classes, &panel->whole, &panel->rest, out);
+    kernels->centre(sum_of(self, panel->first, partition * classes), self->sum_type, self->lanes,
+                    sums->class_sizes + partition * classes, classes, &panel->whole, &panel->rest,
+                    out);
 }

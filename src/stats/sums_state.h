@@ -16,11 +16,17 @@ typedef struct {
     size_t lanes, strips;
     double *origins;
     square_sum *squares;
-    double *sums; /* (strips, classes, lanes) */
+    /* Sums of 8 or 16 bits are LR_I32 while they must fit, and leave the second half of their
+     * memory untouched. All others are LR_F64. */
+    lr_type sum_type;
+    void *sums; /* (strips, classes, lanes) */
     uint32_t *pairs;
     /* Until the last of these, the sums are exact, so it changes no bit when a worker moves on. */
     lr_coding codings[LR_MOST_CODINGS];
     atomic_size_t coding;
+    /* The workers' room, kept from batch to batch: threads wait on each other for fresh pages. */
+    char *tiles;
+    size_t tile_count;
 } sums_state;
 
 static inline size_t strip_length(const sums_state *self)
@@ -28,10 +34,12 @@ static inline size_t strip_length(const sums_state *self)
     return lr_class_count(&self->base) * self->lanes;
 }
 
-/* The sample's sum in class 0; those of the other classes follow `lanes` apart. */
-static inline double *column_of(const sums_state *self, size_t sample)
+/* The sums of the following samples in its strip come next, and then those of the next class. */
+static inline void *sum_of(const sums_state *self, size_t sample, size_t class)
 {
-    return self->sums + sample / self->lanes * strip_length(self) + sample % self->lanes;
+    size_t index =
+        sample / self->lanes * strip_length(self) + class * self->lanes + sample % self->lanes;
+    return (char *)self->sums + index * lr_type_size(self->sum_type);
 }
 
 /* If the accumulator has no traces yet, the sums may be uninitialised. */

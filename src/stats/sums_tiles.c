@@ -23,9 +23,8 @@ typedef struct {
     sums_state *self;
     const lr_batch *batch;
     lr_kernels kernels;
-    size_t lanes; /* of a guard */
-    size_t tiles_at_once, bands;
-    char *tiles; /* so many for each worker */
+    size_t lanes;                /* of a guard */
+    size_t tiles_at_once, bands; /* each worker has so many tiles */
     guard *guards;
 } update;
 
@@ -62,7 +61,8 @@ static guard *take_guard(const update *job, size_t sample)
     if (taken->needs_clearing) {
         size_t first = sample - sample % job->lanes;
         size_t strips = lr_divide_up(lr_min(job->lanes, self->base.samples - first), self->lanes);
-        memset(column_of(self, first), 0, strips * strip_length(self) * sizeof(double));
+        memset(sum_of(self, first, 0), 0,
+               strips * strip_length(self) * lr_type_size(self->sum_type));
         taken->needs_clearing = false;
     }
     return taken;
@@ -74,8 +74,11 @@ static void add_tile(const update *job, size_t chunk, size_t first, lr_coding co
     const sums_state *self = job->self;
     const lr_grouping *grouping = &self->base.grouping;
     lr_matrix block = lr_batch_block(job->batch, chunk, first, lr_coding_lanes(coding));
-    size_t panels = lr_divide_up(block.columns, LR_PANEL);
-    lr_tile_sums sums = {.step = coding.step, .lanes = panels * LR_PANEL, .stride = self->lanes};
+    size_t line = LR_LINE / lr_type_size(self->sum_type);
+    lr_tile_sums sums = {.step = coding.step,
+                         .type = self->sum_type,
+                         .lanes = lr_divide_up(block.columns, line) * line,
+                         .stride = self->lanes};
     for (size_t i = 0; coding.type != LR_TILE_F64 && i < sums.lanes; i++) {
         sums.offsets[i] = coding.low - self->origins[first + i];
     }
@@ -84,9 +87,8 @@ static void add_tile(const update *job, size_t chunk, size_t first, lr_coding co
     guard *held = take_guard(job, first);
     add_squares(coding, tile, block, survey.squares, self->squares + first);
     for (size_t partition = 0; partition < grouping->partitions; partition++) {
-        for (size_t i = 0; i < panels; i++) {
-            sums.panels[i] =
-                column_of(self, first + i * LR_PANEL) + partition * grouping->classes * self->lanes;
+        for (size_t i = 0; i < sums.lanes; i += LR_PANEL) {
+            sums.panels[i / LR_PANEL] = sum_of(self, first + i, partition * grouping->classes);
         }
         job->kernels.sum_classes[coding.type](
             tile, lr_batch_partition(job->batch, chunk, first, partition), &sums);
@@ -140,21 +142,31 @@ static lr_status add_bands(void *shared, size_t index, unsigned worker, lr_error
     size_t count = index < job->bands ? 1 : job->bands;
     for (size_t i = 0; i < count; i++) {
         add_band(job, (index + i) % job->bands,
-                 job->tiles + worker * job->tiles_at_once * LR_TILE_BYTES);
+                 job->self->tiles + worker * job->tiles_at_once * LR_TILE_BYTES);
     }
     return LR_OK;
 }
 
 /* An equal number of tasks for each worker. Half the most tiles always fit what a scan sets aside.
- * Tiles of bytes have twice the sums, which leave no room for more in a cache that workers share.
- */
+ * Tiles of bytes have twice the sums; as doubles, they leave no room for more in a shared cache. */
 static size_t tiles_at_once(const sums_state *self, size_t tiles, size_t workers)
 {
-    bool roomy =
-        self->base.memory_limit / 16 / workers >= (size_t)LR_TILES_AT_ONCE * LR_TILE_BYTES &&
-        (workers == 1 || self->codings[self->coding].type != LR_TILE_U8);
+    bool crowded =
+        workers > 1 && self->sum_type == LR_F64 && self->codings[self->coding].type == LR_TILE_U8;
+    bool roomy = !crowded &&
+                 self->base.memory_limit / 16 / workers >= (size_t)LR_TILES_AT_ONCE * LR_TILE_BYTES;
     size_t rounds = lr_divide_up(tiles, workers * LR_TILES_AT_ONCE / (roomy ? 1 : 2));
     return lr_divide_up(tiles, workers * rounds);
+}
+
+static bool reserve_tiles(sums_state *self, size_t count)
+{
+    if (count > self->tile_count) {
+        free(self->tiles);
+        self->tiles = lr_allocate(count, LR_TILE_BYTES);
+        self->tile_count = self->tiles ? count : 0;
+    }
+    return self->tiles != NULL;
 }
 
 lr_status lr_sums_add_tiles(sums_state *self, const lr_batch *batch, const lr_resources *resources,
@@ -170,7 +182,6 @@ lr_status lr_sums_add_tiles(sums_state *self, const lr_batch *batch, const lr_re
                   .lanes = lanes,
                   .tiles_at_once = at_once,
                   .bands = lr_divide_up(tiles, at_once),
-                  .tiles = lr_allocate(workers * at_once, LR_TILE_BYTES),
                   .guards = lr_allocate(tiles, sizeof(guard))};
     for (size_t i = 0; job.guards && i < tiles; i++) {
         job.guards[i] = (guard){PTHREAD_MUTEX_INITIALIZER, self->base.traces == 0, 0};
@@ -179,10 +190,9 @@ lr_status lr_sums_add_tiles(sums_state *self, const lr_batch *batch, const lr_re
     size_t helpers = self->base.type <= LR_U16 ? workers - 1 : 0;
     lr_resources crew = resources ? *resources : (lr_resources){0};
     crew.threads = (unsigned)workers;
-    lr_status status = job.tiles && job.guards
+    lr_status status = reserve_tiles(self, workers * at_once) && job.guards
                            ? lr_parallel(&crew, job.bands + helpers, add_bands, &job, error)
                            : LR_OUT_OF_MEMORY(error);
-    free(job.tiles);
     free(job.guards);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "base/matrix.h"
 #include "base/random.h"
 #include "base/sizes.h"
+#include "stats/sums.h"
 
 #include <leakrank/accumulator.h>
 
@@ -236,6 +237,48 @@ static void half_an_update_gives_no_answer(void **state)
     }
 }
 
+/* One class is filled with the type's greatest value to the most that 31 bits hold, then past it.
+ */
+static void sums_outgrow_32_bits(void **state)
+{
+    (void)state;
+    enum { MOST = 1 << 15, ROWS = 3 * MOST, COLUMNS = 40 };
+    static uint16_t samples[ROWS][COLUMNS];
+    static uint8_t labels[ROWS][16];
+    lr_random random = {2};
+    for (size_t row = 0; row < ROWS; row++) {
+        labels[row][3] = row < TRACES ? (uint8_t)(1 + row % 255) : 0;
+        for (size_t i = 0; i < COLUMNS; i++) {
+            samples[row][i] = row < TRACES ? (uint16_t)lr_random_next(&random) : UINT16_MAX;
+        }
+    }
+    lr_matrix traces = lr_matrix_dense(samples, LR_U16, ROWS, COLUMNS);
+    lr_accumulator *in_steps;
+    assert_ok(lr_sums_create(target, LR_U16, COLUMNS, 1, &in_steps, &error));
+    const size_t stops[] = {0, TRACES, TRACES + MOST, TRACES + MOST + 1, ROWS};
+    for (size_t i = 1; i < LR_COUNT_OF(stops); i++) {
+        lr_range rows = {stops[i - 1], stops[i]};
+        assert_ok(lr_accumulator_update(
+            in_steps, lr_matrix_rows(traces, rows),
+            lr_matrix_rows(lr_matrix_dense(labels, LR_U8, ROWS, 16), rows), NULL, &error));
+        lr_sums_panel panel = lr_sums_open_panel(in_steps, COLUMNS / LR_PANEL - 1);
+        lr_kernels kernels = lr_kernels_in_use();
+        lr_panel centred[LR_MAX_TEXTS];
+        lr_sums_centre(in_steps, &kernels, &panel, 0, centred);
+        double total = 0, sums[LR_MAX_TEXTS] = {0}, sizes[LR_MAX_TEXTS] = {0};
+        for (size_t row = 0; row < rows.end; row++) {
+            total += samples[row][COLUMNS - 1];
+            sums[labels[row][3]] += samples[row][COLUMNS - 1];
+            sizes[labels[row][3]]++;
+        }
+        for (size_t c = 0; c < LR_MAX_TEXTS; c++) {
+            assert_close(centred[c].lane[LR_PANEL - 1],
+                         sums[c] - sizes[c] * total / (double)rows.end, 1e-5);
+        }
+    }
+    lr_accumulator_free(in_steps);
+}
+
 /* Repeating every trace leaves rho and MI as they are, and takes the counts past the table of
  * n ln n and past what the convolution can hold. */
 static void billions_of_traces_do_not_overflow(void **state)
@@ -276,6 +319,7 @@ int main(void)
         cmocka_unit_test(floats_at_an_offset_lose_nothing_however_they_are_split),
         cmocka_unit_test(refusals_leave_it_as_it_was),
         cmocka_unit_test(half_an_update_gives_no_answer),
+        cmocka_unit_test(sums_outgrow_32_bits),
         cmocka_unit_test(billions_of_traces_do_not_overflow),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

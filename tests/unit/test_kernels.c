@@ -30,7 +30,7 @@ static int set_up(void **state)
     f->tile = lr_allocate_zeroed(LR_TILE_BYTES, 1);
     /* Every tail length, the edges of the narrow counters' runs, and all the rest in one class. */
     const uint16_t sizes[CLASSES] = {0,  1,  2, 3,   4,   5,   59,  60,
-                                     61, 64, 0, 255, 256, 257, 258, 11003};
+                                     61, 64, 0, 255, 256, 257, 258, LR_TILE_ROWS - 1285};
     uint16_t *next = f->rows;
     for (size_t c = 0, row = 0; c < CLASSES; c++) {
         f->sizes[c] = sizes[c];
@@ -80,20 +80,24 @@ static void fill_tile(fixture *f, lr_tile_type type, bool extreme)
 static void sums(void **state)
 {
     fixture *f = *state;
-    for (unsigned round = 0; round < 2 * LR_TILE_TYPES; round++) {
-        lr_tile_type type = round / 2;
+    for (unsigned round = 0; round < 2 * (LR_TILE_TYPES + 2); round++) {
+        lr_tile_type type = round / 2 % LR_TILE_TYPES;
+        bool whole = round / 2 >= LR_TILE_TYPES; /* the codes again, into integer sums */
+        size_t line = whole ? LR_CODE_WORDS : LR_PANEL;
         fill_tile(f, type, round % 2);
-        _Alignas(LR_LINE) double out[2][CLASSES * LR_LINE] = {0};
+        _Alignas(LR_LINE) char out[2][CLASSES * LR_LINE * sizeof(double)] = {0};
         lr_tile_survey surveys[2] = {0};
-        lr_tile_sums into = {.step = type <= LR_TILE_U16 ? 0.25 : 1,
-                             .lanes = (LR_LINE >> type) - (round % 2 ? 0 : LR_PANEL),
+        double unit = whole ? 4 >> 2 * type : 0.25;
+        lr_tile_sums into = {.step = type <= LR_TILE_U16 ? unit : 1,
+                             .type = whole ? LR_I32 : LR_F64,
+                             .lanes = (LR_LINE >> type) - (round % 2 ? 0 : line),
                              .stride = LR_LINE};
         for (size_t lane = 0; lane < LR_LINE; lane++) {
-            into.offsets[lane] = 0.25 * (double)(lr_random_next(&f->random) % 65536) - 8192;
+            into.offsets[lane] = unit * ((double)(lr_random_next(&f->random) % 65536) - 32768);
         }
         for (size_t i = 0; i < 2; i++) {
             for (size_t panel = 0; panel < LR_COUNT_OF(into.panels); panel++) {
-                into.panels[panel] = out[i] + (7 - panel) * LR_PANEL;
+                into.panels[panel] = out[i] + (panel ^ 6) * LR_PANEL * lr_type_size(into.type);
             }
             f->kernels[i].survey[type](f->tile, LR_TILE_ROWS, &into, &surveys[i]);
             f->kernels[i].sum_classes[type](f->tile, f->partition, &into);
@@ -198,16 +202,21 @@ static void scoring(void **state)
         fill_doubles(f, filter, count);
         fill_doubles(f, peaks, count);
         fill_bytes(f, integer_filter, sizeof integer_filter, false);
+        size_t sizes[256];
+        for (size_t i = 0; i < count; i++) {
+            sizes[i] = integer_filter[i];
+        }
         const lr_panel *in = f->tile;
         static struct {
-            lr_panel centred[256], transformed[256], product[12], solved[11], squares;
+            lr_panel centred[2][256], transformed[256], product[12], solved[11], squares;
             lr_bin_counts counts[256];
             uint16_t higher[256];
             size_t found;
         } out[2];
         for (size_t i = 0; i < 2; i++) {
             const lr_kernels *kernels = &f->kernels[i];
-            kernels->centre(f->tile, 32, filter, count, in + 1, in + 2, out[i].centred);
+            kernels->centre(f->tile, LR_F64, 32, sizes, count, in + 1, in + 2, out[i].centred[0]);
+            kernels->centre(f->tile, LR_I32, 32, sizes, count, in + 1, in + 2, out[i].centred[1]);
             kernels->walsh_panels(in, NULL, count, out[i].transformed);
             kernels->walsh_panels(out[i].transformed, filter, count, out[i].transformed);
             kernels->multiply_panels(in, count - 1, f->tile, 300, 12, out[i].product);
