@@ -197,25 +197,36 @@ static lr_status attack_as_asked(const lr_set *set, const lr_target *target,
     return status;
 }
 
-/* Many far traces may be glitches that drown the leak, or the leak itself. An attacker would try
- * with them and without. */
+/* Attacks with all the far traces or with none, and takes that result if it is better. */
+static lr_status try_far_traces(const lr_set *set, const lr_target *target,
+                                lr_attack_options options, bool keep, const lr_resources *resources,
+                                lr_attack_result *result, lr_error *error)
+{
+    options.signal.keep_wild = keep;
+    options.signal.drop_all_wild = !keep;
+    lr_attack_result other;
+    lr_status status = attack_as_asked(set, target, &options, resources, &other, error);
+    if (status != LR_OK) {
+        lr_attack_result_free(&other);
+        return status;
+    }
+    return settle_on((keep ? far_traces_leak : is_stronger)(&other, result), &other, resources,
+                     result, error);
+}
+
+/* Far traces may be glitches that drown the leak, or the leak itself. An attacker would try with
+ * them and without. */
 static lr_status attack_once(const lr_set *set, const lr_target *target,
                              const lr_attack_options *options, const lr_resources *resources,
                              lr_attack_result *result, lr_error *error)
 {
     LR_TRY(attack_as_asked(set, target, options, resources, result, error));
-    if (!result->signal.outlying.count && !result->profile_signal.outlying.count) {
-        return LR_OK;
+    bool untried =
+        lr_wild_is_untried(&result->signal) || lr_wild_is_untried(&result->profile_signal);
+    if (result->signal.outlying.count || result->profile_signal.outlying.count) {
+        LR_TRY(try_far_traces(set, target, *options, false, resources, result, error));
     }
-    lr_attack_options strict = *options;
-    strict.signal.drop_all_wild = true;
-    lr_attack_result other;
-    lr_status status = attack_as_asked(set, target, &strict, resources, &other, error);
-    if (status != LR_OK) {
-        lr_attack_result_free(&other);
-        return status;
-    }
-    return settle_on(is_stronger(&other, result), &other, resources, result, error);
+    return untried ? try_far_traces(set, target, *options, true, resources, result, error) : LR_OK;
 }
 
 /* Products are centred on the mean of all the traces in use, so each point has its own. */

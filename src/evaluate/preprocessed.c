@@ -37,6 +37,11 @@ lr_status lr_run_preprocessed(const lr_preprocessed_job *job, const lr_resources
     return status;
 }
 
+bool lr_wild_is_untried(const lr_signal_facts *facts)
+{
+    return facts->wild.count && (facts->options.align.end || facts->pairs || facts->dead.count);
+}
+
 static size_t listed_at(const lr_findings *findings, size_t place)
 {
     return place < findings->count ? findings->first[place] : SIZE_MAX;

@@ -17,6 +17,9 @@ typedef struct {
 lr_status lr_run_preprocessed(const lr_preprocessed_job *job, const lr_resources *resources,
                               lr_signal_facts *facts, lr_error *error);
 
+/* Whether wild traces were dropped that no run saw, other than beside dead ones. */
+bool lr_wild_is_untried(const lr_signal_facts *facts);
+
 /* The facts of a job's first run, from those of its second. */
 lr_signal_facts lr_facts_before_dropping(lr_signal_facts facts);
 

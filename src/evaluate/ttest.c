@@ -171,8 +171,9 @@ static void keep_lost_leak(testing *job)
     }
 }
 
-static lr_status run(lr_selection selection, const lr_ttest_options *options,
-                     const lr_resources *resources, lr_ttest_result *result, lr_error *error)
+static lr_status test_as_asked(lr_selection selection, const lr_ttest_options *options,
+                               const lr_resources *resources, lr_ttest_result *result,
+                               lr_error *error)
 {
     if (options->order < 1 || options->order > LR_MAX_TTEST_ORDER ||
         !(options->threshold >= 0 && isfinite(options->threshold))) {
@@ -193,6 +194,23 @@ static lr_status run(lr_selection selection, const lr_ttest_options *options,
     if (status != LR_OK) {
         lr_ttest_result_free(result);
     }
+    return status;
+}
+
+static lr_status run(lr_selection selection, const lr_ttest_options *options,
+                     const lr_resources *resources, lr_ttest_result *result, lr_error *error)
+{
+    LR_TRY(test_as_asked(selection, options, resources, result, error));
+    if (!lr_wild_is_untried(&result->signal)) {
+        return LR_OK;
+    }
+    lr_ttest_options lenient = *options;
+    lenient.signal.keep_wild = true;
+    lr_ttest_result with = {0};
+    lr_status status = test_as_asked(selection, &lenient, resources, &with, error);
+    bool only_with = lr_ttest_leaking_order(&with) && !lr_ttest_leaking_order(result);
+    lr_ttest_result_free(only_with || status != LR_OK ? result : &with);
+    *result = only_with ? with : *result;
     return status;
 }
 

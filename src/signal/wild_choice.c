@@ -47,6 +47,10 @@ lr_status lr_choose_wild(lr_watch *watch, const lr_signal_options *options, lr_s
                          const lr_resources *resources, lr_wild_choice *drop, lr_error *error)
 {
     LR_TRY(lr_screen_settle(&watch->screen, watch->states, resources, error));
+    if (options->keep_wild) {
+        *drop = (lr_wild_choice){false, false};
+        return LR_OK;
+    }
     size_t count = lr_range_length(watch->rows);
     size_t wild = lr_count_states(watch->states, count, LR_ROW_WILD);
     *drop = (lr_wild_choice){wild > 0, lr_count_states(watch->states, count, LR_ROW_BURST) > 0};

@@ -243,3 +243,24 @@ def test_snr_doubts_finding_nothing_in_faulty_traces(tmp_path, spoil, words):
     spoil(traces)
     save_set(tmp_path, traces, texts)
     assert words in run(*command, "--json").stderr
+
+
+def test_rare_loud_traces_are_tried_at_second_order(tmp_path):
+    rng = np.random.default_rng(1)
+    texts, masks = leaky_set(30_000)[1], rng.integers(256, size=(30_000, 1))
+    shares = np.hstack([masks, masks ^ SBOX[texts[:, :1] ^ KEY[0]]])
+    traces = rng.standard_normal((30_000, 40))
+    traces[100::100] += 100 * np.tile(WEIGHT[shares] - 4.0, 20)[100::100]
+    files = [*save_set(tmp_path, traces, texts), "--key", KEY.hex(), "--subkeys", 0]
+    outcome = attack(tmp_path, *files, "--order", 2, "--pair-distance", 1, using="cpa")
+    assert outcome.report["dropped"] == 0
+    assert outcome.results[0]["recovered"]
+
+
+def test_rare_loud_traces_are_tried_when_aligned(tmp_path):
+    traces = np.random.default_rng(1).standard_normal((8000, 80))
+    traces[:, 10] += 30
+    traces[100::200, 40:] += 100
+    traces[201::200, 40:] -= 100
+    command = [*ttest(tmp_path, traces), "--align", "4:16", "--fail-on-leak"]
+    assert run_json(*command, status=3)["leaks"]
