@@ -29,9 +29,9 @@ static lr_status note_chunk(void *user, lr_matrix chunk, size_t first_row, lr_er
 static lr_status read_unknown(lr_watch *self, lr_range columns, const lr_resources *resources,
                               lr_error *error)
 {
-    size_t before = self->rows.begin;
-    lr_range own = lr_team_share(resources, (lr_range){0, lr_range_length(self->rows)});
-    size_t step = lr_chunk_rows(self->inner, lr_range_length(columns));
+    size_t before = self->screen.rows.begin;
+    lr_range own = lr_team_share(resources, (lr_range){0, lr_range_length(self->screen.rows)});
+    size_t step = lr_chunk_rows(self->screen.traces, lr_range_length(columns));
     for (size_t row = own.begin; row < own.end; row += step) {
         size_t length = lr_min(step, own.end - row);
         const uint8_t *first = memchr(self->states + row, LR_ROW_UNKNOWN, length);
@@ -39,8 +39,8 @@ static lr_status read_unknown(lr_watch *self, lr_range columns, const lr_resourc
         if (first) {
             lr_range rows = {before + (size_t)(first - self->states),
                              before + (size_t)(last - self->states) + 1};
-            LR_TRY(lr_read_chunks(self->inner, rows, columns, step, resources, note_chunk, self,
-                                  error));
+            LR_TRY(lr_read_chunks(self->screen.traces, rows, columns, step, resources, note_chunk,
+                                  self, error));
         }
     }
     return LR_OK;
@@ -119,11 +119,12 @@ static lr_status judge_pilot(const lr_watch *watch, const lr_resources *resource
     pilot self = {.values = lr_allocate(samples, sizeof *self.values),
                   .repeats = lr_allocate_zeroed(samples, 1)};
     lr_status status = self.values && self.repeats ? LR_OK : LR_OUT_OF_MEMORY(error);
-    for (size_t row = watch->rows.begin;
-         row < watch->rows.end && self.rows < PILOT_ROWS && status == LR_OK; row++) {
-        if (watch->states[row - watch->rows.begin] == LR_ROW_VARIES) {
-            status = lr_read_chunks(watch->inner, (lr_range){row, row + 1}, (lr_range){0, samples},
-                                    1, resources, add_to_pilot, &self, error);
+    for (size_t row = watch->screen.rows.begin;
+         row < watch->screen.rows.end && self.rows < PILOT_ROWS && status == LR_OK; row++) {
+        if (watch->states[row - watch->screen.rows.begin] == LR_ROW_VARIES) {
+            status =
+                lr_read_chunks(watch->screen.traces, (lr_range){row, row + 1},
+                               (lr_range){0, samples}, 1, resources, add_to_pilot, &self, error);
         }
     }
     *noisy = status == LR_OK && rules_out_constants(&self, samples);
@@ -144,9 +145,9 @@ lr_status lr_watch_finds_noise(const lr_watch *watch, const lr_resources *resour
 lr_status lr_watch_settle(lr_watch *watch, const lr_resources *resources, bool *dead,
                           lr_error *error)
 {
-    const lr_source *inner = watch->inner;
+    const lr_source *inner = watch->screen.traces;
     *dead = false;
-    size_t count = lr_range_length(watch->rows);
+    size_t count = lr_range_length(watch->screen.rows);
     LR_TRY(lr_team_unite(resources, watch->states, count, error));
     size_t probed = lr_min(inner->columns, PROBED_SAMPLES), first = (inner->columns - probed) / 2;
     LR_TRY(read_unknown(watch, (lr_range){first, first + probed}, resources, error));

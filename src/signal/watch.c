@@ -26,8 +26,8 @@ static bool is_constant(const char *values, lr_type type, size_t size, size_t co
 void lr_watch_note_rows(const lr_watch *watch, lr_matrix block, size_t first_row)
 {
     enum { ROWS_AHEAD = 32 };
-    lr_range rows = lr_range_within(watch->rows, first_row, block.rows);
-    size_t size = lr_type_size(block.type), before = watch->rows.begin;
+    lr_range rows = lr_range_within(watch->screen.rows, first_row, block.rows);
+    size_t size = lr_type_size(block.type), before = watch->screen.rows.begin;
     uint8_t *states = watch->states;
     lr_row_state if_constant =
         block.columns == watch->source.columns ? LR_ROW_CONSTANT : LR_ROW_UNKNOWN;
@@ -46,7 +46,7 @@ static lr_status read_watched(lr_source *source, lr_range rows, lr_range columns
                               lr_error *error)
 {
     lr_watch *self = (lr_watch *)source;
-    LR_TRY(self->inner->read(self->inner, rows, columns, out, error));
+    LR_TRY(self->screen.traces->read(self->screen.traces, rows, columns, out, error));
     lr_matrix block =
         lr_matrix_dense(out, source->type, lr_range_length(rows), lr_range_length(columns));
     lr_screen_note(&self->screen, (lr_shown){block, rows.begin, .first_column = columns.begin});
@@ -78,8 +78,7 @@ size_t lr_watch_bytes(const lr_source *inner, lr_range rows, lr_range samples)
 lr_status lr_watch_open(lr_watch *watch, lr_source *inner, lr_range rows, lr_range samples,
                         const lr_resources *resources, lr_error *error)
 {
-    *watch =
-        (lr_watch){*inner, inner, rows, samples.begin, .states = calloc(lr_range_length(rows), 1)};
+    *watch = (lr_watch){*inner, samples.begin, .states = calloc(lr_range_length(rows), 1)};
     watch->source.read = read_watched;
     watch->source.close = NULL;
     return watch->states ? lr_screen_open(&watch->screen, inner, rows, samples, resources, error)

@@ -7,11 +7,9 @@
 
 typedef struct {
     lr_source source;
-    lr_source *inner;
-    lr_range rows;
     size_t first_sample; /* in use */
-    uint8_t *states;     /* an lr_row_state for each of `rows` */
-    lr_screen screen;
+    uint8_t *states;     /* an lr_row_state for each of the screen's rows */
+    lr_screen screen;    /* holds the inner source and the rows in use */
 } lr_watch;
 
 size_t lr_watch_bytes(const lr_source *inner, lr_range rows, lr_range samples);

@@ -28,12 +28,12 @@ static lr_status weigh_groups(const lr_watch *watch, lr_source *groups, lr_wild_
 {
     enum { BLOCK = 4096 };
     double sizes[2] = {0}, wild[2] = {0}, bursts[2] = {0};
-    for (size_t row = watch->rows.begin; row < watch->rows.end; row += BLOCK) {
+    for (size_t row = watch->screen.rows.begin; row < watch->screen.rows.end; row += BLOCK) {
         uint8_t labels[BLOCK];
-        lr_range part = {row, lr_min(row + BLOCK, watch->rows.end)};
+        lr_range part = {row, lr_min(row + BLOCK, watch->screen.rows.end)};
         LR_TRY(lr_source_read_bytes(groups, part, labels, error));
         for (size_t i = 0; i < lr_range_length(part); i++) {
-            uint8_t state = watch->states[row - watch->rows.begin + i];
+            uint8_t state = watch->states[row - watch->screen.rows.begin + i];
             sizes[labels[i] != 0]++;
             wild[labels[i] != 0] += state == LR_ROW_WILD;
             bursts[labels[i] != 0] += state == LR_ROW_BURST;
@@ -51,7 +51,7 @@ lr_status lr_choose_wild(lr_watch *watch, const lr_signal_options *options, lr_s
         *drop = (lr_wild_choice){false, false};
         return LR_OK;
     }
-    size_t count = lr_range_length(watch->rows);
+    size_t count = lr_range_length(watch->screen.rows);
     size_t wild = lr_count_states(watch->states, count, LR_ROW_WILD);
     *drop = (lr_wild_choice){wild > 0, lr_count_states(watch->states, count, LR_ROW_BURST) > 0};
     if (options->drop_all_wild || !(drop->wild || drop->bursts)) {
