@@ -18,7 +18,7 @@ typedef struct {
     /* LR_AUTOMATIC: as far as 2^18 pairs reach, and at least 16. */
     size_t pair_distance;
     bool by_groups; /* never drop much of one of the set's `groups` as wild; the t-test sets it */
-    bool drop_all_wild; /* however many they are; lr_attack() tries it where some were kept */
+    bool drop_all_wild; /* however many they are; the attacks try it where some were kept */
     bool keep_wild;     /* however few they are; the jobs try it where some were dropped */
 } lr_signal_options;
 

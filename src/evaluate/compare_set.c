@@ -1,4 +1,6 @@
 /* Experiments on subsets of a measured set. */
+#include <leakrank/verdict.h>
+
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/memory.h"
@@ -8,6 +10,7 @@
 #include "stats/samples.h"
 #include "targets/target.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -252,9 +255,9 @@ static lr_status run(const lr_set *set, trace_pool *pool, const lr_compare_optio
     return lr_lab_run(&lab, &resources, error);
 }
 
-lr_status lr_compare_set(const lr_set *set, const lr_target *target,
-                         const lr_compare_options *options, const lr_resources *resources,
-                         lr_comparison *result, lr_error *error)
+static lr_status compare_as_asked(const lr_set *set, const lr_target *target,
+                                  const lr_compare_options *options, const lr_resources *resources,
+                                  lr_comparison *result, lr_error *error)
 {
     *result = (lr_comparison){0};
     trace_pool pool = {.target = target, .reading = PTHREAD_MUTEX_INITIALIZER};
@@ -268,4 +271,58 @@ lr_status lr_compare_set(const lr_set *set, const lr_target *target,
         lr_comparison_free(result);
     }
     return status;
+}
+
+/* Lower is stronger: the best curve's log2 guessing entropy, summed over the points. */
+static double weakness(const lr_comparison *result)
+{
+    double sum = 0;
+    for (size_t point = 0; point < result->point_count; point++) {
+        double least = INFINITY;
+        for (size_t i = 0; i < result->curve_count; i++) {
+            least = fmin(least, result->curves[i].points[point].guessing_entropy);
+        }
+        sum += log2(least);
+    }
+    return sum;
+}
+
+static bool beats_chance(const lr_comparison *result)
+{
+    bool beats = false;
+    for (size_t i = 0; i < result->curve_count; i++) {
+        beats |=
+            lr_beats_chance(result->curves[i].points[result->point_count - 1].key_rank.log2_upper,
+                            (double)result->subkeys * log2((double)result->guesses));
+    }
+    return beats;
+}
+
+/* Compares with all the far traces or with none, and takes that result if it is stronger. */
+static lr_status try_far_traces(const lr_set *set, const lr_target *target,
+                                lr_compare_options options, bool keep,
+                                const lr_resources *resources, lr_comparison *result,
+                                lr_error *error)
+{
+    options.signal.keep_wild = keep;
+    options.signal.drop_all_wild = !keep;
+    lr_comparison other;
+    lr_status status = compare_as_asked(set, target, &options, resources, &other, error);
+    bool stronger = status == LR_OK && beats_chance(&other) && weakness(&other) < weakness(result);
+    lr_comparison_free(stronger || status != LR_OK ? result : &other);
+    *result = stronger ? other : *result;
+    return status;
+}
+
+/* Far traces may be glitches that drown the leak, or the leak itself. */
+lr_status lr_compare_set(const lr_set *set, const lr_target *target,
+                         const lr_compare_options *options, const lr_resources *resources,
+                         lr_comparison *result, lr_error *error)
+{
+    LR_TRY(compare_as_asked(set, target, options, resources, result, error));
+    size_t dropped = result->signal.wild.count, kept = result->signal.outlying.count;
+    if (kept && result->traces - kept >= lr_most_traces(options)) {
+        LR_TRY(try_far_traces(set, target, *options, false, resources, result, error));
+    }
+    return dropped ? try_far_traces(set, target, *options, true, resources, result, error) : LR_OK;
 }

@@ -264,3 +264,27 @@ def test_rare_loud_traces_are_tried_when_aligned(tmp_path):
     traces[201::200, 40:] -= 100
     command = [*ttest(tmp_path, traces), "--align", "4:16", "--fail-on-leak"]
     assert run_json(*command, status=3)["leaks"]
+
+
+@pytest.mark.parametrize("loud_traces_leak", [True, False])
+def test_compare_tries_far_traces_both_ways(tmp_path, loud_traces_leak):
+    leaks, texts = leaky_set(4000, 64, noise=0.3 if loud_traces_leak else 8)
+    if loud_traces_leak:
+        traces = np.random.default_rng(1).standard_normal(leaks.shape)
+        traces[100::100] += 100 * leaks[100::100]
+    else:
+        traces = leaks
+        traces[100::100, ::16] += 3000
+    files = [*save_set(tmp_path, traces, texts), "--key", KEY.hex(), "--subkeys", 0]
+    report = run_json("compare", *files, "--with", "cpa", "--at", 3900, "--experiments", 1)
+    assert report["results"][0]["points"][0]["success_rate"] == 1
+    kept = 39 * loud_traces_leak
+    assert (report["dropped"], report["outlying_traces"]["count"]) == (39 - kept, kept)
+
+
+def test_compare_keeps_bursts_that_it_cannot_spare(tmp_path):
+    traces, texts = leaky_set(400, 64)
+    traces[100, 1] += 3000
+    files = [*save_set(tmp_path, traces, texts), "--key", KEY.hex(), "--subkeys", 0]
+    report = run_json("compare", *files, "--with", "cpa", "--at", 400, "--experiments", 1)
+    assert report["outlying_traces"]["first"] == [100]
