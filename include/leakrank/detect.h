@@ -28,6 +28,8 @@ typedef struct {
     unsigned order;           /* those below it are tested too */
     /* 0: the least from LR_USUAL_THRESHOLD up at which normal noise fails one run in a thousand. */
     double threshold;
+    /* Where there is no leak, look for samples that stray values swell, and test without those. */
+    bool try_without_strays;
 } lr_ttest_options;
 
 typedef struct {
@@ -46,6 +48,7 @@ typedef struct {
     unsigned order;
     lr_ttest_order orders[LR_MAX_TTEST_ORDER]; /* orders[n - 1], for each n up to `order` */
     double *mean;                              /* the mean trace */
+    bool leaks_without_strays;                 /* the rest is of the test with them */
 } lr_ttest_result;
 
 lr_ttest_options lr_ttest_defaults(void);

@@ -171,6 +171,12 @@ static void keep_lost_leak(testing *job)
     }
 }
 
+static lr_set labelled_set(lr_selection selection)
+{
+    return (lr_set){
+        .traces = selection.traces, .plaintexts = selection.texts, .groups = selection.texts};
+}
+
 static lr_status test_as_asked(lr_selection selection, const lr_ttest_options *options,
                                const lr_resources *resources, lr_ttest_result *result,
                                lr_error *error)
@@ -183,8 +189,7 @@ static lr_status test_as_asked(lr_selection selection, const lr_ttest_options *o
     }
     LR_TRY(check_labels(selection.texts, selection.rows, error));
     *result = (lr_ttest_result){0};
-    lr_set set = {
-        .traces = selection.traces, .plaintexts = selection.texts, .groups = selection.texts};
+    lr_set set = labelled_set(selection);
     lr_signal_options signal = options->signal;
     signal.by_groups = true;
     testing job = {result, selection.texts->name, options->order, .threshold = options->threshold};
@@ -197,13 +202,10 @@ static lr_status test_as_asked(lr_selection selection, const lr_ttest_options *o
     return status;
 }
 
-static lr_status run(lr_selection selection, const lr_ttest_options *options,
-                     const lr_resources *resources, lr_ttest_result *result, lr_error *error)
+static lr_status try_with_wild(lr_selection selection, const lr_ttest_options *options,
+                               const lr_resources *resources, lr_ttest_result *result,
+                               lr_error *error)
 {
-    LR_TRY(test_as_asked(selection, options, resources, result, error));
-    if (!lr_wild_is_untried(&result->signal)) {
-        return LR_OK;
-    }
     lr_ttest_options lenient = *options;
     lenient.signal.keep_wild = true;
     lr_ttest_result with = {0};
@@ -212,6 +214,52 @@ static lr_status run(lr_selection selection, const lr_ttest_options *options,
     lr_ttest_result_free(only_with || status != LR_OK ? result : &with);
     *result = only_with ? with : *result;
     return status;
+}
+
+typedef struct {
+    lr_ttest_options options;
+    bool leaks;
+} retrial;
+
+static lr_status test_again(void *shared, const lr_signal_view *view, const lr_resources *resources,
+                            lr_error *error)
+{
+    retrial *self = shared;
+    lr_selection selection = {view->set.traces, view->set.plaintexts, view->traces, view->samples};
+    lr_ttest_result result;
+    LR_TRY(test_as_asked(selection, &self->options, resources, &result, error));
+    self->leaks = lr_ttest_leaking_order(&result);
+    lr_ttest_result_free(&result);
+    return LR_OK;
+}
+
+static lr_status try_without_strays(lr_selection selection, const lr_ttest_options *options,
+                                    const lr_resources *resources, lr_ttest_result *result,
+                                    lr_error *error)
+{
+    lr_set set = labelled_set(selection);
+    retrial self = {*options, false};
+    self.options.signal = lr_signal_after(options->signal);
+    lr_preprocessed_job job = {&set,       selection.rows, selection.samples, &options->signal,
+                               test_again, &self};
+    lr_status status = lr_run_without_strays(&job, &result->signal, resources, error);
+    result->leaks_without_strays = self.leaks;
+    if (status != LR_OK) {
+        lr_ttest_result_free(result);
+    }
+    return status;
+}
+
+static lr_status run(lr_selection selection, const lr_ttest_options *options,
+                     const lr_resources *resources, lr_ttest_result *result, lr_error *error)
+{
+    LR_TRY(test_as_asked(selection, options, resources, result, error));
+    if (lr_wild_is_untried(&result->signal)) {
+        LR_TRY(try_with_wild(selection, options, resources, result, error));
+    }
+    return options->try_without_strays && !lr_ttest_leaking_order(result)
+               ? try_without_strays(selection, options, resources, result, error)
+               : LR_OK;
 }
 
 /* A column of labels: those of a row, or else 0 before `boundary` and 1 from there on. */

@@ -39,6 +39,10 @@ static lr_sentence ttest_warning(const lr_ttest_result *result)
             "t is exactly 0 at every sample, which noise does not give: the samples "
             "may be constant, or the groups the same traces"};
     }
+    if (result->leaks_without_strays) {
+        return (lr_sentence){"stray values hide a leak: the groups differ without them. Find their "
+                             "cause, and measure again"};
+    }
     return hidden_leak_warning(&result->signal);
 }
 

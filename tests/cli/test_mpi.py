@@ -153,6 +153,18 @@ def test_wild_traces_of_the_first_and_last_rank(tmp_path):
     assert assert_same(tmp_path, [3], "attack", *arguments)["wild_traces"]["first"] == [3, 8990]
 
 
+def test_the_search_for_stray_values_is_shared(tmp_path):
+    rng = np.random.default_rng(1)
+    traces = rng.integers(-9, 9, (3000, 40), np.int16)
+    traces[::2, 35] += 3
+    traces[:, :25] *= 100
+    traces[2990, 35] = 3000
+    np.save(tmp_path / "t.npy", traces)
+    np.save(tmp_path / "g.npy", np.arange(3000, dtype=np.uint8) % 2)
+    arguments = ["ttest", tmp_path / "t.npy", "--groups", tmp_path / "g.npy", "--fail-on-leak"]
+    assert "stray values" in mpi(3, *arguments, status=3).stdout
+
+
 def test_alignment_and_second_order_agree_to_rounding(tmp_path):
     traces, texts = integer_set(601, 40)
     traces[:, 20:30] += np.array([0, 900, -700, 300, 1200, -900, 0, 500, -400, 800], np.int16)
