@@ -1,5 +1,6 @@
 """What a benchmark job is, and the data that jobs share."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,9 @@ from typing import Any
 import numpy as np
 import scared
 from numpy.typing import NDArray
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "build" / "python"))
+import leakrank as leakrank  # noqa: PLC0414  (for the jobs, which need the one just built)
 
 Array = NDArray[Any]
 

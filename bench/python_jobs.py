@@ -1,21 +1,16 @@
 """The Python package against the C calls that it makes. The ratio is Python's time over C's."""
 
-import sys
 import warnings
-from pathlib import Path
 from time import perf_counter
 
 import numpy as np
 
 from attack_jobs import our_attack
-from job import Array, Bench, Job, Shape, Timing
+from job import Array, Bench, Job, Shape, Timing, leakrank
 from rank_jobs import our_ranks, tables_of_each_rank
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "build" / "python"))
-import leakrank
-
 SIDES = ("C", "Python")
-TURNS = 7
+TURNS = 15
 
 
 def attack(bench: Bench) -> tuple[Timing, Timing]:

@@ -1,4 +1,7 @@
-"""CPA, SNR and the t-test against SCALib: each type, shape, thread count and instruction set."""
+"""CPA, SNR and the t-test against SCALib: each type, shape, thread count and instruction set.
+
+Both are called from this process, and neither is warmed up.
+"""
 
 import os
 import subprocess
@@ -16,8 +19,7 @@ from scalib.attacks import Cpa
 from scalib.config import Config
 from scalib.metrics import SNR, Ttest
 
-from attack_jobs import our_attack
-from job import Array, Bench, Shape, Timing, spread
+from job import Array, Bench, Shape, leakrank, spread
 
 # Our time depends on how many bits of its type a set uses, so both cases are covered.
 SHAPES = [
@@ -33,17 +35,9 @@ SHAPES = [
 CPA_BLOCK = 2048
 
 
-def our_detection(bench: Bench, job: str, labels: Array) -> tuple[Timing, Array]:
-    files = [bench.scratch / f"{name}.npy" for name in ("labels", "statistics")]
-    np.save(files[0], labels)
-    command = [bench.programs / "time_detect", job, bench.file, files[0], bench.threads, files[1]]
-    seconds, kernels = subprocess.check_output(list(map(str, command)), text=True).split()
-    return Timing(float(seconds), kernels), np.load(files[1])
-
-
 @dataclass(frozen=True)
 class Contest:
-    ours: Callable[[], tuple[Timing, Array]]
+    ours: Callable[[int], Array]  # takes the number of threads
     theirs: Callable[[], Array]
     tolerance: float  # relative
 
@@ -58,9 +52,11 @@ def cpa(bench: Bench, traces: Array) -> Contest:
     widths = {block.shape[1] for block in blocks}
     models = {width: np.tile(weights[None, :, None], (16, 1, width)) for width in widths}
 
-    def ours() -> tuple[Timing, Array]:
-        timing, rho = our_attack(bench, "cpa")
-        return timing, np.abs(rho)
+    def ours(threads: int) -> Array:
+        result = leakrank.attack(
+            bench.traces, plaintexts=bench.plaintexts, distinguishers="cpa", threads=threads
+        )
+        return np.asarray(np.abs(result["cpa"].statistics))
 
     def theirs() -> Array:
         peaks = np.zeros((16, 256))
@@ -78,16 +74,26 @@ def cpa(bench: Bench, traces: Array) -> Contest:
 def snr(bench: Bench, traces: Array) -> Contest:
     classes = bench.plaintexts.astype(np.uint16)
 
+    def ours(threads: int) -> Array:
+        # Under any fixed key, the classes are those of the texts' bytes.
+        result = leakrank.snr(
+            bench.traces, plaintexts=bench.plaintexts, key=bytes(16), model="value", threads=threads
+        )
+        return np.array([subkey.ratios for subkey in result.subkeys])
+
     def theirs() -> Array:
         sums = SNR(nc=256)
         sums.fit_u(traces, classes)
         return np.asarray(sums.get_snr())
 
-    return Contest(lambda: our_detection(bench, "snr", bench.plaintexts), theirs, 1e-4)
+    return Contest(ours, theirs, 1e-4)
 
 
 def ttest(bench: Bench, traces: Array) -> Contest:
     groups = (bench.plaintexts[:, 0] & 1).astype(np.uint16)
+
+    def ours(threads: int) -> Array:
+        return np.asarray(leakrank.ttest(bench.traces, groups, threads=threads).orders[0].t)
 
     def theirs() -> Array:
         moments = Ttest(d=1)
@@ -95,22 +101,22 @@ def ttest(bench: Bench, traces: Array) -> Contest:
         return np.asarray(moments.get_ttest()[0])
 
     # It divides a group's squares by n, where Welch's test has n - 1.
-    return Contest(lambda: our_detection(bench, "ttest", groups), theirs, 2 / len(groups))
+    return Contest(ours, theirs, 2 / len(groups))
 
 
 def race(contest: Contest, bench: Bench, threads: int) -> tuple[float, float, float]:
     """Seconds for SCALib, and for us with AVX-512 and AVX2 as far as the CPU has them."""
-    bench.threads = threads
     with Config(n_threads=threads, show_progress=False).activate():
         start = perf_counter()
         expected = contest.theirs()
         seconds = [perf_counter() - start]
     for isa in ("avx512", "avx2"):
         with patch.dict(os.environ, LEAKRANK_ISA=isa):
-            timing, answer = contest.ours()
+            start = perf_counter()
+            answer = contest.ours(threads)
+            seconds.append(perf_counter() - start)
         rounding = 1e-6 if bench.shape.volts else 1e-9
         assert_allclose(answer, expected, rtol=contest.tolerance, atol=rounding)
-        seconds.append(timing.seconds)
     return seconds[0], seconds[1], seconds[2]
 
 
