@@ -47,7 +47,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"Jobs: {names}")
     parser.add_argument("jobs", nargs="*", default=["*"], help="names, or patterns such as cpa-*")
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=9)
     parser.add_argument("--traces", type=int, help="in place of each job's own number")
     parser.add_argument(
         "--gigabytes", type=float, default=8, help="of large-sets, in $TMPDIR; mpi takes a quarter"

@@ -126,7 +126,7 @@ def run_shape(bench: Bench, repeats: int) -> None:
         contest = job(bench, bench.counts)  # SCALib takes only int16; converting is not timed
         # The thread counts take turns too, so that a slow spell of the machine falls on both.
         races = np.array([[race(contest, bench, n) for n in (1, 2)] for _ in range(repeats)])
-        alone = races[:, 0, 1]
+        their_gain, our_gain, _ = (races[:, 0] / races[:, 1]).T
         for threads in (1, 2):
             theirs, wide, narrow = races[:, threads - 1].T
             cells = [
@@ -134,15 +134,17 @@ def run_shape(bench: Bench, repeats: int) -> None:
                 spread(list(theirs / wide), ".2f"),
                 spread(list(theirs / narrow), ".2f"),
                 f"{median(wide) / reading:.1f}",
-                spread(list(alone / wide), ".2f") if threads > 1 else "",
+                spread(list(our_gain), ".2f") if threads > 1 else "",
+                f"{median(their_gain):.2f}" if threads > 1 else "",
             ]
             print("|", " | ".join(cells), "|", flush=True)
 
 
 def run(programs: Path, scratch: Path, traces: int | None, repeats: int) -> None:
     """Raises AssertionError if any answers differ."""
-    print("| Traces | Job | Threads | Seconds | x SCALib | The same, AVX2 | Readings | Speed-up |")
-    print("|---" * 8 + "|")
+    heads = "Traces | Job | Threads | Seconds | x SCALib | The same, AVX2 | Readings | Speed-up"
+    print(f"| {heads} | SCALib's |")
+    print("|---" * 9 + "|")
     for shape in SHAPES:
         smaller = replace(shape, traces=min(traces or shape.traces, shape.traces))
         run_shape(Bench(smaller, 1, programs, scratch), repeats)

@@ -103,11 +103,11 @@ static bool pack_run(const lr_kernels *kernels, lr_matrix run, lr_coding coding,
 
 static void pack_differences(lr_matrix run, const double *origins, char *tiles)
 {
+    size_t lanes = lr_divide_up(run.columns, LR_PANEL) * LR_PANEL;
+    double rows[RUN_ROWS * LR_TILES_AT_ONCE * LR_PANEL];
+    lr_tile_pack_doubles(run, lanes, rows);
     for (size_t row = 0; row < run.rows; row++) {
-        double values[LR_TILES_AT_ONCE * LR_PANEL + LR_PANEL];
-        memset(values + run.columns, 0, sizeof(lr_panel));
-        lr_to_doubles(fetch_row(run, row, run.columns * lr_type_size(run.type)), run.type,
-                      run.columns, values);
+        const double *values = rows + row * lanes;
         for (size_t first = 0; first < run.columns; first += LR_PANEL) {
             lr_panel *line = (lr_panel *)(tiles + first / LR_PANEL * LR_TILE_BYTES) + row;
             for (size_t i = 0; i < LR_PANEL; i++) {
