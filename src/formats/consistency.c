@@ -80,6 +80,10 @@ static bool check_row(const trial *self, size_t row, bool *agrees)
         !self->cipher->encrypt(&key, in, expected)) {
         return false;
     }
+    /* A .trs field of a text and the key passes for two texts. */
+    if (key.size == self->cipher->block && memcmp(out, key.bytes, key.size) == 0) {
+        return false;
+    }
     *agrees = memcmp(out, expected, self->cipher->block) == 0;
     return true;
 }

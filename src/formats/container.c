@@ -47,7 +47,8 @@ lr_status lr_container_probe(const char *path, lr_request request, lr_container 
                                 .options = request.options,
                                 .notes = request.notes,
                                 .guard = request.guard,
-                                .scale = request.scale};
+                                .scale = request.scale,
+                                .given_texts = {request.given_texts[0], request.given_texts[1]}};
     char *file_name = lr_path_split(path, &container->chosen);
     if (!file_name) {
         return LR_OUT_OF_MEMORY(error);

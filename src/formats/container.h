@@ -44,6 +44,7 @@ typedef struct {
     lr_notes *notes;
     lr_output_guard *guard;
     lr_code_scale *scale;
+    const char *given_texts[2]; /* the set's --plaintexts and --ciphertexts */
 } lr_request;
 
 typedef struct lr_format lr_format;
@@ -57,6 +58,7 @@ typedef struct {
     lr_notes *notes;
     lr_output_guard *guard;
     lr_code_scale *scale;
+    const char *given_texts[2];
     const lr_format *format;
     void *state; /* the format's own */
     lr_array *arrays;

@@ -141,6 +141,12 @@ bool lr_path_exists(const char *path)
     return array || access(path, F_OK) == 0 || errno == EACCES;
 }
 
+bool lr_path_is_file(const char *path, const struct stat *file)
+{
+    struct stat facts;
+    return stat(path, &facts) == 0 && facts.st_dev == file->st_dev && facts.st_ino == file->st_ino;
+}
+
 bool lr_path_has_extension(const char *path, const char *extension)
 {
     const char *dot = strrchr(path, '.');

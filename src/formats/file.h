@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Owns its descriptor and its name. All zeros is a closed file. */
 typedef struct {
@@ -49,6 +50,9 @@ char *lr_path_split(const char *path, const char **array);
 
 /* Whether FILE, or the FILE of FILE:NAME, may be there. */
 bool lr_path_exists(const char *path);
+
+/* Whether `path` leads to that file. */
+bool lr_path_is_file(const char *path, const struct stat *file);
 
 bool lr_path_has_extension(const char *path, const char *extension);
 

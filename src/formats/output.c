@@ -113,12 +113,6 @@ lr_status lr_output_write(const char *path, lr_output_writer *writer, void *user
     return status;
 }
 
-static bool is_file(const char *path, const struct stat *file)
-{
-    struct stat facts;
-    return stat(path, &facts) == 0 && facts.st_dev == file->st_dev && facts.st_ino == file->st_ino;
-}
-
 static lr_status check_differs(const char *path, const struct stat *output, const char *input,
                                lr_error *error)
 {
@@ -127,7 +121,7 @@ static lr_status check_differs(const char *path, const struct stat *output, cons
     if (!file) {
         return LR_OUT_OF_MEMORY(error);
     }
-    bool same = is_file(file, output);
+    bool same = lr_path_is_file(file, output);
     free(file);
     return same ? LR_FAIL(error, LR_BAD_INPUT, "%s: writing it would overwrite the input %s", path,
                           input)

@@ -215,8 +215,13 @@ lr_status lr_set_open(const lr_set_paths *paths, const lr_resources *resources, 
     lr_output_guard guard = {.output = paths->output};
     bool replaces = paths->output && access(paths->output, F_OK) == 0;
     lr_code_scale scale = {0};
-    opening self = {.request = {LR_TRACES, resources, paths->options, &set->notes,
-                                replaces ? &guard : NULL, &scale}};
+    opening self = {.request = {LR_TRACES,
+                                resources,
+                                paths->options,
+                                &set->notes,
+                                replaces ? &guard : NULL,
+                                &scale,
+                                {paths->plaintexts, paths->ciphertexts}}};
     lr_set_part given = {0}, whole = {0};
     lr_status status = open_whole(&self, paths, &given, &whole, error);
     if (guard.status != LR_OK) {

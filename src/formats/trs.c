@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum { SAMPLES = 0, UNKNOWN_TEXTS = LR_MAX_ARRAYS }; /* other handles count the layouts */
-enum { BLOCK_BYTES = 16 };
+enum { BLOCK_BYTES = 16, BOTH_BYTES = 2 * BLOCK_BYTES };
 
 typedef struct {
     lr_trs_header header;
@@ -89,6 +89,67 @@ static lr_status add_set_parameter(void *user, const lr_trs_parameter *parameter
                error);
 }
 
+/* Of "data:BEGIN:END"; {0, 0} for any other name, or for bytes outside the field. */
+static lr_range bytes_named(const char *name, size_t data_bytes)
+{
+    if (strncmp(name, "data:", strlen("data:")) != 0) {
+        return (lr_range){0, 0};
+    }
+    char *rest;
+    lr_range bytes = {strtoul(name + strlen("data:"), &rest, 10), 0};
+    bytes.end = *rest == ':' ? strtoul(rest + 1, &rest, 10) : 0;
+    return *rest || bytes.begin >= bytes.end || bytes.end > data_bytes ? (lr_range){0, 0} : bytes;
+}
+
+/* In the order of a request's `given_texts`. */
+static const struct {
+    const char *name;
+    lr_range bytes;
+} convention[] = {{"plaintexts", {0, BLOCK_BYTES}}, {"ciphertexts", {BLOCK_BYTES, BOTH_BYTES}}};
+
+/* Whether the user gave some of the bytes of one text of the convention as the other text. */
+static lr_status is_taken(const lr_container *container, size_t text, bool *taken, lr_error *error)
+{
+    const char *other = container->given_texts[1 - text], *name;
+    *taken = false;
+    if (!other) {
+        return LR_OK;
+    }
+    char *path = lr_path_split(other, &name);
+    if (!path) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    struct stat file;
+    if (name && fstat(container->file.descriptor, &file) == 0 && lr_path_is_file(path, &file)) {
+        lr_range own = convention[text].bytes, given = bytes_named(name, BOTH_BYTES);
+        *taken = strcmp(name, convention[text].name) == 0 ||
+                 (given.begin < own.end && own.begin < given.end);
+    }
+    free(path);
+    return LR_OK;
+}
+
+static lr_status add_by_convention(lr_container *container, lr_error *error)
+{
+    bool holds = !container->chosen || strncmp(container->chosen, "data", strlen("data")) != 0;
+    for (size_t text = 0; text < LR_COUNT_OF(convention); text++) {
+        bool taken = false;
+        if (container->role == LR_TRACES) {
+            LR_TRY(is_taken(container, text, &taken, error));
+        }
+        if (!taken) {
+            LR_TRY(add_data(container, convention[text].name, convention[text].bytes, error));
+        }
+        holds &= !taken;
+    }
+    if (holds) {
+        lr_container_note(container,
+                          "its data field has no names; by convention, bytes 0:16 are the "
+                          "plaintext and 16:32 the ciphertext");
+    }
+    return LR_OK;
+}
+
 /* Only 32 bytes have a usual meaning. 16 may be either text of AES, or both texts of DES. */
 static lr_status add_unnamed_parts(lr_container *container, lr_error *error)
 {
@@ -100,31 +161,22 @@ static lr_status add_unnamed_parts(lr_container *container, lr_error *error)
         LR_TRY(add_data(container, "ciphertexts", header->output, error));
         return add_data(container, "key", header->key, error);
     }
-    if (header->data_bytes != (size_t)2 * BLOCK_BYTES) {
+    if (header->data_bytes != BOTH_BYTES) {
         return header->data_bytes
                    ? lr_container_add(container, "plaintexts", (lr_shape){0}, UNKNOWN_TEXTS, error)
                    : LR_OK;
     }
-    if (!container->chosen || strncmp(container->chosen, "data", strlen("data")) != 0) {
-        lr_container_note(container,
-                          "its data field has no names; by convention, bytes 0:16 are the "
-                          "plaintext and 16:32 the ciphertext");
-    }
-    LR_TRY(add_data(container, "plaintexts", (lr_range){0, BLOCK_BYTES}, error));
-    return add_data(container, "ciphertexts", (lr_range){BLOCK_BYTES, header->data_bytes}, error);
+    return add_by_convention(container, error);
 }
 
-/* FILE:data:BEGIN:END */
 static lr_status add_chosen_bytes(lr_container *container, size_t data_bytes, lr_error *error)
 {
     const char *name = container->chosen;
     if (!name || strncmp(name, "data:", strlen("data:")) != 0) {
         return LR_OK;
     }
-    char *rest;
-    lr_range bytes = {strtoul(name + strlen("data:"), &rest, 10), 0};
-    bytes.end = *rest == ':' ? strtoul(rest + 1, &rest, 10) : 0;
-    if (*rest || bytes.begin >= bytes.end || bytes.end > data_bytes) {
+    lr_range bytes = bytes_named(name, data_bytes);
+    if (!bytes.end) {
         return LR_FAIL(error, LR_BAD_INPUT, "%s: \"%s\" is not data:BEGIN:END within its %zu bytes",
                        container->file.name, name, data_bytes);
     }

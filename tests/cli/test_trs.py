@@ -137,6 +137,40 @@ def test_offsets_beat_the_convention(tmp_path, path):
     assert got["notes"] == ""
 
 
+@pytest.mark.parametrize(
+    ("given", "part", "begin", "other_is_kept"),
+    [
+        ("plaintexts", "data:16:32", 16, False),
+        ("plaintexts", "data:8:24", 8, False),
+        ("plaintexts", "ciphertexts", 16, False),
+        ("ciphertexts", "data:0:16", 0, False),
+        ("plaintexts", "data:0:16", 0, True),
+        ("ciphertexts", "data:16:32", 16, True),
+    ],
+)
+def test_bytes_given_as_one_text_are_not_the_other(
+    tmp_path, path, given, part, begin, other_is_kept
+):
+    path.write_bytes(trs(TRACES, DATA[:, :32]))
+    got = converted(tmp_path, path, f"--{given}", f"{tmp_path}/./set.trs:{part}")
+    assert_array_equal(got[given], DATA[:, begin : begin + 16])
+    assert ("plaintexts" in got and "ciphertexts" in got) == other_is_kept
+
+
+@pytest.mark.parametrize("key_first", [True, False])
+def test_a_field_of_key_and_plaintext_raises_no_warning(path, key_first):
+    traces, texts = leaky_set(100)
+    keys = np.tile(np.frombuffer(KEY, np.uint8), (100, 1))
+    field = np.hstack([keys, texts] if key_first else [texts, keys])
+    path.write_bytes(trs(traces.astype(np.float32), field))
+    key, text = ("0:16", "16:32") if key_first else ("16:32", "0:16")
+    command = ["attack", path, "--with", "cpa", "--key", f"{path}:data:{key}"]
+    done = run(*command, "--plaintexts", f"{path}:data:{text}")
+    assert "The key is recovered" in done.stdout
+    assert "disagree" not in done.stderr
+    assert ("disagree" in run(*command).stderr) == key_first
+
+
 def test_other_data_must_be_named(tmp_path, path):
     path.write_bytes(trs(TRACES, DATA))
     assert_unreadable(tmp_path, path, naming=["48 data bytes"])
