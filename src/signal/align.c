@@ -66,6 +66,8 @@ typedef struct {
     double *room;               /* WORKER_ARRAYS of the correlator's size + 1, for each worker */
     bool probing;               /* then the results are numbered by probe, and not by row */
     const int32_t *only_shifts; /* may be NULL */
+    lr_curve_visitor *visit;    /* if set, it takes the place of the results */
+    void *user;
     int32_t *shifts;
     float *matches;
     lr_resources resources;
@@ -95,13 +97,12 @@ static double correlation_at(const search *self, size_t lag, double product, con
 }
 
 /* Of equal matches, the smallest shift. */
-static void choose_shift(const search *self, size_t row, const double *products,
-                         const moments *trace)
+static void choose_shift(const search *self, size_t row, const double *matches)
 {
     double best = -INFINITY;
     int32_t chosen = 0;
     for (size_t lag = 0; lag < self->lags; lag++) {
-        double match = correlation_at(self, lag, products[lag], trace);
+        double match = matches[lag];
         int32_t shift = (int32_t)lag - (int32_t)self->earliest;
         if (self->only_shifts && shift != self->only_shifts[row]) {
             continue;
@@ -132,8 +133,16 @@ static lr_status match_two(void *shared, size_t index, unsigned worker, lr_error
     }
     lr_correlate(&self->correlator, signals);
     for (size_t i = 0; i < count; i++) {
-        choose_shift(self, self->chunk_row + 2 * index + i, signals + i * size,
-                     sums + i * (size + 1));
+        double *matches = signals + i * size;
+        for (size_t lag = 0; lag < self->lags; lag++) {
+            matches[lag] = correlation_at(self, lag, matches[lag], sums + i * (size + 1));
+        }
+        size_t row = self->chunk_row + 2 * index + i;
+        if (self->visit) {
+            self->visit(self->user, row, (lr_match_curve){matches, self->lags, self->earliest});
+        } else {
+            choose_shift(self, row, matches);
+        }
     }
     return LR_OK;
 }
@@ -209,14 +218,13 @@ static int compare_floats(const void *a, const void *b)
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-static float median_of(float *values, size_t count)
+float lr_median_of(float *values, size_t count)
 {
     qsort(values, count, sizeof *values, compare_floats);
     return values[count / 2];
 }
 
-/* Fisher's z, on which correlations scatter about normally. */
-static float fisher(float match)
+float lr_fisher(float match)
 {
     return isfinite(match) ? (float)atanh(fmax(fmin(match, CLOSEST_MATCH), -CLOSEST_MATCH))
                            : -INFINITY;
@@ -230,20 +238,22 @@ static lr_match_norm find_norm(const search *self, size_t rows, float *scratch)
             scratch[count++] = self->matches[row];
         }
     }
-    lr_match_norm norm = {.median = count ? fmin(median_of(scratch, count), 1) : 0};
-    float median = fisher((float)norm.median);
+    lr_match_norm norm = {.median = count ? fmin(lr_median_of(scratch, count), 1) : 0};
+    float median = lr_fisher((float)norm.median);
     /* The best of this many tries at white noise seldom passes this, over the root of the length.
      */
     double tries = sqrt(2 * log((double)self->lags));
     size_t shortest = lr_min(lr_range_length(overlap_at(self, 0)),
                              lr_range_length(overlap_at(self, self->lags - 1)));
-    norm.beats_chance = median > tries / sqrt((double)self->length);
+    norm.luck = tries / sqrt((double)self->length);
+    norm.beats_chance = median > norm.luck;
     norm.chance = tries / sqrt((double)shortest);
     for (size_t i = 0; i < count; i++) {
-        scratch[i] = fabsf(fisher(scratch[i]) - median);
+        scratch[i] = fabsf(lr_fisher(scratch[i]) - median);
     }
     /* Far outside the others' scatter, and also much worse: 1 - r doubles, or a weak z halves. */
-    double deviation = count ? 1.4826 * median_of(scratch, count) : 0;
+    double deviation = count ? 1.4826 * lr_median_of(scratch, count) : 0;
+    norm.deviation = fmax(deviation, 1 / sqrt((double)self->length));
     norm.much = fmin(M_LN2, median) / 2;
     norm.least = median - fmax(4 * deviation, norm.much);
     return norm;
@@ -264,7 +274,7 @@ static lr_status reject_outliers(const search *self, float *scratch, double *mat
                        *match);
     }
     for (size_t row = 0; row < rows; row++) {
-        if (fisher(self->matches[row]) < norm.least) {
+        if (lr_fisher(self->matches[row]) < norm.least) {
             self->shifts[row] = LR_UNMATCHED;
         }
     }
@@ -316,6 +326,14 @@ static search plan_search(const lr_alignment *job, size_t max_shift)
                     .resources = job->resources ? *job->resources : (lr_resources){0}};
 }
 
+static search plan_probes(const lr_alignment *job, size_t max_shift)
+{
+    search self = plan_search(job, max_shift);
+    self.probing = true;
+    self.resources.threads = 1;
+    return self;
+}
+
 static void end_search(search *self)
 {
     lr_correlator_free(&self->correlator);
@@ -338,9 +356,7 @@ lr_status lr_align(const lr_alignment *job, size_t max_shift, int32_t *shifts, d
 lr_status lr_align_probes(const lr_alignment *job, size_t max_shift, const int32_t *only_shifts,
                           lr_probes *probes, lr_error *error)
 {
-    search self = plan_search(job, max_shift);
-    self.probing = true;
-    self.resources.threads = 1;
+    search self = plan_probes(job, max_shift);
     self.only_shifts = only_shifts;
     self.shifts = probes->shifts;
     self.matches = probes->z;
@@ -348,10 +364,22 @@ lr_status lr_align_probes(const lr_alignment *job, size_t max_shift, const int32
     end_search(&self);
     float scratch[LR_MOST_PROBES];
     probes->count = self.chunk_row;
+    probes->reach = max_shift;
     probes->norm = find_norm(&self, probes->count, scratch);
     for (size_t i = 0; i < probes->count; i++) {
-        probes->z[i] = fisher(probes->z[i]);
+        probes->z[i] = lr_fisher(probes->z[i]);
     }
+    return status;
+}
+
+lr_status lr_align_curves(const lr_alignment *job, size_t max_shift, lr_curve_visitor *visit,
+                          void *user, lr_error *error)
+{
+    search self = plan_probes(job, max_shift);
+    self.visit = visit;
+    self.user = user;
+    lr_status status = match_all(&self, error);
+    end_search(&self);
     return status;
 }
 

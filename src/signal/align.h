@@ -29,11 +29,19 @@ typedef struct {
 lr_status lr_align(const lr_alignment *job, size_t max_shift, int32_t *shifts, double *match,
                    lr_error *error);
 
+/* Fisher's z, on which correlations scatter about normally. */
+float lr_fisher(float match);
+
+/* Sorts the values. */
+float lr_median_of(float *values, size_t count);
+
 /* How well most traces match. */
 typedef struct {
     double median; /* a correlation */
     bool beats_chance;
-    double chance; /* what white noise may reach, even where the window hangs over the end */
+    double deviation; /* of Fisher's z between the traces, and at least what white noise gives */
+    double luck;      /* what white noise may reach */
+    double chance;    /* the same, even where the window hangs over the end */
     double much,
         least; /* as Fisher's z: a large loss, and the match below which a trace is dropped */
 } lr_match_norm;
@@ -41,7 +49,7 @@ typedef struct {
 enum { LR_MOST_PROBES = 64 };
 
 typedef struct {
-    size_t count;
+    size_t count, reach; /* the greatest shift tried */
     int32_t shifts[LR_MOST_PROBES];
     float z[LR_MOST_PROBES]; /* of each match; minus infinity for a flat or non-finite trace */
     lr_match_norm norm;
@@ -51,5 +59,16 @@ typedef struct {
  * one shift to try for each. */
 lr_status lr_align_probes(const lr_alignment *job, size_t max_shift, const int32_t *only_shifts,
                           lr_probes *probes, lr_error *error);
+
+typedef struct {
+    const double *matches; /* correlations; minus infinity where the trace is flat or not finite */
+    size_t lags, earliest; /* lag i is a shift of i - earliest */
+} lr_match_curve;
+
+typedef void lr_curve_visitor(void *user, size_t probe, lr_match_curve curve);
+
+/* Shows how each of the same few traces matches at every shift. */
+lr_status lr_align_curves(const lr_alignment *job, size_t max_shift, lr_curve_visitor *visit,
+                          void *user, lr_error *error);
 
 #endif

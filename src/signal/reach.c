@@ -3,8 +3,10 @@
 #include "base/error.h"
 #include "base/sizes.h"
 #include "base/team.h"
+#include "signal/repeats.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -13,6 +15,9 @@ enum {
     LEAST_AROUND = 512, /* in samples, as a loop repeats a short window many times */
     TO_WIDEN = 16,      /* one probe in so many */
     TO_REFUSE = 8,
+    TO_DOUBT = 4,
+    SAFE_PART = 3, /* shifts under this part of a period are taken not to have wrapped around */
+    FITS = 3,      /* a match within so many deviations of another is as good */
 };
 
 lr_status lr_reach_read_context(lr_source *traces, const lr_alignment_reference *reference,
@@ -117,41 +122,187 @@ static lr_status widen(trial *self, bool chosen, size_t *max_shift, lr_error *er
     return LR_OK;
 }
 
+/* How the probes match far beyond the greatest shift. */
+typedef struct {
+    lr_probes own, around; /* the best matches of the window and of its context */
+    lr_probes own_at_around;
+    lr_repeat own_repeats[LR_MOST_PROBES], around_repeats[LR_MOST_PROBES];
+} survey;
+
 /* `max_shift` is the one last tried. */
-static lr_status check_window(const trial *self, size_t max_shift, bool *misleads, lr_error *error)
+static lr_status take_survey(const trial *self, size_t max_shift, survey *far, lr_error *error)
 {
     max_shift = lr_min(max_shift, self->own.traces->columns);
     size_t reach = lr_max(reach_of(self, max_shift), LEAST_AROUND);
-    const lr_probes *own = &self->near, *around = &self->around_near;
-    lr_probes best, own_at_best;
-    LR_TRY(probe(&self->context, max_shift, reach, NULL, &best, error));
-    LR_TRY(probe(&self->own, max_shift, reach, best.shifts, &own_at_best, error));
+    LR_TRY(probe(&self->own, max_shift, reach, NULL, &far->own, error));
+    LR_TRY(probe(&self->context, max_shift, reach, NULL, &far->around, error));
+    LR_TRY(probe(&self->own, max_shift, reach, far->around.shifts, &far->own_at_around, error));
+    LR_TRY(lr_find_repeats(&self->own, &far->own, far->own_repeats, error));
+    return lr_find_repeats(&self->context, &far->around, far->around_repeats, error);
+}
+
+/* Whether many probes fit the context far better at another shift. */
+static bool misleads(const trial *self, const survey *far)
+{
+    const lr_probes *own = &self->near, *around = &self->around_near, *best = &far->around;
     size_t misplaced = 0;
-    for (size_t i = 0; i < best.count && own->norm.beats_chance && best.norm.beats_chance; i++) {
+    for (size_t i = 0; i < best->count && best->norm.beats_chance; i++) {
         /* Random delays also give the context another shift, but the window does not fit there. */
-        bool repeats =
-            own_at_best.z[i] > own->z[i] - 2 * own->norm.much && own_at_best.z[i] > own->z[i] / 2;
-        misplaced += repeats && own->z[i] >= own->norm.least && is_far_better(around, &best, i) &&
-                     best.z[i] - around->z[i] > best.norm.chance;
+        float there = far->own_at_around.z[i];
+        bool repeats = there > own->z[i] - 2 * own->norm.much && there > own->z[i] / 2;
+        misplaced += repeats && own->z[i] >= own->norm.least && is_far_better(around, best, i) &&
+                     best->z[i] - around->z[i] > best->norm.chance;
     }
-    *misleads = are_many(misplaced, own, TO_REFUSE);
+    return are_many(misplaced, own, TO_REFUSE);
+}
+
+static bool often_ties(const lr_repeat *repeats, const lr_probes *probes)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < probes->count; i++) {
+        count += repeats[i].tied;
+    }
+    return are_many(count, probes, TO_DOUBT);
+}
+
+/* Of the window; 0 if it does not repeat. One probe's may be that of a peak of noise. */
+static size_t median_period(const survey *far)
+{
+    float periods[LR_MOST_PROBES];
+    size_t count = 0;
+    for (size_t i = 0; i < far->own.count; i++) {
+        if (far->own_repeats[i].period) {
+            periods[count++] = (float)far->own_repeats[i].period;
+        }
+    }
+    return count && far->own.norm.beats_chance ? (size_t)lr_median_of(periods, count) : 0;
+}
+
+/* Where nothing tells the repeats apart, only the nearest can be trusted, and only while the jitter
+ * stays well within half a period: beyond that it wraps around. Returns the period if many probes
+ * break this; else 0. */
+static size_t blind_period(const trial *self, const survey *far)
+{
+    bool no_guide = often_ties(far->own_repeats, &far->own) &&
+                    (!far->around.count || often_ties(far->around_repeats, &far->around));
+    size_t count = 0, period = median_period(far);
+    for (size_t i = 0; i < far->own.count; i++) {
+        lr_repeat own = far->own_repeats[i];
+        bool blind = no_guide ? own.period : own.tied && far->around_repeats[i].tied;
+        bool falls_short = self->near.z[i] < far->own.z[i] - LR_REPEATED * far->own.norm.deviation;
+        size_t shift = falls_short ? own.nearest : (size_t)abs(self->near.shifts[i]);
+        count += blind && far->own.z[i] >= far->own.norm.least &&
+                 SAFE_PART * shift >= lr_min(period, own.period);
+    }
+    return are_many(count, &far->own, TO_REFUSE) ? period : 0;
+}
+
+/* Whether `guide` puts a probe on another repeat than the window does within the greatest shift. */
+static bool is_another_repeat(const trial *self, const survey *far, const lr_probes *guide,
+                              size_t i)
+{
+    size_t period = far->own_repeats[i].period;
+    return period && 2 * (size_t)labs((long)guide->shifts[i] - self->near.shifts[i]) >= period;
+}
+
+/* Whether the context tells apart the repeats that the window may confuse. Even a few traces on the
+ * wrong one can hide a key, so the probes need not show any. */
+static bool context_guides(const trial *self, const survey *far, size_t max_shift)
+{
+    const lr_probes *own = &self->near, *best = &far->around;
+    size_t at_risk = 0, mended = 0, harmed = 0;
+    for (size_t i = 0; i < best->count && best->norm.beats_chance; i++) {
+        if (own->z[i] < own->norm.least) {
+            continue;
+        }
+        size_t period = far->own_repeats[i].period;
+        bool fits = far->own_at_around.z[i] >= own->z[i] - FITS * own->norm.deviation;
+        bool mends = fits && is_another_repeat(self, far, best, i);
+        at_risk += mends || (period && period <= 2 * max_shift);
+        mended += mends;
+        /* With random delays, the context has other shifts than the window. */
+        harmed += !mends && (!fits || labs((long)best->shifts[i] - own->shifts[i]) > 1);
+    }
+    return are_many(at_risk, own, TO_WIDEN) && harmed <= mended &&
+           !often_ties(far->around_repeats, best);
+}
+
+/* Raises `max_shift` if one probe in `one_in` belongs on a repeat beyond it. That takes a guide,
+ * the context or else the window, that seldom ties: a data-dependent one may favour any round. */
+static size_t reach_repeats(const trial *self, const survey *far, bool by_context, size_t one_in,
+                            size_t max_shift)
+{
+    const lr_probes *guide = by_context ? &far->around : &far->own;
+    const lr_probes *near = by_context ? &self->around_near : &self->near;
+    if (often_ties(by_context ? far->around_repeats : far->own_repeats, guide)) {
+        return max_shift;
+    }
+    size_t beyond = 0, greatest = 0;
+    for (size_t i = 0; i < guide->count; i++) {
+        size_t shift = (size_t)abs(guide->shifts[i]);
+        bool kept = self->near.z[i] >= self->near.norm.least;
+        bool better = guide->z[i] > near->z[i] + FITS * guide->norm.deviation;
+        bool confirmed = far->around.count && !is_another_repeat(self, far, &far->around, i);
+        if (shift > max_shift && kept && better && !confirmed &&
+            is_another_repeat(self, far, guide, i)) {
+            beyond++;
+            greatest = lr_max(greatest, shift);
+        }
+    }
+    return are_many(beyond, guide, one_in) ? lr_min(greatest + greatest / 2, guide->reach)
+                                           : max_shift;
+}
+
+typedef struct {
+    size_t max_shift; /* that the traces need */
+    size_t blind_period;
+    bool misleads, by_context;
+} verdict;
+
+static lr_status judge(trial *self, bool chosen, verdict *found, lr_error *error)
+{
+    LR_TRY(widen(self, chosen, &found->max_shift, error));
+    if (!self->near.norm.beats_chance) {
+        return LR_OK; /* lr_align() refuses that */
+    }
+    survey far;
+    LR_TRY(take_survey(self, found->max_shift, &far, error));
+    found->misleads = misleads(self, &far);
+    found->blind_period = blind_period(self, &far);
+    found->by_context = context_guides(self, &far, found->max_shift);
+    found->max_shift = reach_repeats(self, &far, found->by_context, chosen ? TO_REFUSE : TO_WIDEN,
+                                     found->max_shift);
     return LR_OK;
 }
 
-lr_status lr_reach_settle(const lr_alignment *job, const lr_alignment_reference *context,
-                          bool chosen, size_t *max_shift, lr_error *error)
+static lr_status refuse_blind(const lr_alignment *job, size_t period, size_t max_shift,
+                              lr_error *error)
+{
+    lr_range window = job->reference->window;
+    size_t safe = (period - 1) / SAFE_PART;
+    char other_cure[96] = "";
+    if (safe && safe < max_shift) {
+        snprintf(other_cure, sizeof other_cure,
+                 ", or, if no trace can be off by more, give --max-shift %zu", safe);
+    }
+    return LR_FAIL(error, LR_BAD_INPUT,
+                   "%s: the pattern in and around samples %zu:%zu repeats after %zu samples, so "
+                   "traces would be aligned on different repeats, which hides leaks; align on "
+                   "something that happens once, such as the start of the cipher%s",
+                   job->traces->name, window.begin, window.end, period, other_cure);
+}
+
+lr_status lr_reach_settle(lr_alignment *job, const lr_alignment_reference *context, bool chosen,
+                          size_t *max_shift, lr_error *error)
 {
     trial self = {.own = *job, .context = *job};
     self.context.reference = context;
-    size_t needed = *max_shift;
-    bool misleads = false;
+    verdict found = {.max_shift = *max_shift};
     if (lr_team_leads(job->resources)) {
-        LR_TRY(widen(&self, chosen, &needed, error));
-        LR_TRY(check_window(&self, needed, &misleads, error));
+        LR_TRY(judge(&self, chosen, &found, error));
     }
-    LR_TRY(lr_team_broadcast(job->resources, &needed, sizeof needed, error));
-    LR_TRY(lr_team_broadcast(job->resources, &misleads, sizeof misleads, error));
-    if (misleads) {
+    LR_TRY(lr_team_broadcast(job->resources, &found, sizeof found, error));
+    if (found.misleads) {
         lr_range window = job->reference->window;
         return LR_FAIL(error, LR_BAD_INPUT,
                        "%s: the pattern in samples %zu:%zu repeats or is unclear, and many traces "
@@ -159,12 +310,16 @@ lr_status lr_reach_settle(const lr_alignment *job, const lr_alignment_reference 
                        job->traces->name, window.begin, window.end, context->window.begin,
                        context->window.end);
     }
-    if (chosen && needed > *max_shift) {
+    if (found.blind_period) {
+        return refuse_blind(job, found.blind_period, *max_shift, error);
+    }
+    if (chosen && found.max_shift > *max_shift) {
         return LR_FAIL(error, LR_BAD_INPUT,
                        "%s: --max-shift %zu is too small: many traces match far better at greater "
                        "shifts, and would stay misaligned; try %zu, or leave it out",
-                       job->traces->name, *max_shift, needed);
+                       job->traces->name, *max_shift, found.max_shift);
     }
-    *max_shift = needed;
+    *max_shift = found.max_shift;
+    job->reference = found.by_context ? context : job->reference;
     return LR_OK;
 }

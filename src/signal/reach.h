@@ -12,8 +12,9 @@ lr_status lr_reach_read_context(lr_source *traces, const lr_alignment_reference 
 
 /* Where traces match far better beyond `*max_shift`, doubles it until they do not. If it was
  * `chosen` by the user, refuses it instead, unless those traces would be dropped. Also refuses a
- * window that matches at the wrong places. */
-lr_status lr_reach_settle(const lr_alignment *job, const lr_alignment_reference *context,
-                          bool chosen, size_t *max_shift, lr_error *error);
+ * window that matches at the wrong places; where the context mends that, it may instead become the
+ * job's reference. */
+lr_status lr_reach_settle(lr_alignment *job, const lr_alignment_reference *context, bool chosen,
+                          size_t *max_shift, lr_error *error);
 
 #endif

@@ -203,6 +203,7 @@ static lr_status find_shifts(lr_signal *self, const lr_signal *like, const lr_re
     options->max_shift = chosen ? options->max_shift : lr_range_length(window) / 2;
     LR_TRY(lr_reach_settle(&job, like ? &like->context : &self->context, chosen,
                            &options->max_shift, error));
+    options->align = job.reference->window;
     job.traces = &self->watch.source;
     return lr_align(&job, options->max_shift, self->shifts, &self->view.facts.match, error);
 }

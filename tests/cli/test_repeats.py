@@ -1,0 +1,105 @@
+"""Alignment on a pattern that repeats: it finds the right repeat, or is refused."""
+
+import re
+
+import numpy as np
+import pytest
+
+from attacks import KEY, leaky_set, save_set
+from support import assert_refused, run, run_json
+
+COUNT, LENGTH, MARGIN = 200, 2000, 300
+TIME = np.arange(LENGTH + 2 * MARGIN)
+CLOCK = 6 * np.exp(-(TIME % 20) / 4) * np.cos(TIME * np.pi / 5)
+ROUNDS = np.resize(3 * np.random.default_rng(1).standard_normal(150), len(TIME))
+# Only a long window tells these rounds apart.
+DETAIL = np.random.default_rng(2).standard_normal(len(TIME))
+UNLIKE_ROUNDS = ROUNDS + 0.3 * DETAIL
+
+
+def record(folder, pattern, jitter, step=1):
+    """Returns the set's arguments and each trace's delay."""
+    random = np.random.default_rng(3)
+    leaks, texts = leaky_set(COUNT, noise=0)
+    scene = pattern + 0.5 * random.standard_normal((COUNT, len(TIME)))
+    scene[:, MARGIN + 1700 : MARGIN + 1716] += 0.4 * leaks
+    delays = step * random.integers(-jitter, jitter + 1, COUNT)
+    delays[0] = 0
+    traces = np.take_along_axis(scene, np.arange(LENGTH) + MARGIN - delays[:, None], 1)
+    return save_set(folder, traces.astype(np.float32), texts), delays
+
+
+def attack(files, *options):
+    return ["attack", *files, "--key", KEY.hex(), "--with", "cpa", "--align", *options]
+
+
+def assert_aligned(command, delays):
+    report = run_json(*command)
+    shifts = [report["alignment"][end] for end in ("least_shift", "greatest_shift")]
+    assert shifts == [delays.min(), delays.max()]
+    assert (report["dropped"], report["results"][0]["recovered"]) == (0, True)
+
+
+@pytest.mark.parametrize("window", ["600:1000", "0:2000"])
+@pytest.mark.parametrize(("jitter", "step"), [(0, 1), (3, 1), (200, 1), (5, 20)])
+@pytest.mark.parametrize(
+    ("pattern", "period"), [(CLOCK, 20), (ROUNDS, 150)], ids=["clock", "rounds"]
+)
+def test_repeats_that_look_alike_are_refused(tmp_path, pattern, period, jitter, step, window):
+    files, _ = record(tmp_path, pattern, jitter, step)
+    assert_refused(*attack(files, window), naming=[f"repeats after {period} samples", "once"])
+
+
+def test_the_gate_of_the_t_test_does_not_pass(tmp_path):
+    files, _ = record(tmp_path, CLOCK, 0)
+    np.save(tmp_path / "groups.npy", (leaky_set(COUNT, noise=0)[0][:, 0] > 0).astype(np.uint8))
+    command = ["ttest", files[0], "--groups", tmp_path / "groups.npy", "--fail-on-leak"]
+    run(*command, status=3)
+    assert_refused(*command, "--align", "600:1000", naming=["repeats"])
+
+
+@pytest.mark.parametrize(("pattern", "jitter"), [(CLOCK, 3), (ROUNDS, 40)], ids=["clock", "rounds"])
+def test_the_shift_on_offer_aligns_small_jitter(tmp_path, pattern, jitter):
+    files, delays = record(tmp_path, pattern, jitter)
+    command = attack(files, "600:1000")
+    offer = re.search(r"--max-shift (\d+)", assert_refused(*command, naming=["repeats"]))[1]
+    assert_aligned([*command, "--max-shift", offer], delays)
+
+
+@pytest.mark.parametrize("limit", [6, 10])
+def test_jitter_that_wraps_around_is_refused(tmp_path, limit):
+    files, _ = record(tmp_path, CLOCK, 40)
+    assert_refused(*attack(files, "600:1000", "--max-shift", limit), naming=["repeats"])
+
+
+@pytest.mark.parametrize("jitter", [0, 200])
+def test_the_surroundings_pick_the_repeat(tmp_path, jitter):
+    files, delays = record(tmp_path, UNLIKE_ROUNDS, jitter)
+    command = attack(files, "800:860", "--max-shift", 250)
+    assert_aligned(command, delays)
+    assert "Aligned on samples 288:1372 " in run(*command).stdout
+
+
+def test_the_shift_must_reach_the_right_repeat(tmp_path):
+    files, delays = record(tmp_path, UNLIKE_ROUNDS, 200)
+    assert_aligned(attack(files, "800:960"), delays)
+    assert_refused(*attack(files, "800:960", "--max-shift", 80), naming=["too small"])
+
+
+@pytest.mark.parametrize("detail", [0.1, 0.15, 0.2, 0.25])
+def test_rounds_that_barely_differ_are_never_confused(tmp_path, detail):
+    files, _ = record(tmp_path, ROUNDS + detail * DETAIL, 200)
+    assert_refused(*attack(files, "800:960", "--max-shift", 80), naming=[])
+
+
+@pytest.mark.parametrize("options", [["100:200"], ["3700:3900", "--max-shift", 700]])
+def test_measured_traces_that_were_aligned_stay_so(data, options):
+    folder = data / "traces/cwlite-aes"
+    files = [folder / "traces.npy", "--plaintexts", folder / "textins.npy"]
+    key = ["--key", b"H4ck3rm4n-l33t42".hex()]
+    assert_aligned(["attack", *files, *key, "--with", "cpa", "--align", *options], np.zeros(1))
+
+
+def test_a_later_round_does_not_attract_measured_traces(data):
+    command = ["attack", data / "traces/cw-jitter/jittertime.cwp", "--with", "cpa"]
+    assert_aligned([*command, "--align", "1900:2100"], np.array([-312, 468]))
