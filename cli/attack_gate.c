@@ -114,15 +114,11 @@ lr_status attack_gate_check(const invocation *call, gate_settings gate, const at
     if (!*fault.text) {
         fault = evidence_fault(run, gate.allow_no_leak);
     }
-    if (!*fault.text) {
-        TRY(lr_stray_doubt(&run->subject->set, run->subject->target, run->options, run->result,
-                           gate.bits, &call->resources, &fault, error));
-    }
     if (!*fault.text) { /* last, as each rival reads the traces again */
         TRY(lr_rival_doubt(&run->subject->set, run->subject->target, run->options, gate.bits,
                            LR_AS_FLAGS, &call->resources, &fault, error));
+        monitor_clear();
     }
-    monitor_clear();
     if (*fault.text && delivers(call)) {
         gate_fail(call, "--require-bits", fault.text);
     }

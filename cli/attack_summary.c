@@ -170,6 +170,9 @@ void attack_print_summary(const lr_attack_result *attack, const set_subject *att
         printf("Dropped %zu dead, wild or unmatched trace%s of the profile.\n", unused,
                lr_plural(unused));
     }
+    if (attack->profile_signal.swollen.count) {
+        puts("Replaced the stray values of the profile.");
+    }
     subject_print_table_reading(attacked);
     print_key_reading(attack, target);
     for (size_t i = 0; i < attack->result_count; i++) {

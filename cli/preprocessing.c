@@ -45,6 +45,7 @@ void signal_put_json(json_t **object, const lr_signal_facts *facts)
     json_put(object, "outlying_traces", json_of_findings(&facts->outlying));
     json_put(object, "constant_traces", json_of_findings(&facts->constant));
     json_put(object, "saturated_samples", json_of_findings(&facts->saturated));
+    json_put(object, "swollen_samples", json_of_findings(&facts->swollen));
     if (facts->options.align.end) {
         json_put(object, "alignment", alignment_json(facts));
     }

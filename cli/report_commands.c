@@ -51,8 +51,9 @@ static void add_distinguishers(report_draft *draft, const lr_attack_options *opt
             lr_sentence_append(&names, " (%u samples)", options->window);
         } else if (profile->traces) {
             const lr_signal_facts *signal = &result->profile_signal;
-            lr_sentence_append(&names, " (%zu points; %zu profiling traces used and %zu dropped)",
-                               profile->points, profile->traces, lr_signal_dropped(signal));
+            lr_sentence_append(&names, " (%zu points; %zu profiling traces used and %zu dropped%s)",
+                               profile->points, profile->traces, lr_signal_dropped(signal),
+                               signal->swollen.count ? "; their stray values replaced" : "");
         }
     }
     report_setting(draft, "Attacks", "%s", names.text);

@@ -126,7 +126,6 @@ static lr_status test_sets(const invocation *call, const ttest_settings *setting
     lr_ttest_options options = settings->test;
     options.traces = settings->set.traces;
     options.samples = settings->set.samples;
-    options.try_without_strays = settings->fail_on_leak;
     ttest_outcome outcome = {.threshold_given = options.threshold > 0};
     if (sets[1].traces) {
         outcome.sets[0] = sets[0].traces->name;

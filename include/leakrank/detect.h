@@ -28,8 +28,6 @@ typedef struct {
     unsigned order;           /* those below it are tested too */
     /* 0: the least from LR_USUAL_THRESHOLD up at which normal noise fails one run in a thousand. */
     double threshold;
-    /* Where there is no leak, look for samples that stray values swell, and test without those. */
-    bool try_without_strays;
 } lr_ttest_options;
 
 typedef struct {
@@ -48,12 +46,12 @@ typedef struct {
     unsigned order;
     lr_ttest_order orders[LR_MAX_TTEST_ORDER]; /* orders[n - 1], for each n up to `order` */
     double *mean;                              /* the mean trace */
-    bool leaks_without_strays;                 /* the rest is of the test with them */
 } lr_ttest_result;
 
 lr_ttest_options lr_ttest_defaults(void);
 
 /* `groups` has one label for each trace, as a column or as a row. Dead and wild traces are dropped.
+ * A leak that shows only without stray values is given too: `signal.swollen` then names samples.
  * A group needs 2 traces, and 10 above order 1. */
 lr_status lr_ttest(lr_source *traces, lr_source *groups, const lr_ttest_options *options,
                    const lr_resources *resources, lr_ttest_result *result, lr_error *error);

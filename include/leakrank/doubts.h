@@ -54,14 +54,6 @@ lr_status lr_rival_doubt(const lr_set *set, const lr_target *target,
                          const lr_attack_options *options, double bits, lr_spelling spelling,
                          const lr_resources *resources, lr_sentence *warning, lr_error *error);
 
-/* Faults that are too common or too mild to be wild can hide a leak. If some samples are swollen by
- * stray values, this attacks without those, and without the profile. Warns as lr_rival_doubt()
- * does. `attack` is lr_attack()'s result for the arguments before it. */
-lr_status lr_stray_doubt(const lr_set *set, const lr_target *target,
-                         const lr_attack_options *options, const lr_attack_result *attack,
-                         double bits, const lr_resources *resources, lr_sentence *warning,
-                         lr_error *error);
-
 /* Refuses a profile whose rows overlap the attacked ones. It goes by content, and so also catches a
  * link or a copy. Call it before the profile is cropped. */
 lr_status lr_profile_check_apart(const lr_set *profile, lr_range profile_rows,

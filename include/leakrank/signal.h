@@ -34,6 +34,7 @@ typedef struct {
     ptrdiff_t least_shift, greatest_shift; /* positive is later than the reference */
     size_t samples, pairs;                 /* in use; no pairs at order 1 */
     lr_findings saturated;                 /* samples at an end of the range in most traces */
+    lr_findings swollen; /* samples whose stray values were replaced, as they hid a leak */
 } lr_signal_facts;
 
 /* The dead, the wild and the unmatched. */

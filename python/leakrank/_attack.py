@@ -91,4 +91,6 @@ def attack(
         warn(result.verdict.headline)
     if result.profile_preprocessing and (unused := result.profile_preprocessing.dropped):
         warn(f"Dead, wild or unmatched traces dropped from the profile: {unused}.", LeakrankNote)
+    if result.profile_preprocessing and result.profile_preprocessing.swollen.total:
+        warn("Replaced the stray values of the profile.", LeakrankNote)
     return result

@@ -66,6 +66,7 @@ class Preprocessing:
     unmatched: Findings
     constant: Findings
     saturated: Findings  # samples, not traces
+    swollen: Findings  # samples whose stray values were replaced
     median_match: float | None
     shifts: tuple[int, int] | None
     pairs: int

@@ -107,13 +107,14 @@ PyObject *build_preprocessing(const lr_signal_facts *facts)
 {
     bool aligned = facts->options.align.end != 0;
     // clang-format off
-    return build_record("Preprocessing", "{sN sN sN sN sN sN sN sN sn sN ss}",
+    return build_record("Preprocessing", "{sN sN sN sN sN sN sN sN sN sn sN ss}",
         "dead", build_findings(&facts->dead),
         "wild", build_findings(&facts->wild),
         "outlying", build_findings(&facts->outlying),
         "unmatched", build_findings(&facts->unmatched),
         "constant", build_findings(&facts->constant),
         "saturated", build_findings(&facts->saturated),
+        "swollen", build_findings(&facts->swollen),
         "median_match", OR_NONE(aligned, PyFloat_FromDouble(facts->match)),
         "shifts", OR_NONE(aligned, Py_BuildValue("nn", facts->least_shift, facts->greatest_shift)),
         "pairs", facts->pairs,

@@ -32,8 +32,10 @@ lr_status lr_target_doubt(const lr_set *set, const lr_target *target,
     }
     lr_attack_options by_cpa = *options;
     by_cpa.distinguishers = "cpa";
-    double lowest = attack->results[attack->verdict].rank.log2_best_case -
-                    fmin(LR_FAR_LOWER_BITS, attack->key_bits / 2.0);
+    double own = attack->results[attack->verdict].rank.log2_best_case;
+    double gain = fmin(LR_FAR_LOWER_BITS, attack->key_bits / 2.0);
+    /* To replace values can make up for much of a wrong model, and leave little to gain. */
+    double lowest = attack->signal.swollen.count ? fmin(own, attack->key_bits - gain) : own - gain;
     for (size_t i = 0; lowest > 0 && i < sizeof readings / sizeof *readings; i++) {
         lr_target *other;
         LR_TRY(lr_target_reread(target, readings[i], &other, error));

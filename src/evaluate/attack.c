@@ -8,7 +8,9 @@
 #include "base/team.h"
 #include "evaluate/curve.h"
 #include "evaluate/preprocessed.h"
+#include "evaluate/variances.h"
 #include "evaluate/verdict.h"
+#include "signal/signal.h"
 #include "stats/scorer.h"
 
 #include <math.h>
@@ -45,13 +47,13 @@ static void locate_peaks(const lr_signal *signal, lr_distinguisher_result *resul
 
 typedef struct {
     lr_signal *attacked, *profile; /* the second may be NULL */
+    double *variances;             /* of the attacked samples, if the last run had them at hand */
 } signals;
 
 /* Each signal takes at most half of what it is offered. */
 static lr_resources left_by(const signals *open, const lr_resources *resources)
 {
-    lr_resources left = resources ? *resources : (lr_resources){0};
-    left.memory = lr_memory_limit(resources) - lr_signal_get(open->attacked)->memory;
+    lr_resources left = lr_left_by_signal(open->attacked, resources);
     left.memory -=
         open->profile ? lr_min(lr_signal_get(open->profile)->memory, left.memory - 1) : 0;
     return left;
@@ -75,7 +77,7 @@ static lr_status open_signals(const lr_set *set, const lr_attack_options *option
                    : LR_OK;
 }
 
-static lr_status run_on_signals(const signals *open, const lr_target *target,
+static lr_status run_on_signals(signals *open, const lr_target *target,
                                 const lr_attack_options *options, const lr_resources *resources,
                                 lr_attack_result *result, lr_error *error)
 {
@@ -85,7 +87,10 @@ static lr_status run_on_signals(const signals *open, const lr_target *target,
     viewed.samples = view->samples;
     viewed.profile = open->profile ? &lr_signal_get(open->profile)->set : NULL;
     lr_resources left = left_by(open, resources);
-    return lr_reach_verdict(&view->set, target, &viewed, &left, result, error);
+    free(open->variances);
+    open->variances = NULL;
+    return lr_reach_verdict(&view->set, target, &viewed, &left, result,
+                            view->facts.pairs ? NULL : &open->variances, error);
 }
 
 /* Lower is stronger. Without a key, the margins have to tell. */
@@ -106,18 +111,21 @@ static bool is_stronger(const lr_attack_result *without, const lr_attack_result 
         weakness(without) > lr_rank_beyond_luck(without->key_bits)) {
         return false;
     }
+    if (with->signal.swollen.count && weakness(without) == weakness(with)) {
+        return true; /* to drop the faulty traces changes less than to mend their samples */
+    }
     return without->ranked == with->ranked ? weakness(without) < weakness(with) : without->ranked;
 }
 
-/* Keeping a glitch must gain more than chance would. */
-static bool far_traces_leak(const lr_attack_result *with, const lr_attack_result *without)
+/* To keep a glitch or to replace values must gain more than chance would. */
+static bool leaks_more(const lr_attack_result *one, const lr_attack_result *other)
 {
-    if (with->ranked != without->ranked) {
+    if (one->ranked != other->ranked) {
         return false;
     }
-    return with->ranked ? weakness(with) < weakness(without) &&
-                              lr_beats_chance(weakness(with), with->key_bits)
-                        : weakness(with) < weakness(without) - LR_DECISIVE_MARGIN_BITS;
+    return one->ranked
+               ? weakness(one) < weakness(other) && lr_beats_chance(weakness(one), one->key_bits)
+               : weakness(one) < weakness(other) - LR_DECISIVE_MARGIN_BITS;
 }
 
 /* Leaves in `result` the one of the two that the leader chooses, and frees the other. */
@@ -139,26 +147,74 @@ static void note_facts(const signals *open, lr_attack_result *result)
     }
 }
 
+/* For signals that have changed since the last run. */
+static lr_status run_anew(signals *open, const lr_target *target, const lr_attack_options *options,
+                          const lr_resources *resources, lr_attack_result *result, lr_error *error)
+{
+    *result = (lr_attack_result){0};
+    lr_status status = run_on_signals(open, target, options, resources, result, error);
+    if (status == LR_OK) {
+        note_facts(open, result);
+    } else {
+        lr_attack_result_free(result);
+    }
+    return status;
+}
+
 /* `result` is of the first run, which had every trace. It stands if the wild ones are the leak. */
-static lr_status run_again(const signals *open, const lr_target *target,
-                           const lr_attack_options *options, const lr_resources *resources,
-                           lr_attack_result *result, lr_error *error)
+static lr_status run_again(signals *open, const lr_target *target, const lr_attack_options *options,
+                           const lr_resources *resources, lr_attack_result *result, lr_error *error)
 {
     bool had_wild = result->signal.wild.count || result->profile_signal.wild.count;
     result->signal = lr_facts_before_dropping(result->signal);
     result->profile_signal = lr_facts_before_dropping(result->profile_signal);
-    lr_attack_result without = {0};
-    lr_status status = run_on_signals(open, target, options, resources, &without, error);
-    if (status != LR_OK) {
-        lr_attack_result_free(&without);
-        return status;
-    }
-    note_facts(open, &without);
-    return settle_on(!had_wild || !far_traces_leak(result, &without), &without, resources, result,
+    lr_attack_result without;
+    LR_TRY(run_anew(open, target, options, resources, &without, error));
+    return settle_on(!had_wild || !leaks_more(result, &without), &without, resources, result,
                      error);
 }
 
-static lr_status run_until_settled(const signals *open, const lr_target *target,
+/* Measures the variances if there are none. */
+static lr_status replace_strays(lr_signal *signal, const double *variances,
+                                const lr_resources *resources, const lr_resources *left,
+                                lr_error *error)
+{
+    lr_signal_view view = lr_signal_before_products(signal);
+    double *measured = NULL;
+    lr_status status = variances ? LR_OK : lr_measure_variances(&view, left, &measured, error);
+    if (status == LR_OK) {
+        status =
+            lr_signal_replace_strays(signal, variances ? variances : measured, resources, error);
+    }
+    free(measured);
+    return status;
+}
+
+static bool has_swollen(const lr_signal *signal)
+{
+    return signal && lr_signal_get(signal)->facts.swollen.count;
+}
+
+/* Faults that are too common or too mild to be wild can hide a leak too. */
+static lr_status try_without_strays(signals *open, const lr_target *target,
+                                    const lr_attack_options *options, const lr_resources *resources,
+                                    lr_attack_result *result, lr_error *error)
+{
+    lr_resources left = left_by(open, resources);
+    LR_TRY(replace_strays(open->attacked, open->variances, resources, &left, error));
+    if (open->profile) {
+        lr_resources offered = lr_left_by_signal(open->attacked, resources);
+        LR_TRY(replace_strays(open->profile, NULL, &offered, &left, error));
+    }
+    if (!has_swollen(open->attacked) && !has_swollen(open->profile)) {
+        return LR_OK;
+    }
+    lr_attack_result without;
+    LR_TRY(run_anew(open, target, options, resources, &without, error));
+    return settle_on(leaks_more(&without, result), &without, resources, result, error);
+}
+
+static lr_status run_until_settled(signals *open, const lr_target *target,
                                    const lr_attack_options *options, const lr_resources *resources,
                                    lr_attack_result *result, lr_error *error)
 {
@@ -171,6 +227,9 @@ static lr_status run_until_settled(const signals *open, const lr_target *target,
     note_facts(open, result);
     if (again || profile_again) {
         LR_TRY(run_again(open, target, options, resources, result, error));
+    }
+    if (result->ranked && weakness(result) > 0) {
+        LR_TRY(try_without_strays(open, target, options, resources, result, error));
     }
     for (size_t i = 0; i < result->result_count; i++) {
         locate_peaks(open->attacked, &result->results[i]);
@@ -192,6 +251,7 @@ static lr_status attack_as_asked(const lr_set *set, const lr_target *target,
     if (status == LR_OK) {
         status = run_until_settled(&open, target, options, resources, result, error);
     }
+    free(open.variances);
     lr_signal_close(open.profile);
     lr_signal_close(open.attacked);
     return status;
@@ -210,8 +270,8 @@ static lr_status try_far_traces(const lr_set *set, const lr_target *target,
         lr_attack_result_free(&other);
         return status;
     }
-    return settle_on((keep ? far_traces_leak : is_stronger)(&other, result), &other, resources,
-                     result, error);
+    return settle_on((keep ? leaks_more : is_stronger)(&other, result), &other, resources, result,
+                     error);
 }
 
 /* Far traces may be glitches that drown the leak, or the leak itself. An attacker would try with

@@ -29,8 +29,10 @@ lr_status lr_choose_distinguishers(const char *names, const lr_scoring_job *job,
 void lr_leave_out_waveforms(lr_choice *choice);
 
 /* Fills scores[point * choice->count + i], which start as all zeros or as new peaks; each point's
- * scores are those of a separate run on that many traces. Free them even if this fails. */
+ * scores are those of a separate run on that many traces. Free them even if this fails.
+ * Unless `variances` is NULL, a choice that keeps sums also leaves there each sample's variance,
+ * to be freed even if this fails. */
 lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
-                          lr_error *error);
+                          double **variances, lr_error *error);
 
 #endif

@@ -12,18 +12,16 @@ typedef struct {
     lr_status (*run)(void *job, const lr_signal_view *view, const lr_resources *resources,
                      lr_error *error);
     void *job;
+    /* Optional. Comes last, once the facts are set and while the signal is still open. */
+    lr_status (*finish)(void *job, lr_signal *signal, const lr_resources *resources,
+                        lr_error *error);
 } lr_preprocessed_job;
 
 lr_status lr_run_preprocessed(const lr_preprocessed_job *job, const lr_resources *resources,
                               lr_signal_facts *facts, lr_error *error);
 
-/* Runs the job on the samples without their stray values, or not at all if they have none.
- * `earlier` is from a run with them. Products are left to the job. */
-lr_status lr_run_without_strays(const lr_preprocessed_job *job, const lr_signal_facts *earlier,
-                                const lr_resources *resources, lr_error *error);
-
-/* What is left of `options` for such a job to do. */
-lr_signal_options lr_signal_after(lr_signal_options options);
+/* What a job on the signal's view may take. */
+lr_resources lr_left_by_signal(const lr_signal *signal, const lr_resources *resources);
 
 /* Whether wild traces were dropped that no run saw, other than beside dead ones. */
 bool lr_wild_is_untried(const lr_signal_facts *facts);

@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "base/sizes.h"
 #include "evaluate/distinguishers.h"
+#include "evaluate/variances.h"
 #include "scan/scan.h"
 #include "stats/counts.h"
 #include "stats/gather.h"
@@ -23,6 +24,7 @@ typedef struct {
     lr_scores *scores;
     lr_range points[SLOTS];
     size_t first_point; /* of the scan */
+    double **variances; /* NULL unless they are wanted, and the sums reach the last point */
 } pass;
 
 static size_t slot_of(const lr_distinguisher *distinguisher)
@@ -106,6 +108,10 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
                                          &self->scores[point * self->choice->count + i], error));
         }
     }
+    if (self->variances && point + 1 == self->job->point_count) {
+        size_t first = accumulators[SUMS]->first_sample - self->job->selection.samples.begin;
+        lr_sums_variances(accumulators[SUMS], *self->variances + first);
+    }
     return LR_OK;
 }
 
@@ -133,12 +139,20 @@ static lr_status run_pass(pass *self, lr_range points, lr_error *error)
         scan.state_bytes += lr_products_bytes_per_sample(job->scoring.window);
         scan.overlap = lr_job_window(job) - 1;
     }
-    return lr_scan_run(&scan, job->resources, error);
+    if (!self->variances) {
+        return lr_scan_run(&scan, job->resources, error);
+    }
+    size_t samples = lr_range_length(job->selection.samples);
+    lr_resources rest;
+    LR_TRY(lr_scan_reserve(job->selection.traces, samples, 1, job->resources, self->variances,
+                           &rest, error));
+    LR_TRY(lr_scan_run(&scan, &rest, error));
+    return lr_pool_variances(job->resources, *self->variances, samples, error);
 }
 
 /* Fewer traces than a pilot have bins of their own, so each such point needs its own counts. */
 static lr_status run_passes(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
-                            lr_error *error)
+                            double **variances, lr_error *error)
 {
     pass all = {.job = job, .choice = choice, .scores = scores};
     for (size_t i = 0; i < choice->count; i++) {
@@ -149,6 +163,7 @@ static lr_status run_passes(const lr_scoring_job *job, const lr_choice *choice, 
     if (all.points[SUMS].end == 0 && all.points[COUNTS].end == 0) {
         return LR_OK;
     }
+    all.variances = all.points[SUMS].end ? variances : NULL;
     lr_range *shared_bins = &all.points[COUNTS];
     while (lr_bins_with_edges(job->bins) && lr_range_length(*shared_bins) > 1 &&
            job->points[shared_bins->begin] < LR_PILOT_TRACES) {
@@ -188,7 +203,7 @@ static bool stage_is_interrupted(void *user)
 }
 
 lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
-                          lr_error *error)
+                          double **variances, lr_error *error)
 {
     size_t count = job->point_count * choice->count, stages = 1;
     LR_TRY(lr_bins_check(job->bins, error));
@@ -209,7 +224,7 @@ lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr
     resources.user = &now;
     lr_scoring_job staged = *job;
     staged.resources = &resources;
-    LR_TRY(run_passes(&staged, choice, scores, error));
+    LR_TRY(run_passes(&staged, choice, scores, variances, error));
     lr_scoring settings = settings_of(job, NULL);
     for (size_t i = 0; i < count; i++) {
         const lr_distinguisher *chosen = choice->items[i % choice->count];

@@ -281,8 +281,8 @@ lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_option
     lr_selection selection;
     LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
     measuring job = {.target = target, .key = &options->key, .result = result};
-    lr_preprocessed_job whole = {
-        set, selection.rows, selection.samples, &options->signal, measure_view, &job};
+    lr_preprocessed_job whole = {set,          selection.rows, selection.samples, &options->signal,
+                                 measure_view, .job = &job};
     lr_status status = lr_run_preprocessed(&whole, resources, &result->signal, error);
     if (status == LR_OK) {
         status = summarise(target, set->traces->name, result, error);

@@ -2,11 +2,13 @@
 
 #include "base/error.h"
 #include "base/join.h"
-#include "base/matrix.h"
 #include "base/sizes.h"
 #include "base/team.h"
+#include "evaluate/labels.h"
 #include "evaluate/preprocessed.h"
+#include "evaluate/variances.h"
 #include "scan/scan.h"
+#include "signal/signal.h"
 #include "stats/chance.h"
 #include "stats/moments.h"
 
@@ -31,6 +33,7 @@ typedef struct {
     unsigned order;
     double threshold;
     lr_ttest_result first; /* of the run with every trace, if it leaked and another followed */
+    double *variances;     /* of each sample, in the last run */
 } testing;
 
 static lr_status create(void *shared, lr_matrix pilot, lr_accumulator **accumulators,
@@ -64,9 +67,7 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
             return status;
         }
     }
-    for (size_t i = 0; i < moments->samples; i++) {
-        mean[i] = lr_moments_mean(moments, i);
-    }
+    lr_moments_describe(moments, mean, job->variances + (mean - result->mean));
     return LR_OK;
 }
 
@@ -100,27 +101,6 @@ unsigned lr_ttest_leaking_order(const lr_ttest_result *result)
     return 0;
 }
 
-/* Before the traces are read, and while the rows still have their own numbers. */
-static lr_status check_labels(lr_source *labels, lr_range rows, lr_error *error)
-{
-    enum { AT_ONCE = 2048 };
-    for (size_t row = rows.begin; row < rows.end; row += AT_ONCE) {
-        double stored[AT_ONCE], values[AT_ONCE];
-        size_t count = lr_min(AT_ONCE, rows.end - row);
-        LR_TRY(labels->read(labels, (lr_range){row, row + count}, (lr_range){0, 1}, stored, error));
-        lr_to_doubles(stored, labels->type, count, values);
-        for (size_t i = 0; i < count; i++) {
-            if (values[i] * values[i] != values[i] ||
-                isinf(values[i])) { /* no branch on the group */
-                return LR_FAIL(error, LR_BAD_INPUT,
-                               "%s: row %zu is %.10g, but the groups are 0 and 1", labels->name,
-                               row + i, values[i]);
-            }
-        }
-    }
-    return LR_OK;
-}
-
 /* The labels stand in for the plaintexts, and so are dropped with their traces. */
 static lr_status test_view(void *shared, const lr_signal_view *view, const lr_resources *resources,
                            lr_error *error)
@@ -137,6 +117,10 @@ static lr_status test_view(void *shared, const lr_signal_view *view, const lr_re
     lr_resources rest;
     LR_TRY(lr_scan_reserve(view->set.traces, lr_range_length(view->samples), 1 + job->order,
                            resources, &result->mean, &rest, error));
+    free(job->variances);
+    job->variances = NULL;
+    LR_TRY(lr_scan_reserve(view->set.traces, lr_range_length(view->samples), 1, &rest,
+                           &job->variances, &rest, error));
     lr_scan scan = {
         .selection = {view->set.traces, view->set.plaintexts, view->traces, view->samples},
         .stops = &traces,
@@ -150,6 +134,7 @@ static lr_status test_view(void *shared, const lr_signal_view *view, const lr_re
     LR_TRY(lr_team_unite(resources, result->mean,
                          (1 + job->order) * lr_range_length(view->samples) * sizeof(double),
                          error));
+    LR_TRY(lr_pool_variances(resources, job->variances, lr_range_length(view->samples), error));
     for (unsigned order = 1; order <= job->order; order++) {
         result->orders[order - 1] = judge_order(result, order, job->threshold);
     }
@@ -157,24 +142,84 @@ static lr_status test_view(void *shared, const lr_signal_view *view, const lr_re
     return LR_OK;
 }
 
+/* Leaves in `other` the one to be freed. */
+static void take_if_it_alone_leaks(lr_ttest_result *other, lr_ttest_result *result)
+{
+    if (lr_ttest_leaking_order(other) && !lr_ttest_leaking_order(result)) {
+        lr_ttest_result former = *result;
+        *result = *other;
+        *other = former;
+    }
+}
+
 /* Wild traces that the groups share evenly may still differ between them. Faults alone hardly show
  * as a leak, since they swell the variance as they move the mean. */
 static void keep_lost_leak(testing *job)
 {
-    lr_ttest_result *result = job->result;
-    if (job->first.mean && result->signal.wild.count && !lr_ttest_leaking_order(result)) {
-        job->first.signal = lr_facts_before_dropping(result->signal);
-        lr_ttest_result_free(result);
-        *result = job->first;
-    } else {
-        lr_ttest_result_free(&job->first);
+    if (job->result->signal.wild.count) {
+        job->first.signal = lr_facts_before_dropping(job->result->signal);
+        take_if_it_alone_leaks(&job->first, job->result);
     }
 }
 
-static lr_set labelled_set(lr_selection selection)
+/* Free the result even if this fails. */
+static lr_status test_again(const testing *job, const lr_signal_view *view, unsigned order,
+                            const lr_resources *resources, lr_ttest_result *result, lr_error *error)
 {
-    return (lr_set){
-        .traces = selection.traces, .plaintexts = selection.texts, .groups = selection.texts};
+    testing again = {result, job->groups_name, order, .threshold = job->threshold};
+    lr_status status = test_view(&again, view, resources, error);
+    free(again.variances);
+    return status;
+}
+
+/* A group of greater spread strays more often, and replacing its strays then moves its mean. So
+ * where the groups differ more in that than in their means, the first test's t stands. */
+static lr_status discount_spreads(const testing *job, const lr_signal *signal,
+                                  const lr_resources *resources, lr_ttest_result *without,
+                                  lr_error *error)
+{
+    lr_strays marks = lr_signal_strays(signal);
+    marks.gives_marks = true;
+    lr_signal_view view = *lr_signal_get(signal);
+    view.set.traces = &marks.source;
+    lr_ttest_result straying = {0};
+    lr_status status = test_again(job, &view, 1, resources, &straying, error);
+    size_t samples = lr_range_length(view.samples);
+    double *t = without->mean + samples;
+    for (size_t i = 0; i < samples && status == LR_OK; i++) {
+        if (fabs(straying.orders[0].t[i]) > fmax(LR_USUAL_THRESHOLD, fabs(t[i]))) {
+            t[i] = job->result->orders[0].t[i];
+        }
+    }
+    without->orders[0] = judge_order(without, 1, job->threshold);
+    lr_ttest_result_free(&straying);
+    return status;
+}
+
+/* Where no leak was found, tests without any stray values, and takes that result if it has one. */
+static lr_status finish(void *shared, lr_signal *signal, const lr_resources *resources,
+                        lr_error *error)
+{
+    testing *job = shared;
+    keep_lost_leak(job);
+    if (lr_ttest_leaking_order(job->result)) {
+        return LR_OK;
+    }
+    LR_TRY(lr_signal_replace_strays(signal, job->variances, resources, error));
+    const lr_signal_view *view = lr_signal_get(signal);
+    if (view->facts.swollen.count == 0) {
+        return LR_OK;
+    }
+    lr_ttest_result without = {0};
+    lr_resources left = lr_left_by_signal(signal, resources);
+    lr_status status = test_again(job, view, job->order, &left, &without, error);
+    if (status == LR_OK && without.orders[0].leaking_samples) {
+        status = discount_spreads(job, signal, &left, &without, error);
+    }
+    without.signal = view->facts;
+    take_if_it_alone_leaks(&without, job->result);
+    lr_ttest_result_free(&without);
+    return status;
 }
 
 static lr_status test_as_asked(lr_selection selection, const lr_ttest_options *options,
@@ -187,63 +232,18 @@ static lr_status test_as_asked(lr_selection selection, const lr_ttest_options *o
                        "a t-test needs an order from 1 to %d, and a finite threshold above 0",
                        LR_MAX_TTEST_ORDER);
     }
-    LR_TRY(check_labels(selection.texts, selection.rows, error));
+    LR_TRY(lr_labels_check(selection.texts, selection.rows, error));
     *result = (lr_ttest_result){0};
-    lr_set set = labelled_set(selection);
+    lr_set set = {
+        .traces = selection.traces, .plaintexts = selection.texts, .groups = selection.texts};
     lr_signal_options signal = options->signal;
     signal.by_groups = true;
     testing job = {result, selection.texts->name, options->order, .threshold = options->threshold};
-    lr_preprocessed_job whole = {&set, selection.rows, selection.samples, &signal, test_view, &job};
+    lr_preprocessed_job whole = {&set, selection.rows, selection.samples, &signal, test_view,
+                                 &job, finish};
     lr_status status = lr_run_preprocessed(&whole, resources, &result->signal, error);
-    keep_lost_leak(&job);
-    if (status != LR_OK) {
-        lr_ttest_result_free(result);
-    }
-    return status;
-}
-
-static lr_status try_with_wild(lr_selection selection, const lr_ttest_options *options,
-                               const lr_resources *resources, lr_ttest_result *result,
-                               lr_error *error)
-{
-    lr_ttest_options lenient = *options;
-    lenient.signal.keep_wild = true;
-    lr_ttest_result with = {0};
-    lr_status status = test_as_asked(selection, &lenient, resources, &with, error);
-    bool only_with = lr_ttest_leaking_order(&with) && !lr_ttest_leaking_order(result);
-    lr_ttest_result_free(only_with || status != LR_OK ? result : &with);
-    *result = only_with ? with : *result;
-    return status;
-}
-
-typedef struct {
-    lr_ttest_options options;
-    bool leaks;
-} retrial;
-
-static lr_status test_again(void *shared, const lr_signal_view *view, const lr_resources *resources,
-                            lr_error *error)
-{
-    retrial *self = shared;
-    lr_selection selection = {view->set.traces, view->set.plaintexts, view->traces, view->samples};
-    lr_ttest_result result;
-    LR_TRY(test_as_asked(selection, &self->options, resources, &result, error));
-    self->leaks = lr_ttest_leaking_order(&result);
-    lr_ttest_result_free(&result);
-    return LR_OK;
-}
-
-static lr_status try_without_strays(lr_selection selection, const lr_ttest_options *options,
-                                    const lr_resources *resources, lr_ttest_result *result,
-                                    lr_error *error)
-{
-    lr_set set = labelled_set(selection);
-    retrial self = {*options, false};
-    self.options.signal = lr_signal_after(options->signal);
-    lr_preprocessed_job job = {&set,       selection.rows, selection.samples, &options->signal,
-                               test_again, &self};
-    lr_status status = lr_run_without_strays(&job, &result->signal, resources, error);
-    result->leaks_without_strays = self.leaks;
+    lr_ttest_result_free(&job.first);
+    free(job.variances);
     if (status != LR_OK) {
         lr_ttest_result_free(result);
     }
@@ -254,32 +254,19 @@ static lr_status run(lr_selection selection, const lr_ttest_options *options,
                      const lr_resources *resources, lr_ttest_result *result, lr_error *error)
 {
     LR_TRY(test_as_asked(selection, options, resources, result, error));
-    if (lr_wild_is_untried(&result->signal)) {
-        LR_TRY(try_with_wild(selection, options, resources, result, error));
+    if (!lr_wild_is_untried(&result->signal)) {
+        return LR_OK;
     }
-    return options->try_without_strays && !lr_ttest_leaking_order(result)
-               ? try_without_strays(selection, options, resources, result, error)
-               : LR_OK;
-}
-
-/* A column of labels: those of a row, or else 0 before `boundary` and 1 from there on. */
-typedef struct {
-    lr_source source;
-    lr_source *row;
-    size_t boundary;
-} label_column;
-
-static lr_status read_labels(lr_source *source, lr_range rows, lr_range columns, void *out,
-                             lr_error *error)
-{
-    const label_column *self = (const label_column *)source;
-    if (self->row) {
-        return self->row->read(self->row, columns, rows, out, error);
+    lr_ttest_options lenient = *options;
+    lenient.signal.keep_wild = true;
+    lr_ttest_result with = {0};
+    lr_status status = test_as_asked(selection, &lenient, resources, &with, error);
+    take_if_it_alone_leaks(&with, result);
+    lr_ttest_result_free(&with);
+    if (status != LR_OK) {
+        lr_ttest_result_free(result);
     }
-    for (size_t row = rows.begin; row < rows.end; row++) {
-        ((uint8_t *)out)[row - rows.begin] = row >= self->boundary;
-    }
-    return LR_OK;
+    return status;
 }
 
 lr_status lr_ttest(lr_source *traces, lr_source *groups, const lr_ttest_options *options,
@@ -287,13 +274,7 @@ lr_status lr_ttest(lr_source *traces, lr_source *groups, const lr_ttest_options 
 {
     lr_selection selection;
     LR_TRY(lr_select_block(traces, options->traces, options->samples, &selection, error));
-    label_column turned = {{.name = groups->name,
-                            .type = groups->type,
-                            .rows = groups->columns,
-                            .columns = 1,
-                            .read = read_labels},
-                           groups,
-                           0};
+    lr_labels turned = lr_labels_of_row(groups);
     selection.texts = groups->rows == 1 ? &turned.source : groups;
     if (selection.texts->rows != traces->rows || selection.texts->columns != 1) {
         return LR_FAIL(error, LR_BAD_INPUT,
@@ -331,10 +312,7 @@ lr_status lr_ttest_two_sets(lr_source *first, lr_source *second, const lr_ttest_
     lr_error name;
     lr_error_set(&name, "%s followed by %s", first->name, second->name);
     LR_TRY(lr_source_join(parts, 2, name.message, &both, error));
-    label_column labels = {
-        {.name = both->name, .type = LR_U8, .rows = both->rows, .columns = 1, .read = read_labels},
-        NULL,
-        boundary};
+    lr_labels labels = lr_labels_split(both, boundary);
     lr_selection selection;
     status = lr_select_block(both, (lr_range){0, LR_TO_END}, options->samples, &selection, error);
     if (status == LR_OK) {

@@ -72,7 +72,7 @@ static lr_status judge_all(const lr_scoring_job *job, const lr_choice *choice,
 
 static lr_status score_and_judge(lr_scoring_job job, const lr_choice *choice,
                                  const lr_true_key *key, const lr_attack_options *options,
-                                 lr_attack_result *result, lr_error *error)
+                                 lr_attack_result *result, double **variances, lr_error *error)
 {
     size_t count = job.point_count * choice->count;
     lr_resources resources = *job.resources;
@@ -84,7 +84,7 @@ static lr_status score_and_judge(lr_scoring_job job, const lr_choice *choice,
                                error);
     }
     if (status == LR_OK) {
-        status = lr_score_choice(&job, choice, scores, error);
+        status = lr_score_choice(&job, choice, scores, key->known ? variances : NULL, error);
     }
     if (status == LR_OK) {
         status = judge_all(&job, choice, key, options->bits, scores, result, error);
@@ -98,7 +98,7 @@ static lr_status score_and_judge(lr_scoring_job job, const lr_choice *choice,
 
 lr_status lr_reach_verdict(const lr_set *set, const lr_target *target,
                            const lr_attack_options *options, const lr_resources *resources,
-                           lr_attack_result *result, lr_error *error)
+                           lr_attack_result *result, double **variances, lr_error *error)
 {
     lr_selection selection;
     lr_true_key key;
@@ -136,7 +136,7 @@ lr_status lr_reach_verdict(const lr_set *set, const lr_target *target,
     if (options->curve_points) {
         LR_TRY(lr_curve_allocate(point_count, result, error));
     }
-    LR_TRY(score_and_judge(job, &choice, &key, options, result, error));
+    LR_TRY(score_and_judge(job, &choice, &key, options, result, variances, error));
     result->first_sample = selection.samples.begin;
     result->mean_length = options->keep_timelines ? lr_range_length(selection.samples) : 0;
     return options->keep_timelines

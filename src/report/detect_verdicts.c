@@ -12,9 +12,10 @@ lr_sentence lr_ttest_finding(const lr_ttest_result *result)
         return verdict;
     }
     const lr_ttest_order *found = &result->orders[order - 1];
-    lr_sentence_append(&verdict,
-                       "leaks at order %u: |t| is %.2f at sample %zu, above the threshold of %.2f",
-                       order, found->max_abs_t, found->sample, found->threshold);
+    lr_sentence_append(
+        &verdict, "leaks at order %u%s: |t| is %.2f at sample %zu, above the threshold of %.2f",
+        order, result->signal.swollen.count ? ", but only without stray values" : "",
+        found->max_abs_t, found->sample, found->threshold);
     return verdict;
 }
 
@@ -38,10 +39,6 @@ static lr_sentence ttest_warning(const lr_ttest_result *result)
         return (lr_sentence){
             "t is exactly 0 at every sample, which noise does not give: the samples "
             "may be constant, or the groups the same traces"};
-    }
-    if (result->leaks_without_strays) {
-        return (lr_sentence){"stray values hide a leak: the groups differ without them. Find their "
-                             "cause, and measure again"};
     }
     return hidden_leak_warning(&result->signal);
 }

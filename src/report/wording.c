@@ -116,6 +116,13 @@ lr_sentence lr_signal_account(const lr_signal_facts *facts)
             facts->match);
     }
     add_traces(&lines, "Dropped", &facts->unmatched, "that did not match the reference");
+    if (facts->swollen.count) {
+        lr_sentence_append(&lines,
+                           "Replaced the stray values of %zu sample%s, from %zu on, as they hid a "
+                           "leak.\n",
+                           facts->swollen.count, lr_plural(facts->swollen.count),
+                           facts->swollen.first[0]);
+    }
     if (facts->pairs) {
         lr_sentence_append(&lines, "Second order: %zu pair%s of samples at most %zu apart.\n",
                            facts->pairs, lr_plural(facts->pairs), options->pair_distance);

@@ -11,7 +11,7 @@ typedef struct {
     double least_reach; /* from a column's middle to its limits, before the type cuts them off */
 } lr_limits;
 
-/* Takes over the quartiles' arrays. */
+/* Takes over the quartiles' bounds. */
 lr_limits lr_limits_from(const lr_quartiles *quartiles);
 void lr_limits_free(lr_limits *limits);
 

@@ -44,7 +44,7 @@ void lr_bounds_store(lr_bounds *bounds, size_t column, size_t count, const doubl
 }
 
 typedef struct {
-    lr_bounds *bounds;
+    lr_quartiles *found;
     const lr_resources *resources;
     lr_kernels kernels;
     lr_matrix block;
@@ -75,12 +75,33 @@ static void note_column(pilot *self, const lr_panel *sorted, size_t lane, double
     }
 }
 
+/* The narrowest of a few halves, which unlike the middle one may leave out many faulty values. */
+static void note_widths(const lr_panel *sorted, size_t count, size_t lanes, float *widths)
+{
+    enum { STEPS = 4 };
+    size_t half = count / 2;
+    float least[LR_PANEL];
+    for (size_t i = 0; i < LR_PANEL; i++) {
+        double narrowest = INFINITY;
+        for (size_t step = 0; step <= STEPS; step++) {
+            const lr_panel *low = sorted + step * (count - 1 - half) / STEPS;
+            double width = low[half].lane[i] - low->lane[i];
+            narrowest = narrowest < width ? narrowest : width;
+        }
+        least[i] = (float)narrowest;
+    }
+    memcpy(widths, least, lanes * sizeof *widths);
+}
+
 static void add_panel(pilot *self, lr_panel *rows, size_t column, size_t width)
 {
     size_t count = self->block.rows;
     self->kernels.sort_panels(rows, count);
     const double *low = rows[count / 4].lane, *high = rows[count - 1 - count / 4].lane;
-    lr_bounds_store(self->bounds, self->first + column, width, low, high);
+    lr_bounds *bounds = &self->found->bounds;
+    lr_bounds_store(bounds, self->first + column, width, low, high);
+    note_widths(rows, count, width,
+                self->found->widths + (self->first + column - bounds->columns.begin));
     for (size_t i = 0; i < width; i++) {
         note_column(self, rows, i, high[i] - low[i]);
     }
@@ -155,16 +176,21 @@ static lr_status measure(lr_source *traces, lr_range rows, lr_range columns,
 {
     size_t bytes = lr_bounds_bytes(traces->type, lr_range_length(columns));
     char *room = lr_allocate(bytes, 1);
-    *found = (lr_quartiles){.bounds = {columns, type_of_bounds(traces->type), .lows = room}};
-    if (!room) {
+    *found = (lr_quartiles){.bounds = {columns, type_of_bounds(traces->type), .lows = room},
+                            .widths = lr_allocate(lr_range_length(columns), sizeof(float))};
+    if (!room || !found->widths) {
         return LR_OUT_OF_MEMORY(error);
     }
     found->bounds.highs = room + bytes / 2;
     size_t count = lr_range_length(rows);
     size_t step = lr_max(1, lr_memory_limit(resources) / 8 / count / sizeof(double));
-    pilot self = {
-        &found->bounds,   resources,         lr_kernels_in_use(),         .first = columns.begin,
-        .step = INFINITY, .least = INFINITY, .negated_greatest = INFINITY};
+    pilot self = {found,
+                  resources,
+                  lr_kernels_in_use(),
+                  .first = columns.begin,
+                  .step = INFINITY,
+                  .least = INFINITY,
+                  .negated_greatest = INFINITY};
     for (size_t column = columns.begin; column < columns.end; column += step) {
         LR_TRY(lr_read_chunks(traces, rows, (lr_range){column, lr_min(column + step, columns.end)},
                               count, resources, add_columns, &self, error));
@@ -199,6 +225,12 @@ static double median_spread(const lr_bounds *bounds)
     return median;
 }
 
+void lr_quartiles_free(lr_quartiles *quartiles)
+{
+    free(quartiles->bounds.lows);
+    free(quartiles->widths);
+}
+
 static double distance(const double *a, const double *b, size_t count)
 {
     double sum = 0;
@@ -228,7 +260,7 @@ static lr_status choose_rows(lr_source *traces, lr_range *rows, lr_range columns
         if (status == LR_OK) {
             lr_bounds_load(&probe.bounds, columns.begin, quartiles[run], quartiles[run] + width);
         }
-        free(probe.bounds.lows);
+        lr_quartiles_free(&probe);
         LR_TRY(status);
     }
     for (size_t run = 0; run < RUNS; run++) { /* it is opposite the triangle's longest side */

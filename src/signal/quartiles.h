@@ -22,12 +22,15 @@ void lr_bounds_store(lr_bounds *bounds, size_t column, size_t count, const doubl
 
 typedef struct {
     lr_bounds bounds;
+    float *widths; /* of the densest half of each column's values, roughly */
     double median_spread;
     double step;           /* the least difference that was seen; 0 if nothing varies */
     lr_findings saturated; /* samples that mostly lie at the end of the converter's range */
 } lr_quartiles;
 
-/* Free the bounds even if this fails. */
+void lr_quartiles_free(lr_quartiles *quartiles);
+
+/* Free them even if this fails. */
 lr_status lr_quartiles_measure(lr_source *traces, lr_range rows, lr_range columns,
                                const lr_resources *resources, lr_quartiles *found, lr_error *error);
 

@@ -1,7 +1,8 @@
-/* Stacks the sources: the watch for wild and dead traces, the kept and shifted rows, the products.
- */
+/* Stacks the sources: the watch for wild and dead traces, the kept and shifted rows, the samples
+ * without their strays, the products. */
+#include "signal/signal.h"
+
 #include <leakrank/accumulator.h>
-#include <leakrank/signal.h>
 
 #include "base/error.h"
 #include "base/findings.h"
@@ -12,6 +13,7 @@
 #include "signal/align.h"
 #include "signal/chunks.h"
 #include "signal/dead.h"
+#include "signal/options.h"
 #include "signal/pick.h"
 #include "signal/products.h"
 #include "signal/reach.h"
@@ -31,56 +33,9 @@ struct lr_signal {
     double *means;   /* for each column, over the aligned traces that have it */
     lr_kept_rows kept;
     lr_pick traces, beside[3];
+    lr_strays strays;
     lr_products products;
 };
-
-lr_signal_options lr_signal_defaults(void)
-{
-    return (lr_signal_options){
-        .max_shift = LR_AUTOMATIC, .order = 1, .pair_distance = LR_AUTOMATIC};
-}
-
-static lr_status settle_alignment(const lr_source *traces, lr_signal_options *options,
-                                  lr_error *error)
-{
-    enum { SHORTEST_WINDOW = 4 };
-    if (options->align.end == 0) {
-        return options->max_shift == LR_AUTOMATIC
-                   ? LR_OK
-                   : LR_FAIL(error, LR_BAD_ARGUMENT, "--max-shift needs --align");
-    }
-    LR_TRY(lr_range_resolve(traces->name, "samples", traces->columns, &options->align, error));
-    if (lr_range_length(options->align) < SHORTEST_WINDOW) {
-        return LR_FAIL(error, LR_BAD_ARGUMENT, "--align needs a window of at least %d samples",
-                       SHORTEST_WINDOW);
-    }
-    return LR_OK;
-}
-
-static lr_status settle_pairs(const lr_source *traces, lr_signal_facts *facts, lr_error *error)
-{
-    size_t *distance = &facts->options.pair_distance;
-    if (facts->options.order == 1) {
-        return *distance == LR_AUTOMATIC
-                   ? LR_OK
-                   : LR_FAIL(error, LR_BAD_ARGUMENT, "--pair-distance needs --order 2");
-    }
-    if (facts->options.order != 2) {
-        return LR_FAIL(error, LR_BAD_ARGUMENT, "--order must be 1 or 2");
-    }
-    if (*distance == LR_AUTOMATIC) {
-        *distance = lr_default_pair_distance(facts->samples);
-    }
-    *distance = lr_min(*distance, facts->samples - 1);
-    facts->pairs = lr_pair_count(facts->samples, *distance);
-    if (facts->pairs > LR_MAX_PAIRS) {
-        return LR_FAIL(error, LR_BAD_INPUT,
-                       "%s: %zu samples up to %zu apart make %zu pairs, more than the limit of "
-                       "%zu: use fewer --samples or a smaller --pair-distance",
-                       traces->name, facts->samples, *distance, facts->pairs, LR_MAX_PAIRS);
-    }
-    return LR_OK;
-}
 
 static lr_status reserve(lr_signal *self, size_t bytes, const lr_resources *resources,
                          lr_error *error)
@@ -269,6 +224,71 @@ static lr_status transform(lr_signal *self, const lr_signal *like, const lr_reso
     return LR_OK;
 }
 
+lr_signal_view lr_signal_before_products(const lr_signal *signal)
+{
+    lr_signal_view view = signal->view;
+    view.set.traces = view.facts.pairs ? signal->products.inner : view.set.traces;
+    view.samples = signal->samples;
+    return view;
+}
+
+static lr_status find_strays(lr_signal *self, const lr_stray_search *search,
+                             const lr_resources *resources, lr_error *error)
+{
+    bool any;
+    LR_TRY(lr_any_swollen(search, resources, &any, error));
+    if (!any) {
+        return LR_OK;
+    }
+    size_t bytes = lr_range_length(self->samples) * sizeof(lr_core) + LR_CHUNK_BYTES;
+    LR_TRY(reserve(self, bytes, resources, error));
+    return lr_strays_find(search, resources, &self->strays, error);
+}
+
+/* The screen's widths are of the traces before alignment. */
+static lr_status find_aligned_strays(lr_signal *self, lr_stray_search search,
+                                     const lr_resources *resources, lr_error *error)
+{
+    lr_quartiles aligned;
+    lr_status status = lr_quartiles_measure(search.traces, search.rows, search.samples, resources,
+                                            &aligned, error);
+    search.widths = aligned.widths;
+    self->traces.fill = NULL; /* so many equal values would pass for a core */
+    status = status == LR_OK ? find_strays(self, &search, resources, error) : status;
+    self->traces.fill = self->means;
+    lr_quartiles_free(&aligned);
+    return status;
+}
+
+lr_status lr_signal_replace_strays(lr_signal *signal, const double *variances,
+                                   const lr_resources *resources, lr_error *error)
+{
+    lr_signal_view view = lr_signal_before_products(signal);
+    const lr_screen *screen = &signal->watch.screen;
+    if (lr_range_length(view.traces) < LR_FEWEST_SCREENED) {
+        return LR_OK;
+    }
+    lr_stray_search search = {view.set.traces, view.traces, view.samples, variances,
+                              screen->widths +
+                                  (view.samples.begin - screen->limits.bounds.columns.begin)};
+    LR_TRY(signal->shifts ? find_aligned_strays(signal, search, resources, error)
+                          : find_strays(signal, &search, resources, error));
+    signal->view.facts.swollen = signal->strays.swollen;
+    if (signal->strays.swollen.count) {
+        signal->view.set.traces = &signal->strays.source;
+    }
+    if (signal->strays.swollen.count && view.facts.pairs) {
+        LR_TRY(measure_means(signal, view.samples, resources, error));
+        multiply(signal);
+    }
+    return LR_OK;
+}
+
+lr_strays lr_signal_strays(const lr_signal *signal)
+{
+    return signal->strays;
+}
+
 /* A node may hold an older copy, or see a folder while it is being filled. */
 static lr_status check_team_agrees(const lr_source *traces, const lr_resources *resources,
                                    lr_error *error)
@@ -299,8 +319,7 @@ static lr_status start(lr_signal *self, const lr_signal_options *options, const 
     self->view =
         (lr_signal_view){self->original, self->rows, self->samples,
                          .facts = {.options = *options, .samples = lr_range_length(self->samples)}};
-    LR_TRY(settle_alignment(traces, &self->view.facts.options, error));
-    LR_TRY(settle_pairs(traces, &self->view.facts, error));
+    LR_TRY(lr_signal_settle_options(traces, &self->view.facts, error));
     LR_TRY(reserve(self, lr_watch_bytes(traces, self->rows, self->samples), resources, error));
     LR_TRY(lr_watch_open(&self->watch, traces, self->rows, self->samples, resources, error));
     self->view.facts.saturated = self->watch.screen.saturated;
@@ -354,6 +373,7 @@ void lr_signal_close(lr_signal *signal)
         free(signal->shifts);
         free(signal->means);
         free(signal->kept.kept);
+        free(signal->strays.cores);
         free(signal);
     }
 }

@@ -1,6 +1,7 @@
 #include "signal/strays.h"
 
 #include "base/error.h"
+#include "base/findings.h"
 #include "base/matrix.h"
 #include "base/memory.h"
 #include "base/parallel.h"
@@ -18,7 +19,30 @@ enum {
 };
 
 /* In widths of the densest half of the values, which is 1.35 deviations of normal noise. */
-static const double CORE_REACH = 2, SWOLLEN_DEVIATION = 1.5;
+static const double CORE_REACH = 2;
+
+/* In the same widths, from `count` values. Normal noise passes it at under one sample in 10^7. */
+static double swollen_deviation(size_t count)
+{
+    return 1 + 128 / (double)count;
+}
+
+/* The first test. The width may be of few rows, and even of a faulty spell, so that it is too wide.
+ * Normal noise has a deviation of 0.74 widths, and fails at a few samples in 100,000. Returns the
+ * first from `i` on that does, or the number of samples. */
+static size_t next_suspect(const lr_stray_search *search, size_t i)
+{
+    static const double LEAST = 0.44, GREATEST = 1.7;
+    double step = lr_type_is_integer(search->traces->type);
+    for (size_t count = lr_range_length(search->samples); i < count; i++) {
+        double width = search->widths[i], variance = search->variances[i];
+        if (variance > GREATEST * GREATEST * (width + step) * (width + step) ||
+            variance < LEAST * LEAST * width * width) {
+            break;
+        }
+    }
+    return i;
+}
 
 static int compare_doubles(const void *a, const void *b)
 {
@@ -73,66 +97,110 @@ static lr_core core_of(const double *sorted, size_t count)
     return core;
 }
 
+static const lr_core EVERYTHING = {-INFINITY, INFINITY, 0};
+
 typedef struct {
-    lr_source *source;
-    lr_range columns;
+    const lr_stray_search *search;
+    const size_t *chosen; /* rising, and counted within the search's samples */
+    size_t count;
     size_t rows;    /* so far */
-    double *values; /* (rows, columns) */
-    lr_core *cores; /* of these columns */
+    double *values; /* (rows, count) */
+    lr_core *cores; /* of the chosen; EVERYTHING unless they are swollen */
 } pilot;
 
 static lr_status add_row(void *user, lr_matrix trace, size_t row, lr_error *error)
 {
+    (void)row, (void)error;
     pilot *self = user;
-    lr_to_doubles(trace.data, trace.type, trace.columns,
-                  self->values + self->rows++ * trace.columns);
-    return lr_chunk_check(self->source, trace, row, self->columns.begin, 1, error);
+    double *values = self->values + self->rows++ * self->count;
+    size_t size = lr_type_size(trace.type);
+    for (size_t i = 0; i < self->count; i++) {
+        lr_to_doubles((const char *)trace.data + (self->chosen[i] - self->chosen[0]) * size,
+                      trace.type, 1, values + i);
+    }
+    return LR_OK;
 }
 
-static lr_status find_core(void *shared, size_t column, unsigned worker, lr_error *error)
+static lr_status find_core(void *shared, size_t index, unsigned worker, lr_error *error)
 {
     (void)worker, (void)error;
     const pilot *self = shared;
     double sorted[PILOT_ROWS] = {0};
+    size_t count = 0;
     for (size_t row = 0; row < self->rows; row++) {
-        sorted[row] = self->values[row * lr_range_length(self->columns) + column];
+        sorted[count] = self->values[row * self->count + index];
+        count += !isnan(sorted[count]);
     }
-    qsort(sorted, self->rows, sizeof *sorted, compare_doubles);
-    self->cores[column] = core_of(sorted, self->rows);
+    self->cores[index] = EVERYTHING;
+    if (count >= LR_FEWEST_SCREENED) {
+        qsort(sorted, count, sizeof *sorted, compare_doubles);
+        lr_core core = core_of(sorted, count);
+        double width = (core.high - core.low) / (2 * CORE_REACH);
+        double deviation = sqrt(self->search->variances[self->chosen[index]]);
+        if (width > 0 && deviation > swollen_deviation(count) * width) {
+            self->cores[index] = core;
+        }
+    }
     return LR_OK;
 }
 
 /* One row from each stretch of the set, at random, as faults may come in spells or periods. */
-static lr_status fill_pilot(pilot *self, lr_range rows, const lr_resources *resources,
-                            lr_error *error)
+static lr_status fill_pilot(pilot *self, const lr_resources *resources, lr_error *error)
 {
     lr_random random = {1};
-    size_t count = lr_min(PILOT_ROWS, lr_range_length(rows));
+    lr_range rows = self->search->rows;
+    size_t first = self->search->samples.begin, count = lr_min(PILOT_ROWS, lr_range_length(rows));
+    lr_range columns = {first + self->chosen[0], first + self->chosen[self->count - 1] + 1};
     for (size_t i = 0; i < count; i++) {
         lr_range stretch = lr_even_part(lr_range_length(rows), count, i);
         size_t row =
             rows.begin + stretch.begin + lr_random_below(&random, lr_range_length(stretch));
-        LR_TRY(lr_read_chunks(self->source, (lr_range){row, row + 1}, self->columns, 1, resources,
+        LR_TRY(lr_read_chunks(self->search->traces, (lr_range){row, row + 1}, columns, 1, resources,
                               add_row, self, error));
     }
-    return lr_parallel(resources, lr_range_length(self->columns), find_core, self, error);
+    return lr_parallel(resources, self->count, find_core, self, error);
 }
 
-static lr_status find_cores(lr_strays *self, lr_range rows, const lr_resources *resources,
-                            lr_error *error)
+/* Lists the swollen samples. Without `cores` to fill, it looks at the suspects alone, and may stop
+ * once it has found one. */
+static lr_status examine(const lr_stray_search *search, const lr_resources *resources,
+                         lr_core *cores, lr_findings *swollen, lr_error *error)
 {
-    size_t count = lr_range_length(self->samples), column_bytes = PILOT_ROWS * sizeof(double);
-    size_t step = lr_min(count, lr_max(1, lr_memory_limit(resources) / 2 / column_bytes));
-    double *values = lr_allocate(step, column_bytes);
-    lr_status status = values ? LR_OK : LR_OUT_OF_MEMORY(error);
-    for (size_t first = 0; first < count && status == LR_OK; first += step) {
-        lr_range columns = {self->samples.begin + first,
-                            self->samples.begin + lr_min(first + step, count)};
-        pilot strip = {self->inner, columns, 0, values, self->cores + first};
-        status = fill_pilot(&strip, rows, resources, error);
+    enum { BYTES = PILOT_ROWS * sizeof(double) + sizeof(size_t) + sizeof(lr_core), MOST = 4096 };
+    size_t samples = lr_range_length(search->samples);
+    size_t room = lr_min(lr_min(samples, MOST), lr_max(1, lr_memory_limit(resources) / 2 / BYTES));
+    size_t *chosen = lr_allocate(room, sizeof *chosen);
+    double *values = lr_allocate(room, PILOT_ROWS * sizeof *values);
+    lr_core *found = lr_allocate(room, sizeof *found);
+    lr_status status = chosen && values && found ? LR_OK : LR_OUT_OF_MEMORY(error);
+    for (size_t next = 0; next < samples && status == LR_OK && (cores || !swollen->count);) {
+        pilot strip = {search, chosen, .values = values, .cores = found};
+        while (strip.count < room && (next = cores ? next : next_suspect(search, next)) < samples) {
+            chosen[strip.count++] = next++;
+        }
+        status = strip.count ? fill_pilot(&strip, resources, error) : LR_OK;
+        for (size_t i = 0; i < strip.count && status == LR_OK; i++) {
+            if (found[i].low != EVERYTHING.low) {
+                lr_findings_add(swollen, search->samples.begin + chosen[i]);
+            }
+            if (cores) {
+                cores[chosen[i]] = found[i];
+            }
+        }
     }
+    free(chosen);
     free(values);
+    free(found);
     return status;
+}
+
+lr_status lr_any_swollen(const lr_stray_search *search, const lr_resources *resources, bool *any,
+                         lr_error *error)
+{
+    lr_findings swollen = {0};
+    LR_TRY(examine(search, resources, NULL, &swollen, error));
+    *any = swollen.count > 0;
+    return LR_OK;
 }
 
 typedef struct {
@@ -151,12 +219,9 @@ static lr_status convert(void *user, lr_matrix chunk, size_t first_row, lr_error
         lr_to_doubles(lr_matrix_row(chunk, row), chunk.type, chunk.columns, self->out);
         for (size_t i = used.begin; i < used.end; i++) {
             lr_core core = strays->cores[self->first_column + i - strays->samples.begin];
-            double value = self->out[i];
-            if (strays->gives_squares) {
-                self->out[i] = (value - core.mean) * (value - core.mean);
-            } else if (value < core.low || value > core.high) {
-                self->out[i] = core.mean;
-            }
+            bool is_stray = self->out[i] < core.low || self->out[i] > core.high;
+            double replaced = is_stray ? core.mean : self->out[i];
+            self->out[i] = strays->gives_marks ? is_stray : replaced;
         }
     }
     return LR_OK;
@@ -171,50 +236,15 @@ static lr_status read_converted(lr_source *source, lr_range rows, lr_range colum
                           &(transfer){self, columns.begin, out}, error);
 }
 
-/* Goes by every row, since one glitch can swell a sample. The others' cores lose their ends. */
-static lr_status find_swollen(lr_strays *self, lr_range rows, const lr_resources *resources,
-                              lr_error *error)
+lr_status lr_strays_find(const lr_stray_search *search, const lr_resources *resources,
+                         lr_strays *strays, lr_error *error)
 {
-    size_t count = lr_range_length(self->samples);
-    double *variances = lr_allocate(count, sizeof *variances);
-    if (!variances) {
-        return LR_OUT_OF_MEMORY(error);
-    }
-    lr_strays squares = *self;
-    squares.gives_squares = true;
-    lr_status status =
-        lr_column_means(&squares.source, rows, self->samples, false, resources, variances, error);
-    for (size_t i = 0; i < count && status == LR_OK; i++) {
-        lr_core *core = &self->cores[i];
-        double width = (core->high - core->low) / (2 * CORE_REACH);
-        bool swollen = width > 0 && sqrt(variances[i]) > SWOLLEN_DEVIATION * width;
-        *core = swollen ? *core : (lr_core){-INFINITY, INFINITY, 0};
-        self->swollen += swollen;
-    }
-    free(variances);
-    return status;
-}
-
-size_t lr_strays_bytes(lr_range samples)
-{
-    /* A core, a variance, and for a while the sums and the row that make it. */
-    return lr_size_multiply(lr_range_length(samples), sizeof(lr_core) + 5 * sizeof(double));
-}
-
-lr_status lr_strays_find(lr_source *inner, lr_range rows, lr_range samples,
-                         const lr_resources *resources, lr_strays *strays, lr_error *error)
-{
+    lr_source *inner = search->traces;
     *strays =
         (lr_strays){{inner->name, LR_F64, inner->rows, inner->columns, .read = read_converted},
                     inner,
-                    .samples = samples};
-    if (lr_range_length(rows) < LR_FEWEST_SCREENED) {
-        return LR_OK;
-    }
-    strays->cores = lr_allocate(lr_range_length(samples), sizeof *strays->cores);
-    if (!strays->cores) {
-        return LR_OUT_OF_MEMORY(error);
-    }
-    LR_TRY(find_cores(strays, rows, resources, error));
-    return find_swollen(strays, rows, resources, error);
+                    search->samples,
+                    .cores = lr_allocate(lr_range_length(search->samples), sizeof(lr_core))};
+    return strays->cores ? examine(search, resources, strays->cores, &strays->swollen, error)
+                         : LR_OUT_OF_MEMORY(error);
 }

@@ -4,25 +4,35 @@
 #ifndef LR_SIGNAL_STRAYS_H
 #define LR_SIGNAL_STRAYS_H
 
-#include <leakrank/source.h>
+#include <leakrank/inspect.h>
 
 typedef struct {
     double low, high, mean;
 } lr_core;
 
 typedef struct {
+    lr_source *traces; /* in which NaN is a missing value */
+    lr_range rows, samples;
+    /* For each of `samples`. */
+    const double *variances;
+    const float *widths; /* from lr_quartiles_measure() */
+} lr_stray_search;
+
+typedef struct {
     lr_source source; /* the inner one without its strays, in float64 */
     lr_source *inner;
     lr_range samples;
-    lr_core *cores;     /* for each of `samples` */
-    size_t swollen;     /* samples; if there are none, the source is not to be read */
-    bool gives_squares; /* of the distances from the cores' means, while they are sought */
+    lr_core *cores;      /* for each of `samples` */
+    lr_findings swollen; /* if there are none, the source is not to be read */
+    bool gives_marks;    /* instead: 1 for a stray, and 0 for any other value */
 } lr_strays;
 
-size_t lr_strays_bytes(lr_range samples);
+/* Reads a few rows, and only if some sample's variance does not suit its width. */
+lr_status lr_any_swollen(const lr_stray_search *search, const lr_resources *resources, bool *any,
+                         lr_error *error);
 
-/* Reads all the rows, which a team shares out. Free the cores even if this fails. */
-lr_status lr_strays_find(lr_source *inner, lr_range rows, lr_range samples,
-                         const lr_resources *resources, lr_strays *strays, lr_error *error);
+/* Looks at every sample. Free the cores even if this fails. */
+lr_status lr_strays_find(const lr_stray_search *search, const lr_resources *resources,
+                         lr_strays *strays, lr_error *error);
 
 #endif

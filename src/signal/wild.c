@@ -30,9 +30,9 @@ static lr_range screened_columns(const lr_source *traces, lr_range samples)
 size_t lr_screen_bytes(const lr_source *traces, lr_range rows, lr_range samples)
 {
     size_t columns = lr_range_length(screened_columns(traces, samples));
-    return lr_size_add(
-        lr_bounds_bytes(traces->type, columns),
-        lr_size_add(lr_size_multiply(columns, sizeof(uint32_t)), lr_range_length(rows)));
+    return lr_size_add(lr_bounds_bytes(traces->type, columns),
+                       lr_size_add(lr_size_multiply(columns, sizeof(uint32_t) + sizeof(float)),
+                                   lr_range_length(rows)));
 }
 
 lr_status lr_screen_open(lr_screen *screen, lr_source *traces, lr_range rows, lr_range samples,
@@ -51,17 +51,19 @@ lr_status lr_screen_open(lr_screen *screen, lr_source *traces, lr_range rows, lr
     lr_quartiles quartiles;
     lr_status status = lr_quartiles_measure(traces, rows, columns, resources, &quartiles, error);
     if (status != LR_OK) {
-        free(quartiles.bounds.lows);
+        lr_quartiles_free(&quartiles);
         return status;
     }
     screen->limits = lr_limits_from(&quartiles);
     screen->saturated = quartiles.saturated;
+    screen->widths = quartiles.widths;
     return LR_OK;
 }
 
 void lr_screen_close(lr_screen *screen)
 {
     lr_limits_free(&screen->limits);
+    free(screen->widths);
     free(screen->counts);
     free(screen->weights);
 }

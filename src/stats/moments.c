@@ -394,13 +394,21 @@ lr_status lr_moments_t(const lr_accumulator *moments, unsigned order, double *t,
     return LR_OK;
 }
 
-double lr_moments_mean(const lr_accumulator *moments, size_t sample)
+void lr_moments_describe(const lr_accumulator *moments, double *means, double *variances)
 {
-    double mean = 0;
-    for (size_t group = 0; group < GROUPS; group++) {
-        const power_sums *sums =
-            &((const moments_state *)moments)->groups[group * moments->samples + sample];
-        mean += sums->origin * (double)moments->class_sizes[group] + sums->sums[0];
+    const power_sums *first = ((const moments_state *)moments)->groups;
+    const power_sums *second = first + moments->samples;
+    double sizes[] = {(double)moments->class_sizes[0], (double)moments->class_sizes[1]};
+    double count = (double)moments->traces, share = 1 / count;
+    for (size_t i = 0; i < moments->samples; i++) {
+        double moved[] = {second[i].sums[0], second[i].sums[1]};
+        shift_sums(moved, 2, sizes[1], second[i].origin - first[i].origin);
+        double offset = (first[i].sums[0] + moved[0]) * share;
+        variances[i] = (first[i].sums[1] + moved[1]) * share - offset * offset;
+        if (means) {
+            means[i] = ((first[i].origin * sizes[0] + first[i].sums[0]) +
+                        (second[i].origin * sizes[1] + second[i].sums[0])) /
+                       count;
+        }
     }
-    return mean / (double)moments->traces;
 }

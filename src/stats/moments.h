@@ -7,7 +7,7 @@
 
 size_t lr_moments_bytes_per_sample(unsigned order);
 
-/* Over both groups. */
-double lr_moments_mean(const lr_accumulator *moments, size_t sample);
+/* Each sample's, over both groups. `means` may be NULL. */
+void lr_moments_describe(const lr_accumulator *moments, double *means, double *variances);
 
 #endif

@@ -267,6 +267,17 @@ void lr_sums_means(const lr_accumulator *sums, const lr_sums_panel *panel, doubl
     }
 }
 
+void lr_sums_variances(const lr_accumulator *sums, double *variances)
+{
+    for (size_t index = 0; index < lr_sums_panel_count(sums); index++) {
+        lr_sums_panel panel = lr_sums_open_panel(sums, index);
+        for (size_t i = 0; i < panel.width; i++) {
+            double inverse = panel.inverse_variation.lane[i] * (double)sums->traces;
+            variances[panel.first + i] = inverse > 0 ? 1 / inverse : 0;
+        }
+    }
+}
+
 void lr_sums_centre(const lr_accumulator *sums, const lr_kernels *kernels,
                     const lr_sums_panel *panel, size_t partition, lr_panel *out)
 {

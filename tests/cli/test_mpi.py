@@ -161,8 +161,18 @@ def test_the_search_for_stray_values_is_shared(tmp_path):
     traces[2990, 35] = 3000
     np.save(tmp_path / "t.npy", traces)
     np.save(tmp_path / "g.npy", np.arange(3000, dtype=np.uint8) % 2)
-    arguments = ["ttest", tmp_path / "t.npy", "--groups", tmp_path / "g.npy", "--fail-on-leak"]
-    assert "stray values" in mpi(3, *arguments, status=3).stdout
+    arguments = ["ttest", tmp_path / "t.npy", "--groups", tmp_path / "g.npy"]
+    report = assert_same(tmp_path, [3], *arguments, rtol=1e-9)
+    assert (report["leaks"], report["swollen_samples"]["first"]) == (True, [35])
+
+
+@pytest.mark.parametrize(("using", "samples"), [("cpa", 16), ("window", 200), ("mia", 200)])
+def test_an_attack_without_strays_is_shared(tmp_path, using, samples):
+    traces, texts = leaky_set(600, samples)
+    traces += 3000 * (np.random.default_rng(2).random(traces.shape) < 0.35)
+    arguments = [*save_set(tmp_path, traces, texts), "--key", KEY.hex(), "--subkeys", "0:2"]
+    report = assert_same(tmp_path, [3], "attack", *arguments, "--with", using, rtol=1e-7)
+    assert report["swollen_samples"]["count"] == samples
 
 
 def test_alignment_and_second_order_agree_to_rounding(tmp_path):

@@ -1,14 +1,14 @@
-"""Faults that the screen for wild traces misses let no leak pass a gate, and fail none alone."""
+"""Faults that the screen for wild traces misses hide no leak, and pass for none."""
 
 import numpy as np
 import pytest
 
 from aes import SBOX, WEIGHT
 from attacks import KEY, leaky_set, save_set
-from support import run
+from support import run, run_json
 
 TRACES, SAMPLES = 2000, 48
-GATE = ["--with", "cpa", "--key", KEY.hex(), "--subkeys", "0:4", "--require-bits", 10]
+RANKED = ["--key", KEY.hex(), "--subkeys", "0:4"]
 
 
 def noise(seed=1, traces=TRACES):
@@ -36,42 +36,103 @@ def mild_spikes(traces):
     traces += 10 * some(0.2, traces.shape)
 
 
-FAULTS = [glitch_at_quiet_samples, common_offset, common_noise, mild_spikes]
+def noisy_spell(traces):
+    traces[:900] += 30 * noise(3)[:900]
 
 
-def ttest(folder, traces, *options, status):
+FAULTS = [glitch_at_quiet_samples, common_offset, common_noise, mild_spikes, noisy_spell]
+
+
+def ttest(folder, traces):
     np.save(folder / "t.npy", traces)
     np.save(folder / "g.npy", np.arange(len(traces), dtype=np.uint8) % 2)
-    files = [folder / "t.npy", "--groups", folder / "g.npy"]
-    return run("ttest", *files, *options, "--fail-on-leak", status=status).stdout
+    return ["ttest", folder / "t.npy", "--groups", folder / "g.npy"]
 
 
-def attack(folder, traces, texts, *options, status):
-    files = save_set(folder, traces, texts)
-    return run("attack", *files, *GATE, *options, "--allow-no-leak", status=status).stderr
+def attack(folder, traces, texts, using="cpa"):
+    return ["attack", *save_set(folder, traces, texts), "--with", using]
+
+
+def weak_leak(count=TRACES):
+    leaking, texts = leaky_set(count, 4, noise=6)
+    traces = noise(4, count)
+    traces[:, 40:44] = leaking / 6
+    return traces, texts
+
+
+def bits(report):
+    return report["results"][0]["rank"]["log2_best_case"]
+
+
+def swollen(report):
+    return report["swollen_samples"]["count"]
 
 
 @pytest.mark.parametrize("spoil", FAULTS)
 @pytest.mark.parametrize("leaks", [True, False])
-def test_the_ttest_gate_sees_past_strays(tmp_path, spoil, leaks):
+def test_the_ttest_sees_past_strays(tmp_path, spoil, leaks):
     traces = noise()
     traces[::2, 41] += 0.6 * leaks
     spoil(traces)
-    summary = ttest(tmp_path, (20 * traces).astype("i2"), "--samples", "2:46", status=3 * leaks)
-    assert "no leak found" in summary
-    assert ("stray values hide a leak" in summary) == leaks
+    command = [*ttest(tmp_path, (20 * traces).astype("i2")), "--samples", "2:46"]
+    report = run_json(*command)
+    assert (report["leaks"], swollen(report) > 0) == (leaks, leaks)
+    assert report["sample"] == 41 or not leaks
+    verdict = run(*command, "--fail-on-leak", status=3 * leaks).stdout.splitlines()[0]
+    assert ("only without stray values" if leaks else "no leak found") in verdict
 
 
 @pytest.mark.parametrize("spoil", FAULTS)
 @pytest.mark.parametrize("leaks", [True, False])
-def test_the_attack_gate_sees_past_strays(tmp_path, spoil, leaks):
-    leaking, texts = leaky_set(TRACES, 4, noise=6)
-    traces = noise(4)
-    if leaks:
-        traces[:, 40:44] = leaking / 6
+def test_the_attack_sees_past_strays(tmp_path, spoil, leaks):
+    traces, texts = weak_leak()
+    traces = traces if leaks else noise(4)
     spoil(traces)
-    reason = attack(tmp_path, traces, texts, "--traces", "10:", status=3 * leaks)
-    assert ("stray values hide a leak" in reason) == leaks
+    command = [*attack(tmp_path, traces, texts), *RANKED, "--traces", "10:"]
+    report = run_json(*command)
+    assert (bits(report) < 10, swollen(report) > 0) == (leaks, leaks)
+    summary = run(*command, "--require-bits", 10, "--allow-no-leak", status=3 * leaks).stdout
+    assert ("Replaced the stray values" in summary) == leaks
+
+
+def test_the_swollen_samples_are_named_in_json_and_the_report(tmp_path):
+    traces, texts = weak_leak()
+    glitch_at_quiet_samples(traces)
+    command = [*attack(tmp_path, traces, texts), *RANKED, "--samples", "3:"]
+    report = run_json(*command, "--report", tmp_path / "r.html")
+    assert report["swollen_samples"] == {"count": 4, "first": [40, 41, 42, 43]}
+    assert "stray values of 4 samples, from 40 on" in (tmp_path / "r.html").read_text()
+
+
+def test_an_attack_without_a_key_keeps_its_strays(tmp_path):
+    traces, texts = weak_leak()
+    common_offset(traces)
+    assert swollen(run_json(*attack(tmp_path, traces, texts), "--subkeys", "0:4")) == 0
+
+
+def test_an_attack_without_sums_measures_the_variances(tmp_path):
+    traces, texts = leaky_set(TRACES, 4, noise=2)
+    traces += 3000 * some(0.35, traces.shape)
+    report = run_json(*attack(tmp_path, traces, texts, "mia"), *RANKED)
+    assert (bits(report), swollen(report)) == (0, 4)
+
+
+@pytest.mark.parametrize("ratio", [5, 30])
+def test_groups_that_differ_in_spread_alone_leak_at_order_2_alone(tmp_path, ratio):
+    traces = noise(traces=10 * TRACES)
+    traces[::2, :8] *= ratio
+    report = run_json(*ttest(tmp_path, traces))
+    assert (report["leaks"], swollen(report)) == (False, 0)
+    orders = run_json(*ttest(tmp_path, traces), "--order", 2)["orders"]
+    assert [order["leaks"] for order in orders] == [False, True]
+
+
+def test_normal_noise_in_few_traces_is_not_swollen(tmp_path):
+    leaking, texts = leaky_set(32, 16, noise=1.4)
+    traces = np.hstack([leaking, np.random.default_rng(5).standard_normal((32, 5000))])
+    report = run_json(*attack(tmp_path, traces, texts), "--key", KEY.hex())
+    assert 0 < bits(report) < 110
+    assert swollen(report) == 0
 
 
 def test_strays_are_sought_after_alignment_and_without_dead_traces(tmp_path):
@@ -82,7 +143,10 @@ def test_strays_are_sought_after_alignment_and_without_dead_traces(tmp_path):
     shifts = np.random.default_rng(3).integers(-3, 4, TRACES) * (np.arange(TRACES) > 0)
     traces = np.stack([np.roll(trace, shift) for trace, shift in zip(traces, shifts, strict=True)])
     traces[5::50] = 0
-    assert "stray values" in ttest(tmp_path, traces, "--align", "4:18", status=3)
+    report = run_json(*ttest(tmp_path, traces), "--align", "4:18")
+    assert (report["leaks"], report["sample"]) == (True, 41)
+    # The means that fill in the ends are no core.
+    assert min(report["swollen_samples"]["first"]) == 40
 
 
 def test_strays_are_replaced_before_samples_are_multiplied(tmp_path):
@@ -92,16 +156,22 @@ def test_strays_are_replaced_before_samples_are_multiplied(tmp_path):
     traces[:, 40::2] += WEIGHT[masks]
     traces[:, 41::2] += WEIGHT[masks ^ SBOX[texts[:, :4] ^ np.array(list(KEY[:4]))]]
     traces += 100 * some(0.35, traces.shape)
-    options = ["--order", 2, "--pair-distance", 1]
-    assert "stray values" in attack(tmp_path, traces, texts, *options, status=3)
+    options = ["--order", 2, "--pair-distance", 1, "--samples", "4:"]
+    report = run_json(*attack(tmp_path, traces, texts), *RANKED, *options)
+    assert (bits(report), swollen(report)) == (0, SAMPLES - 4)
+    assert [subkey["sample"] for subkey in report["results"][0]["subkeys"]] == [40, 42, 44, 46]
 
 
-def test_a_profile_is_left_out_of_the_second_attack(tmp_path):
-    leaking, texts = leaky_set(2 * TRACES, 4, noise=6)
-    traces = np.hstack([noise(4, 2 * TRACES), leaking / 6])
-    traces += 100 * some(0.35, traces.shape)
+@pytest.mark.parametrize("faulty", [2 * TRACES, TRACES])
+def test_the_strays_of_a_profile_are_replaced_too(tmp_path, faulty):
+    traces, texts = weak_leak(2 * TRACES)
+    traces[-faulty:] += 100 * some(0.35, (faulty, SAMPLES))
     keys = np.array([list(KEY)], np.uint8)
     np.savez(tmp_path / "p.npz", traces=traces[TRACES:], plaintexts=texts[TRACES:], key=keys)
-    files = [*save_set(tmp_path, traces[:TRACES], texts[:TRACES]), "--profile", tmp_path / "p.npz"]
-    done = run("attack", *files, "--with", "template", *GATE[2:], "--allow-no-leak", status=3)
-    assert "stray values" in done.stderr
+    command = attack(tmp_path, traces[:TRACES], texts[:TRACES], "template")
+    command += [*RANKED, "--profile", tmp_path / "p.npz"]
+    report = run_json(*command)
+    assert bits(report) < 10
+    assert swollen(report) == SAMPLES * (faulty > TRACES)
+    assert swollen(report["profile_preprocessing"]) == SAMPLES
+    assert "stray values of the profile" in run(*command).stdout

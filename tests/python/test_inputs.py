@@ -191,6 +191,16 @@ def test_warnings_name_the_caller():
     assert (done.wild, done.dropped) == ((1, [5]), 2)
 
 
+def test_a_leak_that_strays_hide_is_found_and_noted():
+    rng = np.random.default_rng(1)
+    traces, groups = rng.standard_normal((2000, 40)), np.arange(2000) % 2
+    traces[:, 7] += 0.6 * groups + 100 * (rng.random(2000) < 0.35)
+    with pytest.warns(leakrank.LeakrankNote, match="stray values of 1 sample, from 7 on"):
+        result = leakrank.ttest(traces, groups)
+    assert (result.leaks, result.preprocessing.swollen) == (True, (1, [7]))
+    assert "only without stray values" in result.verdict.headline
+
+
 def test_saturated_samples_are_warned_of(device):
     device.traces[:, 40:42] = device.traces.max()
     with pytest.warns(leakrank.LeakrankWarning, match="saturated at 2 samples"):
