@@ -13,7 +13,7 @@ import scared
 from numpy.typing import NDArray
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "build" / "python"))
-import leakrank as leakrank  # noqa: PLC0414  (for the jobs, which need the one just built)
+import leakrank as leakrank  # for the jobs, which need the one just built
 
 Array = NDArray[Any]
 
