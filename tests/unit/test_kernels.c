@@ -219,7 +219,7 @@ static void scoring(void **state)
             kernels->centre(f->tile, LR_I32, 32, sizes, count, in + 1, in + 2, out[i].centred[1]);
             kernels->walsh_panels(in, NULL, count, out[i].transformed);
             kernels->walsh_panels(out[i].transformed, filter, count, out[i].transformed);
-            kernels->multiply_panels(in, count - 1, f->tile, 300, 12, out[i].product);
+            kernels->multiply_panels(in, count - 1, f->tile, 200, 12, out[i].product);
             kernels->add_scaled(out[i].product, -2, in, 7);
             kernels->solve_triangle(f->tile, 11, in, (const uint8_t *)integer_filter, 3,
                                     out[i].solved, &out[i].squares);
