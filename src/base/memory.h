@@ -11,4 +11,10 @@ void *lr_allocate_zeroed(size_t count, size_t size);
 
 size_t lr_memory_limit(const lr_resources *resources);
 
+/* NULL stands for the defaults. */
+static inline lr_resources lr_copy_resources(const lr_resources *resources)
+{
+    return resources ? *resources : (lr_resources){0};
+}
+
 #endif

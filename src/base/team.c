@@ -10,7 +10,7 @@ enum { PIECE_BYTES = 1 << 20 };
 
 lr_resources lr_team_apart(const lr_resources *resources)
 {
-    lr_resources apart = resources ? *resources : (lr_resources){0};
+    lr_resources apart = lr_copy_resources(resources);
     apart.team = NULL;
     return apart;
 }

@@ -193,7 +193,7 @@ static lr_status reserve_blas(const lr_lab *lab, lr_resources *resources, lr_err
 lr_status lr_lab_run(lr_lab *lab, const lr_resources *resources, lr_error *error)
 {
     lr_comparison *result = lab->result;
-    lr_resources allowed = resources ? *resources : (lr_resources){0};
+    lr_resources allowed = lr_copy_resources(resources);
     lab_run run = {.lab = lab, .callers = &allowed};
     LR_TRY(plan(lab, resources, error));
     LR_TRY(reserve_blas(lab, &allowed, error));

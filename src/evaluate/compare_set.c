@@ -261,8 +261,7 @@ static lr_status compare_as_asked(const lr_set *set, const lr_target *target,
 {
     *result = (lr_comparison){0};
     trace_pool pool = {.target = target, .reading = PTHREAD_MUTEX_INITIALIZER};
-    lr_status status =
-        run(set, &pool, options, resources ? *resources : (lr_resources){0}, result, error);
+    lr_status status = run(set, &pool, options, lr_copy_resources(resources), result, error);
     free(pool.arrays[TRACES].copy);
     free(pool.arrays[TEXTS].copy);
     lr_signal_close(pool.signal);

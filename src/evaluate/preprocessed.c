@@ -6,7 +6,7 @@
 
 lr_resources lr_left_by_signal(const lr_signal *signal, const lr_resources *resources)
 {
-    lr_resources left = resources ? *resources : (lr_resources){0};
+    lr_resources left = lr_copy_resources(resources);
     left.memory = lr_memory_limit(resources) - lr_signal_get(signal)->memory;
     return left;
 }

@@ -216,7 +216,7 @@ lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr
         }
         stages += !choice->items[i % choice->count]->scorer;
     }
-    stage now = {job->resources ? *job->resources : (lr_resources){0}, 0, 1 / (double)stages};
+    stage now = {lr_copy_resources(job->resources), 0, 1 / (double)stages};
     lr_resources resources = now.caller;
     resources.interrupted = stage_is_interrupted;
     resources.progress = report_stage;

@@ -107,7 +107,7 @@ lr_status lr_joint_score(const lr_scoring_job *job, lr_scores *scores, lr_error 
     while (widest > NARROWEST_REGION && lr_search_bytes(subkeys, guesses, widest) > memory / 3) {
         widest /= 2;
     }
-    lr_resources resources = job->resources ? *job->resources : (lr_resources){0};
+    lr_resources resources = lr_copy_resources(job->resources);
     resources.memory = memory - lr_min(lr_search_bytes(subkeys, guesses, widest) / 3, memory / 3);
     resources.progress = NULL; /* each region's scan would report from 0 to 1 */
     LR_TRY(lr_blas_reserve(&resources, error));

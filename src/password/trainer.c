@@ -23,7 +23,7 @@ lr_status lr_password_trainer_create(const lr_resources *resources, lr_password_
     if (!*trainer) {
         return LR_OUT_OF_MEMORY(error);
     }
-    (*trainer)->resources = resources ? *resources : (lr_resources){0};
+    (*trainer)->resources = lr_copy_resources(resources);
     /* Sorting the table, and then the model beside it, take up to three quarters as much again. */
     (*trainer)->tally.most_slots = (memory - LEAST_MEMORY / 4 * 3) / 2 / sizeof(lr_tallied);
     return LR_OK;

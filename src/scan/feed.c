@@ -31,10 +31,9 @@ static lr_status read_batch(const lr_feed *feed, lr_feed_slot *slot, lr_error *e
     if (!feed->texts) {
         return LR_OK;
     }
-    if (feed->texts->resident && feed->texts->type == LR_U8) {
-        slot->texts =
-            lr_resident_block(feed->texts, slot->rows, (lr_range){0, feed->texts->columns});
-        return LR_OK;
+    if (feed->texts->type == LR_U8) {
+        return lr_view_or_read(feed->texts, slot->rows, (lr_range){0, feed->texts->columns},
+                               slot->text_buffer, &slot->texts, error);
     }
     slot->texts = lr_matrix_dense(slot->text_buffer, LR_U8, rows, feed->texts->columns);
     return lr_source_read_bytes(feed->texts, slot->rows, slot->text_buffer, error);

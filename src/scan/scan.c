@@ -334,7 +334,7 @@ static lr_status run_block(const lr_scan *scan, const scan_plan *plan, lr_range 
 {
     block_run run = {
         .scan = scan,
-        .resources = resources ? *resources : (lr_resources){0},
+        .resources = lr_copy_resources(resources),
         .feed = {.traces = scan->selection.traces,
                  .texts = scan->selection.texts,
                  .rows = scan->selection.rows,
@@ -408,7 +408,7 @@ lr_status lr_scan_reserve(const lr_source *traces, size_t samples, size_t series
                        "%s: too little memory: the results for %zu samples alone take %zu MiB",
                        traces->name, samples, bytes / MIB + 1);
     }
-    *rest = resources ? *resources : (lr_resources){0};
+    *rest = lr_copy_resources(resources);
     rest->memory = lr_memory_limit(resources) - bytes;
     *values = lr_allocate_zeroed(bytes, 1);
     return *values ? LR_OK : LR_OUT_OF_MEMORY(error);

@@ -323,7 +323,7 @@ static search plan_search(const lr_alignment *job, size_t max_shift)
                     .lags = earliest + latest + 1,
                     .columns = columns,
                     .present = {missing, missing + lr_range_length(columns)},
-                    .resources = job->resources ? *job->resources : (lr_resources){0}};
+                    .resources = lr_copy_resources(job->resources)};
 }
 
 static search plan_probes(const lr_alignment *job, size_t max_shift)

@@ -52,6 +52,12 @@ struct lr_accumulator {
     lr_observer observer; /* may be zeros */
 };
 
+/* Of squares or products of samples. */
+typedef union {
+    __int128 exact; /* of integers */
+    double rounded; /* of floats */
+} lr_wide_sum;
+
 /* In all partitions. */
 static inline size_t lr_class_count(const lr_accumulator *accumulator)
 {

@@ -138,7 +138,7 @@ static lr_status offer(const lr_accumulator *sums, const lr_scoring *settings,
         for (size_t i = 0; i < panels; i++) {
             job.panels[i] = lr_sums_open_panel(sums, i);
         }
-        lr_resources fewer = resources ? *resources : (lr_resources){0};
+        lr_resources fewer = lr_copy_resources(resources);
         fewer.threads = lr_worker_count(resources, lr_memory_limit(resources) / 10 /
                                                        lr_basis_bytes(sums->target, job.degree));
         status = lr_parallel(&fewer, peaks->subkeys, offer_subkey, &job, error);

@@ -11,16 +11,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef union {
-    __int128 exact; /* of integers */
-    double rounded; /* of floats */
-} wide_sum;
-
 typedef struct {
     lr_accumulator base;
     unsigned window;
     double *origins;
-    wide_sum *sums; /* for each sample its total, then a product for each lag */
+    lr_wide_sum *sums; /* for each sample its total, then a product for each lag */
 } products_state;
 
 lr_status lr_window_check(unsigned window, lr_error *error)
@@ -34,7 +29,7 @@ lr_status lr_window_check(unsigned window, lr_error *error)
 
 size_t lr_products_bytes_per_sample(unsigned window)
 {
-    return sizeof(double) + (1 + window) * sizeof(wide_sum);
+    return sizeof(double) + (1 + window) * sizeof(lr_wide_sum);
 }
 
 unsigned lr_products_window(const lr_accumulator *products)
@@ -42,14 +37,14 @@ unsigned lr_products_window(const lr_accumulator *products)
     return ((const products_state *)products)->window;
 }
 
-static wide_sum *sums_of(const products_state *self, size_t sample)
+static lr_wide_sum *sums_of(const products_state *self, size_t sample)
 {
     return self->sums + sample * (1 + self->window);
 }
 
 static size_t sums_bytes(const products_state *self)
 {
-    return self->base.samples * (1 + self->window) * sizeof(wide_sum);
+    return self->base.samples * (1 + self->window) * sizeof(lr_wide_sum);
 }
 
 static size_t lags_of(const products_state *self, size_t sample)
@@ -85,7 +80,7 @@ static void add_large(const products_state *self, lr_range strip, const lr_run_r
                       size_t rows)
 {
     for (size_t i = 0; i < lr_range_length(strip); i++) {
-        wide_sum *sums = sums_of(self, strip.begin + i);
+        lr_wide_sum *sums = sums_of(self, strip.begin + i);
         for (size_t row = 0; row < rows; row++) {
             const double *values = run[row].lane + i;
             sums[0].exact += (int64_t)values[0];
@@ -100,7 +95,7 @@ static void add_partial_sums(const products_state *self, lr_range strip, const l
 {
     bool exact = lr_type_is_integer(self->base.type);
     for (size_t i = 0; i < lr_range_length(strip); i++) {
-        wide_sum *sums = sums_of(self, strip.begin + i);
+        lr_wide_sum *sums = sums_of(self, strip.begin + i);
         for (size_t term = 0; term <= self->window; term++) {
             if (exact) {
                 sums[term].exact += (int64_t)partial[term].lane[i];
@@ -180,8 +175,8 @@ static void write_state(const lr_accumulator *base, lr_writer *state)
 static void merge_sample(const products_state *self, const products_state *from,
                          const double *shifts, size_t traces, size_t sample)
 {
-    wide_sum *into = sums_of(self, sample);
-    const wide_sum *added = sums_of(from, sample);
+    lr_wide_sum *into = sums_of(self, sample);
+    const lr_wide_sum *added = sums_of(from, sample);
     if (lr_type_is_integer(self->base.type)) {
         MERGE_AS(__int128, exact)
     } else {
@@ -267,10 +262,10 @@ static double centre_exactly(__int128 product, __int128 total, __int128 other_to
 void lr_products_centre(const lr_accumulator *products, size_t sample, double *out)
 {
     const products_state *self = (const products_state *)products;
-    const wide_sum *sums = sums_of(self, sample);
+    const lr_wide_sum *sums = sums_of(self, sample);
     size_t traces = products->traces;
     for (size_t lag = 0; lag < lags_of(self, sample); lag++) {
-        const wide_sum *other = sums_of(self, sample + lag);
+        const lr_wide_sum *other = sums_of(self, sample + lag);
         out[lag] = lr_type_is_integer(products->type)
                        ? centre_exactly(sums[1 + lag].exact, sums->exact, other->exact, traces)
                        : sums[1 + lag].rounded - sums->rounded * (other->rounded / (double)traces);

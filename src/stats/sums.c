@@ -17,7 +17,7 @@
 size_t lr_sums_bytes_per_sample(const lr_target *target, unsigned lra_degree)
 {
     lr_grouping grouping = lr_grouping_for_sums(target, lra_degree);
-    return (grouping.partitions * grouping.classes + 1) * sizeof(double) + sizeof(square_sum);
+    return (grouping.partitions * grouping.classes + 1) * sizeof(double) + sizeof(lr_wide_sum);
 }
 
 static size_t pairs_of_a_subkey(const lr_target *target)
@@ -75,7 +75,7 @@ static bool fits_32_bits(const lr_accumulator *base)
     for (size_t c = 0; c < lr_class_count(base); c++) {
         largest = lr_max(largest, base->class_sizes[c]);
     }
-    return base->type <= LR_U16 && largest <= (size_t)1 << (31 - 8 * lr_type_size(base->type));
+    return largest <= (size_t)1 << (31 - 8 * lr_type_size(base->type));
 }
 
 /* In place and from the end, so that each class is read before its memory is needed. */
@@ -98,8 +98,8 @@ static lr_status add(lr_accumulator *base, const lr_batch *batch, const lr_resou
         LR_TRY(allocate(self, error));
         choose_origins(self, batch->traces.data);
         lr_codings_guess(batch->traces, self->codings);
-        self->sum_type = fits_32_bits(base) ? LR_I32 : LR_F64;
-    } else if (!fits_32_bits(base)) {
+        self->sum_type = base->type <= LR_U16 && fits_32_bits(base) ? LR_I32 : LR_F64;
+    } else if (self->sum_type == LR_I32 && !fits_32_bits(base)) {
         widen(self);
     }
     count_pairs(self, batch);
@@ -123,7 +123,7 @@ static void write_state(const lr_accumulator *base, lr_writer *state)
 }
 
 /* With d = x - their origin: sum (d + shift)^2 = squares + shift * (2 * total + traces * shift). */
-static void add_shifted_squares(square_sum *into, square_sum squares, double shift, double total,
+static void add_shifted_squares(lr_wide_sum *into, lr_wide_sum squares, double shift, double total,
                                 size_t traces, bool exact)
 {
     if (exact) {
@@ -138,7 +138,7 @@ static void merge_strip(sums_state *self, size_t first, lr_reader *state, size_t
                         const size_t *sizes)
 {
     double shifts[LR_LINE];
-    square_sum squares[LR_LINE];
+    lr_wide_sum squares[LR_LINE];
     double totals[LR_LINE] = {0};
     double *sums = sum_of(self, first, 0);
     lr_read(state, shifts, self->lanes * sizeof *shifts);

@@ -5,17 +5,12 @@
 #include "stats/accumulator.h"
 #include "stats/coding.h"
 
-typedef union {
-    __int128 exact; /* of integers */
-    double rounded; /* of floats */
-} square_sum;
-
 /* A strip is the samples that share a tile of the type's own coding. */
 typedef struct {
     lr_accumulator base;
     size_t lanes, strips;
     double *origins;
-    square_sum *squares;
+    lr_wide_sum *squares;
     /* Sums of 8 or 16 bits are LR_I32 while they must fit, and leave the second half of their
      * memory untouched. All others are LR_F64. */
     lr_type sum_type;

@@ -28,7 +28,7 @@ typedef struct {
     guard *guards;
 } update;
 
-static void add_wide_squares(const double *tile, size_t rows, square_sum *squares)
+static void add_wide_squares(const double *tile, size_t rows, lr_wide_sum *squares)
 {
     for (size_t i = 0; i < rows * LR_PANEL; i++) {
         int64_t value = (int64_t)tile[i];
@@ -37,7 +37,7 @@ static void add_wide_squares(const double *tile, size_t rows, square_sum *square
 }
 
 static void add_squares(lr_coding coding, const void *tile, lr_matrix block, const double *added,
-                        square_sum *squares)
+                        lr_wide_sum *squares)
 {
     bool exact = lr_type_is_integer(block.type);
     if (exact && coding.type == LR_TILE_F64) {
@@ -188,7 +188,7 @@ lr_status lr_sums_add_tiles(sums_state *self, const lr_batch *batch, const lr_re
     }
     /* Only exact sums may take the chunks in any order. */
     size_t helpers = self->base.type <= LR_U16 ? workers - 1 : 0;
-    lr_resources crew = resources ? *resources : (lr_resources){0};
+    lr_resources crew = lr_copy_resources(resources);
     crew.threads = (unsigned)workers;
     lr_status status = reserve_tiles(self, workers * at_once) && job.guards
                            ? lr_parallel(&crew, job.bands + helpers, add_bands, &job, error)

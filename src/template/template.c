@@ -121,7 +121,7 @@ static lr_status run(attack *self, const lr_scoring_job *job, lr_scores *scores,
 
 lr_status lr_template_score(const lr_scoring_job *job, lr_scores *scores, lr_error *error)
 {
-    lr_resources resources = job->resources ? *job->resources : (lr_resources){0};
+    lr_resources resources = lr_copy_resources(job->resources);
     LR_TRY(lr_blas_reserve(&resources, error));
     lr_scoring_job own = *job;
     own.resources = &resources;
