@@ -81,7 +81,7 @@ static lr_sentence evidence_fault(const attack_run *run, bool allow_no_leak)
     }
     const lr_signal_facts *facts = &attack->signal;
     size_t far = facts->wild.count + facts->outlying.count;
-    if (far > (attack->traces + facts->wild.count) / 10) {
+    if (far > (attack->traces + facts->wild.count + facts->typical) / 10) {
         return (lr_sentence){
             "over a tenth of the traces lie far from the others, which weakens the "
             "attack with them and without. Find the cause, and measure again"};

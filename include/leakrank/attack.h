@@ -91,8 +91,8 @@ typedef struct {
 
 lr_attack_options lr_attack_defaults(void);
 
-/* With a key, it gives the result without stray values if that is stronger and beats chance. The
- * `swollen` of `signal` or `profile_signal` then names samples. */
+/* Far traces are tried kept, dropped and alone, and stray values replaced. `signal` and
+ * `profile_signal` tell which gave the strongest result. */
 lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_options *options,
                     const lr_resources *resources, lr_attack_result *result, lr_error *error);
 

@@ -81,7 +81,7 @@ lr_status lr_compare_scenario(const char *scenario, double noise, const lr_compa
                               const lr_resources *resources, lr_comparison *result,
                               lr_error *error);
 
-/* The set is preprocessed as a whole, and far traces are tried both kept and dropped. The
+/* The set is preprocessed as a whole, with the same tries as in lr_attack(). The
  * experiments take consecutive, disjoint runs of traces if there are enough. If not, each draws its
  * own at random, without replacement. */
 lr_status lr_compare_set(const lr_set *set, const lr_target *target,

@@ -20,6 +20,7 @@ typedef struct {
     bool by_groups; /* never drop much of one of the set's `groups` as wild; the t-test sets it */
     bool drop_all_wild; /* however many they are; the attacks try it where some were kept */
     bool keep_wild;     /* however few they are; the jobs try it where some were dropped */
+    bool only_wild;     /* drop all the other traces; the jobs try it where 32 or more are far */
 } lr_signal_options;
 
 /* What was done. Traces are numbered as in the original set. */
@@ -35,9 +36,10 @@ typedef struct {
     size_t samples, pairs;                 /* in use; no pairs at order 1 */
     lr_findings saturated;                 /* samples at an end of the range in most traces */
     lr_findings swollen; /* samples whose stray values were replaced, as they hid a leak */
+    size_t typical;      /* traces that were dropped, as the far ones alone leak more */
 } lr_signal_facts;
 
-/* The dead, the wild and the unmatched. */
+/* The dead, the wild, the unmatched and the typical. */
 size_t lr_signal_dropped(const lr_signal_facts *facts);
 
 /* What a job works on in place of the original. Its sources are not the caller's to close. */

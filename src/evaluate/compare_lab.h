@@ -50,12 +50,6 @@ static inline size_t lr_most_traces(const lr_compare_options *options)
 
 lr_status lr_compare_check(const lr_compare_options *options, lr_error *error);
 
-/* Opens a signal whose view is final, as its dead traces are dropped. `order` stands in for an
- * order of 0. Close the signal even if this fails. */
-lr_status lr_compare_preprocess(const lr_set *set, lr_range traces, lr_range samples,
-                                lr_signal_options options, unsigned order,
-                                const lr_resources *resources, lr_signal **signal, lr_error *error);
-
 /* Makes the result's curves and the passes that serve them. */
 lr_status lr_lab_plan(lr_lab *lab, lr_selection typical, lr_error *error);
 

@@ -48,16 +48,6 @@ lr_status lr_compare_check(const lr_compare_options *options, lr_error *error)
     return LR_OK;
 }
 
-lr_status lr_compare_preprocess(const lr_set *set, lr_range traces, lr_range samples,
-                                lr_signal_options options, unsigned order,
-                                const lr_resources *resources, lr_signal **signal, lr_error *error)
-{
-    bool again;
-    options.order = options.order ? options.order : order;
-    LR_TRY(lr_signal_open(set, traces, samples, &options, NULL, resources, signal, error));
-    return lr_signal_drop_dead(*signal, resources, &again, error);
-}
-
 static lr_compare_curve *add_curve(lr_comparison *result, const char *name)
 {
     lr_compare_curve *curve = &result->curves[result->curve_count++];

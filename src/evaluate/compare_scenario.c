@@ -16,10 +16,11 @@ static lr_status simulate_experiment(const lr_lab *lab, size_t index, lr_random 
     const lr_range all = {0, LR_TO_END};
     LR_TRY(lr_simulate(&simulation, &experiment->set, error));
     const lr_set *set = &experiment->set;
-    unsigned order = lab->result->signal.options.order;
-    if (order > 1) {
-        LR_TRY(lr_compare_preprocess(set, all, all, lab->options->signal, order, resources,
-                                     &experiment->signal, error));
+    lr_signal_options options = lab->options->signal;
+    options.order = lab->result->signal.options.order;
+    if (options.order > 1) { /* the means of the products settle the dead traces */
+        LR_TRY(
+            lr_signal_open(set, all, all, &options, NULL, resources, &experiment->signal, error));
         set = &lr_signal_get(experiment->signal)->set;
     }
     LR_TRY(lr_select(set, lab->target, all, all, &experiment->selection, error));

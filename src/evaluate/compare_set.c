@@ -7,6 +7,7 @@
 #include "base/parallel.h"
 #include "base/sizes.h"
 #include "evaluate/compare_lab.h"
+#include "evaluate/preprocessed.h"
 #include "stats/samples.h"
 #include "targets/target.h"
 
@@ -28,7 +29,6 @@ typedef struct {
 } pool_array;
 
 typedef struct {
-    lr_signal *signal;
     lr_selection selection;
     const lr_target *target;
     lr_true_key key;
@@ -198,14 +198,10 @@ static lr_status draw_experiment(const lr_lab *lab, size_t index, lr_random rand
     return LR_OK;
 }
 
-static lr_status open_pool(const lr_set *original, const lr_compare_options *options,
-                           const lr_resources *resources, trace_pool *pool, lr_error *error)
+static lr_status open_pool(const lr_signal_view *view, const lr_compare_options *options,
+                           trace_pool *pool, lr_error *error)
 {
     lr_selection *selection = &pool->selection;
-    LR_TRY(lr_select(original, pool->target, options->traces, options->samples, selection, error));
-    LR_TRY(lr_compare_preprocess(original, options->traces, options->samples, options->signal, 1,
-                                 resources, &pool->signal, error));
-    const lr_signal_view *view = lr_signal_get(pool->signal);
     const lr_set *set = &view->set;
     LR_TRY(lr_select(set, pool->target, view->traces, view->samples, selection, error));
     LR_TRY(lr_select_key(set, pool->target, selection->rows, &options->key, &pool->key, error));
@@ -238,14 +234,9 @@ static void choose_sampling(const lr_compare_options *options, size_t traces, lr
     result->sampling = result->experiments <= disjoint ? LR_DISJOINT : LR_RESAMPLED;
 }
 
-static lr_status run(const lr_set *set, trace_pool *pool, const lr_compare_options *options,
-                     lr_resources resources, lr_comparison *result, lr_error *error)
+static lr_status run_on_pool(trace_pool *pool, const lr_compare_options *options,
+                             lr_resources resources, lr_comparison *result, lr_error *error)
 {
-    LR_TRY(lr_compare_check(options, error));
-    LR_TRY(open_pool(set, options, &resources, pool, error));
-    const lr_signal_view *view = lr_signal_get(pool->signal);
-    resources.memory = lr_memory_limit(&resources) - view->memory;
-    result->signal = view->facts;
     choose_sampling(options, lr_range_length(pool->selection.rows), result);
     if (result->sampling == LR_RESAMPLED) {
         LR_TRY(try_to_copy(pool, TEXTS, &resources, error));
@@ -255,21 +246,34 @@ static lr_status run(const lr_set *set, trace_pool *pool, const lr_compare_optio
     return lr_lab_run(&lab, &resources, error);
 }
 
-static lr_status compare_as_asked(const lr_set *set, const lr_target *target,
-                                  const lr_compare_options *options, const lr_resources *resources,
-                                  lr_comparison *result, lr_error *error)
+typedef struct {
+    const lr_target *target;
+    const lr_compare_options *options;
+} comparing;
+
+static lr_status run(void *shared, lr_attempt *attempt, const void *best,
+                     const lr_resources *resources, void *result, lr_error *error)
 {
-    *result = (lr_comparison){0};
-    trace_pool pool = {.target = target, .reading = PTHREAD_MUTEX_INITIALIZER};
-    lr_status status = run(set, &pool, options, lr_copy_resources(resources), result, error);
+    const comparing *job = shared;
+    const lr_signal_view *view = lr_signal_get(attempt->signal);
+    if (best && lr_range_length(view->traces) < lr_most_traces(job->options)) {
+        return LR_OK;
+    }
+    ((lr_comparison *)result)->signal = view->facts; /* the plan depends on the order */
+    trace_pool pool = {.target = job->target, .reading = PTHREAD_MUTEX_INITIALIZER};
+    lr_status status = open_pool(view, job->options, &pool, error);
+    if (status == LR_OK) {
+        status = run_on_pool(&pool, job->options, *resources, result, error);
+    }
     free(pool.arrays[TRACES].copy);
     free(pool.arrays[TEXTS].copy);
-    lr_signal_close(pool.signal);
     pthread_mutex_destroy(&pool.reading);
-    if (status != LR_OK) {
-        lr_comparison_free(result);
-    }
     return status;
+}
+
+static void free_result(void *result)
+{
+    lr_comparison_free(result);
 }
 
 /* Lower is stronger: the best curve's log2 guessing entropy, summed over the points. */
@@ -297,31 +301,44 @@ static bool beats_chance(const lr_comparison *result)
     return beats;
 }
 
-/* Compares with all the far traces or with none, and takes that result if it is stronger. */
-static lr_status try_far_traces(const lr_set *set, const lr_target *target,
-                                lr_compare_options options, bool keep,
-                                const lr_resources *resources, lr_comparison *result,
-                                lr_error *error)
+static bool is_plain(const void *result)
 {
-    options.signal.keep_wild = keep;
-    options.signal.drop_all_wild = !keep;
-    lr_comparison other;
-    lr_status status = compare_as_asked(set, target, &options, resources, &other, error);
-    bool stronger = status == LR_OK && beats_chance(&other) && weakness(&other) < weakness(result);
-    lr_comparison_free(stronger || status != LR_OK ? result : &other);
-    *result = stronger ? other : *result;
-    return status;
+    return weakness(result) <= 0;
 }
 
-/* Far traces may be glitches that drown the leak, or the leak itself. */
+/* Sound sets may have a few swollen samples too, and mending those moves the curves a little. */
+static bool leaks_more(const void *one, const void *other)
+{
+    return beats_chance(one) && weakness(one) < weakness(other) - 0.1;
+}
+
+static bool is_stronger(const void *without, const void *with)
+{
+    double gain = weakness(with) - weakness(without);
+    return beats_chance(without) &&
+           (gain > 0 || (gain == 0 && ((const lr_comparison *)with)->signal.swollen.count));
+}
+
 lr_status lr_compare_set(const lr_set *set, const lr_target *target,
                          const lr_compare_options *options, const lr_resources *resources,
                          lr_comparison *result, lr_error *error)
 {
-    LR_TRY(compare_as_asked(set, target, options, resources, result, error));
-    size_t dropped = result->signal.wild.count, kept = result->signal.outlying.count;
-    if (kept && result->traces - kept >= lr_most_traces(options)) {
-        LR_TRY(try_far_traces(set, target, *options, false, resources, result, error));
-    }
-    return dropped ? try_far_traces(set, target, *options, true, resources, result, error) : LR_OK;
+    static const lr_job_kind kind = {sizeof *result,
+                                     offsetof(lr_comparison, signal),
+                                     0,
+                                     run,
+                                     free_result,
+                                     is_plain,
+                                     leaks_more,
+                                     is_stronger,
+                                     .reads_part = true};
+    *result = (lr_comparison){0};
+    lr_selection selection;
+    LR_TRY(lr_compare_check(options, error));
+    LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
+    comparing job = {target, options};
+    lr_preprocessed_job whole = {&kind,          &job, set, NULL, options->traces, options->samples,
+                                 options->signal};
+    whole.options.order = options->signal.order ? options->signal.order : 1;
+    return lr_run_preprocessed(&whole, resources, result, error);
 }

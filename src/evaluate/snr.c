@@ -5,6 +5,7 @@
 #include "base/sizes.h"
 #include "base/team.h"
 #include "evaluate/preprocessed.h"
+#include "evaluate/variances.h"
 #include "scan/scan.h"
 #include "stats/chance.h"
 #include "stats/snr.h"
@@ -122,6 +123,7 @@ typedef struct {
     lr_target labels;
     const lr_target *classes; /* the labels, or else the target itself */
     lr_snr_result *result;
+    double *variances;
 } measuring;
 
 static lr_status create(void *shared, lr_matrix pilot, lr_accumulator **accumulators,
@@ -135,7 +137,8 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
                          const lr_resources *resources, lr_error *error)
 {
     (void)stop;
-    lr_snr_result *result = ((measuring *)shared)->result;
+    const measuring *job = shared;
+    lr_snr_result *result = job->result;
     const lr_accumulator *sums = *accumulators;
     for (size_t subkey = 0; subkey < result->subkey_count; subkey++) {
         result->subkeys[subkey].classes = 0;
@@ -146,6 +149,7 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
     }
     size_t samples = lr_range_length(result->samples);
     double *mean = result->mean + (sums->first_sample - result->samples.begin);
+    lr_sums_variances(sums, job->variances + (mean - result->mean));
     return lr_sums_snr(sums, resources, mean + samples, samples, mean, error);
 }
 
@@ -216,14 +220,12 @@ static lr_status check_key(const lr_set *set, const lr_target *target, const lr_
     return LR_OK;
 }
 
-static lr_status measure_view(void *shared, const lr_signal_view *view,
+static lr_status measure_view(measuring *job, const lr_signal_view *view, double **variances,
                               const lr_resources *resources, lr_error *error)
 {
-    measuring *job = shared;
     const lr_set *set = &view->set;
     const lr_target *target = job->target;
     lr_snr_result *result = job->result;
-    lr_snr_result_free(result);
     lr_selection selection;
     lr_true_key key;
     LR_TRY(lr_select(set, target, view->traces, view->samples, &selection, error));
@@ -259,6 +261,9 @@ static lr_status measure_view(void *shared, const lr_signal_view *view,
     lr_resources rest;
     LR_TRY(lr_scan_reserve(selection.traces, lr_range_length(selection.samples), 1 + subkeys,
                            resources, &result->mean, &rest, error));
+    LR_TRY(lr_scan_reserve(selection.traces, lr_range_length(selection.samples), 1, &rest,
+                           variances, &rest, error));
+    job->variances = *variances;
     lr_scan scan = {.selection = selection,
                     .stops = &result->traces,
                     .stop_count = 1,
@@ -267,6 +272,7 @@ static lr_status measure_view(void *shared, const lr_signal_view *view,
                     .collect = collect,
                     .job = job};
     LR_TRY(lr_scan_run(&scan, &rest, error));
+    LR_TRY(lr_pool_variances(resources, *variances, lr_range_length(selection.samples), error));
     /* So far these hold only their numbers of classes. */
     LR_TRY(lr_team_unite(resources, result->subkeys, sizeof result->subkeys, error));
     return lr_team_unite(resources, result->mean,
@@ -274,23 +280,67 @@ static lr_status measure_view(void *shared, const lr_signal_view *view,
                          error);
 }
 
+static lr_status run(void *shared, lr_attempt *attempt, const void *best,
+                     const lr_resources *resources, void *result, lr_error *error)
+{
+    measuring *job = shared;
+    const lr_signal_view *view = lr_signal_get(attempt->signal);
+    job->result = result;
+    LR_TRY(measure_view(job, view, &attempt->variances, resources, error));
+    lr_status status = summarise(job->target, view->set.traces->name, result, error);
+    if (status != LR_OK && best) {
+        lr_snr_result_free(result);
+        return LR_OK;
+    }
+    return status;
+}
+
+static void free_result(void *result)
+{
+    lr_snr_result_free(result);
+}
+
+static size_t count_leaking(const lr_snr_result *result)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < result->subkey_count; i++) {
+        const lr_subkey_snr *subkey = &result->subkeys[i];
+        count += subkey->snr[subkey->peaks[0] - result->samples.begin] > subkey->ceiling;
+    }
+    return count;
+}
+
+static bool is_plain(const void *result)
+{
+    return count_leaking(result) == ((const lr_snr_result *)result)->subkey_count;
+}
+
+static bool leaks_more(const void *one, const void *other)
+{
+    return count_leaking(one) > count_leaking(other);
+}
+
+static bool is_stronger(const void *without, const void *with)
+{
+    return ((const lr_snr_result *)with)->signal.swollen.count ? !leaks_more(with, without)
+                                                               : leaks_more(without, with);
+}
+
 lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_options *options,
                  const lr_resources *resources, lr_snr_result *result, lr_error *error)
 {
+    /* One glitch in a small class passes for a leak. */
+    static const lr_job_kind kind = {
+        sizeof *result, offsetof(lr_snr_result, signal), 0, run, free_result, is_plain, leaks_more,
+        is_stronger,    .glitches_mislead = true};
     *result = (lr_snr_result){0};
     lr_selection selection;
     LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
-    measuring job = {.target = target, .key = &options->key, .result = result};
-    lr_preprocessed_job whole = {set,          selection.rows, selection.samples, &options->signal,
-                                 measure_view, .job = &job};
-    lr_status status = lr_run_preprocessed(&whole, resources, &result->signal, error);
-    if (status == LR_OK) {
-        status = summarise(target, set->traces->name, result, error);
-    }
-    if (status != LR_OK) {
-        lr_snr_result_free(result);
-    }
-    return status;
+    LR_TRY(lr_refuse_products(&options->signal, error));
+    measuring job = {.target = target, .key = &options->key};
+    lr_preprocessed_job whole = {&kind,          &job, set, NULL, selection.rows, selection.samples,
+                                 options->signal};
+    return lr_run_preprocessed(&whole, resources, result, error);
 }
 
 void lr_snr_result_free(lr_snr_result *result)

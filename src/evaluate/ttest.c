@@ -32,8 +32,7 @@ typedef struct {
     const char *groups_name;
     unsigned order;
     double threshold;
-    lr_ttest_result first; /* of the run with every trace, if it leaked and another followed */
-    double *variances;     /* of each sample, in the last run */
+    double *variances; /* of each sample */
 } testing;
 
 static lr_status create(void *shared, lr_matrix pilot, lr_accumulator **accumulators,
@@ -102,23 +101,15 @@ unsigned lr_ttest_leaking_order(const lr_ttest_result *result)
 }
 
 /* The labels stand in for the plaintexts, and so are dropped with their traces. */
-static lr_status test_view(void *shared, const lr_signal_view *view, const lr_resources *resources,
+static lr_status test_view(testing *job, const lr_signal_view *view, const lr_resources *resources,
                            lr_error *error)
 {
-    testing *job = shared;
     lr_ttest_result *result = job->result;
-    if (lr_ttest_leaking_order(result)) {
-        job->first = *result;
-    } else {
-        lr_ttest_result_free(result);
-    }
     *result = (lr_ttest_result){.samples = view->samples, .order = job->order};
     size_t traces = lr_range_length(view->traces);
     lr_resources rest;
     LR_TRY(lr_scan_reserve(view->set.traces, lr_range_length(view->samples), 1 + job->order,
                            resources, &result->mean, &rest, error));
-    free(job->variances);
-    job->variances = NULL;
     LR_TRY(lr_scan_reserve(view->set.traces, lr_range_length(view->samples), 1, &rest,
                            &job->variances, &rest, error));
     lr_scan scan = {
@@ -142,90 +133,120 @@ static lr_status test_view(void *shared, const lr_signal_view *view, const lr_re
     return LR_OK;
 }
 
-/* Leaves in `other` the one to be freed. */
-static void take_if_it_alone_leaks(lr_ttest_result *other, lr_ttest_result *result)
+static void clear(testing *job)
 {
-    if (lr_ttest_leaking_order(other) && !lr_ttest_leaking_order(result)) {
-        lr_ttest_result former = *result;
-        *result = *other;
-        *other = former;
+    lr_ttest_result_free(job->result);
+    free(job->variances);
+    job->variances = NULL;
+}
+
+/* Where the groups differ more in how often they stray than in their means, the `first` test's t
+ * stands, unless the means differ by more than the converter's step could make them. Returns
+ * whether such a sample still leaks. */
+static bool discount_spreads(const testing *job, const lr_core *cores, const double *straying,
+                             const double *first)
+{
+    lr_ttest_result *result = job->result;
+    size_t samples = lr_range_length(result->samples);
+    double *t = result->mean + samples;
+    double share = 1 / (double)result->group_sizes[0] + 1 / (double)result->group_sizes[1];
+    bool in_doubt = false;
+    for (size_t i = 0; i < samples; i++) {
+        if (fabs(straying[i]) > fmax(LR_USUAL_THRESHOLD, fabs(t[i]))) {
+            double rounding = cores[i].step / 2 / sqrt(job->variances[i] * share);
+            bool leaks = fabs(t[i]) > result->orders[0].threshold + rounding;
+            t[i] = leaks ? t[i] : first[i];
+            in_doubt |= leaks;
+        }
     }
+    result->orders[0] = judge_order(result, 1, job->threshold);
+    return in_doubt;
 }
 
-/* Wild traces that the groups share evenly may still differ between them. Faults alone hardly show
- * as a leak, since they swell the variance as they move the mean. */
-static void keep_lost_leak(testing *job)
+/* A group of greater spread strays more often, and replacing its strays moves its mean by as much
+ * as the core is off centre. Each round leaves at most about a third of that. */
+static lr_status allow_for_spreads(testing *job, const lr_signal *signal,
+                                   const lr_ttest_result *first, const lr_resources *resources,
+                                   lr_error *error)
 {
-    if (job->result->signal.wild.count) {
-        job->first.signal = lr_facts_before_dropping(job->result->signal);
-        take_if_it_alone_leaks(&job->first, job->result);
-    }
-}
-
-/* Free the result even if this fails. */
-static lr_status test_again(const testing *job, const lr_signal_view *view, unsigned order,
-                            const lr_resources *resources, lr_ttest_result *result, lr_error *error)
-{
-    testing again = {result, job->groups_name, order, .threshold = job->threshold};
-    lr_status status = test_view(&again, view, resources, error);
-    free(again.variances);
-    return status;
-}
-
-/* A group of greater spread strays more often, and replacing its strays then moves its mean. So
- * where the groups differ more in that than in their means, the first test's t stands. */
-static lr_status discount_spreads(const testing *job, const lr_signal *signal,
-                                  const lr_resources *resources, lr_ttest_result *without,
-                                  lr_error *error)
-{
+    enum { MOST_ROUNDS = 6 };
     lr_strays marks = lr_signal_strays(signal);
     marks.gives_marks = true;
     lr_signal_view view = *lr_signal_get(signal);
     view.set.traces = &marks.source;
     lr_ttest_result straying = {0};
-    lr_status status = test_again(job, &view, 1, resources, &straying, error);
-    size_t samples = lr_range_length(view.samples);
-    double *t = without->mean + samples;
-    for (size_t i = 0; i < samples && status == LR_OK; i++) {
-        if (fabs(straying.orders[0].t[i]) > fmax(LR_USUAL_THRESHOLD, fabs(t[i]))) {
-            t[i] = job->result->orders[0].t[i];
+    testing of_marks = {&straying, job->groups_name, .order = 1};
+    lr_status status = test_view(&of_marks, &view, resources, error);
+    for (unsigned round = 0;
+         status == LR_OK &&
+         discount_spreads(job, marks.cores, straying.orders[0].t, first->orders[0].t) &&
+         round < MOST_ROUNDS;
+         round++) {
+        lr_strays_centre(&marks, job->result->mean, straying.mean);
+        clear(job);
+        status = test_view(job, lr_signal_get(signal), resources, error);
+    }
+    clear(&of_marks);
+    return status;
+}
+
+static lr_status smaller_group(const lr_signal_view *view, size_t *size, lr_error *error)
+{
+    enum { AT_ONCE = 4096 };
+    size_t ones = 0;
+    for (size_t row = view->traces.begin; row < view->traces.end; row += AT_ONCE) {
+        uint8_t labels[AT_ONCE];
+        lr_range part = {row, lr_min(row + AT_ONCE, view->traces.end)};
+        LR_TRY(lr_source_read_bytes(view->set.plaintexts, part, labels, error));
+        for (size_t i = 0; i < lr_range_length(part); i++) {
+            ones += labels[i];
         }
     }
-    without->orders[0] = judge_order(without, 1, job->threshold);
-    lr_ttest_result_free(&straying);
+    *size = lr_min(ones, lr_range_length(view->traces) - ones);
+    return LR_OK;
+}
+
+static lr_status test_attempt(void *shared, lr_attempt *attempt, const void *best,
+                              const lr_resources *resources, void *result, lr_error *error)
+{
+    testing job = *(const testing *)shared;
+    job.result = result;
+    const lr_signal_view *view = lr_signal_get(attempt->signal);
+    size_t fewest = SIZE_MAX;
+    LR_TRY(view->facts.options.only_wild ? smaller_group(view, &fewest, error) : LR_OK);
+    if (fewest < HIGHER_ORDER_TRACES) {
+        return LR_OK;
+    }
+    lr_status status = test_view(&job, view, resources, error);
+    if (status == LR_OK && view->facts.swollen.count && job.result->orders[0].leaking_samples) {
+        status = allow_for_spreads(&job, attempt->signal, best, resources, error);
+    }
+    attempt->variances = job.variances;
     return status;
 }
 
-/* Where no leak was found, tests without any stray values, and takes that result if it has one. */
-static lr_status finish(void *shared, lr_signal *signal, const lr_resources *resources,
-                        lr_error *error)
+static void free_result(void *result)
 {
-    testing *job = shared;
-    keep_lost_leak(job);
-    if (lr_ttest_leaking_order(job->result)) {
-        return LR_OK;
-    }
-    LR_TRY(lr_signal_replace_strays(signal, job->variances, resources, error));
-    const lr_signal_view *view = lr_signal_get(signal);
-    if (view->facts.swollen.count == 0) {
-        return LR_OK;
-    }
-    lr_ttest_result without = {0};
-    lr_resources left = lr_left_by_signal(signal, resources);
-    lr_status status = test_again(job, view, job->order, &left, &without, error);
-    if (status == LR_OK && without.orders[0].leaking_samples) {
-        status = discount_spreads(job, signal, &left, &without, error);
-    }
-    without.signal = view->facts;
-    take_if_it_alone_leaks(&without, job->result);
-    lr_ttest_result_free(&without);
-    return status;
+    lr_ttest_result_free(result);
 }
 
-static lr_status test_as_asked(lr_selection selection, const lr_ttest_options *options,
-                               const lr_resources *resources, lr_ttest_result *result,
-                               lr_error *error)
+static bool leaks(const void *result)
 {
+    return lr_ttest_leaking_order(result) > 0;
+}
+
+/* Faults alone hardly show as a leak, since they swell the variance as they move the mean. */
+static bool alone_leaks(const void *one, const void *other)
+{
+    return leaks(one) && !leaks(other);
+}
+
+static lr_status run(lr_selection selection, const lr_ttest_options *options,
+                     const lr_resources *resources, lr_ttest_result *result, lr_error *error)
+{
+    static const lr_job_kind kind = {
+        sizeof *result, offsetof(lr_ttest_result, signal), 0, test_attempt, free_result,
+        leaks,          .leaks_more = alone_leaks};
     if (options->order < 1 || options->order > LR_MAX_TTEST_ORDER ||
         !(options->threshold >= 0 && isfinite(options->threshold))) {
         return LR_FAIL(error, LR_BAD_ARGUMENT,
@@ -233,40 +254,14 @@ static lr_status test_as_asked(lr_selection selection, const lr_ttest_options *o
                        LR_MAX_TTEST_ORDER);
     }
     LR_TRY(lr_labels_check(selection.texts, selection.rows, error));
-    *result = (lr_ttest_result){0};
+    LR_TRY(lr_refuse_products(&options->signal, error));
     lr_set set = {
         .traces = selection.traces, .plaintexts = selection.texts, .groups = selection.texts};
-    lr_signal_options signal = options->signal;
-    signal.by_groups = true;
-    testing job = {result, selection.texts->name, options->order, .threshold = options->threshold};
-    lr_preprocessed_job whole = {&set, selection.rows, selection.samples, &signal, test_view,
-                                 &job, finish};
-    lr_status status = lr_run_preprocessed(&whole, resources, &result->signal, error);
-    lr_ttest_result_free(&job.first);
-    free(job.variances);
-    if (status != LR_OK) {
-        lr_ttest_result_free(result);
-    }
-    return status;
-}
-
-static lr_status run(lr_selection selection, const lr_ttest_options *options,
-                     const lr_resources *resources, lr_ttest_result *result, lr_error *error)
-{
-    LR_TRY(test_as_asked(selection, options, resources, result, error));
-    if (!lr_wild_is_untried(&result->signal)) {
-        return LR_OK;
-    }
-    lr_ttest_options lenient = *options;
-    lenient.signal.keep_wild = true;
-    lr_ttest_result with = {0};
-    lr_status status = test_as_asked(selection, &lenient, resources, &with, error);
-    take_if_it_alone_leaks(&with, result);
-    lr_ttest_result_free(&with);
-    if (status != LR_OK) {
-        lr_ttest_result_free(result);
-    }
-    return status;
+    testing job = {NULL, selection.texts->name, options->order, .threshold = options->threshold};
+    lr_preprocessed_job whole = {
+        &kind, &job, &set, NULL, selection.rows, selection.samples, options->signal};
+    whole.options.by_groups = true;
+    return lr_run_preprocessed(&whole, resources, result, error);
 }
 
 lr_status lr_ttest(lr_source *traces, lr_source *groups, const lr_ttest_options *options,

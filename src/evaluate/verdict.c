@@ -84,7 +84,7 @@ static lr_status score_and_judge(lr_scoring_job job, const lr_choice *choice,
                                error);
     }
     if (status == LR_OK) {
-        status = lr_score_choice(&job, choice, scores, key->known ? variances : NULL, error);
+        status = lr_score_choice(&job, choice, scores, variances, error);
     }
     if (status == LR_OK) {
         status = judge_all(&job, choice, key, options->bits, scores, result, error);

@@ -4,7 +4,7 @@
 
 #include <leakrank/attack.h>
 
-/* `resources` must state its memory. Free the result even if this fails. With a key,
+/* `resources` must state its memory. Free the result even if this fails.
  * `variances` is as for lr_score_choice(). */
 lr_status lr_reach_verdict(const lr_set *set, const lr_target *target,
                            const lr_attack_options *options, const lr_resources *resources,

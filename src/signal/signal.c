@@ -70,6 +70,8 @@ static void list_rows(lr_signal *self, bool constants_are_dead, lr_wild_choice d
             lr_findings_add(&facts->dead, self->rows.begin + i);
         } else if (wild && (self->watch.states[i] == LR_ROW_WILD ? drop.wild : drop.bursts)) {
             lr_findings_add(&facts->wild, self->rows.begin + i);
+        } else if (!wild && drop.typical) {
+            facts->typical++;
         } else if (shift == LR_UNMATCHED) {
             lr_findings_add(&facts->unmatched, self->rows.begin + i);
         } else {
@@ -115,7 +117,7 @@ lr_status lr_signal_drop_dead(lr_signal *signal, const lr_resources *resources, 
     LR_TRY(lr_watch_settle(&signal->watch, resources, &dead, error));
     LR_TRY(lr_choose_wild(&signal->watch, &signal->view.facts.options, signal->original.groups,
                           resources, &wild, error));
-    if (!dead && !wild.wild && !wild.bursts && !signal->shifts) {
+    if (!dead && !wild.wild && !wild.bursts && !wild.typical && !signal->shifts) {
         list_rows(signal, false, wild);
         return LR_OK;
     }
@@ -235,14 +237,9 @@ lr_signal_view lr_signal_before_products(const lr_signal *signal)
 static lr_status find_strays(lr_signal *self, const lr_stray_search *search,
                              const lr_resources *resources, lr_error *error)
 {
-    bool any;
-    LR_TRY(lr_any_swollen(search, resources, &any, error));
-    if (!any) {
-        return LR_OK;
-    }
+    LR_TRY(lr_strays_find(search, resources, &self->strays, error));
     size_t bytes = lr_range_length(self->samples) * sizeof(lr_core) + LR_CHUNK_BYTES;
-    LR_TRY(reserve(self, bytes, resources, error));
-    return lr_strays_find(search, resources, &self->strays, error);
+    return self->strays.swollen.count ? reserve(self, bytes, resources, error) : LR_OK;
 }
 
 /* The screen's widths are of the traces before alignment. */
@@ -355,7 +352,7 @@ const lr_signal_view *lr_signal_get(const lr_signal *signal)
 
 size_t lr_signal_dropped(const lr_signal_facts *facts)
 {
-    return facts->dead.count + facts->wild.count + facts->unmatched.count;
+    return facts->dead.count + facts->wild.count + facts->unmatched.count + facts->typical;
 }
 
 lr_sample_pair lr_signal_locate(const lr_signal *signal, size_t column)

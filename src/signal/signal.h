@@ -14,7 +14,7 @@ lr_signal_view lr_signal_before_products(const lr_signal *signal);
 lr_status lr_signal_replace_strays(lr_signal *signal, const double *variances,
                                    const lr_resources *resources, lr_error *error);
 
-/* Once some are replaced. The copy lasts as long as the signal. */
+/* Once some are replaced. The copy shares the signal's cores, and lasts as long as it. */
 lr_strays lr_signal_strays(const lr_signal *signal);
 
 #endif

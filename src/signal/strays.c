@@ -28,20 +28,14 @@ static double swollen_deviation(size_t count)
 }
 
 /* The first test. The width may be of few rows, and even of a faulty spell, so that it is too wide.
- * Normal noise has a deviation of 0.74 widths, and fails at a few samples in 100,000. Returns the
- * first from `i` on that does, or the number of samples. */
-static size_t next_suspect(const lr_stray_search *search, size_t i)
+ * Normal noise has a deviation of 0.74 widths, and fails at a few samples in 100,000. */
+static bool is_suspect(const lr_stray_search *search, size_t i)
 {
     static const double LEAST = 0.44, GREATEST = 1.7;
     double step = lr_type_is_integer(search->traces->type);
-    for (size_t count = lr_range_length(search->samples); i < count; i++) {
-        double width = search->widths[i], variance = search->variances[i];
-        if (variance > GREATEST * GREATEST * (width + step) * (width + step) ||
-            variance < LEAST * LEAST * width * width) {
-            break;
-        }
-    }
-    return i;
+    double width = search->widths[i], variance = search->variances[i];
+    return variance > GREATEST * GREATEST * (width + step) * (width + step) ||
+           variance < LEAST * LEAST * width * width;
 }
 
 static int compare_doubles(const void *a, const void *b)
@@ -69,7 +63,7 @@ static lr_range narrow(const double *sorted, lr_range part, double step, lr_core
     }
     double reach = CORE_REACH * (sorted[best + half] - sorted[best] + step);
     double middle = sorted[best] / 2 + sorted[best + half] / 2;
-    *core = (lr_core){middle - reach, middle + reach, 0};
+    *core = (lr_core){middle - reach, middle + reach, 0, step};
     while (part.begin < best && sorted[part.begin] < core->low) {
         part.begin++;
     }
@@ -97,7 +91,7 @@ static lr_core core_of(const double *sorted, size_t count)
     return core;
 }
 
-static const lr_core EVERYTHING = {-INFINITY, INFINITY, 0};
+static const lr_core EVERYTHING = {-INFINITY, INFINITY, 0, 0};
 
 typedef struct {
     const lr_stray_search *search;
@@ -105,7 +99,7 @@ typedef struct {
     size_t count;
     size_t rows;    /* so far */
     double *values; /* (rows, count) */
-    lr_core *cores; /* of the chosen; EVERYTHING unless they are swollen */
+    lr_core *cores; /* of all the search's samples; EVERYTHING unless they are swollen */
 } pilot;
 
 static lr_status add_row(void *user, lr_matrix trace, size_t row, lr_error *error)
@@ -131,14 +125,14 @@ static lr_status find_core(void *shared, size_t index, unsigned worker, lr_error
         sorted[count] = self->values[row * self->count + index];
         count += !isnan(sorted[count]);
     }
-    self->cores[index] = EVERYTHING;
+    self->cores[self->chosen[index]] = EVERYTHING;
     if (count >= LR_FEWEST_SCREENED) {
         qsort(sorted, count, sizeof *sorted, compare_doubles);
         lr_core core = core_of(sorted, count);
         double width = (core.high - core.low) / (2 * CORE_REACH);
         double deviation = sqrt(self->search->variances[self->chosen[index]]);
         if (width > 0 && deviation > swollen_deviation(count) * width) {
-            self->cores[index] = core;
+            self->cores[self->chosen[index]] = core;
         }
     }
     return LR_OK;
@@ -161,46 +155,31 @@ static lr_status fill_pilot(pilot *self, const lr_resources *resources, lr_error
     return lr_parallel(resources, self->count, find_core, self, error);
 }
 
-/* Lists the swollen samples. Without `cores` to fill, it looks at the suspects alone, and may stop
- * once it has found one. */
-static lr_status examine(const lr_stray_search *search, const lr_resources *resources,
-                         lr_core *cores, lr_findings *swollen, lr_error *error)
+/* Finds the cores of the suspects, or else of the others. Sets `any` if one is swollen. */
+static lr_status examine(const lr_stray_search *search, bool suspects,
+                         const lr_resources *resources, lr_core *cores, bool *any, lr_error *error)
 {
-    enum { BYTES = PILOT_ROWS * sizeof(double) + sizeof(size_t) + sizeof(lr_core), MOST = 4096 };
+    enum { BYTES = PILOT_ROWS * sizeof(double) + sizeof(size_t), MOST = 4096 };
     size_t samples = lr_range_length(search->samples);
-    size_t room = lr_min(lr_min(samples, MOST), lr_max(1, lr_memory_limit(resources) / 2 / BYTES));
+    size_t room = lr_min(lr_min(samples, MOST), lr_max(1, lr_memory_limit(resources) / 4 / BYTES));
     size_t *chosen = lr_allocate(room, sizeof *chosen);
     double *values = lr_allocate(room, PILOT_ROWS * sizeof *values);
-    lr_core *found = lr_allocate(room, sizeof *found);
-    lr_status status = chosen && values && found ? LR_OK : LR_OUT_OF_MEMORY(error);
-    for (size_t next = 0; next < samples && status == LR_OK && (cores || !swollen->count);) {
-        pilot strip = {search, chosen, .values = values, .cores = found};
-        while (strip.count < room && (next = cores ? next : next_suspect(search, next)) < samples) {
-            chosen[strip.count++] = next++;
+    lr_status status = chosen && values ? LR_OK : LR_OUT_OF_MEMORY(error);
+    for (size_t next = 0; next < samples && status == LR_OK;) {
+        pilot strip = {search, chosen, .values = values, .cores = cores};
+        for (; next < samples && strip.count < room; next++) {
+            if (is_suspect(search, next) == suspects) {
+                chosen[strip.count++] = next;
+            }
         }
         status = strip.count ? fill_pilot(&strip, resources, error) : LR_OK;
         for (size_t i = 0; i < strip.count && status == LR_OK; i++) {
-            if (found[i].low != EVERYTHING.low) {
-                lr_findings_add(swollen, search->samples.begin + chosen[i]);
-            }
-            if (cores) {
-                cores[chosen[i]] = found[i];
-            }
+            *any |= cores[chosen[i]].low != EVERYTHING.low;
         }
     }
     free(chosen);
     free(values);
-    free(found);
     return status;
-}
-
-lr_status lr_any_swollen(const lr_stray_search *search, const lr_resources *resources, bool *any,
-                         lr_error *error)
-{
-    lr_findings swollen = {0};
-    LR_TRY(examine(search, resources, NULL, &swollen, error));
-    *any = swollen.count > 0;
-    return LR_OK;
 }
 
 typedef struct {
@@ -245,6 +224,26 @@ lr_status lr_strays_find(const lr_stray_search *search, const lr_resources *reso
                     inner,
                     search->samples,
                     .cores = lr_allocate(lr_range_length(search->samples), sizeof(lr_core))};
-    return strays->cores ? examine(search, resources, strays->cores, &strays->swollen, error)
-                         : LR_OUT_OF_MEMORY(error);
+    bool any = false;
+    LR_TRY(strays->cores ? examine(search, true, resources, strays->cores, &any, error)
+                         : LR_OUT_OF_MEMORY(error));
+    LR_TRY(any ? examine(search, false, resources, strays->cores, &any, error) : LR_OK);
+    for (size_t i = 0; any && i < lr_range_length(search->samples); i++) {
+        if (strays->cores[i].low != EVERYTHING.low) {
+            lr_findings_add(&strays->swollen, search->samples.begin + i);
+        }
+    }
+    return LR_OK;
+}
+
+void lr_strays_centre(lr_strays *strays, const double *means, const double *shares)
+{
+    for (size_t i = 0; i < lr_range_length(strays->samples); i++) {
+        lr_core *core = &strays->cores[i];
+        if (shares[i] > 0 && shares[i] < 1) {
+            double reach = (core->high - core->low) / 2;
+            double mean = core->mean + (means[i] - core->mean) / (1 - shares[i]);
+            *core = (lr_core){mean - reach, mean + reach, mean, core->step};
+        }
+    }
 }

@@ -8,6 +8,7 @@
 
 typedef struct {
     double low, high, mean;
+    double step; /* the converter's, or next to nothing */
 } lr_core;
 
 typedef struct {
@@ -27,12 +28,13 @@ typedef struct {
     bool gives_marks;    /* instead: 1 for a stray, and 0 for any other value */
 } lr_strays;
 
-/* Reads a few rows, and only if some sample's variance does not suit its width. */
-lr_status lr_any_swollen(const lr_stray_search *search, const lr_resources *resources, bool *any,
-                         lr_error *error);
-
-/* Looks at every sample. Free the cores even if this fails. */
+/* Reads a few rows, and only if some sample's variance does not suit its width. Free the cores even
+ * if this fails. */
 lr_status lr_strays_find(const lr_stray_search *search, const lr_resources *resources,
                          lr_strays *strays, lr_error *error);
+
+/* Centres each core on the mean of all the values within it. For each sample, `means` are those of
+ * the source, and `shares` those of its marks. */
+void lr_strays_centre(lr_strays *strays, const double *means, const double *shares);
 
 #endif

@@ -39,7 +39,7 @@ static lr_status weigh_groups(const lr_watch *watch, lr_source *groups, lr_wild_
             bursts[labels[i] != 0] += state == LR_ROW_BURST;
         }
     }
-    *drop = (lr_wild_choice){are_faults(wild, sizes), are_faults(bursts, sizes)};
+    *drop = (lr_wild_choice){are_faults(wild, sizes), are_faults(bursts, sizes), false};
     return LR_OK;
 }
 
@@ -47,28 +47,29 @@ lr_status lr_choose_wild(lr_watch *watch, const lr_signal_options *options, lr_s
                          const lr_resources *resources, lr_wild_choice *drop, lr_error *error)
 {
     LR_TRY(lr_screen_settle(&watch->screen, watch->states, resources, error));
-    if (options->keep_wild) {
-        *drop = (lr_wild_choice){false, false};
+    if (options->keep_wild || options->only_wild) {
+        *drop = (lr_wild_choice){.typical = options->only_wild};
         return LR_OK;
     }
     size_t count = lr_range_length(watch->screen.rows);
     size_t wild = lr_count_states(watch->states, count, LR_ROW_WILD);
-    *drop = (lr_wild_choice){wild > 0, lr_count_states(watch->states, count, LR_ROW_BURST) > 0};
+    *drop =
+        (lr_wild_choice){wild > 0, lr_count_states(watch->states, count, LR_ROW_BURST) > 0, false};
     if (options->drop_all_wild || !(drop->wild || drop->bursts)) {
         /* Long traces may nearly all have a spike somewhere. */
         drop->bursts &= lr_count_states(watch->states, count, LR_ROW_VARIES) >= LR_FEWEST_SCREENED;
         return LR_OK;
     }
     /* Without groups, nothing tells a burst from a value that leaks only now and then. */
-    lr_wild_choice faults = {are_few((double)wild, (double)count), false};
+    lr_wild_choice faults = {.wild = are_few((double)wild, (double)count)};
     if (options->by_groups && groups && groups->columns == 1) {
         LR_TRY(weigh_groups(watch, groups, &faults, error));
     }
-    *drop = (lr_wild_choice){drop->wild && faults.wild, drop->bursts && faults.bursts};
+    *drop = (lr_wild_choice){drop->wild && faults.wild, drop->bursts && faults.bursts, false};
     bool noisy = false;
     if (drop->wild || drop->bursts) {
         LR_TRY(lr_watch_finds_noise(watch, resources, &noisy, error));
     }
-    *drop = noisy ? *drop : (lr_wild_choice){false, false};
+    *drop = noisy ? *drop : (lr_wild_choice){0};
     return LR_OK;
 }

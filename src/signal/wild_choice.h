@@ -9,6 +9,7 @@
 /* Which are to be dropped. */
 typedef struct {
     bool wild, bursts;
+    bool typical; /* all the others */
 } lr_wild_choice;
 
 /* Settles the screen, once the watch is settled. `groups` may be NULL. */

@@ -104,17 +104,29 @@ def test_the_swollen_samples_are_named_in_json_and_the_report(tmp_path):
     assert "stray values of 4 samples, from 40 on" in (tmp_path / "r.html").read_text()
 
 
-def test_an_attack_without_a_key_keeps_its_strays(tmp_path):
+@pytest.mark.parametrize("spoil", [glitch_at_quiet_samples, common_offset, mild_spikes])
+@pytest.mark.parametrize("leaks", [True, False])
+def test_snr_compare_and_an_attack_without_a_key_see_past_strays(tmp_path, spoil, leaks):
     traces, texts = weak_leak()
-    common_offset(traces)
-    assert swollen(run_json(*attack(tmp_path, traces, texts), "--subkeys", "0:4")) == 0
+    traces = traces if leaks else noise(4)
+    spoil(traces)
+    keyless = run_json(*attack(tmp_path, traces, texts), "--subkeys", "0:4")
+    assert (keyless["results"][0]["best_key"] == KEY[:4].hex()) == leaks
+    files = [*save_set(tmp_path, traces, texts), *RANKED]
+    ratios = run_json("snr", *files)
+    found = [subkey["sample"] for subkey in ratios["subkeys"] if subkey["leaks"]]
+    assert found == [40, 41, 42, 43] * leaks
+    compared = run_json("compare", *files, "--with", "cpa", "--at", 1000, "--experiments", 2)
+    assert compared["results"][0]["points"][0]["success_rate"] == leaks
+    assert [swollen(report) > 0 for report in (keyless, ratios, compared)] == [leaks] * 3
 
 
-def test_an_attack_without_sums_measures_the_variances(tmp_path):
+@pytest.mark.parametrize("options", [RANKED, RANKED[2:]])
+def test_an_attack_without_sums_measures_the_variances(tmp_path, options):
     traces, texts = leaky_set(TRACES, 4, noise=2)
     traces += 3000 * some(0.35, traces.shape)
-    report = run_json(*attack(tmp_path, traces, texts, "mia"), *RANKED)
-    assert (bits(report), swollen(report)) == (0, 4)
+    report = run_json(*attack(tmp_path, traces, texts, "mia"), *options)
+    assert (report["results"][0]["best_key"], swollen(report)) == (KEY[:4].hex(), 4)
 
 
 @pytest.mark.parametrize("ratio", [5, 30])
@@ -125,6 +137,22 @@ def test_groups_that_differ_in_spread_alone_leak_at_order_2_alone(tmp_path, rati
     assert (report["leaks"], swollen(report)) == (False, 0)
     orders = run_json(*ttest(tmp_path, traces), "--order", 2)["orders"]
     assert [order["leaks"] for order in orders] == [False, True]
+
+
+@pytest.mark.parametrize(("share", "loudness"), [(0.3, 30), (0.6, 30)])
+def test_noise_in_one_group_hides_no_leak(tmp_path, share, loudness):
+    traces = noise(traces=2 * TRACES)
+    traces[::2, 41] += 0.6
+    traces[::2] += loudness * noise(3) * some(share)[:, None]
+    report = run_json(*ttest(tmp_path, traces))
+    assert (report["leaking_samples"], report["sample"]) == (1, 41)
+
+
+def test_coarse_steps_make_no_leak_of_a_greater_spread(tmp_path):
+    traces = noise(traces=20 * TRACES)
+    traces[::2] *= 6
+    traces += np.linspace(0, 1, SAMPLES)
+    assert not run_json(*ttest(tmp_path, np.rint(traces).astype("i1")))["leaks"]
 
 
 def test_normal_noise_in_few_traces_is_not_swollen(tmp_path):
@@ -175,3 +203,13 @@ def test_the_strays_of_a_profile_are_replaced_too(tmp_path, faulty):
     assert swollen(report) == SAMPLES * (faulty > TRACES)
     assert swollen(report["profile_preprocessing"]) == SAMPLES
     assert "stray values of the profile" in run(*command).stdout
+
+
+def test_the_margins_that_faults_give_a_template_do_not_count(tmp_path):
+    traces, texts = weak_leak(2 * TRACES)
+    common_offset(traces[:TRACES])
+    keys = np.array([list(KEY)], np.uint8)
+    np.savez(tmp_path / "p.npz", traces=traces[TRACES:], plaintexts=texts[TRACES:], key=keys)
+    command = attack(tmp_path, traces[:TRACES], texts[:TRACES], "template")
+    report = run_json(*command, "--subkeys", "0:4", "--profile", tmp_path / "p.npz")
+    assert report["results"][0]["best_key"] == KEY[:4].hex()

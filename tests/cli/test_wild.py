@@ -107,15 +107,37 @@ def test_a_leak_in_rare_loud_traces_is_found(tmp_path, keyed):
     outcome = attack(tmp_path, *files, using="cpa")
     report, subkey = outcome.report, outcome.results[0]["subkeys"][0]
     assert outcome.results[0]["best_key"] == KEY[:4].hex()
-    assert_subkey_matches(
-        subkey, outcome.likelihoods[0, 0], oracle.scores("cpa", traces, texts[:, 0], "hw", "auto")
-    )
-    assert (report["traces"], report["dropped"]) == (4000, 0)
+    # Without a key, the margins are wider still in the loud traces alone.
+    used = np.flatnonzero(traces.any(axis=1)) if keyed else np.arange(100, 4000, 100)
+    expected = oracle.scores("cpa", traces[used], texts[used, 0], "hw", "auto")
+    assert_subkey_matches(subkey, outcome.likelihoods[0, 0], expected)
+    assert (report["traces"], report["dropped"]) == (len(used), 4000 - len(used))
     assert report["outlying_traces"] == {"count": 39, "first": list(range(100, 1700, 100))}
-    assert report["constant_traces"]["first"] == [150, 3001]
+    assert report["dead_traces"]["first"] == [150, 3001]
     if keyed:
         gate = ["--with", "cpa", "--require-bits", 10, "--allow-no-leak"]
         assert "cpa leaves 0.0" in run("attack", *files, *gate, status=3).stderr
+
+
+@pytest.mark.parametrize("every", [20, 100])
+@pytest.mark.parametrize("leaks", [True, False])
+def test_a_leak_in_the_far_traces_alone_fails_the_gates(tmp_path, every, leaks):
+    leaking, texts = leaky_set(8000, 4)
+    traces, far = np.random.default_rng(4).standard_normal((8000, 32)), np.arange(8000) // 2
+    far = far % every == 3
+    traces[far] += 100
+    traces[far, :4] += leaks * leaking[far] / 1.5
+    traces[far & (np.arange(8000) % 2 == 0), 9] += 2 * leaks
+    command = ["attack", *save_set(tmp_path, traces, texts), "--key", KEY.hex(), "--subkeys", "0:4"]
+    gate = ["--with", "cpa", "--require-bits", 16, "--allow-no-leak"]
+    attacked = run_json(*command, *gate, status=3 * leaks)
+    tested = run_json(*ttest(tmp_path, traces), "--fail-on-leak", status=3 * leaks)
+    assert (attacked["traces"] == far.sum(), tested["traces"] == far.sum()) == (leaks, leaks)
+    if leaks:
+        one, other = traces[far][::2, 9], traces[far][1::2, 9]
+        error = np.sqrt((one.var(ddof=1) + other.var(ddof=1)) / len(one))
+        assert_allclose(tested["max_abs_t"], (one.mean() - other.mean()) / error)
+        assert attacked["results"][0]["recovered"]
 
 
 def test_evenly_shared_loud_traces_that_differ_are_a_leak(tmp_path):
