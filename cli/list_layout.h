@@ -12,6 +12,7 @@ typedef enum {
     LIST_RANKED,
     LIST_WORDS,
     LIST_DICTIONARY,
+    LIST_LANGUAGE,
 } list_format;
 
 typedef struct {

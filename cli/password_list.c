@@ -22,6 +22,43 @@ typedef struct {
     secret_lines lines;
 } feeder;
 
+/* The bytes of the gap between words that starts the line, if one does. */
+static size_t gap_size(secret_line line)
+{
+    bool no_break_space = line.size >= 2 && memcmp(line.text, "\xc2\xa0", 2) == 0;
+    return no_break_space ? 2 : line.size > 0 && strchr(" \t,;", *line.text);
+}
+
+/* Takes the first word off the line. It is empty if there is none. */
+static secret_line take_word(secret_line *line)
+{
+    for (size_t gap = gap_size(*line); gap > 0; gap = gap_size(*line)) {
+        *line = (secret_line){line->text + gap, line->size - gap};
+    }
+    secret_line word = {line->text, 0};
+    for (; line->size > 0 && gap_size(*line) == 0; word.size++) {
+        *line = (secret_line){line->text + 1, line->size - 1};
+    }
+    return word;
+}
+
+static lr_status add_with_followers(const feeder *self, secret_line line, lr_error *error)
+{
+    bool too_long = line.size > LR_MAX_PASSWORD_BYTES;
+    secret_line first = take_word(&line);
+    if (too_long || first.size == 0) {
+        return LR_BAD_INPUT;
+    }
+    TRY(lr_password_trainer_add_spoken(self->trainer, self->list->number, first.text, first.size,
+                                       (double)self->list->used + 1, error));
+    size_t rank = 0;
+    for (secret_line next = take_word(&line); next.size > 0; next = take_word(&line)) {
+        TRY(lr_password_trainer_add_pair(self->trainer, first.text, first.size, next.text,
+                                         next.size, (double)++rank, error));
+    }
+    return LR_OK;
+}
+
 static lr_status add_entry(const feeder *self, secret_line entry, double count, lr_error *error)
 {
     double rank = (double)self->list->used; /* from 0 */
@@ -32,6 +69,7 @@ static lr_status add_entry(const feeder *self, secret_line entry, double count, 
                              : LR_OK;
     case LIST_WORDS:
         return lr_password_trainer_add_word(self->trainer, entry.text, entry.size, rank + 1, error);
+    case LIST_LANGUAGE: return add_with_followers(self, entry, error);
     case LIST_RANKED: /* Zipf's law, flattened at the head, stands in for the counts */
         return lr_password_trainer_add(self->trainer, entry.text, entry.size, pow(rank + 10, -0.9),
                                        error);

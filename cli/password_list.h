@@ -6,10 +6,11 @@
 
 #include <leakrank/password.h>
 
-/* Set the first two, and leave the rest zero. */
+/* Set the first three, and leave the rest zero. */
 typedef struct {
     const char *path; /* "-" is standard input */
     list_format format;
+    unsigned number;                     /* among the lists of its kind, from 0 */
     size_t used, skipped, first_skipped; /* lines */
 } password_list;
 

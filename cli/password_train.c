@@ -13,7 +13,7 @@
 typedef struct {
     const char *output;
     list_format format;
-    text_list words, dictionaries;
+    text_list words, dictionaries, languages;
 } train_settings;
 
 typedef struct {
@@ -31,6 +31,7 @@ static const char *const format_names[] = {
     [LIST_RANKED] = "ranked",
     [LIST_WORDS] = "words",
     [LIST_DICTIONARY] = "dictionary",
+    [LIST_LANGUAGE] = "language",
 };
 
 static lr_status parse_format(const char *text, void *value, lr_error *error)
@@ -51,7 +52,8 @@ static lr_status add_lists(training *self, const char *const *paths, size_t coun
     for (size_t i = 0; i < count; i++) {
         const char *file = strcmp(paths[i], "-") == 0 ? "/dev/stdin" : paths[i];
         TRY(lr_output_check(output, &file, 1, error));
-        self->lists[self->count++] = (password_list){.path = paths[i], .format = format};
+        self->lists[self->count++] =
+            (password_list){.path = paths[i], .format = format, .number = (unsigned)i};
     }
     return LR_OK;
 }
@@ -108,10 +110,12 @@ static lr_status train(training *self, const invocation *call, const train_setti
                        lr_error *error)
 {
     const char *output = settings->output;
-    const text_list *words = &settings->words, *dictionaries = &settings->dictionaries;
+    const text_list *words = &settings->words, *dictionaries = &settings->dictionaries,
+                    *languages = &settings->languages;
     TRY(add_lists(self, call->operands, call->operand_count, settings->format, output, error));
     TRY(add_lists(self, words->texts, words->count, LIST_WORDS, output, error));
     TRY(add_lists(self, dictionaries->texts, dictionaries->count, LIST_DICTIONARY, output, error));
+    TRY(add_lists(self, languages->texts, languages->count, LIST_LANGUAGE, output, error));
     TRY(lr_password_trainer_create(&call->resources, &self->trainer, error));
     for (size_t i = 0; i < self->count; i++) {
         TRY(password_list_feed(&self->lists[i], self->trainer, &call->resources, error));
@@ -128,7 +132,7 @@ static lr_status train(training *self, const invocation *call, const train_setti
 static lr_status run(const invocation *call, const void *settings, lr_error *error)
 {
     forbid_core_dumps();
-    training self = {.lists = calloc(call->operand_count + 2 * MAX_REPEATS, sizeof *self.lists)};
+    training self = {.lists = calloc(call->operand_count + 3 * MAX_REPEATS, sizeof *self.lists)};
     lr_status status = self.lists ? train(&self, call, settings, error) : OUT_OF_MEMORY(error);
     free(self.model.bytes);
     lr_password_trainer_free(self.trainer);
@@ -147,6 +151,10 @@ static const cli_option options[] = {
      offsetof(train_settings, words), .repeatable = true},
     {"dictionary", "F", "Words in any order; may be repeated", parse_another_text,
      offsetof(train_settings, dictionaries), .repeatable = true},
+    {"language", "F",
+     "A language's words, the commonest first, each with those that follow it in sentences on its "
+     "line; may be repeated",
+     parse_another_text, offsetof(train_settings, languages), .repeatable = true},
     {0},
 };
 

@@ -71,6 +71,19 @@ lr_status lr_password_trainer_add(lr_password_trainer *trainer, const char *pass
 lr_status lr_password_trainer_add_word(lr_password_trainer *trainer, const char *word, size_t size,
                                        double guesses, lr_error *error);
 
+/* A word of running text, which has rank `guesses`, at least 1, in its language. Number the
+ * languages from 0; those that are 12 apart count as one. Words of one language are cheap in a row.
+ */
+lr_status lr_password_trainer_add_spoken(lr_password_trainer *trainer, unsigned language,
+                                         const char *word, size_t size, double guesses,
+                                         lr_error *error);
+
+/* An attacker who has the first word would reach the second in `guesses`, at least 1. It counts
+ * only if both are spoken words of one language. */
+lr_status lr_password_trainer_add_pair(lr_password_trainer *trainer, const char *first,
+                                       size_t first_size, const char *second, size_t second_size,
+                                       double guesses, lr_error *error);
+
 typedef struct {
     void *bytes; /* the model's file; release it with free() */
     size_t size;

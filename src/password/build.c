@@ -28,13 +28,13 @@ typedef struct {
     size_t slot_count;
 } builder;
 
-static void insert(const builder *self, uint64_t hash, unsigned cost, bool is_password)
+static void insert(const builder *self, uint64_t hash, unsigned cost, unsigned flags)
 {
     size_t at = lr_first_slot(hash, self->slot_count);
     while (self->slots[at].fingerprint) {
         at = at + 1 < self->slot_count ? at + 1 : 0;
     }
-    self->slots[at] = (lr_slot){lr_fingerprint(hash), (uint16_t)cost, is_password};
+    self->slots[at] = (lr_slot){lr_fingerprint(hash), (uint16_t)cost, {(uint16_t)flags}};
 }
 
 /* Replaces each entry's `word_cost` by its cost in the model, and tallies the parts' costs. */
@@ -46,6 +46,9 @@ static void set_costs(lr_password_trainer *trainer)
         all_weights += entry->kind == LR_BASE ? zipf_weight(entry) : 0;
     }
     for (lr_tallied *entry = entries; entry < end; entry++) {
+        if (entry->kind == LR_SPOKEN || entry->kind == LR_PAIR) {
+            continue;
+        }
         if (entry->kind == LR_WORD) {
             double guesses = fmin(entry->is_password ? ++rank : INFINITY, 1 / zipf_weight(entry));
             entry->word_cost = (uint16_t)(log2(guesses) * LR_WORD_STEPS);
@@ -105,7 +108,7 @@ static lr_status assemble(lr_password_trainer *trainer, lr_model_head *head,
     }
     builder self = {(lr_slot *)(bytes + head->slots_offset), head->blocks * LR_BLOCK_SLOTS};
     for (const lr_tallied *entry = tally->slots; entry < tally->slots + tally->used; entry++) {
-        insert(&self, entry->hash, entry->word_cost, entry->is_password);
+        insert(&self, entry->hash, entry->word_cost, entry->is_password | entry->languages);
     }
     for (size_t block = 0; block < head->blocks; block++) {
         ((uint32_t *)(bytes + sizeof *head))[block] = lr_model_block_checksum(self.slots, block);

@@ -7,12 +7,14 @@
 #include <math.h>
 
 #define SEPARATOR_BITS 4.0F /* which one, and that there is one */
+#define SPACE_BITS 1.0F     /* a sentence is tried with its spaces, and without */
 #define STRETCH_BITS 3.0F
 #define ACCENT_BITS 1.0F
 #define UNZIP_BITS 3.0F
 
-/* Longer passwords are not unzipped, which keeps that search out of the slowest checks. */
-enum { SHORTEST_ZIP = 6, LONGEST_UNZIPPED = 24 };
+/* Longer passwords are not unzipped, or also read with their punctuation. That keeps those searches
+ * out of the slowest checks. */
+enum { SHORTEST_ZIP = 6, LONGEST_UNZIPPED = 24, LONGEST_PUNCTUATED = 40 };
 
 /* The search stops at 10^30 guesses. That can only understate, and it bounds the time. */
 #define MOST_BITS 99.66F
@@ -48,28 +50,56 @@ static lr_route by_brute_force(const lr_phrase *phrase)
     return (lr_route){phrase->length ? (float)phrase->length * log2f((float)alphabet) - 1 : 0, 0};
 }
 
-/* Without its most frequent symbol. False if it has none. */
-static bool strip_separator(const lr_phrase *phrase, lr_phrase *stripped)
+/* An apostrophe inside a word, or a mark between a word and a space. */
+static bool is_punctuation(const lr_phrase *phrase, size_t index)
 {
+    if (index == 0 || index + 1 == phrase->length || !lr_is_letter_at(phrase, index - 1)) {
+        return false;
+    }
+    switch (phrase->characters[index]) {
+    case '\'':
+    case 0x2019: return lr_is_letter_at(phrase, index + 1);
+    case ',':
+    case '.': return phrase->characters[index + 1] == ' ';
+    default: return false;
+    }
+}
+
+static uint64_t find_punctuation(const lr_phrase *phrase)
+{
+    uint64_t marks = 0;
+    for (size_t i = 0; i < phrase->length; i++) {
+        marks |= (uint64_t)is_punctuation(phrase, i) << i;
+    }
+    return marks;
+}
+
+/* Without the characters in `marks`, and the most frequent of its other symbols. Returns what that
+ * costs; 0 if it has neither. */
+static float strip_separator(const lr_phrase *phrase, uint64_t marks, lr_phrase *stripped)
+{
+    *stripped = (lr_phrase){0};
     uint8_t counts[128] = {0};
-    uint32_t separator = 'a';
+    uint32_t separator = 'a'; /* none */
     for (size_t i = 0; i < phrase->length; i++) {
         uint32_t character = phrase->characters[i];
         if (character < 128 && !lr_is_digit(character) && !lr_is_letter_at(phrase, i) &&
-            ++counts[character] > counts[separator]) {
+            !(marks >> i & 1) && ++counts[character] > counts[separator]) {
             separator = character;
         }
     }
-    if (separator == 'a') {
-        return false;
+    if (separator == 'a' && !marks) {
+        return 0;
     }
-    *stripped = (lr_phrase){0};
     for (size_t i = 0; i < phrase->length; i++) {
-        if (phrase->characters[i] != separator) {
+        if (lr_is_letter_at(phrase, i) ||
+            (phrase->characters[i] != separator && !(marks >> i & 1))) {
             lr_phrase_append(stripped, phrase, i);
         }
     }
-    return stripped->length > 0;
+    return stripped->length == 0                  ? 0
+           : separator == ' ' || separator == 'a' ? SPACE_BITS
+                                                  : SEPARATOR_BITS;
 }
 
 static size_t run_length(const lr_phrase *phrase, size_t begin)
@@ -148,9 +178,17 @@ static lr_route by_pieces(lr_lookup *lookup, const lr_password_context *context,
     if (phrase->length <= LONGEST_UNZIPPED && unzip(phrase, &unzipped)) {
         try_rewritten(lookup, context, &unzipped, (lr_route){UNZIP_BITS, LR_FOUND_SEQUENCE}, &best);
     }
-    if (strip_separator(phrase, &stripped)) {
+    uint64_t marks = find_punctuation(phrase);
+    if (marks && phrase->length <= LONGEST_PUNCTUATED) { /* lists may spell don't either way */
+        float bits = strip_separator(phrase, 0, &stripped);
+        if (bits > 0) {
+            try_rewritten(lookup, context, &stripped, (lr_route){bits, LR_FOUND_SEPARATOR}, &best);
+        }
+    }
+    float separator_bits = strip_separator(phrase, marks, &stripped);
+    if (separator_bits > 0) {
         phrase = &stripped;
-        extra = (lr_route){SEPARATOR_BITS, LR_FOUND_SEPARATOR};
+        extra = (lr_route){separator_bits, LR_FOUND_SEPARATOR};
         try_rewritten(lookup, context, phrase, extra, &best);
     }
     unsigned choices = squeeze(phrase, &squeezed);

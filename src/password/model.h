@@ -26,7 +26,7 @@ typedef struct {
 _Static_assert(sizeof(lr_model_head) == 64 + sizeof(lr_spelling) * LR_SPELLED + 3,
                "no hidden gaps");
 
-/* A word's cost is log2 of its guesses, in 256ths of a bit. A part's is in eighths. */
+/* A part's cost is in eighths of a bit. Any other is log2 of its guesses, in 256ths. */
 enum { LR_WORD_STEPS = 256 };
 
 /* A listed word takes this many guesses more than its rank. */
@@ -35,7 +35,10 @@ enum { LR_ZIPF_OFFSET = 50 };
 typedef struct {
     uint32_t fingerprint; /* 0 in a free slot */
     uint16_t cost;
-    uint16_t is_password;
+    union {
+        uint16_t is_password;
+        uint16_t languages; /* of a spoken word: a bit for each that has it */
+    };
 } lr_slot;
 
 static inline uint32_t lr_fingerprint(uint64_t hash)

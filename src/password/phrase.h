@@ -70,7 +70,9 @@ typedef enum {
     LR_CAPITALS,
     LR_LEET,
     LR_DIMENSIONS,
-    LR_WORD = LR_DIMENSIONS
+    LR_WORD = LR_DIMENSIONS,
+    LR_SPOKEN, /* a word as sentences use it */
+    LR_PAIR
 } lr_entry_kind;
 
 static inline uint64_t lr_hash_next(uint64_t hash, uint64_t character)
@@ -85,6 +87,17 @@ static inline uint64_t lr_hash_start(lr_entry_kind kind)
 }
 
 uint64_t lr_hash_of(lr_entry_kind kind, const uint32_t *characters, size_t length);
+
+/* These two are made from hashes of the kind LR_WORD. */
+static inline uint64_t lr_hash_of_spoken(uint64_t word)
+{
+    return lr_hash_next(lr_hash_start(LR_SPOKEN), word);
+}
+
+static inline uint64_t lr_hash_of_pair(uint64_t first, uint64_t second)
+{
+    return lr_hash_next(lr_hash_next(lr_hash_start(LR_PAIR), first), second);
+}
 
 /* Zeroes the stack below the caller, where the functions that it has called left their copies. */
 void lr_wipe_stack(void);

@@ -33,14 +33,29 @@ enum { MOST_DISGUISED = 8 };
 #define COMMON_WORD_BITS 8.25F /* about the first 250 of a list */
 #define LEAST_BITS 3.0F        /* of any piece among several */
 
+/* Words of one language in a row take no joint either. Each costs its rank in the language or, for
+ * a listed pair, among the followers of the word before. Random letters often spell words of one or
+ * two letters, so two that are shorter than this together must be a listed pair. */
+enum { SHORTEST_FREE_PAIR = 5 };
+#define LEAST_FOLLOWER_BITS 1.0F
+
+/* A way to a prefix whose last piece is a spoken word. */
+typedef struct {
+    lr_route route;
+    uint64_t word; /* its hash */
+    unsigned word_length;
+    unsigned languages; /* that have every word of the run; 0 if there is no such way */
+} sentence;
+
 typedef struct {
     lr_lookup *lookup;
     const lr_password_context *context;
     const lr_phrase *phrase;
     size_t begin;
-    uint64_t common_ends;           /* bit i: one of the commonest words ends with character i */
-    lr_route totals[LR_PHRASE + 1]; /* the quickest way to each prefix */
-    lr_route by_end[LR_PHRASE + 1]; /* the quickest single piece from `begin` to each end */
+    uint64_t common_ends;              /* bit i: one of the commonest words ends with character i */
+    lr_route totals[LR_PHRASE + 1];    /* the quickest way to each prefix */
+    lr_route by_end[LR_PHRASE + 1];    /* the quickest single piece from `begin` to each end */
+    sentence sentences[LR_PHRASE + 1]; /* the quickest to each prefix */
 } search;
 
 /* How a piece is turned before it is looked up. */
@@ -68,10 +83,15 @@ static lr_route with_capitals(const lr_phrase *phrase, size_t begin, size_t end,
     return (lr_route){piece.bits + bits, piece.found | (piece.found ? LR_FOUND_CAPITALS : 0)};
 }
 
-static void offer_common_word(search *self, size_t end, const lr_slot *slot)
+static float bits_of(const lr_slot *slot)
+{
+    return (float)slot->cost / LR_WORD_STEPS;
+}
+
+static void offer_common_word(search *self, size_t end, const lr_slot *slot, unsigned found)
 {
     size_t begin = self->begin;
-    float bits = (float)slot->cost / LR_WORD_STEPS;
+    float bits = bits_of(slot);
     if (bits > COMMON_WORD_BITS || lr_span_mask(begin, end) & ~self->phrase->letters) {
         return;
     }
@@ -79,12 +99,55 @@ static void offer_common_word(search *self, size_t end, const lr_slot *slot)
     if (begin > 0 && self->common_ends >> (begin - 1) & 1) {
         bits = slot->is_password ? bits : log2f(fmaxf(exp2f(bits) - LR_ZIPF_OFFSET, 1));
         lr_route before = self->totals[begin];
-        lr_route run = {before.bits + fmaxf(bits, LEAST_BITS), before.found | LR_FOUND_WORD};
+        lr_route run = {before.bits + fmaxf(bits, LEAST_BITS), before.found | found};
         lr_keep_quicker(&self->totals[end], with_capitals(self->phrase, begin, end, run));
     }
 }
 
-static void offer_word(search *self, size_t end, const lr_slot *slot, bool in_context, disguise how)
+/* The cost of the word that ends `next`, after `before`. Infinite if it cannot follow. */
+static float bits_to_follow(search *self, const sentence *before, const sentence *next,
+                            const lr_slot *spoken)
+{
+    if (!(before->languages & next->languages)) {
+        return INFINITY;
+    }
+    const lr_slot *pair = lr_look_up(self->lookup, lr_hash_of_pair(before->word, next->word));
+    float unpaired = before->word_length + next->word_length < SHORTEST_FREE_PAIR
+                         ? INFINITY
+                         : fmaxf(bits_of(spoken), LEAST_BITS);
+    return pair ? fminf(unpaired, fmaxf(bits_of(pair), LEAST_FOLLOWER_BITS)) : unpaired;
+}
+
+/* The word goes on with the sentence that ends before it, or starts one. */
+static void offer_spoken_word(search *self, size_t end, uint64_t hash, const lr_slot *slot,
+                              unsigned found)
+{
+    const lr_slot *spoken = lr_look_up(self->lookup, lr_hash_of_spoken(hash));
+    if (!spoken) {
+        return;
+    }
+    size_t begin = self->begin;
+    const sentence *before = &self->sentences[begin];
+    sentence next = {self->totals[begin], hash, (unsigned)(end - begin), spoken->languages};
+    next.route.bits += (begin ? JOINT_BITS : 0) + fmaxf(bits_of(slot), LEAST_PIECE_BITS);
+    float going_on = before->route.bits + bits_to_follow(self, before, &next, spoken);
+    bool goes_on = going_on < next.route.bits;
+    if (goes_on) {
+        next.route = (lr_route){going_on, before->route.found};
+        next.languages &= before->languages;
+    }
+    next.route.found |= found;
+    next.route = with_capitals(self->phrase, begin, end, next.route);
+    if (goes_on) {
+        lr_keep_quicker(&self->totals[end], next.route);
+    }
+    if (!self->sentences[end].languages || next.route.bits < self->sentences[end].route.bits) {
+        self->sentences[end] = next;
+    }
+}
+
+static void offer_word(search *self, size_t end, uint64_t hash, const lr_slot *slot,
+                       bool in_context, disguise how)
 {
     lr_route extra = {0}, *best = &self->by_end[end];
     if (how.reversed) {
@@ -94,10 +157,11 @@ static void offer_word(search *self, size_t end, const lr_slot *slot, bool in_co
     }
     if (slot) {
         unsigned kind = slot->is_password ? LR_FOUND_PASSWORD : LR_FOUND_WORD;
-        lr_keep_quicker(
-            best, (lr_route){(float)slot->cost / LR_WORD_STEPS + extra.bits, kind | extra.found});
+        lr_keep_quicker(best, (lr_route){bits_of(slot) + extra.bits, kind | extra.found});
         if (!extra.found) {
-            offer_common_word(self, end, slot);
+            unsigned found = LR_FOUND_WORD | (in_context ? LR_FOUND_CONTEXT : 0);
+            offer_common_word(self, end, slot, found);
+            offer_spoken_word(self, end, hash, slot, found);
         }
     }
     if (in_context) {
@@ -114,7 +178,7 @@ static inline __attribute__((always_inline)) void try_word(search *self, size_t 
     const lr_slot *slot = is_listed ? lr_look_up(self->lookup, hash) : NULL;
     bool in_context = self->context && self->context->hashes[lr_context_slot(self->context, hash)];
     if (slot || in_context) {
-        offer_word(self, end, slot, in_context, how);
+        offer_word(self, end, hash, slot, in_context, how);
     }
 }
 

@@ -4,13 +4,14 @@
 
 #include "password/phrase.h"
 
+enum { LR_LANGUAGE_BITS = 12 };
+
 typedef struct {
     uint64_t hash;      /* 0 in a free slot */
     double count;       /* of people */
     uint32_t order;     /* of arrival */
-    uint16_t word_cost; /* from a list of words, or a pattern's back-off; else UINT16_MAX */
-    uint8_t kind;
-    bool is_password;
+    uint16_t word_cost; /* from a list's ranks, or a pattern's back-off; else UINT16_MAX */
+    uint16_t kind : 3, is_password : 1, languages : LR_LANGUAGE_BITS;
 } lr_tallied;
 
 /* Set `most_slots`, and leave the rest zero. */

@@ -11,6 +11,12 @@
 
 #define LEAST_MEMORY ((size_t)16 << 20)
 
+/* Outside a sentence, a spoken word takes more guesses than its rank, as the language is unknown.
+ * The offset keeps it from being one of the commonest words, whose runs may mix lists: with many
+ * languages, those would spell random strings. */
+#define LONE_WORD_FACTOR 2
+#define LONE_WORD_OFFSET 260
+
 lr_status lr_password_trainer_create(const lr_resources *resources, lr_password_trainer **trainer,
                                      lr_error *error)
 {
@@ -76,16 +82,31 @@ static lr_status count_password(lr_password_trainer *self, const lr_phrase *phra
     return LR_OK;
 }
 
+static uint16_t cost_of(double guesses)
+{
+    return (uint16_t)fmin(log2(guesses) * LR_WORD_STEPS, UINT16_MAX - 1);
+}
+
 static lr_status count_word(lr_password_trainer *self, const lr_phrase *phrase, double guesses,
                             lr_error *error)
 {
-    uint16_t cost = (uint16_t)fmin(log2(guesses) * LR_WORD_STEPS, UINT16_MAX - 1);
     const lr_entry_kind kinds[] = {LR_BASE, LR_WORD};
     for (size_t i = 0; i < LR_COUNT_OF(kinds); i++) {
         lr_tallied *entry;
         LR_TRY(count_part(self, kinds[i], lr_hash_of(kinds[i], phrase->characters, phrase->length),
                           i ? NULL : phrase->characters, phrase->length, &entry, error));
-        entry->word_cost = (uint16_t)lr_min(entry->word_cost, cost);
+        entry->word_cost = (uint16_t)lr_min(entry->word_cost, cost_of(guesses));
+    }
+    return LR_OK;
+}
+
+static lr_status check_can_add(const lr_password_trainer *self, double number, double least,
+                               lr_error *error)
+{
+    if (self->finished || !(number >= least && number <= 1e30)) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       self->finished ? "the trainer has finished"
+                                      : "a count or a number of guesses is out of range");
     }
     return LR_OK;
 }
@@ -94,11 +115,7 @@ static __attribute__((noinline)) lr_status add(lr_password_trainer *self, const 
                                                size_t size, double number, bool is_word,
                                                lr_error *error)
 {
-    if (self->finished || !(number >= (is_word ? 1 : 1e-30) && number <= 1e30)) {
-        return LR_FAIL(error, LR_BAD_ARGUMENT,
-                       self->finished ? "the trainer has finished"
-                                      : "a count or a number of guesses is out of range");
-    }
+    LR_TRY(check_can_add(self, number, is_word ? 1 : 1e-30, error));
     lr_phrase phrase;
     LR_TRY(lr_phrase_read(text, size, &phrase, error));
     if (phrase.length == 0) {
@@ -120,4 +137,47 @@ lr_status lr_password_trainer_add_word(lr_password_trainer *trainer, const char 
                                        double guesses, lr_error *error)
 {
     return add(trainer, word, size, guesses, true, error);
+}
+
+static lr_status hash_word(const char *text, size_t size, uint64_t *hash, lr_error *error)
+{
+    lr_phrase phrase;
+    LR_TRY(lr_phrase_read(text, size, &phrase, error));
+    *hash = lr_hash_of(LR_WORD, phrase.characters, phrase.length);
+    return LR_OK;
+}
+
+static lr_status keep_cheapest(lr_password_trainer *self, lr_entry_kind kind, uint64_t hash,
+                               double guesses, lr_tallied **entry, lr_error *error)
+{
+    LR_TRY(count_part(self, kind, hash, NULL, 0, entry, error));
+    (*entry)->word_cost = (uint16_t)lr_min((*entry)->word_cost, cost_of(guesses));
+    return LR_OK;
+}
+
+lr_status lr_password_trainer_add_spoken(lr_password_trainer *trainer, unsigned language,
+                                         const char *word, size_t size, double guesses,
+                                         lr_error *error)
+{
+    uint64_t hash;
+    lr_tallied *entry;
+    LR_TRY(check_can_add(trainer, guesses, 1, error));
+    LR_TRY(hash_word(word, size, &hash, error));
+    LR_TRY(keep_cheapest(trainer, LR_WORD, hash, LONE_WORD_FACTOR * guesses + LONE_WORD_OFFSET,
+                         &entry, error));
+    LR_TRY(keep_cheapest(trainer, LR_SPOKEN, lr_hash_of_spoken(hash), guesses, &entry, error));
+    entry->languages |= 1U << language % LR_LANGUAGE_BITS & ((1U << LR_LANGUAGE_BITS) - 1);
+    return LR_OK;
+}
+
+lr_status lr_password_trainer_add_pair(lr_password_trainer *trainer, const char *first,
+                                       size_t first_size, const char *second, size_t second_size,
+                                       double guesses, lr_error *error)
+{
+    uint64_t before, after;
+    lr_tallied *entry;
+    LR_TRY(check_can_add(trainer, guesses, 1, error));
+    LR_TRY(hash_word(first, first_size, &before, error));
+    LR_TRY(hash_word(second, second_size, &after, error));
+    return keep_cheapest(trainer, LR_PAIR, lr_hash_of_pair(before, after), guesses, &entry, error);
 }

@@ -148,6 +148,37 @@ def test_well_known_kinds_are_weak(passwords, most, reason):
         assert reason in " ".join(answer["reasons"]), password
 
 
+def test_everyday_sentences_are_weak_however_they_are_written():
+    sentences = ["ich liebe dich", "no lo sé, señor", "c'est ma vie", "ik ben er niet"]
+    sentences += ["não sei nada", "to nie jest tak", "já to nevím", "nem tudom", "don't look back"]
+    joined = ["".join(filter(str.isalpha, each)) for each in sentences]
+    for sentence, bare, spaced in zip(sentences, digits(joined), digits(sentences), strict=True):
+        assert bare < 8, sentence
+        assert spaced <= bare + 2.01 * math.log10(2), sentence  # a bit each for spaces and accents
+
+
+def test_a_saying_is_weaker_than_its_words_in_another_order():
+    for saying in ["a penny saved is a penny earned", "there is no place like home"]:
+        words = saying.split()
+        in_order, backwards = digits(["".join(words), "".join(reversed(words))])
+        assert in_order < min(9, backwards - 1), saying
+
+
+def test_the_manual_gives_the_scores_of_its_examples():
+    assert [each["score"] for each in check(["ichliebedich", "maytheforcebewithyou"])] == [2, 3]
+
+
+def test_the_context_is_named_inside_a_sentence():
+    [answer] = check(["longlivetheking"], "--context", "Ada King")
+    assert "context" in " ".join(answer["reasons"])
+
+
+def test_short_words_of_many_languages_do_not_spell_random_letters():
+    chance = random.Random(4)
+    drawn = ["".join(chance.choices(string.ascii_lowercase, k=12)) for _ in range(3000)]
+    assert sum(answer["score"] < 4 for answer in check(drawn)) <= 2
+
+
 def test_long_random_strings_of_another_script_score_4():
     chance = random.Random(3)
     letters = [chr(code) for code in range(0x430, 0x450)]

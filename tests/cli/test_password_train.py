@@ -122,6 +122,41 @@ def test_ranked_lists_words_and_dictionaries():
     assert_refused(*TRAIN, *options, naming=["words", "columns"])
 
 
+def test_a_sentence_costs_its_ranks_within_one_language():
+    """The words are too odd to be spelled for less."""
+    words = ["".join(random.Random(n).choices("qxjkvw", k=12)) for n in range(40)]
+    first, other = words[:20], words[20:]
+    write("\n".join([f"{first[0]} {' '.join(first[4:9])}", *first[1:]]), "first")
+    write("\n".join(other), "other")
+    train(PLAIN, "--language", "first", "--language", "other")
+    after = ["", first[6], first[15], other[15]]
+    alone, *more = 10 ** np.array(digits([first[0] + each for each in after], "--model", "model"))
+    paired, unpaired, mixed = more / alone
+    assert (paired, unpaired) == pytest.approx((3, 16), rel=0.01)
+    assert mixed > 10 * unpaired
+    reverse, last = digits([first[6] + first[0], first[6]], "--model", "model")
+    assert 10 ** (reverse - last) == pytest.approx(8, rel=0.01)
+
+
+def test_a_listed_apostrophe_is_found_between_spaces():
+    write("xqz'vk\nwjqxkzvq\n", "words")
+    train(PLAIN, "--words", "words")
+    joined, spaced = digits(
+        ["wjqxkzvqxqz'vkzebrafish", "wjqxkzvq xqz'vk zebrafish"], "--model=model"
+    )
+    assert spaced - joined == pytest.approx(math.log10(2), abs=0.01)
+
+
+def test_a_language_is_read_as_saved_and_its_bad_lines_are_counted():
+    write("ich bin liebe\ndich\nliebe dich\nbin\n", "language")
+    expected = train(PLAIN, "--language", "language")
+    write("\ufeffIch\tbin,  liebe\r\n\r\ndich \r\nLIEBE\u00a0dich\r\nbin", "language")
+    assert train(PLAIN, "--language", "language") == expected
+    write(b"ich bin liebe\ndich\n\xff\nliebe dich\n" + b"zu " * 2000 + b"\nbin\n", "language")
+    assert "skipped 2 bad lines, starting with line 3" in run(*TRAIN, "--language=language").stderr
+    assert Path("model").read_bytes() == expected
+
+
 @pytest.mark.parametrize("output", ["list", "link", "words"])
 def test_the_model_replaces_no_input(output):
     write(PLAIN)

@@ -27,6 +27,8 @@ def test_deb_rates_passwords_and_credits_its_lists(deb):
     assert "common password" in shell("root/usr/bin/leakrank", "password", "check", input="letmein")
     assert "Dropbox" in Path("root/usr/share/doc/leakrank/copyright.zxcvbn").read_text()
     assert "Kevin Atkinson" in Path("root/usr/share/doc/leakrank/copyright.scowl").read_text()
+    assert "Regents" in Path("root/usr/share/doc/leakrank/copyright.fortunes").read_text()
+    assert "Flaubert" in Path("root/usr/share/doc/leakrank/copyright.faker").read_text()
 
 
 def test_deb_depends_on_the_owner_of_each_library_that_it_loads(deb):
