@@ -68,6 +68,7 @@ typedef struct {
     const int32_t *only_shifts; /* may be NULL */
     lr_curve_visitor *visit;    /* if set, it takes the place of the results */
     void *user;
+    size_t *probe_rows; /* may be NULL */
     int32_t *shifts;
     float *matches;
     lr_resources resources;
@@ -161,8 +162,10 @@ static lr_status match_chunk(void *user, lr_matrix chunk, size_t first_row, lr_e
 /* Not checked, as the job may never need these samples. */
 static lr_status match_probes(void *user, lr_matrix chunk, size_t first_row, lr_error *error)
 {
-    (void)first_row;
     search *self = user;
+    for (size_t i = 0; i < chunk.rows && self->probe_rows; i++) {
+        self->probe_rows[self->chunk_row + i] = first_row + i;
+    }
     self->chunk = chunk;
     lr_status status = match_two(self, 0, 0, error);
     self->chunk_row += chunk.rows;
@@ -270,8 +273,8 @@ static lr_status reject_outliers(const search *self, float *scratch, double *mat
                        "chance (correlation %.2f): align on a clearer or longer window, allow a "
                        "greater shift, or start at another trace",
                        self->traces->name, self->reference->window.begin,
-                       self->reference->window.end, self->reference->row, self->reference->name,
-                       *match);
+                       self->reference->window.end, self->reference->row,
+                       self->reference->traces->name, *match);
     }
     for (size_t row = 0; row < rows; row++) {
         if (lr_fisher(self->matches[row]) < norm.least) {
@@ -358,6 +361,7 @@ lr_status lr_align_probes(const lr_alignment *job, size_t max_shift, const int32
 {
     search self = plan_probes(job, max_shift);
     self.only_shifts = only_shifts;
+    self.probe_rows = probes->rows;
     self.shifts = probes->shifts;
     self.matches = probes->z;
     lr_status status = match_all(&self, error);
@@ -387,8 +391,7 @@ lr_status lr_alignment_reference_read(lr_source *traces, size_t row, lr_range wi
                                       lr_alignment_reference *reference, lr_error *error)
 {
     size_t length = lr_range_length(window);
-    *reference =
-        (lr_alignment_reference){traces->name, row, window, lr_allocate(length, sizeof(double))};
+    *reference = (lr_alignment_reference){traces, row, window, lr_allocate(length, sizeof(double))};
     if (!reference->values) {
         return LR_OUT_OF_MEMORY(error);
     }

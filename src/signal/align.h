@@ -7,7 +7,7 @@
 #define LR_UNMATCHED INT32_MIN
 
 typedef struct {
-    const char *name;
+    lr_source *traces;
     size_t row;
     lr_range window;
     double *values; /* of the window, with mean 0 and norm 1; release them with free() */
@@ -50,6 +50,7 @@ enum { LR_MOST_PROBES = 64 };
 
 typedef struct {
     size_t count, reach; /* the greatest shift tried */
+    size_t rows[LR_MOST_PROBES];
     int32_t shifts[LR_MOST_PROBES];
     float z[LR_MOST_PROBES]; /* of each match; minus infinity for a flat or non-finite trace */
     lr_match_norm norm;

@@ -3,10 +3,10 @@
 #include "base/error.h"
 #include "base/sizes.h"
 #include "base/team.h"
+#include "signal/rehearsal.h"
 #include "signal/repeats.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -16,24 +16,32 @@ enum {
     TO_WIDEN = 16,      /* one probe in so many */
     TO_REFUSE = 8,
     TO_DOUBT = 4,
-    SAFE_PART = 3, /* shifts under this part of a period are taken not to have wrapped around */
+    SAFE_PART = 3, /* a shift of this part of a period may have wrapped around */
     FITS = 3,      /* a match within so many deviations of another is as good */
 };
 
-lr_status lr_reach_read_context(lr_source *traces, const lr_alignment_reference *reference,
+/* The values are NULL if those samples cannot be used. */
+static lr_status read_wider(const lr_alignment_reference *reference, lr_range window,
+                            lr_alignment_reference *wider, lr_error *error)
+{
+    lr_status status =
+        lr_alignment_reference_read(reference->traces, reference->row, window, wider, error);
+    if (status == LR_BAD_INPUT) {
+        free(wider->values);
+        wider->values = NULL;
+        return LR_OK;
+    }
+    return status;
+}
+
+lr_status lr_reach_read_context(const lr_alignment_reference *reference,
                                 lr_alignment_reference *context, lr_error *error)
 {
     lr_range own = reference->window;
     size_t side = lr_max(AROUND * lr_range_length(own), LEAST_AROUND);
     lr_range window = {own.begin - lr_min(side, own.begin),
-                       lr_min(own.end + side, traces->columns)};
-    lr_status status = lr_alignment_reference_read(traces, reference->row, window, context, error);
-    if (status == LR_BAD_INPUT) {
-        free(context->values);
-        context->values = NULL;
-        return LR_OK;
-    }
-    return status;
+                       lr_min(own.end + side, reference->traces->columns)};
+    return read_wider(reference, window, context, error);
 }
 
 typedef struct {
@@ -178,23 +186,15 @@ static size_t median_period(const survey *far)
     return count && far->own.norm.beats_chance ? (size_t)lr_median_of(periods, count) : 0;
 }
 
-/* Where nothing tells the repeats apart, only the nearest can be trusted, and only while the jitter
- * stays well within half a period: beyond that it wraps around. Returns the period if many probes
- * break this; else 0. */
-static size_t blind_period(const trial *self, const survey *far)
+/* Whether half the probes have about this period, as a clock gives and peaks of noise do not. */
+static bool is_steady(const survey *far, size_t period)
 {
-    bool no_guide = often_ties(far->own_repeats, &far->own) &&
-                    (!far->around.count || often_ties(far->around_repeats, &far->around));
-    size_t count = 0, period = median_period(far);
+    size_t count = 0;
     for (size_t i = 0; i < far->own.count; i++) {
-        lr_repeat own = far->own_repeats[i];
-        bool blind = no_guide ? own.period : own.tied && far->around_repeats[i].tied;
-        bool falls_short = self->near.z[i] < far->own.z[i] - LR_REPEATED * far->own.norm.deviation;
-        size_t shift = falls_short ? own.nearest : (size_t)abs(self->near.shifts[i]);
-        count += blind && far->own.z[i] >= far->own.norm.least &&
-                 SAFE_PART * shift >= lr_min(period, own.period);
+        size_t own = far->own_repeats[i].period;
+        count += own && (size_t)labs((long)own - (long)period) <= 1 + period / 8;
     }
-    return are_many(count, &far->own, TO_REFUSE) ? period : 0;
+    return are_many(count, &far->own, 2);
 }
 
 /* Whether `guide` puts a probe on another repeat than the window does within the greatest shift. */
@@ -203,6 +203,66 @@ static bool is_another_repeat(const trial *self, const survey *far, const lr_pro
 {
     size_t period = far->own_repeats[i].period;
     return period && 2 * (size_t)labs((long)guide->shifts[i] - self->near.shifts[i]) >= period;
+}
+
+/* Whether neither the window nor its context tells a probe's repeats apart. */
+static bool is_blind(const survey *far, size_t i)
+{
+    bool no_guide = often_ties(far->own_repeats, &far->own) &&
+                    (!far->around.count || often_ties(far->around_repeats, &far->around));
+    lr_repeat own = far->own_repeats[i];
+    return far->own.z[i] >= far->own.norm.least &&
+           (no_guide ? own.period : own.tied && far->around_repeats[i].tied);
+}
+
+/* Sets `*lost` unless the whole trace puts the blind probes on the repeats that they have. */
+static lr_status ask_whole_trace(const trial *self, const survey *far, bool *lost, lr_error *error)
+{
+    lr_range all = {0, lr_min(self->own.reference->traces->columns, self->own.traces->columns)};
+    lr_alignment_reference trace;
+    lr_alignment job = self->own;
+    job.reference = &trace;
+    lr_probes whole = {0};
+    lr_repeat repeats[LR_MOST_PROBES];
+    lr_status status = read_wider(self->own.reference, all, &trace, error);
+    if (status == LR_OK) {
+        status = probe(&job, far->own.reach, far->own.reach, NULL, &whole, error);
+    }
+    if (status == LR_OK) {
+        status = lr_find_repeats(&job, &whole, repeats, error);
+    }
+    free(trace.values);
+    LR_TRY(status);
+    size_t count = 0;
+    for (size_t i = 0; i < far->own.count; i++) {
+        bool confirmed = i < whole.count && isfinite(whole.z[i]) && !repeats[i].tied &&
+                         !is_another_repeat(self, far, &whole, i);
+        count += is_blind(far, i) && !confirmed;
+    }
+    *lost = are_many(count, &far->own, TO_REFUSE);
+    return LR_OK;
+}
+
+/* A blind probe can only take the nearest repeat. That is wrong where the jitter nears half a
+ * period and wraps around, and where a delay of whole periods looks like none. Gives the period if
+ * many probes may be so; else 0. */
+static lr_status find_blind_period(const trial *self, const survey *far, size_t *found,
+                                   lr_error *error)
+{
+    size_t blind = 0, wrapped = 0, period = median_period(far);
+    for (size_t i = 0; i < far->own.count; i++) {
+        lr_repeat own = far->own_repeats[i];
+        bool falls_short = self->near.z[i] < far->own.z[i] - LR_REPEATED * far->own.norm.deviation;
+        size_t shift = falls_short ? own.nearest : (size_t)abs(self->near.shifts[i]);
+        blind += is_blind(far, i);
+        wrapped += is_blind(far, i) && SAFE_PART * shift >= lr_min(period, own.period);
+    }
+    bool lost = are_many(wrapped, &far->own, TO_REFUSE);
+    if (!lost && are_many(blind, &far->own, TO_REFUSE) && is_steady(far, period)) {
+        LR_TRY(ask_whole_trace(self, far, &lost, error));
+    }
+    *found = lost ? period : 0;
+    return LR_OK;
 }
 
 /* Whether the context tells apart the repeats that the window may confuse. Even a few traces on the
@@ -253,10 +313,20 @@ static size_t reach_repeats(const trial *self, const survey *far, bool by_contex
                                            : max_shift;
 }
 
+/* Whether the window seldom fits as well at another shift than those of `near`. */
+static bool is_unique(const survey *far, const lr_probes *near)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < lr_min(far->own.count, near->count); i++) {
+        count += far->own_repeats[i].tied || far->own.shifts[i] != near->shifts[i];
+    }
+    return !are_many(count, near, TO_DOUBT);
+}
+
 typedef struct {
     size_t max_shift; /* that the traces need */
     size_t blind_period;
-    bool misleads, by_context;
+    bool misleads, by_context, by_noise;
 } verdict;
 
 static lr_status judge(trial *self, bool chosen, verdict *found, lr_error *error)
@@ -268,28 +338,20 @@ static lr_status judge(trial *self, bool chosen, verdict *found, lr_error *error
     survey far;
     LR_TRY(take_survey(self, found->max_shift, &far, error));
     found->misleads = misleads(self, &far);
-    found->blind_period = blind_period(self, &far);
+    if (!found->misleads) {
+        LR_TRY(find_blind_period(self, &far, &found->blind_period, error));
+    }
+    if (found->misleads || found->blind_period) {
+        return LR_OK;
+    }
     found->by_context = context_guides(self, &far, found->max_shift);
     found->max_shift = reach_repeats(self, &far, found->by_context, chosen ? TO_REFUSE : TO_WIDEN,
                                      found->max_shift);
-    return LR_OK;
-}
-
-static lr_status refuse_blind(const lr_alignment *job, size_t period, size_t max_shift,
-                              lr_error *error)
-{
-    lr_range window = job->reference->window;
-    size_t safe = (period - 1) / SAFE_PART;
-    char other_cure[96] = "";
-    if (safe && safe < max_shift) {
-        snprintf(other_cure, sizeof other_cure,
-                 ", or, if no trace can be off by more, give --max-shift %zu", safe);
-    }
-    return LR_FAIL(error, LR_BAD_INPUT,
-                   "%s: the pattern in and around samples %zu:%zu repeats after %zu samples, so "
-                   "traces would be aligned on different repeats, which hides leaks; align on "
-                   "something that happens once, such as the start of the cipher%s",
-                   job->traces->name, window.begin, window.end, period, other_cure);
+    const lr_alignment *job = found->by_context ? &self->context : &self->own;
+    lr_probes last;
+    LR_TRY(probe(job, found->max_shift, found->max_shift, NULL, &last, error));
+    bool unique = found->by_context || is_unique(&far, &last);
+    return lr_rehearse(job, &last, unique, &found->by_noise, error);
 }
 
 lr_status lr_reach_settle(lr_alignment *job, const lr_alignment_reference *context, bool chosen,
@@ -302,8 +364,8 @@ lr_status lr_reach_settle(lr_alignment *job, const lr_alignment_reference *conte
         LR_TRY(judge(&self, chosen, &found, error));
     }
     LR_TRY(lr_team_broadcast(job->resources, &found, sizeof found, error));
+    lr_range window = job->reference->window;
     if (found.misleads) {
-        lr_range window = job->reference->window;
         return LR_FAIL(error, LR_BAD_INPUT,
                        "%s: the pattern in samples %zu:%zu repeats or is unclear, and many traces "
                        "would be misaligned; try --align %zu:%zu",
@@ -311,7 +373,20 @@ lr_status lr_reach_settle(lr_alignment *job, const lr_alignment_reference *conte
                        context->window.end);
     }
     if (found.blind_period) {
-        return refuse_blind(job, found.blind_period, *max_shift, error);
+        return LR_FAIL(
+            error, LR_BAD_INPUT,
+            "%s: the pattern in and around samples %zu:%zu repeats after %zu samples, or "
+            "is noise, so traces could be aligned on different repeats, which hides "
+            "leaks; align on something that happens once, such as the start of the cipher",
+            job->traces->name, window.begin, window.end, found.blind_period);
+    }
+    if (found.by_noise) {
+        return LR_FAIL(
+            error, LR_BAD_INPUT,
+            "%s: samples %zu:%zu have no pattern that stands clear of their noise, so "
+            "traces would be shifted at random, which hides leaks; align on a sharper or "
+            "longer pattern or, if the traces have no jitter, leave out --align",
+            job->traces->name, window.begin, window.end);
     }
     if (chosen && found.max_shift > *max_shift) {
         return LR_FAIL(error, LR_BAD_INPUT,

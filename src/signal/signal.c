@@ -151,7 +151,7 @@ static lr_status find_shifts(lr_signal *self, const lr_signal *like, const lr_re
     if (!like) {
         LR_TRY(lr_alignment_reference_read(traces, self->rows.begin, options->align,
                                            &self->reference, error));
-        LR_TRY(lr_reach_read_context(traces, &self->reference, &self->context, error));
+        LR_TRY(lr_reach_read_context(&self->reference, &self->context, error));
     }
     lr_alignment job = {traces, self->rows, like ? &like->reference : &self->reference, resources};
     lr_range window = job.reference->window;

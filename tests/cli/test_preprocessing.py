@@ -268,7 +268,7 @@ def test_a_window_in_a_loop_does_not_spoil_clean_traces(data):
     assert_refused(*command, "--max-shift", 200, naming=["repeats"])
 
 
-def test_noise_alone_asks_for_no_greater_shift(tmp_path):
+def test_a_faint_clock_asks_for_no_greater_shift(tmp_path):
     run("simulate", "hw", "--traces", 200, "--noise", 2, "-o", tmp_path / "set.npz")
-    report = run_json("attack", tmp_path / "set.npz", "--align", "8:40", "--max-shift", 1)
-    assert report["results"][0]["recovered"]
+    command = ["attack", tmp_path / "set.npz", "--align", "8:40", "--max-shift", 1]
+    assert_refused(*command, naming=["repeats after 6 samples"])

@@ -1,7 +1,5 @@
 """Alignment on a pattern that repeats: it finds the right repeat, or is refused."""
 
-import re
-
 import numpy as np
 import pytest
 
@@ -15,6 +13,8 @@ ROUNDS = np.resize(3 * np.random.default_rng(1).standard_normal(150), len(TIME))
 # Only a long window tells these rounds apart.
 DETAIL = np.random.default_rng(2).standard_normal(len(TIME))
 UNLIKE_ROUNDS = ROUNDS + 0.3 * DETAIL
+# Something that happens once, too far from the windows to be part of their surroundings.
+START = np.where(TIME >= MARGIN + 1850, 6 * DETAIL, 0)
 
 
 def record(folder, pattern, jitter, step=1):
@@ -59,11 +59,19 @@ def test_the_gate_of_the_t_test_does_not_pass(tmp_path):
 
 
 @pytest.mark.parametrize(("pattern", "jitter"), [(CLOCK, 3), (ROUNDS, 40)], ids=["clock", "rounds"])
-def test_the_shift_on_offer_aligns_small_jitter(tmp_path, pattern, jitter):
-    files, delays = record(tmp_path, pattern, jitter)
-    command = attack(files, "600:1000")
-    offer = re.search(r"--max-shift (\d+)", assert_refused(*command, naming=["repeats"]))[1]
-    assert_aligned([*command, "--max-shift", offer], delays)
+def test_the_rest_of_the_trace_confirms_small_jitter(tmp_path, pattern, jitter):
+    files, delays = record(tmp_path, pattern + START, jitter)
+    assert_aligned(attack(files, "600:700", "--max-shift", jitter + 2), delays)
+
+
+@pytest.mark.parametrize("start", [0, START], ids=["bare", "with a start"])
+@pytest.mark.parametrize(
+    ("pattern", "period"), [(CLOCK, 20), (ROUNDS, 150)], ids=["clock", "rounds"]
+)
+def test_a_small_shift_does_not_hide_delays_of_whole_periods(tmp_path, pattern, period, start):
+    files, _ = record(tmp_path, pattern + start, 2, step=period)
+    command = attack(files, "600:700", "--max-shift", 3)
+    assert_refused(*command, naming=[f"repeats after {period} samples"])
 
 
 @pytest.mark.parametrize("limit", [6, 10])
