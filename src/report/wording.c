@@ -99,6 +99,11 @@ lr_sentence lr_signal_account(const lr_signal_facts *facts)
     add_traces(&lines, "Dropped", &facts->wild, "as wild, far from the typical trace");
     add_traces(&lines, "Warning: kept", &facts->outlying,
                "far from the typical trace, which may be sound but can hide a leak");
+    if (facts->typical) {
+        lr_sentence_append(&lines,
+                           "Dropped the other %zu trace%s, as the far ones alone leak more.\n",
+                           facts->typical, lr_plural(facts->typical));
+    }
     add_traces(&lines, "Kept", &facts->constant,
                "with one value at every sample, which may be sound");
     if (facts->saturated.count) {
