@@ -80,6 +80,28 @@ static lr_status first_failure(const worker *workers, unsigned count, lr_error *
     return failed ? LR_FAIL(error, failed->status, "%s", failed->error.message) : LR_OK;
 }
 
+/* A scheduler may queue a new thread behind its creator for milliseconds, though other CPUs are
+ * idle. So it starts on one of those, and is then free to move. */
+static bool start_thread(worker *started)
+{
+    cpu_set_t allowed = {0};
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    cpu_set_t others = allowed;
+    CPU_CLR((size_t)sched_getcpu(), &others);
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0) {
+        return false;
+    }
+    bool steered = CPU_COUNT(&others) > 0 &&
+                   pthread_attr_setaffinity_np(&attributes, sizeof others, &others) == 0 &&
+                   pthread_create(&started->thread, &attributes, work, started) == 0;
+    pthread_attr_destroy(&attributes);
+    if (steered) {
+        pthread_setaffinity_np(started->thread, sizeof allowed, &allowed);
+    }
+    return steered || pthread_create(&started->thread, NULL, work, started) == 0;
+}
+
 lr_status lr_parallel(const lr_resources *resources, size_t count, lr_task *task, void *shared,
                       lr_error *error)
 {
@@ -94,7 +116,7 @@ lr_status lr_parallel(const lr_resources *resources, size_t count, lr_task *task
     unsigned started = 1;
     for (; started < wanted; started++) {
         workers[started] = (worker){.queue = &queue, .number = started};
-        if (pthread_create(&workers[started].thread, NULL, work, &workers[started]) != 0) {
+        if (!start_thread(&workers[started])) {
             break;
         }
     }
