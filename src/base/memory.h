@@ -9,6 +9,20 @@ void *lr_allocate(size_t count, size_t size);
 /* The same, zeroed. */
 void *lr_allocate_zeroed(size_t count, size_t size);
 
+/* The kernel keeps freed pages for the CPU that freed them, which is the caller's. Other threads
+ * draw fresh ones, and a virtual machine's host can take a hundred times as long to supply those.
+ * So the caller *claims* the huge pages that workers are about to fill: it touches them first. */
+typedef struct {
+    size_t pages_left;
+} lr_claim;
+
+/* The claim is serial work, so it gets smaller with more workers. One worker needs none. */
+lr_claim lr_claim_for(unsigned workers);
+
+/* For memory from lr_allocate() that holds nothing yet. The claim ends at the first slow page,
+ * since those are better taken in parallel. */
+void lr_claim_pages(lr_claim *claim, void *memory, size_t bytes);
+
 size_t lr_memory_limit(const lr_resources *resources);
 
 /* NULL stands for the defaults. */

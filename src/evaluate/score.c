@@ -6,6 +6,7 @@
 #include "evaluate/distinguishers.h"
 #include "evaluate/variances.h"
 #include "scan/scan.h"
+#include "stats/bins.h"
 #include "stats/counts.h"
 #include "stats/gather.h"
 #include "stats/peaks.h"
@@ -67,8 +68,8 @@ static lr_status create_counts(const lr_scoring_job *job, lr_matrix pilot, lr_ac
                                lr_error *error)
 {
     lr_spread *spreads = lr_allocate(pilot.columns, sizeof *spreads);
-    lr_status status =
-        spreads ? lr_spreads_measure(pilot, spreads, error) : LR_OUT_OF_MEMORY(error);
+    lr_status status = spreads ? lr_spreads_measure_with(pilot, job->resources, spreads, error)
+                               : LR_OUT_OF_MEMORY(error);
     if (status == LR_OK) {
         status = lr_counts_create(job->target, pilot.type, pilot.columns, job->bins, spreads,
                                   counts, error);
@@ -110,7 +111,7 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
     }
     if (self->variances && point + 1 == self->job->point_count) {
         size_t first = accumulators[SUMS]->first_sample - self->job->selection.samples.begin;
-        lr_sums_variances(accumulators[SUMS], *self->variances + first);
+        LR_TRY(lr_sums_variances(accumulators[SUMS], resources, *self->variances + first, error));
     }
     return LR_OK;
 }

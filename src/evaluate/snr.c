@@ -149,8 +149,8 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
     }
     size_t samples = lr_range_length(result->samples);
     double *mean = result->mean + (sums->first_sample - result->samples.begin);
-    lr_sums_variances(sums, job->variances + (mean - result->mean));
-    return lr_sums_snr(sums, resources, mean + samples, samples, mean, error);
+    return lr_sums_snr(sums, resources, mean + samples, samples, mean,
+                       job->variances + (mean - result->mean), error);
 }
 
 static void find_peaks(lr_range samples, lr_subkey_snr *subkey)

@@ -13,7 +13,6 @@ enum {
     LR_TILE_ROWS = 8192,
     LR_PADDING_ROW = LR_TILE_ROWS,
     LR_TILE_BYTES = (LR_TILE_ROWS + 1) * LR_LINE,
-    /* Fewer would read the rows in pieces too short, and more leave the third-level cache. */
     LR_TILES_AT_ONCE = 8,
     LR_ROW_GROUP = 4,   /* rows are taken this many at a time */
     LR_PANEL = 8,       /* doubles in a line */
@@ -45,6 +44,8 @@ typedef struct {
     lr_tile_type type;
     double step, low;
 } lr_coding;
+
+typedef struct lr_packing lr_packing;
 
 /* Samples in a line. */
 static inline size_t lr_coding_lanes(lr_coding coding)
@@ -79,10 +80,6 @@ typedef struct {
     const uint16_t *rows;
     const uint16_t *sizes; /* without the padding */
     size_t classes;
-    /* Rows of traces that the next tile of counts will need. Fetching a few after each class hides
-     * the wait for main memory behind the arithmetic. */
-    uintptr_t upcoming;
-    size_t upcoming_stride, upcoming_per_class;
 } lr_partition;
 
 static inline void lr_prefetch(const void *base, size_t offset)
@@ -98,15 +95,11 @@ static inline void lr_prefetch_later(const void *base, size_t offset)
     __builtin_prefetch((const void *)((uintptr_t)base + offset), 0, 2);
 }
 
-static inline void lr_prefetch_upcoming(lr_partition *partition)
+/* For a line that is read once, and should push nothing out of the shared cache. */
+static inline void lr_prefetch_once(const void *base, size_t offset)
 {
-    for (size_t i = 0; i < partition->upcoming_per_class; i++) {
-        /* NOLINTBEGIN(performance-no-int-to-ptr): the address may lie past the array */
-        __builtin_prefetch((const void *)partition->upcoming, 0, 1);
-        __builtin_prefetch((const void *)(partition->upcoming + LR_LINE - 1), 0, 1);
-        /* NOLINTEND(performance-no-int-to-ptr) */
-        partition->upcoming += partition->upcoming_stride;
-    }
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): likewise */
+    __builtin_prefetch((const void *)((uintptr_t)base + offset), 0, 0);
 }
 
 static inline size_t lr_padded_size(size_t size)
@@ -187,15 +180,15 @@ typedef struct {
      * The block has 1 to LR_SCREENED_ROWS rows. */
     bool (*any_outside)(lr_matrix block, const void *lows, const void *highs);
 
-    /* Puts each line's worth of a row into the next of up to LR_TILES_AT_ONCE tiles. Returns false
-     * if a sample has no code. Codes take 8 or 16 bits, float32 or float64; the only other tile is
-     * float32. */
-    bool (*pack)(lr_matrix block, lr_coding coding, void *tiles);
+    /* Puts each line's worth of the next rows into the next of up to LR_TILES_AT_ONCE tiles. Codes
+     * take 8 or 16 bits, float32 or float64; the only other tile is float32. */
+    void (*pack)(lr_packing *packing, size_t rows);
 
     /* Adds each row's values to the sums of its class. With codes, each offset must be a whole
-     * number of steps, and at most 2^16 of them, so that nothing is rounded. */
+     * number of steps, and at most 2^16 of them, so that nothing is rounded. It may also pack any
+     * number of rows of the `next` block. */
     void (*sum_classes[LR_TILE_TYPES])(const void *tile, lr_partition partition,
-                                       const lr_tile_sums *sums);
+                                       const lr_tile_sums *sums, lr_packing *next);
 
     /* Of the same values, in at least one row. It also brings the tile into the cache, in order. */
     void (*survey[LR_TILE_TYPES])(const void *tile, size_t rows, const lr_tile_sums *sums,
@@ -213,9 +206,10 @@ typedef struct {
     void (*one_hot)(const lr_words *bins, size_t count, unsigned first, lr_words *bits);
 
     /* Counts each of a line's 512 bits over the rows of each class. The counters are bit-sliced:
-     * counters[class * planes + p] holds their binary digit p. They must not overflow. */
+     * counters[class * planes + p] holds their binary digit p. They must not overflow. Like
+     * sum_classes, it may also pack rows of the `next` block. */
     void (*count_classes)(const lr_words *tile, lr_partition partition, lr_words *counters,
-                          unsigned planes);
+                          unsigned planes, lr_packing *next);
 
     /* counts[class] = the 16 counters in one lane. */
     void (*unslice)(const lr_words *counters, unsigned planes, size_t classes, size_t lane,

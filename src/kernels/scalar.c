@@ -1,6 +1,6 @@
 /* Plain C: the specification of each kernel, and what CPUs without AVX2 run. The loops over lanes
  * are innermost and of fixed length, so compilers turn them into SSE2 or NEON. */
-#include "kernels/kernels.h"
+#include "kernels/packing.h"
 #include "kernels/screen.h"
 #include "kernels/widen.h"
 
@@ -38,22 +38,25 @@ static bool code_line(const void *samples, lr_type type, lr_coding coding, uint3
     return whole;
 }
 
-static bool pack(lr_matrix block, lr_coding coding, void *tiles)
+static void pack(lr_packing *packing, size_t rows)
 {
-    size_t lanes = lr_coding_lanes(coding), bytes = lanes * lr_type_size(block.type);
-    bool whole = true;
+    char *first_line;
+    lr_matrix block = lr_packing_take(packing, rows, LR_LINE, &first_line);
+    size_t bytes = lr_coding_lanes(packing->coding) * lr_type_size(block.type);
     for (size_t row = 0; row < block.rows; row++) {
-        for (size_t tile = 0; tile < block.columns / lanes; tile++) {
-            const char *samples = (const char *)lr_matrix_row(block, row) + tile * bytes;
-            void *line = (char *)tiles + tile * LR_TILE_BYTES + row * LR_LINE;
-            if (coding.type == LR_TILE_F32) {
+        for (size_t tile = 0; tile < packing->whole_lines + (packing->tail_bytes > 0); tile++) {
+            const void *samples = (const char *)lr_matrix_row(block, row) + tile * bytes;
+            void *line = first_line + tile * LR_TILE_BYTES + row * LR_LINE;
+            if (tile == packing->whole_lines) {
+                samples = memcpy(packing->tail, samples, packing->tail_bytes);
+            }
+            if (packing->coding.type == LR_TILE_F32) {
                 memcpy(line, samples, LR_LINE);
-            } else {
-                whole &= code_line(samples, block.type, coding, line);
+            } else if (!code_line(samples, block.type, packing->coding, line)) {
+                packing->code_bits[0] = UINT32_MAX;
             }
         }
     }
-    return whole;
 }
 
 static void add_to_panel(void *sums, lr_type type, size_t first, const double *added)
@@ -70,8 +73,9 @@ static void add_to_panel(void *sums, lr_type type, size_t first, const double *a
  * `total` holds a tile's sum exactly for the integer types: 65535 * LR_TILE_ROWS < 2^32. */
 #define DEFINE_SUMS(suffix, element, total)                                                        \
     static void sum_classes_##suffix(const void *tile, lr_partition partition,                     \
-                                     const lr_tile_sums *sums)                                     \
+                                     const lr_tile_sums *sums, lr_packing *next)                   \
     {                                                                                              \
+        (void)next;                                                                                \
         enum { LANES = LR_LINE / sizeof(element) };                                                \
         const element(*line)[LANES] = (const element(*)[LANES])tile;                               \
         const uint16_t *row = partition.rows;                                                      \
@@ -200,8 +204,9 @@ static void one_hot(const lr_words *bins, size_t count, unsigned first, lr_words
 }
 
 static void count_classes(const lr_words *tile, lr_partition partition, lr_words *counters,
-                          unsigned planes)
+                          unsigned planes, lr_packing *next)
 {
+    (void)next;
     const uint16_t *rows = partition.rows;
     for (size_t c = 0; c < partition.classes; c++, counters += planes) {
         for (size_t row = 0; row < partition.sizes[c]; row++) {

@@ -1,4 +1,5 @@
 /* Binning, and bit-sliced counting. */
+#include "kernels/packing.h"
 #include "kernels/vector.h"
 
 static void bin_words(lr_words *rows, size_t count, const lr_words *base, const lr_words *limits,
@@ -83,11 +84,11 @@ INLINE void add_run(vector_u32 *counters, unsigned planes, const vector_u32 *dig
 }
 
 static void count_classes(const lr_words *tile, lr_partition partition, lr_words *counters,
-                          unsigned planes)
+                          unsigned planes, lr_packing *next)
 {
     const uint16_t *row = partition.rows;
     for (size_t c = 0; c < partition.classes; c++, counters += planes) {
-        lr_prefetch_upcoming(&partition);
+        lr_look_ahead(row, next);
         for (const uint16_t *end = row + lr_padded_size(partition.sizes[c]); row < end;) {
             const uint16_t *run_end =
                 end - row > LONGEST_COUNTED_RUN ? row + LONGEST_COUNTED_RUN : end;

@@ -1,5 +1,5 @@
 /* Packing traces into tiles. */
-#include "kernels/coder.h"
+#include "kernels/packing.h"
 #include "kernels/vector.h"
 
 /* Each gives the samples' numbers of steps, or at least 2^16 where that is not whole or in range.
@@ -68,48 +68,59 @@ INLINE vector_u32 pack_line(const char *samples, lr_type type, size_t size, unsi
     return all;
 }
 
-INLINE bool pack_rows(lr_matrix block, lr_type type, size_t size, unsigned bits, lr_coding coding,
-                      char *tiles)
+INLINE void pack_rows(lr_packing *packing, size_t rows, lr_type type, size_t size, unsigned bits)
 {
+    enum { ROWS_AHEAD = 8 }; /* more could overfill one set of the first-level cache */
     const size_t bytes = LR_LINE * 8 / bits * size;
-    const bool checked = bits < 8 * size;
-    const lr_coder with = lr_coder_for(coding, type);
+    const lr_coder with = packing->coder;
+    const size_t lines = packing->whole_lines, tail_bytes = packing->tail_bytes;
+    char *line;
+    const lr_matrix block = lr_packing_take(packing, rows, LR_LINE, &line);
+    const size_t ahead = ROWS_AHEAD * block.stride;
     vector_u32 all = {0};
-    size_t lines = block.columns * size / bytes;
-    for (size_t row = 0; row < block.rows; row++) {
+    for (size_t row = 0; row < block.rows; row++, line += LR_LINE) {
         const char *samples = lr_matrix_row(block, row);
-        /* Unrolled, each load moves by a row at a time, which the hardware foresees. */
+        /* Unrolled, each load moves by a row at a time. One that moved along the row would draw
+         * the hardware's prefetcher past the block's edge. */
         UNROLLED for (size_t tile = 0; tile < LR_TILES_AT_ONCE; tile++)
         {
             if (tile < lines) {
+                UNROLLED for (size_t offset = 0; offset < bytes; offset += LR_LINE)
+                {
+                    lr_prefetch_once(samples, ahead + tile * bytes + offset);
+                }
                 all |= pack_line(samples + tile * bytes, type, size, bits, with,
-                                 (vector_u32 *)(tiles + tile * LR_TILE_BYTES + row * LR_LINE));
+                                 (vector_u32 *)(line + tile * LR_TILE_BYTES));
             }
         }
+        lr_prefetch_once(samples, ahead + lines * bytes + tail_bytes - 1);
+        if (tail_bytes) {
+            lr_prefetch_once(samples, ahead + lines * bytes);
+            all |= pack_line(memcpy(packing->tail, samples + lines * bytes, tail_bytes), type, size,
+                             bits, with, (vector_u32 *)(line + lines * LR_TILE_BYTES));
+        }
     }
-    uint32_t any = 0;
-    for (size_t i = 0; checked && i < WORDS; i++) {
-        any |= all[i];
+    if (bits < 8 * size) {
+        *(vector_u32 *)packing->code_bits |= all;
     }
-    return (uint64_t)any >> bits == 0;
 }
 
-INLINE bool pack_codes(lr_matrix block, lr_type type, size_t size, lr_coding coding, char *tiles)
+INLINE void pack_codes(lr_packing *packing, size_t rows, lr_type type, size_t size)
 {
-    return coding.type == LR_TILE_U8 ? pack_rows(block, type, size, 8, coding, tiles)
-                                     : pack_rows(block, type, size, 16, coding, tiles);
+    packing->coding.type == LR_TILE_U8 ? pack_rows(packing, rows, type, size, 8)
+                                       : pack_rows(packing, rows, type, size, 16);
 }
 
-static bool pack(lr_matrix block, lr_coding coding, void *tiles)
+static void pack(lr_packing *packing, size_t rows)
 {
-    switch (block.type) {
-    case LR_I8: return pack_rows(block, LR_I8, 1, 8, coding, tiles);
-    case LR_U8: return pack_rows(block, LR_U8, 1, 8, coding, tiles);
-    case LR_I16: return pack_codes(block, LR_I16, 2, coding, tiles);
-    case LR_U16: return pack_codes(block, LR_U16, 2, coding, tiles);
-    case LR_F64: return pack_codes(block, LR_F64, 8, coding, tiles);
+    switch (packing->rest.type) {
+    case LR_I8: pack_rows(packing, rows, LR_I8, 1, 8); break;
+    case LR_U8: pack_rows(packing, rows, LR_U8, 1, 8); break;
+    case LR_I16: pack_codes(packing, rows, LR_I16, 2); break;
+    case LR_U16: pack_codes(packing, rows, LR_U16, 2); break;
+    case LR_F64: pack_codes(packing, rows, LR_F64, 8); break;
     default:
-        return coding.type == LR_TILE_F32 ? pack_rows(block, LR_F32, 4, 32, coding, tiles)
-                                          : pack_codes(block, LR_F32, 4, coding, tiles);
+        packing->coding.type == LR_TILE_F32 ? pack_rows(packing, rows, LR_F32, 4, 32)
+                                            : pack_codes(packing, rows, LR_F32, 4);
     }
 }

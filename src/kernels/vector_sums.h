@@ -1,4 +1,5 @@
 /* Sums of a tile's rows. */
+#include "kernels/packing.h"
 #include "kernels/vector.h"
 
 INLINE const char *tile_line(const void *tile, size_t row)
@@ -82,12 +83,13 @@ DEFINE_ADD_GROUP(add_group_u8, vector_u16, 8)
 DEFINE_ADD_GROUP(add_group_u16, vector_u32, 16)
 
 INLINE void sum_bytes(const void *tile, lr_partition partition, const lr_tile_sums *sums,
-                      lr_type type)
+                      lr_packing *next, lr_type type)
 {
     enum { LONGEST_RUN = 256 }; /* 256 * 255 < 2^16 */
     const code_sums into = open_code_sums(sums, type);
     const uint16_t *row = partition.rows;
     for (size_t c = 0; c < partition.classes; c++) {
+        lr_look_ahead(row, next);
         for (size_t left = partition.sizes[c], size; left > 0; left -= size) {
             size = left < LONGEST_RUN ? left : LONGEST_RUN;
             vector_u16 pairs[PARTS] = {0}, upper[PARTS] = {0};
@@ -113,11 +115,12 @@ INLINE void sum_bytes(const void *tile, lr_partition partition, const lr_tile_su
 }
 
 INLINE void sum_words(const void *tile, lr_partition partition, const lr_tile_sums *sums,
-                      lr_type type)
+                      lr_packing *next, lr_type type)
 {
     const code_sums into = open_code_sums(sums, type);
     const uint16_t *row = partition.rows;
     for (size_t c = 0; c < partition.classes; c++) {
+        lr_look_ahead(row, next);
         size_t size = partition.sizes[c];
         vector_u32 pairs[PARTS] = {0}, upper[PARTS] = {0}; /* 65535 * LR_TILE_ROWS < 2^31 */
         for (const uint16_t *end = row + size; row < end; row += LR_ROW_GROUP) {
@@ -134,16 +137,18 @@ INLINE void sum_words(const void *tile, lr_partition partition, const lr_tile_su
     }
 }
 
-static void sum_classes_u8(const void *tile, lr_partition partition, const lr_tile_sums *sums)
+static void sum_classes_u8(const void *tile, lr_partition partition, const lr_tile_sums *sums,
+                           lr_packing *next)
 {
-    sums->type == LR_I32 ? sum_bytes(tile, partition, sums, LR_I32)
-                         : sum_bytes(tile, partition, sums, LR_F64);
+    sums->type == LR_I32 ? sum_bytes(tile, partition, sums, next, LR_I32)
+                         : sum_bytes(tile, partition, sums, next, LR_F64);
 }
 
-static void sum_classes_u16(const void *tile, lr_partition partition, const lr_tile_sums *sums)
+static void sum_classes_u16(const void *tile, lr_partition partition, const lr_tile_sums *sums,
+                            lr_packing *next)
 {
-    sums->type == LR_I32 ? sum_words(tile, partition, sums, LR_I32)
-                         : sum_words(tile, partition, sums, LR_F64);
+    sums->type == LR_I32 ? sum_words(tile, partition, sums, next, LR_I32)
+                         : sum_words(tile, partition, sums, next, LR_F64);
 }
 
 INLINE vector_f64 load_floats(const void *tile, size_t row, size_t lane, lr_type type)
@@ -153,11 +158,13 @@ INLINE vector_f64 load_floats(const void *tile, size_t row, size_t lane, lr_type
 
 /* The step is 1, and multiplying by it moves the additions off the units that convert. */
 INLINE void sum_classes_of_floats(lr_type type, size_t vectors, const void *tile,
-                                  lr_partition partition, const lr_tile_sums *sums)
+                                  lr_partition partition, const lr_tile_sums *sums,
+                                  lr_packing *next)
 {
     const lr_tile_sums into = *sums;
     const uint16_t *row = partition.rows;
     for (size_t c = 0; c < partition.classes; c++) {
+        lr_look_ahead(row, next);
         vector_f64 sum[2 * PARTS] = {0};
         for (const uint16_t *end = row + partition.sizes[c]; row < end; row += LR_ROW_GROUP) {
             UNROLLED for (size_t i = 0; i < vectors; i++)
@@ -182,14 +189,16 @@ INLINE void sum_classes_of_floats(lr_type type, size_t vectors, const void *tile
     }
 }
 
-static void sum_classes_f32(const void *tile, lr_partition partition, const lr_tile_sums *sums)
+static void sum_classes_f32(const void *tile, lr_partition partition, const lr_tile_sums *sums,
+                            lr_packing *next)
 {
-    sum_classes_of_floats(LR_F32, 2 * PARTS, tile, partition, sums);
+    sum_classes_of_floats(LR_F32, 2 * PARTS, tile, partition, sums, next);
 }
 
-static void sum_classes_f64(const void *tile, lr_partition partition, const lr_tile_sums *sums)
+static void sum_classes_f64(const void *tile, lr_partition partition, const lr_tile_sums *sums,
+                            lr_packing *next)
 {
-    sum_classes_of_floats(LR_F64, PARTS, tile, partition, sums);
+    sum_classes_of_floats(LR_F64, PARTS, tile, partition, sums, next);
 }
 
 static void fill_sums(lr_kernels *kernels)

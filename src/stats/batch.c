@@ -82,18 +82,24 @@ lr_status lr_batch_sort(const lr_grouping *grouping, lr_matrix traces, lr_matrix
     size_t subkeys = grouping->target->info.subkeys;
     size_t chunks = lr_divide_up(traces.rows, LR_TILE_ROWS);
     size_t length = lr_divide_up(traces.rows, chunks) + grouping->classes * LR_ROW_GROUP;
+    size_t entries = chunks * grouping->partitions * length;
+    size_t bytes = entries * sizeof(uint16_t) + 2 * subkeys * traces.rows;
+    uint16_t *lists = lr_allocate(bytes, 1);
+    if (!lists) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    lr_claim claim = lr_claim_for(lr_worker_count(resources, chunks * subkeys));
+    lr_claim_pages(&claim, lists, bytes);
     *batch = (lr_batch){
         .grouping = grouping,
         .traces = traces,
         .texts = texts,
-        .parts = lr_allocate(2 * subkeys, traces.rows),
+        .parts = (uint8_t *)(lists + entries),
         .chunks = chunks,
         .list_length = length,
-        .lists = lr_allocate(chunks * grouping->partitions * length, sizeof(uint16_t)),
+        .lists = lists,
     };
-    lr_status status = batch->parts && batch->lists
-                           ? lr_parallel(resources, chunks * subkeys, sort_subkey, batch, error)
-                           : LR_OUT_OF_MEMORY(error);
+    lr_status status = lr_parallel(resources, chunks * subkeys, sort_subkey, batch, error);
     if (status != LR_OK) {
         lr_batch_free(batch);
     }
@@ -102,7 +108,6 @@ lr_status lr_batch_sort(const lr_grouping *grouping, lr_matrix traces, lr_matrix
 
 void lr_batch_free(lr_batch *batch)
 {
-    free(batch->parts);
     free(batch->lists);
 }
 
@@ -112,21 +117,11 @@ lr_matrix lr_batch_block(const lr_batch *batch, size_t chunk, size_t first, size
     return lr_matrix_block(batch->traces, lr_batch_rows(batch, chunk), columns);
 }
 
-lr_partition lr_batch_partition(const lr_batch *batch, size_t chunk, size_t first, size_t partition)
+lr_partition lr_batch_partition(const lr_batch *batch, size_t chunk, size_t partition)
 {
-    const lr_grouping *grouping = batch->grouping;
     const uint16_t *sizes = list_of(batch, chunk, partition);
-    lr_partition lists = {
-        .rows = sizes + grouping->classes, .sizes = sizes, .classes = grouping->classes};
-    if (chunk + 1 < batch->chunks) {
-        lr_matrix next = lr_batch_block(batch, chunk + 1, first, 1);
-        size_t per_class = lr_divide_up(next.rows, grouping->partitions * grouping->classes);
-        size_t first_row = partition * grouping->classes * per_class;
-        lists.upcoming = (uintptr_t)next.data + first_row * next.stride;
-        lists.upcoming_stride = next.stride;
-        lists.upcoming_per_class = first_row < next.rows ? per_class : 0;
-    }
-    return lists;
+    size_t classes = batch->grouping->classes;
+    return (lr_partition){.rows = sizes + classes, .sizes = sizes, .classes = classes};
 }
 
 void lr_batch_add_sizes(const lr_batch *batch, size_t *sizes)

@@ -11,7 +11,7 @@ typedef struct {
     uint8_t *parts; /* for each subkey, the text parts of all rows and then their masks */
     size_t chunks;
     size_t list_length; /* of one chunk's sizes and rows in one partition */
-    uint16_t *lists;
+    uint16_t *lists;    /* owns the parts too */
 } lr_batch;
 
 size_t lr_batch_most_rows(const lr_grouping *grouping, size_t memory);
@@ -27,9 +27,7 @@ lr_range lr_batch_rows(const lr_batch *batch, size_t chunk);
 /* Up to `width` of a chunk's samples, from `first` on. */
 lr_matrix lr_batch_block(const lr_batch *batch, size_t chunk, size_t first, size_t width);
 
-/* For the tile of that chunk whose samples start at `first`. */
-lr_partition lr_batch_partition(const lr_batch *batch, size_t chunk, size_t first,
-                                size_t partition);
+lr_partition lr_batch_partition(const lr_batch *batch, size_t chunk, size_t partition);
 
 /* Adds to sizes[partition][class]. */
 void lr_batch_add_sizes(const lr_batch *batch, size_t *sizes);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "base/sizes.h"
 #include "stats/samples.h"
 #include "stats/tile.h"
@@ -82,17 +83,36 @@ static void measure_block(lr_matrix block, lr_spread *spreads)
     }
 }
 
-lr_status lr_spreads_measure(lr_matrix pilot, lr_spread *spreads, lr_error *error)
+typedef struct {
+    lr_matrix pilot;
+    lr_spread *spreads;
+} measuring;
+
+static lr_status measure_part(void *shared, size_t index, unsigned worker, lr_error *error)
+{
+    (void)worker, (void)error;
+    const measuring *job = shared;
+    size_t first = index * SPREADS_AT_ONCE;
+    lr_range columns = {first, lr_min(first + SPREADS_AT_ONCE, job->pilot.columns)};
+    measure_block(lr_matrix_block(job->pilot, (lr_range){0, job->pilot.rows}, columns),
+                  job->spreads + first);
+    return LR_OK;
+}
+
+lr_status lr_spreads_measure_with(lr_matrix pilot, const lr_resources *resources,
+                                  lr_spread *spreads, lr_error *error)
 {
     if (pilot.rows == 0) {
         return LR_FAIL(error, LR_BAD_INPUT, "the pilot has no traces");
     }
-    LR_TRY(lr_samples_check(pilot, 0, 0, &(lr_resources){.threads = 1}, error));
-    for (size_t first = 0; first < pilot.columns; first += SPREADS_AT_ONCE) {
-        lr_range columns = {first, lr_min(first + SPREADS_AT_ONCE, pilot.columns)};
-        measure_block(lr_matrix_block(pilot, (lr_range){0, pilot.rows}, columns), spreads + first);
-    }
-    return LR_OK;
+    LR_TRY(lr_samples_check(pilot, 0, 0, resources, error));
+    return lr_parallel(resources, lr_divide_up(pilot.columns, SPREADS_AT_ONCE), measure_part,
+                       &(measuring){pilot, spreads}, error);
+}
+
+lr_status lr_spreads_measure(lr_matrix pilot, lr_spread *spreads, lr_error *error)
+{
+    return lr_spreads_measure_with(pilot, &(lr_resources){.threads = 1}, spreads, error);
 }
 
 /* The least value of bin `bin`, which is not the first. */

@@ -11,6 +11,9 @@ enum { LR_AUTO_GRIDS = 4, LR_AUTO_MOST_VALUES = 32 };
 
 lr_status lr_bins_check(lr_bins bins, lr_error *error);
 
+lr_status lr_spreads_measure_with(lr_matrix pilot, const lr_resources *resources,
+                                  lr_spread *spreads, lr_error *error);
+
 /* How many bins have fixed edges; 0 if the rule has none. */
 size_t lr_bins_with_edges(lr_bins bins);
 

@@ -50,12 +50,15 @@ static unsigned planes_needed(const lr_counts *self)
 }
 
 /* Replaces `*layer`, which may be NULL with no planes, by one with more planes. */
-static lr_status deepen(lr_counts *self, lr_words **layer, unsigned old_planes, unsigned planes,
-                        lr_error *error)
+static lr_status deepen(lr_counts *self, lr_count_strip *strip, lr_words **layer,
+                        unsigned old_planes, unsigned planes, lr_error *error)
 {
-    lr_words *deeper;
-    LR_TRY(
-        lr_accumulator_allocate(&self->base, layer_bytes(self, planes), (void **)&deeper, error));
+    lr_words *deeper = strip->claimed;
+    strip->claimed = NULL;
+    if (!deeper) {
+        LR_TRY(lr_accumulator_allocate(&self->base, layer_bytes(self, planes), (void **)&deeper,
+                                       error));
+    }
     memset(deeper, 0, layer_bytes(self, planes));
     for (size_t c = 0; old_planes && c < lr_class_count(&self->base); c++) {
         memcpy(deeper + c * planes, *layer + c * old_planes, old_planes * sizeof *deeper);
@@ -102,17 +105,18 @@ lr_status lr_counts_make_room(lr_counts *counts, size_t strip, lr_error *error)
     }
     unsigned planes = planes_needed(counts);
     for (size_t i = 0; planes > room->planes && i < room->layer_count; i++) {
-        LR_TRY(deepen(counts, &room->layers[i], room->planes, planes, error));
+        LR_TRY(deepen(counts, room, &room->layers[i], room->planes, planes, error));
     }
     room->planes = planes;
     for (; room->layer_count < layers; room->layer_count++) {
-        LR_TRY(deepen(counts, &room->layers[room->layer_count], 0, planes, error));
+        LR_TRY(deepen(counts, room, &room->layers[room->layer_count], 0, planes, error));
     }
     return LR_OK;
 }
 
 typedef struct {
     lr_words bins[LR_TILE_ROWS + 1], bits[LR_TILE_ROWS + 1];
+    double samples[LR_TILE_ROWS * LR_WORDS]; /* of any type */
 } workspace;
 
 typedef struct {
@@ -154,11 +158,12 @@ static lr_status number_values(lr_counts *self, lr_count_strip *strip, lr_matrix
     return LR_OK;
 }
 
-static void count_layers(const update *job, size_t chunk, size_t rows, workspace *space,
-                         const lr_count_strip *strip, lr_range layers)
+static void count_layers(const update *job, size_t chunk, workspace *space,
+                         const lr_count_strip *strip, lr_range layers, lr_packing *next)
 {
     const lr_grouping *grouping = job->batch->grouping;
-    size_t first = (size_t)(strip - job->self->strips) * LR_WORDS;
+    size_t rows = lr_range_length(lr_batch_rows(job->batch, chunk));
+    lr_packing_pace(next, lr_range_length(layers) * lr_class_count(&job->self->base));
     for (size_t layer = layers.begin; layer < layers.end; layer++) {
         lr_words *bits =
             layer + 1 == layers.end ? space->bins : space->bits; /* in place if it can be */
@@ -166,29 +171,45 @@ static void count_layers(const update *job, size_t chunk, size_t rows, workspace
                              bits);
         bits[LR_PADDING_ROW] = (lr_words){0};
         for (size_t partition = 0; partition < grouping->partitions; partition++) {
-            job->kernels.count_classes(
-                bits, lr_batch_partition(job->batch, chunk, first, partition),
-                strip->layers[layer] + partition * grouping->classes * strip->planes,
-                strip->planes);
+            job->kernels.count_classes(bits, lr_batch_partition(job->batch, chunk, partition),
+                                       strip->layers[layer] +
+                                           partition * grouping->classes * strip->planes,
+                                       strip->planes, next);
         }
     }
 }
 
+/* Starts to copy a chunk's samples, if the batch has that chunk. */
+static lr_matrix start_copy(const update *job, size_t strip, size_t chunk, workspace *space,
+                            lr_packing *copy)
+{
+    lr_matrix block = chunk < job->batch->chunks
+                          ? lr_batch_block(job->batch, chunk, strip * LR_WORDS, LR_WORDS)
+                          : (lr_matrix){0};
+    return lr_packing_start_copy(copy, block, space->samples);
+}
+
+/* The next chunk is copied during the last layers, when this one's samples have all become bins. */
 static lr_status add_chunks(const update *job, size_t index, const lr_edges *edges,
                             workspace *space, lr_error *error)
 {
     lr_counts *self = job->self;
     lr_count_strip *strip = &self->strips[index];
+    lr_matrix block = lr_batch_block(job->batch, 0, index * LR_WORDS, LR_WORDS);
+    lr_packing next;
+    start_copy(job, index, job->batch->chunks, space, &next); /* nothing yet */
     for (size_t chunk = 0; chunk < job->batch->chunks; chunk++) {
-        lr_matrix block = lr_batch_block(job->batch, chunk, index * LR_WORDS, LR_WORDS);
         LR_TRY(number_values(self, strip, block, space->bins, error));
         LR_TRY(lr_counts_make_room(self, index, error));
-        count_layers(job, chunk, block.rows, space, strip,
-                     (lr_range){self->edge_layers, strip->layer_count});
+        lr_range layers = {self->edge_layers, strip->layer_count};
         if (self->edge_layers) {
+            count_layers(job, chunk, space, strip, layers, &next);
             lr_edges_apply(edges, &job->kernels, block, space->bins);
-            count_layers(job, chunk, block.rows, space, strip, (lr_range){0, self->edge_layers});
+            layers = (lr_range){0, self->edge_layers};
         }
+        block = start_copy(job, index, chunk + 1, space, &next);
+        count_layers(job, chunk, space, strip, layers, &next);
+        lr_packing_finish(&next);
     }
     return LR_OK;
 }
@@ -209,15 +230,31 @@ static lr_status add_strip(void *shared, size_t index, unsigned worker, lr_error
     return status;
 }
 
+static lr_status claim_first_layers(lr_counts *self, lr_claim claim, lr_error *error)
+{
+    size_t bytes = layer_bytes(self, planes_needed(self));
+    for (size_t i = 0; i < self->strip_count && claim.pages_left > 0; i++) {
+        LR_TRY(lr_accumulator_allocate(&self->base, bytes, &self->strips[i].claimed, error));
+        lr_claim_pages(&claim, self->strips[i].claimed, bytes);
+    }
+    return LR_OK;
+}
+
 static lr_status add(lr_accumulator *base, const lr_batch *batch, const lr_resources *resources,
                      lr_error *error)
 {
     lr_counts *self = (lr_counts *)base;
-    update job = {self, batch, lr_kernels_in_use(),
-                  lr_allocate(lr_worker_count(resources, self->strip_count), sizeof(workspace))};
-    lr_status status = job.workspaces
-                           ? lr_parallel(resources, self->strip_count, add_strip, &job, error)
-                           : LR_OUT_OF_MEMORY(error);
+    unsigned workers = lr_worker_count(resources, self->strip_count);
+    lr_claim claim = lr_claim_for(workers);
+    update job = {self, batch, lr_kernels_in_use(), lr_allocate(workers, sizeof(workspace))};
+    lr_claim_pages(&claim, job.workspaces, workers * sizeof(workspace));
+    lr_status status = job.workspaces ? LR_OK : LR_OUT_OF_MEMORY(error);
+    if (status == LR_OK && base->traces == 0) {
+        status = claim_first_layers(self, claim, error);
+    }
+    if (status == LR_OK) {
+        status = lr_parallel(resources, self->strip_count, add_strip, &job, error);
+    }
     free(job.workspaces);
     return status;
 }
@@ -234,6 +271,7 @@ static void release(lr_accumulator *base)
             lr_value_index_free(&strip->values[lane]);
         }
         free(strip->layers);
+        free(strip->claimed);
     }
     free(self->strips);
     free(self->spreads);

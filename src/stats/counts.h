@@ -15,6 +15,7 @@ typedef struct {
     lr_words **layers; /* each is (partitions, classes, planes) */
     size_t layer_count;
     unsigned planes;
+    void *claimed; /* memory for the first layer, until a worker clears it */
     lr_value_index values[LR_WORDS];
 } lr_count_strip;
 

@@ -156,10 +156,11 @@ static lr_status offer_samples(void *shared, size_t index, unsigned worker, lr_s
     return LR_OK;
 }
 
-static lr_status prepare_automatic(scoring *job, size_t levels, lr_error *error)
+static lr_status prepare_automatic(scoring *job, size_t levels, const lr_resources *resources,
+                                   lr_error *error)
 {
     LR_TRY(lr_mia_bias_create(&job->nlogn, job->counts->base.traces, job->cells.level_sizes, levels,
-                              &job->bias, error));
+                              resources, &job->bias, error));
     for (workspace *space = job->workspaces; space < job->workspaces + job->workers; space++) {
         space->bias_by_size = lr_allocate(job->bias.distinct_sizes, sizeof(double));
         space->discrete = lr_discrete_create(&job->cells, &job->nlogn);
@@ -170,7 +171,8 @@ static lr_status prepare_automatic(scoring *job, size_t levels, lr_error *error)
     return LR_OK;
 }
 
-static lr_status prepare(scoring *job, size_t guesses, lr_error *error)
+static lr_status prepare(scoring *job, size_t guesses, const lr_resources *resources,
+                         lr_error *error)
 {
     size_t traces = job->counts->base.traces;
     LR_TRY(lr_nlogn_create(traces, &job->nlogn, error));
@@ -192,7 +194,8 @@ static lr_status prepare(scoring *job, size_t guesses, lr_error *error)
         }
         job->level_terms[at] = terms * (int64_t)job->grids;
     }
-    return job->automatic ? prepare_automatic(job, guesses * job->cells.levels, error) : LR_OK;
+    return job->automatic ? prepare_automatic(job, guesses * job->cells.levels, resources, error)
+                          : LR_OK;
 }
 
 static void release(scoring *job)
@@ -218,7 +221,7 @@ static lr_status offer(const lr_accumulator *accumulator, const lr_scoring *sett
     scoring job = {.counts = counts,
                    .automatic = counts->bins.rule == LR_BINS_AUTO,
                    .workers = lr_worker_count(resources, tasks)};
-    lr_status status = prepare(&job, peaks->subkeys * peaks->guesses, error);
+    lr_status status = prepare(&job, peaks->subkeys * peaks->guesses, resources, error);
     if (status == LR_OK) {
         status = lr_peaks_collect(resources, tasks, offer_samples, &job, peaks, error);
     }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "base/sizes.h"
 
 #include <stdlib.h>
@@ -87,25 +88,45 @@ static bool number_sizes(lr_mia_bias *bias, const uint32_t *sizes, size_t levels
     return numbered;
 }
 
-static void fill_table(lr_mia_bias *bias, const lr_nlogn *nlogn)
+typedef struct {
+    lr_mia_bias *bias;
+    const lr_nlogn *nlogn;
+    bool needed[LR_BIAS_MOST_NODES + LR_BIAS_STENCIL];
+} filling;
+
+/* e is symmetric, so of two needed nodes the lower one's task fills both entries. */
+static lr_status fill_column(void *shared, size_t m, unsigned worker, lr_error *error)
 {
-    bool needed[LR_BIAS_MOST_NODES + LR_BIAS_STENCIL] = {false};
+    (void)worker, (void)error;
+    const filling *job = shared;
+    const lr_mia_bias *bias = job->bias;
+    for (size_t a = 0; job->needed[m] && a < bias->node_count; a++) {
+        if (a >= m || !job->needed[a]) {
+            double e = cell_bias(job->nlogn, bias->traces, bias->nodes[a], bias->nodes[m]);
+            bias->table[a * row_length(bias) + m] = e;
+            if (job->needed[a]) {
+                bias->table[m * row_length(bias) + a] = e;
+            }
+        }
+    }
+    return LR_OK;
+}
+
+static lr_status fill_table(lr_mia_bias *bias, const lr_nlogn *nlogn, const lr_resources *resources,
+                            lr_error *error)
+{
+    filling job = {.bias = bias, .nlogn = nlogn};
     for (size_t i = 0; i < bias->distinct_sizes; i++) {
         for (size_t j = 0; j < LR_BIAS_STENCIL; j++) {
-            needed[bias->stencils[i].first + j] |= bias->stencils[i].weights[j] != 0;
+            job.needed[bias->stencils[i].first + j] |= bias->stencils[i].weights[j] != 0;
         }
     }
-    for (size_t m = 0; m < bias->node_count; m++) {
-        for (size_t a = 0; needed[m] && a < bias->node_count; a++) {
-            bias->table[a * row_length(bias) + m] =
-                a < m && needed[a] ? bias->table[m * row_length(bias) + a] /* e is symmetric */
-                                   : cell_bias(nlogn, bias->traces, bias->nodes[a], bias->nodes[m]);
-        }
-    }
+    return lr_parallel(resources, bias->node_count, fill_column, &job, error);
 }
 
 lr_status lr_mia_bias_create(const lr_nlogn *nlogn, size_t traces, const uint32_t *level_sizes,
-                             size_t levels, lr_mia_bias *bias, lr_error *error)
+                             size_t levels, const lr_resources *resources, lr_mia_bias *bias,
+                             lr_error *error)
 {
     *bias = (lr_mia_bias){.traces = traces};
     for (size_t node = 0; node + node / 32 < traces; node += lr_max(1, node / 16)) {
@@ -115,13 +136,14 @@ lr_status lr_mia_bias_create(const lr_nlogn *nlogn, size_t traces, const uint32_
     bias->table = lr_allocate_zeroed(bias->node_count * row_length(bias), sizeof *bias->table);
     bias->stencils = lr_allocate(lr_min(levels, traces + 1), sizeof *bias->stencils);
     bias->size_number = lr_allocate(levels, sizeof *bias->size_number);
-    if (!bias->table || !bias->stencils || !bias->size_number ||
-        !number_sizes(bias, level_sizes, levels)) {
+    lr_status status = bias->table && bias->stencils && bias->size_number &&
+                               number_sizes(bias, level_sizes, levels)
+                           ? fill_table(bias, nlogn, resources, error)
+                           : LR_OUT_OF_MEMORY(error);
+    if (status != LR_OK) {
         lr_mia_bias_free(bias);
-        return LR_OUT_OF_MEMORY(error);
     }
-    fill_table(bias, nlogn);
-    return LR_OK;
+    return status;
 }
 
 void lr_mia_bias_free(lr_mia_bias *bias)

@@ -27,7 +27,8 @@ typedef struct {
 } lr_mia_bias;
 
 lr_status lr_mia_bias_create(const lr_nlogn *nlogn, size_t traces, const uint32_t *level_sizes,
-                             size_t levels, lr_mia_bias *bias, lr_error *error);
+                             size_t levels, const lr_resources *resources, lr_mia_bias *bias,
+                             lr_error *error);
 void lr_mia_bias_free(lr_mia_bias *bias);
 
 /* by_size[size number] = the sum of e over bins of these sizes. */

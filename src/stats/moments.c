@@ -138,7 +138,7 @@ static lr_status sum_strip(void *shared, size_t index, unsigned worker, lr_error
     size_t samples = self->base.samples, chunk = index / job->strips,
            first = index % job->strips * STRIP;
     lr_matrix block = lr_batch_block(job->batch, chunk, first, STRIP);
-    lr_partition lists = lr_batch_partition(job->batch, chunk, first, 0);
+    lr_partition lists = lr_batch_partition(job->batch, chunk, 0);
     size_t run = lr_max(LEAST_RUN_ROWS, RUN_BYTES / block.columns / lr_type_size(block.type));
     lr_integer_sums integers[GROUPS] = {0};
     lr_power_job rows[GROUPS];

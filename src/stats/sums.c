@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "base/sizes.h"
 #include "stats/sums_state.h"
 
@@ -239,6 +240,17 @@ static double split_mean(const sums_state *self, size_t sample, double total, do
                                whole, rest);
 }
 
+/* Inlined for each type, so that the lanes are added side by side. */
+static inline __attribute__((always_inline)) void
+add_classes(const sums_state *self, const void *column, lr_type type, double *restrict totals)
+{
+    for (size_t c = 0; c < self->base.grouping.classes; c++) {
+        for (size_t i = 0; i < LR_PANEL; i++) {
+            totals[i] += lr_sum_at(column, type, c * self->lanes + i);
+        }
+    }
+}
+
 lr_sums_panel lr_sums_open_panel(const lr_accumulator *sums, size_t index)
 {
     const sums_state *self = (const sums_state *)sums;
@@ -246,11 +258,8 @@ lr_sums_panel lr_sums_open_panel(const lr_accumulator *sums, size_t index)
     panel.width = lr_min(LR_PANEL, sums->samples - panel.first);
     const void *column = sum_of(self, panel.first, 0);
     double totals[LR_PANEL] = {0};
-    for (size_t c = 0; c < sums->grouping.classes; c++) {
-        for (size_t i = 0; i < LR_PANEL; i++) {
-            totals[i] += lr_sum_at(column, self->sum_type, c * self->lanes + i);
-        }
-    }
+    self->sum_type == LR_I32 ? add_classes(self, column, LR_I32, totals)
+                             : add_classes(self, column, LR_F64, totals);
     for (size_t i = 0; i < panel.width; i++) {
         double variation =
             split_mean(self, panel.first + i, totals[i], &panel.whole.lane[i], &panel.rest.lane[i]);
@@ -267,15 +276,37 @@ void lr_sums_means(const lr_accumulator *sums, const lr_sums_panel *panel, doubl
     }
 }
 
-void lr_sums_variances(const lr_accumulator *sums, double *variances)
+void lr_sums_panel_variances(const lr_accumulator *sums, const lr_sums_panel *panel,
+                             double *variances)
 {
-    for (size_t index = 0; index < lr_sums_panel_count(sums); index++) {
-        lr_sums_panel panel = lr_sums_open_panel(sums, index);
-        for (size_t i = 0; i < panel.width; i++) {
-            double inverse = panel.inverse_variation.lane[i] * (double)sums->traces;
-            variances[panel.first + i] = inverse > 0 ? 1 / inverse : 0;
-        }
+    for (size_t i = 0; i < panel->width; i++) {
+        double inverse = panel->inverse_variation.lane[i] * (double)sums->traces;
+        variances[i] = inverse > 0 ? 1 / inverse : 0;
     }
+}
+
+typedef struct {
+    const lr_accumulator *sums;
+    double *variances;
+} measuring;
+
+static lr_status measure_variances(void *shared, size_t index, unsigned worker, lr_error *error)
+{
+    (void)worker, (void)error;
+    const measuring *job = shared;
+    size_t end = lr_min((index + 1) * LR_LINE / LR_PANEL, lr_sums_panel_count(job->sums));
+    for (size_t i = index * LR_LINE / LR_PANEL; i < end; i++) {
+        lr_sums_panel panel = lr_sums_open_panel(job->sums, i);
+        lr_sums_panel_variances(job->sums, &panel, job->variances + panel.first);
+    }
+    return LR_OK;
+}
+
+lr_status lr_sums_variances(const lr_accumulator *sums, const lr_resources *resources,
+                            double *variances, lr_error *error)
+{
+    return lr_parallel(resources, lr_divide_up(sums->samples, LR_LINE), measure_variances,
+                       &(measuring){sums, variances}, error);
 }
 
 void lr_sums_centre(const lr_accumulator *sums, const lr_kernels *kernels,

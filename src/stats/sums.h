@@ -23,7 +23,11 @@ lr_sums_panel lr_sums_open_panel(const lr_accumulator *sums, size_t index);
 
 void lr_sums_means(const lr_accumulator *sums, const lr_sums_panel *panel, double *means);
 
-void lr_sums_variances(const lr_accumulator *sums, double *variances);
+void lr_sums_panel_variances(const lr_accumulator *sums, const lr_sums_panel *panel,
+                             double *variances);
+
+lr_status lr_sums_variances(const lr_accumulator *sums, const lr_resources *resources,
+                            double *variances, lr_error *error);
 
 /* out[class] = the sum of (x - mean) over the class. */
 void lr_sums_centre(const lr_accumulator *sums, const lr_kernels *kernels,

@@ -1,4 +1,5 @@
-/* Adds a batch to the sums. Each task takes a *band* of samples through the batch's chunks. */
+/* Adds a batch to the sums. A worker takes a *band* of samples through the batch's chunks. It adds
+ * one *piece* of that, a few tiles wide, while it packs the next. */
 #include "stats/sums_state.h"
 
 #include "base/error.h"
@@ -23,10 +24,27 @@ typedef struct {
     sums_state *self;
     const lr_batch *batch;
     lr_kernels kernels;
+    const lr_resources *resources;
     size_t lanes;                /* of a guard */
-    size_t tiles_at_once, bands; /* each worker has so many tiles */
+    size_t tiles_at_once, bands; /* each worker has twice so many tiles */
+    atomic_size_t next_band;
+    atomic_bool interrupted;
     guard *guards;
 } update;
+
+typedef struct {
+    lr_packing packing;
+    size_t chunk, coding;
+    lr_range samples; /* none after a worker's last piece */
+    char *tiles;
+} piece;
+
+/* Where a worker is. */
+typedef struct {
+    size_t band, bands_helped;
+    size_t chunk;
+    lr_range left; /* of that band and chunk */
+} cursor;
 
 static void add_wide_squares(const double *tile, size_t rows, lr_wide_sum *squares)
 {
@@ -69,7 +87,7 @@ static guard *take_guard(const update *job, size_t sample)
 }
 
 static void add_tile(const update *job, size_t chunk, size_t first, lr_coding coding,
-                     const void *tile)
+                     const void *tile, lr_packing *next)
 {
     const sums_state *self = job->self;
     const lr_grouping *grouping = &self->base.grouping;
@@ -91,7 +109,7 @@ static void add_tile(const update *job, size_t chunk, size_t first, lr_coding co
             sums.panels[i / LR_PANEL] = sum_of(self, first + i, partition * grouping->classes);
         }
         job->kernels.sum_classes[coding.type](
-            tile, lr_batch_partition(job->batch, chunk, first, partition), &sums);
+            tile, lr_batch_partition(job->batch, chunk, partition), &sums, next);
     }
     pthread_mutex_unlock(&held->lock);
     for (size_t i = 0; i < block.columns; i++) {
@@ -102,69 +120,109 @@ static void add_tile(const update *job, size_t chunk, size_t first, lr_coding co
                                                 first, survey.least, survey.greatest});
 }
 
-/* Returns how many samples it has added, which is none if it has had to change the coding. */
-static size_t add_piece(const update *job, size_t chunk, lr_range columns, char *tiles)
+/* Once every band has a worker, the others help with any that are unfinished, so that no core waits
+ * for a slower. Only exact sums may take the chunks in any order, though. */
+static bool take_band(update *job, cursor *at)
 {
-    sums_state *self = job->self;
-    size_t tried = self->coding;
-    lr_coding coding = self->codings[tried];
-    size_t lanes = lr_coding_lanes(coding), first = columns.begin;
-    lr_matrix block = lr_batch_block(job->batch, chunk, first,
-                                     lr_min(job->tiles_at_once * lanes, columns.end - first));
-    if (!lr_tile_pack(&job->kernels, block, coding, self->origins + first, tiles)) {
-        atomic_compare_exchange_strong(&self->coding, &tried, tried + 1);
-        return 0;
+    at->band = atomic_fetch_add(&job->next_band, 1);
+    if (at->band >= job->bands && job->self->base.type <= LR_U16 && at->bands_helped < job->bands) {
+        at->band = job->bands - ++at->bands_helped;
     }
-    for (size_t tile = 0; tile * lanes < block.columns; tile++) {
-        add_tile(job, chunk, first + tile * lanes, coding, tiles + tile * LR_TILE_BYTES);
-    }
-    return block.columns;
+    return at->band < job->bands;
 }
 
-static void add_band(const update *job, size_t band, char *tiles)
+static bool take_chunk(update *job, cursor *at)
 {
-    size_t width = job->tiles_at_once * job->lanes;
-    size_t end = lr_min((band + 1) * width, job->self->base.samples);
-    atomic_size_t *next = &job->guards[band * job->tiles_at_once].next_chunk;
-    for (size_t chunk; (chunk = atomic_fetch_add(next, 1)) < job->batch->chunks;) {
-        for (size_t first = band * width; first < end;) {
-            first += add_piece(job, chunk, (lr_range){first, end}, tiles);
+    while (at->band >= job->bands ||
+           (at->chunk = atomic_fetch_add(&job->guards[at->band * job->tiles_at_once].next_chunk,
+                                         1)) >= job->batch->chunks) {
+        if (!take_band(job, at)) {
+            return false;
         }
     }
+    size_t width = job->tiles_at_once * job->lanes;
+    at->left =
+        (lr_range){at->band * width, lr_min((at->band + 1) * width, job->self->base.samples)};
+    return true;
 }
 
-/* The tasks after the bands help with any that are unfinished, so that no core waits for a slower.
- */
+/* With the coding that is now in use, which tells how many samples fit. */
+static void start_piece(const update *job, const cursor *at, piece *next)
+{
+    const sums_state *self = job->self;
+    next->chunk = at->chunk;
+    next->coding = self->coding;
+    lr_coding coding = self->codings[next->coding];
+    size_t first = at->left.begin;
+    size_t width = lr_min(job->tiles_at_once * lr_coding_lanes(coding), lr_range_length(at->left));
+    next->samples = (lr_range){first, first + width};
+    lr_matrix block = width ? lr_batch_block(job->batch, at->chunk, first, width)
+                            : (lr_matrix){.type = self->base.type};
+    lr_packing_start(&next->packing, &job->kernels, block, coding, self->origins + first,
+                     next->tiles);
+}
+
+static void finish_piece(const update *job, cursor *at, piece *next)
+{
+    while (!lr_packing_finish(&next->packing)) {
+        atomic_compare_exchange_strong(&job->self->coding, &next->coding, next->coding + 1);
+        start_piece(job, at, next);
+    }
+    at->left.begin = next->samples.end;
+}
+
+static void add_piece(const update *job, const piece *ready, lr_packing *next)
+{
+    lr_coding coding = ready->packing.coding;
+    size_t lanes = lr_coding_lanes(coding);
+    size_t tiles = lr_divide_up(lr_range_length(ready->samples), lanes);
+    lr_packing_pace(next, tiles * lr_class_count(&job->self->base));
+    for (size_t tile = 0; tile < tiles; tile++) {
+        add_tile(job, ready->chunk, ready->samples.begin + tile * lanes, coding,
+                 ready->tiles + tile * LR_TILE_BYTES, next);
+    }
+}
+
 static lr_status add_bands(void *shared, size_t index, unsigned worker, lr_error *error)
 {
-    (void)error;
-    const update *job = shared;
-    size_t count = index < job->bands ? 1 : job->bands;
-    for (size_t i = 0; i < count; i++) {
-        add_band(job, (index + i) % job->bands,
-                 job->self->tiles + worker * job->tiles_at_once * LR_TILE_BYTES);
+    update *job = shared;
+    size_t room = job->tiles_at_once * LR_TILE_BYTES;
+    piece pieces[2] = {{.tiles = job->self->tiles + 2 * index * room},
+                       {.tiles = job->self->tiles + (2 * index + 1) * room}};
+    cursor at = {.band = job->bands};
+    bool more = true;
+    for (size_t turn = 0; more && !job->interrupted; turn ^= 1) {
+        if (worker == 0 && lr_poll(job->resources, error) != LR_OK) {
+            job->interrupted = true;
+            return LR_INTERRUPTED;
+        }
+        more = lr_range_length(at.left) > 0 || take_chunk(job, &at);
+        start_piece(job, &at, &pieces[turn]);
+        add_piece(job, &pieces[turn ^ 1], &pieces[turn].packing);
+        finish_piece(job, &at, &pieces[turn]);
     }
     return LR_OK;
 }
 
-/* An equal number of tasks for each worker. Half the most tiles always fit what a scan sets aside.
- * Tiles of bytes have twice the sums; as doubles, they leave no room for more in a shared cache. */
-static size_t tiles_at_once(const sums_state *self, size_t tiles, size_t workers)
+/* Short pieces of rows come slowly from main memory, but with many partitions the summing hides
+ * that. It then matters more that all workers' tiles and sums stay in the cache that they share.
+ * Two tiles at once always fit what a scan sets aside. Each worker gets as many bands. */
+static size_t tiles_at_once(const sums_state *self, size_t lanes, size_t tiles, size_t workers)
 {
-    bool crowded =
-        workers > 1 && self->sum_type == LR_F64 && self->codings[self->coding].type == LR_TILE_U8;
-    bool roomy = !crowded &&
-                 self->base.memory_limit / 16 / workers >= (size_t)LR_TILES_AT_ONCE * LR_TILE_BYTES;
-    size_t rounds = lr_divide_up(tiles, workers * LR_TILES_AT_ONCE / (roomy ? 1 : 2));
-    return lr_divide_up(tiles, workers * rounds);
+    size_t row_bytes = self->base.grouping.partitions < 8 ? 512 : 256;
+    size_t wanted = row_bytes / (lanes * lr_type_size(self->base.type));
+    size_t room = self->base.memory_limit / 16 / workers / (2 * (size_t)LR_TILE_BYTES);
+    size_t most = lr_max(2, lr_min(lr_min(wanted, room), LR_TILES_AT_ONCE));
+    return lr_divide_up(tiles, workers * lr_divide_up(tiles, workers * most));
 }
 
-static bool reserve_tiles(sums_state *self, size_t count)
+static bool reserve_tiles(sums_state *self, size_t count, lr_claim *claim)
 {
     if (count > self->tile_count) {
         free(self->tiles);
         self->tiles = lr_allocate(count, LR_TILE_BYTES);
         self->tile_count = self->tiles ? count : 0;
+        lr_claim_pages(claim, self->tiles, count * LR_TILE_BYTES);
     }
     return self->tiles != NULL;
 }
@@ -175,10 +233,11 @@ lr_status lr_sums_add_tiles(sums_state *self, const lr_batch *batch, const lr_re
     size_t lanes = lr_coding_lanes(self->codings[self->coding]);
     size_t tiles = lr_divide_up(self->base.samples, lanes),
            workers = lr_worker_count(resources, tiles);
-    size_t at_once = tiles_at_once(self, tiles, workers);
+    size_t at_once = tiles_at_once(self, lanes, tiles, workers);
     update job = {.self = self,
                   .batch = batch,
                   .kernels = lr_kernels_in_use(),
+                  .resources = resources,
                   .lanes = lanes,
                   .tiles_at_once = at_once,
                   .bands = lr_divide_up(tiles, at_once),
@@ -186,12 +245,13 @@ lr_status lr_sums_add_tiles(sums_state *self, const lr_batch *batch, const lr_re
     for (size_t i = 0; job.guards && i < tiles; i++) {
         job.guards[i] = (guard){PTHREAD_MUTEX_INITIALIZER, self->base.traces == 0, 0};
     }
-    /* Only exact sums may take the chunks in any order. */
-    size_t helpers = self->base.type <= LR_U16 ? workers - 1 : 0;
-    lr_resources crew = lr_copy_resources(resources);
-    crew.threads = (unsigned)workers;
-    lr_status status = reserve_tiles(self, workers * at_once) && job.guards
-                           ? lr_parallel(&crew, job.bands + helpers, add_bands, &job, error)
+    lr_claim claim = lr_claim_for((unsigned)workers);
+    if (self->base.traces == 0) {
+        lr_claim_pages(&claim, self->sums,
+                       self->strips * strip_length(self) * lr_type_size(self->sum_type));
+    }
+    lr_status status = reserve_tiles(self, 2 * workers * at_once, &claim) && job.guards
+                           ? lr_parallel(resources, workers, add_bands, &job, error)
                            : LR_OUT_OF_MEMORY(error);
     free(job.guards);
     return status;

@@ -8,9 +8,6 @@
 /* Rows lie too far apart for the hardware to foresee. */
 enum { PREFETCHED_ROWS = 16 };
 
-/* So many rows are still in the cache when their last line is taken. */
-enum { RUN_ROWS = 128 };
-
 static uint64_t sign_bits(lr_type type)
 {
     return type == LR_I8 ? 0x8080808080808080 : type == LR_I16 ? 0x8000800080008000 : 0;
@@ -80,56 +77,93 @@ void lr_tile_pack_doubles(lr_matrix block, size_t lanes, double *out)
     }
 }
 
-/* The last, partial line goes through a copy with zeros after it, which every coding holds. */
-static bool pack_run(const lr_kernels *kernels, lr_matrix run, lr_coding coding, char *tiles)
+static void pack_differences(lr_packing *packing, size_t rows)
 {
-    size_t lanes = lr_coding_lanes(coding), size = lr_type_size(run.type);
-    size_t whole = run.columns / lanes * lanes, tail_bytes = (run.columns - whole) * size;
-    if (!kernels->pack(run, coding, tiles)) {
-        return false;
-    }
-    if (tail_bytes == 0) {
-        return true;
-    }
-    double tails[RUN_ROWS * LR_LINE];
-    memset(tails, 0, run.rows * lanes * size);
-    for (size_t row = 0; row < run.rows; row++) {
-        memcpy((char *)tails + row * lanes * size,
-               (const char *)lr_matrix_row(run, row) + whole * size, tail_bytes);
-    }
-    return kernels->pack(lr_matrix_dense(tails, run.type, run.rows, lanes), coding,
-                         tiles + whole / lanes * LR_TILE_BYTES);
-}
-
-static void pack_differences(lr_matrix run, const double *origins, char *tiles)
-{
-    size_t lanes = lr_divide_up(run.columns, LR_PANEL) * LR_PANEL;
-    double rows[RUN_ROWS * LR_TILES_AT_ONCE * LR_PANEL];
-    lr_tile_pack_doubles(run, lanes, rows);
-    for (size_t row = 0; row < run.rows; row++) {
-        const double *values = rows + row * lanes;
-        for (size_t first = 0; first < run.columns; first += LR_PANEL) {
-            lr_panel *line = (lr_panel *)(tiles + first / LR_PANEL * LR_TILE_BYTES) + row;
+    char *first_line;
+    lr_matrix block = lr_packing_take(packing, rows, LR_LINE, &first_line);
+    size_t bytes = block.columns * lr_type_size(block.type);
+    lr_matrix onwards = block;
+    onwards.rows += packing->rest.rows;
+    double values[LR_TILES_AT_ONCE * LR_PANEL] = {0};
+    for (size_t row = 0; row < block.rows; row++) {
+        lr_to_doubles(fetch_row(onwards, row, bytes), block.type, block.columns, values);
+        for (size_t first = 0; first < block.columns; first += LR_PANEL) {
+            lr_panel *line = (lr_panel *)(first_line + first / LR_PANEL * LR_TILE_BYTES) + row;
             for (size_t i = 0; i < LR_PANEL; i++) {
-                line->lane[i] = values[first + i] - origins[first + i];
+                line->lane[i] = values[first + i] - packing->origins[first + i];
             }
         }
     }
 }
 
-bool lr_tile_pack(const lr_kernels *kernels, lr_matrix block, lr_coding coding,
-                  const double *origins, char *tiles)
+void lr_packing_start(lr_packing *packing, const lr_kernels *kernels, lr_matrix block,
+                      lr_coding coding, const double *origins, char *tiles)
 {
-    for (size_t row = 0; row < block.rows; row += RUN_ROWS) {
-        lr_matrix run = lr_matrix_rows(block, (lr_range){row, lr_min(row + RUN_ROWS, block.rows)});
-        if (coding.type == LR_TILE_F64) {
-            pack_differences(run, origins, tiles + row * LR_LINE);
-        } else if (!pack_run(kernels, run, coding, tiles + row * LR_LINE)) {
-            return false;
-        }
-    }
-    for (size_t tile = 0; tile * lr_coding_lanes(coding) < block.columns; tile++) {
+    size_t lanes = lr_coding_lanes(coding);
+    *packing = (lr_packing){.rest = block,
+                            .line = tiles,
+                            .whole_lines = block.columns / lanes,
+                            .tail_bytes = block.columns % lanes * lr_type_size(block.type),
+                            .coding = coding,
+                            .coder = lr_coder_for(coding, block.type),
+                            .origins = origins,
+                            .pack = coding.type == LR_TILE_F64 ? pack_differences : kernels->pack};
+    for (size_t tile = 0; tile * lanes < block.columns; tile++) {
         memset(tiles + tile * LR_TILE_BYTES + (size_t)LR_PADDING_ROW * LR_LINE, 0, LR_LINE);
     }
-    return true;
+}
+
+static inline __attribute__((always_inline)) void copy_rows(lr_packing *packing, size_t rows,
+                                                            size_t bytes)
+{
+    char *to;
+    lr_matrix block = lr_packing_take(packing, rows, bytes, &to);
+    size_t ahead = PREFETCHED_ROWS * block.stride;
+    for (size_t row = 0; row < block.rows; row++, to += bytes) {
+        const char *from = lr_matrix_row(block, row);
+        for (size_t offset = 0; offset < bytes; offset += LR_LINE) {
+            lr_prefetch_once(from, ahead + offset);
+        }
+        lr_prefetch_once(from, ahead + bytes - 1);
+        memcpy(to, from, bytes);
+    }
+}
+
+/* A copy of constant size is inlined. */
+static void pack_copy(lr_packing *packing, size_t rows)
+{
+    size_t bytes = packing->rest.columns * lr_type_size(packing->rest.type);
+    switch (bytes) {
+    case LR_WORDS: copy_rows(packing, rows, LR_WORDS); break;
+    case 2 * LR_WORDS: copy_rows(packing, rows, 2 * (size_t)LR_WORDS); break;
+    case 4 * LR_WORDS: copy_rows(packing, rows, 4 * (size_t)LR_WORDS); break;
+    default: copy_rows(packing, rows, bytes);
+    }
+}
+
+lr_matrix lr_packing_start_copy(lr_packing *packing, lr_matrix block, void *dense)
+{
+    *packing = (lr_packing){.rest = block, .line = dense, .pack = pack_copy};
+    return lr_matrix_dense(dense, block.type, block.rows, block.columns);
+}
+
+void lr_packing_pace(lr_packing *packing, size_t classes)
+{
+    /* Smaller steps cost more in calls, and larger ones fill the queues to memory. */
+    enum { STEP_LINES = 8 };
+    size_t rows = lr_max(packing->rest.rows, 1);
+    size_t row_bytes = packing->rest.columns * lr_type_size(packing->rest.type);
+    size_t wanted_rows = lr_divide_up(STEP_LINES, lr_divide_up(row_bytes, LR_LINE) + 1);
+    packing->period = packing->countdown = lr_max(1, classes * wanted_rows / rows);
+    packing->rows_at_a_time = lr_divide_up(rows * packing->period, lr_max(classes, 1));
+}
+
+bool lr_packing_finish(lr_packing *packing)
+{
+    packing->pack(packing, packing->rest.rows);
+    uint64_t any = 0;
+    for (size_t i = 0; i < LR_CODE_WORDS; i++) {
+        any |= packing->code_bits[i];
+    }
+    return any >> (packing->coding.type == LR_TILE_U8 ? 8 : 16) == 0;
 }

@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "base/sizes.h"
 #include "kernels/kernels.h"
+#include "stats/tile.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -19,12 +20,14 @@ typedef struct {
     void *tile;
     uint16_t rows[LR_TILE_ROWS + CLASSES * LR_ROW_GROUP], sizes[CLASSES];
     lr_partition partition;
+    lr_packing no_packing;
 } fixture;
 
 static int set_up(void **state)
 {
     setenv("LEAKRANK_ISA", *state, 1);
-    fixture *f = calloc(1, sizeof *f);
+    fixture *f = lr_allocate_zeroed(1, sizeof *f);
+    f->no_packing.countdown = SIZE_MAX;
     lr_kernels_fill_scalar(&f->kernels[0]);
     f->kernels[1] = lr_kernels_in_use();
     f->tile = lr_allocate_zeroed(LR_TILE_BYTES, 1);
@@ -100,8 +103,8 @@ static void sums(void **state)
                 into.panels[panel] = out[i] + (panel ^ 6) * LR_PANEL * lr_type_size(into.type);
             }
             f->kernels[i].survey[type](f->tile, LR_TILE_ROWS, &into, &surveys[i]);
-            f->kernels[i].sum_classes[type](f->tile, f->partition, &into);
-            f->kernels[i].sum_classes[type](f->tile, f->partition, &into);
+            f->kernels[i].sum_classes[type](f->tile, f->partition, &into, &f->no_packing);
+            f->kernels[i].sum_classes[type](f->tile, f->partition, &into, &f->no_packing);
         }
         assert_memory_equal(&surveys[0], &surveys[1], sizeof *surveys);
         assert_memory_equal(out[0], out[1], sizeof out[0]);
@@ -120,8 +123,12 @@ static void check_packing(fixture *f, lr_type type, lr_coding coding, double val
     double code = floor(values[lane] / coding.step) - coding.low / coding.step;
     bool fits = fmod(values[lane], coding.step) == 0 && code >= 0 && code < 1 << bits;
     for (size_t i = 0; i < 2; i++) {
-        assert_int_equal(
-            f->kernels[i].pack(lr_matrix_dense(samples, type, 1, lanes), coding, f->tile), fits);
+        /* The line is whole, or ends at the value. */
+        size_t columns = lr_random_next(&f->random) % 2 ? lanes : lane + 1;
+        lr_packing line;
+        lr_packing_start(&line, &f->kernels[i], lr_matrix_dense(samples, type, 1, columns), coding,
+                         NULL, f->tile);
+        assert_int_equal(lr_packing_finish(&line), fits);
         uint32_t word = ((uint32_t *)f->tile)[lane % LR_CODE_WORDS];
         assert_true(!fits || (word >> lane / LR_CODE_WORDS * bits) % (1 << bits) == code);
     }
@@ -161,8 +168,8 @@ static void counting(void **state)
         lr_words counters[2][CLASSES * PLANES] = {0};
         lr_bin_counts counts[2][CLASSES];
         for (size_t i = 0; i < 2; i++) {
-            f->kernels[i].count_classes(f->tile, f->partition, counters[i], PLANES);
-            f->kernels[i].count_classes(f->tile, f->partition, counters[i], PLANES);
+            f->kernels[i].count_classes(f->tile, f->partition, counters[i], PLANES, &f->no_packing);
+            f->kernels[i].count_classes(f->tile, f->partition, counters[i], PLANES, &f->no_packing);
             f->kernels[i].unslice(counters[i], PLANES, CLASSES, 29, counts[i]);
         }
         assert_memory_equal(counters[0], counters[1], sizeof counters[0]);

@@ -1,0 +1,76 @@
+/* A block of traces on its way into tiles. Packing waits for main memory, and summing does not, so
+ * a kernel that sums one block packs a few rows of the next after every few classes. */
+#ifndef LR_KERNELS_PACKING_H
+#define LR_KERNELS_PACKING_H
+
+#include "base/matrix.h"
+#include "kernels/kernels.h"
+
+#include <string.h>
+
+/* Adding 1.5 * 2^23 steps to a float, or 1.5 * 2^52 to a double, leaves its nearest number of steps
+ * in the lowest bits, above those of `zero`. The coding's `low` is taken off in the same addition.
+ * The number was whole just if subtracting the addend gives the sample back. */
+typedef struct {
+    int32_t low;
+    unsigned shift;
+    float single_addend;
+    uint32_t single_zero;
+    double double_addend;
+    uint64_t double_zero;
+} lr_coder;
+
+static inline lr_coder lr_coder_for(lr_coding coding, lr_type type)
+{
+    if (lr_type_is_integer(type)) {
+        return (lr_coder){.low = (int32_t)coding.low,
+                          .shift = (unsigned)__builtin_ctz((unsigned)coding.step)};
+    }
+    float single_zero = (float)(0x1.8p23 * coding.step);
+    double double_zero = 0x1.8p52 * coding.step;
+    lr_coder made = {.single_addend = single_zero - (float)coding.low,
+                     .double_addend = double_zero - coding.low};
+    memcpy(&made.single_zero, &single_zero, sizeof single_zero);
+    memcpy(&made.double_zero, &double_zero, sizeof double_zero);
+    return made;
+}
+
+struct lr_packing {
+    /* A row's last, partial line goes through this, with zeros after it: every coding has them. */
+    _Alignas(LR_LINE) double tail[LR_LINE];
+    uint32_t code_bits[LR_CODE_WORDS]; /* the union; too many of them mean a sample without code */
+    lr_matrix rest;                    /* the rows not yet packed */
+    char *line;                        /* of the first of those, in the first tile */
+    size_t whole_lines, tail_bytes;    /* of a row */
+    lr_coding coding;
+    lr_coder coder;
+    const double *origins; /* for a float64 tile */
+    void (*pack)(lr_packing *packing, size_t rows);
+    size_t rows_at_a_time, period, countdown; /* the last two in classes */
+};
+
+/* The next rows, at most so many, which the caller must put at `*line`, `bytes` apart. */
+static inline lr_matrix lr_packing_take(lr_packing *packing, size_t rows, size_t bytes, char **line)
+{
+    lr_matrix taken = packing->rest;
+    taken.rows = rows < taken.rows ? rows : taken.rows;
+    *line = packing->line;
+    packing->line += taken.rows * bytes;
+    packing->rest.rows -= taken.rows;
+    if (packing->rest.rows) {
+        packing->rest.data = lr_matrix_row(taken, taken.rows);
+    }
+    return taken;
+}
+
+/* Before each class. The hardware is too busy with the tile to foresee the list of rows. */
+static inline void lr_look_ahead(const uint16_t *row, lr_packing *next)
+{
+    lr_prefetch(row, 16 * (size_t)LR_LINE);
+    if (--next->countdown == 0) {
+        next->countdown = next->period;
+        next->pack(next, next->rows_at_a_time);
+    }
+}
+
+#endif

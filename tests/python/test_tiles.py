@@ -1,0 +1,48 @@
+"""Batches of several tiles, in which one is packed while another is summed or counted."""
+
+import numpy as np
+import pytest
+from aes import SBOX, WEIGHT
+
+from leakrank import CpaAccumulator, MiaAccumulator
+
+ROWS, SAMPLES = 17_000, 301  # three chunks, several bands and a partial line
+TEXTS = np.random.default_rng(1).integers(256, size=(ROWS, 16), dtype=np.uint8)
+NOISE = np.random.default_rng(2).integers(-100, 100, size=(ROWS, SAMPLES), dtype=np.int8)
+
+
+def widening(dtype):
+    """The second chunk outgrows 8 bits in a few samples, and the third has fractions."""
+    traces = NOISE.astype(dtype)
+    if traces.itemsize > 1:
+        traces[9000:9100, 130:140] *= 3
+    if traces.dtype.kind == "f":
+        traces[-50:, -1] += 0.25
+    return traces
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16", "int32", "float32", "float64"])
+def test_correlations_against_numpy(dtype):
+    traces = widening(dtype)
+    centred = traces - traces.mean(axis=0, dtype=float)
+    by_text = np.array([centred[TEXTS[:, 15] == text].sum(axis=0) for text in range(256)])
+    model = WEIGHT[SBOX[np.arange(256)[:, None] ^ np.arange(256)]].astype(float)
+    shares = np.bincount(TEXTS[:, 15]) / ROWS
+    deviations = np.sqrt(model**2 @ shares - (model @ shares) ** 2)
+    rho = model @ by_text / ROWS / np.outer(deviations, centred.std(axis=0))
+    for subkeys, threads in [(range(8, 16), 1), (range(8, 16), 3), ([15], 2)]:
+        sums = CpaAccumulator(SAMPLES, dtype, subkeys=subkeys, threads=threads)
+        peaks = np.abs(sums.update(traces, TEXTS).result().statistics[-1])
+        np.testing.assert_allclose(peaks, np.abs(rho).max(axis=1), rtol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "bins"), [("int8", "auto"), ("int16", "distinct"), ("float32", 40), ("float64", 4)]
+)
+def test_counts_equal_those_of_one_tile_at_a_time(dtype, bins):
+    traces = (NOISE[:, :45] // 8).astype(dtype)
+    whole = MiaAccumulator(45, dtype, bins=bins, pilot=traces, subkeys=[0, 1], threads=2)
+    parts = whole.empty()
+    for rows in np.array_split(np.arange(ROWS), 4):
+        parts.update(traces[rows], TEXTS[rows])
+    assert whole.update(traces, TEXTS).state() == parts.state()
