@@ -34,6 +34,7 @@ static json_t *alignment_json(const lr_signal_facts *facts)
     json_put(&object, "greatest_shift", json_integer(facts->greatest_shift));
     json_put(&object, "median_match", json_of_number(facts->match));
     json_put(&object, "unmatched_traces", json_of_findings(&facts->unmatched));
+    json_put(&object, "undone", json_boolean(facts->alignment_undone));
     return object;
 }
 

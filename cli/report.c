@@ -43,8 +43,9 @@ void report_traces(report_draft *draft, size_t used, const set_settings *set,
     report_setting(draft, "Samples", "%zu used (range: %s)", signal->samples,
                    format_range(set->samples).text);
     if (signal->options.align.end) {
-        report_setting(draft, "Alignment", "on samples %s, by at most %zu",
-                       format_range(signal->options.align).text, signal->options.max_shift);
+        report_setting(draft, "Alignment", "on samples %s, by at most %zu%s",
+                       format_range(signal->options.align).text, signal->options.max_shift,
+                       signal->alignment_undone ? ", but undone" : "");
     }
     if (signal->pairs) {
         report_setting(draft, "Second order", "samples at most %zu apart",

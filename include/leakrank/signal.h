@@ -35,8 +35,9 @@ typedef struct {
     ptrdiff_t least_shift, greatest_shift; /* positive is later than the reference */
     size_t samples, pairs;                 /* in use; no pairs at order 1 */
     lr_findings saturated;                 /* samples at an end of the range in most traces */
-    lr_findings swollen; /* samples whose stray values were replaced, as they hid a leak */
-    size_t typical;      /* traces that were dropped, as the far ones alone leak more */
+    lr_findings swollen;   /* samples whose stray values were replaced, as they hid a leak */
+    size_t typical;        /* traces that were dropped, as the far ones alone leak more */
+    bool alignment_undone; /* the traces leak more without the shifts above, so none was used */
 } lr_signal_facts;
 
 /* The dead, the wild, the unmatched and the typical. */

@@ -37,7 +37,7 @@ def give_findings(result: Report, input_warnings: Sequence[str]) -> None:
     done = result.preprocessing
     if done.outlying.total or done.saturated.total:
         warn(done.account.strip(), LeakrankWarning)
-    elif done.dropped or done.constant.total or done.swollen.total:
+    elif done.dropped or done.constant.total or done.swollen.total or done.alignment_undone:
         warn(" ".join(done.account.splitlines()), LeakrankNote)
     for text in result.verdict.warnings:
         warn(text)

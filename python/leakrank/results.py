@@ -72,10 +72,12 @@ class Preprocessing:
     pairs: int
     pair_distance: int | None
     account: str = field(repr=False)
+    typical: int  # traces that were dropped, as the far ones alone leak more
+    alignment_undone: bool  # the traces leak more without the shifts
 
     @property
     def dropped(self) -> int:
-        return self.dead.total + self.wild.total + self.unmatched.total
+        return self.dead.total + self.wild.total + self.unmatched.total + self.typical
 
 
 @dataclass(eq=False, repr=False)

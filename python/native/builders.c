@@ -107,7 +107,7 @@ PyObject *build_preprocessing(const lr_signal_facts *facts)
 {
     bool aligned = facts->options.align.end != 0;
     // clang-format off
-    return build_record("Preprocessing", "{sN sN sN sN sN sN sN sN sN sn sN ss}",
+    return build_record("Preprocessing", "{sN sN sN sN sN sN sN sN sN sn sN ss sn sN}",
         "dead", build_findings(&facts->dead),
         "wild", build_findings(&facts->wild),
         "outlying", build_findings(&facts->outlying),
@@ -119,6 +119,8 @@ PyObject *build_preprocessing(const lr_signal_facts *facts)
         "shifts", OR_NONE(aligned, Py_BuildValue("nn", facts->least_shift, facts->greatest_shift)),
         "pairs", facts->pairs,
         "pair_distance", OR_NONE(facts->pairs, PyLong_FromSize_t(facts->options.pair_distance)),
-        "account", lr_signal_account(facts).text);
+        "account", lr_signal_account(facts).text,
+        "typical", facts->typical,
+        "alignment_undone", PyBool_FromLong(facts->alignment_undone));
     // clang-format on
 }

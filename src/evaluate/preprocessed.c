@@ -101,7 +101,6 @@ static lr_status run(contest *self, const void *best, lr_error *error)
 /* The leader decides. Without a preference, the latest result is the first. */
 static lr_status judge_latest(contest *self, lr_preference *prefers, lr_error *error)
 {
-    note_facts(self);
     struct {
         bool wins, plain;
     } latest = {!prefers || prefers(self->latest, self->best), false};
@@ -117,11 +116,21 @@ static lr_status judge_latest(contest *self, lr_preference *prefers, lr_error *e
     return LR_OK;
 }
 
+static lr_status finish_run(contest *self, lr_preference *prefers, lr_error *error)
+{
+    note_facts(self);
+    if (self->kind->review) {
+        lr_resources left = left_for_job(self);
+        LR_TRY(self->kind->review(self->job->job, &self->attempt, &left, self->latest, error));
+    }
+    return judge_latest(self, prefers, error);
+}
+
 static lr_status challenge(contest *self, lr_preference *prefers, lr_error *error)
 {
     forget_variances(&self->attempt);
     LR_TRY(run(self, self->best, error));
-    return judge_latest(self, prefers, error);
+    return finish_run(self, prefers, error);
 }
 
 static lr_status measure_variances(const contest *self, const lr_signal *signal, double **variances,
@@ -186,7 +195,7 @@ static lr_status try_as_asked(contest *self, lr_error *error)
     count_far(self, attempt->signal);
     self->far = self->wild + self->kept;
     count_far(self, attempt->profile);
-    LR_TRY(judge_latest(self, NULL, error));
+    LR_TRY(finish_run(self, NULL, error));
     return try_without_strays(self, error);
 }
 
@@ -216,14 +225,46 @@ static lr_status try_all(contest *self, lr_error *error)
     if (self->kept && kind->is_stronger) {
         LR_TRY(try_far_traces(self, without, kind->is_stronger, error));
     }
-    if (self->wild && !self->plain && !kind->glitches_mislead) {
+    if (self->wild && !self->plain) {
         LR_TRY(try_far_traces(self, with, kind->leaks_more, error));
     }
     /* A countermeasure that fails now and then can make a trace both leak and lie far off. */
-    if (self->far >= LR_FEWEST_SCREENED && !self->plain && !kind->glitches_mislead) {
+    if (self->far >= LR_FEWEST_SCREENED && !self->plain) {
         LR_TRY(try_far_traces(self, alone, kind->leaks_more, error));
     }
     return LR_OK;
+}
+
+static void note_undone(const contest *self, size_t offset)
+{
+    const lr_signal_facts *aligned = facts_in(self->best, offset);
+    lr_signal_facts *facts = facts_in(self->latest, offset);
+    facts->options.align = aligned->options.align;
+    facts->options.max_shift = aligned->options.max_shift;
+    facts->match = aligned->match;
+    facts->least_shift = aligned->least_shift;
+    facts->greatest_shift = aligned->greatest_shift;
+    facts->alignment_undone = true;
+}
+
+/* Shifts that follow noise, or jitter that the leak does not share, smear it. The rival is just
+ * what the job gives without alignment, so that asking for it never costs a leak. */
+static lr_status try_unaligned(contest *self, void *spare, lr_error *error)
+{
+    lr_preprocessed_job job = *self->job;
+    job.options.align = (lr_range){0, 0};
+    job.options.max_shift = LR_AUTOMATIC;
+    close_attempt(&self->attempt);
+    contest rival = {&job, self->kind, self->resources, self->latest, .latest = spare};
+    lr_status status = try_all(&rival, error);
+    close_attempt(&rival.attempt);
+    self->kind->free(spare);
+    LR_TRY(status);
+    note_undone(self, self->kind->facts_offset);
+    if (job.profile) {
+        note_undone(self, self->kind->profile_facts_offset);
+    }
+    return judge_latest(self, self->kind->leaks_more, error);
 }
 
 lr_status lr_run_preprocessed(const lr_preprocessed_job *job, const lr_resources *resources,
@@ -231,8 +272,11 @@ lr_status lr_run_preprocessed(const lr_preprocessed_job *job, const lr_resources
 {
     const lr_job_kind *kind = job->kind;
     contest self = {job, kind, resources, memset(result, 0, kind->result_size),
-                    .latest = calloc(1, kind->result_size)};
+                    .latest = calloc(2, kind->result_size)};
     lr_status status = self.latest ? try_all(&self, error) : LR_OUT_OF_MEMORY(error);
+    if (status == LR_OK && job->options.align.end && !self.plain) {
+        status = try_unaligned(&self, (char *)self.latest + kind->result_size, error);
+    }
     close_attempt(&self.attempt);
     kind->free(self.latest);
     free(self.latest);

@@ -1,5 +1,6 @@
 /* Runs a job on a set's preprocessed traces. Far traces and stray values may be faults that drown a
- * leak, or the leak itself, so the job is tried with them and without, as an attacker would. */
+ * leak, or the leak itself, so the job is tried with them and without, as an attacker would.
+ * So is alignment, which may undo jitter or cause it. */
 #ifndef LR_EVALUATE_PREPROCESSED_H
 #define LR_EVALUATE_PREPROCESSED_H
 
@@ -30,8 +31,11 @@ typedef struct {
     /* Judges the attempt without any far trace; NULL if there may be none. That should win a tie
      * with replaced strays, since it changes less. */
     lr_preference *is_stronger;
-    bool reads_part;       /* of the traces, so that they must be screened first */
-    bool glitches_mislead; /* so far traces are never put back or taken alone */
+    bool reads_part; /* of the traces, so that they must be screened first */
+    /* May be NULL. Mends the last run's result once the traces are screened, before it is judged.
+     */
+    lr_status (*review)(void *job, const lr_attempt *attempt, const lr_resources *resources,
+                        void *result, lr_error *error);
 } lr_job_kind;
 
 typedef struct {

@@ -98,8 +98,7 @@ static lr_sentence snr_finding(const lr_snr_result *result)
     return verdict;
 }
 
-/* The ratio cannot be tried with wild traces kept: one glitch in a small class passes for a leak.
- */
+/* A few wild traces seldom pass a ceiling, even if they are the leak. */
 static lr_sentence snr_warning(const lr_snr_result *result)
 {
     const lr_subkey_snr *strongest = result->subkeys;

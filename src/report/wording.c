@@ -120,6 +120,9 @@ lr_sentence lr_signal_account(const lr_signal_facts *facts)
             options->align.begin, options->align.end, facts->least_shift, facts->greatest_shift,
             facts->match);
     }
+    if (facts->alignment_undone) {
+        lr_sentence_append(&lines, "Undid the alignment, as the traces leak more without it.\n");
+    }
     add_traces(&lines, "Dropped", &facts->unmatched, "that did not match the reference");
     if (facts->swollen.count) {
         lr_sentence_append(&lines,

@@ -177,6 +177,9 @@ def test_an_attack_without_strays_is_shared(tmp_path, using, samples):
 
 def test_alignment_and_second_order_agree_to_rounding(tmp_path):
     traces, texts = integer_set(601, 40)
+    # A leak in the squares, so that the aligned result stands.
+    weights = leaky_set(601, noise=0)[0] + 4
+    traces[:, :16] = 100 * np.sqrt(weights) * np.random.default_rng(3).choice([-1, 1], (601, 16))
     traces[:, 20:30] += np.array([0, 900, -700, 300, 1200, -900, 0, 500, -400, 800], np.int16)
     shifts = np.random.default_rng(1).integers(-2, 3, len(traces))
     traces = np.array([np.roll(*pair) for pair in zip(traces, shifts, strict=True)])

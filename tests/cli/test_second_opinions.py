@@ -1,0 +1,73 @@
+"""Alignment hides no leak, and glitches give `snr` none."""
+
+import numpy as np
+import pytest
+
+from aes import SBOX, WEIGHT
+from attacks import KEY, leaky_set, save_set
+from support import run, run_json
+
+RANKED = ["--key", KEY.hex(), "--subkeys", "0:4"]
+
+
+def save_with_a_moving_spike(folder, leak_moves):
+    """Returns the set's arguments, and groups that subkey 0 tells apart."""
+    leaks, texts = leaky_set(128, 4, noise=0.3)
+    random = np.random.default_rng(2)
+    traces = random.standard_normal((128, 120))
+    for row, delay in enumerate(np.append(0, random.integers(-9, 10, 127))):
+        traces[row, 30 + delay] += 30
+        traces[row, 90 + delay * leak_moves + np.arange(4)] = leaks[row]
+    np.save(folder / "groups.npy", (leaks[:, 0] > 0).astype("u1"))
+    return save_set(folder, traces, texts), folder / "groups.npy"
+
+
+@pytest.mark.parametrize("job", ["attack", "ttest", "snr", "compare"])
+@pytest.mark.parametrize("leak_moves", [False, True])
+def test_alignment_is_undone_where_it_hides_the_leak(tmp_path, job, leak_moves):
+    files, groups = save_with_a_moving_spike(tmp_path, leak_moves)
+    options = {
+        "attack": [*files, *RANKED, "--with", "cpa"],
+        "ttest": [files[0], "--groups", groups],
+        "snr": [*files, *RANKED],
+        "compare": [*files, *RANKED, "--with", "cpa", "--at", "4,60", "--experiments", 2],
+    }[job]
+    command = [job, *options, "--samples", "70:110"]
+    report = run_json(*command, "--align", "10:50")
+    alignment = report.pop("alignment")
+    assert (alignment["undone"], alignment["greatest_shift"]) == (not leak_moves, 9)
+    if not leak_moves:
+        assert report == run_json(*command)
+        summary = run(*command, "--align", "10:50", "--report", tmp_path / "r.html").stdout
+        assert "Undid the alignment" in summary
+        assert "Undid the alignment" in (tmp_path / "r.html").read_text()
+
+
+def glitchy_snr(folder, spoil, *options):
+    traces, texts = np.random.default_rng(2).standard_normal((4000, 48)), leaky_set(4000)[1]
+    spoil(traces, SBOX[texts[:, 0] ^ KEY[0]])
+    report = run_json("snr", *save_set(folder, traces, texts), *RANKED, *options)
+    return [(subkey["index"], subkey["sample"]) for subkey in report["subkeys"] if subkey["leaks"]]
+
+
+@pytest.mark.parametrize(("size", "count"), [(1e9, 1), (1000, 1), (12, 2)])
+@pytest.mark.parametrize("leak", [0, 0.1])
+def test_a_glitch_in_a_small_class_is_no_leak_and_hides_none(tmp_path, size, count, leak):
+    def spoil(traces, values):
+        traces[np.flatnonzero(values == 0)[:count], 7] += size
+        traces[np.flatnonzero(values == 255)[:count], 7] += size * (count > 1)
+        traces[:, 20] += leak * WEIGHT[values]
+
+    assert glitchy_snr(tmp_path, spoil) == [(0, 20)] * (leak > 0)
+
+
+@pytest.mark.parametrize("model", ["hw", "value"])
+def test_glitches_that_follow_the_data_are_a_leak(tmp_path, model):
+    def at_zero(traces, values):
+        traces[values == 0, 7] += 300
+
+    def now_and_then(traces, values):
+        traces[::16, 7] += 300 * (WEIGHT[values[::16]] - 4.0)
+
+    for spoil in at_zero, now_and_then:
+        assert glitchy_snr(tmp_path, spoil, "--model", model) == [(0, 7)]
