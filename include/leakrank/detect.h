@@ -97,7 +97,6 @@ lr_snr_options lr_snr_defaults(void);
 
 /* Traces of equal predicted leakage make a class. The ratio is the sum of squares between the
  * classes, weighted by their sizes, over that within them: 0 for a flat sample, and at most 2^40.
- * One that passes its ceiling only through a sample's long tails is lowered below it.
  * It is without stray values if more subkeys then leak: `signal.swollen` names their samples. */
 lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_options *options,
                  const lr_resources *resources, lr_snr_result *result, lr_error *error);

@@ -119,10 +119,6 @@ static lr_status judge_latest(contest *self, lr_preference *prefers, lr_error *e
 static lr_status finish_run(contest *self, lr_preference *prefers, lr_error *error)
 {
     note_facts(self);
-    if (self->kind->review) {
-        lr_resources left = left_for_job(self);
-        LR_TRY(self->kind->review(self->job->job, &self->attempt, &left, self->latest, error));
-    }
     return judge_latest(self, prefers, error);
 }
 
@@ -225,11 +221,11 @@ static lr_status try_all(contest *self, lr_error *error)
     if (self->kept && kind->is_stronger) {
         LR_TRY(try_far_traces(self, without, kind->is_stronger, error));
     }
-    if (self->wild && !self->plain) {
+    if (self->wild && !self->plain && !kind->glitches_mislead) {
         LR_TRY(try_far_traces(self, with, kind->leaks_more, error));
     }
     /* A countermeasure that fails now and then can make a trace both leak and lie far off. */
-    if (self->far >= LR_FEWEST_SCREENED && !self->plain) {
+    if (self->far >= LR_FEWEST_SCREENED && !self->plain && !kind->glitches_mislead) {
         LR_TRY(try_far_traces(self, alone, kind->leaks_more, error));
     }
     return LR_OK;

@@ -31,11 +31,8 @@ typedef struct {
     /* Judges the attempt without any far trace; NULL if there may be none. That should win a tie
      * with replaced strays, since it changes less. */
     lr_preference *is_stronger;
-    bool reads_part; /* of the traces, so that they must be screened first */
-    /* May be NULL. Mends the last run's result once the traces are screened, before it is judged.
-     */
-    lr_status (*review)(void *job, const lr_attempt *attempt, const lr_resources *resources,
-                        void *result, lr_error *error);
+    bool reads_part;       /* of the traces, so that they must be screened first */
+    bool glitches_mislead; /* so far traces are never put back or taken alone */
 } lr_job_kind;
 
 typedef struct {

@@ -4,7 +4,6 @@
 #include "base/matrix.h"
 #include "base/sizes.h"
 #include "base/team.h"
-#include "evaluate/long_tails.h"
 #include "evaluate/preprocessed.h"
 #include "evaluate/variances.h"
 #include "scan/scan.h"
@@ -121,8 +120,6 @@ static lr_status read_levels(lr_source *source, lr_range rows, lr_range columns,
 typedef struct {
     const lr_target *target;
     const lr_key *key;
-    lr_true_key true_key;
-    level_source levels;
     lr_target labels;
     const lr_target *classes; /* the labels, or else the target itself */
     lr_snr_result *result;
@@ -160,7 +157,6 @@ static void find_peaks(lr_range samples, lr_subkey_snr *subkey)
 {
     const double *snr = subkey->snr;
     size_t count = lr_range_length(samples);
-    subkey->peak_count = 0;
     for (size_t i = 0; i < count; i++) {
         if ((i > 0 && snr[i] <= snr[i - 1]) || (i + 1 < count && snr[i] < snr[i + 1])) {
             continue;
@@ -231,30 +227,30 @@ static lr_status measure_view(measuring *job, const lr_signal_view *view, double
     const lr_target *target = job->target;
     lr_snr_result *result = job->result;
     lr_selection selection;
-    const lr_true_key *key = &job->true_key;
+    lr_true_key key;
     LR_TRY(lr_select(set, target, view->traces, view->samples, &selection, error));
-    LR_TRY(lr_select_key(set, target, selection.rows, job->key, &job->true_key, error));
-    LR_TRY(check_key(set, target, key, error));
+    LR_TRY(lr_select_key(set, target, selection.rows, job->key, &key, error));
+    LR_TRY(check_key(set, target, &key, error));
     size_t subkeys = target->info.subkeys;
-    job->levels = (level_source){{.name = selection.texts->name,
-                                  .type = LR_U8,
-                                  .rows = selection.texts->rows,
-                                  .columns = subkeys,
-                                  .read = read_levels},
-                                 target,
-                                 selection.texts,
-                                 key->known ? NULL : set->keys,
-                                 key->subkeys,
-                                 {{0}}};
-    for (size_t subkey = 0; key->known && subkey < subkeys; subkey++) {
+    level_source levels = {{.name = selection.texts->name,
+                            .type = LR_U8,
+                            .rows = selection.texts->rows,
+                            .columns = subkeys,
+                            .read = read_levels},
+                           target,
+                           selection.texts,
+                           key.known ? NULL : set->keys,
+                           key.subkeys,
+                           {{0}}};
+    for (size_t subkey = 0; key.known && subkey < subkeys; subkey++) {
         for (size_t part = 0; part < target->texts; part++) {
-            job->levels.plain_levels[subkey][part] =
-                level_of(target, subkey, key->subkeys[subkey], part, 0);
+            levels.plain_levels[subkey][part] =
+                level_of(target, subkey, key.subkeys[subkey], part, 0);
         }
     }
-    bool by_text = key->known && levels_are_texts(&job->levels);
+    bool by_text = key.known && levels_are_texts(&levels);
     job->classes = by_text ? target : &job->labels;
-    selection.texts = by_text ? selection.texts : &job->levels.source;
+    selection.texts = by_text ? selection.texts : &levels.source;
 
     *result = (lr_snr_result){.traces = lr_range_length(selection.rows),
                               .samples = selection.samples,
@@ -284,18 +280,6 @@ static lr_status measure_view(measuring *job, const lr_signal_view *view, double
                          error);
 }
 
-/* Far traces are seldom normal, and a few pairs of them can then agree by chance. */
-static bool has_thin_classes(const lr_snr_result *result)
-{
-    enum { ENOUGH_IN_A_CLASS = 4, ENOUGH_TO_SPARE = 24 };
-    bool thin = false;
-    for (size_t i = 0; i < result->subkey_count; i++) {
-        size_t classes = result->subkeys[i].classes;
-        thin |= result->traces < lr_min(ENOUGH_IN_A_CLASS * classes, classes + ENOUGH_TO_SPARE);
-    }
-    return thin;
-}
-
 static lr_status run(void *shared, lr_attempt *attempt, const void *best,
                      const lr_resources *resources, void *result, lr_error *error)
 {
@@ -304,25 +288,11 @@ static lr_status run(void *shared, lr_attempt *attempt, const void *best,
     job->result = result;
     LR_TRY(measure_view(job, view, &attempt->variances, resources, error));
     lr_status status = summarise(job->target, view->set.traces->name, result, error);
-    if (best && (status != LR_OK || (view->facts.options.only_wild && has_thin_classes(result)))) {
+    if (status != LR_OK && best) {
         lr_snr_result_free(result);
         return LR_OK;
     }
     return status;
-}
-
-static lr_status review(void *shared, const lr_attempt *attempt, const lr_resources *resources,
-                        void *out, lr_error *error)
-{
-    measuring *job = shared;
-    lr_snr_result *result = out;
-    bool lowered;
-    LR_TRY(
-        lr_allow_for_long_tails(attempt, &job->levels.source, resources, result, &lowered, error));
-    for (size_t i = 0; lowered && i < result->subkey_count; i++) {
-        find_peaks(result->samples, &result->subkeys[i]);
-    }
-    return LR_OK;
 }
 
 static void free_result(void *result)
@@ -359,15 +329,10 @@ static bool is_stronger(const void *without, const void *with)
 lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_options *options,
                  const lr_resources *resources, lr_snr_result *result, lr_error *error)
 {
-    static const lr_job_kind kind = {sizeof *result,
-                                     offsetof(lr_snr_result, signal),
-                                     0,
-                                     run,
-                                     free_result,
-                                     is_plain,
-                                     leaks_more,
-                                     is_stronger,
-                                     .review = review};
+    /* One glitch in a small class passes for a leak. */
+    static const lr_job_kind kind = {
+        sizeof *result, offsetof(lr_snr_result, signal), 0, run, free_result, is_plain, leaks_more,
+        is_stronger,    .glitches_mislead = true};
     *result = (lr_snr_result){0};
     lr_selection selection;
     LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));

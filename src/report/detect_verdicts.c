@@ -98,12 +98,16 @@ static lr_sentence snr_finding(const lr_snr_result *result)
     return verdict;
 }
 
-/* A few wild traces seldom pass a ceiling, even if they are the leak. */
+/* The ratio cannot be tried with wild traces kept: one glitch in a small class passes for a leak.
+ */
 static lr_sentence snr_warning(const lr_snr_result *result)
 {
     const lr_subkey_snr *strongest = result->subkeys;
     if (count_leaking(result, &strongest) > 0) {
-        return (lr_sentence){""};
+        return result->signal.outlying.count
+                   ? (lr_sentence){"far traces were kept, and one glitch in a small class can pass "
+                                   "for a leak: check it with `attack`"}
+                   : (lr_sentence){""};
     }
     return result->signal.wild.count
                ? (lr_sentence){"the wild traces that were dropped may be the leak: `attack` tries "

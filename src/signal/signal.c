@@ -257,36 +257,17 @@ static lr_status find_aligned_strays(lr_signal *self, lr_stray_search search,
     return status;
 }
 
-static size_t first_screened(const lr_signal *self)
-{
-    return self->samples.begin - self->watch.screen.limits.bounds.columns.begin;
-}
-
-lr_glitches lr_signal_glitches(const lr_signal *signal, const double *variances, size_t i)
-{
-    const lr_screen *screen = &signal->watch.screen;
-    if (!screen->widths) {
-        return LR_NO_GLITCHES;
-    }
-    lr_stray_search search = {signal->original.traces, .variances = variances,
-                              .widths = screen->widths + first_screened(signal)};
-    /* The weights are of the traces before alignment. */
-    if (signal->shifts || screen->weights[first_screened(signal) + i] > 0 ||
-        lr_strays_suspected(&search, i)) {
-        return LR_ANY_GLITCHES;
-    }
-    return screen->any_far ? LR_MILD_GLITCHES : LR_NO_GLITCHES;
-}
-
 lr_status lr_signal_replace_strays(lr_signal *signal, const double *variances,
                                    const lr_resources *resources, lr_error *error)
 {
     lr_signal_view view = lr_signal_before_products(signal);
+    const lr_screen *screen = &signal->watch.screen;
     if (lr_range_length(view.traces) < LR_FEWEST_SCREENED) {
         return LR_OK;
     }
     lr_stray_search search = {view.set.traces, view.traces, view.samples, variances,
-                              signal->watch.screen.widths + first_screened(signal)};
+                              screen->widths +
+                                  (view.samples.begin - screen->limits.bounds.columns.begin)};
     LR_TRY(signal->shifts ? find_aligned_strays(signal, search, resources, error)
                           : find_strays(signal, &search, resources, error));
     signal->view.facts.swollen = signal->strays.swollen;

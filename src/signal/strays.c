@@ -29,7 +29,7 @@ static double swollen_deviation(size_t count)
 
 /* The first test. The width may be of few rows, and even of a faulty spell, so that it is too wide.
  * Normal noise has a deviation of 0.74 widths, and fails at a few samples in 100,000. */
-bool lr_strays_suspected(const lr_stray_search *search, size_t i)
+static bool is_suspect(const lr_stray_search *search, size_t i)
 {
     static const double LEAST = 0.44, GREATEST = 1.7;
     double step = lr_type_is_integer(search->traces->type);
@@ -168,7 +168,7 @@ static lr_status examine(const lr_stray_search *search, bool suspects,
     for (size_t next = 0; next < samples && status == LR_OK;) {
         pilot strip = {search, chosen, .values = values, .cores = cores};
         for (; next < samples && strip.count < room; next++) {
-            if (lr_strays_suspected(search, next) == suspects) {
+            if (is_suspect(search, next) == suspects) {
                 chosen[strip.count++] = next;
             }
         }

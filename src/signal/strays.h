@@ -28,10 +28,7 @@ typedef struct {
     bool gives_marks;    /* instead: 1 for a stray, and 0 for any other value */
 } lr_strays;
 
-/* Whether the variance of this one of the search's samples does not suit its width. */
-bool lr_strays_suspected(const lr_stray_search *search, size_t i);
-
-/* Reads a few rows, and only if some sample is suspected. Free the cores even
+/* Reads a few rows, and only if some sample's variance does not suit its width. Free the cores even
  * if this fails. */
 lr_status lr_strays_find(const lr_stray_search *search, const lr_resources *resources,
                          lr_strays *strays, lr_error *error);

@@ -172,14 +172,14 @@ static bool any_swollen(const lr_screen *self)
     return column < self->limits.bounds.columns.end;
 }
 
-static uint8_t most_far_in_a_row(const lr_screen *self)
+static bool any_may_be_wild(const lr_screen *self)
 {
     uint8_t most = 0;
     for (size_t i = 0; i < lr_range_length(self->rows); i++) {
         uint8_t count = ((const uint8_t *)self->counts)[i]; /* no thread is left to change it */
         most = count > most ? count : most;
     }
-    return most;
+    return most >= lr_min(far_in_a_wild_row(self), UINT8_MAX);
 }
 
 typedef struct {
@@ -266,9 +266,7 @@ lr_status lr_screen_settle(lr_screen *screen, uint8_t *states, const lr_resource
         return LR_OK;
     }
     LR_TRY(screen_the_rest(screen, resources, error));
-    uint8_t most = most_far_in_a_row(screen);
-    screen->any_far = most > 0;
-    if (most < lr_min(far_in_a_wild_row(screen), UINT8_MAX) && !any_swollen(screen)) {
+    if (!any_may_be_wild(screen) && !any_swollen(screen)) {
         return LR_OK;
     }
     trial judge = {screen, states, false};

@@ -17,7 +17,6 @@ typedef struct {
     lr_range rows;
     lr_limits limits; /* without them, nothing is screened */
     lr_findings saturated;
-    bool any_far;  /* value, once it is settled */
     float *widths; /* the quartiles', for the limits' columns; NULL if there are too few rows */
     /* These stop at their type's greatest value. */
     _Atomic uint8_t *counts;   /* of each row's far samples */

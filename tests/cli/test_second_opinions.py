@@ -1,4 +1,4 @@
-"""Alignment hides no leak, and glitches give `snr` none."""
+"""Neither alignment nor glitches hide a leak."""
 
 import numpy as np
 import pytest
@@ -50,15 +50,12 @@ def glitchy_snr(folder, spoil, *options):
     return [(subkey["index"], subkey["sample"]) for subkey in report["subkeys"] if subkey["leaks"]]
 
 
-@pytest.mark.parametrize(("size", "count"), [(1e9, 1), (1000, 1), (12, 2)])
-@pytest.mark.parametrize("leak", [0, 0.1])
-def test_a_glitch_in_a_small_class_is_no_leak_and_hides_none(tmp_path, size, count, leak):
-    def spoil(traces, values):
-        traces[np.flatnonzero(values == 0)[:count], 7] += size
-        traces[np.flatnonzero(values == 255)[:count], 7] += size * (count > 1)
-        traces[:, 20] += leak * WEIGHT[values]
-
-    assert glitchy_snr(tmp_path, spoil) == [(0, 20)] * (leak > 0)
+def test_a_leak_among_far_traces_comes_with_a_warning(tmp_path):
+    traces, texts = leaky_set(4000)
+    assert "can pass for a leak" not in run("snr", *save_set(tmp_path, traces, texts), *RANKED).stdout
+    traces = np.random.default_rng(2).standard_normal((4000, 48))
+    traces[SBOX[texts[:, 0] ^ KEY[0]] < 16, 2] += 300
+    assert "can pass for a leak" in run("snr", *save_set(tmp_path, traces, texts), *RANKED).stdout
 
 
 @pytest.mark.parametrize("model", ["hw", "value"])
