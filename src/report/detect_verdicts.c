@@ -104,9 +104,9 @@ static lr_sentence snr_warning(const lr_snr_result *result)
 {
     const lr_subkey_snr *strongest = result->subkeys;
     if (count_leaking(result, &strongest) > 0) {
-        return result->signal.outlying.count
-                   ? (lr_sentence){"far traces were kept, and one glitch in a small class can pass "
-                                   "for a leak: check it with `attack`"}
+        return result->signal.outlying.count || result->signal.swollen.count
+                   ? (lr_sentence){"the noise is not normal, so an odd value in a small class can "
+                                   "pass for a leak: check it with `attack`"}
                    : (lr_sentence){""};
     }
     return result->signal.wild.count
