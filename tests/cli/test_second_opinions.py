@@ -52,7 +52,9 @@ def glitchy_snr(folder, spoil, *options):
 
 def test_a_leak_among_far_traces_comes_with_a_warning(tmp_path):
     traces, texts = leaky_set(4000)
-    assert "can pass for a leak" not in run("snr", *save_set(tmp_path, traces, texts), *RANKED).stdout
+    assert (
+        "can pass for a leak" not in run("snr", *save_set(tmp_path, traces, texts), *RANKED).stdout
+    )
     traces = np.random.default_rng(2).standard_normal((4000, 48))
     traces[SBOX[texts[:, 0] ^ KEY[0]] < 16, 2] += 300
     assert "can pass for a leak" in run("snr", *save_set(tmp_path, traces, texts), *RANKED).stdout

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from aes import SBOX, WEIGHT
 
+from aes import SBOX, WEIGHT
 from leakrank import CpaAccumulator, MiaAccumulator
 
 ROWS, SAMPLES = 17_000, 301  # three chunks, several bands and a partial line
