@@ -6,7 +6,9 @@ Both are called from this process, and neither is warmed up.
 import os
 import subprocess
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -104,8 +106,22 @@ def ttest(bench: Bench, traces: Array) -> Contest:
     return Contest(ours, theirs, 2 / len(groups))
 
 
-def race(contest: Contest, bench: Bench, threads: int) -> tuple[float, float, float]:
-    """Seconds for SCALib, and for us with AVX-512 and AVX2 as far as the CPU has them."""
+def read(traces: Array, threads: int) -> float:
+    """Seconds to read them once, each thread on a CPU of its own: what memory allows just now."""
+
+    def read_part(cpu: int, part: Array) -> None:
+        os.sched_setaffinity(0, {cpu})
+        part.view(np.uint8).max()
+
+    cpus = cycle(os.sched_getaffinity(0))
+    start = perf_counter()
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(read_part, cpus, np.array_split(traces, threads)))
+    return perf_counter() - start
+
+
+def race(contest: Contest, bench: Bench, threads: int) -> list[float]:
+    """Seconds for SCALib, for us with AVX-512 and AVX2 as far as the CPU has them, and to read."""
     with Config(n_threads=threads, show_progress=False).activate():
         start = perf_counter()
         expected = contest.theirs()
@@ -117,7 +133,7 @@ def race(contest: Contest, bench: Bench, threads: int) -> tuple[float, float, fl
             seconds.append(perf_counter() - start)
         rounding = 1e-6 if bench.shape.volts else 1e-9
         assert_allclose(answer, expected, rtol=contest.tolerance, atol=rounding)
-    return seconds[0], seconds[1], seconds[2]
+    return [*seconds, read(bench.traces, threads)]
 
 
 def run_shape(bench: Bench, repeats: int) -> None:
@@ -126,9 +142,9 @@ def run_shape(bench: Bench, repeats: int) -> None:
         contest = job(bench, bench.counts)  # SCALib takes only int16; converting is not timed
         # The thread counts take turns too, so that a slow spell of the machine falls on both.
         races = np.array([[race(contest, bench, n) for n in (1, 2)] for _ in range(repeats)])
-        their_gain, our_gain, _ = (races[:, 0] / races[:, 1]).T
+        their_gain, our_gain, _, reading_gain = (races[:, 0] / races[:, 1]).T
         for threads in (1, 2):
-            theirs, wide, narrow = races[:, threads - 1].T
+            theirs, wide, narrow, _ = races[:, threads - 1].T
             cells = [
                 f"{bench.shape} | {job.__name__} | {threads} | {median(wide):.3f}",
                 spread(list(theirs / wide), ".2f"),
@@ -136,6 +152,7 @@ def run_shape(bench: Bench, repeats: int) -> None:
                 f"{median(wide) / reading:.1f}",
                 spread(list(our_gain), ".2f") if threads > 1 else "",
                 f"{median(their_gain):.2f}" if threads > 1 else "",
+                f"{median(reading_gain):.2f}" if threads > 1 else "",
             ]
             print("|", " | ".join(cells), "|", flush=True)
 
@@ -143,8 +160,8 @@ def run_shape(bench: Bench, repeats: int) -> None:
 def run(programs: Path, scratch: Path, traces: int | None, repeats: int) -> None:
     """Raises AssertionError if any answers differ."""
     heads = "Traces | Job | Threads | Seconds | x SCALib | The same, AVX2 | Readings | Speed-up"
-    print(f"| {heads} | SCALib's |")
-    print("|---" * 9 + "|")
+    print(f"| {heads} | SCALib's | A reading's |")
+    print("|---" * 10 + "|")
     for shape in SHAPES:
         smaller = replace(shape, traces=min(traces or shape.traces, shape.traces))
         run_shape(Bench(smaller, 1, programs, scratch), repeats)
