@@ -70,7 +70,7 @@ INLINE vector_u32 pack_line(const char *samples, lr_type type, size_t size, unsi
 
 INLINE void pack_rows(lr_packing *packing, size_t rows, lr_type type, size_t size, unsigned bits)
 {
-    enum { ROWS_AHEAD = 8 }; /* more could overfill one set of the first-level cache */
+    enum { ROWS_AHEAD = 12 }; /* more could overfill one set of the first-level cache */
     const size_t bytes = LR_LINE * 8 / bits * size;
     const lr_coder with = packing->coder;
     const size_t lines = packing->whole_lines, tail_bytes = packing->tail_bytes;

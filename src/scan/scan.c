@@ -46,12 +46,14 @@ static size_t preferred_width(const lr_scan *scan, unsigned threads)
                : samples;
 }
 
-/* Each batch costs one trip through the whole state, so it should outweigh that. */
+/* Each batch costs one trip through the whole state, so it should outweigh that. An even number of
+ * full tiles keeps two threads equally busy where they share the rows. */
 static size_t preferred_batch_rows(const lr_scan *scan)
 {
     size_t rows = lr_range_length(scan->selection.rows);
     size_t most = (size_t)LR_TILE_ROWS * (scan->selection.traces->resident ? 16 : 2);
-    return lr_divide_up(rows, lr_divide_up(rows, most));
+    size_t equal = lr_divide_up(rows, lr_divide_up(rows, most)), pair = (size_t)2 * LR_TILE_ROWS;
+    return lr_min(rows, lr_divide_up(equal, pair) * pair);
 }
 
 static lr_status make_plan(const lr_scan *scan, const lr_resources *resources, scan_plan *plan,
