@@ -142,6 +142,7 @@ def run_shape(bench: Bench, repeats: int) -> None:
         contest = job(bench, bench.counts)  # SCALib takes only int16; converting is not timed
         # The thread counts take turns too, so that a slow spell of the machine falls on both.
         races = np.array([[race(contest, bench, n) for n in (1, 2)] for _ in range(repeats)])
+        reading = min(reading, races[:, 0, -1].min())  # the first may have met a slow spell
         their_gain, our_gain, _, reading_gain = (races[:, 0] / races[:, 1]).T
         for threads in (1, 2):
             theirs, wide, narrow, _ = races[:, threads - 1].T
