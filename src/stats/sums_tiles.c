@@ -213,6 +213,8 @@ static size_t tiles_at_once(const sums_state *self, size_t lanes, size_t tiles, 
     size_t wanted = row_bytes / (lanes * lr_type_size(self->base.type));
     size_t room = self->base.memory_limit / 16 / workers / (2 * (size_t)LR_TILE_BYTES);
     size_t most = lr_max(2, lr_min(lr_min(wanted, room), LR_TILES_AT_ONCE));
+    size_t sum_bytes = lanes * lr_class_count(&self->base) * lr_type_size(self->sum_type);
+    most = lr_min(most, lr_max(1, ((size_t)4 << 20) / sum_bytes));
     return lr_divide_up(tiles, workers * lr_divide_up(tiles, workers * most));
 }
 
