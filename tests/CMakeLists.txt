@@ -28,6 +28,10 @@ set(cli_environment
     LEAKRANK_EXECUTABLE=${PROJECT_BINARY_DIR}/leakrank LEAKRANK_SANITIZE=${LEAKRANK_SANITIZE}
     LEAKRANK_SKIP_STATUS=${skip_status} PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OPENBLAS_NUM_THREADS=1)
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
+if(LEAKRANK_SANITIZE)
+    # These check only statistics, by many runs of code that other tests reach too.
+    list(FILTER cli_tests EXCLUDE REGEX "test_(compare_published|attack_invariance)\\.py$")
+endif()
 foreach(source ${cli_tests})
     get_filename_component(name ${source} NAME_WE)
     add_test(NAME cli/${name} COMMAND ${LEAKRANK_PYTHON} -m pytest ${source})
