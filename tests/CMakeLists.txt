@@ -29,8 +29,8 @@ set(cli_environment
     LEAKRANK_SKIP_STATUS=${skip_status} PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OPENBLAS_NUM_THREADS=1)
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
 if(LEAKRANK_SANITIZE)
-    # These check only statistics, by many runs of code that other tests reach too.
-    list(FILTER cli_tests EXCLUDE REGEX "test_(compare_published|attack_invariance)\\.py$")
+    # It checks only statistics, by many runs of code that other tests reach too.
+    list(FILTER cli_tests EXCLUDE REGEX "test_compare_published\\.py$")
 endif()
 foreach(source ${cli_tests})
     get_filename_component(name ${source} NAME_WE)
