@@ -103,5 +103,9 @@ lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_option
 
 void lr_snr_result_free(lr_snr_result *result);
 
+/* The ratio at one of a subkey's peaks, and whether that is above its ceiling. */
+double lr_snr_at_peak(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak);
+bool lr_snr_stands_out(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak);
+
 LR_END_API
 #endif

@@ -102,10 +102,6 @@ lr_sentence lr_ttest_finding(const lr_ttest_result *result);
 /* It has a warning if a quiet result means nothing. */
 lr_verdict lr_ttest_verdict(const lr_ttest_result *result);
 
-/* The ratio at one of a subkey's peaks, and whether that is above its ceiling. */
-double lr_snr_at_peak(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak);
-bool lr_snr_stands_out(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak);
-
 lr_verdict lr_snr_verdict(const lr_snr_result *result);
 
 /* Such as "mia, bins auto". */

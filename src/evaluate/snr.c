@@ -300,12 +300,21 @@ static void free_result(void *result)
     lr_snr_result_free(result);
 }
 
+double lr_snr_at_peak(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak)
+{
+    return subkey->snr[subkey->peaks[peak] - result->samples.begin];
+}
+
+bool lr_snr_stands_out(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak)
+{
+    return lr_snr_at_peak(result, subkey, peak) > subkey->ceiling;
+}
+
 static size_t count_leaking(const lr_snr_result *result)
 {
     size_t count = 0;
     for (size_t i = 0; i < result->subkey_count; i++) {
-        const lr_subkey_snr *subkey = &result->subkeys[i];
-        count += subkey->snr[subkey->peaks[0] - result->samples.begin] > subkey->ceiling;
+        count += lr_snr_stands_out(result, &result->subkeys[i], 0);
     }
     return count;
 }

@@ -55,16 +55,6 @@ lr_verdict lr_ttest_verdict(const lr_ttest_result *result)
     return verdict;
 }
 
-double lr_snr_at_peak(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak)
-{
-    return subkey->snr[subkey->peaks[peak] - result->samples.begin];
-}
-
-bool lr_snr_stands_out(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak)
-{
-    return lr_snr_at_peak(result, subkey, peak) > subkey->ceiling;
-}
-
 static size_t count_leaking(const lr_snr_result *result, const lr_subkey_snr **strongest)
 {
     size_t count = 0;
