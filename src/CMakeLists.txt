@@ -1,6 +1,6 @@
 function(layer_sources variable)
     list(TRANSFORM ARGN APPEND /*.c)
-    file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
     set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
@@ -39,7 +39,7 @@ endif()
 pkg_check_modules(FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libzip libdeflate hdf5 liblzf matio zlib)
 pkg_check_modules(ALGEBRA_LIBRARIES REQUIRED IMPORTED_TARGET openblas lapacke)
 
-layer_sources(trace_sources stats signal simulate scan joint template evaluate formats report doubts)
+layer_sources(trace_sources io stages stats attacks jobs output)
 add_library(leakrank STATIC ${trace_sources} base/blas.c base/eigen.c)
 target_include_directories(leakrank PRIVATE .)
 add_library(trace_dependencies INTERFACE)

@@ -1,7 +1,7 @@
 /* Usage: draw_figures FOLDER [FIGURE.svg]
  * Draws the figures of which-distinguisher.md. */
 #include "base/sizes.h"
-#include "report/plot.h"
+#include "output/html/plot.h"
 
 #include <leakrank/compare.h>
 #include <leakrank/formats.h>

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/memory.h"
+#include "base/samples.h"
 #include "base/sizes.h"
-#include "stats/samples.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,8 +4,8 @@
 #include "base/matrix.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/samples.h"
 #include "base/sizes.h"
-#include "stats/samples.h"
 #include "stats/tile.h"
 
 #include <math.h>

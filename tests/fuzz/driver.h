@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_DRIVER_H
 #define TESTS_FUZZ_DRIVER_H
 
-#include "formats/container.h"
+#include "io/container.h"
 
 typedef struct fuzz_target fuzz_target;
 struct fuzz_target {

@@ -3,9 +3,9 @@
 #include "driver.h"
 
 #include "base/sizes.h"
-#include "formats/hdf5_filters.h"
-#include "formats/hex.h"
-#include "formats/mat_frames.h"
+#include "io/containers/hdf5_filters.h"
+#include "io/containers/mat_frames.h"
+#include "io/hex.h"
 
 #include <stdlib.h>
 #include <zip.h>

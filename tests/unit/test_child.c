@@ -1,5 +1,5 @@
 #include "check.h"
-#include "formats/child.h"
+#include "io/child.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

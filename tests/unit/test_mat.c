@@ -1,6 +1,6 @@
 #include "check.h"
 #include "files.h"
-#include "formats/container.h"
+#include "io/container.h"
 
 #include <unistd.h>
 

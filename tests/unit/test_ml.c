@@ -1,6 +1,6 @@
+#include "attacks/ml.h"
 #include "base/matrix.h"
 #include "check.h"
-#include "stats/ml.h"
 #include "targets/aes.h"
 
 #include <math.h>

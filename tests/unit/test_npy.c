@@ -2,9 +2,9 @@
 #include "base/sizes.h"
 #include "check.h"
 #include "files.h"
-#include "formats/container.h"
-#include "formats/reorder.h"
-#include "formats/strided.h"
+#include "io/container.h"
+#include "io/reorder.h"
+#include "io/strided.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 
 #include "check.h"
 #include "files.h"
-#include "formats/archive.h"
+#include "io/containers/archive.h"
 
 #include <stdlib.h>
 #include <string.h>

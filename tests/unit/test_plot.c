@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 #include "base/sizes.h"
-#include "report/plot.h"
+#include "output/html/plot.h"
 
 #include <locale.h>
 #include <math.h>

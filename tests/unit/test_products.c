@@ -1,10 +1,10 @@
 /* The products of neighbouring samples, against their definition. */
 #include "check.h"
 
+#include "attacks/distinguishers.h"
 #include "base/matrix.h"
 #include "base/random.h"
 #include "base/sizes.h"
-#include "evaluate/distinguishers.h"
 #include "stats/products.h"
 
 #include <stdlib.h>

@@ -1,0 +1,152 @@
+#include "attacks/covariance.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "stats/value_counts.h"
+
+#include <stdlib.h>
+
+/* Both measure y from a value that occurs, so that a constant gives exactly 0. */
+static double inverse_variation(double total, double squares, size_t traces)
+{
+    double variation = squares - total * total / (double)traces;
+    return variation > 0 ? 1 / variation : 0;
+}
+
+static void vary_by_text(const lr_accumulator *sums, size_t subkey, double *inverse)
+{
+    const lr_target *target = sums->target;
+    const lr_prediction *prediction = lr_target_prediction(target, subkey);
+    size_t guesses = target->info.guesses;
+    double total[LR_MAX_GUESSES] = {0}, squares[LR_MAX_GUESSES] = {0};
+    const double *origin = NULL;
+    for (size_t text = 0; text < target->texts; text++) {
+        double size = (double)sums->class_sizes[subkey * target->texts + text];
+        if (size == 0) {
+            continue;
+        }
+        origin = origin ? origin : prediction->leakage[text];
+        for (size_t guess = 0; guess < guesses; guess++) {
+            double y = prediction->leakage[text][guess] - origin[guess];
+            total[guess] += size * y;
+            squares[guess] += size * y * y;
+        }
+    }
+    for (size_t guess = 0; guess < guesses; guess++) {
+        inverse[guess] = inverse_variation(total[guess], squares[guess], sums->traces);
+    }
+}
+
+static lr_status vary_by_value(const lr_covariance *self, size_t subkey, double *inverse,
+                               lr_error *error)
+{
+    const lr_target *target = self->sums->target;
+    lr_value_counts *counts = malloc(sizeof *counts);
+    if (!counts) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    lr_count_values(self->sums, &self->kernels, subkey, counts);
+    for (size_t guess = 0; guess < target->info.guesses; guess++) {
+        double total = 0, squares = 0;
+        const double *origin = NULL;
+        for (size_t value = 0; value < (size_t)1 << target->info.value_bits; value++) {
+            double size = counts->of[guess][value];
+            origin = origin || size == 0 ? origin : &target->leakage_of_value[value];
+            double y = origin ? target->leakage_of_value[value] - *origin : 0;
+            total += size * y;
+            squares += size * y * y;
+        }
+        inverse[guess] = inverse_variation(total, squares, self->sums->traces);
+    }
+    free(counts);
+    return LR_OK;
+}
+
+/* With masks, the model is the sum of its parities, less the constant one. */
+static void make_functions(lr_covariance *self, size_t subkey)
+{
+    const lr_target *target = self->sums->target;
+    const lr_prediction *prediction = lr_target_prediction(target, subkey);
+    bool masked = lr_target_has_masks(target);
+    for (size_t term = 0; term < self->terms; term++) {
+        size_t at = subkey * self->terms + term;
+        double *spectrum = self->spectra + at * target->texts;
+        self->functions[at] =
+            (lr_function){masked + term, target->step ? spectrum : prediction->leakage[0]};
+        if (!target->step) {
+            return;
+        }
+        unsigned bits = self->sums->grouping.parities[masked + term];
+        double weight = masked ? lr_parity_weight(target, bits) : 0;
+        for (size_t input = 0; input < target->texts; input++) {
+            spectrum[input] = masked ? weight * lr_parity_sign(prediction->value[0][input], bits)
+                                     : prediction->leakage[0][input];
+        }
+        lr_function_spectrum(&self->kernels, spectrum, target->texts);
+        spectrum[0] = masked ? spectrum[0] : 0; /* the mean adds only rounding */
+    }
+}
+
+static lr_status prepare_subkey(void *shared, size_t subkey, unsigned worker, lr_error *error)
+{
+    (void)worker;
+    lr_covariance *self = shared;
+    double *inverse = self->inverse_variations + subkey * self->sums->target->info.guesses;
+    make_functions(self, subkey);
+    if (lr_target_has_masks(self->sums->target)) {
+        return vary_by_value(self, subkey, inverse, error);
+    }
+    vary_by_text(self->sums, subkey, inverse);
+    return LR_OK;
+}
+
+lr_status lr_covariance_create(const lr_accumulator *sums, const lr_resources *resources,
+                               lr_covariance *covariance, lr_error *error)
+{
+    const lr_target *target = sums->target;
+    size_t subkeys = target->info.subkeys;
+    size_t terms = sums->grouping.ways - lr_target_has_masks(target);
+    *covariance = (lr_covariance){
+        .sums = sums,
+        .kernels = lr_kernels_in_use(),
+        .inverse_variations = lr_allocate(subkeys * target->info.guesses, sizeof(double)),
+        .terms = terms,
+        .functions = lr_allocate(subkeys * terms, sizeof(lr_function)),
+        .spectra = lr_allocate(subkeys * terms * target->texts, sizeof(double)),
+    };
+    bool allocated = covariance->inverse_variations && covariance->functions && covariance->spectra;
+    lr_status status = allocated
+                           ? lr_parallel(resources, subkeys, prepare_subkey, covariance, error)
+                           : LR_OUT_OF_MEMORY(error);
+    if (status != LR_OK) {
+        lr_covariance_free(covariance);
+    }
+    return status;
+}
+
+void lr_covariance_free(lr_covariance *covariance)
+{
+    free(covariance->inverse_variations);
+    free(covariance->functions);
+    free(covariance->spectra);
+}
+
+void lr_covariance_of(const lr_covariance *covariance, const lr_sums_panel *panel, size_t subkey,
+                      lr_panel *by_guess)
+{
+    size_t guesses = covariance->sums->target->info.guesses;
+    const lr_function *functions = covariance->functions + subkey * covariance->terms;
+    lr_projector projector;
+    lr_projector_start(&projector, covariance->sums, &covariance->kernels, panel, subkey);
+    for (size_t guess = 0; covariance->terms == 0 && guess < guesses; guess++) {
+        by_guess[guess] = (lr_panel){0}; /* a constant model */
+    }
+    for (size_t term = 0; term < covariance->terms; term++) {
+        lr_panel added[LR_MAX_GUESSES];
+        lr_project(&projector, functions[term], term ? added : by_guess);
+        if (term) {
+            covariance->kernels.add_scaled(by_guess, 1, added, guesses);
+        }
+    }
+}

@@ -1,0 +1,131 @@
+#include "attacks/joint/joint.h"
+
+#include "attacks/joint/refine.h"
+#include "attacks/peaks.h"
+#include "base/blas.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/sizes.h"
+#include "base/team.h"
+
+#include <stdlib.h>
+
+/* The prior chance that a subkey does not share the waveform, and is better judged by CPA. */
+#define STRAY 0.05
+
+/* Evidence from CPA that no chance gives. */
+#define DECISIVE 30.0
+
+enum { FEWEST_SUBKEYS = 4, NARROWEST_REGION = 64, MOST_REFINED_TRACES = 1 << 24 };
+
+bool lr_joint_applies(const lr_scoring_job *job)
+{
+    return job->target->info.subkeys >= FEWEST_SUBKEYS;
+}
+
+/* What CPA's peak pays for its choice of a sample and of a correlation. */
+static double cpa_penalty(const lr_scoring_job *job)
+{
+    return log(4 * (double)lr_range_length(job->selection.samples));
+}
+
+/* The evidence that each subkey leaks at a sample of its own. */
+static double cpa_evidence(const lr_scoring_job *job, const lr_scores *cpa)
+{
+    double evidence = 0;
+    for (size_t subkey = 0; subkey < cpa->subkeys; subkey++) {
+        float ratios[LR_MAX_GUESSES], beliefs[LR_MAX_GUESSES];
+        for (size_t guess = 0; guess < cpa->guesses; guess++) {
+            /* As rho^2 q / 2, which is how the waveform's evidence counts it too. */
+            double rho = cpa->statistic[subkey * cpa->guesses + guess];
+            ratios[guess] = (float)(rho * rho * (double)job->points[0] / 2);
+        }
+        evidence += lr_believe(ratios, cpa->guesses, beliefs) - cpa_penalty(job);
+    }
+    return evidence;
+}
+
+static void replace_scores(const lr_search *search, lr_scores *scores)
+{
+    double penalty = cpa_penalty(search->region.job), traces = (double)search->region.traces;
+    for (size_t subkey = 0; subkey < scores->subkeys; subkey++) {
+        for (size_t guess = 0; guess < scores->guesses; guess++) {
+            size_t at = subkey * scores->guesses + guess;
+            double shared = search->fit.ratios[subkey][guess] + log1p(-STRAY);
+            double alone = scores->log_likelihood[at] - penalty + log(STRAY);
+            scores->log_likelihood[at] = lr_log_sum_exp(shared, alone);
+            if (shared >= alone) {
+                scores->statistic[at] =
+                    fmax(fmin(search->fit.matches[subkey][guess] / sqrt(traces), 1), -1);
+                scores->sample[at] = search->peak;
+            }
+        }
+    }
+    lr_peaks_restore_ties(scores, 1e-4); /* single precision */
+}
+
+static lr_status run(lr_search *search, size_t memory, lr_scores *scores, lr_error *error)
+{
+    const lr_region *region = &search->region;
+    const lr_scoring_job *job = region->job;
+    LR_TRY(lr_search_windows(search, scores, error));
+    lr_cpa_scorer.finish(job->target, &job->scoring, region->traces, scores);
+
+    /* Subkeys that leak apart, as in software, make their mean look like a waveform with 1/d of
+     * CPA's evidence. A shared one has at least as much as CPA. */
+    double rival = cpa_evidence(job, scores);
+    double needed = fmax(rival / 2, log((double)search->windows) + 2);
+    bool leak_apart = rival > DECISIVE && search->fit.evidence < rival / 4;
+    bool promising = lr_joint_applies(job) && isfinite(search->fit.evidence) && !leak_apart;
+    LR_TRY(lr_team_broadcast(job->resources, &promising, sizeof promising, error));
+    if (promising) {
+        LR_TRY(lr_search_widths(search, error));
+    }
+    bool fitted = search->whitened.axes > 0;
+    if (fitted && search->fit.evidence > needed && job->target->info.value_bits &&
+        region->traces <= MOST_REFINED_TRACES &&
+        lr_refine_bytes(region->subkeys, region->traces) <= memory) {
+        LR_TRY(lr_refine(search, needed, error));
+    }
+    scores->waveform = (lr_waveform_finding){.sought = true,
+                                             .found = fitted && search->fit.evidence > needed,
+                                             .evidence = search->fit.evidence,
+                                             .needed = needed};
+    if (scores->waveform.found) {
+        lr_range part = search->whitened.part;
+        scores->waveform.samples =
+            (lr_range){region->samples.begin + part.begin, region->samples.begin + part.end};
+        replace_scores(search, scores);
+    }
+    return LR_OK;
+}
+
+lr_status lr_joint_score(const lr_scoring_job *job, lr_scores *scores, lr_error *error)
+{
+    size_t subkeys = job->target->info.subkeys, guesses = job->target->info.guesses;
+    size_t memory = lr_memory_limit(job->resources), widest = LR_WIDEST_REGION;
+    while (widest > NARROWEST_REGION && lr_search_bytes(subkeys, guesses, widest) > memory / 3) {
+        widest /= 2;
+    }
+    lr_resources resources = lr_copy_resources(job->resources);
+    resources.memory = memory - lr_min(lr_search_bytes(subkeys, guesses, widest) / 3, memory / 3);
+    resources.progress = NULL; /* each region's scan would report from 0 to 1 */
+    LR_TRY(lr_blas_reserve(&resources, error));
+    lr_scoring_job own = *job;
+    own.resources = &resources;
+
+    lr_search *search = calloc(1, sizeof *search);
+    if (!search) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    search->region =
+        (lr_region){.job = &own, .traces = job->points[0], .subkeys = subkeys, .guesses = guesses};
+    search->widest = widest;
+    search->progress = job->resources;
+    lr_blas_enter();
+    lr_status status = run(search, memory / 2, scores, error);
+    lr_blas_leave();
+    lr_search_free(search);
+    free(search);
+    return status;
+}

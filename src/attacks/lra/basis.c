@@ -1,0 +1,221 @@
+#include "attacks/lra/basis.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "stats/value_counts.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Functions lie in [-1, 1]. One is dependent if what the others leave of it has a mean square below
+ * this; rounding leaves about 1e-14, and one trace in 2^32 that differs leaves 1e-9. */
+#define DEPENDENT 1e-11
+
+static size_t list_parities(const lr_target *target, unsigned degree, uint8_t *parities)
+{
+    size_t count = 0;
+    for (int weight = 1; weight <= (int)degree; weight++) {
+        for (unsigned bits = 1; bits < 1U << target->info.value_bits; bits++) {
+            if (__builtin_popcount(bits) == weight) {
+                parities[count++] = (uint8_t)bits;
+            }
+        }
+    }
+    return count;
+}
+
+size_t lr_basis_size(const lr_target *target, unsigned degree)
+{
+    uint8_t parities[LR_MOST_FUNCTIONS];
+    return target->info.value_bits ? list_parities(target, degree, parities) : degree;
+}
+
+static size_t coefficients_of_one(const lr_target *target)
+{
+    return target->texts * (target->step ? 1 : LR_MAX_GUESSES);
+}
+
+static size_t triangle_size(size_t count)
+{
+    return count * (count + 1) / 2;
+}
+
+size_t lr_basis_bytes(const lr_target *target, unsigned degree)
+{
+    size_t count = lr_basis_size(target, degree);
+    return sizeof(lr_value_counts) + sizeof(double) * (count * coefficients_of_one(target) +
+                                                       target->info.guesses * triangle_size(count));
+}
+
+static lr_status make_parities(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey,
+                               const uint8_t *parities, lr_basis *basis, lr_error *error)
+{
+    const lr_target *target = sums->target;
+    const uint8_t *values = (const uint8_t *)lr_target_prediction(target, subkey)->value;
+    size_t size = coefficients_of_one(target);
+    for (size_t i = 0; i < basis->count; i++) {
+        double *coefficients = basis->coefficients + i * size;
+        for (size_t at = 0; at < size; at++) {
+            coefficients[at] = lr_parity_sign(values[at], parities[i]);
+        }
+        if (target->step) {
+            lr_function_spectrum(kernels, coefficients, size);
+        }
+        const uint8_t *ways = sums->grouping.parities;
+        const uint8_t *way =
+            lr_target_has_masks(target) ? memchr(ways, parities[i], sums->grouping.ways) : ways;
+        if (!way) {
+            return LR_FAIL(error, LR_BAD_ARGUMENT,
+                           "these sums were made for a lower degree of LRA");
+        }
+        basis->functions[i] = (lr_function){(size_t)(way - ways), coefficients};
+    }
+    return LR_OK;
+}
+
+/* Of the value, scaled to [-1, 1]. */
+static void make_powers(const lr_target *target, lr_basis *basis)
+{
+    const lr_prediction *prediction = lr_target_prediction(target, 0);
+    size_t size = coefficients_of_one(target);
+    memset(basis->coefficients, 0, basis->count * size * sizeof(double));
+    for (size_t guess = 0; guess < target->info.guesses; guess++) {
+        double low = INFINITY, high = -INFINITY;
+        for (size_t text = 0; text < target->texts; text++) {
+            low = fmin(low, prediction->leakage[text][guess]);
+            high = fmax(high, prediction->leakage[text][guess]);
+        }
+        for (size_t text = 0; high > low && text < target->texts; text++) {
+            double scaled = 2 * (prediction->leakage[text][guess] - low) / (high - low) - 1,
+                   power = 1;
+            for (size_t i = 0; i < basis->count; i++) {
+                basis->coefficients[i * size + text * LR_MAX_GUESSES + guess] = power *= scaled;
+            }
+        }
+    }
+    for (size_t i = 0; i < basis->count; i++) {
+        basis->functions[i] = (lr_function){0, basis->coefficients + i * size};
+    }
+}
+
+/* Both matrices are of the functions less their means. */
+static void gram_of_parities(const double *signs, const uint8_t *parities, size_t count,
+                             double *gram)
+{
+    double share = 1 / signs[0];
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < count; j++) {
+            gram[i * count + j] =
+                signs[parities[i] ^ parities[j]] - signs[parities[i]] * signs[parities[j]] * share;
+        }
+    }
+}
+
+static void gram_of_powers(const lr_accumulator *sums, size_t subkey, size_t guess,
+                           const lr_basis *basis, double *gram)
+{
+    size_t count = basis->count, texts = sums->target->texts;
+    for (size_t i = 0; i < count * count; i++) {
+        const double *a = basis->functions[i / count].coefficients + guess;
+        const double *b = basis->functions[i % count].coefficients + guess;
+        double total_a = 0, total_b = 0, products = 0;
+        for (size_t text = 0; text < texts; text++) {
+            double size = (double)sums->class_sizes[subkey * texts + text];
+            total_a += size * a[text * LR_MAX_GUESSES];
+            total_b += size * b[text * LR_MAX_GUESSES];
+            products += size * a[text * LR_MAX_GUESSES] * b[text * LR_MAX_GUESSES];
+        }
+        gram[i] = products - total_a * total_b / (double)sums->traces;
+    }
+}
+
+/* Always pivots on the function of which most is left, which reveals the rank. `columns` has room
+ * for as many entries as `gram`. */
+static void factorise(const double *gram, size_t count, double negligible, double *columns,
+                      lr_factor *factor)
+{
+    double left[LR_MOST_FUNCTIONS];
+    for (size_t i = 0; i < count; i++) {
+        left[i] = gram[i * count + i];
+    }
+    double *row = factor->triangle;
+    for (factor->rank = 0; factor->rank < count; row += ++factor->rank) {
+        size_t rank = factor->rank, pivot = 0;
+        for (size_t i = 1; i < count; i++) {
+            pivot = left[i] > left[pivot] ? i : pivot;
+        }
+        if (left[pivot] <= negligible) {
+            return;
+        }
+        double *column = memcpy(columns + rank * count, gram + pivot * count, count * sizeof *gram);
+        for (size_t earlier = 0; earlier < rank; earlier++) {
+            double weight = row[earlier] = columns[earlier * count + pivot];
+            for (size_t i = 0; i < count; i++) {
+                column[i] -= weight * columns[earlier * count + i];
+            }
+        }
+        double inverse = row[rank] = 1 / sqrt(left[pivot]);
+        for (size_t i = 0; i < count; i++) {
+            column[i] *= inverse;
+            left[i] -= column[i] * column[i];
+        }
+        left[pivot] = 0;
+        factor->order[rank] = (uint8_t)pivot;
+    }
+}
+
+static void factorise_all(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey,
+                          const uint8_t *parities, lr_value_counts *counts, lr_basis *basis)
+{
+    const lr_target *target = sums->target;
+    size_t count = basis->count;
+    if (target->info.value_bits) {
+        lr_count_parities(sums, kernels, subkey, counts);
+    }
+    _Static_assert(2 * LR_MOST_FUNCTIONS * LR_MOST_FUNCTIONS <= LR_MAX_TEXTS * LR_MAX_VALUES,
+                   "both fit");
+    double *gram = (double *)counts->scratch;
+    for (size_t guess = 0; guess < target->info.guesses; guess++) {
+        if (target->info.value_bits) {
+            gram_of_parities(counts->of[guess], parities, count, gram);
+        } else {
+            gram_of_powers(sums, subkey, guess, basis, gram);
+        }
+        basis->factors[guess].triangle = basis->triangles + guess * triangle_size(count);
+        factorise(gram, count, DEPENDENT * (double)sums->traces, gram + count * count,
+                  &basis->factors[guess]);
+    }
+}
+
+lr_status lr_basis_create(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey,
+                          unsigned degree, lr_basis *basis, lr_error *error)
+{
+    const lr_target *target = sums->target;
+    uint8_t parities[LR_MOST_FUNCTIONS] = {0};
+    basis->count = target->info.value_bits ? list_parities(target, degree, parities) : degree;
+    basis->coefficients = lr_allocate(basis->count * coefficients_of_one(target), sizeof(double));
+    basis->triangles =
+        lr_allocate(target->info.guesses * triangle_size(basis->count), sizeof(double));
+    if (!basis->coefficients || !basis->triangles) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    if (target->info.value_bits) {
+        LR_TRY(make_parities(sums, kernels, subkey, parities, basis, error));
+    } else {
+        make_powers(target, basis);
+    }
+    lr_value_counts *counts = lr_allocate(1, sizeof *counts);
+    if (!counts) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    factorise_all(sums, kernels, subkey, parities, counts, basis);
+    free(counts);
+    return LR_OK;
+}
+
+void lr_basis_free(lr_basis *basis)
+{
+    free(basis->coefficients);
+    free(basis->triangles);
+}

@@ -1,0 +1,36 @@
+/* The functions that LRA regresses on, and their factored Gram matrix under each guess.
+ *
+ * The products of up to D bits span the same space as the parities of up to D bits, whose products
+ * are parities again. A table whose values have no bits gets their first D powers. */
+#ifndef LR_ATTACKS_LRA_BASIS_H
+#define LR_ATTACKS_LRA_BASIS_H
+
+#include "stats/projection.h"
+
+enum { LR_MOST_FUNCTIONS = 162 }; /* besides the constant */
+
+/* A Cholesky factor of the functions that are independent, in the order of their pivots. */
+typedef struct {
+    size_t rank;
+    uint8_t order[LR_MOST_FUNCTIONS];
+    double *triangle; /* row after row; the diagonal is inverted */
+} lr_factor;
+
+typedef struct {
+    size_t count;
+    lr_function functions[LR_MOST_FUNCTIONS]; /* those of single bits come first */
+    lr_factor factors[LR_MAX_GUESSES];
+    double *coefficients, *triangles;
+} lr_basis;
+
+/* Besides the constant. */
+size_t lr_basis_size(const lr_target *target, unsigned degree);
+
+size_t lr_basis_bytes(const lr_target *target, unsigned degree);
+
+/* Free it even if this fails. */
+lr_status lr_basis_create(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey,
+                          unsigned degree, lr_basis *basis, lr_error *error);
+void lr_basis_free(lr_basis *basis);
+
+#endif

@@ -1,0 +1,211 @@
+#include "attacks/mia/cells.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/sizes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void add_counts(lr_bin_counts *restrict into, const lr_bin_counts *restrict added)
+{
+    for (size_t bin = 0; bin < LR_LAYER_BINS; bin++) {
+        into->lane[bin] += added->lane[bin];
+    }
+}
+
+static const size_t *text_sizes(const lr_cells *cells, size_t subkey)
+{
+    return cells->counts->base.class_sizes + subkey * cells->counts->base.grouping.classes;
+}
+
+/* A level's counts under all guesses are one xor convolution. That pays unless there are so many
+ * levels that adding each text that occurs is quicker, and it needs room for the transform's factor
+ * of `texts` in 32 bits. */
+static bool convolution_pays(const lr_cells *cells)
+{
+    const lr_accumulator *base = &cells->counts->base;
+    size_t texts = base->target->texts;
+    return base->target->step && !lr_target_has_masks(base->target) &&
+           cells->levels <= lr_min(texts, base->traces) && base->traces * texts <= UINT32_MAX;
+}
+
+static void measure_levels(lr_cells *cells, size_t subkey)
+{
+    const lr_target *target = cells->counts->base.target;
+    const lr_prediction *prediction = lr_target_prediction(target, subkey);
+    uint32_t *sizes = cells->level_sizes + subkey * cells->guesses * cells->levels;
+    if (lr_target_has_masks(target)) { /* the classes are the levels already */
+        for (size_t i = 0; i < cells->guesses * cells->levels; i++) {
+            sizes[i] =
+                (uint32_t)
+                    cells->counts->base.class_sizes[subkey * cells->guesses * cells->levels + i];
+        }
+        return;
+    }
+    for (size_t text = 0; text < target->texts; text++) {
+        uint32_t size = (uint32_t)text_sizes(cells, subkey)[text];
+        for (size_t guess = 0; size && guess < cells->guesses; guess++) {
+            sizes[guess * cells->levels + prediction->level[text][guess]] += size;
+        }
+    }
+}
+
+static void make_filters(lr_cells *cells, size_t subkey)
+{
+    const lr_target *target = cells->counts->base.target;
+    const uint8_t *level_of = lr_target_prediction(target, subkey)->level[0];
+    size_t texts = target->texts;
+    for (size_t first = 0; first < cells->levels; first += LR_LAYER_BINS) {
+        lr_bin_counts spectra[LR_MAX_TEXTS];
+        for (size_t input = 0; input < texts; input++) {
+            for (size_t i = 0; i < LR_LAYER_BINS; i++) {
+                spectra[input].lane[i] = level_of[input] == first + i;
+            }
+        }
+        cells->kernels.walsh_counts(spectra, NULL, texts, 0, spectra);
+        for (size_t level = first; level < lr_min(first + LR_LAYER_BINS, cells->levels); level++) {
+            for (size_t i = 0; i < texts; i++) {
+                cells->filters[(subkey * cells->levels + level) * texts + i] =
+                    spectra[i].lane[level - first];
+            }
+        }
+    }
+}
+
+lr_status lr_cells_create(const lr_counts *counts, lr_cells *cells, lr_error *error)
+{
+    const lr_target *target = counts->base.target;
+    size_t subkeys = target->info.subkeys;
+    *cells = (lr_cells){.counts = counts,
+                        .kernels = lr_kernels_in_use(),
+                        .guesses = target->info.guesses,
+                        .levels = target->levels};
+    bool convolve = convolution_pays(cells);
+    cells->level_sizes =
+        lr_allocate_zeroed(subkeys * cells->guesses * cells->levels, sizeof(uint32_t));
+    cells->filters =
+        convolve ? lr_allocate(subkeys * cells->levels * target->texts, sizeof(uint32_t)) : NULL;
+    if (!cells->level_sizes || (convolve && !cells->filters)) {
+        lr_cells_free(cells);
+        return LR_OUT_OF_MEMORY(error);
+    }
+    for (size_t subkey = 0; subkey < subkeys; subkey++) {
+        measure_levels(cells, subkey);
+        if (convolve) {
+            make_filters(cells, subkey);
+        }
+    }
+    return LR_OK;
+}
+
+void lr_cells_free(lr_cells *cells)
+{
+    free(cells->level_sizes);
+    free(cells->filters);
+    *cells = (lr_cells){0};
+}
+
+/* Every cell is part of its bin, so this keeps the visitors' table look-ups in range. */
+static bool within_traces(const lr_cells *cells, const lr_bin_counts *bin_sizes)
+{
+    size_t total = 0;
+    for (size_t bin = 0; bin < LR_LAYER_BINS; bin++) {
+        total += bin_sizes->lane[bin];
+    }
+    return total <= cells->counts->base.traces;
+}
+
+static bool visit_by_level(const lr_cells *cells, lr_bin_counts *by_text, size_t subkey,
+                           lr_cell_visitor *visit, void *context, int64_t *totals)
+{
+    size_t texts = cells->guesses;
+    cells->kernels.walsh_counts(by_text, NULL, texts, 0, by_text);
+    if (!within_traces(cells, &by_text[0])) {
+        return false;
+    }
+    for (size_t level = 0; level < cells->levels; level++) {
+        lr_bin_counts by_guess[LR_MAX_GUESSES];
+        cells->kernels.walsh_counts(by_text,
+                                    cells->filters + (subkey * cells->levels + level) * texts,
+                                    texts, lr_bit_length(texts - 1), by_guess);
+        visit(context, by_guess, texts, totals, 1);
+    }
+    return true;
+}
+
+static bool visit_by_guess(const lr_cells *cells, const lr_bin_counts *by_text, size_t subkey,
+                           lr_cell_visitor *visit, void *context, int64_t *totals)
+{
+    const lr_target *target = cells->counts->base.target;
+    const lr_prediction *prediction = lr_target_prediction(target, subkey);
+    uint8_t occurring[LR_MAX_TEXTS];
+    size_t count = 0;
+    lr_bin_counts bin_sizes = {0};
+    for (size_t text = 0; text < target->texts; text++) {
+        if (text_sizes(cells, subkey)[text]) {
+            occurring[count++] = (uint8_t)text;
+            add_counts(&bin_sizes, &by_text[text]);
+        }
+    }
+    if (!within_traces(cells, &bin_sizes)) {
+        return false;
+    }
+    for (size_t guess = 0; guess < cells->guesses; guess++) {
+        lr_bin_counts rows[LR_MAX_TEXTS];
+        uint16_t row_of_level[LR_MAX_TEXTS]; /* 1 + its row; empty levels get none */
+        size_t used = 0;
+        memset(row_of_level, 0, cells->levels * sizeof *row_of_level);
+        for (const uint8_t *text = occurring; text < occurring + count; text++) {
+            uint16_t *row = &row_of_level[prediction->level[*text][guess]];
+            if (*row) {
+                add_counts(&rows[*row - 1], &by_text[*text]);
+            } else {
+                rows[used] = by_text[*text];
+                *row = (uint16_t)++used;
+            }
+        }
+        visit(context, rows, used, totals + guess, 0);
+    }
+    return true;
+}
+
+static bool visit_as_counted(const lr_cells *cells, size_t sample, size_t layer, size_t subkey,
+                             lr_cell_visitor *visit, void *context, int64_t *totals)
+{
+    for (size_t guess = 0; guess < cells->guesses; guess++) {
+        lr_bin_counts rows[LR_MAX_VALUES], bin_sizes = {0};
+        lr_counts_unslice(cells->counts, &cells->kernels, sample, layer,
+                          subkey * cells->guesses + guess, rows);
+        for (size_t level = 0; level < cells->levels; level++) {
+            add_counts(&bin_sizes, &rows[level]);
+        }
+        if (!within_traces(cells, &bin_sizes)) {
+            return false;
+        }
+        visit(context, rows, cells->levels, totals + guess, 0);
+    }
+    return true;
+}
+
+bool lr_cells_visit(const lr_cells *cells, size_t sample, size_t layer, size_t subkey,
+                    lr_cell_visitor *visit, void *context, int64_t *totals)
+{
+    if (lr_target_has_masks(cells->counts->base.target)) {
+        return visit_as_counted(cells, sample, layer, subkey, visit, context, totals);
+    }
+    lr_bin_counts by_text[LR_MAX_TEXTS];
+    lr_counts_unslice(cells->counts, &cells->kernels, sample, layer, subkey, by_text);
+    return cells->filters ? visit_by_level(cells, by_text, subkey, visit, context, totals)
+                          : visit_by_guess(cells, by_text, subkey, visit, context, totals);
+}
+
+void lr_cells_bin_sizes(const lr_cells *cells, size_t sample, size_t layer, lr_bin_counts *sizes)
+{
+    lr_bin_counts by_class[LR_MAX_TEXTS];
+    lr_counts_unslice(cells->counts, &cells->kernels, sample, layer, 0, by_class);
+    *sizes = (lr_bin_counts){0};
+    for (size_t c = 0; c < cells->counts->base.grouping.classes; c++) {
+        add_counts(sizes, &by_class[c]);
+    }
+}

@@ -1,0 +1,30 @@
+/* From counts for each text to the joint counts of bin and level under each guess. */
+#ifndef LR_ATTACKS_MIA_CELLS_H
+#define LR_ATTACKS_MIA_CELLS_H
+
+#include "stats/counts.h"
+
+typedef struct {
+    const lr_counts *counts;
+    lr_kernels kernels;
+    size_t guesses, levels;
+    uint32_t *level_sizes; /* (subkeys, guesses, levels): the traces of each level */
+    uint32_t *filters;     /* (subkeys, levels, texts): the spectrum of each level's indicator */
+} lr_cells;
+
+lr_status lr_cells_create(const lr_counts *counts, lr_cells *cells, lr_error *error);
+void lr_cells_free(lr_cells *cells);
+
+/* Adds a function of each row's counts to totals[row * step]. */
+typedef void lr_cell_visitor(void *context, const lr_bin_counts *rows, size_t count,
+                             int64_t *totals, size_t step);
+
+/* Shows `visit` one row for each guess and level, with that guess's entry in `totals`. False if the
+ * counts contradict the class sizes, as only a forged state does. */
+bool lr_cells_visit(const lr_cells *cells, size_t sample, size_t layer, size_t subkey,
+                    lr_cell_visitor *visit, void *context, int64_t *totals);
+
+/* How many traces fall into each of a layer's bins. */
+void lr_cells_bin_sizes(const lr_cells *cells, size_t sample, size_t layer, lr_bin_counts *sizes);
+
+#endif

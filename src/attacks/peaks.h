@@ -1,0 +1,55 @@
+/* Each guess's highest score over the samples. While peaks are collected, `log_likelihood` may hold
+ * any measure that rises with it; a distinguisher's `finish` converts that. */
+#ifndef LR_ATTACKS_PEAKS_H
+#define LR_ATTACKS_PEAKS_H
+
+#include <leakrank/accumulator.h>
+
+/* Every peak starts at minus infinity. */
+lr_status lr_peaks_create(size_t subkeys, size_t guesses, lr_scores *peaks, lr_error *error);
+
+/* Of equal peaks the first sample wins, in whatever order they come. True if this is the peak now.
+ */
+static inline bool lr_peaks_offer(lr_scores *peaks, size_t at, double measure, double statistic,
+                                  size_t sample)
+{
+    double best = peaks->log_likelihood[at];
+    if (measure > best || (measure == best && sample < peaks->sample[at])) {
+        peaks->log_likelihood[at] = measure;
+        peaks->statistic[at] = statistic;
+        peaks->sample[at] = sample;
+        return true;
+    }
+    return false;
+}
+
+/* Gives the peaks a timeline of zeros. `truth` may be NULL. */
+lr_status lr_peaks_add_timeline(lr_scores *peaks, lr_range samples, const size_t *truth,
+                                lr_error *error);
+
+/* The peaks must have a timeline. No two threads may note the same subkey and sample at once. */
+static inline void lr_peaks_note(lr_scores *peaks, size_t subkey, size_t guess, size_t sample,
+                                 double size)
+{
+    const lr_timeline *timeline = &peaks->timeline;
+    size_t at = subkey * (timeline->samples.end - timeline->samples.begin) +
+                (sample - timeline->samples.begin);
+    float *highest =
+        guess == timeline->marked_guess[subkey] ? &timeline->marked[at] : &timeline->others[at];
+    *highest = (float)size > *highest ? (float)size : *highest;
+}
+
+/* Offers its samples to `peaks`, which is its worker's own. A worker's tasks come in rising order.
+ */
+typedef lr_status lr_peak_task(void *shared, size_t index, unsigned worker, lr_scores *peaks,
+                               lr_error *error);
+
+/* lr_parallel(), with all the workers' peaks then offered to `peaks`. */
+lr_status lr_peaks_collect(const lr_resources *resources, size_t count, lr_peak_task *task,
+                           void *shared, lr_scores *peaks, lr_error *error);
+
+/* Guesses that are equivalent may still differ by rounding, which would hide their tie. This gives
+ * the same measure to those within `resolution` plus 1 part in 10^10 of each other. */
+void lr_peaks_restore_ties(lr_scores *peaks, double resolution);
+
+#endif

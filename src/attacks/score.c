@@ -1,0 +1,244 @@
+/* Scores a choice of distinguishers together, from one scan of the traces. */
+#include "attacks/distinguishers.h"
+#include "attacks/gather.h"
+#include "attacks/peaks.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "base/sizes.h"
+#include "jobs/variances.h"
+#include "stats/bins.h"
+#include "stats/counts.h"
+#include "stats/products.h"
+#include "stats/scan.h"
+#include "stats/sums.h"
+
+#include <stdlib.h>
+
+enum { SUMS, COUNTS, SLOTS };
+enum { PRODUCTS = SLOTS }; /* these serve the same points as the sums */
+
+/* One scan, in which each accumulator serves a range of the job's points. */
+typedef struct {
+    const lr_scoring_job *job;
+    const lr_choice *choice;
+    lr_scores *scores;
+    lr_range points[SLOTS];
+    size_t first_point; /* of the scan */
+    double **variances; /* NULL unless they are wanted, and the sums reach the last point */
+} pass;
+
+static size_t slot_of(const lr_distinguisher *distinguisher)
+{
+    if (!distinguisher->scorer) {
+        return SLOTS;
+    }
+    return distinguisher->scorer->reads == &lr_sums_kind ? SUMS : COUNTS;
+}
+
+static bool uses(const pass *self, const lr_scorer *scorer)
+{
+    for (size_t i = 0; i < self->choice->count; i++) {
+        if (self->choice->items[i]->scorer == scorer) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static unsigned degree_of_sums(const pass *self)
+{
+    return uses(self, &lr_lra_scorer) ? self->job->scoring.lra_degree : 0;
+}
+
+static bool needs_products(const pass *self)
+{
+    return lr_range_length(self->points[SUMS]) && uses(self, &lr_window_scorer);
+}
+
+static lr_scoring settings_of(const lr_scoring_job *job, const lr_accumulator *products)
+{
+    lr_scoring settings = job->scoring;
+    settings.window = lr_job_window(job);
+    settings.products = products;
+    return settings;
+}
+
+static lr_status create_counts(const lr_scoring_job *job, lr_matrix pilot, lr_accumulator **counts,
+                               lr_error *error)
+{
+    lr_spread *spreads = lr_allocate(pilot.columns, sizeof *spreads);
+    lr_status status = spreads ? lr_spreads_measure_with(pilot, job->resources, spreads, error)
+                               : LR_OUT_OF_MEMORY(error);
+    if (status == LR_OK) {
+        status = lr_counts_create(job->target, pilot.type, pilot.columns, job->bins, spreads,
+                                  counts, error);
+    }
+    free(spreads);
+    return status;
+}
+
+static lr_status create(void *shared, lr_matrix pilot, lr_accumulator **accumulators,
+                        lr_error *error)
+{
+    const pass *self = shared;
+    if (lr_range_length(self->points[SUMS])) {
+        LR_TRY(lr_sums_create(self->job->target, pilot.type, pilot.columns, degree_of_sums(self),
+                              &accumulators[SUMS], error));
+    }
+    if (needs_products(self)) {
+        LR_TRY(lr_products_create(self->job->target, pilot.type, pilot.columns,
+                                  self->job->scoring.window, &accumulators[PRODUCTS], error));
+    }
+    return lr_range_length(self->points[COUNTS])
+               ? create_counts(self->job, pilot, &accumulators[COUNTS], error)
+               : LR_OK;
+}
+
+static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accumulators,
+                         const lr_resources *resources, lr_error *error)
+{
+    const pass *self = shared;
+    size_t point = self->first_point + stop;
+    lr_scoring settings = settings_of(self->job, accumulators[PRODUCTS]);
+    for (size_t i = 0; i < self->choice->count; i++) {
+        const lr_distinguisher *chosen = self->choice->items[i];
+        size_t slot = slot_of(chosen);
+        if (slot < SLOTS && point >= self->points[slot].begin && point < self->points[slot].end) {
+            LR_TRY(chosen->scorer->offer(accumulators[slot], &settings, resources,
+                                         &self->scores[point * self->choice->count + i], error));
+        }
+    }
+    if (self->variances && point + 1 == self->job->point_count) {
+        size_t first = accumulators[SUMS]->first_sample - self->job->selection.samples.begin;
+        LR_TRY(lr_sums_variances(accumulators[SUMS], resources, *self->variances + first, error));
+    }
+    return LR_OK;
+}
+
+static lr_status run_pass(pass *self, lr_range points, lr_error *error)
+{
+    const lr_scoring_job *job = self->job;
+    size_t traces = job->points[points.end - 1];
+    lr_scan scan = {
+        .selection = job->selection,
+        .stops = job->points + points.begin,
+        .stop_count = lr_range_length(points),
+        .create = create,
+        .collect = collect,
+        .job = self,
+    };
+    scan.selection.rows.end = scan.selection.rows.begin + traces;
+    self->first_point = points.begin;
+    if (lr_range_length(self->points[SUMS])) {
+        scan.state_bytes += lr_sums_bytes_per_sample(job->target, degree_of_sums(self));
+    }
+    if (lr_range_length(self->points[COUNTS])) {
+        scan.state_bytes += lr_counts_bytes_per_sample(job->target, job->bins, traces);
+    }
+    if (needs_products(self)) {
+        scan.state_bytes += lr_products_bytes_per_sample(job->scoring.window);
+        scan.overlap = lr_job_window(job) - 1;
+    }
+    if (!self->variances) {
+        return lr_scan_run(&scan, job->resources, error);
+    }
+    size_t samples = lr_range_length(job->selection.samples);
+    lr_resources rest;
+    LR_TRY(lr_scan_reserve(job->selection.traces, samples, 1, job->resources, self->variances,
+                           &rest, error));
+    LR_TRY(lr_scan_run(&scan, &rest, error));
+    return lr_pool_variances(job->resources, *self->variances, samples, error);
+}
+
+/* Fewer traces than a pilot have bins of their own, so each such point needs its own counts. */
+static lr_status run_passes(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
+                            double **variances, lr_error *error)
+{
+    pass all = {.job = job, .choice = choice, .scores = scores};
+    for (size_t i = 0; i < choice->count; i++) {
+        if (choice->items[i]->scorer) {
+            all.points[slot_of(choice->items[i])].end = job->point_count;
+        }
+    }
+    if (all.points[SUMS].end == 0 && all.points[COUNTS].end == 0) {
+        return LR_OK;
+    }
+    all.variances = all.points[SUMS].end ? variances : NULL;
+    lr_range *shared_bins = &all.points[COUNTS];
+    while (lr_bins_with_edges(job->bins) && lr_range_length(*shared_bins) > 1 &&
+           job->points[shared_bins->begin] < LR_PILOT_TRACES) {
+        lr_range point = {shared_bins->begin, shared_bins->begin + 1};
+        pass alone = {.job = job, .choice = choice, .scores = scores, .points[COUNTS] = point};
+        LR_TRY(run_pass(&alone, point, error));
+        shared_bins->begin++;
+    }
+    return run_pass(&all, (lr_range){0, job->point_count}, error);
+}
+
+static lr_status score_alone(const lr_scoring_job *job, const lr_distinguisher *chosen,
+                             size_t point, lr_scores *scores, lr_error *error)
+{
+    lr_scoring_job alone = *job;
+    alone.points += point;
+    alone.point_count = 1;
+    alone.selection.rows.end = alone.selection.rows.begin + alone.points[0];
+    return chosen->score(&alone, scores, error);
+}
+
+/* Passes one stage's progress on as its share of the whole. */
+typedef struct {
+    lr_resources caller;
+    double done, share;
+} stage;
+
+static void report_stage(void *user, double done)
+{
+    const stage *self = user;
+    lr_report_progress(&self->caller, self->done + done * self->share);
+}
+
+static bool stage_is_interrupted(void *user)
+{
+    return lr_poll(&((const stage *)user)->caller, NULL) != LR_OK;
+}
+
+lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
+                          double **variances, lr_error *error)
+{
+    size_t count = job->point_count * choice->count, stages = 1;
+    LR_TRY(lr_bins_check(job->bins, error));
+    LR_TRY(lr_lra_check_degree(job->scoring.lra_degree, error));
+    LR_TRY(lr_window_check(job->scoring.window, error));
+    for (size_t i = 0; i < count; i++) {
+        if (!scores[i].log_likelihood) {
+            LR_TRY(lr_peaks_create(job->target->info.subkeys, job->target->info.guesses, &scores[i],
+                                   error));
+        }
+        stages += !choice->items[i % choice->count]->scorer;
+    }
+    stage now = {lr_copy_resources(job->resources), 0, 1 / (double)stages};
+    lr_resources resources = now.caller;
+    resources.interrupted = stage_is_interrupted;
+    resources.progress = report_stage;
+    resources.input = NULL; /* it would get the wrong `user` */
+    resources.user = &now;
+    lr_scoring_job staged = *job;
+    staged.resources = &resources;
+    LR_TRY(run_passes(&staged, choice, scores, variances, error));
+    lr_scoring settings = settings_of(job, NULL);
+    for (size_t i = 0; i < count; i++) {
+        const lr_distinguisher *chosen = choice->items[i % choice->count];
+        if (chosen->scorer) {
+            LR_TRY(lr_gather_peaks(&scores[i], &resources, error));
+            chosen->scorer->finish(job->target, &settings, job->points[i / choice->count],
+                                   &scores[i]);
+        } else {
+            now.done += now.share;
+            LR_TRY(score_alone(&staged, chosen, i / choice->count, &scores[i], error));
+        }
+        /* Logarithms may round differently on another member's CPU. */
+        LR_TRY(lr_broadcast_scores(&scores[i], &resources, error));
+    }
+    return LR_OK;
+}

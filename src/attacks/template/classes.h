@@ -1,0 +1,43 @@
+/* The classes that templates tell apart, and the functions on them that means are regressed on. */
+#ifndef LR_ATTACKS_TEMPLATE_CLASSES_H
+#define LR_ATTACKS_TEMPLATE_CLASSES_H
+
+#include "targets/target.h"
+
+enum { LR_CLASSES = LR_MAX_VALUES, LR_MOST_FUNCTIONS = 9 };
+
+/* A class is an intermediate value or, where a table has none, a leakage. */
+typedef struct {
+    const lr_target *target;
+    size_t count, levels;
+    double leakage[LR_CLASSES];
+    uint8_t level[LR_CLASSES];
+    uint8_t of_table[LR_MAX_TEXTS][LR_MAX_GUESSES]; /* only without value bits */
+} lr_classes;
+
+lr_status lr_classes_init(lr_classes *classes, const lr_target *target, lr_error *error);
+
+/* Each guess's class, before the text's mask. */
+static inline const uint8_t *lr_classes_of(const lr_classes *classes, size_t subkey, unsigned part)
+{
+    return classes->target->info.value_bits
+               ? lr_target_prediction(classes->target, subkey)->value[part]
+               : classes->of_table[part];
+}
+
+/* The model (all zeros if it is constant) and then the value's bits. Over the traces they have mean
+ * 0 and are orthonormal, and they extend to classes without traces. */
+typedef struct {
+    double counts[LR_CLASSES], traces;
+    size_t function_count;
+    double functions[LR_MOST_FUNCTIONS][LR_CLASSES];
+} lr_design;
+
+/* From `counts`. */
+void lr_design_complete(lr_design *design, const lr_classes *classes);
+
+/* Both take LR_CLASSES values. */
+double lr_weighted_dot(const double *counts, const double *a, const double *b);
+void lr_weighted_centre(const double *counts, double *values);
+
+#endif

@@ -1,0 +1,26 @@
+/* From the profile's points of interest to each subkey's templates. */
+#ifndef LR_ATTACKS_TEMPLATE_LEARN_H
+#define LR_ATTACKS_TEMPLATE_LEARN_H
+
+#include "attacks/template/points.h"
+
+/* A trace x whitens to transform . ((x - centre) * scales), where noise has variance 1. */
+typedef struct {
+    double centre[LR_MAX_POI];
+    double scales[LR_MAX_POI]; /* 1 / standard deviation; 0 for a flat sample */
+    double *transform;         /* (points, points) */
+    double *means;             /* (LR_CLASSES, points), whitened */
+    bool singular;             /* the covariance needed its regularisation */
+} lr_template;
+
+/* The most that learning and matching hold at once, besides their streams. */
+size_t lr_templates_bytes(size_t subkeys, size_t points, size_t samples);
+
+/* There is a template for each subkey, all zeros. Free them even if this fails. */
+lr_status lr_templates_learn(lr_profile *profile, const lr_points *points,
+                             const lr_resources *resources, lr_template *templates,
+                             lr_error *error);
+
+void lr_templates_free(lr_template *templates, size_t subkeys);
+
+#endif

@@ -1,0 +1,266 @@
+#include "attacks/template/match.h"
+
+#include "attacks/peaks.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "base/sizes.h"
+
+#include <cblas.h>
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ROWS = LR_MAX_TEXTS, OFFSET_SCALES = 24, ENOUGH_FOR_A_SPREAD = 30 };
+
+/* In the profile's standard deviations. Clipping there keeps every sum finite. */
+#define FARTHEST 1e9
+#define FAR_OFFSET 3.0
+#define FAR_SPREAD 2.0
+
+/* One subkey. Traces are standardised, and taken from the stream's origin. */
+typedef struct {
+    double *weights; /* (LR_CLASSES, points): a trace's product with each whitened mean */
+    double *rows;    /* (ROWS, points) */
+    double agreement[LR_MAX_GUESSES]; /* the sum of those products */
+    uint32_t counts[LR_MAX_GUESSES][LR_CLASSES];
+    double sums[LR_MAX_POI], squares[LR_MAX_POI];
+    bool far;
+} tally;
+
+typedef struct {
+    const lr_scoring_job *job;
+    const lr_classes *classes;
+    const lr_points *points;
+    const lr_template *templates;
+    lr_scores *scores;
+    double *origin;
+    tally *tallies;
+} matching;
+
+static double clip(double value)
+{
+    return value > FARTHEST ? FARTHEST : value < -FARTHEST ? -FARTHEST : value;
+}
+
+/* Traces with the same part and mask, whose sum is a row of the tally. */
+typedef struct {
+    uint8_t part, mask;
+    uint32_t traces;
+} group;
+
+static void add_groups(const matching *self, size_t subkey, const group *groups, size_t count)
+{
+    enum { AT_ONCE = 32 };
+    tally *own = &self->tallies[subkey];
+    int points = (int)self->points->count;
+    double products[AT_ONCE][LR_CLASSES];
+    for (size_t row = 0; row < count; row++) {
+        if (row % AT_ONCE == 0) {
+            cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)lr_min(AT_ONCE, count - row),
+                        (int)self->classes->count, points, 1, own->rows + row * (size_t)points,
+                        points, own->weights, points, 0, products[0], LR_CLASSES);
+        }
+        const uint8_t *classes = lr_classes_of(self->classes, subkey, groups[row].part);
+        for (size_t guess = 0; guess < self->scores->guesses; guess++) {
+            unsigned class = classes[guess] ^ groups[row].mask;
+            own->agreement[guess] += products[row % AT_ONCE][class];
+            own->counts[guess][class] += groups[row].traces;
+        }
+    }
+}
+
+static void add_trace(const matching *self, size_t subkey, const double *trace, double *sum)
+{
+    tally *own = &self->tallies[subkey];
+    const size_t *places = self->points->of[subkey].places;
+    for (size_t i = 0; i < self->points->count; i++) {
+        double value = clip(trace[places[i]] * self->templates[subkey].scales[i]);
+        sum[i] += value;
+        own->sums[i] += value;
+        own->squares[i] += value * value;
+    }
+}
+
+static lr_status add_batch(void *shared, const lr_stream_batch *batch, size_t subkey,
+                           lr_error *error)
+{
+    const matching *self = shared;
+    lr_status status =
+        lr_target_check_texts(self->job->target, batch->texts, batch->first_row, error);
+    if (status != LR_OK) {
+        lr_error_prefix(error, "%s", self->job->selection.texts->name);
+        return status;
+    }
+    uint8_t parts[LR_STREAM_ROWS], masks[LR_STREAM_ROWS] = {0};
+    lr_target_read_texts(self->job->target, subkey, batch->texts, parts, masks);
+    double *rows = self->tallies[subkey].rows;
+    size_t points = self->points->count;
+    for (size_t row = 0; row < batch->rows;) {
+        group groups[ROWS];
+        size_t count = 0, latest[LR_MAX_TEXTS] = {0}; /* each part's last group, from 1 */
+        memset(rows, 0, ROWS * points * sizeof *rows);
+        for (; row < batch->rows; row++) {
+            size_t *number = &latest[parts[row]];
+            if (*number == 0 || groups[*number - 1].mask != masks[row]) {
+                if (count == ROWS) {
+                    break;
+                }
+                groups[count++] = (group){parts[row], masks[row], 0};
+                *number = count;
+            }
+            groups[*number - 1].traces++;
+            add_trace(self, subkey, batch->values + row * batch->width,
+                      rows + (*number - 1) * points);
+        }
+        add_groups(self, subkey, groups, count);
+    }
+    return LR_OK;
+}
+
+/* The log-likelihood of the mean residual, whose squared length is `distance`. The traces may all
+ * be shifted by an offset with k times the noise's covariance: k is 0 with probability 1/2, and
+ * else any of 0.001, 0.01 and so on. Without the 0, a single trace would tell nothing. */
+static double weigh_offset(double distance, double traces, double axes)
+{
+    double total = -traces * distance / 2, scale = 1e-3;
+    for (int i = 0; i < OFFSET_SCALES; i++) {
+        double widening = 1 + traces * scale;
+        total = lr_log_sum_exp(total, -(traces * distance / widening + axes * log(widening)) / 2 -
+                                          log(OFFSET_SCALES));
+        scale *= 10;
+    }
+    return total;
+}
+
+/* Gives the traces' mean from the stream's origin and from the profile's centre, both whitened, and
+ * returns how many samples vary in the profile. */
+static double locate(const matching *self, size_t subkey, double *from_origin, double *from_centre)
+{
+    const lr_template *template = &self->templates[subkey];
+    tally *own = &self->tallies[subkey];
+    double traces = (double)self->job->points[0], means[LR_MAX_POI], offsets[LR_MAX_POI];
+    double varying = 0, shift = 0, spread = 0;
+    int points = (int)self->points->count;
+    for (size_t i = 0; i < self->points->count; i++) {
+        double origin = self->origin[self->points->of[subkey].places[i]];
+        means[i] = own->sums[i] / traces;
+        offsets[i] = means[i] + clip((origin - template->centre[i]) * template->scales[i]);
+        varying += template->scales[i] > 0;
+        shift += offsets[i] * offsets[i];
+        spread += own->squares[i] / traces - means[i] * means[i];
+    }
+    double most = FAR_SPREAD * FAR_SPREAD;
+    own->far =
+        shift > FAR_OFFSET * FAR_OFFSET * varying ||
+        (traces >= ENOUGH_FOR_A_SPREAD && (spread > most * varying || spread < varying / most));
+    cblas_dgemv(CblasRowMajor, CblasNoTrans, points, points, 1, template->transform, points, means,
+                1, 0, from_origin, 1);
+    cblas_dgemv(CblasRowMajor, CblasNoTrans, points, points, 1, template->transform, points,
+                offsets, 1, 0, from_centre, 1);
+    return varying;
+}
+
+/* The best guess gets 0, and the statistic is the posterior probability. */
+static void normalise(const matching *self, size_t subkey)
+{
+    lr_scores *scores = self->scores;
+    size_t first = subkey * scores->guesses, end = first + scores->guesses;
+    double best = -INFINITY, total = 0;
+    for (size_t at = first; at < end; at++) {
+        best = fmax(best, scores->log_likelihood[at]);
+    }
+    for (size_t at = first; at < end; at++) {
+        scores->log_likelihood[at] -= best;
+        total += exp(scores->log_likelihood[at]);
+    }
+    for (size_t at = first; at < end; at++) {
+        scores->statistic[at] = exp(scores->log_likelihood[at]) / total;
+        scores->sample[at] = self->points->of[subkey].samples[0];
+    }
+}
+
+/* With x a trace and m its class's mean, the residuals x - m split into their own mean, which an
+ * offset may explain, and their deviations from it. Terms without m are left out. */
+static lr_status conclude(void *shared, size_t subkey, unsigned worker, lr_error *error)
+{
+    (void)worker, (void)error;
+    const matching *self = shared;
+    const tally *own = &self->tallies[subkey];
+    const double *means = self->templates[subkey].means;
+    size_t count = self->points->count, classes = self->classes->count;
+    int points = (int)count;
+    double from_origin[LR_MAX_POI], from_centre[LR_MAX_POI], energies[LR_CLASSES];
+    double traces = (double)self->job->points[0];
+    double varying = locate(self, subkey, from_origin, from_centre);
+    for (size_t class = 0; class < classes; class ++) {
+        energies[class] = cblas_ddot(points, means + class * count, 1, means + class * count, 1);
+    }
+    for (size_t guess = 0; guess < self->scores->guesses; guess++) {
+        double shares[LR_CLASSES], mean[LR_MAX_POI], distance = 0;
+        for (size_t class = 0; class < classes; class ++) {
+            shares[class] = own->counts[guess][class] / traces;
+        }
+        cblas_dgemv(CblasRowMajor, CblasTrans, (int)classes, points, 1, means, points, shares, 1, 0,
+                    mean, 1);
+        double each = -cblas_ddot((int)classes, shares, 1, energies, 1) / 2;
+        for (size_t i = 0; i < count; i++) {
+            each += mean[i] * (mean[i] / 2 - from_origin[i]);
+            distance += (from_centre[i] - mean[i]) * (from_centre[i] - mean[i]);
+        }
+        self->scores->log_likelihood[subkey * self->scores->guesses + guess] =
+            own->agreement[guess] + traces * each + weigh_offset(distance, traces, varying);
+    }
+    normalise(self, subkey);
+    return LR_OK;
+}
+
+static lr_status match(matching *self, double *tables, lr_error *error)
+{
+    size_t subkeys = self->scores->subkeys, count = self->points->count;
+    int points = (int)count;
+    for (size_t subkey = 0; subkey < subkeys; subkey++) {
+        tally *own = &self->tallies[subkey];
+        own->weights = tables + subkey * (LR_CLASSES + ROWS) * count;
+        own->rows = own->weights + LR_CLASSES * count;
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, LR_CLASSES, points, points, 1,
+                    self->templates[subkey].means, points, self->templates[subkey].transform,
+                    points, 0, own->weights, points);
+    }
+    lr_stream stream = {self->job->selection,
+                        self->points->columns,
+                        self->points->width,
+                        self->origin,
+                        add_batch,
+                        subkeys,
+                        self};
+    LR_TRY(lr_stream_run(&stream, self->job->resources, error));
+    LR_TRY(lr_parallel(self->job->resources, subkeys, conclude, self, error));
+    for (size_t subkey = 0; subkey < subkeys; subkey++) {
+        self->scores->profile.far |= self->tallies[subkey].far;
+    }
+    lr_peaks_restore_ties(self->scores, 1e-7);
+    return LR_OK;
+}
+
+lr_status lr_templates_match(const lr_scoring_job *job, const lr_classes *classes,
+                             const lr_points *points, const lr_template *templates,
+                             lr_scores *scores, lr_error *error)
+{
+    matching self = {job,
+                     classes,
+                     points,
+                     templates,
+                     scores,
+                     .origin = lr_allocate(points->width, sizeof(double)),
+                     .tallies = lr_allocate_zeroed(scores->subkeys, sizeof(tally))};
+    double *tables =
+        lr_allocate(scores->subkeys * (LR_CLASSES + ROWS) * points->count, sizeof(double));
+    lr_status status = self.origin && self.tallies && tables ? match(&self, tables, error)
+                                                             : LR_OUT_OF_MEMORY(error);
+    free(self.origin);
+    free(self.tallies);
+    free(tables);
+    return status;
+}

@@ -1,0 +1,13 @@
+/* The attacked traces' likelihood under each guess's templates. */
+#ifndef LR_ATTACKS_TEMPLATE_MATCH_H
+#define LR_ATTACKS_TEMPLATE_MATCH_H
+
+#include "attacks/job.h"
+#include "attacks/template/learn.h"
+
+/* Fills the scores, and says whether the traces are far from the profile. */
+lr_status lr_templates_match(const lr_scoring_job *job, const lr_classes *classes,
+                             const lr_points *points, const lr_template *templates,
+                             lr_scores *scores, lr_error *error);
+
+#endif

@@ -1,0 +1,23 @@
+/* Chooses each subkey's points of interest. */
+#ifndef LR_ATTACKS_TEMPLATE_POINTS_H
+#define LR_ATTACKS_TEMPLATE_POINTS_H
+
+#include "attacks/template/profile.h"
+
+typedef struct {
+    size_t count; /* for each subkey */
+    struct {
+        bool leaks;                  /* more than chance gives */
+        size_t samples[LR_MAX_POI];  /* the leakiest first */
+        size_t places[LR_MAX_POI];   /* of those in `columns` */
+        double evidence[LR_MAX_POI]; /* of the candidates, while they are sought */
+    } of[LR_MAX_SUBKEYS];
+    size_t width; /* all the subkeys' samples together, rising: */
+    size_t columns[LR_MAX_SUBKEYS * LR_MAX_POI];
+} lr_points;
+
+/* `points` is all zeros but for its count, which is at most the number of samples. */
+lr_status lr_points_choose(lr_profile *profile, const lr_resources *resources, lr_points *points,
+                           lr_error *error);
+
+#endif

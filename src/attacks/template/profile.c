@@ -1,0 +1,232 @@
+#include "attacks/template/profile.h"
+
+#include "base/error.h"
+#include "base/matrix.h"
+#include "base/parallel.h"
+#include "base/sizes.h"
+
+#include <cblas.h>
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CHUNK = 128, STRIP = 128 };
+
+/* A text bit that the value's bits explain more than this cannot be told from them. */
+#define MOST_EXPLAINED 0.75
+
+typedef struct {
+    uint8_t parts[LR_MAX_SUBKEYS][CHUNK], classes[LR_MAX_SUBKEYS][CHUNK];
+} chunk;
+
+/* Leaves each row's subkeys in place of its classes. */
+static lr_status read_subkeys(const lr_profile *self, lr_range rows, chunk *out, lr_error *error)
+{
+    uint8_t keys[CHUNK * LR_MAX_KEY_BYTES];
+    size_t subkeys[LR_MAX_SUBKEYS];
+    bool single = self->keys->rows == 1;
+    LR_TRY(lr_source_read_bytes(self->keys, single ? (lr_range){0, 1} : rows, keys, error));
+    lr_key key = {.size = self->keys->columns};
+    for (size_t row = 0; row < lr_range_length(rows); row++) {
+        const uint8_t *bytes = keys + (single ? 0 : row * key.size);
+        if (row == 0 || memcmp(bytes, key.bytes, key.size) != 0) {
+            memcpy(key.bytes, bytes, key.size);
+            lr_status status = lr_target_subkeys(self->classes.target, &key, subkeys, error);
+            if (status != LR_OK) {
+                lr_error_prefix(error, "%s", self->keys->name);
+                return status;
+            }
+        }
+        for (size_t subkey = 0; subkey < self->subkeys; subkey++) {
+            out->classes[subkey][row] = (uint8_t)subkeys[subkey];
+        }
+    }
+    return LR_OK;
+}
+
+static lr_status read_chunk(const lr_profile *self, lr_range rows, chunk *out, lr_error *error)
+{
+    const lr_target *target = self->classes.target;
+    lr_source *source = self->selection.texts;
+    uint8_t bytes[CHUNK * LR_MAX_KEY_BYTES], masks[CHUNK] = {0};
+    LR_TRY(lr_source_read_bytes(source, rows, bytes, error));
+    lr_matrix texts = lr_matrix_dense(bytes, LR_U8, lr_range_length(rows), source->columns);
+    lr_status status = lr_target_check_texts(target, texts, rows.begin, error);
+    if (status != LR_OK) {
+        lr_error_prefix(error, "%s", source->name);
+        return status;
+    }
+    LR_TRY(read_subkeys(self, rows, out, error));
+    for (size_t subkey = 0; subkey < self->subkeys; subkey++) {
+        uint8_t *parts = out->parts[subkey], *classes = out->classes[subkey];
+        lr_target_read_texts(target, subkey, texts, parts, masks);
+        for (size_t row = 0; row < texts.rows; row++) {
+            classes[row] =
+                lr_classes_of(&self->classes, subkey, parts[row])[classes[row]] ^ masks[row];
+        }
+    }
+    return LR_OK;
+}
+
+/* The feed reads whole rows of texts. */
+static lr_status read_labels(lr_source *source, lr_range rows, lr_range columns, void *out,
+                             lr_error *error)
+{
+    (void)columns;
+    const lr_profile *self = (const lr_profile *)source;
+    uint8_t *label = out;
+    for (size_t first = rows.begin; first < rows.end; first += CHUNK) {
+        chunk read;
+        size_t count = lr_min(CHUNK, rows.end - first);
+        LR_TRY(read_chunk(self, (lr_range){first, first + count}, &read, error));
+        for (size_t row = 0; row < count; row++) {
+            for (size_t subkey = 0; subkey < self->subkeys; subkey++) {
+                *label++ = (self->of[subkey].by_text ? read.parts : read.classes)[subkey][row];
+            }
+        }
+    }
+    return LR_OK;
+}
+
+static void count_labels(lr_labelling *self, const uint8_t *parts, const uint8_t *classes,
+                         size_t rows)
+{
+    for (size_t row = 0; row < rows; row++) {
+        if (self->counts[parts[row]]++ > 0 && self->class_of[parts[row]] != classes[row]) {
+            self->by_text = false;
+        }
+        self->class_of[parts[row]] = classes[row];
+        self->design.counts[classes[row]]++;
+    }
+}
+
+/* Gram-Schmidt, which gives the bit's share in a joint regression with the design's functions.
+ * Until they are folded, the effects are by text. */
+static void add_text_bit(lr_labelling *self, unsigned bit)
+{
+    double *probe = self->probes[self->text_bits], *effect = self->effects[self->text_bits];
+    for (size_t text = 0; text < LR_CLASSES; text++) {
+        effect[text] = (double)(text >> bit & 1);
+    }
+    lr_weighted_centre(self->counts, effect);
+    memcpy(probe, effect, sizeof *self->probes);
+    double whole = lr_weighted_dot(self->counts, probe, probe);
+    for (size_t i = 0; i < self->design.function_count; i++) {
+        double function[LR_CLASSES];
+        for (size_t text = 0; text < LR_CLASSES; text++) {
+            function[text] = self->design.functions[i][self->class_of[text]];
+        }
+        cblas_daxpy(LR_CLASSES, -lr_weighted_dot(self->counts, probe, function), function, 1, probe,
+                    1);
+    }
+    for (size_t i = 0; i < self->text_bits; i++) {
+        double share = lr_weighted_dot(self->counts, probe, self->probes[i]);
+        cblas_daxpy(LR_CLASSES, -share, self->probes[i], 1, probe, 1);
+        cblas_daxpy(LR_CLASSES, -share, self->effects[i], 1, effect, 1);
+    }
+    double left = lr_weighted_dot(self->counts, probe, probe);
+    if (left > (1 - MOST_EXPLAINED) * whole) {
+        cblas_dscal(LR_CLASSES, 1 / sqrt(left), probe, 1);
+        cblas_dscal(LR_CLASSES, 1 / sqrt(left), effect, 1);
+        self->text_bits++;
+    }
+}
+
+static void complete_labelling(lr_labelling *self, const lr_classes *classes)
+{
+    lr_design_complete(&self->design, classes);
+    for (size_t label = 0; !self->by_text && label < LR_CLASSES; label++) {
+        self->counts[label] = self->design.counts[label];
+        self->class_of[label] = (uint8_t)label;
+    }
+    for (unsigned bit = 0; self->by_text && bit < LR_TEXT_BITS; bit++) {
+        add_text_bit(self, bit);
+    }
+    for (size_t i = 0; i < self->text_bits; i++) {
+        double folded[LR_CLASSES] = {0};
+        for (size_t text = 0; text < LR_CLASSES; text++) {
+            folded[self->class_of[text]] += self->counts[text] * self->effects[i][text];
+        }
+        memcpy(self->effects[i], folded, sizeof folded);
+    }
+    for (size_t function = 0; function < self->design.function_count; function++) {
+        double added[LR_TEXT_BITS] = {0};
+        cblas_dgemv(CblasRowMajor, CblasNoTrans, (int)self->text_bits, LR_CLASSES, 1,
+                    self->effects[0], LR_CLASSES, self->design.functions[function], 1, 0, added, 1);
+        self->inflations[function] = 1 + cblas_ddot(LR_TEXT_BITS, added, 1, added, 1);
+    }
+}
+
+lr_status lr_profile_create(lr_selection selection, lr_source *keys, const lr_target *target,
+                            const lr_resources *resources, lr_profile **profile, lr_error *error)
+{
+    size_t subkeys = target->info.subkeys;
+    lr_profile *self = *profile = calloc(1, sizeof *self + subkeys * sizeof *self->of);
+    if (!self) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    self->labels = (lr_source){selection.texts->name, LR_U8, selection.texts->rows, subkeys,
+                               .read = read_labels};
+    self->selection = selection;
+    self->keys = keys;
+    self->subkeys = subkeys;
+    LR_TRY(lr_classes_init(&self->classes, target, error));
+    for (size_t subkey = 0; subkey < subkeys; subkey++) {
+        self->of[subkey].by_text = true;
+    }
+    for (size_t first = selection.rows.begin; first < selection.rows.end; first += CHUNK) {
+        chunk read;
+        size_t count = lr_min(CHUNK, selection.rows.end - first);
+        LR_TRY(lr_poll(resources, error));
+        LR_TRY(read_chunk(self, (lr_range){first, first + count}, &read, error));
+        for (size_t subkey = 0; subkey < subkeys; subkey++) {
+            count_labels(&self->of[subkey], read.parts[subkey], read.classes[subkey], count);
+        }
+    }
+    for (size_t subkey = 0; subkey < subkeys; subkey++) {
+        complete_labelling(&self->of[subkey], &self->classes);
+    }
+    return LR_OK;
+}
+
+lr_status lr_profile_stream(lr_profile *profile, lr_stream stream, const lr_resources *resources,
+                            lr_error *error)
+{
+    stream.selection = profile->selection;
+    stream.selection.texts = &profile->labels;
+    return lr_stream_run(&stream, resources, error);
+}
+
+void lr_profile_add(const lr_stream_batch *batch, size_t subkey, double *sums)
+{
+    size_t width = batch->width;
+    for (size_t first = 0; first < width; first += STRIP) { /* whose sums stay in the cache */
+        for (size_t row = 0; row < batch->rows; row++) {
+            size_t label = ((const uint8_t *)lr_matrix_row(batch->texts, row))[subkey];
+            cblas_daxpy((int)lr_min(STRIP, width - first), 1, batch->values + row * width + first,
+                        1, sums + label * width + first, 1);
+        }
+    }
+}
+
+double lr_profile_fold(const lr_labelling *labelling, const double *sums, size_t stride,
+                       double *raw, double *clean)
+{
+    double centred[LR_CLASSES], total = 0;
+    for (size_t label = 0; label < LR_CLASSES; label++) {
+        total += centred[label] = sums[label * stride];
+        raw[label] = 0;
+    }
+    double mean = total / labelling->design.traces;
+    for (size_t label = 0; label < LR_CLASSES; label++) {
+        centred[label] -= labelling->counts[label] * mean;
+        raw[labelling->class_of[label]] += centred[label];
+    }
+    memcpy(clean, raw, sizeof centred);
+    for (size_t i = 0; i < labelling->text_bits; i++) {
+        cblas_daxpy(LR_CLASSES, -cblas_ddot(LR_CLASSES, labelling->probes[i], 1, centred, 1),
+                    labelling->effects[i], 1, clean, 1);
+    }
+    return mean;
+}

@@ -1,0 +1,49 @@
+/* The profile's traces, labelled by their own keys and summed by label. */
+#ifndef LR_ATTACKS_TEMPLATE_PROFILE_H
+#define LR_ATTACKS_TEMPLATE_PROFILE_H
+
+#include "attacks/template/classes.h"
+#include "attacks/template/stream.h"
+
+enum { LR_TEXT_BITS = 8 };
+
+/* Under a fixed key the text may decide the class. Whatever the text itself leaks then looks like
+ * the class's doing, and would make the profile's key win on any device. Such a subkey's traces are
+ * labelled by text, so that this can be regressed out; other labels are classes. */
+typedef struct {
+    lr_design design;
+    bool by_text;
+    double counts[LR_CLASSES];
+    uint8_t class_of[LR_CLASSES];
+    /* The text's bits add effects[i] * (probes[i] . sums) to the classes' sums. */
+    size_t text_bits;
+    double probes[LR_TEXT_BITS][LR_CLASSES], effects[LR_TEXT_BITS][LR_CLASSES];
+    double inflations[LR_MOST_FUNCTIONS]; /* of each function's noise variance, by removing that */
+} lr_labelling;
+
+typedef struct {
+    lr_source labels; /* a column for each subkey */
+    lr_selection selection;
+    lr_source *keys;
+    size_t subkeys;
+    lr_classes classes;
+    lr_labelling of[];
+} lr_profile;
+
+/* Reads the texts and keys. Release it with free(), even if this fails. */
+lr_status lr_profile_create(lr_selection selection, lr_source *keys, const lr_target *target,
+                            const lr_resources *resources, lr_profile **profile, lr_error *error);
+
+/* Runs a stream over the profile, whose texts are then the labels. */
+lr_status lr_profile_stream(lr_profile *profile, lr_stream stream, const lr_resources *resources,
+                            lr_error *error);
+
+/* Adds a batch to one subkey's sums, which are (LR_CLASSES, width). */
+void lr_profile_add(const lr_stream_batch *batch, size_t subkey, double *sums);
+
+/* Turns one column of the sums, whose rows are `stride` apart, into each class's sum of deviations
+ * from the mean, which is returned. `clean` is the same without the text's own leakage. */
+double lr_profile_fold(const lr_labelling *labelling, const double *sums, size_t stride,
+                       double *raw, double *clean);
+
+#endif

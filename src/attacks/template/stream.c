@@ -1,0 +1,90 @@
+#include "attacks/template/stream.h"
+
+#include "base/error.h"
+#include "base/matrix.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "base/sizes.h"
+#include "stats/feed.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const lr_stream *stream;
+    lr_matrix traces;
+    double *values;
+    lr_stream_batch batch;
+} pass;
+
+static void convert(const pass *self, size_t row, double *out)
+{
+    const size_t *columns = self->stream->columns;
+    const char *trace = lr_matrix_row(self->traces, row);
+    size_t size = lr_type_size(self->traces.type), width = self->stream->width;
+    for (size_t begin = 0, end = 1; begin < width; begin = end++) {
+        while (end < width && columns[end] == columns[end - 1] + 1) {
+            end++;
+        }
+        lr_to_doubles(trace + (columns[begin] - columns[0]) * size, self->traces.type, end - begin,
+                      out + begin);
+    }
+}
+
+static lr_status convert_row(void *shared, size_t row, unsigned worker, lr_error *error)
+{
+    (void)worker, (void)error;
+    const pass *self = shared;
+    double *out = self->values + row * self->stream->width;
+    convert(self, row, out);
+    for (size_t i = 0; i < self->stream->width; i++) {
+        out[i] -= self->stream->origin[i];
+    }
+    return LR_OK;
+}
+
+static lr_status run_task(void *shared, size_t index, unsigned worker, lr_error *error)
+{
+    (void)worker;
+    const pass *self = shared;
+    return self->stream->task(self->stream->shared, &self->batch, index, error);
+}
+
+static lr_status run_batches(pass *self, lr_feed *feed, const lr_resources *resources,
+                             lr_error *error)
+{
+    const lr_stream *stream = self->stream;
+    LR_TRY(lr_feed_open(feed, error));
+    for (;;) {
+        const lr_feed_slot *slot;
+        LR_TRY(lr_feed_next(feed, &slot, error));
+        if (!slot) {
+            return LR_OK;
+        }
+        self->traces = slot->traces;
+        self->batch = (lr_stream_batch){slot->traces.rows, stream->width, self->values,
+                                        slot->rows.begin, slot->texts};
+        if (slot->rows.begin == feed->rows.begin) {
+            convert(self, 0, stream->origin);
+        }
+        LR_TRY(lr_parallel(resources, slot->traces.rows, convert_row, self, error));
+        LR_TRY(lr_parallel(resources, stream->task_count, run_task, self, error));
+    }
+}
+
+lr_status lr_stream_run(const lr_stream *stream, const lr_resources *resources, lr_error *error)
+{
+    lr_feed feed = {.traces = stream->selection.traces,
+                    .texts = stream->selection.texts,
+                    .rows = stream->selection.rows,
+                    .samples = {stream->columns[0], stream->columns[stream->width - 1] + 1},
+                    .threads = 1};
+    size_t row_bytes = lr_feed_row_bytes(feed.traces, feed.texts, lr_range_length(feed.samples)) +
+                       stream->width * sizeof(double);
+    feed.batch_rows = lr_min(lr_max(lr_memory_limit(resources) / 4 / row_bytes, 1), LR_STREAM_ROWS);
+    pass self = {stream, .values = lr_allocate(feed.batch_rows * stream->width, sizeof(double))};
+    lr_status status =
+        self.values ? run_batches(&self, &feed, resources, error) : LR_OUT_OF_MEMORY(error);
+    lr_feed_close(&feed);
+    free(self.values);
+    return status;
+}

@@ -1,0 +1,32 @@
+/* Hands chosen samples of a set to parallel tasks, a batch of rows at a time. */
+#ifndef LR_ATTACKS_TEMPLATE_STREAM_H
+#define LR_ATTACKS_TEMPLATE_STREAM_H
+
+#include "stats/selection.h"
+
+typedef struct {
+    size_t rows, width;
+    const double *values; /* (rows, width), less the stream's origin */
+    size_t first_row;
+    lr_matrix texts;
+} lr_stream_batch;
+
+enum { LR_STREAM_ROWS = 1024 }; /* the most in a batch */
+
+typedef lr_status lr_stream_task(void *shared, const lr_stream_batch *batch, size_t index,
+                                 lr_error *error);
+
+typedef struct {
+    lr_selection selection;
+    const size_t *columns; /* rising, and counted in the whole trace */
+    size_t width;
+    double *origin; /* receives the first trace, whose removal keeps a large offset out of sums */
+    lr_stream_task *task;
+    size_t task_count;
+    void *shared;
+} lr_stream;
+
+/* Takes a quarter of the memory limit. */
+lr_status lr_stream_run(const lr_stream *stream, const lr_resources *resources, lr_error *error);
+
+#endif

@@ -1,0 +1,143 @@
+#include "attacks/template/template.h"
+
+#include "attacks/template/match.h"
+#include "base/blas.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "base/sizes.h"
+#include "base/team.h"
+
+#include <stdlib.h>
+
+enum { TRACES_A_POINT = 16, MOST_DEFAULT_POINTS = 128 };
+
+bool lr_template_applies(const lr_scoring_job *job)
+{
+    return job->profile != NULL;
+}
+
+static lr_status check_keys(const lr_set *profile, lr_error *error)
+{
+    const lr_source *keys = profile->keys, *traces = profile->traces;
+    if (!keys) {
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "%s: holds no key, which a profile needs; give it with --profile-key",
+                       traces->name);
+    }
+    if (keys->columns == 0 || keys->columns > LR_MAX_KEY_BYTES) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: a key has 1 to %d bytes, not %zu", keys->name,
+                       LR_MAX_KEY_BYTES, keys->columns);
+    }
+    if (keys->rows != 1 && keys->rows != traces->rows) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu keys, but %s has %zu traces", keys->name,
+                       keys->rows, traces->name, traces->rows);
+    }
+    return LR_OK;
+}
+
+static lr_status select_profile(const lr_scoring_job *job, lr_selection *selection, lr_error *error)
+{
+    const lr_set *profile = job->profile;
+    const lr_source *attacked = job->selection.traces;
+    if (!profile) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       "template needs traces with known keys to learn from (attack's --profile)");
+    }
+    if (profile->traces == attacked) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: cannot be its own profile", attacked->name);
+    }
+    if (profile->traces->columns != attacked->columns) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: the profile has %zu samples, but %s has %zu",
+                       profile->traces->name, profile->traces->columns, attacked->name,
+                       attacked->columns);
+    }
+    bool ciphertexts = job->target->info.uses_ciphertexts;
+    if (!(ciphertexts ? profile->ciphertexts : profile->plaintexts)) {
+        const char *what = ciphertexts ? "ciphertexts" : "plaintexts";
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: the profile holds no %s; give --profile-%s",
+                       profile->traces->name, what, what);
+    }
+    LR_TRY(check_keys(profile, error));
+    return lr_select(profile, job->target, (lr_range){0, LR_TO_END}, job->selection.samples,
+                     selection, error);
+}
+
+static lr_status count_points(const lr_scoring_job *job, size_t *count, lr_error *error)
+{
+    if (job->poi > LR_MAX_POI) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       "there may be at most %d points of interest, not %zu", LR_MAX_POI, job->poi);
+    }
+    size_t samples = lr_range_length(job->selection.samples), subkeys = job->target->info.subkeys;
+    size_t suited =
+        lr_min(lr_divide_up(job->profile->traces->rows, TRACES_A_POINT), MOST_DEFAULT_POINTS);
+    *count = lr_min(job->poi ? job->poi : suited, samples);
+    size_t needed = lr_templates_bytes(subkeys, *count, samples) / 3 * 4; /* with the stream */
+    if (needed > lr_memory_limit(job->resources)) {
+        return LR_FAIL(error, LR_NO_MEMORY,
+                       "templates on %zu points need %zu MB: raise --memory, or lower --poi",
+                       *count, lr_divide_up(needed, 1000000));
+    }
+    return LR_OK;
+}
+
+lr_status lr_template_check(const lr_scoring_job *job, lr_error *error)
+{
+    lr_selection selection;
+    size_t count;
+    LR_TRY(select_profile(job, &selection, error));
+    return count_points(job, &count, error);
+}
+
+typedef struct {
+    lr_profile *profile;
+    lr_points points;
+    lr_template templates[LR_MAX_SUBKEYS];
+} attack;
+
+static lr_status run(attack *self, const lr_scoring_job *job, lr_scores *scores, lr_error *error)
+{
+    const lr_resources *resources = job->resources;
+    lr_selection selection;
+    LR_TRY(select_profile(job, &selection, error));
+    LR_TRY(count_points(job, &self->points.count, error));
+    LR_TRY(lr_profile_create(selection, job->profile->keys, job->target, resources, &self->profile,
+                             error));
+    LR_TRY(lr_points_choose(self->profile, resources, &self->points, error));
+    LR_TRY(lr_templates_learn(self->profile, &self->points, resources, self->templates, error));
+    lr_report_progress(resources, 0.8);
+    scores->profile = (lr_profile_finding){.traces = lr_range_length(selection.rows),
+                                           .points = self->points.count};
+    for (size_t subkey = 0; subkey < scores->subkeys; subkey++) {
+        scores->profile.silent_subkeys += !self->points.of[subkey].leaks;
+        scores->profile.singular |= self->templates[subkey].singular;
+    }
+    LR_TRY(lr_templates_match(job, &self->profile->classes, &self->points, self->templates, scores,
+                              error));
+    lr_report_progress(resources, 1);
+    return LR_OK;
+}
+
+lr_status lr_template_score(const lr_scoring_job *job, lr_scores *scores, lr_error *error)
+{
+    lr_resources resources = lr_copy_resources(job->resources);
+    LR_TRY(lr_blas_reserve(&resources, error));
+    lr_scoring_job own = *job;
+    own.resources = &resources;
+
+    if (!lr_team_leads(job->resources)) {
+        return LR_OK; /* the leader's scores will reach this member */
+    }
+    attack *self = calloc(1, sizeof *self);
+    if (!self) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    lr_blas_enter();
+    lr_status status = run(self, &own, scores, error);
+    lr_blas_leave();
+    lr_templates_free(self->templates, scores->subkeys);
+    free(self->profile);
+    free(self);
+    return status;
+}

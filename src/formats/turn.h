@@ -1,9 +1,0 @@
-#ifndef LR_FORMATS_TURN_H
-#define LR_FORMATS_TURN_H
-
-#include <leakrank/source.h>
-
-/* Takes over `*source` and puts its transpose in its place; on failure it is unchanged. */
-lr_status lr_source_turn(lr_source **source, lr_error *error);
-
-#endif

@@ -1,0 +1,207 @@
+#include "io/container.h"
+
+#include "base/list.h"
+#include "base/sizes.h"
+#include "io/notes.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+/* The first that recognises a file reads it, so formats without magic bytes come last. */
+static const lr_format *const formats[] = {
+    &lr_npy_format,    &lr_npz_format,           &lr_mat_format, &lr_mat73_format, &lr_hdf5_format,
+    &lr_lecroy_format, &lr_chipwhisperer_format, &lr_trs_format, &lr_text_format,  &lr_raw_format,
+};
+
+static lr_status recognise_and_list(lr_container *container, lr_error *error)
+{
+    const lr_file *file = &container->file;
+    if (file->size == 0) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: is empty", file->name);
+    }
+    char magic[LR_MAGIC_BYTES] = {0};
+    LR_TRY(lr_file_read(file, 0, lr_min(file->size, sizeof magic), magic, error));
+    if (container->options.raw && container->role == LR_TRACES) {
+        if (lr_npy_format.recognises(magic, file->name)) {
+            return LR_FAIL(error, LR_BAD_INPUT, "%s: has a .npy header; leave out --raw",
+                           file->name);
+        }
+        container->format = &lr_raw_format;
+        return lr_raw_format.list(container, error);
+    }
+    for (size_t i = 0; i < LR_COUNT_OF(formats); i++) {
+        if (formats[i]->recognises(magic, file->name)) {
+            container->format = formats[i];
+            return formats[i]->list(container, error);
+        }
+    }
+    return LR_OK;
+}
+
+lr_status lr_container_probe(const char *path, lr_request request, lr_container *container,
+                             lr_error *error)
+{
+    *container = (lr_container){.resources = request.resources,
+                                .role = request.role,
+                                .options = request.options,
+                                .notes = request.notes,
+                                .guard = request.guard,
+                                .scale = request.scale,
+                                .given_texts = {request.given_texts[0], request.given_texts[1]}};
+    char *file_name = lr_path_split(path, &container->chosen);
+    if (!file_name) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    lr_status status = lr_container_open_file(container, file_name, &container->file, error);
+    free(file_name);
+    if (status == LR_OK) {
+        status = recognise_and_list(container, error);
+    }
+    if (status != LR_OK) {
+        lr_container_close(container);
+    }
+    return status;
+}
+
+lr_status lr_container_open(const char *path, lr_request request, lr_container *container,
+                            lr_error *error)
+{
+    LR_TRY(lr_container_probe(path, request, container, error));
+    if (container->format) {
+        return LR_OK;
+    }
+    char names[256] = "";
+    for (size_t i = 0; i < LR_COUNT_OF(formats); i++) {
+        lr_list_append(names, sizeof names, ", ", "%s", formats[i]->name);
+    }
+    lr_error_set(error, "%s: its first bytes are those of no known format (%s)%s",
+                 container->file.name, names,
+                 request.role == LR_TRACES ? "; if it has no header, give --raw TYPE" : "");
+    lr_container_close(container);
+    return LR_BAD_INPUT;
+}
+
+lr_status lr_container_add(lr_container *container, const char *name, lr_shape shape, size_t handle,
+                           lr_error *error)
+{
+    size_t count = container->array_count;
+    if (count == LR_MAX_ARRAYS) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: holds more than %d arrays", container->file.name,
+                       LR_MAX_ARRAYS);
+    }
+    if ((count & (count - 1)) == 0) { /* the room doubles at each power of two */
+        lr_array *grown = reallocarray(container->arrays, lr_max(2 * count, 1), sizeof *grown);
+        if (!grown) {
+            return LR_OUT_OF_MEMORY(error);
+        }
+        container->arrays = grown;
+    }
+    char *copy = strdup(name);
+    if (!copy) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    container->arrays[container->array_count++] = (lr_array){copy, shape, handle};
+    return LR_OK;
+}
+
+void lr_container_note(const lr_container *container, const char *format, ...)
+{
+    lr_note note;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note.text, sizeof note.text, format, arguments);
+    va_end(arguments);
+    lr_notes_add(container->notes, false, "%s: %s", container->file.name, note.text);
+}
+
+lr_status lr_guard_check(lr_output_guard *guard, const char *path, lr_error *error)
+{
+    if (guard && guard->status == LR_OK) {
+        guard->status = lr_output_check(guard->output, &path, 1, &guard->refusal);
+    }
+    return guard && guard->status ? LR_FAIL(error, guard->status, "%s", guard->refusal.message)
+                                  : LR_OK;
+}
+
+lr_status lr_announce_input(const lr_resources *resources, const char *path, int descriptor,
+                            lr_error *error)
+{
+    return resources && resources->input
+               ? resources->input(resources->user, path, descriptor, error)
+               : LR_OK;
+}
+
+lr_status lr_container_open_file(const lr_container *container, const char *path, lr_file *file,
+                                 lr_error *error)
+{
+    LR_TRY(lr_guard_check(container->guard, path, error));
+    LR_TRY(lr_file_open(path, container->resources, file, error));
+    lr_status status = lr_announce_input(container->resources, path,
+                                         container->role == LR_KEYS ? -1 : file->descriptor, error);
+    if (status != LR_OK) {
+        lr_file_close(file);
+    }
+    return status;
+}
+
+lr_status lr_container_check_scale(const lr_container *container, double gain, double offset,
+                                   lr_error *error)
+{
+    lr_code_scale *first = container->scale;
+    if (!first || container->role != LR_TRACES || isnan(gain)) {
+        return LR_OK;
+    }
+    if (!*first->file) {
+        *first = (lr_code_scale){.gain = gain, .offset = offset};
+        snprintf(first->file, sizeof first->file, "%s", container->file.name);
+    }
+    if (gain != first->gain || offset != first->offset) {
+        bool in_gain = gain != first->gain;
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "%s: its Y %s is %.9g, but that of %s is %.9g, so their codes are not "
+                       "comparable; use the files of one scale",
+                       container->file.name, in_gain ? "scale" : "offset", in_gain ? gain : offset,
+                       first->file, in_gain ? first->gain : first->offset);
+    }
+    return LR_OK;
+}
+
+void lr_container_close(lr_container *container)
+{
+    if (container->format && container->state) {
+        container->format->close(container->state);
+    }
+    for (size_t i = 0; i < container->array_count; i++) {
+        free(container->arrays[i].name);
+    }
+    free(container->arrays);
+    lr_file_close(&container->file);
+    *container = (lr_container){0};
+}
+
+bool lr_shape_as_tables(lr_shape shape, lr_tables *tables)
+{
+    size_t from_last[3] = {1, 1, 1};
+    size_t kept = 0;
+    for (size_t i = shape.dimensions; i-- > 0;) {
+        if (shape.lengths[i] == 1 && kept + i >= 2) {
+            continue;
+        }
+        if (kept == LR_COUNT_OF(from_last)) {
+            return false;
+        }
+        from_last[kept++] = shape.lengths[i];
+    }
+    *tables = (lr_tables){from_last[2], from_last[1], from_last[0]};
+    return true;
+}
+
+lr_shape_text lr_shape_format(lr_shape shape, const char *separator)
+{
+    lr_shape_text result = {""};
+    for (size_t i = 0; i < shape.dimensions; i++) {
+        lr_list_append(result.text, sizeof result.text, separator, "%zu", shape.lengths[i]);
+    }
+    return result;
+}

@@ -1,0 +1,137 @@
+/* A file of any format, seen as a list of named arrays. To add a format, write its lr_format and
+ * add it to the table in container.c. */
+#ifndef LR_IO_CONTAINER_H
+#define LR_IO_CONTAINER_H
+
+#include <leakrank/formats.h>
+
+#include "io/file.h"
+
+enum { LR_MAX_DIMENSIONS = 8, LR_MAGIC_BYTES = 64, LR_MAX_ARRAYS = 100000 };
+
+typedef struct {
+    size_t dimensions;
+    size_t lengths[LR_MAX_DIMENSIONS];
+} lr_shape;
+
+typedef struct {
+    char *name;     /* "" in a format that holds a single array */
+    lr_shape shape; /* no dimensions if the array is unreadable; opening it says why */
+    size_t handle;  /* the format's own */
+} lr_array;
+
+typedef enum { LR_TRACES, LR_PLAINTEXTS, LR_CIPHERTEXTS, LR_KEYS, LR_GROUPS, LR_SCORES } lr_role;
+
+/* Keeps a job from reading the file that it will write. The refusal is also kept here, as an error
+ * about texts may be put off until a job needs them. */
+typedef struct {
+    const char *output;
+    lr_status status;
+    lr_error refusal;
+} lr_output_guard;
+
+/* The scale of a set's first file whose samples are codes. Its other files must share it. */
+typedef struct {
+    double gain, offset;
+    char file[256]; /* "" until there is one */
+} lr_code_scale;
+
+/* How a file is to be opened. Its pointers may be NULL, and are kept. */
+typedef struct {
+    lr_role role;
+    const lr_resources *resources;
+    lr_read_options options;
+    lr_notes *notes;
+    lr_output_guard *guard;
+    lr_code_scale *scale;
+    const char *given_texts[2]; /* the set's --plaintexts and --ciphertexts */
+} lr_request;
+
+typedef struct lr_format lr_format;
+
+typedef struct {
+    lr_file file;
+    const char *chosen; /* the NAME of FILE:NAME, or NULL */
+    const lr_resources *resources;
+    lr_role role; /* what the file was given as */
+    lr_read_options options;
+    lr_notes *notes;
+    lr_output_guard *guard;
+    lr_code_scale *scale;
+    const char *given_texts[2];
+    const lr_format *format;
+    void *state; /* the format's own */
+    lr_array *arrays;
+    size_t array_count;
+} lr_container;
+
+struct lr_format {
+    const char *name;
+    /* `magic` is the file's first LR_MAGIC_BYTES, padded with zeros. */
+    bool (*recognises)(const char *magic, const char *path);
+    /* Calls lr_container_add() for each array. */
+    lr_status (*list)(lr_container *container, lr_error *error);
+    /* The source outlives the container. It has the shape that lr_shape_as_tables() gives. */
+    lr_status (*open)(const lr_container *container, const lr_array *array, lr_source **source,
+                      lr_error *error);
+    void (*close)(void *state); /* needed if `list` sets a state; also called if it then fails */
+};
+
+extern const lr_format lr_chipwhisperer_format, lr_lecroy_format, lr_trs_format;
+extern const lr_format lr_text_format;
+extern const lr_format lr_npy_format, lr_npz_format;
+extern const lr_format lr_hdf5_format, lr_mat_format, lr_mat73_format;
+extern const lr_format lr_raw_format;
+
+/* Opens FILE or FILE:NAME, and keeps `path`. If no format recognises the file,
+ * `format` is NULL and there are no arrays. */
+lr_status lr_container_probe(const char *path, lr_request request, lr_container *container,
+                             lr_error *error);
+
+/* The same, but refuses a file of no known format. */
+lr_status lr_container_open(const char *path, lr_request request, lr_container *container,
+                            lr_error *error);
+
+/* Copies the name. */
+lr_status lr_container_add(lr_container *container, const char *name, lr_shape shape, size_t handle,
+                           lr_error *error);
+
+/* A line for the user, such as how many segments were disabled. The file's name is put before it.
+ */
+__attribute__((format(printf, 2, 3))) void lr_container_note(const lr_container *container,
+                                                             const char *format, ...);
+
+/* Opens a further file that this one names. Unlike lr_file_open(), it refuses the job's output. */
+lr_status lr_container_open_file(const lr_container *container, const char *path, lr_file *file,
+                                 lr_error *error);
+
+/* Calls `resources->input`, if there is one. */
+lr_status lr_announce_input(const lr_resources *resources, const char *path, int descriptor,
+                            lr_error *error);
+
+/* Refuses a `path` that is the job's output. `guard` may be NULL. */
+lr_status lr_guard_check(lr_output_guard *guard, const char *path, lr_error *error);
+
+/* For samples that are read as codes: refuses a scale that differs from the set's. */
+lr_status lr_container_check_scale(const lr_container *container, double gain, double offset,
+                                   lr_error *error);
+
+void lr_container_close(lr_container *container);
+
+/* An array as a source sees it: `count` tables of `rows` each, one under another. */
+typedef struct {
+    size_t count, rows, columns;
+} lr_tables;
+
+/* One dimension is one row. Beyond two, those of length 1 are dropped; false if over three remain.
+ */
+bool lr_shape_as_tables(lr_shape shape, lr_tables *tables);
+
+typedef struct {
+    char text[LR_MAX_DIMENSIONS * 24];
+} lr_shape_text;
+
+/* Such as "100 x 5000", with `separator` " x ". */
+lr_shape_text lr_shape_format(lr_shape shape, const char *separator);
+
+#endif

@@ -1,0 +1,259 @@
+/* A filtered chunk goes to a spool as soon as it is clear that it is needed again: when a read
+ * takes only a part of it, or is its second. So none is unpacked more than twice. */
+#include "io/containers/hdf5_chunks.h"
+
+#include "base/matrix.h"
+#include "base/memory.h"
+#include "base/sizes.h"
+#include "io/reorder.h"
+#include "io/spool.h"
+
+#include <stdlib.h>
+
+enum {
+    BUFFER_BYTES = 256 * 1024,
+    NEAR_STRIDE = 4096, /* up to here, reading the gaps costs less than a system call a line */
+};
+
+typedef struct {
+    lr_source source;
+    lr_file file, spool;
+    lr_layout layout;
+    lr_grid grid;
+    size_t lines, width; /* of the whole table */
+    size_t size, stride; /* bytes in an element, and in a chunk's line */
+    lr_chunk *chunks;
+    lr_chunk_buffer unpacked;
+    char *buffer;
+} chunk_source;
+
+/* A rectangle of the table. */
+typedef struct {
+    lr_range lines, elements;
+} area;
+
+typedef struct {
+    area wanted;
+    char *out;
+    size_t stride;
+} request;
+
+static char *destination(const chunk_source *self, const request *job, size_t line, size_t element)
+{
+    line -= job->wanted.lines.begin;
+    element -= job->wanted.elements.begin;
+    return job->out + (self->layout.column_major ? element * job->stride + line * self->size
+                                                 : line * job->stride + element * self->size);
+}
+
+/* Chunks are often a few values wide, and then a call to memcpy() costs more than the copy. */
+static inline void copy_line(char *out, const char *in, size_t size)
+{
+    const size_t step = 16;
+    if (size < step || size > 8 * step) {
+        memcpy(out, in, size);
+        return;
+    }
+    for (size_t done = 0; done + step < size; done += step) {
+        memcpy(out + done, in + done, step);
+    }
+    memcpy(out + size - step, in + size - step, step);
+}
+
+static void place(const chunk_source *self, const request *job, area part, const char *values,
+                  size_t stride)
+{
+    lr_matrix piece = {values, self->source.type, lr_range_length(part.lines),
+                       lr_range_length(part.elements), stride};
+    char *out = destination(self, job, part.lines.begin, part.elements.begin);
+    if (self->layout.column_major) {
+        lr_transpose(piece, out, job->stride);
+        return;
+    }
+    size_t size = piece.columns * self->size;
+    size_t out_stride = job->stride;
+    for (size_t line = 0; line < piece.rows; line++) {
+        copy_line(out + line * out_stride, values + line * stride, size);
+    }
+}
+
+static size_t offset_in_chunk(const chunk_source *self, size_t line, size_t element)
+{
+    return line % self->grid.lines * self->stride + element % self->grid.width * self->size;
+}
+
+/* `part` fits in the buffer, with its gaps if the stride is near. */
+static lr_status read_buffered(const chunk_source *self, const request *job, const lr_file *file,
+                               size_t first, area part, lr_error *error)
+{
+    size_t count = lr_range_length(part.lines);
+    size_t width = lr_range_length(part.elements) * self->size;
+    bool near = self->stride <= NEAR_STRIDE;
+    if (near) {
+        LR_TRY(lr_file_read(file, first, (count - 1) * self->stride + width, self->buffer, error));
+    }
+    for (size_t line = 0; line < count && !near; line++) {
+        LR_TRY(lr_file_read(file, first + line * self->stride, width, self->buffer + line * width,
+                            error));
+    }
+    place(self, job, part, self->buffer, near ? self->stride : width);
+    return LR_OK;
+}
+
+static lr_status read_plain(const chunk_source *self, const request *job, const lr_chunk *chunk,
+                            area part, lr_error *error)
+{
+    const lr_file *file = chunk->spooled ? &self->spool : &self->file;
+    size_t width = lr_range_length(part.elements) * self->size;
+    size_t first = chunk->offset + offset_in_chunk(self, part.lines.begin, part.elements.begin);
+    bool unbroken = width == self->stride && width == job->stride;
+    if (!self->layout.column_major && (unbroken || self->stride > NEAR_STRIDE)) {
+        size_t count = lr_range_length(part.lines);
+        char *out = destination(self, job, part.lines.begin, part.elements.begin);
+        for (size_t line = 0; line < (unbroken ? 1 : count); line++) {
+            LR_TRY(lr_file_read(file, first + line * self->stride, unbroken ? count * width : width,
+                                out + line * job->stride, error));
+        }
+        return LR_OK;
+    }
+    size_t height = BUFFER_BYTES / lr_min(self->stride, NEAR_STRIDE);
+    size_t run = NEAR_STRIDE / self->size;
+    for (size_t line = part.lines.begin; line < part.lines.end; line += height) {
+        for (size_t element = part.elements.begin; element < part.elements.end; element += run) {
+            area tile = {{line, lr_min(line + height, part.lines.end)},
+                         {element, lr_min(element + run, part.elements.end)}};
+            LR_TRY(read_buffered(self, job, file,
+                                 chunk->offset + offset_in_chunk(self, line, element), tile,
+                                 error));
+        }
+    }
+    return LR_OK;
+}
+
+static lr_status unpack(chunk_source *self, const lr_chunk *chunk, area whole, lr_error *error)
+{
+    lr_chunk_buffer *unpacked = &self->unpacked;
+    unpacked->size = chunk->size;
+    LR_TRY(lr_file_read(&self->file, chunk->offset, chunk->size, unpacked->bytes, error));
+    const char *fault = lr_filters_undo(&self->grid.filters, chunk->skipped, self->size, unpacked);
+    if (!fault && unpacked->size == self->grid.lines * self->stride) {
+        return LR_OK;
+    }
+    bool turned = self->layout.column_major;
+    return LR_FAIL(error, LR_BAD_INPUT,
+                   "%s: the chunk at row %zu, column %zu (byte %zu) is damaged: %s",
+                   self->file.name, turned ? whole.elements.begin : whole.lines.begin,
+                   turned ? whole.lines.begin : whole.elements.begin, (size_t)chunk->offset,
+                   fault ? fault : "its size is wrong");
+}
+
+static lr_status keep_unpacked(chunk_source *self, lr_chunk *chunk, lr_error *error)
+{
+    if (!self->spool.name) {
+        LR_TRY(lr_spool_create(self->file.name, &self->spool, error));
+    }
+    size_t offset = self->spool.size;
+    LR_TRY(lr_spool_append(&self->spool, self->unpacked.bytes, self->unpacked.size, error));
+    *chunk = (lr_chunk){offset, .spooled = true};
+    return LR_OK;
+}
+
+static lr_range overlap(lr_range a, lr_range b)
+{
+    return (lr_range){lr_max(a.begin, b.begin), lr_min(a.end, b.end)};
+}
+
+static size_t area_size(area rectangle)
+{
+    return lr_range_length(rectangle.lines) * lr_range_length(rectangle.elements);
+}
+
+static lr_status read_chunk(chunk_source *self, const request *job, size_t down, size_t across,
+                            lr_error *error)
+{
+    const lr_grid *grid = &self->grid;
+    lr_chunk *chunk = &self->chunks[down * lr_divide_up(self->width, grid->width) + across];
+    area whole = {{down * grid->lines, lr_min((down + 1) * grid->lines, self->lines)},
+                  {across * grid->width, lr_min((across + 1) * grid->width, self->width)}};
+    area part = {overlap(whole.lines, job->wanted.lines),
+                 overlap(whole.elements, job->wanted.elements)};
+    if (grid->filters.count == 0 || chunk->spooled) {
+        return read_plain(self, job, chunk, part, error);
+    }
+    LR_TRY(unpack(self, chunk, whole, error));
+    size_t first = offset_in_chunk(self, part.lines.begin, part.elements.begin);
+    place(self, job, part, (const char *)self->unpacked.bytes + first, self->stride);
+    if (chunk->seen || area_size(part) < area_size(whole)) {
+        return keep_unpacked(self, chunk, error);
+    }
+    chunk->seen = true;
+    return LR_OK;
+}
+
+static lr_status read_block(lr_source *source, lr_range rows, lr_range columns, void *out,
+                            lr_error *error)
+{
+    chunk_source *self = (chunk_source *)source;
+    const lr_grid *grid = &self->grid;
+    area wanted = self->layout.column_major ? (area){columns, rows} : (area){rows, columns};
+    request job = {wanted, out, lr_range_length(columns) * self->size};
+    for (size_t down = wanted.lines.begin / grid->lines; down * grid->lines < wanted.lines.end;
+         down++) {
+        for (size_t across = wanted.elements.begin / grid->width;
+             across * grid->width < wanted.elements.end; across++) {
+            LR_TRY(read_chunk(self, &job, down, across, error));
+        }
+    }
+    if (self->layout.big_endian != LR_HOST_IS_BIG_ENDIAN) {
+        lr_swap_bytes(out, area_size(wanted), self->size);
+    }
+    return LR_OK;
+}
+
+static void close_chunks(lr_source *source)
+{
+    chunk_source *self = (chunk_source *)source;
+    lr_file_close(&self->file);
+    lr_file_close(&self->spool);
+    libdeflate_free_decompressor(self->unpacked.inflater);
+    free(self->unpacked.bytes);
+    free(self->unpacked.spare);
+    free(self->buffer);
+    free(self->chunks);
+    free(self);
+}
+
+lr_status lr_chunks_open(const lr_file *file, lr_layout layout, lr_grid grid, lr_chunk *chunks,
+                         lr_source **source, lr_error *error)
+{
+    chunk_source *self = malloc(sizeof *self);
+    if (!self) {
+        free(chunks);
+        return LR_OUT_OF_MEMORY(error);
+    }
+    size_t room = grid.filters.count ? grid.largest : 0;
+    *self = (chunk_source){
+        .layout = layout,
+        .grid = grid,
+        .lines = layout.column_major ? layout.columns : layout.rows,
+        .width = layout.column_major ? layout.rows : layout.columns,
+        .size = lr_type_size(layout.type),
+        .stride = grid.width * lr_type_size(layout.type),
+        .chunks = chunks,
+        .unpacked = {lr_allocate(room, 1), lr_allocate(room, 1), 0, room,
+                     libdeflate_alloc_decompressor()},
+        .buffer = lr_allocate(BUFFER_BYTES, 1),
+    };
+    lr_status status =
+        self->unpacked.bytes && self->unpacked.spare && self->unpacked.inflater && self->buffer
+            ? lr_file_part(file, file->name, (lr_range){0, file->size}, &self->file, error)
+            : LR_OUT_OF_MEMORY(error);
+    if (status != LR_OK) {
+        close_chunks(&self->source);
+        return status;
+    }
+    self->source = (lr_source){self->file.name, layout.type,        layout.rows,
+                               layout.columns,  .read = read_block, .close = close_chunks};
+    *source = &self->source;
+    return LR_OK;
+}

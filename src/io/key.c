@@ -1,0 +1,65 @@
+/* A key from the command line: hex, or a file of any format. */
+#include <leakrank/formats.h>
+
+#include "io/hex.h"
+#include "io/roles.h"
+
+enum { WHOLE_KEY_BYTES = 16 }; /* a line this long is a key, not a part of one */
+
+/* As a key that is written in four lines of four bytes. */
+static bool is_in_parts(const lr_container *container, const lr_source *keys)
+{
+    return container->format == &lr_text_format && keys->columns < WHOLE_KEY_BYTES &&
+           keys->rows <= LR_MAX_KEY_BYTES / keys->columns;
+}
+
+static lr_status read_array(const lr_container *container, lr_key *key, lr_error *error)
+{
+    const lr_array *array;
+    lr_source *keys;
+    LR_TRY(lr_role_find(container, LR_KEYS, &array, error));
+    LR_TRY(lr_role_open(container, array, LR_KEYS, &keys, error));
+    lr_range rows = {0, keys->rows};
+    lr_status status;
+    if (is_in_parts(container, keys)) {
+        key->size = keys->rows * keys->columns;
+        status = lr_source_read_bytes(keys, rows, key->bytes, error);
+    } else {
+        status = lr_source_fixed_key(keys, rows, key, error);
+    }
+    if (status == LR_OK && key->size == 0) {
+        status =
+            LR_FAIL(error, LR_BAD_INPUT, "%s: the keys differ between its %zu rows; give one key",
+                    keys->name, keys->rows);
+    }
+    lr_source_close(keys);
+    return status;
+}
+
+static lr_status read_key(const char *hex_or_path, lr_key *key, lr_error *error)
+{
+    lr_error not_hex = {"it has no digits"};
+    if (lr_hex_parse(hex_or_path, strlen(hex_or_path), key->bytes, sizeof key->bytes, &key->size,
+                     &not_hex) == LR_OK &&
+        key->size) {
+        return LR_OK;
+    }
+    if (!lr_path_exists(hex_or_path)) {
+        return LR_FAIL(error, LR_BAD_INPUT, "the key \"%s\" is no file, and is not hex: %s",
+                       hex_or_path, not_hex.message);
+    }
+    *key = (lr_key){0};
+    lr_container container;
+    LR_TRY(lr_container_open(hex_or_path, (lr_request){.role = LR_KEYS}, &container, error));
+    lr_status status = read_array(&container, key, error);
+    lr_container_close(&container);
+    return status;
+}
+
+lr_status lr_key_read(const char *hex_or_path, lr_key *key, lr_error *error)
+{
+    lr_key found = {0};
+    LR_TRY(read_key(hex_or_path, &found, error));
+    *key = found;
+    return LR_OK;
+}

@@ -1,0 +1,302 @@
+#include "io/roles.h"
+
+#include "base/list.h"
+#include "base/sizes.h"
+#include "io/transpose.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+/* Letter case and a plural s do not matter. A vague name counts only where no usual one is. */
+static const struct {
+    const char *what;
+    const char *names[10], *vague_names[6];
+} roles[] = {
+    [LR_TRACES] = {"traces",
+                   {"trace", "trace_array", "sample", "wave", "waveform"},
+                   {"power_trace", "power", "measurement"}},
+    [LR_PLAINTEXTS] = {"plaintexts",
+                       {"plaintext", "plain_text", "plain", "pt", "ptxt", "textin", "text_in",
+                        "textin_array"},
+                       {"input", "data_in", "aes_plaintext", "message"}},
+    [LR_CIPHERTEXTS] = {"ciphertexts",
+                        {"ciphertext", "cipher_text", "cipher", "ct", "ctxt", "textout", "text_out",
+                         "textout_array"},
+                        {"output", "data_out", "aes_ciphertext"}},
+    [LR_KEYS] = {"key",
+                 {"key", "keylist", "knownkey", "known_key", "key_array", "master_key"},
+                 {"aes_key", "secret_key", "correct_key"}},
+    [LR_GROUPS] = {"groups",
+                   {"group", "group_label", "tvla_group", "tvla_set_index", "is_fixed"},
+                   {"label", "flag"}},
+    [LR_SCORES] = {"scores", {"score", "score_table"}, {NULL}},
+};
+
+const char *lr_role_name(lr_role role)
+{
+    return roles[role].what;
+}
+
+/* The length of the longest of the names that `text` starts with as a word; else 0. */
+static size_t word_length(const char *text, const char *const *names)
+{
+    size_t longest = 0;
+    for (; *names; names++) {
+        size_t length = strlen(*names);
+        if (strncasecmp(text, *names, length) == 0) {
+            length += tolower((unsigned char)text[length]) == 's';
+            longest = isalpha((unsigned char)text[length]) ? longest : lr_max(longest, length);
+        }
+    }
+    return longest;
+}
+
+lr_range lr_role_word(const char *name, lr_role role)
+{
+    for (size_t i = 0; name[i]; i++) {
+        size_t length =
+            i && isalpha((unsigned char)name[i - 1]) ? 0 : word_length(name + i, roles[role].names);
+        if (length) {
+            return (lr_range){i, i + length};
+        }
+    }
+    return (lr_range){0, 0};
+}
+
+/* Without its groups, as "key" of "Attack_traces/metadata/key". */
+static const char *leaf_of(const char *name)
+{
+    const char *slash = strrchr(name, '/');
+    return slash ? slash + 1 : name;
+}
+
+static bool is_one_of(const char *name, const char *const *names)
+{
+    const char *leaf = leaf_of(name);
+    return *leaf && !leaf[word_length(leaf, names)];
+}
+
+bool lr_name_is_usual(const char *name, lr_role role)
+{
+    return is_one_of(name, roles[role].names);
+}
+
+typedef bool name_test(const char *name, lr_role role);
+
+static bool is_vague(const char *name, lr_role role)
+{
+    return is_one_of(name, roles[role].vague_names);
+}
+
+static bool has_usual_word(const char *name, lr_role role)
+{
+    return lr_role_word(leaf_of(name), role).end != 0;
+}
+
+static bool is_anything(const char *name, lr_role role)
+{
+    (void)name;
+    (void)role;
+    return true;
+}
+
+static bool has_other_role(const char *name, lr_role role)
+{
+    for (size_t other = 0; other < LR_COUNT_OF(roles); other++) {
+        if (other != role && lr_name_is_usual(name, (lr_role)other)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The arrays of a container that lie in one group, at any depth. */
+typedef struct {
+    const lr_container *container;
+    const char *group;
+    size_t length; /* of the group's name, without a last slash; 0 for the whole file */
+} scope;
+
+static bool is_inside(scope where, const char *name)
+{
+    return where.length == 0 ||
+           (strncmp(name, where.group, where.length) == 0 && name[where.length] == '/');
+}
+
+static scope parent_of(scope where)
+{
+    const char *slash = memrchr(where.group, '/', where.length);
+    where.length = slash ? (size_t)(slash - where.group) : 0;
+    return where;
+}
+
+static scope group_of(const lr_container *container, const lr_array *array)
+{
+    return parent_of((scope){container, array->name, strlen(array->name)});
+}
+
+typedef struct {
+    size_t count;
+    const lr_array *last;
+    char list[512];
+} matches;
+
+static void add_match(matches *found, const lr_array *array)
+{
+    found->count++;
+    found->last = array;
+    lr_list_append(found->list, sizeof found->list, ", ",
+                   array->shape.dimensions ? "%s (%s)" : "%s%s",
+                   *array->name ? array->name : "one without a name",
+                   lr_shape_format(array->shape, " x ").text);
+}
+
+static matches match(scope where, name_test *test, lr_role role)
+{
+    matches found = {0};
+    for (size_t i = 0; i < where.container->array_count; i++) {
+        const lr_array *array = &where.container->arrays[i];
+        if (is_inside(where, array->name) && test(array->name, role)) {
+            add_match(&found, array);
+        }
+    }
+    return found;
+}
+
+static matches match_best(scope where, lr_role role)
+{
+    matches usual = match(where, lr_name_is_usual, role);
+    return usual.count ? usual : match(where, is_vague, role);
+}
+
+static lr_status ask_to_choose(const lr_container *container, const matches *found, lr_role role,
+                               lr_error *error)
+{
+    return LR_FAIL(error, LR_BAD_INPUT,
+                   "%s: cannot tell which array holds the %s; give %s:NAME with one of: %s",
+                   container->file.name, roles[role].what, container->file.name, found->list);
+}
+
+static lr_status find_within(scope where, lr_role role, const lr_array **array, lr_error *error)
+{
+    matches found = match_best(where, role);
+    bool is_named = found.count > 0;
+    if (!is_named) {
+        found = match(where, is_anything, role);
+    }
+    if (found.count != 1 || (!is_named && has_other_role(found.last->name, role))) {
+        return ask_to_choose(where.container, &found, role, error);
+    }
+    *array = found.last;
+    return LR_OK;
+}
+
+static lr_status find_chosen(const lr_container *container, lr_role role, const lr_array **array,
+                             lr_error *error)
+{
+    const char *chosen = container->chosen + (*container->chosen == '/');
+    size_t count = 0;
+    for (size_t i = 0; i < container->array_count; i++) {
+        if (strcmp(container->arrays[i].name, chosen) == 0) {
+            *array = &container->arrays[i];
+            count++;
+        }
+    }
+    if (count == 1) {
+        return LR_OK;
+    }
+    size_t length = strlen(chosen);
+    scope group = {container, chosen, length - (length && chosen[length - 1] == '/')};
+    if (count == 0 && *container->chosen && match(group, is_anything, role).count) {
+        return find_within(group, role, array, error);
+    }
+    return LR_FAIL(error, LR_BAD_INPUT, "%s: has %s array named \"%s\"; it holds: %s",
+                   container->file.name, count ? "more than one" : "no", container->chosen,
+                   match((scope){container, "", 0}, is_anything, role).list);
+}
+
+lr_status lr_role_find(const lr_container *container, lr_role role, const lr_array **array,
+                       lr_error *error)
+{
+    if (container->array_count == 0) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: holds no arrays", container->file.name);
+    }
+    return container->chosen ? find_chosen(container, role, array, error)
+                             : find_within((scope){container, "", 0}, role, array, error);
+}
+
+/* Whether a group between `array` and `shared` has traces of its own, like `traces`. */
+static bool belongs_to_others(const lr_array *array, scope shared, const lr_array *traces)
+{
+    const lr_container *container = shared.container;
+    scope own = group_of(container, array);
+    if (own.length <= shared.length) {
+        return false;
+    }
+    while (parent_of(own).length > shared.length) {
+        own = parent_of(own);
+    }
+    for (size_t i = 0; i < container->array_count; i++) {
+        const char *name = container->arrays[i].name;
+        if (is_inside(own, name) && (lr_name_is_usual(name, LR_TRACES) ||
+                                     strcmp(leaf_of(name), leaf_of(traces->name)) == 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+lr_status lr_role_find_beside(const lr_container *container, const lr_array *traces, lr_role role,
+                              const lr_array **array, lr_error *error)
+{
+    *array = NULL;
+    scope where = group_of(container, traces);
+    matches found = match_best(where, role);
+    while (found.count == 0 && where.length) {
+        where = parent_of(where);
+        found = match_best(where, role);
+    }
+    /* Beside "traces2", "plaintexts" may belong to other traces if there is also "plaintexts2".
+     * The wrong texts would make a leaking device look safe. */
+    if (found.count == 1 && !lr_name_is_usual(traces->name, LR_TRACES)) {
+        matches rivals = match(where, has_usual_word, role);
+        found = rivals.count > 1 ? rivals : found;
+    }
+    if (found.count > 1) {
+        return ask_to_choose(container, &found, role, error);
+    }
+    if (found.count && !belongs_to_others(found.last, where, traces)) {
+        *array = found.last;
+    }
+    return LR_OK;
+}
+
+/* MATLAB keeps a vector as a column as often as a row. */
+static bool is_key_column(const lr_source *keys)
+{
+    return keys->columns == 1 && keys->rows >= 8 && keys->rows <= LR_MAX_KEY_BYTES;
+}
+
+lr_status lr_role_open(const lr_container *container, const lr_array *array, lr_role role,
+                       lr_source **source, lr_error *error)
+{
+    lr_source *opened;
+    LR_TRY(container->format->open(container, array, &opened, error));
+    lr_tables tables;
+    if (!lr_shape_as_tables(array->shape, &tables) || tables.count != 1 || opened->rows == 0 ||
+        opened->columns == 0) {
+        lr_error_set(error,
+                     "%s: its shape is %s, but the %s must be a table with a row for each trace",
+                     opened->name, lr_shape_format(array->shape, " x ").text, roles[role].what);
+        lr_source_close(opened);
+        return LR_BAD_INPUT;
+    }
+    bool is_turned =
+        role == LR_GROUPS ? opened->rows == 1 : role == LR_KEYS && is_key_column(opened);
+    if (is_turned && lr_source_turn(&opened, error) != LR_OK) {
+        lr_source_close(opened);
+        return LR_NO_MEMORY;
+    }
+    *source = opened;
+    return LR_OK;
+}

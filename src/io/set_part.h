@@ -1,0 +1,31 @@
+/* The arrays that one file brings to a set. */
+#ifndef LR_IO_SET_PART_H
+#define LR_IO_SET_PART_H
+
+#include "io/roles.h"
+
+/* By role. All but the traces may be NULL. */
+typedef struct {
+    lr_source *of[LR_SET_ROLES];
+} lr_set_part;
+
+/* Opens the traces, and beside them each role that is `wanted`. On failure the part must still be
+ * closed. */
+lr_status lr_set_part_open(const char *path, lr_request request, const bool wanted[LR_SET_ROLES],
+                           lr_set_part *part, lr_error *error);
+
+/* The array of a file that was given for `request.role`. */
+lr_status lr_set_part_open_given(const char *path, lr_request request, lr_source **source,
+                                 lr_error *error);
+
+/* Texts or a key that are there but unusable stop only a job that needs them: for LR_BAD_INPUT,
+ * they become a source whose every read gives the cause. Any other `status` is passed on. */
+lr_status lr_set_part_defer(lr_set_part *part, lr_role role, lr_status status,
+                            const lr_error *cause, lr_error *error);
+
+/* Turns texts or keys that have a column for each trace, as MATLAB's often do. */
+lr_status lr_set_part_orient(lr_set_part *part, lr_error *error);
+
+void lr_set_part_close(lr_set_part *part);
+
+#endif

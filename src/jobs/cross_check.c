@@ -1,0 +1,198 @@
+/* Checks a set's key, plaintexts and ciphertexts against each other. */
+#include <leakrank/formats.h>
+
+#include "base/sizes.h"
+#include "io/notes.h"
+#include "targets/aes.h"
+#include "targets/des.h"
+#include "targets/present.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { CHECKED_ROWS = 64, MAX_BLOCK = 16, MAX_SHIFT = 2 };
+
+typedef struct {
+    const char *name;
+    size_t block;
+    /* False if the cipher has no key of this size. */
+    bool (*encrypt)(const lr_key *key, const uint8_t *in, uint8_t *out);
+} cipher;
+
+static bool encrypt_aes(const lr_key *key, const uint8_t *in, uint8_t *out)
+{
+    lr_aes_schedule schedule;
+    if (!lr_aes_expand_key(key->bytes, key->size, &schedule)) {
+        return false;
+    }
+    lr_aes_encrypt(&schedule, in, out);
+    return true;
+}
+
+static bool encrypt_des(const lr_key *key, const uint8_t *in, uint8_t *out)
+{
+    lr_des_schedule schedule;
+    if (!lr_des_expand_key(key->bytes, key->size, &schedule)) {
+        return false;
+    }
+    lr_des_encrypt(&schedule, in, out);
+    return true;
+}
+
+static bool encrypt_present(const lr_key *key, const uint8_t *in, uint8_t *out)
+{
+    lr_present_schedule schedule;
+    if (!lr_present_expand_key(key->bytes, key->size, &schedule)) {
+        return false;
+    }
+    lr_present_encrypt(&schedule, in, out);
+    return true;
+}
+
+static const cipher ciphers[] = {
+    {"AES", LR_AES_BLOCK, encrypt_aes},
+    {"DES", LR_DES_BLOCK, encrypt_des},
+    {"PRESENT", LR_PRESENT_BLOCK, encrypt_present},
+};
+
+typedef struct {
+    const cipher *cipher;
+    lr_source *in, *out, *keys;
+    lr_key key; /* in place of `keys`, unless its size is 0 */
+    lr_range rows;
+    int shift; /* from a row of `in` to its row of `out` */
+} trial;
+
+typedef struct {
+    size_t checked, wrong, first_wrong;
+} tally;
+
+/* False if the row cannot be checked. A job that needs what cannot be read will say why. */
+static bool check_row(const trial *self, size_t row, bool *agrees)
+{
+    size_t other = row + (size_t)self->shift; /* wraps to a huge row before the first */
+    uint8_t in[MAX_BLOCK], out[MAX_BLOCK], expected[MAX_BLOCK];
+    lr_key key = self->key;
+    if (row >= self->in->rows || other >= self->out->rows ||
+        (!key.size && lr_source_fixed_key(self->keys, (lr_range){row, row + 1}, &key, NULL)) ||
+        lr_source_read_bytes(self->in, (lr_range){row, row + 1}, in, NULL) != LR_OK ||
+        lr_source_read_bytes(self->out, (lr_range){other, other + 1}, out, NULL) != LR_OK ||
+        !self->cipher->encrypt(&key, in, expected)) {
+        return false;
+    }
+    /* A .trs field of a text and the key passes for two texts. */
+    if (key.size == self->cipher->block && memcmp(out, key.bytes, key.size) == 0) {
+        return false;
+    }
+    *agrees = memcmp(out, expected, self->cipher->block) == 0;
+    return true;
+}
+
+/* Spreads the rows evenly from the first to the last. */
+static tally run_trial(trial self)
+{
+    size_t length = lr_range_length(self.rows), count = lr_min(length, CHECKED_ROWS);
+    tally result = {0};
+    for (size_t i = 0; i < count; i++) {
+        size_t row = self.rows.begin + (i ? lr_even_part(length - 1, count - 1, i - 1).end : 0);
+        bool agrees;
+        if (check_row(&self, row, &agrees)) {
+            result.checked++;
+            if (!agrees && result.wrong++ == 0) {
+                result.first_wrong = row;
+            }
+        }
+    }
+    return result;
+}
+
+static bool holds(trial self)
+{
+    tally result = run_trial(self);
+    return result.checked && !result.wrong;
+}
+
+static void find_hint(trial self, tally result, char *hint, size_t size)
+{
+    trial swapped = self;
+    swapped.in = self.out;
+    swapped.out = self.in;
+    if (holds(swapped)) {
+        snprintf(hint, size, "they agree if plaintexts and ciphertexts are swapped");
+        return;
+    }
+    /* The rows whose ciphertexts were lost agree with nothing. */
+    self.rows.begin = lr_min(result.first_wrong + MAX_SHIFT, self.rows.end);
+    for (self.shift = -MAX_SHIFT; self.shift <= MAX_SHIFT; self.shift++) {
+        if (self.shift && holds(self)) {
+            snprintf(hint, size,
+                     "from there the texts are shifted: plaintext i gives ciphertext i%+d",
+                     self.shift);
+            return;
+        }
+    }
+    snprintf(hint, size, "%s",
+             result.wrong < result.checked
+                 ? "the others agree, so those rows are damaged or have another key"
+                 : "unless the cipher is another, the key or the texts are wrong, which would make "
+                   "the device look safer than it is");
+}
+
+static void check_texts(lr_set *set, const lr_key *key, lr_range rows)
+{
+    trial self = {NULL, set->plaintexts, set->ciphertexts, set->keys, *key, .rows = rows};
+    trial failed = self;
+    tally failure = {0};
+    for (self.cipher = ciphers; self.cipher < ciphers + LR_COUNT_OF(ciphers); self.cipher++) {
+        if (self.in->columns != self.cipher->block || self.out->columns != self.cipher->block) {
+            continue;
+        }
+        tally result = run_trial(self);
+        if (result.checked && !result.wrong) {
+            return;
+        }
+        if (result.checked && (!failure.checked || result.wrong < failure.wrong)) {
+            failed = self;
+            failure = result;
+        }
+    }
+    if (failed.cipher) {
+        char hint[160];
+        find_hint(failed, failure, hint, sizeof hint);
+        lr_notes_add(&set->notes, true,
+                     "%s: %s and the texts disagree: %s does not give the ciphertext in %zu of %zu "
+                     "rows checked, first in row %zu; %s",
+                     set->traces->name, key->size ? "the given key" : "the set's key",
+                     failed.cipher->name, failure.wrong, failure.checked, failure.first_wrong,
+                     hint);
+    }
+}
+
+static void compare_keys(lr_set *set, const lr_key *given, lr_range rows)
+{
+    lr_key own;
+    if (lr_source_fixed_key(set->keys, rows, &own, NULL) != LR_OK) {
+        return;
+    }
+    if (own.size != given->size || memcmp(own.bytes, given->bytes, own.size) != 0) {
+        lr_notes_add(&set->notes, true,
+                     "%s: the given key differs from the set's%s; a wrong key makes a device look "
+                     "safer than it is",
+                     set->keys->name, own.size ? "" : ", which varies between the traces");
+    }
+}
+
+void lr_set_cross_check(lr_set *set, const lr_key *key, lr_range traces)
+{
+    lr_key given = key ? *key : (lr_key){0};
+    traces.end = lr_min(traces.end, set->traces->rows);
+    if (traces.begin >= traces.end) {
+        return;
+    }
+    if (given.size && set->keys) {
+        compare_keys(set, &given, traces);
+    }
+    if (set->plaintexts && set->ciphertexts && (given.size || set->keys)) {
+        check_texts(set, &given, traces);
+    }
+}

@@ -1,0 +1,288 @@
+#include <leakrank/inspect.h>
+#include <leakrank/signal.h>
+
+#include "base/error.h"
+#include "base/findings.h"
+#include "base/matrix.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "base/rows.h"
+#include "base/sizes.h"
+#include "stats/feed.h"
+#include "stats/selection.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BATCH_BYTES = 16 << 20, WIDEST_TEXT = 4096, TEXT_ROWS = 256 };
+
+typedef struct {
+    double value, traces; /* a sample's extreme, and how many traces have it */
+} extreme;
+
+typedef struct {
+    lr_inspection *found;
+    double *values;      /* of one trace */
+    extreme *low, *high; /* `high` holds negated values */
+    size_t sound_traces, run_begin;
+    uint64_t *hashes; /* an open hash table of the traces seen; 0 is free */
+    size_t hash_slots;
+} survey;
+
+/* Two traces of a million collide once in 3e7 sets. */
+static uint64_t hash_of(const double *values, size_t count)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        unsigned __int128 product =
+            (unsigned __int128)(hash ^ bits ^ 0x243f6a8885a308d3) * 0x9e3779b97f4a7c15;
+        hash = (uint64_t)product ^ (uint64_t)(product >> 64);
+    }
+    return hash | 1;
+}
+
+static void look_for_duplicate(survey *self, size_t row, size_t samples)
+{
+    if (row - self->found->rows.begin >= self->found->compared) {
+        return;
+    }
+    uint64_t hash = hash_of(self->values, samples);
+    size_t slot = (hash >> 1) % self->hash_slots;
+    while (self->hashes[slot] && self->hashes[slot] != hash) {
+        slot = (slot + 1) % self->hash_slots;
+    }
+    if (self->hashes[slot]) {
+        lr_findings_add(&self->found->duplicates, row);
+    }
+    self->hashes[slot] = hash;
+}
+
+static inline void lower(extreme *least, double value)
+{
+    if (value <= least->value) {
+        *least = (extreme){value, value == least->value ? least->traces + 1 : 1};
+    }
+}
+
+static void survey_trace(survey *self, size_t row, size_t samples)
+{
+    lr_inspection *found = self->found;
+    const double *values = self->values;
+    bool finite = true, constant = samples > 1;
+    for (size_t i = 0; i < samples; i++) {
+        finite &= fabs(values[i]) < INFINITY;
+        constant &= values[i] == values[0];
+    }
+    if (!finite || constant) {
+        lr_findings_add(finite ? &found->dead : &found->non_finite, row);
+    }
+    if (!finite) {
+        self->run_begin = row + 1;
+    }
+    if (row + 1 - self->run_begin > lr_range_length(found->sound)) {
+        found->sound = (lr_range){self->run_begin, row + 1};
+    }
+    if (finite && constant && self->sound_traces == 0) {
+        found->minimum = fmin(found->minimum, values[0]);
+        found->maximum = fmax(found->maximum, values[0]);
+    }
+    if (!finite || constant) {
+        return;
+    }
+    self->sound_traces++;
+    for (size_t i = 0; i < samples; i++) {
+        lower(&self->low[i], values[i]);
+        lower(&self->high[i], -values[i]);
+    }
+    look_for_duplicate(self, row, samples);
+}
+
+static bool is_flat(const survey *self, size_t sample)
+{
+    return self->low[sample].value == -self->high[sample].value;
+}
+
+/* A scope's header bytes make flat columns, which say nothing of its range. */
+static double least_of(const survey *self, const extreme *side, size_t samples, bool with_flat)
+{
+    double least = INFINITY;
+    for (size_t i = 0; i < samples; i++) {
+        least = with_flat || !is_flat(self, i) ? fmin(least, side[i].value) : least;
+    }
+    return least;
+}
+
+static void judge_samples(const survey *self, size_t samples)
+{
+    lr_inspection *found = self->found;
+    found->minimum = least_of(self, self->low, samples, true);
+    found->maximum = -least_of(self, self->high, samples, true);
+    double floor = least_of(self, self->low, samples, false);
+    double ceiling = least_of(self, self->high, samples, false);
+    double many = fmax(3, 0.01 * (double)self->sound_traces);
+    for (size_t i = 0; i < samples && self->sound_traces > 1; i++) {
+        if (is_flat(self, i)) {
+            lr_findings_add(&found->flat, found->samples.begin + i);
+        } else if ((self->low[i].value == floor && self->low[i].traces >= many) ||
+                   (self->high[i].value == ceiling && self->high[i].traces >= many)) {
+            lr_findings_add(&found->clipped, found->samples.begin + i);
+        }
+    }
+}
+
+static lr_status survey_traces(survey *self, lr_feed *feed, const lr_resources *resources,
+                               lr_error *error)
+{
+    size_t samples = lr_range_length(feed->samples);
+    for (size_t i = 0; i < samples; i++) {
+        self->low[i] = self->high[i] = (extreme){INFINITY, 0};
+    }
+    LR_TRY(lr_feed_open(feed, error));
+    for (;;) {
+        const lr_feed_slot *batch;
+        LR_TRY(lr_poll(resources, error));
+        LR_TRY(lr_feed_next(feed, &batch, error));
+        if (!batch) {
+            break;
+        }
+        for (size_t i = 0; i < batch->traces.rows; i++) {
+            lr_to_doubles(lr_matrix_row(batch->traces, i), batch->traces.type, samples,
+                          self->values);
+            survey_trace(self, batch->rows.begin + i, samples);
+        }
+        lr_report_progress(resources, (double)(batch->rows.end - feed->rows.begin) /
+                                          (double)lr_range_length(feed->rows));
+    }
+    if (self->sound_traces) {
+        judge_samples(self, samples);
+    }
+    return LR_OK;
+}
+
+static lr_status inspect_traces(lr_source *traces, const lr_resources *resources,
+                                lr_inspection *found, lr_error *error)
+{
+    size_t samples = lr_range_length(found->samples);
+    size_t limit = lr_memory_limit(resources);
+    size_t row_bytes = lr_size_multiply(samples, 2 * lr_type_size(traces->type));
+    lr_feed feed = {.traces = traces,
+                    .rows = found->rows,
+                    .samples = found->samples,
+                    .unchecked = true,
+                    .batch_rows = lr_min(lr_max(1, lr_min(BATCH_BYTES, limit / 4) / row_bytes),
+                                         lr_range_length(found->rows))};
+    size_t needed = lr_size_add(lr_size_multiply(samples, sizeof(double) + 2 * sizeof(extreme)),
+                                feed.batch_rows * row_bytes);
+    if (needed > limit) {
+        return LR_FAIL(error, LR_NO_MEMORY,
+                       "%s: too little memory: traces of %zu samples need %zu MiB", traces->name,
+                       samples, (needed >> 20) + 1);
+    }
+    found->compared =
+        lr_min(lr_range_length(found->rows), (limit - needed) / (4 * sizeof(uint64_t)));
+    survey self = {
+        .found = found, .run_begin = found->rows.begin, .hash_slots = 2 * found->compared + 1};
+    self.values = lr_allocate(samples, sizeof *self.values);
+    self.low = lr_allocate(2 * samples, sizeof *self.low);
+    self.hashes = calloc(self.hash_slots, sizeof *self.hashes);
+    lr_status status = LR_OK;
+    if (self.values && self.low && self.hashes) {
+        self.high = self.low + samples;
+        status = survey_traces(&self, &feed, resources, error);
+    } else {
+        status = LR_OUT_OF_MEMORY(error);
+    }
+    lr_feed_close(&feed);
+    free(self.values);
+    free(self.low);
+    free(self.hashes);
+    return status;
+}
+
+/* Reads through the jobs' own watch, so that it names the traces that they would. */
+static lr_status inspect_watched(const lr_set *set, const lr_resources *resources,
+                                 lr_inspection *found, lr_error *error)
+{
+    lr_signal_options options = lr_signal_defaults();
+    lr_signal *signal;
+    LR_TRY(lr_signal_open(set, found->rows, found->samples, &options, NULL, resources, &signal,
+                          error));
+    const lr_signal_view *view = lr_signal_get(signal);
+    lr_status status = inspect_traces(view->set.traces, resources, found, error);
+    if (status == LR_OK) {
+        bool again;
+        status = lr_signal_drop_dead(signal, resources, &again, error);
+    }
+    found->wild = view->facts.wild.count ? view->facts.wild : view->facts.outlying;
+    if (view->facts.saturated.count > found->clipped.count) { /* they may be flat throughout */
+        found->clipped = view->facts.saturated;
+    }
+    lr_signal_close(signal);
+    return status;
+}
+
+static lr_status count_fixed_bytes(lr_source *texts, lr_range rows, uint8_t *block, size_t *fixed,
+                                   lr_error *error)
+{
+    size_t bytes = texts->columns;
+    uint8_t first[WIDEST_TEXT], changed[WIDEST_TEXT] = {0};
+    LR_TRY(lr_source_read_bytes(texts, (lr_range){rows.begin, rows.begin + 1}, first, error));
+    for (size_t row = rows.begin; row < rows.end; row += TEXT_ROWS) {
+        lr_range part = {row, lr_min(row + TEXT_ROWS, rows.end)};
+        LR_TRY(lr_source_read_bytes(texts, part, block, error));
+        for (const uint8_t *text = block; text < block + lr_range_length(part) * bytes;
+             text += bytes) {
+            for (size_t i = 0; i < bytes; i++) {
+                changed[i] |= text[i] ^ first[i];
+            }
+        }
+    }
+    for (size_t i = 0; i < bytes; i++) {
+        *fixed += !changed[i];
+    }
+    return LR_OK;
+}
+
+/* Texts that cannot be used are a finding, not a failure. */
+static lr_text_facts inspect_texts(lr_source *texts, const lr_source *traces, lr_range rows,
+                                   bool may_be_single)
+{
+    if (!texts) {
+        return (lr_text_facts){0};
+    }
+    lr_text_facts facts = {.present = true, .rows = texts->rows, .bytes = texts->columns};
+    bool single = may_be_single && texts->rows == 1;
+    uint8_t *block = lr_allocate(TEXT_ROWS, WIDEST_TEXT);
+    if (!block || texts->columns > WIDEST_TEXT) {
+        lr_error_set(&facts.problem, "%s: no room for rows of %zu bytes", texts->name,
+                     texts->columns);
+    } else if (count_fixed_bytes(
+                   texts, single || texts->rows != traces->rows ? (lr_range){0, texts->rows} : rows,
+                   block, &facts.fixed_bytes, &facts.problem) == LR_OK &&
+               !single) {
+        (void)lr_check_row_count(texts, "rows", traces, &facts.problem);
+    }
+    free(block);
+    return facts;
+}
+
+lr_status lr_inspect(const lr_set *set, lr_range rows, lr_range samples,
+                     const lr_resources *resources, lr_inspection *inspection, lr_error *error)
+{
+    lr_selection part;
+    LR_TRY(lr_select_block(set->traces, rows, samples, &part, error));
+    *inspection =
+        (lr_inspection){.rows = part.rows, .samples = part.samples, .minimum = NAN, .maximum = NAN};
+    LR_TRY(inspect_watched(set, resources, inspection, error));
+    inspection->plaintexts = inspect_texts(set->plaintexts, set->traces, part.rows, false);
+    inspection->ciphertexts = inspect_texts(set->ciphertexts, set->traces, part.rows, false);
+    inspection->keys = inspect_texts(set->keys, set->traces, part.rows, true);
+    if (set->keys && !*inspection->keys.problem.message) {
+        (void)lr_source_fixed_key(set->keys, part.rows, &inspection->key,
+                                  &inspection->keys.problem);
+    }
+    return LR_OK;
+}

@@ -1,0 +1,361 @@
+#include <leakrank/detect.h>
+
+#include "base/error.h"
+#include "base/matrix.h"
+#include "base/sizes.h"
+#include "base/team.h"
+#include "jobs/preprocessed.h"
+#include "jobs/variances.h"
+#include "stats/chance.h"
+#include "stats/scan.h"
+#include "stats/snr.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ROWS_AT_ONCE = 1024 };
+
+/* Each trace's level of predicted leakage, for each subkey, under its own key. */
+typedef struct {
+    lr_source source;
+    const lr_target *target;
+    lr_source *texts;
+    lr_source *keys; /* NULL if all traces have `subkeys` */
+    const size_t *subkeys;
+    uint8_t plain_levels[LR_MAX_SUBKEYS][LR_MAX_TEXTS]; /* under those, without a mask */
+} level_source;
+
+static uint8_t level_of(const lr_target *target, size_t subkey, size_t guess, size_t part,
+                        uint8_t mask)
+{
+    const lr_prediction *prediction = lr_target_prediction(target, subkey);
+    return target->info.value_bits ? target->level_of_value[prediction->value[part][guess] ^ mask]
+                                   : prediction->level[part][guess];
+}
+
+static lr_status read_subkeys(const level_source *self, lr_range rows,
+                              uint8_t (*subkeys)[LR_MAX_KEY_BYTES], lr_error *error)
+{
+    uint8_t keys[ROWS_AT_ONCE * LR_MAX_KEY_BYTES];
+    lr_key key = {.size = self->keys->columns};
+    LR_TRY(lr_source_read_bytes(self->keys, rows, keys, error));
+    for (size_t row = 0; row < lr_range_length(rows); row++) {
+        size_t own[LR_MAX_SUBKEYS];
+        memcpy(key.bytes, keys + row * key.size, key.size);
+        lr_status status = lr_target_subkeys(self->target, &key, own, error);
+        if (status != LR_OK) {
+            lr_error_prefix(error, "%s: row %zu", self->keys->name, rows.begin + row);
+            return status;
+        }
+        for (size_t subkey = 0; subkey < self->source.columns; subkey++) {
+            subkeys[row][subkey] = (uint8_t)own[subkey];
+        }
+    }
+    return LR_OK;
+}
+
+static lr_status read_some_levels(const level_source *self, lr_range rows, uint8_t *levels,
+                                  lr_error *error)
+{
+    const lr_target *target = self->target;
+    uint8_t bytes[ROWS_AT_ONCE * LR_MAX_KEY_BYTES], subkeys[ROWS_AT_ONCE][LR_MAX_KEY_BYTES] = {0};
+    LR_TRY(lr_source_read_bytes(self->texts, rows, bytes, error));
+    lr_matrix texts = lr_matrix_dense(bytes, LR_U8, lr_range_length(rows), self->texts->columns);
+    lr_status status = lr_target_check_texts(target, texts, rows.begin, error);
+    if (status != LR_OK) {
+        lr_error_prefix(error, "%s", self->texts->name);
+        return status;
+    }
+    if (self->keys) {
+        LR_TRY(read_subkeys(self, rows, subkeys, error));
+    }
+    for (size_t subkey = 0, width = self->source.columns; subkey < width; subkey++) {
+        uint8_t parts[ROWS_AT_ONCE], masks[ROWS_AT_ONCE] = {0};
+        lr_target_read_texts(target, subkey, texts, parts, masks);
+        if (self->keys || lr_target_has_masks(target)) {
+            for (size_t row = 0; row < texts.rows; row++) {
+                size_t guess = self->keys ? subkeys[row][subkey] : self->subkeys[subkey];
+                levels[row * width + subkey] =
+                    level_of(target, subkey, guess, parts[row], masks[row]);
+            }
+            continue;
+        }
+        const uint8_t *level_of_part = self->plain_levels[subkey];
+#pragma GCC unroll 8
+        for (size_t row = 0; row < texts.rows; row++) {
+            levels[row * width + subkey] = level_of_part[parts[row]];
+        }
+    }
+    return LR_OK;
+}
+
+/* Where each text has a level of its own, the texts make the same classes, and no level is needed.
+ */
+static bool levels_are_texts(const level_source *self)
+{
+    bool distinct = !lr_target_has_masks(self->target);
+    for (size_t subkey = 0; subkey < self->source.columns; subkey++) {
+        bool seen[LR_MAX_VALUES] = {false};
+        for (size_t part = 0; part < self->target->texts; part++) {
+            distinct &= !seen[self->plain_levels[subkey][part]];
+            seen[self->plain_levels[subkey][part]] = true;
+        }
+    }
+    return distinct;
+}
+
+/* A scan asks for whole rows. */
+static lr_status read_levels(lr_source *source, lr_range rows, lr_range columns, void *out,
+                             lr_error *error)
+{
+    (void)columns;
+    for (size_t row = rows.begin; row < rows.end; row += ROWS_AT_ONCE) {
+        LR_TRY(read_some_levels((const level_source *)source,
+                                (lr_range){row, lr_min(row + ROWS_AT_ONCE, rows.end)},
+                                (uint8_t *)out + (row - rows.begin) * source->columns, error));
+    }
+    return LR_OK;
+}
+
+typedef struct {
+    const lr_target *target;
+    const lr_key *key;
+    lr_target labels;
+    const lr_target *classes; /* the labels, or else the target itself */
+    lr_snr_result *result;
+    double *variances;
+} measuring;
+
+static lr_status create(void *shared, lr_matrix pilot, lr_accumulator **accumulators,
+                        lr_error *error)
+{
+    return lr_sums_create(((measuring *)shared)->classes, pilot.type, pilot.columns, 0,
+                          accumulators, error);
+}
+
+static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accumulators,
+                         const lr_resources *resources, lr_error *error)
+{
+    (void)stop;
+    const measuring *job = shared;
+    lr_snr_result *result = job->result;
+    const lr_accumulator *sums = *accumulators;
+    for (size_t subkey = 0; subkey < result->subkey_count; subkey++) {
+        result->subkeys[subkey].classes = 0;
+        for (size_t c = 0; c < sums->grouping.classes; c++) {
+            result->subkeys[subkey].classes +=
+                sums->class_sizes[subkey * sums->grouping.classes + c] > 0;
+        }
+    }
+    size_t samples = lr_range_length(result->samples);
+    double *mean = result->mean + (sums->first_sample - result->samples.begin);
+    return lr_sums_snr(sums, resources, mean + samples, samples, mean,
+                       job->variances + (mean - result->mean), error);
+}
+
+static void find_peaks(lr_range samples, lr_subkey_snr *subkey)
+{
+    const double *snr = subkey->snr;
+    size_t count = lr_range_length(samples);
+    for (size_t i = 0; i < count; i++) {
+        if ((i > 0 && snr[i] <= snr[i - 1]) || (i + 1 < count && snr[i] < snr[i + 1])) {
+            continue;
+        }
+        size_t place = subkey->peak_count;
+        subkey->peak_count = lr_min(place + 1, LR_SNR_PEAKS);
+        for (; place > 0 && snr[subkey->peaks[place - 1] - samples.begin] < snr[i]; place--) {
+            if (place < LR_SNR_PEAKS) {
+                subkey->peaks[place] = subkey->peaks[place - 1];
+            }
+        }
+        if (place < LR_SNR_PEAKS) {
+            subkey->peaks[place] = samples.begin + i;
+        }
+    }
+}
+
+static lr_status summarise(const lr_target *target, const char *name, lr_snr_result *result,
+                           lr_error *error)
+{
+    for (size_t i = 0; i < result->subkey_count; i++) {
+        lr_subkey_snr *subkey = &result->subkeys[i];
+        subkey->index = target->indices[i];
+        if (subkey->classes == result->traces) {
+            return LR_FAIL(
+                error, LR_BAD_INPUT,
+                "%s: too few traces: no two share a class of subkey %zu, so the noise is unknown",
+                name, subkey->index);
+        }
+        subkey->snr = result->mean + (1 + i) * lr_range_length(result->samples);
+        subkey->chance = (double)(subkey->classes - 1) / (double)(result->traces - subkey->classes);
+        subkey->ceiling =
+            subkey->chance * lr_chance_f(subkey->classes - 1, result->traces - subkey->classes,
+                                         lr_range_length(result->samples) * result->subkey_count);
+        find_peaks(result->samples, subkey);
+    }
+    return LR_OK;
+}
+
+lr_snr_options lr_snr_defaults(void)
+{
+    return (lr_snr_options){
+        .traces = {0, LR_TO_END}, .samples = {0, LR_TO_END}, .signal = lr_signal_defaults()};
+}
+
+static lr_status check_key(const lr_set *set, const lr_target *target, const lr_true_key *key,
+                           lr_error *error)
+{
+    if (key->origin == LR_KEY_NONE) {
+        return LR_FAIL(
+            error, LR_BAD_INPUT,
+            "%s: holds no key, which the signal-to-noise ratio needs; give it separately (--key)",
+            set->traces->name);
+    }
+    if (!key->known && (!target->info.value_bits || set->keys->rows != set->traces->rows)) {
+        return LR_FAIL(
+            error, LR_BAD_INPUT,
+            "%s: keys that vary need a row for each trace, and a target whose values are bytes",
+            set->keys->name);
+    }
+    return LR_OK;
+}
+
+static lr_status measure_view(measuring *job, const lr_signal_view *view, double **variances,
+                              const lr_resources *resources, lr_error *error)
+{
+    const lr_set *set = &view->set;
+    const lr_target *target = job->target;
+    lr_snr_result *result = job->result;
+    lr_selection selection;
+    lr_true_key key;
+    LR_TRY(lr_select(set, target, view->traces, view->samples, &selection, error));
+    LR_TRY(lr_select_key(set, target, selection.rows, job->key, &key, error));
+    LR_TRY(check_key(set, target, &key, error));
+    size_t subkeys = target->info.subkeys;
+    level_source levels = {{.name = selection.texts->name,
+                            .type = LR_U8,
+                            .rows = selection.texts->rows,
+                            .columns = subkeys,
+                            .read = read_levels},
+                           target,
+                           selection.texts,
+                           key.known ? NULL : set->keys,
+                           key.subkeys,
+                           {{0}}};
+    for (size_t subkey = 0; key.known && subkey < subkeys; subkey++) {
+        for (size_t part = 0; part < target->texts; part++) {
+            levels.plain_levels[subkey][part] =
+                level_of(target, subkey, key.subkeys[subkey], part, 0);
+        }
+    }
+    bool by_text = key.known && levels_are_texts(&levels);
+    job->classes = by_text ? target : &job->labels;
+    selection.texts = by_text ? selection.texts : &levels.source;
+
+    *result = (lr_snr_result){.traces = lr_range_length(selection.rows),
+                              .samples = selection.samples,
+                              .subkey_count = subkeys};
+    lr_target_for_labels(subkeys,
+                         target->info.value_bits && !target->step ? LR_MAX_VALUES : target->levels,
+                         &job->labels);
+    lr_resources rest;
+    LR_TRY(lr_scan_reserve(selection.traces, lr_range_length(selection.samples), 1 + subkeys,
+                           resources, &result->mean, &rest, error));
+    LR_TRY(lr_scan_reserve(selection.traces, lr_range_length(selection.samples), 1, &rest,
+                           variances, &rest, error));
+    job->variances = *variances;
+    lr_scan scan = {.selection = selection,
+                    .stops = &result->traces,
+                    .stop_count = 1,
+                    .state_bytes = lr_sums_bytes_per_sample(job->classes, 0),
+                    .create = create,
+                    .collect = collect,
+                    .job = job};
+    LR_TRY(lr_scan_run(&scan, &rest, error));
+    LR_TRY(lr_pool_variances(resources, *variances, lr_range_length(selection.samples), error));
+    /* So far these hold only their numbers of classes. */
+    LR_TRY(lr_team_unite(resources, result->subkeys, sizeof result->subkeys, error));
+    return lr_team_unite(resources, result->mean,
+                         (1 + subkeys) * lr_range_length(selection.samples) * sizeof(double),
+                         error);
+}
+
+static lr_status run(void *shared, lr_attempt *attempt, const void *best,
+                     const lr_resources *resources, void *result, lr_error *error)
+{
+    measuring *job = shared;
+    const lr_signal_view *view = lr_signal_get(attempt->signal);
+    job->result = result;
+    LR_TRY(measure_view(job, view, &attempt->variances, resources, error));
+    lr_status status = summarise(job->target, view->set.traces->name, result, error);
+    if (status != LR_OK && best) {
+        lr_snr_result_free(result);
+        return LR_OK;
+    }
+    return status;
+}
+
+static void free_result(void *result)
+{
+    lr_snr_result_free(result);
+}
+
+double lr_snr_at_peak(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak)
+{
+    return subkey->snr[subkey->peaks[peak] - result->samples.begin];
+}
+
+bool lr_snr_stands_out(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak)
+{
+    return lr_snr_at_peak(result, subkey, peak) > subkey->ceiling;
+}
+
+static size_t count_leaking(const lr_snr_result *result)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < result->subkey_count; i++) {
+        count += lr_snr_stands_out(result, &result->subkeys[i], 0);
+    }
+    return count;
+}
+
+static bool is_plain(const void *result)
+{
+    return count_leaking(result) == ((const lr_snr_result *)result)->subkey_count;
+}
+
+static bool leaks_more(const void *one, const void *other)
+{
+    return count_leaking(one) > count_leaking(other);
+}
+
+static bool is_stronger(const void *without, const void *with)
+{
+    return ((const lr_snr_result *)with)->signal.swollen.count ? !leaks_more(with, without)
+                                                               : leaks_more(without, with);
+}
+
+lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_options *options,
+                 const lr_resources *resources, lr_snr_result *result, lr_error *error)
+{
+    /* One glitch in a small class passes for a leak. */
+    static const lr_job_kind kind = {
+        sizeof *result, offsetof(lr_snr_result, signal), 0, run, free_result, is_plain, leaks_more,
+        is_stronger,    .glitches_mislead = true};
+    *result = (lr_snr_result){0};
+    lr_selection selection;
+    LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
+    LR_TRY(lr_refuse_products(&options->signal, error));
+    measuring job = {.target = target, .key = &options->key};
+    lr_preprocessed_job whole = {&kind,          &job, set, NULL, selection.rows, selection.samples,
+                                 options->signal};
+    return lr_run_preprocessed(&whole, resources, result, error);
+}
+
+void lr_snr_result_free(lr_snr_result *result)
+{
+    if (result) {
+        free(result->mean);
+        *result = (lr_snr_result){0};
+    }
+}

@@ -1,0 +1,13 @@
+/* The attack on a set that needs no more preprocessing: its scores, ranks, curve and verdict. */
+#ifndef LR_JOBS_VERDICT_H
+#define LR_JOBS_VERDICT_H
+
+#include <leakrank/attack.h>
+
+/* `resources` must state its memory. Free the result even if this fails.
+ * `variances` is as for lr_score_choice(). */
+lr_status lr_reach_verdict(const lr_set *set, const lr_target *target,
+                           const lr_attack_options *options, const lr_resources *resources,
+                           lr_attack_result *result, double **variances, lr_error *error);
+
+#endif

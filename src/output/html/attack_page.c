@@ -1,0 +1,261 @@
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/sizes.h"
+#include "output/html/page.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A curve over this factor in traces, or more, gets a logarithmic axis. */
+enum { WIDE_RANGE = 30 };
+
+/* NULL if it must have a timeline and none has. */
+static const lr_distinguisher_result *strongest_of(const lr_attack_result *attack,
+                                                   bool with_timeline)
+{
+    const lr_distinguisher_result *strongest = NULL;
+    for (size_t i = 0; i < attack->result_count; i++) {
+        /* From the verdict's on, so that it wins a tie. */
+        const lr_distinguisher_result *one =
+            &attack->results[(attack->verdict + i) % attack->result_count];
+        if ((!with_timeline || one->scores.timeline.others) &&
+            (!strongest ||
+             lr_attack_strength(attack, one) > lr_attack_strength(attack, strongest))) {
+            strongest = one;
+        }
+    }
+    return strongest;
+}
+
+static lr_status write_curves(FILE *stream, const lr_attack_result *attack, lr_error *error)
+{
+    const size_t count = attack->curve_count, shown = lr_min(attack->result_count, LR_STYLES);
+    double *values = lr_allocate(3 * shown * count, sizeof *values);
+    if (!values) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    lr_series bands[LR_STYLES];
+    for (size_t i = 0; i < shown; i++) {
+        const lr_distinguisher_result *result = &attack->results[i];
+        double *traces = values + 3 * i * count, *low = traces + count, *high = low + count;
+        for (size_t at = 0; at < count; at++) {
+            traces[at] = (double)result->curve[at].traces;
+            low[at] = result->curve[at].rank.log2_best_case;
+            high[at] = result->curve[at].rank.log2_upper;
+        }
+        bands[i] = (lr_series){
+            result->distinguisher, (lr_style)i, count, traces, .y = low, .low = low, .high = high};
+    }
+    const lr_chart panel = {.x = {"Traces", .whole = true},
+                            .y = {"Bits left", 0, .to = attack->key_bits},
+                            .log_x = values[count - 1] >= WIDE_RANGE * values[0],
+                            .series = bands,
+                            .series_count = shown};
+    lr_status status = lr_page_plot(
+        stream, "The key's rank against the number of traces, for each attack", &panel, error);
+    free(values);
+    return status;
+}
+
+static void write_rank_row(FILE *stream, const lr_attack_result *attack,
+                           const lr_distinguisher_result *result)
+{
+    if (result->all_tie) {
+        fprintf(stream, "<tr><td>%s</td><td colspan=\"%d\">every guess ties</td></tr>\n",
+                result->distinguisher, attack->curve_count ? 4 : 3);
+        return;
+    }
+    size_t found = 0;
+    for (size_t i = 0; i < result->scores.subkeys; i++) {
+        found += result->subkeys[i].rank == 1;
+    }
+    fprintf(stream,
+            "<tr%s><td>%s</td><td>%s</td><td>2<sup>%s</sup> to 2<sup>%s</sup></td>"
+            "<td>%zu of %zu</td>",
+            result == &attack->results[attack->verdict] ? " class=\"hit\"" : "",
+            result->distinguisher, lr_format_down(result->rank.log2_best_case).text,
+            lr_format_down(result->rank.log2_lower).text,
+            lr_format_up(result->rank.log2_upper).text, found, result->scores.subkeys);
+    if (attack->curve_count) {
+        fprintf(stream, result->disclosure ? "<td>%zu</td>" : "<td>not reached</td>",
+                result->disclosure);
+    }
+    fputs("</tr>\n", stream);
+}
+
+static lr_status write_ranks(FILE *stream, const lr_attack_result *attack, lr_error *error)
+{
+    lr_page_section(stream, "Rank of the key",
+                    "The rank is how many keys an attacker tries, likeliest first, to reach the "
+                    "true one. The bits left are its logarithm in the attacker's best case: 0 is "
+                    "a recovered key, and about %u is blind search.%s",
+                    attack->key_bits,
+                    attack->curve_count
+                        ? " Each band reaches from that case to the rank's upper bound. Disclosure "
+                          "is the point of the curve from which on the rank is 1."
+                        : "");
+    lr_sentence headings = {"Attack\nBits left\nRank\nSubkeys found"};
+    if (attack->curve_count) {
+        LR_TRY(write_curves(stream, attack, error));
+        lr_sentence_append(&headings, "\nTraces to disclosure");
+    }
+    lr_page_table(stream, headings);
+    for (size_t i = 0; i < attack->result_count; i++) {
+        write_rank_row(stream, attack, &attack->results[i]);
+    }
+    lr_page_end_table(stream);
+    lr_page_end_section(stream);
+    return LR_OK;
+}
+
+typedef struct {
+    const lr_distinguisher_result *result;
+    double *room; /* for each slot and series, a row */
+} timeline_plot;
+
+static size_t fill_timeline(void *user, size_t row, size_t slot, lr_series *series)
+{
+    const timeline_plot *plot = user;
+    const lr_timeline *timeline = &plot->result->scores.timeline;
+    const size_t count = lr_range_length(timeline->samples);
+    const bool marked = timeline->marked_guess[row] != SIZE_MAX;
+    const float *const rows[LR_GRID_SERIES] = {timeline->others, timeline->marked};
+    const char *const labels[] = {marked ? "best wrong guess" : "best guess", "true guess"};
+    for (size_t i = 0; i < (marked ? 2 : 1); i++) {
+        double *values = plot->room + (slot * LR_GRID_SERIES + i) * count;
+        for (size_t sample = 0; sample < count; sample++) {
+            values[sample] = rows[i][row * count + sample];
+        }
+        series[i] = (lr_series){labels[i], marked && i == 0 ? LR_ORANGE : LR_BLUE, count,
+                                .first_x = (double)timeline->samples.begin, .y = values};
+    }
+    return plot->result->subkeys[row].index;
+}
+
+static double highest_of(const lr_scores *scores)
+{
+    const lr_timeline *timeline = &scores->timeline;
+    float highest = 0;
+    for (size_t i = 0; i < scores->subkeys * lr_range_length(timeline->samples); i++) {
+        highest = fmaxf(highest, timeline->others[i]);
+        highest = timeline->marked ? fmaxf(highest, timeline->marked[i]) : highest;
+    }
+    return highest;
+}
+
+static lr_status write_timelines(FILE *stream, const lr_attack_result *attack, lr_error *error)
+{
+    const lr_distinguisher_result *result = strongest_of(attack, true);
+    if (!result) {
+        lr_page_section(stream, "Leakage over time",
+                        "Not drawn: no statistic was kept for each sample. That needs cpa, mia or "
+                        "lra, and enough memory.");
+        lr_page_end_section(stream);
+        return LR_OK;
+    }
+    const size_t samples = lr_range_length(result->scores.timeline.samples);
+    timeline_plot plot = {result,
+                          lr_allocate(samples, sizeof(double) * LR_GRID_SLOTS * LR_GRID_SERIES)};
+    if (!plot.room) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    lr_page_section(stream, "Leakage over time", "The size of %s's statistic, %s, at each %s. %s",
+                    result->distinguisher, result->statistic,
+                    attack->signal.pairs ? "pair of samples" : "sample",
+                    attack->ranked ? "A subkey leaks where its true guess rises above all others."
+                                   : "Without the key, only the highest guess is drawn.");
+    const lr_panel_grid grid = {"Each subkey's statistic over time",
+                                {attack->signal.pairs ? "Pair" : "Sample", .whole = true},
+                                {result->statistic, 0, .to = highest_of(&result->scores)},
+                                result->scores.subkeys,
+                                fill_timeline,
+                                &plot};
+    lr_status status = lr_page_grid(stream, &grid, error);
+    lr_page_end_section(stream);
+    free(plot.room);
+    return status;
+}
+
+static void write_subkey_row(FILE *stream, const lr_attack_result *attack,
+                             const lr_distinguisher_result *result, size_t row, bool show_key)
+{
+    const lr_subkey_result *subkey = &result->subkeys[row];
+    fprintf(stream, "<tr><td>%zu</td>", subkey->index);
+    if (show_key && attack->ranked) {
+        fprintf(stream, "<td>%02zx</td>", subkey->truth);
+    }
+    if (show_key) {
+        fprintf(stream, "<td>%02zx</td>", subkey->best);
+    }
+    for (size_t i = 0; attack->ranked && i < attack->result_count; i++) {
+        const lr_subkey_result *ranked = &attack->results[i].subkeys[row];
+        lr_page_element(stream, ranked->rank == 1 ? "td class=\"hit\"" : "td",
+                        lr_format_subkey_rank(ranked).text);
+    }
+    fprintf(stream, "<td>%#.3g</td><td>%zu", subkey->score, subkey->sample);
+    if (attack->signal.pairs) {
+        fprintf(stream, " × %zu", subkey->second_sample);
+    }
+    fprintf(stream, "</td><td>%s</td>", lr_format_margin(subkey).text);
+    fputs("</tr>\n", stream);
+}
+
+static void write_subkeys(FILE *stream, const lr_attack_result *attack, bool show_key)
+{
+    const lr_distinguisher_result *result = strongest_of(attack, false);
+    lr_page_section(stream, "Subkeys",
+                    "The statistic and sample are those of %s's best guess, and the margin is its "
+                    "lead over the next, in bits.%s %s",
+                    result->distinguisher,
+                    attack->ranked ? " Each rank is the true guess's place; 1 is found." : "",
+                    show_key ? "<b>This page holds key material.</b>"
+                             : "The values of the key and of the guesses are withheld.");
+    if (show_key) {
+        fprintf(stream, "<p>Best %s: <code>%s</code></p>\n",
+                result->best_key_is_master ? "key" : "subkeys",
+                lr_format_hex(result->best_key, result->best_key_size).text);
+    }
+    lr_sentence headings = {"Subkey"};
+    if (show_key) {
+        lr_sentence_append(&headings, "%s\nBest guess", attack->ranked ? "\nKey" : "");
+    }
+    for (size_t i = 0; attack->ranked && i < attack->result_count; i++) {
+        lr_sentence_append(&headings, "\nRank, %s", attack->results[i].distinguisher);
+    }
+    lr_sentence_append(&headings, "\n%s\nSample\nMargin", result->statistic);
+    lr_page_table(stream, headings);
+    for (size_t row = 0; row < result->scores.subkeys; row++) {
+        write_subkey_row(stream, attack, result, row, show_key);
+    }
+    lr_page_end_table(stream);
+    lr_page_end_section(stream);
+}
+
+static lr_status write_sections(const void *result, const lr_report_options *options, FILE *stream,
+                                lr_error *error)
+{
+    const lr_attack_result *attack = result;
+    lr_page_signal(stream, &attack->signal);
+    if (attack->ranked) {
+        LR_TRY(write_ranks(stream, attack, error));
+    }
+    LR_TRY(write_timelines(stream, attack, error));
+    write_subkeys(stream, attack, options->show_key);
+    const lr_range samples = {attack->first_sample, attack->first_sample + attack->mean_length};
+    /* At second order it is the mean of products, which is no trace. */
+    return lr_page_mean_trace(stream, attack->signal.pairs ? NULL : attack->mean_trace, samples,
+                              error);
+}
+
+static lr_verdict verdict_of(const void *result, const lr_report_options *options)
+{
+    return lr_attack_verdict(result, options->doubt);
+}
+
+lr_status lr_attack_report(const lr_attack_result *result, const lr_report_options *options,
+                           FILE *stream, lr_error *error)
+{
+    static const lr_page_kind kind = {"Side-channel evaluation: key recovery", "", verdict_of,
+                                      write_sections};
+    return lr_page_write(&kind, result, options, stream, error);
+}

@@ -1,0 +1,151 @@
+/* The reports of the t-test and of the signal-to-noise ratio. */
+#include "base/error.h"
+#include "base/sizes.h"
+#include "output/html/page.h"
+
+#include <math.h>
+
+static lr_status plot_order(FILE *stream, const lr_ttest_result *test, unsigned order,
+                            lr_error *error)
+{
+    const double ends[] = {(double)test->samples.begin, (double)(test->samples.end - 1)};
+    const double limit = test->orders[order - 1].threshold;
+    const double above[] = {limit, limit}, below[] = {-limit, -limit};
+    const lr_series series[] = {
+        {"Welch's t", LR_BLUE, lr_range_length(test->samples), .first_x = ends[0],
+         .y = test->orders[order - 1].t},
+        {"threshold", LR_VERMILION, 2, ends, .y = above},
+        {"threshold", LR_VERMILION, 2, ends, .y = below},
+    };
+    lr_phrase title;
+    snprintf(title.text, sizeof title.text, "Order %u", order);
+    const lr_chart panel = {title.text,
+                            {"Sample", .whole = true},
+                            {.label = "t"},
+                            .series = series,
+                            .series_count = LR_COUNT_OF(series)};
+    return lr_page_plot(stream, "Welch's t at each sample, and the threshold", &panel, error);
+}
+
+static lr_status write_ttest(const void *result, const lr_report_options *options, FILE *stream,
+                             lr_error *error)
+{
+    (void)options;
+    const lr_ttest_result *test = result;
+    lr_page_signal(stream, &test->signal);
+    lr_page_section(stream, "Welch's t over time",
+                    "The test compares groups of %zu and %zu traces at each sample: their means "
+                    "at order 1, variances at order 2 and skewness at order 3. A sample leaks "
+                    "where |t| passes the threshold.",
+                    test->group_sizes[0], test->group_sizes[1]);
+    lr_page_table(stream,
+                  (lr_sentence){"Order\nLargest |t|\nAt sample\nThreshold\nLeaking samples"});
+    for (unsigned i = 0; i < test->order; i++) {
+        const lr_ttest_order *order = &test->orders[i];
+        fprintf(stream,
+                "<tr%s><td>%u</td><td>%.2f</td><td>%zu</td><td>%.2f</td><td>%zu of %zu</td></tr>\n",
+                order->leaking_samples ? " class=\"hit\"" : "", i + 1, order->max_abs_t,
+                order->sample, order->threshold, order->leaking_samples,
+                lr_range_length(test->samples));
+    }
+    lr_page_end_table(stream);
+    for (unsigned order = 1; order <= test->order; order++) {
+        LR_TRY(plot_order(stream, test, order, error));
+    }
+    lr_page_end_section(stream);
+    return lr_page_mean_trace(stream, test->mean, test->samples, error);
+}
+
+static lr_verdict ttest_verdict(const void *result, const lr_report_options *options)
+{
+    (void)options;
+    return lr_ttest_verdict(result);
+}
+
+lr_status lr_ttest_report(const lr_ttest_result *result, const lr_report_options *options,
+                          FILE *stream, lr_error *error)
+{
+    static const lr_page_kind kind = {"Side-channel evaluation: leakage detection",
+                                      "This is a test of these traces, not a proof of security.",
+                                      ttest_verdict, write_ttest};
+    return lr_page_write(&kind, result, options, stream, error);
+}
+
+typedef struct {
+    const lr_snr_result *result;
+    double ends[2], ceiling[LR_GRID_SLOTS][2];
+} snr_plot;
+
+static size_t fill_snr(void *user, size_t row, size_t slot, lr_series *series)
+{
+    snr_plot *plot = user;
+    const lr_subkey_snr *subkey = &plot->result->subkeys[row];
+    plot->ceiling[slot][0] = plot->ceiling[slot][1] = subkey->ceiling;
+    series[0] = (lr_series){"SNR", LR_BLUE, lr_range_length(plot->result->samples),
+                            .first_x = plot->ends[0], .y = subkey->snr};
+    series[1] =
+        (lr_series){"ceiling of noise", LR_VERMILION, 2, plot->ends, .y = plot->ceiling[slot]};
+    return subkey->index;
+}
+
+static void write_peaks(FILE *stream, const lr_snr_result *snr)
+{
+    lr_page_section(stream, "Subkeys",
+                    "Each subkey's highest peaks, and their samples. Noise alone passes a ceiling "
+                    "in one run in a thousand; peaks above it are bold.");
+    lr_page_table(stream, (lr_sentence){"Subkey\nClasses\nCeiling\nHighest\nSecond\nThird"});
+    for (size_t row = 0; row < snr->subkey_count; row++) {
+        const lr_subkey_snr *subkey = &snr->subkeys[row];
+        fprintf(stream, "<tr><td>%zu</td><td>%zu</td><td>%#.3g</td>", subkey->index,
+                subkey->classes, subkey->ceiling);
+        for (size_t peak = 0; peak < subkey->peak_count; peak++) {
+            fprintf(stream, "<td%s>%#.3g at %zu</td>",
+                    lr_snr_stands_out(snr, subkey, peak) ? " class=\"hit\"" : "",
+                    lr_snr_at_peak(snr, subkey, peak), subkey->peaks[peak]);
+        }
+        fputs("</tr>\n", stream);
+    }
+    lr_page_end_table(stream);
+    lr_page_end_section(stream);
+}
+
+static lr_status write_snr(const void *result, const lr_report_options *options, FILE *stream,
+                           lr_error *error)
+{
+    (void)options;
+    const lr_snr_result *snr = result;
+    lr_page_signal(stream, &snr->signal);
+    snr_plot plot = {snr, .ends = {(double)snr->samples.begin, (double)(snr->samples.end - 1)}};
+    lr_panel_grid grid = {"Each subkey's signal-to-noise ratio over time",
+                          {"Sample", .whole = true},
+                          {.label = "SNR"},
+                          snr->subkey_count,
+                          fill_snr,
+                          &plot};
+    for (size_t row = 0; row < snr->subkey_count; row++) {
+        grid.y.to = fmax(
+            grid.y.to, fmax(snr->subkeys[row].ceiling, lr_snr_at_peak(snr, &snr->subkeys[row], 0)));
+    }
+    lr_page_section(stream, "Signal-to-noise ratio over time",
+                    "Under the known key, traces of equal predicted leakage make a class. The "
+                    "ratio is the variance between the classes over that within them.");
+    LR_TRY(lr_page_grid(stream, &grid, error));
+    lr_page_end_section(stream);
+    write_peaks(stream, snr);
+    return lr_page_mean_trace(stream, snr->mean, snr->samples, error);
+}
+
+static lr_verdict snr_verdict(const void *result, const lr_report_options *options)
+{
+    (void)options;
+    return lr_snr_verdict(result);
+}
+
+lr_status lr_snr_report(const lr_snr_result *result, const lr_report_options *options, FILE *stream,
+                        lr_error *error)
+{
+    static const lr_page_kind kind = {
+        "Side-channel evaluation: signal and noise",
+        "This is the leakage under this model, not a proof of security.", snr_verdict, write_snr};
+    return lr_page_write(&kind, result, options, stream, error);
+}

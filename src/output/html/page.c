@@ -1,0 +1,219 @@
+#include "output/html/page.h"
+
+#include "base/error.h"
+#include "base/sizes.h"
+#include "output/html/markup.h"
+#include "output/html/page_run.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+static const char style[] =
+    ".leakrank{box-sizing:border-box;max-width:860px;margin:0 auto;padding:24px 16px;"
+    "background:#fff;color:#1b1f23;font:15px/1.5 Helvetica,Arial,sans-serif;"
+    "overflow-wrap:anywhere}\n"
+    ".leakrank h1{margin:0;font-size:1.6em;line-height:1.25}\n"
+    ".leakrank h2{margin:1.8em 0 .4em;padding-bottom:.2em;border-bottom:1px solid #c9ced3;"
+    "font-size:1.15em;break-after:avoid}\n"
+    ".leakrank p{margin:.4em 0;white-space:pre-line}\n"
+    ".leakrank sup{line-height:0}\n"
+    ".leakrank .aside{color:#4a525a}\n"
+    ".leakrank .verdict{margin:1em 0;padding:.7em 1em;border-left:5px solid #0072b2;"
+    "background:#eef5fa;print-color-adjust:exact}\n"
+    ".leakrank .verdict.doubted{border-color:#d55e00;background:#fdf2e9}\n"
+    ".leakrank .headline{font-size:1.3em;font-weight:bold;line-height:1.3}\n"
+    ".leakrank .warning b{color:#9c3f00}\n"
+    ".leakrank section,.leakrank tr,.leakrank svg{break-inside:avoid}\n"
+    ".leakrank svg{display:block;width:100%;max-width:580px;height:auto;margin:.5em auto}\n"
+    ".leakrank .grid{display:flex;flex-wrap:wrap}\n"
+    ".leakrank .grid svg{width:50%;max-width:none;margin:0}\n"
+    ".leakrank .scroll{overflow-x:auto;margin:.7em 0}\n"
+    ".leakrank table{width:100%;border-collapse:collapse;font-size:.93em;"
+    "font-variant-numeric:tabular-nums}\n"
+    ".leakrank th,.leakrank td{padding:.2em .5em;border-bottom:1px solid #e1e4e8;text-align:right;"
+    "vertical-align:baseline}\n"
+    ".leakrank .scroll th{border-color:#6a737d;vertical-align:bottom;overflow-wrap:normal}\n"
+    ".leakrank .scroll td{white-space:nowrap}\n"
+    ".leakrank tr>:first-child,.leakrank .facts td{text-align:left}\n"
+    ".leakrank .facts{table-layout:fixed;margin:.7em 0}\n"
+    ".leakrank .facts th{width:32%}\n"
+    ".leakrank .hit{font-weight:bold;background:#e3eff7;print-color-adjust:exact}\n"
+    ".leakrank pre,.leakrank code{font:.88em/1.5 'DejaVu Sans Mono',Menlo,Consolas,monospace}\n"
+    ".leakrank pre{margin:.7em 0;padding:.6em .8em;background:#f4f5f6;white-space:pre-wrap}\n"
+    "@media screen and (max-width:700px){.leakrank .grid svg{width:100%}"
+    ".leakrank th,.leakrank td{padding:.2em .3em}.leakrank table{font-size:.85em}}\n"
+    "@media print{.leakrank{max-width:none;padding:0;font-size:9.5pt}"
+    ".leakrank svg{max-width:115mm}.leakrank .scroll{overflow:visible}}\n";
+
+void lr_page_element(FILE *stream, const char *tag, const char *text)
+{
+    if (text && *text) {
+        fprintf(stream, "<%s>", tag);
+        lr_markup_text(stream, text, SIZE_MAX);
+        fprintf(stream, "</%.*s>\n", (int)strcspn(tag, " "), tag);
+    }
+}
+
+/* An element for each line. */
+static void write_lines(FILE *stream, const char *tag, lr_sentence lines)
+{
+    for (char *rest = lines.text; rest;) {
+        lr_page_element(stream, tag, strsep(&rest, "\n"));
+    }
+}
+
+void lr_page_section(FILE *stream, const char *heading, const char *format, ...)
+{
+    fprintf(stream, "<section>\n<h2>%s</h2>\n<p class=\"aside\">", heading);
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stream, format, arguments);
+    va_end(arguments);
+    fputs("</p>\n", stream);
+}
+
+void lr_page_end_section(FILE *stream)
+{
+    fputs("</section>\n", stream);
+}
+
+void lr_page_table(FILE *stream, lr_sentence headings)
+{
+    fputs("<div class=\"scroll\"><table>\n<thead><tr>", stream);
+    write_lines(stream, "th", headings);
+    fputs("</tr></thead>\n", stream);
+}
+
+void lr_page_end_table(FILE *stream)
+{
+    fputs("</table></div>\n", stream);
+}
+
+void lr_page_signal(FILE *stream, const lr_signal_facts *facts)
+{
+    write_lines(stream, "p", lr_signal_account(facts));
+}
+
+lr_status lr_page_plot(FILE *stream, const char *description, const lr_chart *panel,
+                       lr_error *error)
+{
+    const lr_figure figure = {description, panel, 1, .tall = panel->series->low};
+    return lr_figure_write(&figure, stream, error);
+}
+
+lr_status lr_page_mean_trace(FILE *stream, const double *mean, lr_range samples, lr_error *error)
+{
+    if (!mean) {
+        return LR_OK;
+    }
+    lr_page_section(stream, "Mean trace", "The mean of the traces used, in their own units.");
+    const lr_series line = {
+        .count = lr_range_length(samples), .first_x = (double)samples.begin, .y = mean};
+    const lr_chart panel = {
+        .x = {"Sample", .whole = true}, .y.label = "Mean", .series = &line, .series_count = 1};
+    LR_TRY(lr_page_plot(stream, "The mean trace", &panel, error));
+    lr_page_end_section(stream);
+    return LR_OK;
+}
+
+/* Each figure is a pair of panels, so that rows can wrap on a phone and break between sheets. */
+lr_status lr_page_grid(FILE *stream, const lr_panel_grid *grid, lr_error *error)
+{
+    for (size_t first = 0; first < grid->count; first += LR_GRID_SLOTS) {
+        lr_chart panels[LR_GRID_SLOTS];
+        lr_phrase titles[LR_GRID_SLOTS];
+        lr_series series[LR_GRID_SLOTS][LR_GRID_SERIES] = {0};
+        lr_figure figure = {grid->description, panels, lr_min(LR_GRID_SLOTS, grid->count - first),
+                            .two_columns = true};
+        for (size_t slot = 0; slot < figure.panel_count; slot++) {
+            size_t subkey = grid->fill(grid->user, first + slot, slot, series[slot]);
+            snprintf(titles[slot].text, sizeof titles[slot].text, "Subkey %zu", subkey);
+            panels[slot] = (lr_chart){titles[slot].text, grid->x, grid->y, .series = series[slot],
+                                      .series_count = LR_GRID_SERIES};
+        }
+        if (first == 0) {
+            figure.parts = LR_LEGEND_ALONE;
+            LR_TRY(lr_figure_write(&figure, stream, error));
+            fputs("<div class=\"grid\">\n", stream);
+        }
+        figure.parts = LR_PANELS_ALONE;
+        LR_TRY(lr_figure_write(&figure, stream, error));
+    }
+    fputs("</div>\n", stream);
+    return LR_OK;
+}
+
+static void write_warning(FILE *stream, const char *text)
+{
+    if (*text) {
+        fputs("<p class=\"warning\"><b>Warning:</b> ", stream);
+        lr_markup_text(stream, text, SIZE_MAX);
+        fputs(".</p>\n", stream);
+    }
+}
+
+static void write_verdict(FILE *stream, const lr_verdict *verdict, const lr_notes *notes)
+{
+    bool doubted = *verdict->warning.text || *verdict->cautions.text;
+    for (size_t i = 0; i < notes->count; i++) {
+        doubted |= notes->items[i].is_warning;
+    }
+    fprintf(stream, "<div class=\"verdict%s\">\n", doubted ? " doubted" : "");
+    lr_page_element(stream, "p class=\"headline\"", verdict->headline.text);
+    write_lines(stream, "p", verdict->detail);
+    write_warning(stream, verdict->warning.text);
+    lr_sentence cautions = verdict->cautions;
+    for (char *rest = cautions.text; rest;) {
+        write_warning(stream, strsep(&rest, "\n"));
+    }
+    for (size_t i = 0; i < notes->count; i++) {
+        write_warning(stream, notes->items[i].is_warning ? notes->items[i].text : "");
+    }
+    write_lines(stream, "p", verdict->limits);
+    fputs("</div>\n", stream);
+}
+
+static void write_head(FILE *stream, const char *title)
+{
+    fprintf(stream,
+            "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+            "<meta http-equiv=\"Content-Security-Policy\" "
+            "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+            "<title>%s</title>\n<style>body{margin:0;background:#fff}@page{margin:16mm;"
+            "@bottom-right{content:counter(page) ' / ' counter(pages);font:8pt sans-serif}}"
+            "</style>\n</head>\n<body>\n",
+            title);
+}
+
+static lr_status write_page(const lr_page_kind *kind, const void *result,
+                            const lr_report_options *options, FILE *stream, lr_error *error)
+{
+    static const lr_notes no_notes;
+    const lr_notes *notes = options->notes ? options->notes : &no_notes;
+    if (options->run) {
+        write_head(stream, kind->title);
+    }
+    fprintf(stream, "<div class=\"leakrank\">\n<style>\n%s</style>\n", style);
+    lr_page_element(stream, "h1", options->run ? kind->title : NULL);
+    lr_page_element(stream, "p class=\"aside\"", options->subject);
+    lr_verdict verdict = kind->verdict(result, options);
+    lr_sentence_append(&verdict.limits, "%s", kind->caveat);
+    write_verdict(stream, &verdict, notes);
+    LR_TRY(kind->sections(result, options, stream, error));
+    if (options->run) {
+        lr_page_run(stream, options->run, notes);
+    }
+    fputs(options->run ? "</div>\n</body>\n</html>\n" : "</div>\n", stream);
+    return LR_OK;
+}
+
+lr_status lr_page_write(const lr_page_kind *kind, const void *result,
+                        const lr_report_options *options, FILE *stream, lr_error *error)
+{
+    locale_t previous;
+    LR_TRY(lr_markup_begin(&previous, error));
+    lr_status status = write_page(kind, result, options, stream, error);
+    lr_markup_end(previous);
+    return status;
+}

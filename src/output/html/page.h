@@ -1,0 +1,60 @@
+/* The frame that every report shares, and the pieces that their sections are made of. */
+#ifndef LR_OUTPUT_HTML_PAGE_H
+#define LR_OUTPUT_HTML_PAGE_H
+
+#include <leakrank/report.h>
+
+#include "output/html/plot.h"
+
+typedef struct {
+    const char *title;
+    const char *caveat; /* that it is no proof of security; "" if the verdict says so */
+    lr_verdict (*verdict)(const void *result, const lr_report_options *options);
+    lr_status (*sections)(const void *result, const lr_report_options *options, FILE *stream,
+                          lr_error *error);
+} lr_page_kind;
+
+/* The other functions here may be called only from `kind->sections`. */
+lr_status lr_page_write(const lr_page_kind *kind, const void *result,
+                        const lr_report_options *options, FILE *stream, lr_error *error);
+
+/* The text is escaped. `tag` may carry attributes: "td class=\"hit\"". Writes nothing for NULL or
+ * empty text. */
+void lr_page_element(FILE *stream, const char *tag, const char *text);
+
+/* A heading and what it says of the section; both are the library's own words, so `format` may
+ * hold markup. A section is not split between sheets of paper, if it fits on one. */
+__attribute__((format(printf, 3, 4))) void lr_page_section(FILE *stream, const char *heading,
+                                                           const char *format, ...);
+void lr_page_end_section(FILE *stream);
+
+/* `headings` are a line each. Rows follow as plain <tr> elements. */
+void lr_page_table(FILE *stream, lr_sentence headings);
+void lr_page_end_table(FILE *stream);
+
+/* What was dropped, aligned and paired. */
+void lr_page_signal(FILE *stream, const lr_signal_facts *facts);
+
+/* A figure of one panel, which is taller if it starts with a band: those are thin. */
+lr_status lr_page_plot(FILE *stream, const char *description, const lr_chart *panel,
+                       lr_error *error);
+
+/* A section; none if `mean` is NULL. */
+lr_status lr_page_mean_trace(FILE *stream, const double *mean, lr_range samples, lr_error *error);
+
+enum { LR_GRID_SLOTS = 2, LR_GRID_SERIES = 2 };
+
+/* A small panel for each of at least one subkey, under one legend. `fill` sets up to
+ * LR_GRID_SERIES series and returns the subkey's index. What they point to must last until it is
+ * next called with the same slot. */
+typedef struct {
+    const char *description;
+    lr_axis x, y;
+    size_t count;
+    size_t (*fill)(void *user, size_t row, size_t slot, lr_series *series);
+    void *user;
+} lr_panel_grid;
+
+lr_status lr_page_grid(FILE *stream, const lr_panel_grid *grid, lr_error *error);
+
+#endif

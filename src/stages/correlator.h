@@ -1,0 +1,22 @@
+/* Circular cross-correlation with one real pattern, by FFT. An array is `size` real parts and then
+ * `size` imaginary parts, and so holds two real signals that do not mix. */
+#ifndef LR_STAGES_CORRELATOR_H
+#define LR_STAGES_CORRELATOR_H
+
+#include <leakrank/base.h>
+
+typedef struct {
+    size_t size; /* a power of two, at least 4 */
+    double *twiddles, *spectrum;
+} lr_correlator;
+
+/* Free it even if this fails. */
+lr_status lr_correlator_create(const double *pattern, size_t length, size_t size,
+                               lr_correlator *correlator, lr_error *error);
+
+/* Replaces each x[i] by the sum of pattern[j] * x[(i + j) % size]. */
+void lr_correlate(const lr_correlator *correlator, double *signals);
+
+void lr_correlator_free(lr_correlator *correlator);
+
+#endif

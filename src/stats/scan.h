@@ -1,0 +1,39 @@
+/* Runs accumulators over a set within the memory limit. The samples are taken a block at a time,
+ * and each block's accumulators see all the traces, so every sample is read once, unless it
+ * lies in an overlap.
+ *
+ * A team shares out the samples, or else the traces, whose accumulators the leader then merges.
+ * Either way only one member collects a block, so the job must bring the results together. */
+#ifndef LR_STATS_SCAN_H
+#define LR_STATS_SCAN_H
+
+#include "stats/accumulator.h"
+#include "stats/selection.h"
+
+enum { LR_SCAN_ACCUMULATORS = 4 };
+
+typedef struct {
+    lr_selection selection;
+    const size_t *stops; /* rising numbers of traces; the last is all of them */
+    size_t stop_count;
+    size_t state_bytes; /* expected for each sample; a block that needs more is cut in two */
+    /* A block starts with this many of the last one's samples, so any overlap + 1 neighbours lie
+     * together in exactly one. It is less than the number of samples, and than LR_MAX_WINDOW. */
+    size_t overlap;
+    /* Makes a block's accumulators, given its first LR_PILOT_TRACES traces. They start as NULL, and
+     * any may stay so. */
+    lr_status (*create)(void *job, lr_matrix pilot, lr_accumulator **accumulators, lr_error *error);
+    /* Takes what it needs from them at each stop. A block that is cut in two comes again. */
+    lr_status (*collect)(void *job, size_t stop, lr_accumulator *const *accumulators,
+                         const lr_resources *resources, lr_error *error);
+    void *job;
+} lr_scan;
+
+lr_status lr_scan_run(const lr_scan *scan, const lr_resources *resources, lr_error *error);
+
+/* Allocates `series` rows of zeros, one for each sample, and leaves the rest of the memory. */
+lr_status lr_scan_reserve(const lr_source *traces, size_t samples, size_t series,
+                          const lr_resources *resources, double **values, lr_resources *rest,
+                          lr_error *error);
+
+#endif
