@@ -132,6 +132,12 @@ void lr_covariance_free(lr_covariance *covariance)
     free(covariance->spectra);
 }
 
+double lr_covariance_cost(const lr_target *target)
+{
+    size_t terms = lr_grouping_for_sums(target, 0).ways - lr_target_has_masks(target);
+    return (double)target->info.subkeys * lr_projection_cost(target, terms);
+}
+
 void lr_covariance_of(const lr_covariance *covariance, const lr_sums_panel *panel, size_t subkey,
                       lr_panel *by_guess)
 {

@@ -17,6 +17,9 @@ lr_status lr_covariance_create(const lr_accumulator *sums, const lr_resources *r
                                lr_covariance *covariance, lr_error *error);
 void lr_covariance_free(lr_covariance *covariance);
 
+/* The operations for one sample's covariances, under all subkeys and guesses. */
+double lr_covariance_cost(const lr_target *target);
+
 /* by_guess[guess] = sum (x - mean) * y. */
 void lr_covariance_of(const lr_covariance *covariance, const lr_sums_panel *panel, size_t subkey,
                       lr_panel *by_guess);

@@ -1,8 +1,8 @@
 /* Correlation power analysis. Until the finish, a peak is rho^2 and its statistic has rho's sign.
  */
 #include "attacks/covariance.h"
+#include "attacks/distinguisher.h"
 #include "attacks/peaks.h"
-#include "attacks/scorer.h"
 #include "base/error.h"
 #include "base/sizes.h"
 
@@ -85,4 +85,25 @@ static void finish(const lr_target *target, const lr_scoring *settings, size_t t
     lr_fit_log_likelihoods(peaks, (double)traces);
 }
 
-const lr_scorer lr_cpa_scorer = {&lr_sums_kind, offer, finish};
+static double cost(const lr_scoring_job *job, size_t traces)
+{
+    (void)traces;
+    return (double)lr_range_length(job->selection.samples) * lr_covariance_cost(job->target);
+}
+
+const lr_distinguisher lr_cpa = {
+    .name = "cpa",
+    .statistic = "rho",
+    .needs = LR_NEEDS_SUMS,
+    .has_timelines = true,
+    .suits_products = true,
+    .cost = cost,
+    .offer = offer,
+    .finish = finish,
+};
+
+lr_status lr_cpa_scores(const lr_accumulator *sums, const lr_resources *resources,
+                        lr_scores *scores, lr_error *error)
+{
+    return lr_score_accumulator(&lr_cpa, sums, (lr_scoring){0}, resources, scores, error);
+}

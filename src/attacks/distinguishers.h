@@ -1,18 +1,8 @@
-/* The table of distinguishers, and the choice among them. */
+/* Chooses distinguishers from the table, and scores a job with them. */
 #ifndef LR_ATTACKS_DISTINGUISHERS_H
 #define LR_ATTACKS_DISTINGUISHERS_H
 
-#include "attacks/job.h"
-
-/* The window, cut to the samples in use. */
-unsigned lr_job_window(const lr_scoring_job *job);
-
-typedef struct {
-    const char *name, *statistic;
-    const lr_scorer *scorer;                    /* from the scan that they all share; or else */
-    lr_own_scoring *score;                      /* from the traces, by itself */
-    bool (*applies)(const lr_scoring_job *job); /* whether it belongs among the defaults */
-} lr_distinguisher;
+#include "attacks/distinguisher.h"
 
 enum { LR_MOST_DISTINGUISHERS = 8 };
 
@@ -21,18 +11,31 @@ typedef struct {
     size_t count;
 } lr_choice;
 
-/* From names between commas, or NULL for all that apply. */
+/* NULL beyond the last row. */
+const lr_distinguisher *lr_distinguisher_at(size_t index);
+
+/* In any letter case. NULL if there is no such row. */
+const lr_distinguisher *lr_distinguisher_named(const char *name);
+
+/* From names between commas, or NULL for all that apply to the job. */
 lr_status lr_choose_distinguishers(const char *names, const lr_scoring_job *job, lr_choice *choice,
                                    lr_error *error);
 
-/* For the defaults at second order: neighbouring products make no waveform. */
-void lr_leave_out_waveforms(lr_choice *choice);
+/* The union of their LR_NEEDS_ flags. */
+unsigned lr_choice_needs(const lr_choice *choice);
+
+/* Whether these scores' margins can be trusted where there is no key to rank. */
+bool lr_margins_count(const lr_distinguisher *distinguisher, const lr_scores *scores,
+                      bool first_in_choice);
+
+/* An estimate of lr_score_choice()'s operations, which depends on the job's sizes alone. One
+ * operation adds one integer sample to one sum; other work is weighed by its measured time. So CPA
+ * on many traces costs traces * samples * subkeys. docs/distinguishers.md has the measurements. */
+double lr_choice_cost(const lr_scoring_job *job, const lr_choice *choice);
 
 /* Fills scores[point * choice->count + i], which start as all zeros or as new peaks; each point's
- * scores are those of a separate run on that many traces. Free them even if this fails.
- * Unless `variances` is NULL, a choice that keeps sums also leaves there each sample's variance,
- * to be freed even if this fails. */
+ * scores are those of a separate run on that many traces. Free them even if this fails. */
 lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
-                          double **variances, lr_error *error);
+                          lr_error *error);
 
 #endif

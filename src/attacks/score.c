@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
-#include "jobs/variances.h"
 #include "stats/bins.h"
 #include "stats/counts.h"
 #include "stats/products.h"
@@ -25,35 +24,25 @@ typedef struct {
     lr_scores *scores;
     lr_range points[SLOTS];
     size_t first_point; /* of the scan */
-    double **variances; /* NULL unless they are wanted, and the sums reach the last point */
 } pass;
 
+/* SLOTS for one that reads the traces itself. */
 static size_t slot_of(const lr_distinguisher *distinguisher)
 {
-    if (!distinguisher->scorer) {
-        return SLOTS;
-    }
-    return distinguisher->scorer->reads == &lr_sums_kind ? SUMS : COUNTS;
+    return distinguisher->needs & LR_NEEDS_SUMS     ? SUMS
+           : distinguisher->needs & LR_NEEDS_COUNTS ? COUNTS
+                                                    : SLOTS;
 }
 
-static bool uses(const pass *self, const lr_scorer *scorer)
+static unsigned degree_of_sums(const lr_scoring_job *job, const lr_choice *choice)
 {
-    for (size_t i = 0; i < self->choice->count; i++) {
-        if (self->choice->items[i]->scorer == scorer) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static unsigned degree_of_sums(const pass *self)
-{
-    return uses(self, &lr_lra_scorer) ? self->job->scoring.lra_degree : 0;
+    return lr_choice_needs(choice) & LR_NEEDS_DEGREE ? job->scoring.lra_degree : 0;
 }
 
 static bool needs_products(const pass *self)
 {
-    return lr_range_length(self->points[SUMS]) && uses(self, &lr_window_scorer);
+    return lr_range_length(self->points[SUMS]) &&
+           lr_choice_needs(self->choice) & LR_NEEDS_NEIGHBOURS;
 }
 
 static lr_scoring settings_of(const lr_scoring_job *job, const lr_accumulator *products)
@@ -83,8 +72,8 @@ static lr_status create(void *shared, lr_matrix pilot, lr_accumulator **accumula
 {
     const pass *self = shared;
     if (lr_range_length(self->points[SUMS])) {
-        LR_TRY(lr_sums_create(self->job->target, pilot.type, pilot.columns, degree_of_sums(self),
-                              &accumulators[SUMS], error));
+        LR_TRY(lr_sums_create(self->job->target, pilot.type, pilot.columns,
+                              degree_of_sums(self->job, self->choice), &accumulators[SUMS], error));
     }
     if (needs_products(self)) {
         LR_TRY(lr_products_create(self->job->target, pilot.type, pilot.columns,
@@ -105,13 +94,9 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
         const lr_distinguisher *chosen = self->choice->items[i];
         size_t slot = slot_of(chosen);
         if (slot < SLOTS && point >= self->points[slot].begin && point < self->points[slot].end) {
-            LR_TRY(chosen->scorer->offer(accumulators[slot], &settings, resources,
-                                         &self->scores[point * self->choice->count + i], error));
+            LR_TRY(chosen->offer(accumulators[slot], &settings, resources,
+                                 &self->scores[point * self->choice->count + i], error));
         }
-    }
-    if (self->variances && point + 1 == self->job->point_count) {
-        size_t first = accumulators[SUMS]->first_sample - self->job->selection.samples.begin;
-        LR_TRY(lr_sums_variances(accumulators[SUMS], resources, *self->variances + first, error));
     }
     return LR_OK;
 }
@@ -131,7 +116,8 @@ static lr_status run_pass(pass *self, lr_range points, lr_error *error)
     scan.selection.rows.end = scan.selection.rows.begin + traces;
     self->first_point = points.begin;
     if (lr_range_length(self->points[SUMS])) {
-        scan.state_bytes += lr_sums_bytes_per_sample(job->target, degree_of_sums(self));
+        scan.state_bytes +=
+            lr_sums_bytes_per_sample(job->target, degree_of_sums(self->job, self->choice));
     }
     if (lr_range_length(self->points[COUNTS])) {
         scan.state_bytes += lr_counts_bytes_per_sample(job->target, job->bins, traces);
@@ -140,31 +126,22 @@ static lr_status run_pass(pass *self, lr_range points, lr_error *error)
         scan.state_bytes += lr_products_bytes_per_sample(job->scoring.window);
         scan.overlap = lr_job_window(job) - 1;
     }
-    if (!self->variances) {
-        return lr_scan_run(&scan, job->resources, error);
-    }
-    size_t samples = lr_range_length(job->selection.samples);
-    lr_resources rest;
-    LR_TRY(lr_scan_reserve(job->selection.traces, samples, 1, job->resources, self->variances,
-                           &rest, error));
-    LR_TRY(lr_scan_run(&scan, &rest, error));
-    return lr_pool_variances(job->resources, *self->variances, samples, error);
+    return lr_scan_run(&scan, job->resources, error);
 }
 
 /* Fewer traces than a pilot have bins of their own, so each such point needs its own counts. */
 static lr_status run_passes(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
-                            double **variances, lr_error *error)
+                            lr_error *error)
 {
     pass all = {.job = job, .choice = choice, .scores = scores};
     for (size_t i = 0; i < choice->count; i++) {
-        if (choice->items[i]->scorer) {
+        if (choice->items[i]->offer) {
             all.points[slot_of(choice->items[i])].end = job->point_count;
         }
     }
     if (all.points[SUMS].end == 0 && all.points[COUNTS].end == 0) {
         return LR_OK;
     }
-    all.variances = all.points[SUMS].end ? variances : NULL;
     lr_range *shared_bins = &all.points[COUNTS];
     while (lr_bins_with_edges(job->bins) && lr_range_length(*shared_bins) > 1 &&
            job->points[shared_bins->begin] < LR_PILOT_TRACES) {
@@ -204,7 +181,7 @@ static bool stage_is_interrupted(void *user)
 }
 
 lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
-                          double **variances, lr_error *error)
+                          lr_error *error)
 {
     size_t count = job->point_count * choice->count, stages = 1;
     LR_TRY(lr_bins_check(job->bins, error));
@@ -215,7 +192,7 @@ lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr
             LR_TRY(lr_peaks_create(job->target->info.subkeys, job->target->info.guesses, &scores[i],
                                    error));
         }
-        stages += !choice->items[i % choice->count]->scorer;
+        stages += !choice->items[i % choice->count]->offer;
     }
     stage now = {lr_copy_resources(job->resources), 0, 1 / (double)stages};
     lr_resources resources = now.caller;
@@ -225,14 +202,13 @@ lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr
     resources.user = &now;
     lr_scoring_job staged = *job;
     staged.resources = &resources;
-    LR_TRY(run_passes(&staged, choice, scores, variances, error));
+    LR_TRY(run_passes(&staged, choice, scores, error));
     lr_scoring settings = settings_of(job, NULL);
     for (size_t i = 0; i < count; i++) {
         const lr_distinguisher *chosen = choice->items[i % choice->count];
-        if (chosen->scorer) {
+        if (chosen->offer) {
             LR_TRY(lr_gather_peaks(&scores[i], &resources, error));
-            chosen->scorer->finish(job->target, &settings, job->points[i / choice->count],
-                                   &scores[i]);
+            chosen->finish(job->target, &settings, job->points[i / choice->count], &scores[i]);
         } else {
             now.done += now.share;
             LR_TRY(score_alone(&staged, chosen, i / choice->count, &scores[i], error));
@@ -241,4 +217,26 @@ lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr
         LR_TRY(lr_broadcast_scores(&scores[i], &resources, error));
     }
     return LR_OK;
+}
+
+double lr_choice_cost(const lr_scoring_job *job, const lr_choice *choice)
+{
+    const double count_of_a_bin = 3, product_of_neighbours = 2;
+    unsigned needs = lr_choice_needs(choice);
+    double each_value = 0;
+    if (needs & LR_NEEDS_SUMS) {
+        each_value += lr_sums_cost(job->target, degree_of_sums(job, choice));
+    }
+    if (needs & LR_NEEDS_NEIGHBOURS) {
+        each_value += product_of_neighbours * lr_job_window(job);
+    }
+    if (needs & LR_NEEDS_COUNTS) {
+        each_value += count_of_a_bin * (double)lr_grouping_for_counts(job->target).partitions;
+    }
+    double cost = each_value * (double)job->points[job->point_count - 1] *
+                  (double)lr_range_length(job->selection.samples);
+    for (size_t i = 0; i < job->point_count * choice->count; i++) {
+        cost += choice->items[i % choice->count]->cost(job, job->points[i / choice->count]);
+    }
+    return cost;
 }

@@ -2,8 +2,8 @@
  * window's samples orthonormal and c their covariances with the model, the fit explains |M c|^2 of
  * the model's variation. M does not depend on the guess, and c is CPA's. A peak is R^2. */
 #include "attacks/covariance.h"
+#include "attacks/distinguisher.h"
 #include "attacks/peaks.h"
-#include "attacks/scorer.h"
 #include "base/error.h"
 #include "base/sizes.h"
 #include "stats/products.h"
@@ -137,7 +137,8 @@ static lr_status offer_stretch(void *shared, size_t index, unsigned worker, lr_s
     return LR_OK;
 }
 
-bool lr_window_is_saturated(size_t window, size_t traces)
+/* With so few traces, every guess fits. */
+static bool is_saturated(size_t window, size_t traces)
 {
     return traces <= window + 1;
 }
@@ -148,7 +149,7 @@ static lr_status offer(const lr_accumulator *sums, const lr_scoring *settings,
     scoring job = {.products = settings->products,
                    .width = settings->window,
                    .windows = sums->samples - settings->window + 1};
-    if (lr_window_is_saturated(job.width, sums->traces)) {
+    if (is_saturated(job.width, sums->traces)) {
         for (size_t i = 0; i < peaks->subkeys * peaks->guesses; i++) {
             lr_peaks_offer(peaks, i, 1, 1, sums->first_sample);
         }
@@ -165,7 +166,7 @@ static void finish(const lr_target *target, const lr_scoring *settings, size_t t
                    lr_scores *peaks)
 {
     (void)target;
-    bool saturated = lr_window_is_saturated(settings->window, traces);
+    bool saturated = is_saturated(settings->window, traces);
     lr_peaks_restore_ties(peaks, 1e-9 / (double)traces);
     for (size_t i = 0; i < peaks->subkeys * peaks->guesses; i++) {
         peaks->statistic[i] = fmin(peaks->log_likelihood[i], 1);
@@ -174,4 +175,39 @@ static void finish(const lr_target *target, const lr_scoring *settings, size_t t
     lr_fit_log_likelihoods(peaks, saturated ? 0 : (double)(traces - settings->window));
 }
 
-const lr_scorer lr_window_scorer = {&lr_sums_kind, offer, finish};
+static bool has_traces_to_spare(const lr_scoring_job *job)
+{
+    return !is_saturated(lr_job_window(job), lr_range_length(job->selection.rows) / 2);
+}
+
+static double cost(const lr_scoring_job *job, size_t traces)
+{
+    (void)traces;
+    const lr_target_info *info = &job->target->info;
+    size_t triangles = info->subkeys * info->guesses * row_start(lr_job_window(job));
+    return (double)lr_range_length(job->selection.samples) *
+           (lr_covariance_cost(job->target) + 3 * (double)triangles);
+}
+
+/* Neighbouring columns of products are not neighbours in time, so it does not suit them. */
+const lr_distinguisher lr_window = {
+    .name = "window",
+    .statistic = "R^2",
+    .needs = LR_NEEDS_SUMS | LR_NEEDS_NEIGHBOURS,
+    .cost = cost,
+    .applies = has_traces_to_spare,
+    .offer = offer,
+    .finish = finish,
+};
+
+lr_status lr_window_scores(const lr_accumulator *sums, const lr_accumulator *products,
+                           const lr_resources *resources, lr_scores *scores, lr_error *error)
+{
+    LR_TRY(lr_accumulator_check_result(products, &lr_products_kind, error));
+    if (sums->traces != products->traces || sums->samples != products->samples ||
+        sums->type != products->type) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "the sums and the products are of different traces");
+    }
+    lr_scoring settings = {.window = lr_products_window(products), .products = products};
+    return lr_score_accumulator(&lr_window, sums, settings, resources, scores, error);
+}

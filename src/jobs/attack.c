@@ -1,7 +1,7 @@
 #include <leakrank/attack.h>
 #include <leakrank/verdict.h>
 
-#include "attacks/scorer.h"
+#include "attacks/distinguishers.h"
 #include "base/error.h"
 #include "base/list.h"
 #include "base/sizes.h"
@@ -58,14 +58,14 @@ static lr_status run(void *shared, lr_attempt *attempt, const void *best,
     viewed.traces = view->traces;
     viewed.samples = view->samples;
     viewed.profile = attempt->profile ? &lr_signal_get(attempt->profile)->set : NULL;
-    LR_TRY(lr_reach_verdict(&view->set, job->target, &viewed, resources, result,
-                            view->facts.pairs ? NULL : &attempt->variances, error));
+    LR_TRY(lr_reach_verdict(&view->set, job->target, &viewed, resources, result, error));
     result->samples = view->facts.samples;
     for (size_t i = 0; i < result->result_count; i++) {
         locate_peaks(attempt->signal, &result->results[i]);
     }
     /* Strays harm MIA through its bins, which the pilot sets. */
-    if (result->result_count == 1 && strcmp(result->results->distinguisher, "mia") == 0 &&
+    if (result->result_count == 1 &&
+        lr_distinguisher_named(result->results->distinguisher)->needs & LR_NEEDS_COUNTS &&
         !view->facts.pairs) {
         attempt->decisive_traces = LR_PILOT_TRACES;
     }
@@ -82,8 +82,7 @@ typedef struct {
     double sum, least, greatest;
 } margins;
 
-/* Of the distinguisher with the greatest sum. A fault gives wide margins to any guess of a
- * template, so that counts only where it comes first, and the traces are like its profile. */
+/* Of the distinguisher with the greatest sum. */
 static margins widest_margins(const lr_attack_result *attack)
 {
     margins widest = {-INFINITY, 0, 0};
@@ -94,8 +93,8 @@ static margins widest_margins(const lr_attack_result *attack)
             double margin = result->subkeys[row].margin;
             own = (margins){own.sum + margin, fmin(own.least, margin), fmax(own.greatest, margin)};
         }
-        bool counts = strcmp(result->distinguisher, "template") != 0 ||
-                      (i == 0 && !result->scores.profile.far);
+        bool counts = lr_margins_count(lr_distinguisher_named(result->distinguisher),
+                                       &result->scores, i == 0);
         if (counts && !result->all_tie && own.sum > widest.sum) {
             widest = own;
         }

@@ -31,8 +31,7 @@ static lr_status add_timelines(const lr_scoring_job *job, const lr_choice *choic
     size_t bytes = 2 * sizeof(float) * target->subkeys * lr_range_length(job->selection.samples),
            least = *memory / 2;
     for (size_t i = 0; i < choice->count && *memory - least >= bytes; i++) {
-        const lr_scorer *scorer = choice->items[i]->scorer;
-        if (scorer == &lr_cpa_scorer || scorer == &lr_mia_scorer || scorer == &lr_lra_scorer) {
+        if (choice->items[i]->has_timelines) {
             LR_TRY(lr_peaks_create(target->subkeys, target->guesses, &scores[i], error));
             LR_TRY(lr_peaks_add_timeline(&scores[i], job->selection.samples,
                                          key->known ? key->subkeys : NULL, error));
@@ -72,7 +71,7 @@ static lr_status judge_all(const lr_scoring_job *job, const lr_choice *choice,
 
 static lr_status score_and_judge(lr_scoring_job job, const lr_choice *choice,
                                  const lr_true_key *key, const lr_attack_options *options,
-                                 lr_attack_result *result, double **variances, lr_error *error)
+                                 lr_attack_result *result, lr_error *error)
 {
     size_t count = job.point_count * choice->count;
     lr_resources resources = *job.resources;
@@ -84,7 +83,7 @@ static lr_status score_and_judge(lr_scoring_job job, const lr_choice *choice,
                                error);
     }
     if (status == LR_OK) {
-        status = lr_score_choice(&job, choice, scores, variances, error);
+        status = lr_score_choice(&job, choice, scores, error);
     }
     if (status == LR_OK) {
         status = judge_all(&job, choice, key, options->bits, scores, result, error);
@@ -98,7 +97,7 @@ static lr_status score_and_judge(lr_scoring_job job, const lr_choice *choice,
 
 lr_status lr_reach_verdict(const lr_set *set, const lr_target *target,
                            const lr_attack_options *options, const lr_resources *resources,
-                           lr_attack_result *result, double **variances, lr_error *error)
+                           lr_attack_result *result, lr_error *error)
 {
     lr_selection selection;
     lr_true_key key;
@@ -108,12 +107,10 @@ lr_status lr_reach_verdict(const lr_set *set, const lr_target *target,
     size_t points[LR_MAX_CURVE_POINTS];
     size_t point_count = lr_curve_spread(options->curve_points, traces, points);
     lr_scoring scoring = {.lra_degree = options->lra_degree, .window = options->window};
-    lr_scoring_job job = {selection,   target,    options->bins,    scoring,     points,
-                          point_count, resources, options->profile, options->poi};
+    lr_scoring_job job = {
+        selection,   target,    options->bins,    scoring,      points,
+        point_count, resources, options->profile, options->poi, options->signal.order == 2};
     LR_TRY(lr_choose_distinguishers(options->distinguishers, &job, &choice, error));
-    if (!options->distinguishers && options->signal.order == 2) {
-        lr_leave_out_waveforms(&choice);
-    }
     LR_TRY(lr_select_key(set, target, selection.rows, &options->key, &key, error));
     if (options->curve_points && !key.known) {
         return LR_FAIL(error, LR_BAD_INPUT,
@@ -136,7 +133,7 @@ lr_status lr_reach_verdict(const lr_set *set, const lr_target *target,
     if (options->curve_points) {
         LR_TRY(lr_curve_allocate(point_count, result, error));
     }
-    LR_TRY(score_and_judge(job, &choice, &key, options, result, variances, error));
+    LR_TRY(score_and_judge(job, &choice, &key, options, result, error));
     result->first_sample = selection.samples.begin;
     result->mean_length = options->keep_timelines ? lr_range_length(selection.samples) : 0;
     return options->keep_timelines

@@ -4,10 +4,9 @@
 
 #include <leakrank/attack.h>
 
-/* `resources` must state its memory. Free the result even if this fails.
- * `variances` is as for lr_score_choice(). */
+/* `resources` must state its memory. Free the result even if this fails. */
 lr_status lr_reach_verdict(const lr_set *set, const lr_target *target,
                            const lr_attack_options *options, const lr_resources *resources,
-                           lr_attack_result *result, double **variances, lr_error *error);
+                           lr_attack_result *result, lr_error *error);
 
 #endif

@@ -1,5 +1,7 @@
 #include "stats/projection.h"
 
+#include <math.h>
+
 void lr_function_spectrum(const lr_kernels *kernels, double *values, size_t texts)
 {
     lr_panel spectrum[LR_MAX_TEXTS] = {0};
@@ -48,4 +50,14 @@ void lr_project(const lr_projector *projector, lr_function function, lr_panel *b
         spectrum = by_guess;
     }
     kernels->walsh_panels(spectrum, function.coefficients, target->texts, by_guess);
+}
+
+double lr_projection_cost(const lr_target *target, size_t functions)
+{
+    const double operation_on_doubles = 3;
+    double texts = (double)target->texts, transform = texts * (log2(texts) + 1);
+    double each = !target->step                 ? texts * (double)target->info.guesses
+                  : lr_target_has_masks(target) ? 2 * transform
+                                                : transform;
+    return operation_on_doubles * (transform + (double)functions * each);
 }

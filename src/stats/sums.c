@@ -15,6 +15,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+double lr_sums_cost(const lr_target *target, unsigned lra_degree)
+{
+    return (double)lr_grouping_for_sums(target, lra_degree).partitions;
+}
+
 size_t lr_sums_bytes_per_sample(const lr_target *target, unsigned lra_degree)
 {
     lr_grouping grouping = lr_grouping_for_sums(target, lra_degree);
@@ -283,30 +288,6 @@ void lr_sums_panel_variances(const lr_accumulator *sums, const lr_sums_panel *pa
         double inverse = panel->inverse_variation.lane[i] * (double)sums->traces;
         variances[i] = inverse > 0 ? 1 / inverse : 0;
     }
-}
-
-typedef struct {
-    const lr_accumulator *sums;
-    double *variances;
-} measuring;
-
-static lr_status measure_variances(void *shared, size_t index, unsigned worker, lr_error *error)
-{
-    (void)worker, (void)error;
-    const measuring *job = shared;
-    size_t end = lr_min((index + 1) * LR_LINE / LR_PANEL, lr_sums_panel_count(job->sums));
-    for (size_t i = index * LR_LINE / LR_PANEL; i < end; i++) {
-        lr_sums_panel panel = lr_sums_open_panel(job->sums, i);
-        lr_sums_panel_variances(job->sums, &panel, job->variances + panel.first);
-    }
-    return LR_OK;
-}
-
-lr_status lr_sums_variances(const lr_accumulator *sums, const lr_resources *resources,
-                            double *variances, lr_error *error)
-{
-    return lr_parallel(resources, lr_divide_up(sums->samples, LR_LINE), measure_variances,
-                       &(measuring){sums, variances}, error);
 }
 
 void lr_sums_centre(const lr_accumulator *sums, const lr_kernels *kernels,

@@ -8,6 +8,9 @@ extern const lr_accumulator_kind lr_sums_kind;
 
 size_t lr_sums_bytes_per_sample(const lr_target *target, unsigned lra_degree);
 
+/* The operations to add one sample of one trace. */
+double lr_sums_cost(const lr_target *target, unsigned lra_degree);
+
 /* With masks: how many traces have each text part and mask, as (texts, values). */
 const uint32_t *lr_sums_pairs(const lr_accumulator *sums, size_t subkey);
 
@@ -25,9 +28,6 @@ void lr_sums_means(const lr_accumulator *sums, const lr_sums_panel *panel, doubl
 
 void lr_sums_panel_variances(const lr_accumulator *sums, const lr_sums_panel *panel,
                              double *variances);
-
-lr_status lr_sums_variances(const lr_accumulator *sums, const lr_resources *resources,
-                            double *variances, lr_error *error);
 
 /* out[class] = the sum of (x - mean) over the class. */
 void lr_sums_centre(const lr_accumulator *sums, const lr_kernels *kernels,

@@ -177,7 +177,7 @@ static void each_stop_of_a_scan_equals_a_run_of_its_own(void **state)
     lr_choice choice;
     lr_scores scores[LR_COUNT_OF(points)][2] = {0};
     assert_ok(lr_choose_distinguishers("window,mia", &job, &choice, &error));
-    assert_ok(lr_score_choice(&job, &choice, (lr_scores *)scores, NULL, &error));
+    assert_ok(lr_score_choice(&job, &choice, (lr_scores *)scores, &error));
     for (size_t i = 0; i < LR_COUNT_OF(points); i++) {
         assert_scores_of_first(traces, points[i], &scores[i][0]);
         lr_scores_free(&scores[i][0]);

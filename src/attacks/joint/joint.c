@@ -1,5 +1,5 @@
-#include "attacks/joint/joint.h"
-
+/* The joint attack: all subkeys leak through one waveform. docs/joint.md has the method. */
+#include "attacks/covariance.h"
 #include "attacks/joint/refine.h"
 #include "attacks/peaks.h"
 #include "base/blas.h"
@@ -18,7 +18,7 @@
 
 enum { FEWEST_SUBKEYS = 4, NARROWEST_REGION = 64, MOST_REFINED_TRACES = 1 << 24 };
 
-bool lr_joint_applies(const lr_scoring_job *job)
+static bool has_enough_subkeys(const lr_scoring_job *job)
 {
     return job->target->info.subkeys >= FEWEST_SUBKEYS;
 }
@@ -69,14 +69,14 @@ static lr_status run(lr_search *search, size_t memory, lr_scores *scores, lr_err
     const lr_region *region = &search->region;
     const lr_scoring_job *job = region->job;
     LR_TRY(lr_search_windows(search, scores, error));
-    lr_cpa_scorer.finish(job->target, &job->scoring, region->traces, scores);
+    lr_cpa.finish(job->target, &job->scoring, region->traces, scores);
 
     /* Subkeys that leak apart, as in software, make their mean look like a waveform with 1/d of
      * CPA's evidence. A shared one has at least as much as CPA. */
     double rival = cpa_evidence(job, scores);
     double needed = fmax(rival / 2, log((double)search->windows) + 2);
     bool leak_apart = rival > DECISIVE && search->fit.evidence < rival / 4;
-    bool promising = lr_joint_applies(job) && isfinite(search->fit.evidence) && !leak_apart;
+    bool promising = has_enough_subkeys(job) && isfinite(search->fit.evidence) && !leak_apart;
     LR_TRY(lr_team_broadcast(job->resources, &promising, sizeof promising, error));
     if (promising) {
         LR_TRY(lr_search_widths(search, error));
@@ -100,7 +100,7 @@ static lr_status run(lr_search *search, size_t memory, lr_scores *scores, lr_err
     return LR_OK;
 }
 
-lr_status lr_joint_score(const lr_scoring_job *job, lr_scores *scores, lr_error *error)
+static lr_status score(const lr_scoring_job *job, lr_scores *scores, lr_error *error)
 {
     size_t subkeys = job->target->info.subkeys, guesses = job->target->info.guesses;
     size_t memory = lr_memory_limit(job->resources), widest = LR_WIDEST_REGION;
@@ -129,3 +129,22 @@ lr_status lr_joint_score(const lr_scoring_job *job, lr_scores *scores, lr_error 
     free(search);
     return status;
 }
+
+/* Its own sums and CPA, a fit in each window, and wider fits around the best window. */
+static double cost(const lr_scoring_job *job, size_t traces)
+{
+    const lr_target *target = job->target;
+    double samples = (double)lr_range_length(job->selection.samples);
+    double fit = 1000 * (double)(target->info.subkeys * target->info.guesses);
+    return samples * ((double)traces * lr_sums_cost(target, 0) + 2 * lr_covariance_cost(target)) +
+           fit * (samples + 4 * fmin(samples, LR_WIDEST_REGION));
+}
+
+/* Neighbouring columns of products make no waveform, so it does not suit them. */
+const lr_distinguisher lr_joint = {
+    .name = "joint",
+    .statistic = "rho",
+    .cost = cost,
+    .applies = has_enough_subkeys,
+    .score = score,
+};

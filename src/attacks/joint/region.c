@@ -69,8 +69,8 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
     (void)stop;
     loading *self = shared;
     if (self->cpa_peaks) {
-        LR_TRY(lr_cpa_scorer.offer(*accumulators, &self->region->job->scoring, resources,
-                                   self->cpa_peaks, error));
+        LR_TRY(lr_cpa.offer(*accumulators, &self->region->job->scoring, resources, self->cpa_peaks,
+                            error));
     }
     LR_TRY(lr_covariance_create(*accumulators, resources, &self->model, error));
     lr_status status = lr_parallel(resources, self->region->subkeys, copy_subkey, self, error);

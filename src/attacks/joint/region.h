@@ -2,7 +2,7 @@
 #ifndef LR_ATTACKS_JOINT_REGION_H
 #define LR_ATTACKS_JOINT_REGION_H
 
-#include "attacks/job.h"
+#include "attacks/distinguisher.h"
 
 typedef struct {
     const lr_scoring_job *job;

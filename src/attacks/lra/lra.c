@@ -1,8 +1,8 @@
 /* Linear regression analysis. With L L' the Gram matrix of the functions and c their covariances
  * with a sample, the fit explains |z|^2 of its variation, where L z = c. A peak is R^2. */
+#include "attacks/distinguisher.h"
 #include "attacks/lra/basis.h"
 #include "attacks/peaks.h"
-#include "attacks/scorer.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
@@ -112,7 +112,8 @@ lr_status lr_lra_check_degree(unsigned degree, lr_error *error)
     return LR_OK;
 }
 
-bool lr_lra_is_saturated(const lr_target *target, unsigned degree, size_t traces)
+/* With no more traces than functions, every guess fits. */
+static bool is_saturated(const lr_target *target, unsigned degree, size_t traces)
 {
     return traces <= lr_basis_size(target, degree) + 1;
 }
@@ -134,7 +135,7 @@ static lr_status offer(const lr_accumulator *sums, const lr_scoring *settings,
                    lr_allocate(panels, sizeof(lr_sums_panel)),
                    peaks};
     lr_status status = peaks->weights && job.panels ? LR_OK : LR_OUT_OF_MEMORY(error);
-    if (status == LR_OK && !lr_lra_is_saturated(sums->target, job.degree, sums->traces)) {
+    if (status == LR_OK && !is_saturated(sums->target, job.degree, sums->traces)) {
         for (size_t i = 0; i < panels; i++) {
             job.panels[i] = lr_sums_open_panel(sums, i);
         }
@@ -150,7 +151,7 @@ static lr_status offer(const lr_accumulator *sums, const lr_scoring *settings,
 static void finish(const lr_target *target, const lr_scoring *settings, size_t traces,
                    lr_scores *peaks)
 {
-    bool saturated = lr_lra_is_saturated(target, settings->lra_degree, traces);
+    bool saturated = is_saturated(target, settings->lra_degree, traces);
     size_t functions = lr_basis_size(target, settings->lra_degree) + 1;
     /* A design with few traces to spare is ill-conditioned, and rounds the more. */
     lr_peaks_restore_ties(peaks, 1e-9 * (double)functions / (double)traces);
@@ -161,4 +162,40 @@ static void finish(const lr_target *target, const lr_scoring *settings, size_t t
     lr_fit_log_likelihoods(peaks, saturated ? 0 : (double)(traces - functions));
 }
 
-const lr_scorer lr_lra_scorer = {&lr_sums_kind, offer, finish};
+static bool has_traces_to_spare(const lr_scoring_job *job)
+{
+    return !is_saturated(job->target, job->scoring.lra_degree,
+                         lr_range_length(job->selection.rows) / 2);
+}
+
+/* Each guess has a Gram matrix to factorise once, and a triangle to solve at each sample. */
+static double cost(const lr_scoring_job *job, size_t traces)
+{
+    (void)traces;
+    const lr_target *target = job->target;
+    size_t functions = lr_basis_size(target, job->scoring.lra_degree);
+    double triangles = (double)(target->info.guesses * functions * functions);
+    double each_sample = lr_projection_cost(target, functions) + 2 * triangles;
+    return (double)target->info.subkeys *
+           ((double)lr_range_length(job->selection.samples) * each_sample +
+            4 * triangles * (double)functions);
+}
+
+const lr_distinguisher lr_lra = {
+    .name = "lra",
+    .statistic = "R^2",
+    .needs = LR_NEEDS_SUMS | LR_NEEDS_DEGREE,
+    .has_timelines = true,
+    .suits_products = true,
+    .cost = cost,
+    .applies = has_traces_to_spare,
+    .offer = offer,
+    .finish = finish,
+};
+
+lr_status lr_lra_scores(const lr_accumulator *sums, unsigned degree, const lr_resources *resources,
+                        lr_scores *scores, lr_error *error)
+{
+    return lr_score_accumulator(&lr_lra, sums, (lr_scoring){.lra_degree = degree}, resources,
+                                scores, error);
+}

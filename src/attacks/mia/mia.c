@@ -5,10 +5,10 @@
  * The automatic rule takes the mean of that over four shifted grids, less its mean under random
  * pairing. A grid's cell is four neighbouring fine bins, so all the grids' cells together are the
  * 19 positions of a window that slides over the 16 fine bins. */
+#include "attacks/distinguisher.h"
 #include "attacks/mia/bias.h"
 #include "attacks/mia/discrete.h"
 #include "attacks/peaks.h"
-#include "attacks/scorer.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
@@ -240,4 +240,38 @@ static void finish(const lr_target *target, const lr_scoring *settings, size_t t
     }
 }
 
-const lr_scorer lr_mia_scorer = {&lr_counts_kind, offer, finish};
+/* MIA sees only which traces share a level, and a one-to-one model gives all guesses the same. */
+static bool levels_are_shared(const lr_scoring_job *job)
+{
+    return job->target->levels < job->target->texts;
+}
+
+static double cost(const lr_scoring_job *job, size_t traces)
+{
+    (void)traces;
+    const double row_of_bins = 250;
+    const lr_target *target = job->target;
+    size_t rows = target->step ? target->levels : target->levels + target->texts / 8;
+    size_t layers =
+        job->bins.rule == LR_BINS_COUNT ? lr_divide_up(job->bins.count, LR_LAYER_BINS) : 1;
+    return (double)lr_range_length(job->selection.samples) * row_of_bins *
+           (double)(target->info.subkeys * target->info.guesses * rows * layers);
+}
+
+const lr_distinguisher lr_mia = {
+    .name = "mia",
+    .statistic = "MI",
+    .needs = LR_NEEDS_COUNTS,
+    .has_timelines = true,
+    .suits_products = true,
+    .cost = cost,
+    .applies = levels_are_shared,
+    .offer = offer,
+    .finish = finish,
+};
+
+lr_status lr_mia_scores(const lr_accumulator *counts, const lr_resources *resources,
+                        lr_scores *scores, lr_error *error)
+{
+    return lr_score_accumulator(&lr_mia, counts, (lr_scoring){0}, resources, scores, error);
+}

@@ -2,7 +2,7 @@
 #ifndef LR_ATTACKS_TEMPLATE_MATCH_H
 #define LR_ATTACKS_TEMPLATE_MATCH_H
 
-#include "attacks/job.h"
+#include "attacks/distinguisher.h"
 #include "attacks/template/learn.h"
 
 /* Fills the scores, and says whether the traces are far from the profile. */

@@ -1,5 +1,4 @@
-#include "attacks/template/template.h"
-
+/* Gaussian templates with a pooled covariance, learnt from the job's profile. */
 #include "attacks/template/match.h"
 #include "base/blas.h"
 #include "base/error.h"
@@ -11,11 +10,6 @@
 #include <stdlib.h>
 
 enum { TRACES_A_POINT = 16, MOST_DEFAULT_POINTS = 128 };
-
-bool lr_template_applies(const lr_scoring_job *job)
-{
-    return job->profile != NULL;
-}
 
 static lr_status check_keys(const lr_set *profile, lr_error *error)
 {
@@ -63,6 +57,13 @@ static lr_status select_profile(const lr_scoring_job *job, lr_selection *selecti
                      selection, error);
 }
 
+static size_t points_of_interest(const lr_scoring_job *job)
+{
+    size_t suited =
+        lr_min(lr_divide_up(job->profile->traces->rows, TRACES_A_POINT), MOST_DEFAULT_POINTS);
+    return lr_min(job->poi ? job->poi : suited, lr_range_length(job->selection.samples));
+}
+
 static lr_status count_points(const lr_scoring_job *job, size_t *count, lr_error *error)
 {
     if (job->poi > LR_MAX_POI) {
@@ -70,9 +71,7 @@ static lr_status count_points(const lr_scoring_job *job, size_t *count, lr_error
                        "there may be at most %d points of interest, not %zu", LR_MAX_POI, job->poi);
     }
     size_t samples = lr_range_length(job->selection.samples), subkeys = job->target->info.subkeys;
-    size_t suited =
-        lr_min(lr_divide_up(job->profile->traces->rows, TRACES_A_POINT), MOST_DEFAULT_POINTS);
-    *count = lr_min(job->poi ? job->poi : suited, samples);
+    *count = points_of_interest(job);
     size_t needed = lr_templates_bytes(subkeys, *count, samples) / 3 * 4; /* with the stream */
     if (needed > lr_memory_limit(job->resources)) {
         return LR_FAIL(error, LR_NO_MEMORY,
@@ -82,7 +81,7 @@ static lr_status count_points(const lr_scoring_job *job, size_t *count, lr_error
     return LR_OK;
 }
 
-lr_status lr_template_check(const lr_scoring_job *job, lr_error *error)
+static lr_status check(const lr_scoring_job *job, lr_error *error)
 {
     lr_selection selection;
     size_t count;
@@ -119,7 +118,7 @@ static lr_status run(attack *self, const lr_scoring_job *job, lr_scores *scores,
     return LR_OK;
 }
 
-lr_status lr_template_score(const lr_scoring_job *job, lr_scores *scores, lr_error *error)
+static lr_status score(const lr_scoring_job *job, lr_scores *scores, lr_error *error)
 {
     lr_resources resources = lr_copy_resources(job->resources);
     LR_TRY(lr_blas_reserve(&resources, error));
@@ -141,3 +140,31 @@ lr_status lr_template_score(const lr_scoring_job *job, lr_scores *scores, lr_err
     free(self);
     return status;
 }
+
+/* A pass over the profile to choose the points, then a covariance matrix of them, and a product
+ * with it for each attacked trace. */
+static double cost(const lr_scoring_job *job, size_t traces)
+{
+    double profiled = (double)job->profile->traces->rows, points = (double)points_of_interest(job);
+    return (double)job->target->info.subkeys *
+           (10 * profiled * (double)lr_range_length(job->selection.samples) +
+            2 * (profiled + (double)traces) * points * points);
+}
+
+/* Traces that are unlike the profile give a wide margin to some wrong guess, and not all such
+ * traces are noticed. So the margins count only for a user who put templates first. */
+static bool margins_may_mislead(const lr_scores *scores, bool first_in_choice)
+{
+    return !first_in_choice || scores->profile.far;
+}
+
+const lr_distinguisher lr_templates = {
+    .name = "template",
+    .statistic = "P",
+    .needs = LR_NEEDS_PROFILE,
+    .suits_products = true,
+    .cost = cost,
+    .check = check,
+    .margins_may_mislead = margins_may_mislead,
+    .score = score,
+};

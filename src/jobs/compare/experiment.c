@@ -60,7 +60,7 @@ static lr_status score_pass(const lr_lab *lab, const lr_lab_pass *pass,
     if (!scores) {
         return LR_OUT_OF_MEMORY(error);
     }
-    lr_status status = lr_score_choice(&job, &pass->choice, scores, NULL, error);
+    lr_status status = lr_score_choice(&job, &pass->choice, scores, error);
     for (size_t i = 0; i < job.point_count * chosen; i++) {
         lr_tally *tally = &tallies[pass->curves[i % chosen] * job.point_count + i / chosen];
         if (status == LR_OK) {

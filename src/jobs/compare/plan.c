@@ -59,8 +59,8 @@ static lr_compare_curve *add_curve(lr_comparison *result, const char *name)
 static void add_distinguisher(lr_lab *lab, const lr_distinguisher *distinguisher)
 {
     const lr_compare_options *options = lab->options;
-    bool has_bins = distinguisher->scorer == &lr_mia_scorer;
-    bool has_degree = distinguisher->scorer == &lr_lra_scorer;
+    bool has_bins = distinguisher->needs & LR_NEEDS_COUNTS;
+    bool has_degree = distinguisher->needs & LR_NEEDS_DEGREE;
     size_t settings = has_bins ? options->bins_count : has_degree ? options->lra_degree_count : 1;
     for (size_t i = 0; i < settings; i++) {
         lr_lab_pass *pass = &lab->passes[i];
@@ -99,18 +99,16 @@ static lr_status add_named(lr_lab *lab, const char *name, const lr_scoring_job *
     if (name && strcasecmp(name, "ml") == 0) {
         return add_ml(lab, error);
     }
-    if (name && strcasecmp(name, "template") == 0) {
+    const lr_distinguisher *row = name ? lr_distinguisher_named(name) : NULL;
+    if (row && row->needs & LR_NEEDS_PROFILE) {
         return LR_FAIL(error, LR_BAD_ARGUMENT,
-                       "template needs a profiling set, which a comparison does not take");
+                       "%s needs a profiling set, which a comparison does not take", row->name);
     }
     lr_choice choice;
     lr_error cause;
     lr_status status = lr_choose_distinguishers(name, job, &choice, &cause);
     if (status != LR_OK) {
         return LR_FAIL(error, status, "%s%s", cause.message, lab->law ? ", ml" : "");
-    }
-    if (!name && lab->result->signal.options.order == 2) {
-        lr_leave_out_waveforms(&choice);
     }
     for (size_t i = 0; i < choice.count; i++) {
         add_distinguisher(lab, choice.items[i]);
@@ -144,7 +142,8 @@ lr_scoring_job lr_lab_job(const lr_lab *lab, const lr_lab_pass *pass, lr_selecti
         .scoring = {.lra_degree = pass->lra_degree, .window = LR_DEFAULT_WINDOW},
         .points = lab->options->points,
         .point_count = lab->options->point_count,
-        .resources = resources};
+        .resources = resources,
+        .of_products = lab->result->signal.options.order == 2};
 }
 
 lr_status lr_lab_plan(lr_lab *lab, lr_selection typical, lr_error *error)

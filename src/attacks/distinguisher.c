@@ -1,0 +1,58 @@
+#include "attacks/distinguisher.h"
+
+#include "attacks/peaks.h"
+#include "base/error.h"
+#include "base/sizes.h"
+#include "stats/counts.h"
+#include "stats/sums.h"
+
+/* Less is left unexplained than rounding to 8 bits leaves of all but a full-scale signal. */
+#define EXACT_SHARE (1 - 0x1p-16)
+
+/* A byte's weight has a variance of 2, and rounding to whole steps one of 1/12. */
+#define ROUNDED_SHARE (1 - 1.0 / 24)
+
+static double fit_log_likelihood(double share, double freedom)
+{
+    return -0.5 * freedom * log1p(-share);
+}
+
+/* The normal law gives an exact fit endless odds, but a few coarse samples often fit a wrong guess
+ * exactly, and every key with that guess would then outrank the true one. */
+void lr_fit_log_likelihoods(lr_scores *peaks, double freedom)
+{
+    for (size_t subkey = 0; subkey < peaks->subkeys; subkey++) {
+        double *row = peaks->log_likelihood + subkey * peaks->guesses, inexact = 0;
+        for (size_t guess = 0; guess < peaks->guesses; guess++) {
+            inexact = row[guess] < EXACT_SHARE ? fmax(inexact, row[guess]) : inexact;
+        }
+        double exact = fmax(fit_log_likelihood(ROUNDED_SHARE, freedom),
+                            fit_log_likelihood(inexact, freedom) + M_LN2);
+        for (size_t guess = 0; guess < peaks->guesses; guess++) {
+            row[guess] = row[guess] < EXACT_SHARE ? fit_log_likelihood(row[guess], freedom) : exact;
+        }
+    }
+}
+
+unsigned lr_job_window(const lr_scoring_job *job)
+{
+    return (unsigned)lr_min(job->scoring.window, lr_range_length(job->selection.samples));
+}
+
+lr_status lr_score_accumulator(const lr_distinguisher *distinguisher,
+                               const lr_accumulator *accumulator, lr_scoring settings,
+                               const lr_resources *resources, lr_scores *scores, lr_error *error)
+{
+    bool counts = distinguisher->needs & LR_NEEDS_COUNTS;
+    LR_TRY(
+        lr_accumulator_check_result(accumulator, counts ? &lr_counts_kind : &lr_sums_kind, error));
+    const lr_target_info *info = &accumulator->target->info;
+    LR_TRY(lr_peaks_create(info->subkeys, info->guesses, scores, error));
+    lr_status status = distinguisher->offer(accumulator, &settings, resources, scores, error);
+    if (status != LR_OK) {
+        lr_scores_free(scores);
+        return status;
+    }
+    distinguisher->finish(accumulator->target, &settings, accumulator->traces, scores);
+    return LR_OK;
+}

@@ -1,0 +1,99 @@
+/* What a distinguisher is given, and what it says about itself. To add one, define its row in a
+ * file or folder of its own, and name it in LR_DISTINGUISHERS. */
+#ifndef LR_ATTACKS_DISTINGUISHER_H
+#define LR_ATTACKS_DISTINGUISHER_H
+
+#include "stats/accumulator.h"
+#include "stats/selection.h"
+
+#include <math.h>
+
+typedef struct {
+    unsigned lra_degree;
+    unsigned window;                /* in `offer` and `finish`, no more than the samples */
+    const lr_accumulator *products; /* in `offer`, under LR_NEEDS_NEIGHBOURS */
+} lr_scoring;
+
+/* What is to be scored. It holds no key of the attacked traces. */
+typedef struct {
+    lr_selection selection;
+    const lr_target *target;
+    lr_bins bins;
+    lr_scoring scoring;
+    /* Scores are wanted after each of these numbers of traces. They rise, and the last is all. */
+    const size_t *points;
+    size_t point_count;
+    const lr_resources *resources;
+    const lr_set *profile; /* or NULL; its keys are its own */
+    size_t poi;
+    bool of_products; /* second order: each column is the product of a pair of samples */
+} lr_scoring_job;
+
+enum {
+    LR_NEEDS_SUMS = 1,       /* of the samples, for each label */
+    LR_NEEDS_DEGREE = 2,     /* and these must allow a regression of `lra_degree` */
+    LR_NEEDS_NEIGHBOURS = 4, /* beside the sums, the products of samples within a `window` */
+    LR_NEEDS_COUNTS = 8,     /* in place of sums: the counts of the `bins`, for each label */
+    LR_NEEDS_PROFILE = 16,
+};
+
+typedef struct {
+    const char *name, *statistic;
+    unsigned needs;
+    bool has_timelines;
+    bool suits_products; /* if not, it is no default at second order */
+
+    /* The operations for the scores at one point, without filling the accumulators that it needs.
+     * See lr_choice_cost() for the unit. */
+    double (*cost)(const lr_scoring_job *job, size_t traces);
+    /* Optional: whether it belongs among the defaults for this job. */
+    bool (*applies)(const lr_scoring_job *job);
+    /* Optional: refuses a job that it cannot do, before any trace is read. */
+    lr_status (*check)(const lr_scoring_job *job, lr_error *error);
+    /* Optional: whether wide margins may be no sign of the right key. See lr_margins_count(). */
+    bool (*margins_may_mislead)(const lr_scores *scores, bool first_in_choice);
+
+    /* One that needs sums or counts has these two, and shares a scan with the others. `offer`
+     * offers each sample of a block's accumulator to the peaks. After the last block, `finish`
+     * turns the peaks into log-likelihoods. */
+    lr_status (*offer)(const lr_accumulator *accumulator, const lr_scoring *settings,
+                       const lr_resources *resources, lr_scores *peaks, lr_error *error);
+    void (*finish)(const lr_target *target, const lr_scoring *settings, size_t traces,
+                   lr_scores *peaks);
+    /* Any other reads the traces itself. The job has one point, at which its rows end, and `scores`
+     * comes from lr_peaks_create(). Under MPI, only rank 0's scores are kept. */
+    lr_status (*score)(const lr_scoring_job *job, lr_scores *scores, lr_error *error);
+} lr_distinguisher;
+
+/* The table, in the order of the results. */
+#define LR_DISTINGUISHERS(ROW) \
+    ROW(lr_cpa)                \
+    ROW(lr_mia)                \
+    ROW(lr_lra)                \
+    ROW(lr_window)             \
+    ROW(lr_joint)              \
+    ROW(lr_templates)
+
+#define LR_DECLARE_DISTINGUISHER(row) extern const lr_distinguisher row;
+LR_DISTINGUISHERS(LR_DECLARE_DISTINGUISHER)
+
+/* The window, cut to the samples in use. */
+unsigned lr_job_window(const lr_scoring_job *job);
+
+lr_status lr_lra_check_degree(unsigned degree, lr_error *error);
+
+/* `offer` and `finish`, for an accumulator that holds the whole trace. */
+lr_status lr_score_accumulator(const lr_distinguisher *distinguisher,
+                               const lr_accumulator *accumulator, lr_scoring settings,
+                               const lr_resources *resources, lr_scores *scores, lr_error *error);
+
+/* Turns peaks that are the R^2 of least-squares fits into log-likelihoods. An exact fit comes
+ * first, with a bounded lead. */
+void lr_fit_log_likelihoods(lr_scores *peaks, double freedom);
+
+static inline double lr_log_sum_exp(double a, double b)
+{
+    return fmax(a, b) + log1p(exp(-fabs(a - b)));
+}
+
+#endif
