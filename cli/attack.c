@@ -1,6 +1,5 @@
 /* leakrank attack */
 #include "attack_findings.h"
-#include "attack_gate.h"
 #include "attack_output.h"
 #include "json.h"
 #include "monitor.h"
@@ -22,13 +21,14 @@ typedef struct {
     lr_attack_options attack;
     const char *scores_path;
     attack_data_paths data;
-    gate_settings gate;
 } attack_settings;
 
 static const cli_option attack_options[] = {
     {"with", "LIST",
      "Distinguishers, of cpa, mia, lra, window, joint and template (default: all that apply)",
      parse_text, .offset = offsetof(attack_settings, attack.distinguishers)},
+    {"search", "EFFORT", "off, quick (default) or full", parse_search,
+     .offset = offsetof(attack_settings, attack.search)},
     {"bins", "RULE", "MIA's bins: auto (default), distinct, a count, or width:W", parse_bins,
      .offset = offsetof(attack_settings, attack.bins)},
     {"lra-degree", "D", "LRA fits products of up to D bits: 1 (default) to 4", parse_small_count,
@@ -40,10 +40,10 @@ static const cli_option attack_options[] = {
     {"bits", "X", "The widest gap between the rank's bounds (default: 1)", parse_positive,
      .offset = offsetof(attack_settings, attack.bits)},
     {"require-bits", "X", "Exit with status 3 unless every attack leaves at least X bits",
-     parse_non_negative, .offset = offsetof(attack_settings, gate.bits)},
+     parse_non_negative, .offset = offsetof(attack_settings, attack.require_bits)},
     {"allow-no-leak", NULL,
      "Let that gate pass where nothing leaks: the set-up is known to be right", parse_flag,
-     .offset = offsetof(attack_settings, gate.allow_no_leak)},
+     .offset = offsetof(attack_settings, attack.allow_no_leak)},
     {"save-scores", "F.npy", "Save the log-likelihoods: (distinguishers, subkeys, guesses)",
      parse_text, .offset = offsetof(attack_settings, scores_path), .is_output = true},
     {0},
@@ -54,7 +54,6 @@ static void set_attack_defaults(void *values)
     attack_settings *settings = values;
     settings->set = set_defaults();
     settings->attack = lr_attack_defaults();
-    settings->gate.bits = -1;
 }
 
 static lr_status save_scores(const lr_attack_result *attack, const char *path, lr_error *error)
@@ -89,7 +88,7 @@ static lr_status print_result(const invocation *call, const lr_attack_result *at
                               lr_error *error)
 {
     monitor_clear();
-    lr_verdict verdict = lr_attack_verdict(attack, table_doubt->text);
+    lr_verdict verdict = lr_attack_verdict(attack);
     print_cautions(verdict.cautions);
     if (!call->json) {
         attack_print_summary(attack, attacked, &verdict);
@@ -104,6 +103,8 @@ static lr_status attack_set(const invocation *call, const attack_settings *setti
 {
     lr_attack_options options = settings->attack;
     options.profile = profile->traces ? profile : NULL;
+    options.profile_traces =
+        settings->profile.traces.end ? settings->profile.traces : options.profile_traces;
     options.poi = settings->profile.poi;
     options.traces = settings->set.traces;
     options.samples = settings->set.samples;
@@ -113,18 +114,16 @@ static lr_status attack_set(const invocation *call, const attack_settings *setti
     TRY(lr_attack(&attacked->set, attacked->target, &options, &call->resources, &result, error));
     /* Neither output is lost to the other's failure. Saving is first, as a closed pipe kills. */
     lr_status saved = delivers(call) ? save_outputs(settings, &result, error) : LR_OK;
-    lr_sentence doubt;
-    lr_status printed = lr_target_doubt(&attacked->set, attacked->target, &options, &result,
-                                        LR_AS_FLAGS, &call->resources, &doubt, error);
+    lr_sentence doubt = result.table_warning;
+    lr_status printed = LR_OK;
     if (printed == LR_OK && delivers(call)) {
         if (saved == LR_OK) {
             saved = report_attack(call, &settings->set, attacked, &options, &result, &doubt, error);
         }
         printed = print_result(call, &result, attacked, &doubt, error);
     }
-    if (printed == LR_OK) {
-        attack_run run = {attacked, &options, &result, &doubt};
-        printed = attack_gate_check(call, settings->gate, &run, error);
+    if (result.gate.reason_count && delivers(call)) {
+        gate_fail(call, result.gate.option, result.gate.reasons[0].text);
     }
     lr_attack_result_free(&result);
     return printed != LR_OK ? printed : saved;
@@ -133,9 +132,6 @@ static lr_status attack_set(const invocation *call, const attack_settings *setti
 static lr_status run_attack(const invocation *call, const void *values, lr_error *error)
 {
     const attack_settings *settings = values;
-    if (settings->gate.allow_no_leak && settings->gate.bits < 0) {
-        return FAIL(error, LR_BAD_ARGUMENT, "--allow-no-leak needs --require-bits");
-    }
     set_subject attacked;
     TRY(subject_open(call, &settings->set, &settings->target, settings->scores_path, &attacked,
                      error));

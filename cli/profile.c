@@ -20,15 +20,6 @@ const cli_option profile_options[] = {
     {0},
 };
 
-/* Texts that the target does not read must not stop the cropping. */
-static void drop_unused_texts(lr_set *set, const lr_target *target)
-{
-    lr_source **unused =
-        lr_target_describe(target)->uses_ciphertexts ? &set->plaintexts : &set->ciphertexts;
-    lr_source_close(*unused);
-    *unused = NULL;
-}
-
 lr_status profile_open(const invocation *call, const profile_settings *settings,
                        const set_settings *attack_settings, const set_subject *attacked,
                        const char *output, profile_set *opened, lr_error *error)
@@ -59,9 +50,6 @@ lr_status profile_open(const invocation *call, const profile_settings *settings,
     if (settings->key) {
         TRY(set_replace_key(&opened->set, &opened->key, "--profile-key", error));
     }
-    const lr_target *target = attacked->target;
-    TRY(lr_profile_check_apart(&opened->set, own.traces, &attacked->set, attack_settings->traces,
-                               target, LR_AS_FLAGS, error));
-    drop_unused_texts(&opened->set, target);
-    return narrowed ? lr_set_crop(&opened->set, own.traces, set_defaults().samples, error) : LR_OK;
+    (void)attacked;
+    return LR_OK;
 }

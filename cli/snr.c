@@ -16,6 +16,8 @@ typedef struct {
 } snr_settings;
 
 static const cli_option snr_options[] = {
+    {"search", "EFFORT", "off, quick (default) or full", parse_search,
+     .offset = offsetof(snr_settings, snr.search)},
     {"save-data", "F", "Save each sample's mean and ratios, as .npy or .csv", parse_data_path,
      .offset = offsetof(snr_settings, data_path), .is_output = true},
     {0},

@@ -11,7 +11,6 @@
 typedef struct {
     set_settings set;
     lr_ttest_options test;
-    bool fail_on_leak;
     const char *data_path;
 } ttest_settings;
 
@@ -20,10 +19,12 @@ static const cli_option ttest_options[] = {
      .offset = offsetof(ttest_settings, set.groups)},
     {"order", "N", "Test the moments up to N: 1 (default), 2 or 3", parse_small_count,
      .offset = offsetof(ttest_settings, test.order)},
+    {"search", "EFFORT", "off, quick (default) or full", parse_search,
+     .offset = offsetof(ttest_settings, test.search)},
     {"threshold", "X", "A greater |t| is a leak (default: 4.5, or more for many samples)",
      parse_positive, .offset = offsetof(ttest_settings, test.threshold)},
     {"fail-on-leak", NULL, "Exit with status 3 if any order leaks", parse_flag,
-     .offset = offsetof(ttest_settings, fail_on_leak)},
+     .offset = offsetof(ttest_settings, test.fail_on_leak)},
     {"save-data", "F", "Save each sample's mean and t, as .npy or .csv", parse_data_path,
      .offset = offsetof(ttest_settings, data_path), .is_output = true},
     {0},
@@ -64,10 +65,8 @@ static lr_status deliver(const invocation *call, const ttest_settings *settings,
     } else {
         ttest_print_summary(outcome);
     }
-    if (settings->fail_on_leak && lr_ttest_leaking_order(result)) {
-        gate_fail(call, "--fail-on-leak", lr_ttest_finding(result).text);
-    } else if (settings->fail_on_leak && *warning.text) {
-        gate_fail(call, "--fail-on-leak", "the test proves nothing, as its warning says");
+    if (result->gate.reason_count) {
+        gate_fail(call, result->gate.option, result->gate.reasons[0].text);
     }
     return saved;
 }

@@ -4,6 +4,7 @@
 
 #include <leakrank/accumulator.h>
 #include <leakrank/doubts.h>
+#include <leakrank/search.h>
 
 #include <ctype.h>
 #include <errno.h>
@@ -229,4 +230,15 @@ lr_status parse_rank_method(const char *text, void *value, lr_error *error)
         }
     }
     return refuse(text, "auto, esrank, histogram or exact", error);
+}
+
+lr_status parse_search(const char *text, void *value, lr_error *error)
+{
+    for (lr_search_effort effort = LR_SEARCH_OFF; effort <= LR_SEARCH_FULL; effort++) {
+        if (strcmp(text, lr_search_effort_name(effort)) == 0) {
+            *(lr_search_effort *)value = effort;
+            return LR_OK;
+        }
+    }
+    return FAIL(error, LR_BAD_ARGUMENT, "'%s' is not off, quick or full", text);
 }

@@ -33,4 +33,6 @@ value_parser parse_bins;         /* lr_bins */
 value_parser parse_score_kind;   /* lr_score_kind: prob, log or cost */
 value_parser parse_rank_method;  /* lr_rank_method */
 
+value_parser parse_search;
+
 #endif

@@ -20,19 +20,23 @@ typedef struct {
     lr_bins bins;
     unsigned lra_degree;
     unsigned window; /* samples in the window regression */
-    /* The master key, used for ranking and never for scoring. If its size is 0, the set's key is
-     * taken, provided that all the traces in use share it. */
+    lr_search_effort search;
+    /* The master key. It ranks the scores and so picks among the search's candidates, but enters
+     * no score. If its size is 0, the set's key is taken, if all the traces in use share it. */
     lr_key key;
     double bits; /* the widest gap allowed between the rank bounds */
-    /* Other traces of the same length, with their keys, for `template`; or NULL. All its rows are
-     * used, so narrow it with lr_set_crop(). `samples` applies to it too. It must not hold the
-     * attacked traces, which lr_profile_check_apart() sees to. */
+    /* Other traces of the same length, for `template`; or NULL. `samples` applies to it too. It is
+     * refused if its traces in use overlap the attacked ones. */
     const lr_set *profile;
+    lr_range profile_traces;
+    lr_key profile_key; /* if its size is 0 the profile's is taken, which may vary */
     size_t poi; /* points of interest for each subkey, up to LR_MAX_POI; 0 suits the profile */
     /* Also rank at this many evenly spaced numbers of traces, which needs a key. */
     size_t curve_points;
     /* Keep the mean trace and, as far as half the memory allows, the scores' timelines. */
     bool keep_timelines;
+    double require_bits; /* the gate: so many bits must be left; negative for no gate */
+    bool allow_no_leak; /* let it pass where no leak is found, as the set-up is known to be right */
 } lr_attack_options;
 
 typedef struct {
@@ -74,6 +78,14 @@ typedef enum { LR_KEY_NONE, LR_KEY_GIVEN, LR_KEY_FROM_SET, LR_KEY_VARIES } lr_ke
 const char *lr_key_origin_name(lr_key_origin origin);
 
 typedef struct {
+    lr_gate gate;
+    lr_search_log search;
+    /* The sets' own notes, and a warning if the key, plaintexts and ciphertexts disagree. */
+    lr_notes notes;
+    lr_sentence table_warning; /* if the target's table seems to be misread */
+
+    /* The rest describes the candidate that the search chose. */
+    lr_target_facts target;
     size_t traces, samples; /* that were used */
     unsigned key_bits;      /* that the rank covers */
     unsigned all_key_bits;  /* of the cipher's key */
@@ -91,8 +103,7 @@ typedef struct {
 
 lr_attack_options lr_attack_defaults(void);
 
-/* Far traces are tried kept, dropped and alone, and stray values replaced. `signal` and
- * `profile_signal` tell which gave the strongest result. */
+/* A gate that fails is no error: see `result->gate`. */
 lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_options *options,
                     const lr_resources *resources, lr_attack_result *result, lr_error *error);
 

@@ -32,6 +32,7 @@ typedef struct {
     /* For a set alone, as for lr_attack(). There must be a key. */
     lr_range traces, samples;
     lr_key key;
+    lr_search_effort search;
 } lr_compare_options;
 
 lr_compare_options lr_compare_defaults(void);
@@ -65,6 +66,11 @@ typedef struct {
 typedef enum { LR_SIMULATED, LR_DISJOINT, LR_RESAMPLED } lr_sampling;
 
 typedef struct {
+    lr_search_log search; /* of a scenario, its one candidate */
+    lr_notes notes;       /* as in lr_attack_result */
+    lr_target_facts target;
+    const char *scenario; /* static; NULL for a set */
+    double noise;         /* of the scenario */
     lr_sampling sampling;
     size_t experiments;
     size_t traces; /* of a set: how many the subsets are drawn from */

@@ -28,6 +28,8 @@ typedef struct {
     unsigned order;           /* those below it are tested too */
     /* 0: the least from LR_USUAL_THRESHOLD up at which normal noise fails one run in a thousand. */
     double threshold;
+    lr_search_effort search;
+    bool fail_on_leak; /* the gate */
 } lr_ttest_options;
 
 typedef struct {
@@ -39,6 +41,11 @@ typedef struct {
 } lr_ttest_order;
 
 typedef struct {
+    lr_gate gate;
+    lr_search_log search;
+    /* The names of the two sets or else, in the first alone, of the labels. */
+    lr_sentence group_names[2];
+    bool threshold_given;
     size_t group_sizes[2];
     lr_range samples;
     lr_signal_facts signal;
@@ -69,6 +76,7 @@ typedef struct {
     lr_range traces, samples;
     lr_signal_options signal; /* without products */
     lr_key key; /* if its size is 0 the set's is taken, which may differ from trace to trace */
+    lr_search_effort search;
 } lr_snr_options;
 
 #define LR_SNR_PEAKS 3
@@ -85,6 +93,9 @@ typedef struct {
 } lr_subkey_snr;
 
 typedef struct {
+    lr_search_log search;
+    lr_notes notes; /* as in lr_attack_result */
+    lr_target_facts target;
     size_t traces;
     lr_range samples;
     lr_signal_facts signal;

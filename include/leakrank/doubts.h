@@ -39,26 +39,5 @@ lr_status lr_rank_doubt(const lr_ranked_tables *ranked, lr_spelling spelling,
     "nothing was found: the key ranks no better than chance. A wrong key, and rows or guesses in " \
     "another order, look like this too"
 
-/* A target's square table may have been saved transposed, and a table of bytes may hold leakages
- * already. Warns if CPA ranks the key far lower so. `attack` is lr_attack()'s result for the
- * arguments before it. */
-lr_status lr_target_doubt(const lr_set *set, const lr_target *target,
-                          const lr_attack_options *options, const lr_attack_result *attack,
-                          lr_spelling spelling, const lr_resources *resources, lr_sentence *warning,
-                          lr_error *error);
-
-/* A wrong target, model or order hides a leak. This attacks each built-in target that fits the set
- * and the subkeys, under the Hamming weight and at each order up to that of `options`, except for
- * the set-up given. Warns if one leaves fewer than `bits`, and fewer than luck would. */
-lr_status lr_rival_doubt(const lr_set *set, const lr_target *target,
-                         const lr_attack_options *options, double bits, lr_spelling spelling,
-                         const lr_resources *resources, lr_sentence *warning, lr_error *error);
-
-/* Refuses a profile whose rows overlap the attacked ones. It goes by content, and so also catches a
- * link or a copy. Call it before the profile is cropped. */
-lr_status lr_profile_check_apart(const lr_set *profile, lr_range profile_rows,
-                                 const lr_set *attacked, lr_range attacked_rows,
-                                 const lr_target *target, lr_spelling spelling, lr_error *error);
-
 LR_END_API
 #endif

@@ -4,6 +4,7 @@
 #define LEAKRANK_SIGNAL_H
 
 #include <leakrank/inspect.h>
+#include <leakrank/search.h>
 
 LR_BEGIN_API
 

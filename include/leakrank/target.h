@@ -43,13 +43,26 @@ typedef struct {
     bool uses_ciphertexts;      /* else plaintexts */
     const char *round_key;      /* what the subkeys make up: "last round key"; NULL for a table */
     const char *assumed_cipher; /* without a key: "AES-128"; NULL if keys have one size */
+    bool name_given, model_given; /* else they are the defaults, and a search may try others */
 } lr_target_info;
+
+/* What a result keeps of its target, so that it outlives it. */
+typedef struct {
+    const char *name; /* static, like the next two */
+    const char *round_key, *assumed_cipher;
+    char model[16];
+    bool uses_ciphertexts;
+    size_t guesses, texts;
+    char table_name[256]; /* empty unless the target is the user's table */
+} lr_target_facts;
 
 lr_status lr_target_create(const lr_target_options *options, lr_target **target, lr_error *error);
 void lr_target_free(lr_target *target);
 
 /* Valid until the target is freed. */
 const lr_target_info *lr_target_describe(const lr_target *target);
+
+lr_target_facts lr_target_facts_of(const lr_target *target);
 
 /* The right guess for each attacked subkey, given the cipher's master key. */
 lr_status lr_target_subkeys(const lr_target *target, const lr_key *key, size_t *subkeys,

@@ -8,33 +8,8 @@
 
 LR_BEGIN_API
 
-/* Both are returned by value, so that they can stand in a call to printf. */
-typedef struct {
-    char text[160];
-} lr_phrase;
-
-typedef struct {
-    char text[1024]; /* empty if there is nothing to say */
-} lr_sentence;
-
-__attribute__((format(printf, 2, 3))) void lr_sentence_append(lr_sentence *words,
-                                                              const char *format, ...);
-
-/* The "s" of a plural. */
-const char *lr_plural(size_t count);
-
-/* To one decimal, rounded so that a bound stays a bound. */
-lr_phrase lr_format_down(double value);
-lr_phrase lr_format_up(double value);
-
-/* Lower case; up to 64 bytes. */
-lr_phrase lr_format_hex(const uint8_t *bytes, size_t size);
-
 /* As lr_bins_parse() reads it. */
 lr_phrase lr_format_bins(lr_bins bins);
-
-/* Such as "subkeys 0, 3, 4", with `noun` "subkey". Of a long list, only the start. */
-lr_sentence lr_name_indices(const char *noun, const size_t *indices, size_t count);
 
 /* To be shown in this order. Any part but the headline may be empty. */
 typedef struct {
@@ -90,8 +65,7 @@ lr_phrase lr_format_margin(const lr_subkey_result *subkey);
 /* What was dropped, aligned and paired, a line each; none if nothing was done. */
 lr_sentence lr_signal_account(const lr_signal_facts *facts);
 
-/* `doubt` is the caller's own warning, which replaces the result's; it may be NULL or empty. */
-lr_verdict lr_attack_verdict(const lr_attack_result *attack, const char *doubt);
+lr_verdict lr_attack_verdict(const lr_attack_result *attack);
 
 /* The lowest order that leaks; 0 if none does. */
 unsigned lr_ttest_leaking_order(const lr_ttest_result *result);

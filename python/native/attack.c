@@ -50,7 +50,7 @@ static PyObject *build_distinguisher(const lr_attack_result *attack,
                             Py_BuildValue("nn", waveform->samples.begin, waveform->samples.end)));
 }
 
-static PyObject *build_attack(job_result *job, const char *doubt)
+static PyObject *build_attack(job_result *job)
 {
     PyObject *reporter = build_reporter(job);
     if (!reporter) {
@@ -64,7 +64,7 @@ static PyObject *build_attack(job_result *job, const char *doubt)
     lr_index_list contradicted = lr_attack_contradicted(attack);
     return build_record("AttackResult", "{sN sN sN sN sz sn sn sI sI ss sN sN sN sN}",
         "_reporter", reporter,
-        "verdict", build_verdict(lr_attack_verdict(attack, doubt)),
+        "verdict", build_verdict(lr_attack_verdict(attack)),
         "preprocessing", build_preprocessing(&attack->signal),
         "results", results,
         "strongest", attack->ranked ? attack->results[attack->verdict].distinguisher : NULL,
@@ -103,24 +103,14 @@ static PyObject *attack(PyObject *Py_UNUSED(module), PyObject *arguments)
     bool ok = read_set(&call, sources, &set);
     if (ok && profile_sources != Py_None) {
         options.profile = &profile;
-        bool whole = profile_rows.begin == 0 && profile_rows.end == LR_TO_END;
-        ok = read_set(&call, profile_sources, &profile) &&
-             RUN(&call, lr_profile_check_apart(&profile, profile_rows, &set, options.traces, target,
-                                               LR_AS_KEYWORDS, &call.error)) &&
-             (whole || RUN(&call, lr_set_crop(&profile, profile_rows, (lr_range){0, LR_TO_END},
-                                              &call.error)));
+        options.profile_traces = profile_rows;
+        ok = read_set(&call, profile_sources, &profile);
     }
     job_result job = {.kind = ATTACK};
     ok = ok &&
          RUN(&call, lr_attack(&set, target, &options, &call.resources, &job.attack, &call.error));
-    lr_sentence doubt;
-    if (ok && !RUN(&call, lr_target_doubt(&set, target, &options, &job.attack, LR_AS_KEYWORDS,
-                                          &call.resources, &doubt, &call.error))) {
-        lr_attack_result_free(&job.attack);
-        ok = false;
-    }
     lr_set_close(&profile);
-    return call_release(&call, ok ? build_attack(&job, doubt.text) : NULL);
+    return call_release(&call, ok ? build_attack(&job) : NULL);
 }
 
 PyMethodDef attack_functions[] = {{"attack", attack, METH_VARARGS, NULL}, {0}};

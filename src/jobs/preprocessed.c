@@ -60,8 +60,8 @@ static lr_status open_attempt(contest *self, lr_signal_options options, lr_error
                           &attempt->signal, error));
     lr_resources left = left_by(attempt->signal, self->resources);
     options.only_wild = false;
-    return job->profile ? lr_signal_open(job->profile, (lr_range){0, LR_TO_END}, job->samples,
-                                         &options, attempt->signal, &left, &attempt->profile, error)
+    return job->profile ? lr_signal_open(job->profile, job->profile_traces, job->samples, &options,
+                                         attempt->signal, &left, &attempt->profile, error)
                         : LR_OK;
 }
 

@@ -41,6 +41,7 @@ typedef struct {
     const lr_set *set, *profile; /* the second may be NULL */
     lr_range traces, samples;
     lr_signal_options options;
+    lr_range profile_traces;
 } lr_preprocessed_job;
 
 /* Gives the best result, with its facts. After a failure there is nothing to free. */

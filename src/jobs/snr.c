@@ -347,9 +347,12 @@ lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_option
     LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
     LR_TRY(lr_refuse_products(&options->signal, error));
     measuring job = {.target = target, .key = &options->key};
-    lr_preprocessed_job whole = {&kind,          &job, set, NULL, selection.rows, selection.samples,
-                                 options->signal};
-    return lr_run_preprocessed(&whole, resources, result, error);
+    lr_preprocessed_job whole = {
+        &kind, &job, set, NULL, selection.rows, selection.samples, .options = options->signal};
+    LR_TRY(lr_run_preprocessed(&whole, resources, result, error));
+    result->target = lr_target_facts_of(target);
+    result->notes = set->notes;
+    return LR_OK;
 }
 
 void lr_snr_result_free(lr_snr_result *result)

@@ -259,9 +259,19 @@ static lr_status run(lr_selection selection, const lr_ttest_options *options,
         .traces = selection.traces, .plaintexts = selection.texts, .groups = selection.texts};
     testing job = {NULL, selection.texts->name, options->order, .threshold = options->threshold};
     lr_preprocessed_job whole = {
-        &kind, &job, &set, NULL, selection.rows, selection.samples, options->signal};
+        &kind, &job, &set, NULL, selection.rows, selection.samples, .options = options->signal};
     whole.options.by_groups = true;
-    return lr_run_preprocessed(&whole, resources, result, error);
+    LR_TRY(lr_run_preprocessed(&whole, resources, result, error));
+    result->threshold_given = options->threshold > 0;
+    lr_sentence_append(result->group_names, "%s", selection.texts->name);
+    if (options->fail_on_leak) {
+        lr_sentence fault = lr_ttest_leaking_order(result) ? lr_ttest_finding(result)
+                            : *lr_ttest_verdict(result).warning.text
+                                ? (lr_sentence){"the test proves nothing, as its warning says"}
+                                : (lr_sentence){""};
+        result->gate = (lr_gate){"--fail-on-leak", !*fault.text, *fault.text != 0, {fault}};
+    }
+    return LR_OK;
 }
 
 lr_status lr_ttest(lr_source *traces, lr_source *groups, const lr_ttest_options *options,
@@ -313,6 +323,10 @@ lr_status lr_ttest_two_sets(lr_source *first, lr_source *second, const lr_ttest_
     if (status == LR_OK) {
         selection.texts = &labels.source;
         status = run(selection, options, resources, result, error);
+    }
+    for (size_t i = 0; i < 2 && status == LR_OK; i++) {
+        result->group_names[i] = (lr_sentence){""};
+        lr_sentence_append(&result->group_names[i], "%s", (i ? second : first)->name);
     }
     lr_source_close(both);
     return status;

@@ -98,6 +98,8 @@ static lr_status set_up(lr_target *target, const lr_target_options *options, lr_
     LR_TRY((options->table ? lr_target_from_table : from_cipher)(target, options, error));
     LR_TRY(choose_subkeys(target, options, error));
     target->info.model = target->model;
+    target->info.name_given = options->name || options->table;
+    target->info.model_given = options->model || options->model_table;
     target->info.indices = target->indices;
     target->info.key_bits = bits_of(target, target->info.subkeys);
     return LR_OK;
@@ -126,6 +128,20 @@ void lr_target_free(lr_target *target)
 const lr_target_info *lr_target_describe(const lr_target *target)
 {
     return &target->info;
+}
+
+lr_target_facts lr_target_facts_of(const lr_target *target)
+{
+    const lr_target_info *info = &target->info;
+    lr_target_facts facts = {info->name,
+                             info->round_key,
+                             info->assumed_cipher,
+                             .uses_ciphertexts = info->uses_ciphertexts,
+                             .guesses = info->guesses,
+                             .texts = target->texts};
+    memcpy(facts.model, target->model, sizeof facts.model);
+    memcpy(facts.table_name, target->table_name, sizeof facts.table_name);
+    return facts;
 }
 
 const lr_prediction *lr_target_prediction(const lr_target *target, size_t subkey)

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
+#include "jobs/attack/judge.h"
 #include "jobs/compare/lab.h"
-#include "jobs/judge.h"
 #include "stats/feed.h"
 #include "targets/target.h"
 

@@ -67,6 +67,9 @@ lr_status lr_compare_scenario(const char *scenario, double noise, const lr_compa
     }
     lr_target *target;
     LR_TRY(lr_target_create(&attacked, &target, error));
+    result->target = lr_target_facts_of(target);
+    result->scenario = found->name;
+    result->noise = noise;
     lr_law law = found->law(noise);
     lr_lab lab = {options,     target,          whole_key ? NULL : &law, simulate_experiment,
                   &simulation, .result = result};

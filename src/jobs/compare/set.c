@@ -337,8 +337,11 @@ lr_status lr_compare_set(const lr_set *set, const lr_target *target,
     LR_TRY(lr_compare_check(options, error));
     LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
     comparing job = {target, options};
-    lr_preprocessed_job whole = {&kind,          &job, set, NULL, options->traces, options->samples,
-                                 options->signal};
+    lr_preprocessed_job whole = {
+        &kind, &job, set, NULL, options->traces, options->samples, .options = options->signal};
     whole.options.order = options->signal.order ? options->signal.order : 1;
-    return lr_run_preprocessed(&whole, resources, result, error);
+    LR_TRY(lr_run_preprocessed(&whole, resources, result, error));
+    result->target = lr_target_facts_of(target);
+    result->notes = set->notes;
+    return LR_OK;
 }

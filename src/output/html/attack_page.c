@@ -249,7 +249,7 @@ static lr_status write_sections(const void *result, const lr_report_options *opt
 
 static lr_verdict verdict_of(const void *result, const lr_report_options *options)
 {
-    return lr_attack_verdict(result, options->doubt);
+    return ((void)options, lr_attack_verdict(result));
 }
 
 lr_status lr_attack_report(const lr_attack_result *result, const lr_report_options *options,

@@ -1,5 +1,5 @@
-#ifndef LR_JOBS_MEAN_H
-#define LR_JOBS_MEAN_H
+#ifndef LR_JOBS_ATTACK_MEAN_H
+#define LR_JOBS_ATTACK_MEAN_H
 
 #include "stats/selection.h"
 

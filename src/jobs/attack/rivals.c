@@ -1,6 +1,7 @@
 /* Tries the set-ups that the user may have meant: the cipher's other targets, the usual model and
  * the first order. */
 #include "base/error.h"
+#include "jobs/attack/checks.h"
 #include "jobs/checks/advice.h"
 #include "stats/selection.h"
 #include "targets/target.h"
@@ -15,7 +16,7 @@ lr_status lr_rank_under(const lr_set *set, const lr_target *target, lr_attack_op
     options.poi = options.curve_points = 0;
     options.keep_timelines = false;
     lr_attack_result result;
-    LR_TRY(lr_attack(set, target, &options, resources, &result, error));
+    LR_TRY(lr_attack_unchecked(set, target, &options, resources, &result, error));
     *bits = lr_attack_sure_bits(&result);
     lr_attack_result_free(&result);
     return LR_OK;

@@ -1,4 +1,4 @@
-#include "jobs/mean.h"
+#include "jobs/attack/mean.h"
 
 #include "base/error.h"
 #include "base/matrix.h"

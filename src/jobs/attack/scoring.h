@@ -1,6 +1,6 @@
 /* The attack on a set that needs no more preprocessing: its scores, ranks, curve and verdict. */
-#ifndef LR_JOBS_VERDICT_H
-#define LR_JOBS_VERDICT_H
+#ifndef LR_JOBS_ATTACK_SCORING_H
+#define LR_JOBS_ATTACK_SCORING_H
 
 #include <leakrank/attack.h>
 

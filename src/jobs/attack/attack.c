@@ -5,9 +5,10 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/sizes.h"
-#include "jobs/curve.h"
+#include "jobs/attack/checks.h"
+#include "jobs/attack/curve.h"
+#include "jobs/attack/scoring.h"
 #include "jobs/preprocessed.h"
-#include "jobs/verdict.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -18,6 +19,8 @@ lr_attack_options lr_attack_defaults(void)
     return (lr_attack_options){.traces = {0, LR_TO_END},
                                .samples = {0, LR_TO_END},
                                .signal = lr_signal_defaults(),
+                               .profile_traces = {0, LR_TO_END},
+                               .require_bits = -1,
                                .lra_degree = 1,
                                .window = LR_DEFAULT_WINDOW,
                                .bits = lr_rank_defaults().bits};
@@ -174,8 +177,14 @@ static lr_status attack_once(const lr_set *set, const lr_target *target,
                        set->traces->columns);
     }
     attacking job = {target, options};
-    lr_preprocessed_job whole = {
-        &kind, &job, set, profile, options->traces, options->samples, options->signal};
+    lr_preprocessed_job whole = {&kind,
+                                 &job,
+                                 set,
+                                 profile,
+                                 options->traces,
+                                 options->samples,
+                                 options->signal,
+                                 options->profile_traces};
     return lr_run_preprocessed(&whole, resources, result, error);
 }
 
@@ -216,8 +225,9 @@ static lr_status attack_each_point(const lr_set *set, const lr_target *target,
     return LR_OK;
 }
 
-lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_options *options,
-                    const lr_resources *resources, lr_attack_result *result, lr_error *error)
+lr_status lr_attack_unchecked(const lr_set *set, const lr_target *target,
+                              const lr_attack_options *options, const lr_resources *resources,
+                              lr_attack_result *result, lr_error *error)
 {
     *result = (lr_attack_result){0};
     if (options->curve_points > LR_MAX_CURVE_POINTS) {

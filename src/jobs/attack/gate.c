@@ -1,26 +1,14 @@
-#include "attack_gate.h"
+#include <leakrank/formats.h>
 
-#include "attack_findings.h"
-#include "monitor.h"
-#include "output.h"
+#include "base/error.h"
+#include "io/notes.h"
+#include "jobs/attack/checks.h"
 
-#include <leakrank/doubts.h>
-
-/* The set's own key and ciphertexts can expose a wrong key where the traces are too few to. */
-static bool set_contradicts_key(const set_subject *attacked, lr_range traces)
-{
-    lr_set set = attacked->set;
-    set.notes.count = 0;
-    if (attacked->options.table) {
-        set.ciphertexts = NULL; /* of a cipher that we may not know */
-    }
-    lr_set_cross_check(&set, &attacked->key, traces);
-    bool warned = false;
-    for (size_t i = 0; i < set.notes.count; i++) {
-        warned |= set.notes.items[i].is_warning;
-    }
-    return warned;
-}
+typedef struct {
+    const lr_attack_options *options;
+    const lr_attack_result *result;
+    bool key_disagrees;
+} attack_run;
 
 /* An attack that finds a leak shows that its profile should have one too. */
 static bool profile_is_silent(const lr_attack_result *attack)
@@ -61,9 +49,9 @@ static lr_sentence rank_fault(const attack_run *run, double bits)
                            lr_format_down(strongest->rank.log2_best_case).text, bits);
     } else if (lr_attack_contradicted(attack).count > 0) {
         lr_sentence_append(&fault, "the traces contradict the key, so its rank proves nothing");
-    } else if (*run->table_doubt->text) {
+    } else if (*attack->table_warning.text) {
         lr_sentence_append(&fault, "the table may be misread, so the rank proves nothing");
-    } else if (set_contradicts_key(run->subject, run->options->traces)) {
+    } else if (run->key_disagrees) {
         lr_sentence_append(&fault, "the key and the set disagree, so the rank proves nothing");
     }
     return fault;
@@ -104,23 +92,53 @@ static lr_sentence evidence_fault(const attack_run *run, bool allow_no_leak)
     return fault;
 }
 
-lr_status attack_gate_check(const invocation *call, gate_settings gate, const attack_run *run,
-                            lr_error *error)
+static void add_notes(lr_notes *notes, const lr_set *set, const lr_key *key, lr_range traces)
 {
-    if (gate.bits < 0) {
+    lr_set copy = *set;
+    lr_set_cross_check(&copy, key, traces);
+    for (size_t i = 0; i < copy.notes.count; i++) {
+        lr_notes_add(notes, copy.notes.items[i].is_warning, "%s", copy.notes.items[i].text);
+    }
+}
+
+lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_options *given,
+                    const lr_resources *resources, lr_attack_result *result, lr_error *error)
+{
+    *result = (lr_attack_result){0};
+    lr_attack_options options = *given;
+    if (options.allow_no_leak && options.require_bits < 0) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "--allow-no-leak needs --require-bits");
+    }
+    lr_set profile;
+    if (options.profile) {
+        profile = *options.profile;
+        *(lr_target_describe(target)->uses_ciphertexts ? &profile.plaintexts
+                                                       : &profile.ciphertexts) = NULL;
+        options.profile = &profile;
+        LR_TRY(lr_profile_check_apart(&profile, options.profile_traces, set, options.traces, target,
+                                      LR_AS_FLAGS, error));
+    }
+    LR_TRY(lr_attack_unchecked(set, target, &options, resources, result, error));
+    result->target = lr_target_facts_of(target);
+    add_notes(&result->notes, set, &options.key, options.traces);
+    LR_TRY(lr_target_doubt(set, target, &options, result, LR_AS_FLAGS, resources,
+                           &result->table_warning, error));
+    if (options.require_bits < 0) {
         return LR_OK;
     }
-    lr_sentence fault = rank_fault(run, gate.bits);
+    lr_set checked = *set;
+    checked.notes.count = 0;
+    checked.ciphertexts = *result->target.table_name ? NULL : checked.ciphertexts;
+    lr_set_cross_check(&checked, &options.key, options.traces);
+    attack_run run = {&options, result, checked.notes.count > 0};
+    lr_sentence fault = rank_fault(&run, options.require_bits);
     if (!*fault.text) {
-        fault = evidence_fault(run, gate.allow_no_leak);
+        fault = evidence_fault(&run, options.allow_no_leak);
     }
-    if (!*fault.text) { /* last, as each rival reads the traces again */
-        TRY(lr_rival_doubt(&run->subject->set, run->subject->target, run->options, gate.bits,
-                           LR_AS_FLAGS, &call->resources, &fault, error));
-        monitor_clear();
+    if (!*fault.text) {
+        LR_TRY(lr_rival_doubt(set, target, &options, options.require_bits, LR_AS_FLAGS, resources,
+                              &fault, error));
     }
-    if (*fault.text && delivers(call)) {
-        gate_fail(call, "--require-bits", fault.text);
-    }
+    result->gate = (lr_gate){"--require-bits", !*fault.text, *fault.text != 0, {fault}};
     return LR_OK;
 }

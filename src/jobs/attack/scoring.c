@@ -1,4 +1,4 @@
-#include "jobs/verdict.h"
+#include "jobs/attack/scoring.h"
 
 #include "attacks/distinguishers.h"
 #include "attacks/peaks.h"
@@ -6,9 +6,9 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "base/team.h"
-#include "jobs/curve.h"
-#include "jobs/judge.h"
-#include "jobs/mean.h"
+#include "jobs/attack/curve.h"
+#include "jobs/attack/judge.h"
+#include "jobs/attack/mean.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* From a distinguisher's scores to its best key and, with the true key, its ranks. */
-#ifndef LR_JOBS_JUDGE_H
-#define LR_JOBS_JUDGE_H
+#ifndef LR_JOBS_ATTACK_JUDGE_H
+#define LR_JOBS_ATTACK_JUDGE_H
 
 #include "stats/selection.h"
 

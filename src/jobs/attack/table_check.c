@@ -1,5 +1,6 @@
 /* Tries the other readings of the user's table. */
 #include "base/error.h"
+#include "jobs/attack/checks.h"
 #include "jobs/checks/advice.h"
 #include "targets/target.h"
 

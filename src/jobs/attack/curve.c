@@ -1,4 +1,4 @@
-#include "jobs/curve.h"
+#include "jobs/attack/curve.h"
 
 #include "base/error.h"
 #include "base/sizes.h"

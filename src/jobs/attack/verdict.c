@@ -198,11 +198,11 @@ static lr_verdict ranked_verdict(const lr_attack_result *attack)
     return verdict;
 }
 
-lr_verdict lr_attack_verdict(const lr_attack_result *attack, const char *doubt)
+lr_verdict lr_attack_verdict(const lr_attack_result *attack)
 {
     lr_verdict verdict = attack->ranked ? ranked_verdict(attack) : unranked_verdict(attack);
-    if (doubt && *doubt) {
-        snprintf(verdict.warning.text, sizeof verdict.warning.text, "%s", doubt);
+    if (*attack->table_warning.text) {
+        verdict.warning = attack->table_warning;
     }
     for (size_t i = 0; i < attack->result_count; i++) {
         add_cautions(&attack->results[i].scores, &verdict.cautions);

@@ -1,5 +1,5 @@
 /* Whether a profile holds some of the attacked traces. */
-#include <leakrank/doubts.h>
+#include "jobs/attack/checks.h"
 
 #include "base/error.h"
 #include "base/matrix.h"

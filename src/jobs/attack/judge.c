@@ -1,4 +1,4 @@
-#include "jobs/judge.h"
+#include "jobs/attack/judge.h"
 
 #include "targets/target.h"
 

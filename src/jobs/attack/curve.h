@@ -1,6 +1,6 @@
 /* The rank against the number of traces. */
-#ifndef LR_JOBS_CURVE_H
-#define LR_JOBS_CURVE_H
+#ifndef LR_JOBS_ATTACK_CURVE_H
+#define LR_JOBS_ATTACK_CURVE_H
 
 #include "stats/selection.h"
 

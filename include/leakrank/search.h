@@ -1,0 +1,66 @@
+/* The search, and the gate that rests on it.
+ *
+ * A glitch, a bad alignment or a wrong target can hide a leak. So a job is run on each of a list of
+ * *candidates*: a chain of preprocessing stages, a target with its model, and an order. Each run
+ * gives *evidence* in bits: -log2 of the chance that a device without a leak would give such a
+ * result, in any of the candidates tried. The first candidate is the job as it was asked for. A
+ * later one takes its place if it has LR_FOUND_BITS of evidence and is stronger. */
+#ifndef LEAKRANK_SEARCH_H
+#define LEAKRANK_SEARCH_H
+
+#include <leakrank/words.h>
+
+LR_BEGIN_API
+
+/* One false alarm in a thousand runs: log2(1000). */
+#define LR_FOUND_BITS 9.965784284662087
+
+typedef enum {
+    LR_SEARCH_DEFAULT, /* full under a gate, and else quick */
+    LR_SEARCH_OFF,     /* exactly the job that the options name, on the traces as they are */
+    LR_SEARCH_QUICK,   /* every candidate that fits the usual budget */
+    LR_SEARCH_FULL,    /* every candidate */
+} lr_search_effort;
+
+/* "off", "quick" or "full"; NULL for the default. */
+const char *lr_search_effort_name(lr_search_effort effort);
+
+#define LR_MAX_STAGES 8
+#define LR_MAX_CANDIDATES 128
+#define LR_MAX_NOT_TRIED 16
+
+typedef struct {
+    char text[32]; /* such as "drop outliers" or "align 700:1500" */
+} lr_stage_name;
+
+typedef struct {
+    const char *target; /* static; NULL for a t-test */
+    char model[16];
+    unsigned order;
+    size_t stage_count;
+    lr_stage_name stages[LR_MAX_STAGES];
+    double evidence_bits; /* at least 0 */
+} lr_tried;
+
+typedef struct {
+    lr_search_effort effort; /* never the default */
+    size_t tried_count;
+    lr_tried tried[LR_MAX_CANDIDATES];
+    size_t chosen; /* the one that the result describes */
+    bool found;    /* its evidence shows a leak */
+    size_t not_tried_count;
+    lr_phrase not_tried[LR_MAX_NOT_TRIED]; /* each as "what: why" */
+} lr_search_log;
+
+#define LR_MAX_GATE_REASONS 8
+
+/* A gate passes only if nothing speaks against it: finding nothing is not enough. */
+typedef struct {
+    const char *option; /* that asked for it, such as "--require-bits"; NULL if none did */
+    bool passed;
+    size_t reason_count;
+    lr_sentence reasons[LR_MAX_GATE_REASONS]; /* the weightiest first; no capital or full stop */
+} lr_gate;
+
+LR_END_API
+#endif
