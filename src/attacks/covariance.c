@@ -6,6 +6,7 @@
 #include "stats/value_counts.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Both measure y from a value that occurs, so that a constant gives exactly 0. */
 static double inverse_variation(double total, double squares, size_t traces)
@@ -14,21 +15,21 @@ static double inverse_variation(double total, double squares, size_t traces)
     return variation > 0 ? 1 / variation : 0;
 }
 
-static void vary_by_text(const lr_accumulator *sums, size_t subkey, double *inverse)
+static void inverse_variations_by_input(const lr_accumulator *sums, size_t subkey, double *inverse)
 {
     const lr_target *target = sums->target;
-    const lr_prediction *prediction = lr_target_prediction(target, subkey);
     size_t guesses = target->info.guesses;
     double total[LR_MAX_GUESSES] = {0}, squares[LR_MAX_GUESSES] = {0};
     const double *origin = NULL;
-    for (size_t text = 0; text < target->texts; text++) {
-        double size = (double)sums->class_sizes[subkey * target->texts + text];
+    for (size_t input = 0; input < target->inputs; input++) {
+        double size = (double)sums->class_sizes[subkey * target->inputs + input];
         if (size == 0) {
             continue;
         }
-        origin = origin ? origin : prediction->leakage[text];
+        const double *leakages = lr_target_leakages(target, subkey, input);
+        origin = origin ? origin : leakages;
         for (size_t guess = 0; guess < guesses; guess++) {
-            double y = prediction->leakage[text][guess] - origin[guess];
+            double y = leakages[guess] - origin[guess];
             total[guess] += size * y;
             squares[guess] += size * y * y;
         }
@@ -38,8 +39,8 @@ static void vary_by_text(const lr_accumulator *sums, size_t subkey, double *inve
     }
 }
 
-static lr_status vary_by_value(const lr_covariance *self, size_t subkey, double *inverse,
-                               lr_error *error)
+static lr_status inverse_variations_by_value(const lr_covariance *self, size_t subkey,
+                                             double *inverse, lr_error *error)
 {
     const lr_target *target = self->sums->target;
     lr_value_counts *counts = malloc(sizeof *counts);
@@ -63,29 +64,36 @@ static lr_status vary_by_value(const lr_covariance *self, size_t subkey, double 
     return LR_OK;
 }
 
-/* With masks, the model is the sum of its parities, less the constant one. */
-static void make_functions(lr_covariance *self, size_t subkey)
+/* The model of a distance is a weighted sum of parities, one for each way but the first. */
+static void make_parity_functions(lr_covariance *self, size_t subkey)
 {
     const lr_target *target = self->sums->target;
-    const lr_prediction *prediction = lr_target_prediction(target, subkey);
-    bool masked = lr_target_has_masks(target);
-    for (size_t term = 0; term < self->terms; term++) {
-        size_t at = subkey * self->terms + term;
-        double *spectrum = self->spectra + at * target->texts;
-        self->functions[at] =
-            (lr_function){masked + term, target->step ? spectrum : prediction->leakage[0]};
-        if (!target->step) {
-            return;
+    const lr_value *values = lr_target_values(target, subkey, 0);
+    for (size_t term = 0, at = subkey * self->terms; term < self->terms; term++, at++) {
+        double *spectrum = self->spectra + at * target->inputs;
+        unsigned bits = self->sums->grouping.parities[1 + term];
+        double weight = lr_parity_weight(target, bits);
+        for (size_t input = 0; input < target->inputs; input++) {
+            spectrum[input] = weight * lr_parity_sign(values[input], bits);
         }
-        unsigned bits = self->sums->grouping.parities[masked + term];
-        double weight = masked ? lr_parity_weight(target, bits) : 0;
-        for (size_t input = 0; input < target->texts; input++) {
-            spectrum[input] = masked ? weight * lr_parity_sign(prediction->value[0][input], bits)
-                                     : prediction->leakage[0][input];
-        }
-        lr_function_spectrum(&self->kernels, spectrum, target->texts);
-        spectrum[0] = masked ? spectrum[0] : 0; /* the mean adds only rounding */
+        lr_function_spectrum(&self->kernels, spectrum, target->inputs);
+        self->functions[at] = (lr_function){1 + term, spectrum};
     }
+}
+
+/* Any other model is a single function. */
+static void make_function(lr_covariance *self, size_t subkey)
+{
+    const lr_target *target = self->sums->target;
+    const double *coefficients = lr_target_leakages(target, subkey, 0);
+    if (lr_target_is_xor(target)) {
+        double *spectrum = self->spectra + subkey * target->inputs;
+        memcpy(spectrum, coefficients, target->inputs * sizeof *spectrum);
+        lr_function_spectrum(&self->kernels, spectrum, target->inputs);
+        spectrum[0] = 0; /* the mean adds only rounding */
+        coefficients = spectrum;
+    }
+    self->functions[subkey] = (lr_function){0, coefficients};
 }
 
 static lr_status prepare_subkey(void *shared, size_t subkey, unsigned worker, lr_error *error)
@@ -93,11 +101,12 @@ static lr_status prepare_subkey(void *shared, size_t subkey, unsigned worker, lr
     (void)worker;
     lr_covariance *self = shared;
     double *inverse = self->inverse_variations + subkey * self->sums->target->info.guesses;
-    make_functions(self, subkey);
-    if (lr_target_has_masks(self->sums->target)) {
-        return vary_by_value(self, subkey, inverse, error);
+    if (lr_target_is_distance(self->sums->target)) {
+        make_parity_functions(self, subkey);
+        return inverse_variations_by_value(self, subkey, inverse, error);
     }
-    vary_by_text(self->sums, subkey, inverse);
+    make_function(self, subkey);
+    inverse_variations_by_input(self->sums, subkey, inverse);
     return LR_OK;
 }
 
@@ -106,14 +115,14 @@ lr_status lr_covariance_create(const lr_accumulator *sums, const lr_resources *r
 {
     const lr_target *target = sums->target;
     size_t subkeys = target->info.subkeys;
-    size_t terms = sums->grouping.ways - lr_target_has_masks(target);
+    size_t terms = sums->grouping.ways - lr_target_is_distance(target);
     *covariance = (lr_covariance){
         .sums = sums,
         .kernels = lr_kernels_in_use(),
         .inverse_variations = lr_allocate(subkeys * target->info.guesses, sizeof(double)),
         .terms = terms,
         .functions = lr_allocate(subkeys * terms, sizeof(lr_function)),
-        .spectra = lr_allocate(subkeys * terms * target->texts, sizeof(double)),
+        .spectra = lr_allocate(subkeys * terms * target->inputs, sizeof(double)),
     };
     bool allocated = covariance->inverse_variations && covariance->functions && covariance->spectra;
     lr_status status = allocated
@@ -134,7 +143,7 @@ void lr_covariance_free(lr_covariance *covariance)
 
 double lr_covariance_cost(const lr_target *target)
 {
-    size_t terms = lr_grouping_for_sums(target, 0).ways - lr_target_has_masks(target);
+    size_t terms = lr_grouping_for_sums(target, 0).ways - lr_target_is_distance(target);
     return (double)target->info.subkeys * lr_projection_cost(target, terms);
 }
 

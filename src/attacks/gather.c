@@ -56,7 +56,7 @@ lr_status lr_gather_state(lr_accumulator *accumulator, const lr_resources *resou
 typedef struct {
     double measure, statistic;
     size_t sample;
-    double weights[8]; /* a value is a byte at most */
+    double weights[LR_MAX_VALUE_BITS];
 } peak;
 
 /* As lr_peaks_offer() chooses. */

@@ -21,19 +21,19 @@ static double log_likelihood(const lr_law *law, size_t level, float sample)
 void lr_ml_add(const lr_law *law, const lr_target *target, size_t subkey, const float *samples,
                lr_matrix texts, double *totals)
 {
-    const lr_prediction *prediction = lr_target_prediction(target, subkey);
     for (size_t row = 0; row < texts.rows; row++) {
         double of_level[LR_LAW_LEVELS];
         for (size_t level = 0; level < law->levels; level++) {
             of_level[level] = log_likelihood(law, level, samples[row]);
         }
-        uint8_t part;
-        uint8_t mask = 0;
-        lr_target_read_texts(target, subkey, lr_matrix_rows(texts, (lr_range){row, row + 1}), &part,
-                             &mask);
-        const uint8_t *values = prediction->value[part];
+        lr_label label;
+        lr_target_read_labels(target, subkey, lr_matrix_rows(texts, (lr_range){row, row + 1}),
+                              &label);
+        lr_label_parts parts = lr_label_split(target->structure, label);
+        const lr_value *values = lr_target_values(target, subkey, parts.input);
         for (size_t guess = 0; guess < target->info.guesses; guess++) {
-            totals[guess] += of_level[(int)target->leakage_of_value[values[guess] ^ mask]];
+            totals[guess] +=
+                of_level[(int)target->leakage_of_value[values[guess] ^ parts.previous]];
         }
     }
 }

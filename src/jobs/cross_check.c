@@ -3,9 +3,7 @@
 
 #include "base/sizes.h"
 #include "io/notes.h"
-#include "targets/aes.h"
-#include "targets/des.h"
-#include "targets/present.h"
+#include "targets/cipher.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -13,50 +11,7 @@
 enum { CHECKED_ROWS = 64, MAX_BLOCK = 16, MAX_SHIFT = 2 };
 
 typedef struct {
-    const char *name;
-    size_t block;
-    /* False if the cipher has no key of this size. */
-    bool (*encrypt)(const lr_key *key, const uint8_t *in, uint8_t *out);
-} cipher;
-
-static bool encrypt_aes(const lr_key *key, const uint8_t *in, uint8_t *out)
-{
-    lr_aes_schedule schedule;
-    if (!lr_aes_expand_key(key->bytes, key->size, &schedule)) {
-        return false;
-    }
-    lr_aes_encrypt(&schedule, in, out);
-    return true;
-}
-
-static bool encrypt_des(const lr_key *key, const uint8_t *in, uint8_t *out)
-{
-    lr_des_schedule schedule;
-    if (!lr_des_expand_key(key->bytes, key->size, &schedule)) {
-        return false;
-    }
-    lr_des_encrypt(&schedule, in, out);
-    return true;
-}
-
-static bool encrypt_present(const lr_key *key, const uint8_t *in, uint8_t *out)
-{
-    lr_present_schedule schedule;
-    if (!lr_present_expand_key(key->bytes, key->size, &schedule)) {
-        return false;
-    }
-    lr_present_encrypt(&schedule, in, out);
-    return true;
-}
-
-static const cipher ciphers[] = {
-    {"AES", LR_AES_BLOCK, encrypt_aes},
-    {"DES", LR_DES_BLOCK, encrypt_des},
-    {"PRESENT", LR_PRESENT_BLOCK, encrypt_present},
-};
-
-typedef struct {
-    const cipher *cipher;
+    const lr_cipher *cipher;
     lr_source *in, *out, *keys;
     lr_key key; /* in place of `keys`, unless its size is 0 */
     lr_range rows;
@@ -77,14 +32,15 @@ static bool check_row(const trial *self, size_t row, bool *agrees)
         (!key.size && lr_source_fixed_key(self->keys, (lr_range){row, row + 1}, &key, NULL)) ||
         lr_source_read_bytes(self->in, (lr_range){row, row + 1}, in, NULL) != LR_OK ||
         lr_source_read_bytes(self->out, (lr_range){other, other + 1}, out, NULL) != LR_OK ||
-        !self->cipher->encrypt(&key, in, expected)) {
+        !lr_cipher_key_bits(self->cipher, key.size)) {
         return false;
     }
+    self->cipher->encrypt(&key, in, expected);
     /* A .trs field of a text and the key passes for two texts. */
-    if (key.size == self->cipher->block && memcmp(out, key.bytes, key.size) == 0) {
+    if (key.size == self->cipher->block_bytes && memcmp(out, key.bytes, key.size) == 0) {
         return false;
     }
-    *agrees = memcmp(out, expected, self->cipher->block) == 0;
+    *agrees = memcmp(out, expected, self->cipher->block_bytes) == 0;
     return true;
 }
 
@@ -143,8 +99,9 @@ static void check_texts(lr_set *set, const lr_key *key, lr_range rows)
     trial self = {NULL, set->plaintexts, set->ciphertexts, set->keys, *key, .rows = rows};
     trial failed = self;
     tally failure = {0};
-    for (self.cipher = ciphers; self.cipher < ciphers + LR_COUNT_OF(ciphers); self.cipher++) {
-        if (self.in->columns != self.cipher->block || self.out->columns != self.cipher->block) {
+    for (size_t i = 0; (self.cipher = lr_cipher_at(i)); i++) {
+        if (self.in->columns != self.cipher->block_bytes ||
+            self.out->columns != self.cipher->block_bytes) {
             continue;
         }
         tally result = run_trial(self);

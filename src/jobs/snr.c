@@ -22,15 +22,14 @@ typedef struct {
     lr_source *texts;
     lr_source *keys; /* NULL if all traces have `subkeys` */
     const size_t *subkeys;
-    uint8_t plain_levels[LR_MAX_SUBKEYS][LR_MAX_TEXTS]; /* under those, without a mask */
+    uint8_t plain_levels[LR_MAX_SUBKEYS][LR_MAX_INPUTS]; /* under those, by input */
 } level_source;
 
-static uint8_t level_of(const lr_target *target, size_t subkey, size_t guess, size_t part,
-                        uint8_t mask)
+static uint8_t level_of(const lr_target *target, size_t subkey, size_t guess, lr_label label)
 {
-    const lr_prediction *prediction = lr_target_prediction(target, subkey);
-    return target->info.value_bits ? target->level_of_value[prediction->value[part][guess] ^ mask]
-                                   : prediction->level[part][guess];
+    return target->info.value_bits
+               ? target->level_of_value[lr_target_value(target, subkey, label, guess)]
+               : lr_target_levels(target, subkey, label)[guess];
 }
 
 static lr_status read_subkeys(const level_source *self, lr_range rows,
@@ -70,20 +69,19 @@ static lr_status read_some_levels(const level_source *self, lr_range rows, uint8
         LR_TRY(read_subkeys(self, rows, subkeys, error));
     }
     for (size_t subkey = 0, width = self->source.columns; subkey < width; subkey++) {
-        uint8_t parts[ROWS_AT_ONCE], masks[ROWS_AT_ONCE] = {0};
-        lr_target_read_texts(target, subkey, texts, parts, masks);
-        if (self->keys || lr_target_has_masks(target)) {
+        lr_label labels[ROWS_AT_ONCE];
+        lr_target_read_labels(target, subkey, texts, labels);
+        if (self->keys || lr_target_is_distance(target)) {
             for (size_t row = 0; row < texts.rows; row++) {
                 size_t guess = self->keys ? subkeys[row][subkey] : self->subkeys[subkey];
-                levels[row * width + subkey] =
-                    level_of(target, subkey, guess, parts[row], masks[row]);
+                levels[row * width + subkey] = level_of(target, subkey, guess, labels[row]);
             }
             continue;
         }
         const uint8_t *level_of_part = self->plain_levels[subkey];
 #pragma GCC unroll 8
         for (size_t row = 0; row < texts.rows; row++) {
-            levels[row * width + subkey] = level_of_part[parts[row]];
+            levels[row * width + subkey] = level_of_part[labels[row]];
         }
     }
     return LR_OK;
@@ -93,10 +91,10 @@ static lr_status read_some_levels(const level_source *self, lr_range rows, uint8
  */
 static bool levels_are_texts(const level_source *self)
 {
-    bool distinct = !lr_target_has_masks(self->target);
+    bool distinct = !lr_target_is_distance(self->target);
     for (size_t subkey = 0; subkey < self->source.columns; subkey++) {
         bool seen[LR_MAX_VALUES] = {false};
-        for (size_t part = 0; part < self->target->texts; part++) {
+        for (size_t part = 0; part < self->target->inputs; part++) {
             distinct &= !seen[self->plain_levels[subkey][part]];
             seen[self->plain_levels[subkey][part]] = true;
         }
@@ -243,9 +241,9 @@ static lr_status measure_view(measuring *job, const lr_signal_view *view, double
                            key.subkeys,
                            {{0}}};
     for (size_t subkey = 0; key.known && subkey < subkeys; subkey++) {
-        for (size_t part = 0; part < target->texts; part++) {
+        for (size_t part = 0; part < target->inputs; part++) {
             levels.plain_levels[subkey][part] =
-                level_of(target, subkey, key.subkeys[subkey], part, 0);
+                level_of(target, subkey, key.subkeys[subkey], (lr_label)part);
         }
     }
     bool by_text = key.known && levels_are_texts(&levels);
@@ -255,9 +253,9 @@ static lr_status measure_view(measuring *job, const lr_signal_view *view, double
     *result = (lr_snr_result){.traces = lr_range_length(selection.rows),
                               .samples = selection.samples,
                               .subkey_count = subkeys};
-    lr_target_for_labels(subkeys,
-                         target->info.value_bits && !target->step ? LR_MAX_VALUES : target->levels,
-                         &job->labels);
+    lr_target_for_labels(
+        subkeys, target->info.value_bits && !target->intermediate ? LR_MAX_VALUES : target->levels,
+        &job->labels);
     lr_resources rest;
     LR_TRY(lr_scan_reserve(selection.traces, lr_range_length(selection.samples), 1 + subkeys,
                            resources, &result->mean, &rest, error));

@@ -15,18 +15,16 @@ enum { LR_AES_KEY_GROUP = 32 };
 
 typedef struct {
     lr_aes_block plaintext, ciphertext;
-    const uint8_t *sbox;
     uint32_t columns[256]; /* MixColumns of a column that holds only sbox[i], in its first row */
 } lr_aes_trial;
 
-lr_aes_trial lr_aes_trial_of(const uint8_t *sbox, const uint8_t plaintext[16],
-                             const uint8_t ciphertext[16]);
+lr_aes_trial lr_aes_trial_of(const uint8_t plaintext[16], const uint8_t ciphertext[16]);
 
 typedef struct {
     /* The index of the first key that gives the ciphertext; at least `count` if none does. */
     size_t (*find)(const lr_aes_trial *trial, const lr_aes_block *keys, size_t count);
     /* Turns last round keys into master keys. */
-    void (*rewind)(const lr_aes_trial *trial, lr_aes_block *keys, size_t count);
+    void (*rewind)(lr_aes_block *keys, size_t count);
 } lr_aes_kernels;
 
 /* For an instruction set up to lr_aes_isa_in_use(). */

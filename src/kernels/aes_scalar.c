@@ -1,17 +1,18 @@
 /* The portable kernels, on little-endian columns, and the choice between all of them. */
 #include "kernels/aes_kernels.h"
 
+#include "kernels/aes.h"
+
 #include <stdbool.h>
 #include <string.h>
 
-lr_aes_trial lr_aes_trial_of(const uint8_t *sbox, const uint8_t plaintext[16],
-                             const uint8_t ciphertext[16])
+lr_aes_trial lr_aes_trial_of(const uint8_t plaintext[16], const uint8_t ciphertext[16])
 {
-    lr_aes_trial trial = {.sbox = sbox};
+    lr_aes_trial trial = {0};
     memcpy(&trial.plaintext, plaintext, sizeof trial.plaintext);
     memcpy(&trial.ciphertext, ciphertext, sizeof trial.ciphertext);
     for (size_t i = 0; i < 256; i++) {
-        uint32_t once = sbox[i], twice = once << 1 ^ (once >> 7) * 0x11b;
+        uint32_t once = lr_aes_sbox[i], twice = once << 1 ^ (once >> 7) * 0x11b;
         trial.columns[i] = twice | once << 8 | once << 16 | (twice ^ once) << 24;
     }
     return trial;
@@ -23,11 +24,11 @@ static inline uint32_t rotate_left(uint32_t word, unsigned bits)
 }
 
 /* What the last word of one round key adds to the first word of the next. */
-static inline uint32_t schedule_term(const lr_aes_trial *trial, uint32_t last_word, int round)
+static inline uint32_t schedule_term(uint32_t last_word, int round)
 {
     uint32_t term = lr_aes_round_constant(round);
     for (unsigned shift = 0; shift < 32; shift += 8) {
-        term ^= (uint32_t)trial->sbox[rotate_left(last_word, 24) >> shift & 0xff] << shift;
+        term ^= (uint32_t)lr_aes_sbox[rotate_left(last_word, 24) >> shift & 0xff] << shift;
     }
     return term;
 }
@@ -38,7 +39,7 @@ static inline uint32_t next_column(const lr_aes_trial *trial, const uint32_t sta
     uint32_t sum = 0;
     for (unsigned row = 0; row < 4; row++) {
         uint8_t byte = (uint8_t)(state[(column + row) % 4] >> 8 * row);
-        sum ^= rotate_left(mixed ? trial->columns[byte] : trial->sbox[byte], 8 * row);
+        sum ^= rotate_left(mixed ? trial->columns[byte] : lr_aes_sbox[byte], 8 * row);
     }
     return sum;
 }
@@ -52,7 +53,7 @@ static bool is_the_key(const lr_aes_trial *trial, lr_aes_block master)
     }
 #pragma GCC unroll 10
     for (int round = 1; round <= LR_AES128_ROUNDS; round++) {
-        uint32_t word = schedule_term(trial, key[3], round);
+        uint32_t word = schedule_term(key[3], round);
 #pragma GCC unroll 4
         for (unsigned c = 0; c < 4; c++) {
             key[c] = word ^= key[c];
@@ -73,12 +74,12 @@ static size_t find_key(const lr_aes_trial *trial, const lr_aes_block *keys, size
     return index;
 }
 
-static void rewind_keys(const lr_aes_trial *trial, lr_aes_block *keys, size_t count)
+static void rewind_keys(lr_aes_block *keys, size_t count)
 {
     for (int round = LR_AES128_ROUNDS; round > 0; round--) {
         for (size_t i = 0; i < count; i++) {
             lr_aes_block key = keys[i];
-            uint32_t term = schedule_term(trial, key[3] ^ key[2], round);
+            uint32_t term = schedule_term(key[3] ^ key[2], round);
             keys[i] = key ^ (lr_aes_block) { term, key[0], key[1], key[2] };
         }
     }

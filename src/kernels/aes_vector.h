@@ -66,9 +66,8 @@ static size_t find_key(const lr_aes_trial *trial, const lr_aes_block *keys, size
     return count;
 }
 
-static void rewind_keys(const lr_aes_trial *trial, lr_aes_block *keys, size_t count)
+static void rewind_keys(lr_aes_block *keys, size_t count)
 {
-    (void)trial;
     for (size_t first = 0; first < count; first += GROUP) {
         vector key[WAYS];
         for (size_t way = 0; way < WAYS; way++) {

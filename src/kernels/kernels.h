@@ -23,6 +23,7 @@ enum {
     LR_RUN_ROWS = 16,  /* a *run* is this many rows of doubles, which fit the first-level cache */
     LR_RUN_COLUMNS = 128,
     LR_POWER_COLUMNS = 1024,
+    LR_LONGEST_WALSH = 256,
     LR_LAG_GROUP = 4,
     LR_MOST_SORTED = 64,
     LR_SCREENED_ROWS = 8,
@@ -33,6 +34,12 @@ enum {
 static inline bool lr_kernels_take(lr_type type)
 {
     return type <= LR_U16 || type >= LR_F32;
+}
+
+/* The lengths of the Walsh-Hadamard transforms. */
+static inline bool lr_walsh_takes(size_t count)
+{
+    return count == 16 || count == 64 || count == LR_LONGEST_WALSH;
 }
 
 typedef enum { LR_TILE_U8, LR_TILE_U16, LR_TILE_F32, LR_TILE_F64, LR_TILE_TYPES } lr_tile_type;
@@ -220,7 +227,7 @@ typedef struct {
     void (*centre)(const void *sums, lr_type type, size_t stride, const size_t *sizes, size_t count,
                    const lr_panel *whole, const lr_panel *rest, lr_panel *out);
 
-    /* The Walsh-Hadamard transform of in[i] * filter[i], lane by lane. `count` is 16, 64 or 256.
+    /* The Walsh-Hadamard transform of in[i] * filter[i], lane by lane. See lr_walsh_takes().
      * `filter` may be NULL for ones, and `out` may be `in`. Counts wrap modulo 2^32, and are
      * shifted right by `shift` at the end. */
     void (*walsh_panels)(const lr_panel *in, const double *filter, size_t count, lr_panel *out);

@@ -5,7 +5,6 @@
 #include "base/parallel.h"
 #include "base/sizes.h"
 #include "rank/enumerate_order.h"
-#include "targets/aes.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -38,7 +37,7 @@ static lr_enumeration try_keys(const key_search *search, lr_key_walk *walk, uint
     while (result.tried < count && !result.found) {
         size_t batch = lr_key_walk_read(walk, lr_min(BATCH_KEYS, count - result.tried), keys);
         if (search->last_round) {
-            search->kernels.rewind(&search->trial, keys, batch);
+            search->kernels.rewind(keys, batch);
         }
         size_t index = search->kernels.find(&search->trial, keys, batch);
         result.found = index < batch;
@@ -100,7 +99,7 @@ lr_status lr_enumerate(const lr_score_table *table, const lr_enumerate_options *
                        options->limit_bits, LR_ENUMERATE_MAX_BITS);
     }
     key_search search = {
-        .trial = lr_aes_trial_of(lr_aes_sbox, options->plaintext, options->ciphertext),
+        .trial = lr_aes_trial_of(options->plaintext, options->ciphertext),
         .kernels = lr_aes_kernels_for(lr_aes_isa_in_use()),
         .last_round = options->last_round,
         .resources = resources,

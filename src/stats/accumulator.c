@@ -9,9 +9,30 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The stored format has the user's table as 256 x 256 entries, whatever part of them is in use. */
+enum { STORED_SIDE = 256 };
+_Static_assert(LR_MAX_GUESSES <= +STORED_SIDE && LR_MAX_INPUTS <= +STORED_SIDE &&
+                   sizeof(lr_level) == 1 && sizeof(lr_value) == 1,
+               "a larger table needs a stored form of its own");
+
+static void write_table(lr_writer *settings, const lr_target *target, const void *table,
+                        size_t entry_size)
+{
+    static const double zeros[STORED_SIDE];
+    for (size_t input = 0; input < STORED_SIDE; input++) {
+        size_t used = input < target->inputs ? target->info.guesses : 0;
+        if (used) {
+            lr_write(settings, (const char *)table + lr_target_row(target, 0, input) * entry_size,
+                     used * entry_size);
+        }
+        lr_write(settings, zeros, (STORED_SIDE - used) * entry_size);
+    }
+}
+
 static void write_common_settings(lr_accumulator *self)
 {
-    const lr_target_info *info = &self->target->info;
+    const lr_target *target = self->target;
+    const lr_target_info *info = &target->info;
     lr_write_text(&self->settings, self->kind->name);
     lr_write_text(&self->settings, lr_type_name(self->type));
     lr_write_number(&self->settings, self->samples);
@@ -20,9 +41,11 @@ static void write_common_settings(lr_accumulator *self)
     lr_write_number(&self->settings, info->subkeys);
     lr_write(&self->settings, info->indices, info->subkeys * sizeof *info->indices);
     lr_write(&self->settings, self->grouping.parities, self->grouping.ways);
-    lr_write(&self->settings, self->target->leakage_of_value, sizeof(double) << info->value_bits);
-    if (!self->target->step && self->target->predictions) {
-        lr_write(&self->settings, self->target->predictions, sizeof *self->target->predictions);
+    lr_write(&self->settings, target->leakage_of_value, sizeof(double) << info->value_bits);
+    if (!target->intermediate && target->predicted.leakage) {
+        write_table(&self->settings, target, target->predicted.leakage, sizeof(double));
+        write_table(&self->settings, target, target->predicted.level, sizeof(lr_level));
+        write_table(&self->settings, target, target->predicted.value, sizeof(lr_value));
     }
 }
 

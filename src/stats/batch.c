@@ -28,20 +28,14 @@ lr_range lr_batch_rows(const lr_batch *batch, size_t chunk)
     return lr_even_part(batch->traces.rows, batch->chunks, chunk);
 }
 
-lr_subkey_texts lr_batch_texts(const lr_batch *batch, size_t subkey, lr_range rows)
-{
-    const uint8_t *parts = batch->parts + 2 * subkey * batch->texts.rows + rows.begin;
-    return (lr_subkey_texts){parts, parts + batch->texts.rows, lr_range_length(rows)};
-}
-
 static void sort_rows(const uint16_t *class_of, size_t count, size_t classes, uint16_t *list)
 {
-    uint16_t sizes[LR_MAX_TEXTS + 1] = {0}; /* the rows in no class come last */
+    uint16_t sizes[LR_MAX_INPUTS + 1] = {0}; /* the rows in no class come last */
     for (size_t row = 0; row < count; row++) {
         sizes[class_of[row]]++;
     }
     memcpy(list, sizes, classes * sizeof *sizes);
-    uint16_t *next[LR_MAX_TEXTS + 1];
+    uint16_t *next[LR_MAX_INPUTS + 1];
     uint16_t *rows = list + classes;
     for (size_t c = 0; c < classes; c++) {
         next[c] = rows;
@@ -64,13 +58,12 @@ static lr_status sort_subkey(void *shared, size_t index, unsigned worker, lr_err
     size_t chunk = index / grouping->target->info.subkeys;
     size_t subkey = index % grouping->target->info.subkeys;
     lr_range rows = lr_batch_rows(batch, chunk);
-    lr_subkey_texts texts = lr_batch_texts(batch, subkey, rows);
-    lr_target_read_texts(grouping->target, subkey, lr_matrix_rows(batch->texts, rows),
-                         (uint8_t *)texts.parts, (uint8_t *)texts.masks);
+    lr_label *labels = lr_batch_labels(batch, subkey) + rows.begin;
+    lr_target_read_labels(grouping->target, subkey, lr_matrix_rows(batch->texts, rows), labels);
     for (size_t way = 0; way < grouping->ways; way++) {
         uint16_t class_of[LR_TILE_ROWS];
-        grouping->classify(grouping, subkey, way, texts, class_of);
-        sort_rows(class_of, texts.count, grouping->classes,
+        grouping->classify(grouping, subkey, way, labels, lr_range_length(rows), class_of);
+        sort_rows(class_of, lr_range_length(rows), grouping->classes,
                   list_of(batch, chunk, subkey * grouping->ways + way));
     }
     return LR_OK;
@@ -83,7 +76,7 @@ lr_status lr_batch_sort(const lr_grouping *grouping, lr_matrix traces, lr_matrix
     size_t chunks = lr_divide_up(traces.rows, LR_TILE_ROWS);
     size_t length = lr_divide_up(traces.rows, chunks) + grouping->classes * LR_ROW_GROUP;
     size_t entries = chunks * grouping->partitions * length;
-    size_t bytes = entries * sizeof(uint16_t) + 2 * subkeys * traces.rows;
+    size_t bytes = entries * sizeof(uint16_t) + subkeys * traces.rows * sizeof(lr_label);
     uint16_t *lists = lr_allocate(bytes, 1);
     if (!lists) {
         return LR_OUT_OF_MEMORY(error);
@@ -94,7 +87,7 @@ lr_status lr_batch_sort(const lr_grouping *grouping, lr_matrix traces, lr_matrix
         .grouping = grouping,
         .traces = traces,
         .texts = texts,
-        .parts = (uint8_t *)(lists + entries),
+        .labels = lists + entries,
         .chunks = chunks,
         .list_length = length,
         .lists = lists,

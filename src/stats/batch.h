@@ -8,10 +8,10 @@
 typedef struct {
     const lr_grouping *grouping;
     lr_matrix traces, texts;
-    uint8_t *parts; /* for each subkey, the text parts of all rows and then their masks */
+    lr_label *labels; /* (subkeys, rows) */
     size_t chunks;
     size_t list_length; /* of one chunk's sizes and rows in one partition */
-    uint16_t *lists;    /* owns the parts too */
+    uint16_t *lists;    /* owns the labels too */
 } lr_batch;
 
 size_t lr_batch_most_rows(const lr_grouping *grouping, size_t memory);
@@ -20,7 +20,10 @@ lr_status lr_batch_sort(const lr_grouping *grouping, lr_matrix traces, lr_matrix
                         const lr_resources *resources, lr_batch *batch, lr_error *error);
 void lr_batch_free(lr_batch *batch);
 
-lr_subkey_texts lr_batch_texts(const lr_batch *batch, size_t subkey, lr_range rows);
+static inline lr_label *lr_batch_labels(const lr_batch *batch, size_t subkey)
+{
+    return batch->labels + subkey * batch->texts.rows;
+}
 
 lr_range lr_batch_rows(const lr_batch *batch, size_t chunk);
 

@@ -1,31 +1,38 @@
 #include "stats/grouping.h"
 
-static void by_text(const lr_grouping *self, size_t subkey, size_t way, lr_subkey_texts texts,
-                    uint16_t *classes)
+#include <string.h>
+
+static void by_label(const lr_grouping *self, size_t subkey, size_t way, const lr_label *labels,
+                     size_t count, uint16_t *classes)
+{
+    (void)self, (void)subkey, (void)way;
+    memcpy(classes, labels, count * sizeof *classes);
+}
+
+static void by_input(const lr_grouping *self, size_t subkey, size_t way, const lr_label *labels,
+                     size_t count, uint16_t *classes)
 {
     (void)subkey;
-    uint8_t bits = self->parities[way];
-    for (size_t row = 0; row < texts.count; row++) {
-        classes[row] = texts.parts[row];
-    }
-    uint16_t none = (uint16_t)self->classes;
-    for (size_t row = 0; bits && row < texts.count; row++) {
-        uint8_t odd = texts.masks[row] & bits; /* folded by hand, which vectorises */
+    uint16_t bits = self->parities[way], takes_all = way == 0, none = (uint16_t)self->classes;
+    for (size_t row = 0; row < count; row++) {
+        lr_label_parts parts = lr_label_split(LR_XOR_DISTANCE, labels[row]);
+        uint16_t odd = parts.previous & bits; /* folded by hand, which vectorises */
         odd ^= odd >> 4;
         odd ^= odd >> 2;
         odd ^= odd >> 1;
-        classes[row] = odd & 1 ? classes[row] : none;
+        classes[row] = (odd | takes_all) & 1 ? (uint16_t)parts.input : none;
     }
 }
 
-static void by_level(const lr_grouping *self, size_t subkey, size_t guess, lr_subkey_texts texts,
-                     uint16_t *classes)
+static void by_level(const lr_grouping *self, size_t subkey, size_t guess, const lr_label *labels,
+                     size_t count, uint16_t *classes)
 {
-    const uint8_t *value_of_part =
-        lr_target_prediction(self->target, subkey)->value[guess]; /* it is symmetric */
-    const uint8_t *level_of_value = self->target->level_of_value;
-    for (size_t row = 0; row < texts.count; row++) {
-        classes[row] = level_of_value[value_of_part[texts.parts[row]] ^ texts.masks[row]];
+    /* Under XOR the table is symmetric, so the guess's column is also a row. */
+    const lr_value *value_of_input = lr_target_values(self->target, subkey, guess);
+    const lr_level *level_of_value = self->target->level_of_value;
+    for (size_t row = 0; row < count; row++) {
+        lr_label_parts parts = lr_label_split(LR_XOR_DISTANCE, labels[row]);
+        classes[row] = level_of_value[value_of_input[parts.input] ^ parts.previous];
     }
 }
 
@@ -41,12 +48,14 @@ double lr_parity_weight(const lr_target *target, unsigned bits)
 
 lr_grouping lr_grouping_for_sums(const lr_target *target, unsigned degree)
 {
-    lr_grouping grouping = {
-        .target = target, .ways = 1, .classes = target->texts, .classify = by_text};
-    for (unsigned bits = 1; lr_target_has_masks(target) && bits < 1U << target->info.value_bits;
+    lr_grouping grouping = {.target = target,
+                            .ways = 1,
+                            .classes = target->inputs,
+                            .classify = lr_target_is_distance(target) ? by_input : by_label};
+    for (unsigned bits = 1; lr_target_is_distance(target) && bits < 1U << target->info.value_bits;
          bits++) {
         if ((unsigned)__builtin_popcount(bits) <= degree || lr_parity_weight(target, bits) != 0) {
-            grouping.parities[grouping.ways++] = (uint8_t)bits;
+            grouping.parities[grouping.ways++] = (lr_value)bits;
         }
     }
     grouping.partitions = target->info.subkeys * grouping.ways;
@@ -55,7 +64,7 @@ lr_grouping lr_grouping_for_sums(const lr_target *target, unsigned degree)
 
 lr_grouping lr_grouping_for_counts(const lr_target *target)
 {
-    if (!lr_target_has_masks(target)) {
+    if (!lr_target_is_distance(target)) {
         return lr_grouping_for_sums(target, 0);
     }
     size_t guesses = target->info.guesses;

@@ -1,31 +1,26 @@
-/* How an accumulator puts traces into classes by their texts. Each subkey has one or more ways of
- * doing so; partition number subkey * ways + way is one of them. */
+/* How an accumulator puts traces into classes by their labels. Each subkey has one or more *ways*
+ * of doing so, and each of those partitions the traces: partition subkey * ways + way. */
 #ifndef LR_STATS_GROUPING_H
 #define LR_STATS_GROUPING_H
 
 #include "targets/target.h"
-
-typedef struct {
-    const uint8_t *parts, *masks;
-    size_t count;
-} lr_subkey_texts;
 
 typedef struct lr_grouping lr_grouping;
 struct lr_grouping {
     const lr_target *target;
     size_t partitions, ways, classes;
     /* A trace in no class gets the number `classes`. Way 0 leaves none out. */
-    void (*classify)(const lr_grouping *self, size_t subkey, size_t way, lr_subkey_texts texts,
-                     uint16_t *classes);
-    uint8_t parities[LR_MAX_VALUES]; /* of each way, for lr_grouping_for_sums() */
+    void (*classify)(const lr_grouping *self, size_t subkey, size_t way, const lr_label *labels,
+                     size_t count, uint16_t *classes);
+    lr_value parities[LR_MAX_VALUES]; /* of each way, for lr_grouping_for_sums() */
 };
 
-/* A class for each text part. With masks, a further way takes only the traces whose mask has odd
- * parity under some bits: one way for each parity in the model's Walsh expansion, and for each of
- * at most `degree` bits. */
+/* A class for each input. A distance has further ways, each of which takes only the traces where
+ * some bits of `previous` have odd parity: one way for each parity in the model's Walsh expansion,
+ * and for each of at most `degree` bits. */
 lr_grouping lr_grouping_for_sums(const lr_target *target, unsigned degree);
 
-/* A class for each text part. With masks that does not determine the leakage, so each guess is a
+/* A class for each input. In a distance that does not determine the leakage, so each guess is a
  * way, with a class for each level. */
 lr_grouping lr_grouping_for_counts(const lr_target *target);
 

@@ -67,13 +67,15 @@ static void choose_origins(const update *job, size_t group)
     const lr_accumulator *base = &job->self->base;
     power_sums *sums = job->self->groups + group * base->samples;
     double *origins = job->origins + group * base->samples;
-    const uint8_t *labels = lr_batch_texts(job->batch, 0, (lr_range){0, 0}).parts;
+    const lr_label *labels = lr_batch_labels(job->batch, 0);
     size_t added[GROUPS] = {0};
     lr_batch_add_sizes(job->batch, added);
     bool is_new = added[group] > 0 && added[group] == base->class_sizes[group];
     if (is_new) {
-        size_t row =
-            (size_t)((const uint8_t *)memchr(labels, (int)group, job->batch->texts.rows) - labels);
+        size_t row = 0;
+        while (labels[row] != group) {
+            row++;
+        }
         lr_to_doubles(lr_matrix_row(job->batch->traces, row), base->type, base->samples, origins);
     }
     for (size_t i = 0; i < base->samples; i++) {

@@ -2,14 +2,14 @@
 
 #include <math.h>
 
-void lr_function_spectrum(const lr_kernels *kernels, double *values, size_t texts)
+void lr_function_spectrum(const lr_kernels *kernels, double *values, size_t inputs)
 {
-    lr_panel spectrum[LR_MAX_TEXTS] = {0};
-    for (size_t i = 0; i < texts; i++) {
-        spectrum[i].lane[0] = values[i] / (double)texts;
+    lr_panel spectrum[LR_LONGEST_WALSH] = {0};
+    for (size_t i = 0; i < inputs; i++) {
+        spectrum[i].lane[0] = values[i] / (double)inputs;
     }
-    kernels->walsh_panels(spectrum, NULL, texts, spectrum);
-    for (size_t i = 0; i < texts; i++) {
+    kernels->walsh_panels(spectrum, NULL, inputs, spectrum);
+    for (size_t i = 0; i < inputs; i++) {
         values[i] = spectrum[i].lane[0];
     }
 }
@@ -19,8 +19,8 @@ static void centre_way(const lr_projector *projector, size_t way, lr_panel *out)
     const lr_accumulator *sums = projector->sums;
     lr_sums_centre(sums, projector->kernels, projector->panel,
                    projector->subkey * sums->grouping.ways + way, out);
-    if (sums->target->step) {
-        projector->kernels->walsh_panels(out, NULL, sums->target->texts, out);
+    if (lr_target_is_xor(sums->target)) {
+        projector->kernels->walsh_panels(out, NULL, sums->target->inputs, out);
     }
 }
 
@@ -38,26 +38,26 @@ void lr_project(const lr_projector *projector, lr_function function, lr_panel *b
 {
     const lr_target *target = projector->sums->target;
     const lr_kernels *kernels = projector->kernels;
-    if (!target->step) {
-        kernels->multiply_panels(projector->plain, target->texts, function.coefficients,
-                                 LR_MAX_GUESSES, target->info.guesses, by_guess);
+    if (!lr_target_is_xor(target)) {
+        kernels->multiply_panels(projector->plain, target->inputs, function.coefficients,
+                                 target->predicted.stride, target->info.guesses, by_guess);
         return;
     }
     const lr_panel *spectrum = projector->plain;
     if (function.way) {
         centre_way(projector, function.way, by_guess);
-        kernels->add_scaled(by_guess, -2, projector->plain, target->texts); /* even less odd */
+        kernels->add_scaled(by_guess, -2, projector->plain, target->inputs); /* even less odd */
         spectrum = by_guess;
     }
-    kernels->walsh_panels(spectrum, function.coefficients, target->texts, by_guess);
+    kernels->walsh_panels(spectrum, function.coefficients, target->inputs, by_guess);
 }
 
 double lr_projection_cost(const lr_target *target, size_t functions)
 {
     const double operation_on_doubles = 3;
-    double texts = (double)target->texts, transform = texts * (log2(texts) + 1);
-    double each = !target->step                 ? texts * (double)target->info.guesses
-                  : lr_target_has_masks(target) ? 2 * transform
-                                                : transform;
+    double inputs = (double)target->inputs, transform = inputs * (log2(inputs) + 1);
+    double each = !lr_target_is_xor(target)       ? inputs * (double)target->info.guesses
+                  : lr_target_is_distance(target) ? 2 * transform
+                                                  : transform;
     return operation_on_doubles * (transform + (double)functions * each);
 }

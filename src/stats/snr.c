@@ -25,7 +25,7 @@ static lr_status measure_panel(void *shared, size_t index, unsigned worker, lr_e
     lr_sums_means(job->sums, &panel, job->mean + panel.first);
     lr_sums_panel_variances(job->sums, &panel, job->variances + panel.first);
     for (size_t partition = 0; partition < grouping->partitions; partition++) {
-        lr_panel centred[LR_MAX_TEXTS], between = {0};
+        lr_panel centred[LR_MAX_INPUTS], between = {0};
         lr_sums_centre(job->sums, &job->kernels, &panel, partition, centred);
         for (size_t c = 0; c < grouping->classes; c++) {
             double inverse = job->inverse_sizes[partition * grouping->classes + c];

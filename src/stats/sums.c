@@ -28,7 +28,7 @@ size_t lr_sums_bytes_per_sample(const lr_target *target, unsigned lra_degree)
 
 static size_t pairs_of_a_subkey(const lr_target *target)
 {
-    return lr_target_has_masks(target) ? target->texts << target->info.value_bits : 0;
+    return lr_target_is_distance(target) ? target->inputs << target->info.value_bits : 0;
 }
 
 static size_t pair_count(const sums_state *self)
@@ -44,12 +44,13 @@ const uint32_t *lr_sums_pairs(const lr_accumulator *sums, size_t subkey)
 static void count_pairs(sums_state *self, const lr_batch *batch)
 {
     const lr_target *target = self->base.target;
-    for (size_t subkey = 0; lr_target_has_masks(target) && subkey < target->info.subkeys;
+    for (size_t subkey = 0; lr_target_is_distance(target) && subkey < target->info.subkeys;
          subkey++) {
         uint32_t *pairs = self->pairs + subkey * pairs_of_a_subkey(target);
-        lr_subkey_texts texts = lr_batch_texts(batch, subkey, (lr_range){0, batch->texts.rows});
-        for (size_t row = 0; row < texts.count; row++) {
-            pairs[texts.parts[row] << target->info.value_bits | texts.masks[row]]++;
+        const lr_label *labels = lr_batch_labels(batch, subkey);
+        for (size_t row = 0; row < batch->texts.rows; row++) {
+            lr_label_parts parts = lr_label_split(LR_XOR_DISTANCE, labels[row]);
+            pairs[parts.input << target->info.value_bits | parts.previous]++;
         }
     }
 }

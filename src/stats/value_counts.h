@@ -6,7 +6,7 @@
 
 typedef struct {
     double of[LR_MAX_GUESSES][LR_MAX_VALUES];
-    double scratch[LR_MAX_TEXTS][LR_MAX_VALUES];
+    double scratch[LR_MAX_INPUTS][LR_MAX_VALUES];
 } lr_value_counts;
 
 /* of[guess][value] = the number of traces. */

@@ -1,14 +1,19 @@
-#include "targets/des.h"
-
+/* DES as FIPS 46-3 defines it, and the targets in its first round. */
+#include "base/matrix.h"
+#include "base/sizes.h"
+#include "targets/cipher.h"
 #include "targets/words.h"
 
-const uint8_t lr_des_initial_permutation[64] = {
+enum { BLOCK = 8, ROUNDS = 16, BOXES = 8 };
+
+/* The standard's IP and P: where each bit comes from, with the highest bit numbered 1. */
+static const uint8_t initial_permutation[64] = {
     58, 50, 42, 34, 26, 18, 10, 2,  60, 52, 44, 36, 28, 20, 12, 4,  62, 54, 46, 38, 30, 22,
     14, 6,  64, 56, 48, 40, 32, 24, 16, 8,  57, 49, 41, 33, 25, 17, 9,  1,  59, 51, 43, 35,
     27, 19, 11, 3,  61, 53, 45, 37, 29, 21, 13, 5,  63, 55, 47, 39, 31, 23, 15, 7,
 };
 
-const uint8_t lr_des_round_permutation[32] = {
+static const uint8_t round_permutation[32] = {
     16, 7, 20, 21, 29, 12, 28, 17, 1,  15, 23, 26, 5,  18, 31, 10,
     2,  8, 24, 14, 32, 27, 3,  9,  19, 13, 30, 6,  22, 11, 4,  25,
 };
@@ -19,17 +24,16 @@ static const uint8_t permuted_choice_1[56] = {
     46, 38, 30, 22, 14, 6,  61, 53, 45, 37, 29, 21, 13, 5,  28, 20, 12, 4,
 };
 
-static const uint8_t permuted_choice_2[LR_DES_BOXES][6] = {
+static const uint8_t permuted_choice_2[BOXES][6] = {
     {14, 17, 11, 24, 1, 5},   {3, 28, 15, 6, 21, 10},   {23, 19, 12, 4, 26, 8},
     {16, 7, 27, 20, 13, 2},   {41, 52, 31, 37, 47, 55}, {30, 40, 51, 45, 33, 48},
     {44, 49, 39, 56, 34, 53}, {46, 42, 50, 36, 29, 32},
 };
 
-static const uint8_t key_rotations[LR_DES_ROUNDS] = {1, 1, 2, 2, 2, 2, 2, 2,
-                                                     1, 2, 2, 2, 2, 2, 2, 1};
+static const uint8_t key_rotations[ROUNDS] = {1, 1, 2, 2, 2, 2, 2, 2, 1, 2, 2, 2, 2, 2, 2, 1};
 
 /* The four rows of each box, a hex digit for each column. */
-static const uint64_t sbox_rows[LR_DES_BOXES][4] = {
+static const uint64_t sbox_rows[BOXES][4] = {
     {0xe4d12fb83a6c5907, 0x0f74e2d1a6cb9538, 0x41e8d62bfc973a50, 0xfc8249175b3ea06d},
     {0xf18e6b34972dc05a, 0x3d47f28ec01a69b5, 0x0e7ba4d158c6932f, 0xd8a13f42b67c05e9},
     {0xa09e63f51dc7b428, 0xd709346a285ecbf1, 0xd6498f30b12c5ae7, 0x1ad069874fe3b52c},
@@ -40,7 +44,14 @@ static const uint64_t sbox_rows[LR_DES_BOXES][4] = {
     {0xd2846fb1a93e50c7, 0x1fd8a374c56b0e92, 0x7b419ce206adf358, 0x21e74a8dfc90356b},
 };
 
-unsigned lr_des_sbox(size_t box, unsigned input)
+/* The standard's E: the bit of the right half that is input `bit` (0 is highest) of an S-box. */
+static unsigned expansion(size_t box, size_t bit)
+{
+    return (unsigned)(4 * box + bit + 31) % 32 + 1;
+}
+
+/* Box 0 is the standard's S1. */
+static unsigned sbox(size_t box, unsigned input)
 {
     unsigned row = (input >> 4 & 2) | (input & 1), column = input >> 1 & 15;
     return sbox_rows[box][row] >> (60 - 4 * column) & 15;
@@ -60,48 +71,121 @@ static uint64_t rotate_half(uint64_t half, unsigned places)
     return (half << places | half >> (28 - places)) & 0xfffffff;
 }
 
-bool lr_des_expand_key(const uint8_t *key, size_t size, lr_des_schedule *schedule)
+/* Six bits for each S-box. The key's parity bits are ignored. */
+static void expand_key(const lr_key *key, size_t rounds, uint8_t (*round_keys)[BOXES])
 {
-    if (size != LR_DES_BLOCK) {
-        return false;
-    }
-    uint64_t halves = permute(lr_load_word(key), 64, permuted_choice_1, 56);
-    for (size_t round = 0; round < LR_DES_ROUNDS; round++) {
+    uint64_t halves = permute(lr_load_word(key->bytes), 64, permuted_choice_1, 56);
+    for (size_t round = 0; round < rounds; round++) {
         halves = rotate_half(halves >> 28, key_rotations[round]) << 28 |
                  rotate_half(halves & 0xfffffff, key_rotations[round]);
-        for (size_t box = 0; box < LR_DES_BOXES; box++) {
-            schedule->round_keys[round][box] =
-                (uint8_t)permute(halves, 56, permuted_choice_2[box], 6);
+        for (size_t box = 0; box < BOXES; box++) {
+            round_keys[round][box] = (uint8_t)permute(halves, 56, permuted_choice_2[box], 6);
         }
     }
-    return true;
 }
 
-static uint64_t round_function(uint64_t right, const uint8_t round_key[LR_DES_BOXES])
+static uint64_t round_function(uint64_t right, const uint8_t round_key[BOXES])
 {
     uint64_t outputs = 0;
-    for (size_t box = 0; box < LR_DES_BOXES; box++) {
+    for (size_t box = 0; box < BOXES; box++) {
         unsigned input = 0;
         for (size_t bit = 0; bit < 6; bit++) {
-            input = input << 1 | (right >> (32 - lr_des_expansion(box, bit)) & 1);
+            input = input << 1 | (right >> (32 - expansion(box, bit)) & 1);
         }
-        outputs = outputs << 4 | lr_des_sbox(box, input ^ round_key[box]);
+        outputs = outputs << 4 | sbox(box, input ^ round_key[box]);
     }
-    return permute(outputs, 32, lr_des_round_permutation, 32);
+    return permute(outputs, 32, round_permutation, 32);
 }
 
-void lr_des_encrypt(const lr_des_schedule *schedule, const uint8_t in[LR_DES_BLOCK],
-                    uint8_t out[LR_DES_BLOCK])
+static void encrypt_block(const lr_key *key, const uint8_t *in, uint8_t *out)
 {
-    uint64_t state = permute(lr_load_word(in), 64, lr_des_initial_permutation, 64);
-    for (size_t round = 0; round < LR_DES_ROUNDS; round++) {
-        state = state << 32 |
-                (state >> 32 ^ round_function((uint32_t)state, schedule->round_keys[round]));
+    uint8_t round_keys[ROUNDS][BOXES];
+    expand_key(key, ROUNDS, round_keys);
+    uint64_t state = permute(lr_load_word(in), 64, initial_permutation, 64);
+    for (size_t round = 0; round < ROUNDS; round++) {
+        state = state << 32 | (state >> 32 ^ round_function((uint32_t)state, round_keys[round]));
     }
     state = state << 32 | state >> 32;
     uint64_t unpermuted = 0;
     for (size_t i = 0; i < 64; i++) {
-        unpermuted |= (state >> (63 - i) & 1) << (64 - lr_des_initial_permutation[i]);
+        unpermuted |= (state >> (63 - i) & 1) << (64 - initial_permutation[i]);
     }
     lr_store_word(unpermuted, out);
 }
+
+/* How far to shift a text right for bit `number` (1 to 64) after the initial permutation. */
+static unsigned shift_for(unsigned number)
+{
+    return 64 - initial_permutation[number - 1];
+}
+
+static inline uint8_t gather_bits(uint64_t word, const unsigned *shifts, size_t count)
+{
+    unsigned gathered = 0;
+#pragma GCC unroll 6
+    for (size_t bit = 0; bit < count; bit++) {
+        gathered = 2 * gathered + (word >> shifts[bit] & 1);
+    }
+    return (uint8_t)gathered;
+}
+
+/* The input is the six bits of the expanded right half that enter the S-box. */
+static void label_sbox_inputs(lr_matrix texts, size_t box, lr_label *labels)
+{
+    unsigned shifts[6];
+    for (size_t bit = 0; bit < 6; bit++) {
+        shifts[bit] = shift_for(32 + expansion(box, bit));
+    }
+    for (size_t row = 0; row < texts.rows; row++) {
+        labels[row] = gather_bits(lr_load_word(lr_matrix_row(texts, row)), shifts, 6);
+    }
+}
+
+/* The right register goes from R to L xor P(S), so it flips by P(S xor P^-1(L xor R)). */
+static void label_round_distance(lr_matrix texts, size_t box, lr_label *labels)
+{
+    unsigned shifts[4] = {0};
+    for (unsigned place = 0; place < 32; place++) {
+        size_t output = round_permutation[place] - 1U;
+        if (output / 4 == box) {
+            shifts[output % 4] = shift_for(place + 1);
+        }
+    }
+    label_sbox_inputs(texts, box, labels);
+    for (size_t row = 0; row < texts.rows; row++) {
+        uint64_t text = lr_load_word(lr_matrix_row(texts, row));
+        /* In the text, each bit of R stands just above the same bit of L. */
+        labels[row] =
+            lr_distance_label((uint8_t)labels[row], gather_bits(text ^ text >> 1, shifts, 4));
+    }
+}
+
+static unsigned sbox_output(size_t box, unsigned input, unsigned guess)
+{
+    return sbox(box, input ^ guess);
+}
+
+static void first_round_key(const lr_key *key, uint8_t *subkeys)
+{
+    expand_key(key, 1, (uint8_t(*)[BOXES])subkeys);
+}
+
+#define FIRST_ROUND                                                                    \
+    .cipher = &lr_des, .subkeys = BOXES, .guesses = 64, .inputs = 64, .value_bits = 4, \
+    .value = sbox_output, .differs_by_subkey = true, .split_key = first_round_key
+
+static const lr_intermediate intermediates[] = {
+    {"des-sbox", FIRST_ROUND, .structure = LR_XOR, .read_labels = label_sbox_inputs},
+    {"des-round-hd", FIRST_ROUND, .structure = LR_XOR_DISTANCE,
+     .read_labels = label_round_distance},
+};
+
+const lr_cipher lr_des = {
+    .name = "DES",
+    .block_bytes = BLOCK,
+    .key_sizes = {{8, 56}},
+    .key_rule = "a DES key has 8, with its parity bits (of Triple DES, give the first key)",
+    .encrypt = encrypt_block,
+    .intermediates = intermediates,
+    .intermediate_count = LR_COUNT_OF(intermediates),
+};

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
+#include "targets/target.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -31,7 +32,8 @@ static lr_status copy_table(const lr_target_options *options, size_t values, dou
                             lr_error *error)
 {
     const char *name = options->model_table_name ? options->model_table_name : "the model's table";
-    if (options->model_size < values || options->model_size > (options->table ? 256 : values)) {
+    if (options->model_size < values ||
+        options->model_size > (options->table ? LR_MAX_VALUES : values)) {
         return LR_FAIL(
             error, LR_BAD_INPUT,
             "%s: has %zu entries, but a model needs one for each of the target's values, 0 to %zu",

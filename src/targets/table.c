@@ -46,29 +46,29 @@ static lr_status choose_model(lr_target *target, const lr_target_options *option
 
 static void predict_guess(lr_target *target, size_t guess, const double *values)
 {
-    lr_prediction *prediction = target->predictions;
-    double leakages[LR_MAX_TEXTS];
-    uint8_t levels[LR_MAX_TEXTS];
-    for (size_t text = 0; text < target->texts; text++) {
-        uint8_t value = target->info.value_bits ? (uint8_t)values[text] : 0;
-        leakages[text] = target->info.value_bits ? target->leakage_of_value[value] : values[text];
-        prediction->value[text][guess] = value;
-        prediction->leakage[text][guess] = leakages[text];
+    size_t stride = target->predicted.stride;
+    double leakages[LR_MAX_INPUTS];
+    lr_level levels[LR_MAX_INPUTS];
+    for (size_t input = 0; input < target->inputs; input++) {
+        lr_value value = target->info.value_bits ? (lr_value)values[input] : 0;
+        leakages[input] = target->info.value_bits ? target->leakage_of_value[value] : values[input];
+        target->predicted.value[input * stride + guess] = value;
+        target->predicted.leakage[input * stride + guess] = leakages[input];
     }
-    target->levels = lr_max(target->levels, lr_number_levels(leakages, target->texts, levels));
-    for (size_t text = 0; text < target->texts; text++) {
-        prediction->level[text][guess] = levels[text];
+    target->levels = lr_max(target->levels, lr_number_levels(leakages, target->inputs, levels));
+    for (size_t input = 0; input < target->inputs; input++) {
+        target->predicted.level[input * stride + guess] = levels[input];
     }
 }
 
 lr_status lr_target_from_table(lr_target *target, const lr_target_options *options, lr_error *error)
 {
     size_t guesses = options->table_guesses, texts = options->table_texts;
-    if (guesses < 2 || guesses > LR_MAX_GUESSES || texts < 2 || texts > LR_MAX_TEXTS) {
+    if (guesses < 2 || guesses > LR_MAX_GUESSES || texts < 2 || texts > LR_MAX_INPUTS) {
         return LR_FAIL(error, LR_BAD_INPUT,
-                       "%s: is %zu x %zu, but must have 2 to 256 rows (guesses) and "
+                       "%s: is %zu x %zu, but must have 2 to %d rows (guesses) and "
                        "columns (texts)",
-                       name_of(options), guesses, texts);
+                       name_of(options), guesses, texts, LR_MAX_GUESSES);
     }
     if (options->text_bytes == 0 || options->text_bytes > LR_MAX_KEY_BYTES) {
         return LR_FAIL(error, LR_BAD_INPUT, "%s: a table takes texts of 1 to %d bytes, not %zu",
@@ -76,7 +76,7 @@ lr_status lr_target_from_table(lr_target *target, const lr_target_options *optio
     }
     LR_TRY(lr_model_check_values(name_of(options), options->table, guesses, texts, error));
     snprintf(target->table_name, sizeof target->table_name, "%s", name_of(options));
-    target->texts = texts;
+    target->inputs = texts;
     target->model_chosen = options->model || options->model_table;
     target->info = (lr_target_info){
         .name = "table",
@@ -88,10 +88,7 @@ lr_status lr_target_from_table(lr_target *target, const lr_target_options *optio
     LR_TRY(choose_model(target, options, error));
     lr_number_levels(target->leakage_of_value, (size_t)1 << target->info.value_bits,
                      target->level_of_value);
-    target->predictions = calloc(1, sizeof *target->predictions);
-    if (!target->predictions) {
-        return LR_OUT_OF_MEMORY(error);
-    }
+    LR_TRY(lr_target_allocate(target, 1, error));
     for (size_t guess = 0; guess < guesses; guess++) {
         predict_guess(target, guess, options->table + guess * texts);
     }
@@ -100,15 +97,15 @@ lr_status lr_target_from_table(lr_target *target, const lr_target_options *optio
 
 static double entry(const lr_target *target, size_t row, size_t column)
 {
-    return target->info.value_bits ? target->predictions->value[column][row]
-                                   : target->predictions->leakage[column][row];
+    return target->info.value_bits ? lr_target_values(target, 0, column)[row]
+                                   : lr_target_leakages(target, 0, column)[row];
 }
 
 lr_status lr_target_reread(const lr_target *target, lr_table_reading reading, lr_target **other,
                            lr_error *error)
 {
     const lr_target_info *info = &target->info;
-    size_t texts = target->texts;
+    size_t texts = target->inputs;
     *other = NULL;
     if ((reading.transposed && info->guesses != texts) ||
         (reading.as_leakage && (target->model_chosen || info->value_bits <= 1))) {
@@ -152,7 +149,7 @@ void lr_target_for_labels(size_t columns, size_t classes, lr_target *target)
                  .indices = target->indices,
                  .all_subkeys = columns,
                  .text_bytes = columns},
-        .texts = classes,
+        .inputs = classes,
     };
     for (size_t column = 0; column < columns; column++) {
         target->indices[column] = column;

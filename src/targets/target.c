@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-size_t lr_number_levels(const double *leakages, size_t count, uint8_t *levels)
+size_t lr_number_levels(const double *leakages, size_t count, lr_level *levels)
 {
     size_t distinct = 0;
     for (size_t i = 0; i < count; i++) {
@@ -17,49 +17,68 @@ size_t lr_number_levels(const double *leakages, size_t count, uint8_t *levels)
         while (same < i && leakages[same] != leakages[i]) {
             same++;
         }
-        levels[i] = same < i ? levels[same] : (uint8_t)distinct++;
+        levels[i] = same < i ? levels[same] : (lr_level)distinct++;
     }
     return distinct;
 }
 
-static void predict(const lr_target *target, size_t box, lr_prediction *prediction)
+lr_status lr_target_allocate(lr_target *target, size_t tables, lr_error *error)
 {
-    for (unsigned input = 0; input < target->texts; input++) {
-        unsigned value = target->step->value(box, input);
-        for (size_t text = 0; text < target->texts; text++) {
-            prediction->leakage[text][text ^ input] = target->leakage_of_value[value];
-            prediction->level[text][text ^ input] = target->level_of_value[value];
-            prediction->value[text][text ^ input] = (uint8_t)value;
+    size_t stride = lr_divide_up(target->info.guesses, 4) * 4, size = target->inputs * stride;
+    target->predicted.stride = stride;
+    target->predicted.subkey_stride = tables > 1 ? size : 0;
+    target->predicted.leakage = calloc(tables * size, sizeof(double));
+    target->predicted.level = calloc(tables * size, sizeof(lr_level));
+    target->predicted.value = calloc(tables * size, sizeof(lr_value));
+    return target->predicted.leakage && target->predicted.level && target->predicted.value
+               ? LR_OK
+               : LR_OUT_OF_MEMORY(error);
+}
+
+/* Under XOR, the first row gives the others without a call for each entry. */
+static void predict(const lr_target *target, size_t table)
+{
+    size_t first = table * target->predicted.subkey_stride, guesses = target->info.guesses;
+    lr_value *values = target->predicted.value + first;
+    double *leakages = target->predicted.leakage + first;
+    lr_level *levels = target->predicted.level + first;
+    for (unsigned input = 0; input < target->inputs; input++) {
+        bool follows = input > 0 && lr_target_is_xor(target);
+        size_t at = input * target->predicted.stride;
+        for (unsigned guess = 0; guess < guesses; guess++, at++) {
+            unsigned value =
+                follows ? values[input ^ guess] : target->intermediate->value(table, input, guess);
+            values[at] = (lr_value)value;
+            leakages[at] = target->leakage_of_value[value];
+            levels[at] = target->level_of_value[value];
         }
     }
 }
 
 static lr_status from_cipher(lr_target *target, const lr_target_options *options, lr_error *error)
 {
-    LR_TRY(lr_step_find(options->name, &target->step, error));
-    const lr_step *step = target->step;
-    LR_TRY(lr_model_tabulate(options, step->value_bits, target->leakage_of_value, target->model,
+    LR_TRY(lr_intermediate_find(options->name, &target->intermediate, error));
+    const lr_intermediate *row = target->intermediate;
+    LR_TRY(lr_model_tabulate(options, row->value_bits, target->leakage_of_value, target->model,
                              error));
-    target->levels = lr_number_levels(target->leakage_of_value, (size_t)1 << step->value_bits,
+    target->levels = lr_number_levels(target->leakage_of_value, (size_t)1 << row->value_bits,
                                       target->level_of_value);
-    target->texts = (size_t)1 << step->subkey_bits;
+    target->structure = row->structure;
+    target->inputs = row->inputs;
     target->info = (lr_target_info){
-        .name = step->name,
-        .all_subkeys = step->subkeys,
-        .guesses = target->texts,
-        .value_bits = step->value_bits,
-        .text_bytes = step->text_bytes,
-        .uses_ciphertexts = step->uses_ciphertexts,
-        .round_key = step->uses_ciphertexts ? "last round key" : "first round key",
-        .assumed_cipher = step->shortest_cipher,
+        .name = row->name,
+        .all_subkeys = row->subkeys,
+        .guesses = row->guesses,
+        .value_bits = row->value_bits,
+        .text_bytes = row->cipher->block_bytes,
+        .uses_ciphertexts = row->uses_ciphertexts,
+        .round_key = row->uses_ciphertexts ? "last round key" : "first round key",
+        .assumed_cipher = row->cipher->shortest_variant,
     };
-    size_t boxes = step->boxes_differ ? step->subkeys : 1;
-    target->predictions = calloc(boxes, sizeof *target->predictions);
-    if (!target->predictions) {
-        return LR_OUT_OF_MEMORY(error);
-    }
-    for (size_t box = 0; box < boxes; box++) {
-        predict(target, box, &target->predictions[box]);
+    size_t tables = row->differs_by_subkey ? row->subkeys : 1;
+    LR_TRY(lr_target_allocate(target, tables, error));
+    for (size_t table = 0; table < tables; table++) {
+        predict(target, table);
     }
     return LR_OK;
 }
@@ -120,7 +139,9 @@ lr_status lr_target_create(const lr_target_options *options, lr_target **target,
 void lr_target_free(lr_target *target)
 {
     if (target) {
-        free(target->predictions);
+        free(target->predicted.leakage);
+        free(target->predicted.level);
+        free(target->predicted.value);
         free(target);
     }
 }
@@ -138,52 +159,50 @@ lr_target_facts lr_target_facts_of(const lr_target *target)
                              info->assumed_cipher,
                              .uses_ciphertexts = info->uses_ciphertexts,
                              .guesses = info->guesses,
-                             .texts = target->texts};
+                             .texts = target->inputs};
     memcpy(facts.model, target->model, sizeof facts.model);
     memcpy(facts.table_name, target->table_name, sizeof facts.table_name);
     return facts;
 }
 
-const lr_prediction *lr_target_prediction(const lr_target *target, size_t subkey)
+void lr_target_read_labels(const lr_target *target, size_t subkey, lr_matrix texts,
+                           lr_label *labels)
 {
-    return &target->predictions[target->step && target->step->boxes_differ ? target->indices[subkey]
-                                                                           : 0];
-}
-
-void lr_target_read_texts(const lr_target *target, size_t subkey, lr_matrix texts, uint8_t *parts,
-                          uint8_t *masks)
-{
-    (target->step ? target->step->text_parts : lr_text_bytes)(texts, target->indices[subkey],
-                                                              parts);
-    if (lr_target_has_masks(target)) {
-        target->step->masks(texts, target->indices[subkey], masks);
-    }
+    lr_label_reader *read =
+        target->intermediate ? target->intermediate->read_labels : lr_label_bytes;
+    read(texts, target->indices[subkey], labels);
 }
 
 lr_status lr_target_check_texts(const lr_target *target, lr_matrix texts, size_t first_row,
                                 lr_error *error)
 {
-    for (size_t row = 0; !target->step && target->texts < LR_MAX_TEXTS && row < texts.rows; row++) {
+    if (target->intermediate || target->inputs > UINT8_MAX) {
+        return LR_OK;
+    }
+    bool is_table = target->predicted.leakage != NULL;
+    for (size_t row = 0; row < texts.rows; row++) {
         const uint8_t *text = lr_matrix_row(texts, row);
         for (const size_t *index = target->indices; index < target->indices + target->info.subkeys;
              index++) {
-            if (text[*index] >= target->texts) {
+            if (text[*index] >= target->inputs) {
                 return LR_FAIL(error, LR_BAD_INPUT, "row %zu, column %zu is %u, but %s %s 0 to %zu",
                                first_row + row, *index, text[*index],
-                               target->predictions ? target->table_name : "the groups",
-                               target->predictions ? "has columns for texts" : "are",
-                               target->texts - 1);
+                               is_table ? target->table_name : "the groups",
+                               is_table ? "has columns for texts" : "are", target->inputs - 1);
             }
         }
     }
     return LR_OK;
 }
 
-static lr_status split_key(const lr_target *target, const lr_key *key, uint8_t *subkeys,
-                           unsigned *bits, lr_error *error)
+static lr_status check_key(const lr_target *target, const lr_key *key, lr_error *error)
 {
-    if (target->step) {
-        return target->step->split_key(key, subkeys, bits, error);
+    if (target->intermediate) {
+        const lr_cipher *cipher = target->intermediate->cipher;
+        return lr_cipher_key_bits(cipher, key->size)
+                   ? LR_OK
+                   : LR_FAIL(error, LR_BAD_INPUT, "the key has %zu bytes, but %s", key->size,
+                             cipher->key_rule);
     }
     if (key->size != target->info.all_subkeys) {
         return LR_FAIL(error, LR_BAD_INPUT, "the key has %zu bytes, but the texts have %zu",
@@ -198,16 +217,18 @@ static lr_status split_key(const lr_target *target, const lr_key *key, uint8_t *
                            target->info.guesses - 1);
         }
     }
-    memcpy(subkeys, key->bytes, key->size);
     return LR_OK;
 }
 
 lr_status lr_target_subkeys(const lr_target *target, const lr_key *key, size_t *subkeys,
                             lr_error *error)
 {
-    uint8_t all[LR_MAX_SUBKEYS];
-    unsigned bits;
-    LR_TRY(split_key(target, key, all, &bits, error));
+    LR_TRY(check_key(target, key, error));
+    uint8_t round_key[LR_MAX_SUBKEYS];
+    if (target->intermediate) {
+        target->intermediate->split_key(key, round_key);
+    }
+    const uint8_t *all = target->intermediate ? round_key : key->bytes;
     for (size_t i = 0; i < target->info.subkeys; i++) {
         subkeys[i] = all[target->indices[i]];
     }
@@ -217,27 +238,28 @@ lr_status lr_target_subkeys(const lr_target *target, const lr_key *key, size_t *
 lr_status lr_target_key_bits(const lr_target *target, const lr_key *key, unsigned *bits,
                              lr_error *error)
 {
-    uint8_t all[LR_MAX_SUBKEYS];
-    *bits =
-        target->step ? target->step->shortest_key_bits : bits_of(target, target->info.all_subkeys);
-    return key->size ? split_key(target, key, all, bits, error) : LR_OK;
+    const lr_cipher *cipher = target->intermediate ? target->intermediate->cipher : NULL;
+    *bits = !cipher     ? bits_of(target, target->info.all_subkeys)
+            : key->size ? lr_cipher_key_bits(cipher, key->size)
+                        : cipher->key_sizes[0].bits;
+    return key->size ? check_key(target, key, error) : LR_OK;
 }
 
 bool lr_target_master_key(const lr_target *target, const uint8_t *guesses, unsigned bits,
                           lr_key *key)
 {
-    const lr_step *step = target->step;
+    const lr_intermediate *row = target->intermediate;
     if (target->info.subkeys != target->info.all_subkeys) {
         return false;
     }
-    if (!step) {
+    if (!row) {
         key->size = target->info.subkeys;
         memcpy(key->bytes, guesses, key->size);
         return true;
     }
-    if (!step->join_key || bits != step->shortest_key_bits) {
+    if (!row->join_key || bits != row->cipher->key_sizes[0].bits) {
         return false;
     }
-    step->join_key(guesses, key);
+    row->join_key(guesses, key);
     return true;
 }

@@ -1,53 +1,95 @@
+/* A target turns each trace's text into a label for each subkey, and a label and a guess into an
+ * intermediate value and its predicted leakage. Accumulators and distinguishers know no cipher:
+ * they see only these, the target's sizes and its structure.
+ *
+ * Here `subkey` counts the attacked subkeys, from 0. */
 #ifndef LR_TARGETS_TARGET_H
 #define LR_TARGETS_TARGET_H
 
 #include <leakrank/target.h>
 
-#include "targets/step.h"
+#include "targets/cipher.h"
 
-enum { LR_MAX_GUESSES = 256, LR_MAX_TEXTS = 256, LR_MAX_VALUES = 256 };
+/* The limits. Loops and large tables take their sizes from the target; these size the scratch
+ * arrays. Code that relies on more, such as an index that fits a byte, has a static assertion. */
+enum {
+    LR_MAX_GUESSES = 256,
+    LR_MAX_INPUTS = 256,
+    LR_MAX_VALUE_BITS = 8,
+    LR_MAX_VALUES = 1 << LR_MAX_VALUE_BITS,
+};
 
-/* For one subkey, and a mask of 0. In a cipher these depend on text xor guess alone, so that row 0
- * says it all. */
-typedef struct {
-    double leakage[LR_MAX_TEXTS][LR_MAX_GUESSES];
-    uint8_t level[LR_MAX_TEXTS][LR_MAX_GUESSES]; /* numbers a guess's distinct leakages */
-    uint8_t value[LR_MAX_TEXTS][LR_MAX_GUESSES];
-} lr_prediction;
+typedef uint8_t lr_value;
+typedef uint8_t lr_level; /* numbers the distinct leakages that a model predicts */
+_Static_assert(LR_MAX_VALUES - 1 == (lr_value)-1, "lr_value holds every value");
+_Static_assert(LR_MAX_INPUTS - 1 <= (lr_level)-1, "each input may have a level of its own");
 
 struct lr_target {
     lr_target_info info;
-    const lr_step *step; /* NULL for the user's table */
-    size_t texts;        /* how many values a text part takes */
-    size_t levels;
+    const lr_intermediate *intermediate; /* NULL for the user's table */
+    lr_structure structure;
+    size_t inputs; /* how many there are */
+    size_t levels; /* the most that one guess has */
     size_t indices[LR_MAX_SUBKEYS];
     char model[16];
     char table_name[256];
     bool model_chosen; /* for the user's table: it is not just the default */
-    /* These two are unused if the target has no value bits. */
+    /* The model. These two are unused if the target has no value bits. */
     double leakage_of_value[LR_MAX_VALUES];
-    uint8_t level_of_value[LR_MAX_VALUES];
-    lr_prediction *predictions;
+    lr_level level_of_value[LR_MAX_VALUES];
+    /* Tables with a row for each input and a column for each guess, where `previous` is 0. */
+    struct {
+        double *leakage;
+        lr_level *level; /* comparable only within a column */
+        lr_value *value;
+        size_t stride;        /* between rows: the guesses, and zeros up to a multiple of 4 */
+        size_t subkey_stride; /* between tables; 0 if all subkeys share one */
+    } predicted;
 };
 
-static inline bool lr_target_has_masks(const lr_target *target)
+static inline bool lr_target_is_xor(const lr_target *target)
 {
-    return target->step && target->step->masks;
+    return target->structure != LR_GENERAL;
 }
 
-/* `subkey` counts the attacked ones, here and below. */
-const lr_prediction *lr_target_prediction(const lr_target *target, size_t subkey);
+static inline bool lr_target_is_distance(const lr_target *target)
+{
+    return target->structure == LR_XOR_DISTANCE;
+}
 
-/* The text part of each row, and its mask; `masks` is not touched if the target has none. */
-void lr_target_read_texts(const lr_target *target, size_t subkey, lr_matrix texts, uint8_t *parts,
-                          uint8_t *masks);
+/* Writes a label for each row of texts, which must have passed lr_target_check_texts(). */
+void lr_target_read_labels(const lr_target *target, size_t subkey, lr_matrix texts,
+                           lr_label *labels);
+
+/* Where an input's row starts, in each of the predicted tables. */
+static inline size_t lr_target_row(const lr_target *target, size_t subkey, size_t input)
+{
+    return target->indices[subkey] * target->predicted.subkey_stride +
+           input * target->predicted.stride;
+}
+
+/* These three give an input's row. Under XOR, row 0 is f itself. */
+static inline const lr_value *lr_target_values(const lr_target *target, size_t subkey, size_t input)
+{
+    return target->predicted.value + lr_target_row(target, subkey, input);
+}
+
+static inline const double *lr_target_leakages(const lr_target *target, size_t subkey, size_t input)
+{
+    return target->predicted.leakage + lr_target_row(target, subkey, input);
+}
+
+static inline const lr_level *lr_target_levels(const lr_target *target, size_t subkey, size_t input)
+{
+    return target->predicted.level + lr_target_row(target, subkey, input);
+}
 
 /* The intermediate value. The target must have value bits. */
-static inline unsigned lr_target_value(const lr_target *target, size_t subkey, unsigned part,
-                                       unsigned mask, size_t guess)
+static inline unsigned lr_target_value(const lr_target *target, size_t subkey, lr_label label,
+                                       size_t guess)
 {
-    return lr_target_prediction(target, subkey)->value[part][guess] ^
-           (lr_target_has_masks(target) ? mask : 0);
+    lr_label_parts parts = lr_label_split(target->structure, label);
+    return lr_target_values(target, subkey, parts.input)[guess] ^ parts.previous;
 }
 
 /* Refuses a text beyond the user's table. The message counts rows from `first_row`. */
@@ -62,16 +104,12 @@ lr_status lr_target_key_bits(const lr_target *target, const lr_key *key, unsigne
 bool lr_target_master_key(const lr_target *target, const uint8_t *guesses, unsigned bits,
                           lr_key *key);
 
-/* Fills in all but the choice of subkeys, from the user's table. */
-lr_status lr_target_from_table(lr_target *target, const lr_target_options *options,
-                               lr_error *error);
-
 typedef struct {
     bool transposed, as_leakage;
 } lr_table_reading;
 
-/* A new target from the same table. It is NULL unless each change is possible and makes a
- * difference; a model that the user chose is taken as meant. */
+/* A new target from the user's table, read in another way. It is NULL unless each change is
+ * possible and makes a difference; a model that the user chose is taken as meant. */
 lr_status lr_target_reread(const lr_target *target, lr_table_reading reading, lr_target **other,
                            lr_error *error);
 
@@ -79,6 +117,12 @@ lr_status lr_target_reread(const lr_target *target, lr_table_reading reading, lr
 void lr_target_for_labels(size_t columns, size_t classes, lr_target *target);
 
 /* Gives equal leakages equal numbers, and returns how many there are. */
-size_t lr_number_levels(const double *leakages, size_t count, uint8_t *levels);
+size_t lr_number_levels(const double *leakages, size_t count, lr_level *levels);
+
+/* For the files of this folder. The first fills in all but the choice of subkeys. The second gives
+ * a target that has its sizes so many predicted tables of zeros. */
+lr_status lr_target_from_table(lr_target *target, const lr_target_options *options,
+                               lr_error *error);
+lr_status lr_target_allocate(lr_target *target, size_t tables, lr_error *error);
 
 #endif

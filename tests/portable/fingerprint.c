@@ -4,7 +4,7 @@
 #include <leakrank/rank.h>
 
 #include "base/random.h"
-#include "targets/aes.h"
+#include "kernels/aes.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -18,25 +18,24 @@ typedef struct {
     size_t n_y[LR_MAX_VALUES];
 } histogram;
 
-static void predict(const lr_observations *seen, const uint8_t *parts, const uint8_t *masks,
-                    size_t guess, uint8_t *y)
+static void predict(const lr_observations *seen, const lr_label *labels, size_t guess, uint8_t *y)
 {
     const lr_target *target = seen->target;
     const size_t traces = seen->texts.rows;
-    if (lr_target_has_masks(target)) {
+    if (lr_target_is_distance(target)) {
         for (size_t i = 0; i < traces; i++) {
-            unsigned value = lr_target_value(target, seen->subkey, parts[i], masks[i], guess);
+            unsigned value = lr_target_value(target, seen->subkey, labels[i], guess);
             y[i] = target->level_of_value[value];
         }
         return;
     }
     /* Reading the table's column in place would miss the cache, and flatter the fast path. */
-    uint8_t level[LR_MAX_TEXTS] = {0};
-    for (size_t part = 0; part < target->texts; part++) {
-        level[part] = lr_target_prediction(target, seen->subkey)->level[part][guess];
+    uint8_t level[LR_MAX_INPUTS] = {0};
+    for (size_t input = 0; input < target->inputs; input++) {
+        level[input] = lr_target_levels(target, seen->subkey, input)[guess];
     }
     for (size_t i = 0; i < traces; i++) {
-        y[i] = level[parts[i]];
+        y[i] = level[labels[i]];
     }
 }
 
@@ -95,13 +94,12 @@ static lr_status score_guesses(const lr_observations *seen, double (*score)(cons
     h.y = lr_allocate(h.traces, 1);
     h.n_xy = lr_allocate(h.bins, h.levels * sizeof *h.n_xy);
     h.n_x = lr_allocate(h.bins, sizeof *h.n_x);
-    uint8_t *parts = lr_allocate(h.traces, 1);
-    uint8_t *masks = lr_allocate(h.traces, 1);
-    bool allocated = h.y && h.n_xy && h.n_x && parts && masks;
+    lr_label *labels = lr_allocate(h.traces, sizeof *labels);
+    bool allocated = h.y && h.n_xy && h.n_x && labels;
     if (allocated) {
-        lr_target_read_texts(seen->target, seen->subkey, seen->texts, parts, masks);
+        lr_target_read_labels(seen->target, seen->subkey, seen->texts, labels);
         for (size_t guess = 0; guess < seen->target->info.guesses; guess++) {
-            predict(seen, parts, masks, guess, h.y);
+            predict(seen, labels, guess, h.y);
             count(&h);
             scores[guess] = score(&h);
         }
@@ -109,8 +107,7 @@ static lr_status score_guesses(const lr_observations *seen, double (*score)(cons
     free(h.y);
     free(h.n_xy);
     free(h.n_x);
-    free(parts);
-    free(masks);
+    free(labels);
     return allocated ? LR_OK : LR_OUT_OF_MEMORY(error);
 }
 

@@ -263,15 +263,15 @@ static void sums_outgrow_32_bits(void **state)
             lr_matrix_rows(lr_matrix_dense(labels, LR_U8, ROWS, 16), rows), NULL, &error));
         lr_sums_panel panel = lr_sums_open_panel(in_steps, COLUMNS / LR_PANEL - 1);
         lr_kernels kernels = lr_kernels_in_use();
-        lr_panel centred[LR_MAX_TEXTS];
+        lr_panel centred[LR_MAX_INPUTS];
         lr_sums_centre(in_steps, &kernels, &panel, 0, centred);
-        double total = 0, sums[LR_MAX_TEXTS] = {0}, sizes[LR_MAX_TEXTS] = {0};
+        double total = 0, sums[LR_MAX_INPUTS] = {0}, sizes[LR_MAX_INPUTS] = {0};
         for (size_t row = 0; row < rows.end; row++) {
             total += samples[row][COLUMNS - 1];
             sums[labels[row][3]] += samples[row][COLUMNS - 1];
             sizes[labels[row][3]]++;
         }
-        for (size_t c = 0; c < LR_MAX_TEXTS; c++) {
+        for (size_t c = 0; c < LR_MAX_INPUTS; c++) {
             assert_close(centred[c].lane[LR_PANEL - 1],
                          sums[c] - sizes[c] * total / (double)rows.end, 1e-5);
         }

@@ -1,8 +1,8 @@
 /* Every AES kernel that this CPU runs, against Nettle. */
 #include "base/random.h"
 #include "check.h"
+#include "kernels/aes.h"
 #include "kernels/aes_kernels.h"
-#include "targets/aes.h"
 
 #include <nettle/aes.h>
 #include <stdlib.h>
@@ -40,8 +40,7 @@ static void finds_a_key_in_every_place(void **state)
     for (lr_aes_isa isa = LR_AES_PORTABLE; isa <= lr_aes_isa_in_use(); isa++) {
         lr_aes_kernels kernels = lr_aes_kernels_for(isa);
         for (size_t k = 0; k < KEYS; k++) {
-            lr_aes_trial trial =
-                lr_aes_trial_of(lr_aes_sbox, drawn.plaintext, drawn.ciphertexts[k]);
+            lr_aes_trial trial = lr_aes_trial_of(drawn.plaintext, drawn.ciphertexts[k]);
             assert_int_equal(kernels.find(&trial, drawn.keys, KEYS), k);
             assert_int_equal(kernels.find(&trial, drawn.keys, k + 1), k);
             assert_true(kernels.find(&trial, drawn.keys, k) >= k);
@@ -56,8 +55,7 @@ static void rewinds_the_key_schedule(void **state)
     (void)state;
     for (lr_aes_isa isa = LR_AES_PORTABLE; isa <= lr_aes_isa_in_use(); isa++) {
         examples drawn = draw_examples();
-        lr_aes_trial trial = lr_aes_trial_of(lr_aes_sbox, drawn.plaintext, drawn.plaintext);
-        lr_aes_kernels_for(isa).rewind(&trial, drawn.last_round_keys, KEYS - 1);
+        lr_aes_kernels_for(isa).rewind(drawn.last_round_keys, KEYS - 1);
         assert_memory_equal(drawn.last_round_keys, drawn.keys, 16 * (KEYS - 1));
     }
 }

@@ -1,8 +1,7 @@
 #include "base/sizes.h"
 #include "check.h"
-#include "targets/aes.h"
-#include "targets/des.h"
-#include "targets/present.h"
+#include "kernels/aes.h"
+#include "targets/cipher.h"
 #include "targets/words.h"
 
 /* FIPS 197, appendix C. */
@@ -43,11 +42,10 @@ static void aes_rewinds_its_last_round_key(void **state)
 static uint64_t des(uint64_t key, uint64_t plaintext)
 {
     uint8_t bytes[8];
-    lr_des_schedule schedule;
-    lr_store_word(key, bytes);
-    assert_true(lr_des_expand_key(bytes, 8, &schedule));
+    lr_key master = {.size = 8};
+    lr_store_word(key, master.bytes);
     lr_store_word(plaintext, bytes);
-    lr_des_encrypt(&schedule, bytes, bytes);
+    lr_des.encrypt(&master, bytes, bytes);
     return lr_load_word(bytes);
 }
 
@@ -101,13 +99,12 @@ static void present_encrypts_the_published_vectors(void **state)
         {16, 0x0123456789abcdef, 0x0123456789abcdef, 0x0e9d28685e671dd6},
     };
     for (size_t i = 0; i < LR_COUNT_OF(vectors); i++) {
-        uint8_t key[16], block[8];
-        lr_store_word(vectors[i].key_half, key);
-        lr_store_word(vectors[i].key_half, key + 8);
+        lr_key key = {.size = vectors[i].key_size};
+        uint8_t block[8];
+        lr_store_word(vectors[i].key_half, key.bytes);
+        lr_store_word(vectors[i].key_half, key.bytes + 8);
         lr_store_word(vectors[i].plaintext, block);
-        lr_present_schedule schedule;
-        assert_true(lr_present_expand_key(key, vectors[i].key_size, &schedule));
-        lr_present_encrypt(&schedule, block, block);
+        lr_present.encrypt(&key, block, block);
         assert_int_equal(lr_load_word(block), vectors[i].ciphertext);
     }
 }

@@ -1,7 +1,7 @@
 #include "attacks/ml.h"
 #include "base/matrix.h"
 #include "check.h"
-#include "targets/aes.h"
+#include "kernels/aes.h"
 
 #include <math.h>
 

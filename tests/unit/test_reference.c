@@ -3,8 +3,8 @@
 
 #include "base/random.h"
 #include "base/sizes.h"
+#include "kernels/aes.h"
 #include "plain_mia.h"
-#include "targets/aes.h"
 
 #include <leakrank/accumulator.h>
 

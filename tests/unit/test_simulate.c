@@ -2,7 +2,7 @@
 
 #include "check.h"
 #include "files.h"
-#include "targets/aes.h"
+#include "kernels/aes.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,6 @@
-/* Traces are summed by text part and mask first. A value is box(part, guess) xor mask, so what
- * remains for each guess is a product of small matrices, whatever the number of traces. */
+/* Traces are first summed into *cells*, one for each label. A value is an S-box's output xor the
+ * register's previous value, so what remains for each guess is a product of small matrices,
+ * whatever the number of traces. */
 #include "attacks/joint/leakage.h"
 
 #include "base/error.h"
@@ -13,7 +14,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SIDE = 256, MOST_LEVELS = 17, MOST_FEATURES = 1 + 8 + MOST_LEVELS, TEXT_ROWS = 4096 };
+enum { SIDE = LR_MAX_VALUES, MOST_LEVELS = 17, TEXT_ROWS = 4096 };
+enum { MOST_FEATURES = 1 + LR_MAX_VALUE_BITS + MOST_LEVELS };
+_Static_assert(LR_MAX_INPUTS <= +SIDE && LR_MAX_GUESSES <= +SIDE, "a square has a row for each");
 
 /* Prior deviations, in units of the model's own: real registers' bits differ by tens of per cent,
  * and a byte that does not change at all may stand far apart. */
@@ -25,13 +28,13 @@ typedef float square[SIDE][SIDE];
 
 struct lr_leakage {
     const lr_target *target;
-    size_t subkeys, traces, values, masks, features;
+    size_t subkeys, traces, values, previous_values, features;
     double amplitude, noise;
     double feature[MOST_FEATURES][SIDE]; /* each over its prior deviation */
     float function[LR_MOST_JOINT_SUBKEYS][SIDE];
     /* For each subkey and value: the believed number of traces, and the sum of their residuals. */
     double weight[LR_MOST_JOINT_SUBKEYS][SIDE], sum[LR_MOST_JOINT_SUBKEYS][SIDE];
-    uint16_t *cells; /* (subkeys, traces): text part * SIDE + mask */
+    uint16_t *cells; /* (subkeys, traces): input * SIDE + previous value */
     float *expected; /* (subkeys, traces) */
     float *total;    /* of `expected` over the subkeys */
     square boxes, shifted, sizes, residuals, product;
@@ -58,7 +61,7 @@ static void make_features(lr_leakage *self)
 {
     const lr_target *target = self->target;
     size_t bits = target->info.value_bits,
-           levels = target->step && target->levels <= MOST_LEVELS ? target->levels : 0;
+           levels = target->intermediate && target->levels <= MOST_LEVELS ? target->levels : 0;
     float *model = self->function[0];
     for (size_t value = 0; value < self->values; value++) {
         model[value] = (float)(target->leakage_of_value[value] - target->leakage_of_value[0]);
@@ -92,13 +95,13 @@ static lr_status read_cells(lr_leakage *self, const lr_selection *selection, uin
             (lr_range){selection->rows.begin + first, selection->rows.begin + first + count}, texts,
             error));
         for (size_t subkey = 0; subkey < self->subkeys; subkey++) {
-            uint8_t parts[TEXT_ROWS], masks[TEXT_ROWS] = {0};
-            lr_target_read_texts(self->target, subkey,
-                                 lr_matrix_dense(texts, LR_U8, count, selection->texts->columns),
-                                 parts, masks);
+            uint16_t *cells = self->cells + subkey * self->traces + first;
+            lr_target_read_labels(self->target, subkey,
+                                  lr_matrix_dense(texts, LR_U8, count, selection->texts->columns),
+                                  cells);
             for (size_t row = 0; row < count; row++) {
-                self->cells[subkey * self->traces + first + row] =
-                    (uint16_t)(parts[row] * SIDE + masks[row]);
+                lr_label_parts parts = lr_label_split(self->target->structure, cells[row]);
+                cells[row] = (uint16_t)(parts.input * SIDE + parts.previous);
             }
         }
     }
@@ -116,7 +119,7 @@ lr_status lr_leakage_create(const lr_region *region, double amplitude, lr_leakag
     self->subkeys = region->subkeys;
     self->traces = region->traces;
     self->values = (size_t)1 << self->target->info.value_bits;
-    self->masks = lr_target_has_masks(self->target) ? self->values : 1;
+    self->previous_values = lr_target_is_distance(self->target) ? self->values : 1;
     self->amplitude = amplitude;
     self->cells = lr_allocate(self->subkeys * self->traces, sizeof *self->cells);
     self->expected = lr_allocate(self->subkeys * self->traces, sizeof *self->expected);
@@ -140,24 +143,24 @@ void lr_leakage_free(lr_leakage *leakage)
     }
 }
 
-/* boxes[text part][box output] = its probability under the beliefs. */
+/* boxes[input][box output] = its probability under the beliefs. */
 static void believe_boxes(lr_leakage *self, size_t subkey, const float *beliefs)
 {
-    const lr_prediction *prediction = lr_target_prediction(self->target, subkey);
     memset(self->boxes, 0, sizeof self->boxes);
-    for (size_t part = 0; part < self->target->texts; part++) {
+    for (size_t input = 0; input < self->target->inputs; input++) {
+        const lr_value *outputs = lr_target_values(self->target, subkey, input);
         for (size_t guess = 0; guess < self->target->info.guesses; guess++) {
-            self->boxes[part][prediction->value[part][guess]] += beliefs[guess];
+            self->boxes[input][outputs[guess]] += beliefs[guess];
         }
     }
 }
 
-/* shifted[mask][box output] = the function of their xor. */
+/* shifted[previous][box output] = the function of their xor. */
 static void shift(lr_leakage *self, const float *function)
 {
-    for (size_t mask = 0; mask < self->masks; mask++) {
+    for (size_t previous = 0; previous < self->previous_values; previous++) {
         for (size_t output = 0; output < self->values; output++) {
-            self->shifted[mask][output] = function[mask ^ output];
+            self->shifted[previous][output] = function[previous ^ output];
         }
     }
 }
@@ -176,8 +179,8 @@ static void expect(lr_leakage *self, const lr_fit *fit)
     for (size_t subkey = 0; subkey < self->subkeys; subkey++) {
         believe_boxes(self, subkey, fit->beliefs[subkey]);
         shift(self, self->function[subkey]);
-        multiply(self->boxes, false, self->shifted, true, self->target->texts, self->masks,
-                 self->values, self->product);
+        multiply(self->boxes, false, self->shifted, true, self->target->inputs,
+                 self->previous_values, self->values, self->product);
         float *expected = self->expected + subkey * self->traces;
         double mean = 0;
         for (size_t trace = 0; trace < self->traces; trace++) {
@@ -202,7 +205,7 @@ float *lr_leakage_predict(lr_leakage *leakage, const lr_fit *fit)
     return leakage->expected;
 }
 
-/* Fills `sizes` and `residuals` by text part and mask, and returns the residuals' sum of squares.
+/* Fills `sizes` and `residuals` by cell, and returns the residuals' sum of squares.
  * A residual is what the other subkeys' expected leakage leaves. */
 static double sum_cells(lr_leakage *self, size_t subkey, const float *filtered)
 {
@@ -220,12 +223,12 @@ static double sum_cells(lr_leakage *self, size_t subkey, const float *filtered)
 
 static void sum_by_value(lr_leakage *self, square by_cell, double *by_value)
 {
-    multiply(by_cell, true, self->boxes, false, self->masks, self->values, self->target->texts,
-             self->product);
+    multiply(by_cell, true, self->boxes, false, self->previous_values, self->values,
+             self->target->inputs, self->product);
     memset(by_value, 0, SIDE * sizeof *by_value);
-    for (size_t mask = 0; mask < self->masks; mask++) {
+    for (size_t previous = 0; previous < self->previous_values; previous++) {
         for (size_t output = 0; output < self->values; output++) {
-            by_value[mask ^ output] += self->product[mask][output];
+            by_value[previous ^ output] += self->product[previous][output];
         }
     }
 }
@@ -266,13 +269,13 @@ static void fit_function(lr_leakage *self, size_t left_out)
 
 static void sum_by_guess(lr_leakage *self, size_t subkey, square by_cell, double *by_guess)
 {
-    const lr_prediction *prediction = lr_target_prediction(self->target, subkey);
-    multiply(by_cell, false, self->shifted, false, self->target->texts, self->values, self->masks,
-             self->product);
+    multiply(by_cell, false, self->shifted, false, self->target->inputs, self->values,
+             self->previous_values, self->product);
     memset(by_guess, 0, SIDE * sizeof *by_guess);
-    for (size_t part = 0; part < self->target->texts; part++) {
+    for (size_t input = 0; input < self->target->inputs; input++) {
+        const lr_value *outputs = lr_target_values(self->target, subkey, input);
         for (size_t guess = 0; guess < self->target->info.guesses; guess++) {
-            by_guess[guess] += self->product[part][prediction->value[part][guess]];
+            by_guess[guess] += self->product[input][outputs[guess]];
         }
     }
 }

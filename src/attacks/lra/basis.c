@@ -33,7 +33,7 @@ size_t lr_basis_size(const lr_target *target, unsigned degree)
 
 static size_t coefficients_of_one(const lr_target *target)
 {
-    return target->texts * (target->step ? 1 : LR_MAX_GUESSES);
+    return target->inputs * (lr_target_is_xor(target) ? 1 : target->predicted.stride);
 }
 
 static size_t triangle_size(size_t count)
@@ -52,19 +52,19 @@ static lr_status make_parities(const lr_accumulator *sums, const lr_kernels *ker
                                const uint8_t *parities, lr_basis *basis, lr_error *error)
 {
     const lr_target *target = sums->target;
-    const uint8_t *values = (const uint8_t *)lr_target_prediction(target, subkey)->value;
+    const lr_value *values = lr_target_values(target, subkey, 0);
     size_t size = coefficients_of_one(target);
     for (size_t i = 0; i < basis->count; i++) {
         double *coefficients = basis->coefficients + i * size;
         for (size_t at = 0; at < size; at++) {
             coefficients[at] = lr_parity_sign(values[at], parities[i]);
         }
-        if (target->step) {
+        if (lr_target_is_xor(target)) {
             lr_function_spectrum(kernels, coefficients, size);
         }
         const uint8_t *ways = sums->grouping.parities;
         const uint8_t *way =
-            lr_target_has_masks(target) ? memchr(ways, parities[i], sums->grouping.ways) : ways;
+            lr_target_is_distance(target) ? memchr(ways, parities[i], sums->grouping.ways) : ways;
         if (!way) {
             return LR_FAIL(error, LR_BAD_ARGUMENT,
                            "these sums were made for a lower degree of LRA");
@@ -77,20 +77,20 @@ static lr_status make_parities(const lr_accumulator *sums, const lr_kernels *ker
 /* Of the value, scaled to [-1, 1]. */
 static void make_powers(const lr_target *target, lr_basis *basis)
 {
-    const lr_prediction *prediction = lr_target_prediction(target, 0);
-    size_t size = coefficients_of_one(target);
+    const double *leakages = lr_target_leakages(target, 0, 0);
+    size_t size = coefficients_of_one(target), stride = target->predicted.stride;
     memset(basis->coefficients, 0, basis->count * size * sizeof(double));
     for (size_t guess = 0; guess < target->info.guesses; guess++) {
         double low = INFINITY, high = -INFINITY;
-        for (size_t text = 0; text < target->texts; text++) {
-            low = fmin(low, prediction->leakage[text][guess]);
-            high = fmax(high, prediction->leakage[text][guess]);
+        for (size_t input = 0; input < target->inputs; input++) {
+            low = fmin(low, leakages[input * stride + guess]);
+            high = fmax(high, leakages[input * stride + guess]);
         }
-        for (size_t text = 0; high > low && text < target->texts; text++) {
-            double scaled = 2 * (prediction->leakage[text][guess] - low) / (high - low) - 1,
+        for (size_t input = 0; high > low && input < target->inputs; input++) {
+            double scaled = 2 * (leakages[input * stride + guess] - low) / (high - low) - 1,
                    power = 1;
             for (size_t i = 0; i < basis->count; i++) {
-                basis->coefficients[i * size + text * LR_MAX_GUESSES + guess] = power *= scaled;
+                basis->coefficients[i * size + input * stride + guess] = power *= scaled;
             }
         }
     }
@@ -115,16 +115,17 @@ static void gram_of_parities(const double *signs, const uint8_t *parities, size_
 static void gram_of_powers(const lr_accumulator *sums, size_t subkey, size_t guess,
                            const lr_basis *basis, double *gram)
 {
-    size_t count = basis->count, texts = sums->target->texts;
+    size_t count = basis->count, inputs = sums->target->inputs,
+           stride = sums->target->predicted.stride;
     for (size_t i = 0; i < count * count; i++) {
         const double *a = basis->functions[i / count].coefficients + guess;
         const double *b = basis->functions[i % count].coefficients + guess;
         double total_a = 0, total_b = 0, products = 0;
-        for (size_t text = 0; text < texts; text++) {
-            double size = (double)sums->class_sizes[subkey * texts + text];
-            total_a += size * a[text * LR_MAX_GUESSES];
-            total_b += size * b[text * LR_MAX_GUESSES];
-            products += size * a[text * LR_MAX_GUESSES] * b[text * LR_MAX_GUESSES];
+        for (size_t input = 0; input < inputs; input++) {
+            double size = (double)sums->class_sizes[subkey * inputs + input];
+            total_a += size * a[input * stride];
+            total_b += size * b[input * stride];
+            products += size * a[input * stride] * b[input * stride];
         }
         gram[i] = products - total_a * total_b / (double)sums->traces;
     }
@@ -173,8 +174,8 @@ static void factorise_all(const lr_accumulator *sums, const lr_kernels *kernels,
     if (target->info.value_bits) {
         lr_count_parities(sums, kernels, subkey, counts);
     }
-    _Static_assert(2 * LR_MOST_FUNCTIONS * LR_MOST_FUNCTIONS <= LR_MAX_TEXTS * LR_MAX_VALUES,
-                   "both fit");
+    _Static_assert(2 * LR_MOST_FUNCTIONS * LR_MOST_FUNCTIONS <= LR_MAX_INPUTS * LR_MAX_VALUES,
+                   "the scratch holds a Gram matrix and its factor's columns");
     double *gram = (double *)counts->scratch;
     for (size_t guess = 0; guess < target->info.guesses; guess++) {
         if (target->info.value_bits) {

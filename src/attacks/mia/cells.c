@@ -14,28 +14,27 @@ static void add_counts(lr_bin_counts *restrict into, const lr_bin_counts *restri
     }
 }
 
-static const size_t *text_sizes(const lr_cells *cells, size_t subkey)
+static const size_t *input_sizes(const lr_cells *cells, size_t subkey)
 {
     return cells->counts->base.class_sizes + subkey * cells->counts->base.grouping.classes;
 }
 
 /* A level's counts under all guesses are one xor convolution. That pays unless there are so many
- * levels that adding each text that occurs is quicker, and it needs room for the transform's factor
- * of `texts` in 32 bits. */
+ * levels that adding each input that occurs is quicker, and it needs room for the transform's
+ * factor of `inputs` in 32 bits. */
 static bool convolution_pays(const lr_cells *cells)
 {
     const lr_accumulator *base = &cells->counts->base;
-    size_t texts = base->target->texts;
-    return base->target->step && !lr_target_has_masks(base->target) &&
-           cells->levels <= lr_min(texts, base->traces) && base->traces * texts <= UINT32_MAX;
+    size_t inputs = base->target->inputs;
+    return base->target->structure == LR_XOR && cells->levels <= lr_min(inputs, base->traces) &&
+           base->traces * inputs <= UINT32_MAX;
 }
 
 static void measure_levels(lr_cells *cells, size_t subkey)
 {
     const lr_target *target = cells->counts->base.target;
-    const lr_prediction *prediction = lr_target_prediction(target, subkey);
     uint32_t *sizes = cells->level_sizes + subkey * cells->guesses * cells->levels;
-    if (lr_target_has_masks(target)) { /* the classes are the levels already */
+    if (lr_target_is_distance(target)) { /* the classes are the levels already */
         for (size_t i = 0; i < cells->guesses * cells->levels; i++) {
             sizes[i] =
                 (uint32_t)
@@ -43,10 +42,11 @@ static void measure_levels(lr_cells *cells, size_t subkey)
         }
         return;
     }
-    for (size_t text = 0; text < target->texts; text++) {
-        uint32_t size = (uint32_t)text_sizes(cells, subkey)[text];
+    for (size_t input = 0; input < target->inputs; input++) {
+        uint32_t size = (uint32_t)input_sizes(cells, subkey)[input];
+        const lr_level *levels = lr_target_levels(target, subkey, input);
         for (size_t guess = 0; size && guess < cells->guesses; guess++) {
-            sizes[guess * cells->levels + prediction->level[text][guess]] += size;
+            sizes[guess * cells->levels + levels[guess]] += size;
         }
     }
 }
@@ -54,19 +54,19 @@ static void measure_levels(lr_cells *cells, size_t subkey)
 static void make_filters(lr_cells *cells, size_t subkey)
 {
     const lr_target *target = cells->counts->base.target;
-    const uint8_t *level_of = lr_target_prediction(target, subkey)->level[0];
-    size_t texts = target->texts;
+    const lr_level *level_of = lr_target_levels(target, subkey, 0);
+    size_t inputs = target->inputs;
     for (size_t first = 0; first < cells->levels; first += LR_LAYER_BINS) {
-        lr_bin_counts spectra[LR_MAX_TEXTS];
-        for (size_t input = 0; input < texts; input++) {
+        lr_bin_counts spectra[LR_LONGEST_WALSH];
+        for (size_t input = 0; input < inputs; input++) {
             for (size_t i = 0; i < LR_LAYER_BINS; i++) {
                 spectra[input].lane[i] = level_of[input] == first + i;
             }
         }
-        cells->kernels.walsh_counts(spectra, NULL, texts, 0, spectra);
+        cells->kernels.walsh_counts(spectra, NULL, inputs, 0, spectra);
         for (size_t level = first; level < lr_min(first + LR_LAYER_BINS, cells->levels); level++) {
-            for (size_t i = 0; i < texts; i++) {
-                cells->filters[(subkey * cells->levels + level) * texts + i] =
+            for (size_t i = 0; i < inputs; i++) {
+                cells->filters[(subkey * cells->levels + level) * inputs + i] =
                     spectra[i].lane[level - first];
             }
         }
@@ -85,7 +85,7 @@ lr_status lr_cells_create(const lr_counts *counts, lr_cells *cells, lr_error *er
     cells->level_sizes =
         lr_allocate_zeroed(subkeys * cells->guesses * cells->levels, sizeof(uint32_t));
     cells->filters =
-        convolve ? lr_allocate(subkeys * cells->levels * target->texts, sizeof(uint32_t)) : NULL;
+        convolve ? lr_allocate(subkeys * cells->levels * target->inputs, sizeof(uint32_t)) : NULL;
     if (!cells->level_sizes || (convolve && !cells->filters)) {
         lr_cells_free(cells);
         return LR_OUT_OF_MEMORY(error);
@@ -116,52 +116,55 @@ static bool within_traces(const lr_cells *cells, const lr_bin_counts *bin_sizes)
     return total <= cells->counts->base.traces;
 }
 
-static bool visit_by_level(const lr_cells *cells, lr_bin_counts *by_text, size_t subkey,
+static bool visit_by_level(const lr_cells *cells, lr_bin_counts *by_input, size_t subkey,
                            lr_cell_visitor *visit, void *context, int64_t *totals)
 {
-    size_t texts = cells->guesses;
-    cells->kernels.walsh_counts(by_text, NULL, texts, 0, by_text);
-    if (!within_traces(cells, &by_text[0])) {
+    size_t inputs = cells->guesses;
+    cells->kernels.walsh_counts(by_input, NULL, inputs, 0, by_input);
+    if (!within_traces(cells, &by_input[0])) {
         return false;
     }
     for (size_t level = 0; level < cells->levels; level++) {
         lr_bin_counts by_guess[LR_MAX_GUESSES];
-        cells->kernels.walsh_counts(by_text,
-                                    cells->filters + (subkey * cells->levels + level) * texts,
-                                    texts, lr_bit_length(texts - 1), by_guess);
-        visit(context, by_guess, texts, totals, 1);
+        cells->kernels.walsh_counts(by_input,
+                                    cells->filters + (subkey * cells->levels + level) * inputs,
+                                    inputs, lr_bit_length(inputs - 1), by_guess);
+        visit(context, by_guess, inputs, totals, 1);
     }
     return true;
 }
 
-static bool visit_by_guess(const lr_cells *cells, const lr_bin_counts *by_text, size_t subkey,
+static bool visit_by_guess(const lr_cells *cells, const lr_bin_counts *by_input, size_t subkey,
                            lr_cell_visitor *visit, void *context, int64_t *totals)
 {
     const lr_target *target = cells->counts->base.target;
-    const lr_prediction *prediction = lr_target_prediction(target, subkey);
-    uint8_t occurring[LR_MAX_TEXTS];
+    struct {
+        const lr_level *levels;
+        const lr_bin_counts *counts;
+    } occurring[LR_MAX_INPUTS];
     size_t count = 0;
     lr_bin_counts bin_sizes = {0};
-    for (size_t text = 0; text < target->texts; text++) {
-        if (text_sizes(cells, subkey)[text]) {
-            occurring[count++] = (uint8_t)text;
-            add_counts(&bin_sizes, &by_text[text]);
+    for (size_t input = 0; input < target->inputs; input++) {
+        if (input_sizes(cells, subkey)[input]) {
+            occurring[count].levels = lr_target_levels(target, subkey, input);
+            occurring[count++].counts = &by_input[input];
+            add_counts(&bin_sizes, &by_input[input]);
         }
     }
     if (!within_traces(cells, &bin_sizes)) {
         return false;
     }
     for (size_t guess = 0; guess < cells->guesses; guess++) {
-        lr_bin_counts rows[LR_MAX_TEXTS];
-        uint16_t row_of_level[LR_MAX_TEXTS]; /* 1 + its row; empty levels get none */
+        lr_bin_counts rows[LR_MAX_INPUTS];
+        uint16_t row_of_level[LR_MAX_INPUTS]; /* 1 + its row; empty levels get none */
         size_t used = 0;
         memset(row_of_level, 0, cells->levels * sizeof *row_of_level);
-        for (const uint8_t *text = occurring; text < occurring + count; text++) {
-            uint16_t *row = &row_of_level[prediction->level[*text][guess]];
+        for (size_t i = 0; i < count; i++) {
+            uint16_t *row = &row_of_level[occurring[i].levels[guess]];
             if (*row) {
-                add_counts(&rows[*row - 1], &by_text[*text]);
+                add_counts(&rows[*row - 1], occurring[i].counts);
             } else {
-                rows[used] = by_text[*text];
+                rows[used] = *occurring[i].counts;
                 *row = (uint16_t)++used;
             }
         }
@@ -191,18 +194,18 @@ static bool visit_as_counted(const lr_cells *cells, size_t sample, size_t layer,
 bool lr_cells_visit(const lr_cells *cells, size_t sample, size_t layer, size_t subkey,
                     lr_cell_visitor *visit, void *context, int64_t *totals)
 {
-    if (lr_target_has_masks(cells->counts->base.target)) {
+    if (lr_target_is_distance(cells->counts->base.target)) {
         return visit_as_counted(cells, sample, layer, subkey, visit, context, totals);
     }
-    lr_bin_counts by_text[LR_MAX_TEXTS];
-    lr_counts_unslice(cells->counts, &cells->kernels, sample, layer, subkey, by_text);
-    return cells->filters ? visit_by_level(cells, by_text, subkey, visit, context, totals)
-                          : visit_by_guess(cells, by_text, subkey, visit, context, totals);
+    lr_bin_counts by_input[LR_MAX_INPUTS];
+    lr_counts_unslice(cells->counts, &cells->kernels, sample, layer, subkey, by_input);
+    return cells->filters ? visit_by_level(cells, by_input, subkey, visit, context, totals)
+                          : visit_by_guess(cells, by_input, subkey, visit, context, totals);
 }
 
 void lr_cells_bin_sizes(const lr_cells *cells, size_t sample, size_t layer, lr_bin_counts *sizes)
 {
-    lr_bin_counts by_class[LR_MAX_TEXTS];
+    lr_bin_counts by_class[LR_MAX_INPUTS];
     lr_counts_unslice(cells->counts, &cells->kernels, sample, layer, 0, by_class);
     *sizes = (lr_bin_counts){0};
     for (size_t c = 0; c < cells->counts->base.grouping.classes; c++) {

@@ -1,4 +1,4 @@
-/* From counts for each text to the joint counts of bin and level under each guess. */
+/* From counts for each input to the joint counts of bin and level under each guess. */
 #ifndef LR_ATTACKS_MIA_CELLS_H
 #define LR_ATTACKS_MIA_CELLS_H
 
@@ -9,7 +9,7 @@ typedef struct {
     lr_kernels kernels;
     size_t guesses, levels;
     uint32_t *level_sizes; /* (subkeys, guesses, levels): the traces of each level */
-    uint32_t *filters;     /* (subkeys, levels, texts): the spectrum of each level's indicator */
+    uint32_t *filters;     /* (subkeys, levels, inputs): the spectrum of each level's indicator */
 } lr_cells;
 
 lr_status lr_cells_create(const lr_counts *counts, lr_cells *cells, lr_error *error);

@@ -243,7 +243,7 @@ static void finish(const lr_target *target, const lr_scoring *settings, size_t t
 /* MIA sees only which traces share a level, and a one-to-one model gives all guesses the same. */
 static bool levels_are_shared(const lr_scoring_job *job)
 {
-    return job->target->levels < job->target->texts;
+    return job->target->levels < job->target->inputs;
 }
 
 static double cost(const lr_scoring_job *job, size_t traces)
@@ -251,7 +251,7 @@ static double cost(const lr_scoring_job *job, size_t traces)
     (void)traces;
     const double row_of_bins = 250;
     const lr_target *target = job->target;
-    size_t rows = target->step ? target->levels : target->levels + target->texts / 8;
+    size_t rows = lr_target_is_xor(target) ? target->levels : target->levels + target->inputs / 8;
     size_t layers =
         job->bins.rule == LR_BINS_COUNT ? lr_divide_up(job->bins.count, LR_LAYER_BINS) : 1;
     return (double)lr_range_length(job->selection.samples) * row_of_bins *

@@ -20,9 +20,9 @@ static int rising(const void *a, const void *b)
 static void group_leakages(lr_classes *self, double *sorted)
 {
     const lr_target *target = self->target;
-    size_t guesses = target->info.guesses, entries = target->texts * guesses, distinct = 0;
+    size_t guesses = target->info.guesses, entries = target->inputs * guesses, distinct = 0;
     for (size_t i = 0; i < entries; i++) {
-        sorted[i] = target->predictions->leakage[i / guesses][i % guesses];
+        sorted[i] = lr_target_leakages(target, 0, i / guesses)[i % guesses];
     }
     qsort(sorted, entries, sizeof *sorted, rising);
     for (size_t i = 0; i < entries; i++) {
@@ -33,10 +33,10 @@ static void group_leakages(lr_classes *self, double *sorted)
     self->count = lr_min(distinct, LR_CLASSES);
     double members[LR_CLASSES] = {0};
     for (size_t i = 0; i < entries; i++) {
-        double leakage = target->predictions->leakage[i / guesses][i % guesses];
+        double leakage = lr_target_leakages(target, 0, i / guesses)[i % guesses];
         const double *found = bsearch(&leakage, sorted, distinct, sizeof *sorted, rising);
         size_t group = (size_t)(found - sorted) * self->count / distinct;
-        self->of_table[i / guesses][i % guesses] = (uint8_t)group;
+        self->of_table[i / guesses][i % guesses] = (lr_value)group;
         self->leakage[group] += (leakage - self->leakage[group]) / ++members[group];
     }
 }
@@ -49,7 +49,7 @@ lr_status lr_classes_init(lr_classes *classes, const lr_target *target, lr_error
         classes->count = (size_t)1 << target->info.value_bits;
         memcpy(classes->leakage, target->leakage_of_value, classes->count * sizeof(double));
     } else {
-        double *sorted = lr_allocate(target->texts * target->info.guesses, sizeof *sorted);
+        double *sorted = lr_allocate(target->inputs * target->info.guesses, sizeof *sorted);
         if (!sorted) {
             return LR_OUT_OF_MEMORY(error);
         }

@@ -4,25 +4,25 @@
 
 #include "targets/target.h"
 
-enum { LR_CLASSES = LR_MAX_VALUES, LR_MOST_FUNCTIONS = 9 };
+enum { LR_CLASSES = LR_MAX_VALUES, LR_MOST_FUNCTIONS = 1 + LR_MAX_VALUE_BITS };
 
 /* A class is an intermediate value or, where a table has none, a leakage. */
 typedef struct {
     const lr_target *target;
     size_t count, levels;
     double leakage[LR_CLASSES];
-    uint8_t level[LR_CLASSES];
-    uint8_t of_table[LR_MAX_TEXTS][LR_MAX_GUESSES]; /* only without value bits */
+    lr_level level[LR_CLASSES];
+    lr_value of_table[LR_MAX_INPUTS][LR_MAX_GUESSES]; /* only without value bits */
 } lr_classes;
 
 lr_status lr_classes_init(lr_classes *classes, const lr_target *target, lr_error *error);
 
-/* Each guess's class, before the text's mask. */
-static inline const uint8_t *lr_classes_of(const lr_classes *classes, size_t subkey, unsigned part)
+/* Each guess's class, where the previous value is 0. */
+static inline const lr_value *lr_classes_of(const lr_classes *classes, size_t subkey,
+                                            unsigned input)
 {
-    return classes->target->info.value_bits
-               ? lr_target_prediction(classes->target, subkey)->value[part]
-               : classes->of_table[part];
+    return classes->target->info.value_bits ? lr_target_values(classes->target, subkey, input)
+                                            : classes->of_table[input];
 }
 
 /* The model (all zeros if it is constant) and then the value's bits. Over the traces they have mean

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROWS = LR_MAX_TEXTS, OFFSET_SCALES = 24, ENOUGH_FOR_A_SPREAD = 30 };
+enum { ROWS = LR_MAX_INPUTS, OFFSET_SCALES = 24, ENOUGH_FOR_A_SPREAD = 30 };
 
 /* In the profile's standard deviations. Clipping there keeps every sum finite. */
 #define FARTHEST 1e9
@@ -44,9 +44,9 @@ static double clip(double value)
     return value > FARTHEST ? FARTHEST : value < -FARTHEST ? -FARTHEST : value;
 }
 
-/* Traces with the same part and mask, whose sum is a row of the tally. */
+/* Traces with the same label, whose sum is a row of the tally. */
 typedef struct {
-    uint8_t part, mask;
+    lr_label label;
     uint32_t traces;
 } group;
 
@@ -62,9 +62,10 @@ static void add_groups(const matching *self, size_t subkey, const group *groups,
                         (int)self->classes->count, points, 1, own->rows + row * (size_t)points,
                         points, own->weights, points, 0, products[0], LR_CLASSES);
         }
-        const uint8_t *classes = lr_classes_of(self->classes, subkey, groups[row].part);
+        lr_label_parts parts = lr_label_split(self->job->target->structure, groups[row].label);
+        const lr_value *classes = lr_classes_of(self->classes, subkey, parts.input);
         for (size_t guess = 0; guess < self->scores->guesses; guess++) {
-            unsigned class = classes[guess] ^ groups[row].mask;
+            unsigned class = classes[guess] ^ parts.previous;
             own->agreement[guess] += products[row % AT_ONCE][class];
             own->counts[guess][class] += groups[row].traces;
         }
@@ -93,21 +94,22 @@ static lr_status add_batch(void *shared, const lr_stream_batch *batch, size_t su
         lr_error_prefix(error, "%s", self->job->selection.texts->name);
         return status;
     }
-    uint8_t parts[LR_STREAM_ROWS], masks[LR_STREAM_ROWS] = {0};
-    lr_target_read_texts(self->job->target, subkey, batch->texts, parts, masks);
+    lr_label labels[LR_STREAM_ROWS];
+    lr_target_read_labels(self->job->target, subkey, batch->texts, labels);
     double *rows = self->tallies[subkey].rows;
     size_t points = self->points->count;
     for (size_t row = 0; row < batch->rows;) {
         group groups[ROWS];
-        size_t count = 0, latest[LR_MAX_TEXTS] = {0}; /* each part's last group, from 1 */
+        size_t count = 0, latest[LR_MAX_INPUTS] = {0}; /* each input's last group, from 1 */
         memset(rows, 0, ROWS * points * sizeof *rows);
         for (; row < batch->rows; row++) {
-            size_t *number = &latest[parts[row]];
-            if (*number == 0 || groups[*number - 1].mask != masks[row]) {
+            size_t *number =
+                &latest[lr_label_split(self->job->target->structure, labels[row]).input];
+            if (*number == 0 || groups[*number - 1].label != labels[row]) {
                 if (count == ROWS) {
                     break;
                 }
-                groups[count++] = (group){parts[row], masks[row], 0};
+                groups[count++] = (group){labels[row], 0};
                 *number = count;
             }
             groups[*number - 1].traces++;

@@ -17,7 +17,7 @@ enum { CHUNK = 128, STRIP = 128 };
 #define MOST_EXPLAINED 0.75
 
 typedef struct {
-    uint8_t parts[LR_MAX_SUBKEYS][CHUNK], classes[LR_MAX_SUBKEYS][CHUNK];
+    uint8_t inputs[LR_MAX_SUBKEYS][CHUNK], classes[LR_MAX_SUBKEYS][CHUNK];
 } chunk;
 
 /* Leaves each row's subkeys in place of its classes. */
@@ -49,7 +49,7 @@ static lr_status read_chunk(const lr_profile *self, lr_range rows, chunk *out, l
 {
     const lr_target *target = self->classes.target;
     lr_source *source = self->selection.texts;
-    uint8_t bytes[CHUNK * LR_MAX_KEY_BYTES], masks[CHUNK] = {0};
+    uint8_t bytes[CHUNK * LR_MAX_KEY_BYTES];
     LR_TRY(lr_source_read_bytes(source, rows, bytes, error));
     lr_matrix texts = lr_matrix_dense(bytes, LR_U8, lr_range_length(rows), source->columns);
     lr_status status = lr_target_check_texts(target, texts, rows.begin, error);
@@ -59,11 +59,14 @@ static lr_status read_chunk(const lr_profile *self, lr_range rows, chunk *out, l
     }
     LR_TRY(read_subkeys(self, rows, out, error));
     for (size_t subkey = 0; subkey < self->subkeys; subkey++) {
-        uint8_t *parts = out->parts[subkey], *classes = out->classes[subkey];
-        lr_target_read_texts(target, subkey, texts, parts, masks);
+        uint8_t *inputs = out->inputs[subkey], *classes = out->classes[subkey];
+        lr_label labels[CHUNK];
+        lr_target_read_labels(target, subkey, texts, labels);
         for (size_t row = 0; row < texts.rows; row++) {
+            lr_label_parts parts = lr_label_split(target->structure, labels[row]);
+            inputs[row] = (uint8_t)parts.input;
             classes[row] =
-                lr_classes_of(&self->classes, subkey, parts[row])[classes[row]] ^ masks[row];
+                lr_classes_of(&self->classes, subkey, parts.input)[classes[row]] ^ parts.previous;
         }
     }
     return LR_OK;
@@ -82,21 +85,21 @@ static lr_status read_labels(lr_source *source, lr_range rows, lr_range columns,
         LR_TRY(read_chunk(self, (lr_range){first, first + count}, &read, error));
         for (size_t row = 0; row < count; row++) {
             for (size_t subkey = 0; subkey < self->subkeys; subkey++) {
-                *label++ = (self->of[subkey].by_text ? read.parts : read.classes)[subkey][row];
+                *label++ = (self->of[subkey].by_text ? read.inputs : read.classes)[subkey][row];
             }
         }
     }
     return LR_OK;
 }
 
-static void count_labels(lr_labelling *self, const uint8_t *parts, const uint8_t *classes,
+static void count_labels(lr_labelling *self, const uint8_t *inputs, const uint8_t *classes,
                          size_t rows)
 {
     for (size_t row = 0; row < rows; row++) {
-        if (self->counts[parts[row]]++ > 0 && self->class_of[parts[row]] != classes[row]) {
+        if (self->counts[inputs[row]]++ > 0 && self->class_of[inputs[row]] != classes[row]) {
             self->by_text = false;
         }
-        self->class_of[parts[row]] = classes[row];
+        self->class_of[inputs[row]] = classes[row];
         self->design.counts[classes[row]]++;
     }
 }
@@ -181,7 +184,7 @@ lr_status lr_profile_create(lr_selection selection, lr_source *keys, const lr_ta
         LR_TRY(lr_poll(resources, error));
         LR_TRY(read_chunk(self, (lr_range){first, first + count}, &read, error));
         for (size_t subkey = 0; subkey < subkeys; subkey++) {
-            count_labels(&self->of[subkey], read.parts[subkey], read.classes[subkey], count);
+            count_labels(&self->of[subkey], read.inputs[subkey], read.classes[subkey], count);
         }
     }
     for (size_t subkey = 0; subkey < subkeys; subkey++) {

@@ -6,6 +6,9 @@
 #include "attacks/template/stream.h"
 
 enum { LR_TEXT_BITS = 8 };
+_Static_assert(LR_MAX_INPUTS <= 1 << LR_TEXT_BITS && LR_MAX_INPUTS <= +LR_CLASSES &&
+                   LR_MAX_GUESSES <= +LR_CLASSES,
+               "an input or a guess can stand in a class's place");
 
 /* Under a fixed key the text may decide the class. Whatever the text itself leaks then looks like
  * the class's doing, and would make the profile's key win on any device. Such a subkey's traces are

@@ -51,7 +51,7 @@ static bool fits(const contest *self, const lr_target *rival)
 static lr_status try_order(contest *self, const lr_target *rival, unsigned order, lr_error *error)
 {
     lr_attack_options options = *self->options;
-    if (rival->step == self->target->step && order == options.signal.order &&
+    if (rival->intermediate == self->target->intermediate && order == options.signal.order &&
         strcmp(rival->model, self->target->model) == 0) {
         return LR_OK;
     }
@@ -73,14 +73,15 @@ static lr_status try_order(contest *self, const lr_target *rival, unsigned order
     return LR_OK;
 }
 
-static lr_status try_step(contest *self, const lr_step *step, lr_error *error)
+static lr_status try_intermediate(contest *self, const lr_intermediate *intermediate,
+                                  lr_error *error)
 {
     const lr_target_info *own = &self->target->info;
-    if (step->subkeys != own->all_subkeys) {
+    if (intermediate->subkeys != own->all_subkeys) {
         return LR_OK;
     }
     lr_target_options options = {
-        .name = step->name, .subkeys = own->indices, .subkey_count = own->subkeys};
+        .name = intermediate->name, .subkeys = own->indices, .subkey_count = own->subkeys};
     lr_target *rival;
     LR_TRY(lr_target_create(&options, &rival, error));
     unsigned orders = fits(self, rival) ? self->options->signal.order : 0;
@@ -99,8 +100,8 @@ lr_status lr_rival_doubt(const lr_set *set, const lr_target *target,
     *warning = (lr_sentence){""};
     double lowest = fmin(bits, lr_rank_beyond_luck(target->info.key_bits));
     contest self = {set, target, options, resources, spelling, lowest, warning};
-    for (size_t i = 0; self.lowest > 0 && lr_step_at(i); i++) {
-        LR_TRY(try_step(&self, lr_step_at(i), error));
+    for (size_t i = 0; self.lowest > 0 && lr_intermediate_at(i); i++) {
+        LR_TRY(try_intermediate(&self, lr_intermediate_at(i), error));
     }
     return LR_OK;
 }

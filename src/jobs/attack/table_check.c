@@ -28,7 +28,7 @@ lr_status lr_target_doubt(const lr_set *set, const lr_target *target,
 {
     static const lr_table_reading readings[] = {{true, false}, {false, true}, {true, true}};
     *warning = (lr_sentence){""};
-    if (target->step || !attack->ranked) {
+    if (target->intermediate || !attack->ranked) {
         return LR_OK;
     }
     lr_attack_options by_cpa = *options;

@@ -25,7 +25,7 @@ static const double logic_gain = 0.0454, drift_gain = 0.1782, scope_gain = 0.577
 static double last_round_toggles(const lr_device *device, const uint8_t *text)
 {
     double toggles = 0;
-    for (size_t subkey = 0; subkey < device->step->subkeys; subkey++) {
+    for (size_t subkey = 0; subkey < device->intermediate->subkeys; subkey++) {
         toggles += device->model[lr_device_value(device, text, subkey)];
     }
     return toggles;

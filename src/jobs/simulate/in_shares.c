@@ -10,10 +10,10 @@ void lr_leak_in_shares(const lr_device *device, const uint8_t *text, lr_random r
     lr_gaussian_noise(lr_random_branch(random, NOISE_STREAM), part, (float)device->law.deviation,
                       out);
     lr_random masks = lr_random_branch(random, MASK_STREAM);
-    const lr_step *step = device->step;
-    size_t spacing = device->samples / step->subkeys;
-    for (size_t subkey = 0; subkey < step->subkeys; subkey++) {
-        size_t mask = lr_random_below(&masks, (uint64_t)1 << step->value_bits);
+    const lr_intermediate *intermediate = device->intermediate;
+    size_t spacing = device->samples / intermediate->subkeys;
+    for (size_t subkey = 0; subkey < intermediate->subkeys; subkey++) {
+        size_t mask = lr_random_below(&masks, (uint64_t)1 << intermediate->value_bits);
         size_t shares[] = {mask, mask ^ lr_device_value(device, text, subkey)};
         for (size_t i = 0, sample = subkey * spacing + spacing / 2 - 1; i < 2; i++, sample++) {
             if (sample >= part.begin && sample < part.end) {

@@ -25,7 +25,7 @@ void lr_leak_in_turn(const lr_device *device, const uint8_t *text, lr_random ran
     } else {
         lr_gaussian_noise(random, part, (float)law->deviation, out);
     }
-    size_t subkeys = device->step->subkeys;
+    size_t subkeys = device->intermediate->subkeys;
     size_t spacing = device->samples < subkeys ? 1 : device->samples / subkeys;
     for (size_t subkey = 0, sample = spacing / 2; subkey < subkeys && sample < part.end;
          subkey++, sample += spacing) {

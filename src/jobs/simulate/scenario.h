@@ -13,7 +13,7 @@ typedef struct lr_scenario lr_scenario;
 /* A device with its key. */
 typedef struct {
     const lr_scenario *scenario;
-    const lr_step *step;
+    const lr_intermediate *intermediate;
     double model[LR_MAX_VALUES]; /* of each intermediate value */
     lr_law law;
     size_t samples; /* of a whole trace */
@@ -36,15 +36,8 @@ lr_leakage lr_leak_in_turn;
 /* These take only the deviation from the law. */
 lr_leakage lr_leak_at_once, lr_leak_in_shares;
 
-typedef struct {
-    size_t key_bytes;
-    void (*encrypt)(const lr_key *key, const uint8_t *plaintext,
-                    uint8_t *ciphertext); /* in place too */
-} lr_cipher;
-
 struct lr_scenario {
     const char *name;
-    const lr_cipher *cipher;
     const char *target, *model, *bins;
     size_t samples;
     lr_leakage *leak;

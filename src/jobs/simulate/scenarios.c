@@ -4,28 +4,9 @@
 #include "base/list.h"
 #include "base/sizes.h"
 #include "jobs/simulate/scenario.h"
-#include "targets/aes.h"
-#include "targets/present.h"
 
 #include <math.h>
 #include <strings.h>
-
-static void encrypt_aes(const lr_key *key, const uint8_t *plaintext, uint8_t *ciphertext)
-{
-    lr_aes_schedule schedule;
-    lr_aes_expand_key(key->bytes, key->size, &schedule);
-    lr_aes_encrypt(&schedule, plaintext, ciphertext);
-}
-
-static void encrypt_present(const lr_key *key, const uint8_t *plaintext, uint8_t *ciphertext)
-{
-    lr_present_schedule schedule;
-    lr_present_expand_key(key->bytes, key->size, &schedule);
-    lr_present_encrypt(&schedule, plaintext, ciphertext);
-}
-
-static const lr_cipher aes = {16, encrypt_aes};
-static const lr_cipher present = {10, encrypt_present};
 
 static lr_law hamming_weight(double noise)
 {
@@ -68,16 +49,13 @@ static lr_law psi_even(double noise)
 }
 
 static const lr_scenario scenarios[] = {
-    {"hw", &aes, "aes-sbox", "hw", NULL, 100, lr_leak_in_turn, hamming_weight, 0, 1},
-    {"two-level", &present, "present-sbox", "bit:1", "distinct", 16, lr_leak_in_turn, two_level, 0,
-     1},
-    {"bitslice", &present, "present-sbox", "bit:1", "distinct", 16, lr_leak_in_turn, bitslice, 0,
-     1},
-    {"psi", &aes, "aes-sbox", "hw", "width:5", 16, lr_leak_in_turn, psi, 0, 1},
-    {"psi-even", &aes, "aes-sbox", "hw", NULL, 16, lr_leak_in_turn, psi_even, 0, 1},
-    {"hardware", &aes, "aes-last-round-hd", "hw", NULL, 700, lr_leak_at_once, hamming_weight, 16,
-     1},
-    {"masked", &aes, "aes-sbox", "hw", NULL, 64, lr_leak_in_shares, hamming_weight, 32, 2},
+    {"hw", "aes-sbox", "hw", NULL, 100, lr_leak_in_turn, hamming_weight, 0, 1},
+    {"two-level", "present-sbox", "bit:1", "distinct", 16, lr_leak_in_turn, two_level, 0, 1},
+    {"bitslice", "present-sbox", "bit:1", "distinct", 16, lr_leak_in_turn, bitslice, 0, 1},
+    {"psi", "aes-sbox", "hw", "width:5", 16, lr_leak_in_turn, psi, 0, 1},
+    {"psi-even", "aes-sbox", "hw", NULL, 16, lr_leak_in_turn, psi_even, 0, 1},
+    {"hardware", "aes-last-round-hd", "hw", NULL, 700, lr_leak_at_once, hamming_weight, 16, 1},
+    {"masked", "aes-sbox", "hw", NULL, 64, lr_leak_in_shares, hamming_weight, 32, 2},
 };
 
 lr_status lr_scenario_find(const char *name, const lr_scenario **scenario, lr_error *error)

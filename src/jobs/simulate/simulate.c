@@ -41,28 +41,24 @@ static void draw_text(const simulated *self, size_t row, bool encrypted, uint8_t
     const lr_device *device = &self->device;
     draw_bytes(lr_random_branch(self->plaintexts, row), LONGEST_TEXT, text);
     if (encrypted) {
-        device->scenario->cipher->encrypt(&device->key, text, text);
+        device->intermediate->cipher->encrypt(&device->key, text, text);
     }
 }
 
 unsigned lr_device_value(const lr_device *device, const uint8_t *text, size_t subkey)
 {
-    const lr_step *step = device->step;
-    lr_matrix texts = lr_matrix_dense(text, LR_U8, 1, step->text_bytes);
-    uint8_t part;
-    uint8_t mask = 0;
-    step->text_parts(texts, subkey, &part);
-    if (step->masks) {
-        step->masks(texts, subkey, &mask);
-    }
-    return step->value(subkey, part ^ device->subkeys[subkey]) ^ mask;
+    const lr_intermediate *row = device->intermediate;
+    lr_label label;
+    row->read_labels(lr_matrix_dense(text, LR_U8, 1, row->cipher->block_bytes), subkey, &label);
+    lr_label_parts parts = lr_label_split(row->structure, label);
+    return row->value(subkey, parts.input, device->subkeys[subkey]) ^ parts.previous;
 }
 
 static void make_trace(const simulated *self, size_t row, lr_range columns, void *out)
 {
     const lr_device *device = &self->device;
     uint8_t text[LONGEST_TEXT];
-    draw_text(self, row, device->step->uses_ciphertexts, text);
+    draw_text(self, row, device->intermediate->uses_ciphertexts, text);
     device->scenario->leak(device, text, lr_random_branch(self->noise, row), columns, out);
 }
 
@@ -138,16 +134,16 @@ static lr_status build_device(const lr_simulation *simulation, lr_device *device
     *device = (lr_device){.scenario = scenario,
                           .law = scenario->law(simulation->noise),
                           .samples = samples,
-                          .sign = simulation->seed % 2 ? 1 : -1,
-                          .key.size = scenario->cipher->key_bytes};
-    LR_TRY(lr_step_find(scenario->target, &device->step, error));
+                          .sign = simulation->seed % 2 ? 1 : -1};
+    LR_TRY(lr_intermediate_find(scenario->target, &device->intermediate, error));
+    device->key.size = device->intermediate->cipher->key_sizes[0].bytes;
     char model_name[16];
     LR_TRY(lr_model_tabulate(&(lr_target_options){.model = scenario->model},
-                             device->step->value_bits, device->model, model_name, error));
+                             device->intermediate->value_bits, device->model, model_name, error));
     draw_bytes(lr_random_branch((lr_random){simulation->seed}, KEY_STREAM), device->key.size,
                device->key.bytes);
-    unsigned key_bits;
-    return device->step->split_key(&device->key, device->subkeys, &key_bits, error);
+    device->intermediate->split_key(&device->key, device->subkeys);
+    return LR_OK;
 }
 
 lr_simulation lr_simulation_defaults(void)
@@ -165,9 +161,9 @@ lr_status lr_simulation_describe(const lr_simulation *simulation, lr_simulation_
                                  scenario->model,
                                  scenario->bins,
                                  scenario->order,
-                                 lr_min(device.samples, device.step->subkeys),
-                                 device.step->subkeys,
-                                 device.step->uses_ciphertexts};
+                                 lr_min(device.samples, device.intermediate->subkeys),
+                                 device.intermediate->subkeys,
+                                 device.intermediate->uses_ciphertexts};
     return LR_OK;
 }
 
@@ -180,7 +176,7 @@ lr_status lr_simulate(const lr_simulation *simulation, lr_set *set, lr_error *er
     LR_TRY(build_device(simulation, &model.device, error));
     const lr_device *device = &model.device;
     size_t rows = simulation->traces;
-    size_t text_bytes = device->step->text_bytes;
+    size_t text_bytes = device->intermediate->cipher->block_bytes;
     *set = (lr_set){
         new_source(&model, "simulated traces", make_trace, LR_F32, rows, device->samples),
         new_source(&model, "simulated plaintexts", make_plaintext, LR_U8, rows, text_bytes),

@@ -1,6 +1,6 @@
 /* AES as FIPS 197 defines it. Not constant-time: it models devices and protects nothing. */
-#ifndef LR_TARGETS_AES_H
-#define LR_TARGETS_AES_H
+#ifndef LR_KERNELS_AES_H
+#define LR_KERNELS_AES_H
 
 #include <stdbool.h>
 #include <stddef.h>
