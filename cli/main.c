@@ -3,6 +3,7 @@
 #include "generate.h"
 #include "output.h"
 #include "program.h"
+#include "startup.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -73,6 +74,7 @@ static lr_status dispatch(const cli_command *command, int argc, const char **arg
 
 int main(int argc, char **argv)
 {
+    startup_limit_libraries();
     const cli_command *command = argc > 1 ? find_command(commands, argv + 1) : NULL;
     lr_error error, failed_gate = {""};
     lr_status status = dispatch(command, argc, (const char **)argv, &failed_gate, &error);

@@ -37,12 +37,22 @@ if(NOT SKBUILD)
 endif()
 
 pkg_check_modules(FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libzip libdeflate hdf5 liblzf matio zlib)
-pkg_check_modules(ALGEBRA_LIBRARIES REQUIRED IMPORTED_TARGET openblas lapacke)
+
+# OpenBLAS is loaded when a job needs it, so it is not linked. Its folder is still searched.
+pkg_check_modules(OPENBLAS REQUIRED openblas lapacke)
+add_library(openblas_at_run_time INTERFACE)
+target_include_directories(openblas_at_run_time SYSTEM INTERFACE ${OPENBLAS_INCLUDE_DIRS})
+target_link_libraries(openblas_at_run_time INTERFACE ${CMAKE_DL_LIBS})
+foreach(folder ${OPENBLAS_LIBRARY_DIRS})
+    if(NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+        target_link_options(openblas_at_run_time INTERFACE LINKER:-rpath,${folder})
+    endif()
+endforeach()
 
 layer_sources(trace_sources io stages stats attacks jobs output)
 add_library(leakrank STATIC ${trace_sources} base/blas.c base/eigen.c)
 target_include_directories(leakrank PRIVATE .)
 add_library(trace_dependencies INTERFACE)
 target_link_libraries(trace_dependencies INTERFACE PkgConfig::FORMAT_LIBRARIES csv
-                      PkgConfig::ALGEBRA_LIBRARIES)
+                      openblas_at_run_time)
 target_link_libraries(leakrank PUBLIC leakrank_rank PRIVATE trace_dependencies)

@@ -6,7 +6,8 @@ file(GLOB unit_helpers CONFIGURE_DEPENDS unit/*.c)
 list(REMOVE_ITEM unit_helpers ${unit_tests})
 add_library(unit_helpers STATIC ${unit_helpers})
 target_include_directories(unit_helpers PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(unit_helpers PUBLIC leakrank leakrank_password PkgConfig::UNIT_LIBRARIES)
+target_link_libraries(unit_helpers PUBLIC leakrank leakrank_password PkgConfig::UNIT_LIBRARIES
+                      openblas_at_run_time)
 
 foreach(source ${unit_tests})
     get_filename_component(name ${source} NAME_WE)

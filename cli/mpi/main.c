@@ -1,6 +1,7 @@
 /* leakrank-mpi: the commands that read whole sets, shared among MPI ranks. */
 #include "../output.h"
 #include "../program.h"
+#include "../startup.h"
 #include "ranks.h"
 
 #include <stdio.h>
@@ -67,6 +68,7 @@ static int report(lr_status status, lr_error *error)
 
 int main(int argc, char **argv)
 {
+    startup_limit_libraries();
     unsigned rank = ranks_join(report)->member;
     if (rank) {
         mute_diagnostics();

@@ -1,15 +1,13 @@
-/* LAPACKE prints when it cannot allocate, and LAPACK may when a value is not finite, so neither is
- * left to them. */
 #include "base/eigen.h"
 
+#include "base/blas.h"
 #include "base/error.h"
 #include "base/memory.h"
-
-#include <lapacke.h>
 
 #include <math.h>
 #include <stdlib.h>
 
+/* LAPACK may print a message if a value is not finite, and the library never prints. */
 static bool is_finite(lr_type type, size_t side, const void *matrix)
 {
     for (size_t row = 0; row < side; row++) {
@@ -36,11 +34,14 @@ lr_status lr_eigen(lr_type type, size_t side, void *matrix, void *values, const 
     lr_status status = work && indices ? LR_OK : LR_OUT_OF_MEMORY(error);
     if (status == LR_OK) {
         /* Our upper triangle is LAPACK's lower one, and its columns are our rows. */
-        lapack_int outcome = type == LR_F32
-                                 ? LAPACKE_ssyevd_work(LAPACK_COL_MAJOR, 'V', 'L', n, matrix, n,
-                                                       values, work, reals, indices, integers)
-                                 : LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, 'V', 'L', n, matrix, n,
-                                                       values, work, reals, indices, integers);
+        lapack_int outcome;
+        if (type == LR_F32) {
+            LAPACK_ssyevd("V", "L", &n, matrix, &n, values, work, &reals, indices, &integers,
+                          &outcome);
+        } else {
+            LAPACK_dsyevd("V", "L", &n, matrix, &n, values, work, &reals, indices, &integers,
+                          &outcome);
+        }
         if (outcome != 0) {
             status = LR_FAIL(error, LR_BAD_INPUT, "LAPACK could not decompose %s (code %d)", what,
                              (int)outcome);

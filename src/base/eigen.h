@@ -1,5 +1,4 @@
-/* Eigenvalues and eigenvectors of a symmetric matrix. Call it between lr_blas_enter() and _leave().
- */
+/* Eigenvalues and eigenvectors of a symmetric matrix, by LAPACK. See blas.h for when to call it. */
 #ifndef LR_BASE_EIGEN_H
 #define LR_BASE_EIGEN_H
 

@@ -1,8 +1,12 @@
 """Shared machines limit address space and processes. Neither may hang a job or change it."""
 
+import fcntl
 import os
+import re
+import select
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -50,12 +54,34 @@ def test_a_job_needs_no_second_thread(tmp_path):
     assert limited == run(*JOBS["attack"]).stdout
 
 
-def test_every_cpu_is_given_back_after_the_start():
+@unsanitized
+@pytest.mark.parametrize("limit", ["as", "data"])
+def test_no_limit_on_memory_hangs_a_job(limit):
+    """From too little to load OpenBLAS, past too little for its buffer, to room for two."""
+    job = [*JOBS["attack"], "--threads", "4", "--memory", "64M"]
+    expected = run(*job).stdout
+    statuses = set()
+    for megabytes in [*range(24, 216, 12), 320, 450, 580]:
+        command = ["prlimit", f"--{limit}={megabytes * MB}", EXECUTABLE, *job]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+        statuses.add(done.returncode)
+        assert done.stdout == expected or re.search("ulimit|out of memory", done.stderr)
+    assert statuses == {0, 1}
+
+
+@pytest.mark.parametrize("name", ["cpa", "joint"])
+def test_openblas_is_loaded_only_when_needed_and_starts_no_thread(name, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
     os.mkfifo("scores.npy")
-    command = [EXECUTABLE, "attack", "set.npz", "--with", "cpa", "--save-scores", "scores.npy"]
-    with (
-        subprocess.Popen(command, stdout=subprocess.DEVNULL) as process,
-        open("scores.npy", "rb") as pipe,
-    ):
-        assert os.sched_getaffinity(process.pid) == os.sched_getaffinity(0)
-        pipe.read()
+    # The scores do not fit in a pipe of one page, so the process is still there to look at.
+    pipe = os.open("scores.npy", os.O_RDONLY | os.O_NONBLOCK)
+    fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 4096)
+    command = [EXECUTABLE, "attack", "set.npz", "--with", name, "--save-scores", "scores.npy"]
+    with subprocess.Popen([*command, "--threads", "1"], stdout=subprocess.DEVNULL) as process:
+        assert select.select([pipe], [], [], 60)[0]
+        libraries = Path(f"/proc/{process.pid}/maps").read_text()
+        threads = os.listdir(f"/proc/{process.pid}/task")
+        process.kill()
+    os.close(pipe)
+    assert ("openblas" in libraries) == (name == "joint")
+    assert len(threads) == 1

@@ -10,10 +10,17 @@
 
 static int build = OPENBLAS_THREAD;
 
-/* Stands in for OpenBLAS's own. */
-int openblas_get_parallel(void)
+static int pretended_build(void)
 {
     return build;
+}
+
+static int load_openblas(void **state)
+{
+    (void)state;
+    lr_status status = lr_blas_reserve(&(lr_resources){0}, NULL);
+    lr_blas.loaded_openblas_get_parallel = pretended_build;
+    return status != LR_OK;
 }
 
 static void the_last_job_to_leave_restores_the_threads(void **state)
@@ -86,5 +93,5 @@ int main(void)
         cmocka_unit_test(only_one_thread_is_ever_inside_the_serial_build),
         cmocka_unit_test(eigenvectors_come_from_the_upper_triangle_as_rows),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, load_openblas, NULL);
 }

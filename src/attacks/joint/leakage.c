@@ -3,13 +3,11 @@
  * whatever the number of traces. */
 #include "attacks/joint/leakage.h"
 
+#include "base/blas.h"
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/memory.h"
 #include "base/sizes.h"
-
-#include <cblas.h>
-#include <lapacke.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -257,8 +255,9 @@ static void fit_function(lr_leakage *self, size_t left_out)
         }
         solution[i] = cblas_ddot(SIDE, centred[i], 1, sum, 1) / self->noise;
     }
-    if (LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'U', (int)count, 1, normal, (int)count, solution,
-                           (int)count) != 0) {
+    lapack_int side = (lapack_int)count, failed;
+    LAPACK_dposv("U", &side, &(lapack_int){1}, normal, &side, solution, &side, &failed);
+    if (failed) {
         return; /* only rounding can undo the ridge; the last function then stays */
     }
     for (size_t value = 0; value < self->values; value++) {

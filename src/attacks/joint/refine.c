@@ -1,11 +1,10 @@
 #include "attacks/joint/refine.h"
 
 #include "attacks/joint/leakage.h"
+#include "base/blas.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
-
-#include <cblas.h>
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "attacks/joint/region.h"
 
 #include "attacks/covariance.h"
+#include "base/blas.h"
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/memory.h"
@@ -8,8 +9,6 @@
 #include "base/sizes.h"
 #include "base/team.h"
 #include "stats/scan.h"
-
-#include <cblas.h>
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,7 @@
 #include "attacks/joint/waveform.h"
 
+#include "base/blas.h"
 #include "base/sizes.h"
-
-#include <cblas.h>
 
 #include <string.h>
 

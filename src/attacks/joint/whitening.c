@@ -1,11 +1,10 @@
 #include "attacks/joint/whitening.h"
 
+#include "base/blas.h"
 #include "base/eigen.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
-
-#include <cblas.h>
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,10 +1,9 @@
 #include "attacks/template/classes.h"
 
+#include "base/blas.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
-
-#include <cblas.h>
 
 #include <math.h>
 #include <stdlib.h>

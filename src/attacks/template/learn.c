@@ -1,13 +1,12 @@
 #include "attacks/template/learn.h"
 
 #include "attacks/template/shrink.h"
+#include "base/blas.h"
 #include "base/eigen.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
-
-#include <cblas.h>
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,12 +1,11 @@
 #include "attacks/template/match.h"
 
 #include "attacks/peaks.h"
+#include "base/blas.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
-
-#include <cblas.h>
 
 #include <math.h>
 #include <stdlib.h>

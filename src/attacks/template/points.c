@@ -1,11 +1,10 @@
 #include "attacks/template/points.h"
 
+#include "base/blas.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
-
-#include <cblas.h>
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,11 +1,10 @@
 #include "attacks/template/profile.h"
 
+#include "base/blas.h"
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
-
-#include <cblas.h>
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,7 @@
 #include "attacks/template/shrink.h"
 
+#include "base/blas.h"
 #include "base/sizes.h"
-
-#include <cblas.h>
 
 #include <math.h>
 #include <string.h>
