@@ -9,6 +9,7 @@ foreach(program leakrank_cli leakrank_mpi)
         install(TARGETS ${program})
     endif()
 endforeach()
+install(TARGETS leakrank_helper DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/leakrank)
 install(DIRECTORY include/leakrank TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(FILES README.md TYPE DOC)
@@ -46,6 +47,10 @@ endfunction()
 install_shared_library(leakrank EXPORT_NAME leakrank DESCRIPTION "${PROJECT_DESCRIPTION}"
                        FROM leakrank leakrank_password leakrank_rank
                        NEEDS trace_dependencies PkgConfig::PASSWORD_LIBRARIES)
+set_helper_folders(leakrank-shared ${helper_from_LIBDIR})
+# In the build tree, that library finds the helper beside itself.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+file(CREATE_LINK ../leakrank-helper ${PROJECT_BINARY_DIR}/lib/leakrank-helper SYMBOLIC)
 install_shared_library(leakrank-rank EXPORT_NAME rank DESCRIPTION "Bound a key's rank from scores"
                        FROM leakrank_rank)
 install_shared_library(leakrank-password EXPORT_NAME password DESCRIPTION "Rate a password's strength"

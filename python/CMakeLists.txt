@@ -14,7 +14,8 @@ target_link_libraries(leakrank_python PRIVATE leakrank Python::Module)
 target_link_options(leakrank_python PRIVATE LINKER:--exclude-libs,ALL)
 
 if(SKBUILD)
-    install(TARGETS leakrank_python DESTINATION leakrank COMPONENT python)
+    set_helper_folders(leakrank_python)
+    install(TARGETS leakrank_python leakrank_helper DESTINATION leakrank COMPONENT python)
 else()
     # The build tree holds the whole package, for the tests and the benchmarks.
     file(MAKE_DIRECTORY ${package})

@@ -36,7 +36,7 @@ if(NOT SKBUILD)
                           PRIVATE PkgConfig::PASSWORD_LIBRARIES)
 endif()
 
-pkg_check_modules(FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libzip libdeflate hdf5 liblzf matio zlib)
+pkg_check_modules(FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libzip libdeflate liblzf zlib)
 
 # OpenBLAS is loaded when a job needs it, so it is not linked. Its folder is still searched.
 pkg_check_modules(OPENBLAS REQUIRED openblas lapacke)
@@ -50,9 +50,27 @@ foreach(folder ${OPENBLAS_LIBRARY_DIRS})
 endforeach()
 
 layer_sources(trace_sources io stages stats attacks jobs output)
+list(FILTER trace_sources EXCLUDE REGEX "/src/io/helper/[^/]*$")
 add_library(leakrank STATIC ${trace_sources} base/blas.c base/eigen.c)
 target_include_directories(leakrank PRIVATE .)
 add_library(trace_dependencies INTERFACE)
 target_link_libraries(trace_dependencies INTERFACE PkgConfig::FORMAT_LIBRARIES csv
                       openblas_at_run_time)
 target_link_libraries(leakrank PUBLIC leakrank_rank PRIVATE trace_dependencies)
+
+add_subdirectory(io/helper)
+# For the constants of the file format.
+set_property(SOURCE io/containers/mat_frames.c
+             PROPERTY INCLUDE_DIRECTORIES ${HELPER_LIBRARIES_INCLUDE_DIRS})
+
+# A program that links the static library may lie anywhere, so it also looks in the build tree.
+# Nothing that we install does, as another user might later own that path. That is why the list is
+# a target of its own, which the shared library does not take.
+add_library(static_helper_folders OBJECT)
+set_helper_folders(static_helper_folders ${helper_from_BINDIR} ${PROJECT_BINARY_DIR})
+target_link_libraries(leakrank PRIVATE static_helper_folders)
+
+# scripts/check-portability builds the library for a CPU whose libhdf5 is not at hand.
+if(NOT CMAKE_CROSSCOMPILING)
+    add_dependencies(leakrank leakrank_helper)
+endif()

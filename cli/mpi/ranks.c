@@ -23,7 +23,6 @@ typedef struct {
 static struct {
     lr_team team;
     unsigned cpus;
-    pid_t process;
     failure_reporter *report;
     lr_resources monitored; /* as they were before ranks_equip() */
     unsigned finished;      /* on rank 0: the others that have sent their outcome */
@@ -47,8 +46,7 @@ static bool another_has_failed(void)
 
 static bool is_interrupted(void *user)
 {
-    /* A reader's child process must keep away from MPI. */
-    return job.monitored.interrupted(user) || (getpid() == job.process && another_has_failed());
+    return job.monitored.interrupted(user) || another_has_failed();
 }
 
 /* One turn of a wait. MPI's own waits spin, and would miss a signal or a failure. No file is being
@@ -155,7 +153,6 @@ const lr_team *ranks_join(failure_reporter *report)
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     job.team = (lr_team){(unsigned)rank, (unsigned)size, send_bytes, receive_bytes, NULL};
     job.cpus = share_of_cpus();
-    job.process = getpid();
     job.report = report;
     if (provided < MPI_THREAD_FUNNELED) {
         lr_error error;

@@ -9,7 +9,6 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 /* OpenBLAS keeps a buffer for each thread that has been inside it at once: 128 MB on x86-64, and
  * less on Arm. Its table of them has at least 50 places. */
@@ -51,12 +50,6 @@ static lr_status load(lr_error *error)
     }
     loaded = true;
     return LR_OK;
-}
-
-static bool is_limited(int resource)
-{
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
 }
 
 static bool has_room(size_t bytes)
@@ -102,8 +95,7 @@ lr_status lr_blas_reserve(lr_resources *resources, lr_error *error)
     pthread_mutex_unlock(&state_lock);
     LR_TRY(status);
     resources->threads = lr_worker_count(resources, is_serial() ? 1 : MOST_THREADS);
-    bool limited = is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA);
-    return limited ? fit_under_limit(resources, error) : LR_OK;
+    return lr_memory_has_ulimit() ? fit_under_limit(resources, error) : LR_OK;
 }
 
 void lr_blas_enter(void)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #define CACHE_LINE ((size_t)64)
@@ -58,4 +59,11 @@ void lr_claim_pages(lr_claim *claim, void *memory, size_t bytes)
 size_t lr_memory_limit(const lr_resources *resources)
 {
     return resources && resources->memory ? resources->memory : LR_DEFAULT_MEMORY;
+}
+
+bool lr_memory_has_ulimit(void)
+{
+    struct rlimit space, data;
+    return getrlimit(RLIMIT_AS, &space) == 0 && getrlimit(RLIMIT_DATA, &data) == 0 &&
+           (space.rlim_cur != RLIM_INFINITY || data.rlim_cur != RLIM_INFINITY);
 }

@@ -25,6 +25,9 @@ void lr_claim_pages(lr_claim *claim, void *memory, size_t bytes);
 
 size_t lr_memory_limit(const lr_resources *resources);
 
+/* Whether `ulimit -v` or `-d` is set. */
+bool lr_memory_has_ulimit(void);
+
 /* NULL stands for the defaults. */
 static inline lr_resources lr_copy_resources(const lr_resources *resources)
 {

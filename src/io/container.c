@@ -49,6 +49,7 @@ lr_status lr_container_probe(const char *path, lr_request request, lr_container 
                                 .guard = request.guard,
                                 .scale = request.scale,
                                 .given_texts = {request.given_texts[0], request.given_texts[1]}};
+    container->helper = request.helper ? request.helper : &container->own_helper;
     char *file_name = lr_path_split(path, &container->chosen);
     if (!file_name) {
         return LR_OUT_OF_MEMORY(error);
@@ -176,32 +177,7 @@ void lr_container_close(lr_container *container)
         free(container->arrays[i].name);
     }
     free(container->arrays);
+    lr_helper_stop(&container->own_helper);
     lr_file_close(&container->file);
     *container = (lr_container){0};
-}
-
-bool lr_shape_as_tables(lr_shape shape, lr_tables *tables)
-{
-    size_t from_last[3] = {1, 1, 1};
-    size_t kept = 0;
-    for (size_t i = shape.dimensions; i-- > 0;) {
-        if (shape.lengths[i] == 1 && kept + i >= 2) {
-            continue;
-        }
-        if (kept == LR_COUNT_OF(from_last)) {
-            return false;
-        }
-        from_last[kept++] = shape.lengths[i];
-    }
-    *tables = (lr_tables){from_last[2], from_last[1], from_last[0]};
-    return true;
-}
-
-lr_shape_text lr_shape_format(lr_shape shape, const char *separator)
-{
-    lr_shape_text result = {""};
-    for (size_t i = 0; i < shape.dimensions; i++) {
-        lr_list_append(result.text, sizeof result.text, separator, "%zu", shape.lengths[i]);
-    }
-    return result;
 }

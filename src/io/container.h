@@ -6,13 +6,10 @@
 #include <leakrank/formats.h>
 
 #include "io/file.h"
+#include "io/helper_process.h"
+#include "io/shape.h"
 
-enum { LR_MAX_DIMENSIONS = 8, LR_MAGIC_BYTES = 64, LR_MAX_ARRAYS = 100000 };
-
-typedef struct {
-    size_t dimensions;
-    size_t lengths[LR_MAX_DIMENSIONS];
-} lr_shape;
+enum { LR_MAGIC_BYTES = 64, LR_MAX_ARRAYS = 100000 };
 
 typedef struct {
     char *name;     /* "" in a format that holds a single array */
@@ -45,6 +42,7 @@ typedef struct {
     lr_output_guard *guard;
     lr_code_scale *scale;
     const char *given_texts[2]; /* the set's --plaintexts and --ciphertexts */
+    lr_helper *helper;          /* shared by the files of a set */
 } lr_request;
 
 typedef struct lr_format lr_format;
@@ -59,6 +57,7 @@ typedef struct {
     lr_output_guard *guard;
     lr_code_scale *scale;
     const char *given_texts[2];
+    lr_helper *helper, own_helper; /* the request's, or else its own */
     const lr_format *format;
     void *state; /* the format's own */
     lr_array *arrays;
@@ -117,21 +116,5 @@ lr_status lr_container_check_scale(const lr_container *container, double gain, d
                                    lr_error *error);
 
 void lr_container_close(lr_container *container);
-
-/* An array as a source sees it: `count` tables of `rows` each, one under another. */
-typedef struct {
-    size_t count, rows, columns;
-} lr_tables;
-
-/* One dimension is one row. Beyond two, those of length 1 are dropped; false if over three remain.
- */
-bool lr_shape_as_tables(lr_shape shape, lr_tables *tables);
-
-typedef struct {
-    char text[LR_MAX_DIMENSIONS * 24];
-} lr_shape_text;
-
-/* Such as "100 x 5000", with `separator` " x ". */
-lr_shape_text lr_shape_format(lr_shape shape, const char *separator);
 
 #endif

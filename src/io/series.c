@@ -1,6 +1,7 @@
-/* Traces that lie plainly in their file are reopened whenever they are needed. Those that took work
- * to open (unpacking, parsing, a checksum) stay open, or beyond a number are copied to one spool.
- * Texts and keys are small, and are gathered in a spool each. */
+/* Traces that lie plainly in their file are reopened whenever they are needed, by the layout that
+ * was found the first time, so that no header is parsed and no helper started again. Those that
+ * took work to open (unpacking, parsing, a checksum) stay open, or beyond a number are copied to
+ * one spool. Texts and keys are small, and are gathered in a spool each. */
 #include "io/series.h"
 
 #include "base/join.h"
@@ -14,6 +15,7 @@
 #include "io/spool.h"
 #include "io/strided.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
@@ -24,36 +26,53 @@ enum {
 };
 
 typedef struct {
-    char *path;          /* NULL if it is in the spool */
-    size_t offset, rows; /* there */
-    lr_type type;
+    char *name; /* FILE or FILE:NAME; NULL if it is in the spool */
+    lr_layout layout;
+    size_t size; /* of that file when the layout was found */
+    struct timespec modified;
 } shelved_part;
 
 typedef struct {
     shelved_part *parts;
-    size_t count, columns;
+    size_t count;
     lr_file spool;
-    lr_read_options options;
 } shelf;
+
+static lr_status reopen_file(const shelved_part *part, lr_source **source, lr_error *error)
+{
+    const char *array;
+    char *path = lr_path_split(part->name, &array);
+    if (!path) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    lr_file file;
+    lr_status status = lr_file_adopt(open(path, O_RDONLY | O_CLOEXEC), part->name,
+                                     (lr_range){0, part->size}, &file, error);
+    free(path);
+    LR_TRY(status);
+    struct stat facts;
+    bool same = fstat(file.descriptor, &facts) == 0 && (size_t)facts.st_size == part->size &&
+                facts.st_mtim.tv_sec == part->modified.tv_sec &&
+                facts.st_mtim.tv_nsec == part->modified.tv_nsec;
+    status = same ? lr_strided_open(&file, part->layout, source, error)
+                  : LR_FAIL(error, LR_BAD_INPUT, "%s: changed while it was in use", part->name);
+    lr_file_close(&file);
+    return status;
+}
 
 static lr_status reopen_part(void *user, size_t index, lr_source **source, lr_error *error)
 {
     const shelf *self = user;
     const shelved_part *part = &self->parts[index];
-    if (part->path) {
-        lr_request request = {LR_TRACES, .options = self->options};
-        return lr_set_part_open_given(part->path, request, source, error);
-    }
-    lr_layout layout = {part->type, part->rows, self->columns, part->offset,
-                        .big_endian = LR_HOST_IS_BIG_ENDIAN};
-    return lr_strided_open(&self->spool, layout, source, error);
+    return part->name ? reopen_file(part, source, error)
+                      : lr_strided_open(&self->spool, part->layout, source, error);
 }
 
 static void release_shelf(void *user)
 {
     shelf *self = user;
     for (size_t i = 0; i < self->count; i++) {
-        free(self->parts[i].path);
+        free(self->parts[i].name);
     }
     lr_file_close(&self->spool);
     free(self->parts);
@@ -104,17 +123,19 @@ static lr_status copy_traces(const series *self, lr_source *traces, lr_error *er
     return LR_OK;
 }
 
-static lr_status shelve(const series *self, const char *path, lr_source *traces, bool *keep_open,
-                        lr_error *error)
+static lr_status shelve(const series *self, lr_source *traces, bool *keep_open, lr_error *error)
 {
     shelved_part *part = &self->shelf->parts[self->shelf->count++];
-    *part = (shelved_part){NULL, self->shelf->spool.size, traces->rows, traces->type};
-    self->shelf->columns = traces->columns;
+    *part =
+        (shelved_part){.layout = {traces->type, traces->rows, traces->columns,
+                                  self->shelf->spool.size, .big_endian = LR_HOST_IS_BIG_ENDIAN}};
     const lr_file *file = lr_strided_file(traces);
-    if (file && lr_file_is_on_disk(file) && !lr_path_is_folder(path)) {
+    struct stat facts;
+    if (file && lr_file_is_on_disk(file) && fstat(file->descriptor, &facts) == 0) {
         *keep_open = false;
-        part->path = strdup(path);
-        return part->path ? LR_OK : LR_OUT_OF_MEMORY(error);
+        *part = (shelved_part){strdup(file->name), lr_strided_layout(traces), file->size,
+                               facts.st_mtim};
+        return part->name ? LR_OK : LR_OUT_OF_MEMORY(error);
     }
     *keep_open = *self->kept < (file ? self->descriptor_share : MAX_KEPT_WITH_BUFFERS);
     *self->kept += *keep_open;
@@ -197,11 +218,11 @@ static lr_status add_part(series *self, const char *path, lr_set_part *part, lr_
     }
     lr_source *traces = part->of[LR_TRACES];
     bool keep_open;
-    LR_TRY(shelve(self, path, traces, &keep_open, error));
-    if (joined->rows && traces->type != self->shelf->parts[0].type) {
+    LR_TRY(shelve(self, traces, &keep_open, error));
+    if (joined->rows && traces->type != self->shelf->parts[0].layout.type) {
         lr_notes_add(self->request.notes, true,
                      "%s: its files mix %s and %s samples; check that they are on one scale",
-                     self->name, lr_type_name(self->shelf->parts[0].type),
+                     self->name, lr_type_name(self->shelf->parts[0].layout.type),
                      lr_type_name(traces->type));
     }
     part->of[LR_TRACES] = NULL;
@@ -235,7 +256,6 @@ static lr_status begin_traces(series *self, size_t count, lr_source **traces, lr
         return LR_OUT_OF_MEMORY(error);
     }
     self->shelf->parts = lr_allocate(count, sizeof *self->shelf->parts);
-    self->shelf->options = self->request.options;
     lr_reopener reopener = {reopen_part, release_shelf, self->shelf};
     lr_status status = self->shelf->parts
                            ? lr_join_begin(count, self->name, reopener, traces, error)

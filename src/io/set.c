@@ -215,15 +215,18 @@ lr_status lr_set_open(const lr_set_paths *paths, const lr_resources *resources, 
     lr_output_guard guard = {.output = paths->output};
     bool replaces = paths->output && access(paths->output, F_OK) == 0;
     lr_code_scale scale = {0};
+    lr_helper helper = {0};
     opening self = {.request = {LR_TRACES,
                                 resources,
                                 paths->options,
                                 &set->notes,
                                 replaces ? &guard : NULL,
                                 &scale,
-                                {paths->plaintexts, paths->ciphertexts}}};
+                                {paths->plaintexts, paths->ciphertexts},
+                                &helper}};
     lr_set_part given = {0}, whole = {0};
     lr_status status = open_whole(&self, paths, &given, &whole, error);
+    lr_helper_stop(&helper);
     if (guard.status != LR_OK) {
         status = LR_FAIL(error, guard.status, "%s", guard.refusal.message);
     }

@@ -139,6 +139,11 @@ const lr_file *lr_strided_file(const lr_source *source)
     return source->read == read_block ? &((const strided_source *)source)->file : NULL;
 }
 
+lr_layout lr_strided_layout(const lr_source *source)
+{
+    return ((const strided_source *)source)->layout;
+}
+
 static void close_strided(lr_source *source)
 {
     strided_source *self = (strided_source *)source;

@@ -25,4 +25,7 @@ lr_status lr_strided_open(const lr_file *file, lr_layout layout, lr_source **sou
 /* The file that `source` reads; NULL if it is another kind of source. */
 const lr_file *lr_strided_file(const lr_source *source);
 
+/* For a source that has such a file. */
+lr_layout lr_strided_layout(const lr_source *source);
+
 #endif

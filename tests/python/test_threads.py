@@ -111,6 +111,26 @@ def test_hdf5_opens_while_another_thread_is_in_a_library(work, tmp_path):
     subprocess.run(command, cwd=tmp_path, env=environment, check=True, timeout=60)
 
 
+TIDY_HOST = """
+import os, h5py, numpy as np, leakrank, pytest
+with h5py.File("set.h5", "w") as file:
+    file["traces"] = np.ones((4, 4))
+with open("cut.h5", "wb") as cut, open("set.h5", "rb") as whole:
+    cut.write(whole.read(200))
+before = os.listdir("/proc/self/fd")
+assert leakrank.open_set("set.h5").traces.shape == (4, 4)
+with pytest.raises(Exception, match="cut.h5: cannot be opened as HDF5"):
+    leakrank.open_set("cut.h5")
+assert os.listdir("/proc/self/fd") == before
+with pytest.raises(ChildProcessError):
+    os.waitpid(-1, os.WNOHANG)
+"""
+
+
+def test_hdf5_leaves_no_process_and_no_descriptor(tmp_path):
+    subprocess.run([sys.executable, "-c", TIDY_HOST], cwd=tmp_path, check=True, timeout=60)
+
+
 def test_threads_share_an_accumulator():
     rng = np.random.default_rng(1)
     traces = rng.integers(99, size=(40, 500, 64), dtype=np.int8)

@@ -12,7 +12,7 @@
 
 enum {
     BUFFER_BYTES = 256 * 1024,
-    NEAR_STRIDE = 4096, /* up to here, reading the gaps costs less than a system call a line */
+    SHORT_STRIDE = 4096, /* up to here, reading the gaps costs less than a system call a line */
 };
 
 typedef struct {
@@ -82,21 +82,21 @@ static size_t offset_in_chunk(const chunk_source *self, size_t line, size_t elem
     return line % self->grid.lines * self->stride + element % self->grid.width * self->size;
 }
 
-/* `part` fits in the buffer, with its gaps if the stride is near. */
+/* `part` fits in the buffer, with its gaps if the stride is short. */
 static lr_status read_buffered(const chunk_source *self, const request *job, const lr_file *file,
                                size_t first, area part, lr_error *error)
 {
     size_t count = lr_range_length(part.lines);
     size_t width = lr_range_length(part.elements) * self->size;
-    bool near = self->stride <= NEAR_STRIDE;
-    if (near) {
+    bool with_gaps = self->stride <= SHORT_STRIDE;
+    if (with_gaps) {
         LR_TRY(lr_file_read(file, first, (count - 1) * self->stride + width, self->buffer, error));
     }
-    for (size_t line = 0; line < count && !near; line++) {
+    for (size_t line = 0; line < count && !with_gaps; line++) {
         LR_TRY(lr_file_read(file, first + line * self->stride, width, self->buffer + line * width,
                             error));
     }
-    place(self, job, part, self->buffer, near ? self->stride : width);
+    place(self, job, part, self->buffer, with_gaps ? self->stride : width);
     return LR_OK;
 }
 
@@ -107,7 +107,7 @@ static lr_status read_plain(const chunk_source *self, const request *job, const 
     size_t width = lr_range_length(part.elements) * self->size;
     size_t first = chunk->offset + offset_in_chunk(self, part.lines.begin, part.elements.begin);
     bool unbroken = width == self->stride && width == job->stride;
-    if (!self->layout.column_major && (unbroken || self->stride > NEAR_STRIDE)) {
+    if (!self->layout.column_major && (unbroken || self->stride > SHORT_STRIDE)) {
         size_t count = lr_range_length(part.lines);
         char *out = destination(self, job, part.lines.begin, part.elements.begin);
         for (size_t line = 0; line < (unbroken ? 1 : count); line++) {
@@ -116,8 +116,8 @@ static lr_status read_plain(const chunk_source *self, const request *job, const 
         }
         return LR_OK;
     }
-    size_t height = BUFFER_BYTES / lr_min(self->stride, NEAR_STRIDE);
-    size_t run = NEAR_STRIDE / self->size;
+    size_t height = BUFFER_BYTES / lr_min(self->stride, SHORT_STRIDE);
+    size_t run = SHORT_STRIDE / self->size;
     for (size_t line = part.lines.begin; line < part.lines.end; line += height) {
         for (size_t element = part.elements.begin; element < part.elements.end; element += run) {
             area tile = {{line, lr_min(line + height, part.lines.end)},
@@ -139,11 +139,11 @@ static lr_status unpack(chunk_source *self, const lr_chunk *chunk, area whole, l
     if (!fault && unpacked->size == self->grid.lines * self->stride) {
         return LR_OK;
     }
-    bool turned = self->layout.column_major;
+    bool transposed = self->layout.column_major;
     return LR_FAIL(error, LR_BAD_INPUT,
                    "%s: the chunk at row %zu, column %zu (byte %zu) is damaged: %s",
-                   self->file.name, turned ? whole.elements.begin : whole.lines.begin,
-                   turned ? whole.lines.begin : whole.elements.begin, (size_t)chunk->offset,
+                   self->file.name, transposed ? whole.elements.begin : whole.lines.begin,
+                   transposed ? whole.lines.begin : whole.elements.begin, (size_t)chunk->offset,
                    fault ? fault : "its size is wrong");
 }
 

@@ -6,7 +6,7 @@
 #include "base/sizes.h"
 #include "io/spool.h"
 
-#include <matio.h>
+#include <matio.h> /* only for the constants of the format */
 #include <stdlib.h>
 #include <zlib.h>
 
@@ -128,8 +128,12 @@ static lr_status check_array(const reader *self, element array, size_t depth, lr
     }
     LR_TRY(take_element(self, &rest, &part, error));
     size_t size = lr_range_length(part.bytes);
+    static const uint8_t value_bytes[MAT_T_MATRIX] = {
+        [MAT_T_INT8] = 1,  [MAT_T_UINT8] = 1,  [MAT_T_INT16] = 2,  [MAT_T_UINT16] = 2,
+        [MAT_T_INT32] = 4, [MAT_T_UINT32] = 4, [MAT_T_SINGLE] = 4, [MAT_T_DOUBLE] = 8,
+        [MAT_T_INT64] = 8, [MAT_T_UINT64] = 8};
     bool is_number = part.type < MAT_T_MATRIX;
-    bool fits = is_number && size == lr_size_multiply(count, Mat_SizeOf(part.type));
+    bool fits = is_number && size == lr_size_multiply(count, value_bytes[part.type]);
     /* The length of text is checked once it is read. */
     return fits || kind == MAT_C_CHAR ? LR_OK
                                       : DAMAGED(self, error, "its values do not fill its shape");

@@ -1,25 +1,15 @@
-/* What the readers that run in a child send back: a list of arrays, or one array's values. */
-#ifndef LR_IO_CHILD_ARRAYS_H
-#define LR_IO_CHILD_ARRAYS_H
+/* What the HDF5 and MATLAB tasks share: the list of arrays, their layouts, and rows of hex. */
+#ifndef LR_IO_HELPER_ARRAYS_H
+#define LR_IO_HELPER_ARRAYS_H
 
-#include "io/child.h"
-#include "io/container.h"
-#include "io/strided.h"
+#include "io/helper/reply.h"
 
-enum { LR_MAX_NAME_BYTES = 1024 };
-
+/* Sends an lr_listed_array. */
 lr_status lr_reply_array(lr_reply *reply, const char *name, lr_shape shape, size_t handle,
                          lr_error *error);
 
-/* Adds the arrays that the child sends, until it ends. */
-lr_status lr_child_list(lr_child *child, lr_container *container, lr_error *error);
-
 /* Fills in the lengths of a layout. Refuses too many dimensions. */
 lr_status lr_layout_set_shape(lr_layout *layout, lr_shape shape, lr_error *error);
-
-/* Spools the rest of what the child sends, and opens it. */
-lr_status lr_child_open_values(lr_child *child, lr_layout layout, lr_source **source,
-                               lr_error *error);
 
 /* Strings of hex, one a row. Start from zeros; without a `reply` they are only measured. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* What a dataset holds: its shape, its type and its values. */
-#include "io/containers/hdf5_dataset.h"
+#include "io/helper/hdf5_dataset.h"
 
 #include "base/matrix.h"
 #include "base/memory.h"

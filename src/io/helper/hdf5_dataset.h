@@ -1,10 +1,9 @@
-/* One HDF5 dataset, or one field of its records, as a child process sees it. */
-#ifndef LR_IO_CONTAINERS_HDF5_DATASET_H
-#define LR_IO_CONTAINERS_HDF5_DATASET_H
+/* One HDF5 dataset, or one field of its records. */
+#ifndef LR_IO_HELPER_HDF5_DATASET_H
+#define LR_IO_HELPER_HDF5_DATASET_H
 
-#include "io/child_arrays.h"
-#include "io/containers/hdf5_chunks.h"
-#include "io/containers/hdf5_library.h"
+#include "io/helper/arrays.h"
+#include "io/helper/hdf5_library.h"
 
 typedef enum { LR_HDF5_NUMBERS, LR_HDF5_STRINGS, LR_HDF5_MATLAB_CHARACTERS } lr_hdf5_content;
 
@@ -38,14 +37,6 @@ hid_t lr_hdf5_number_type(lr_type type, bool big_endian);
 /* Has libhdf5 read the first `rows`, and sends them. Strings go to `hex`. */
 lr_status lr_dataset_send_values(const lr_dataset *self, size_t rows, lr_hex_rows *hex,
                                  lr_error *error);
-
-typedef enum { LR_HDF5_IN_PLACE, LR_HDF5_CHUNKS_FOLLOW, LR_HDF5_VALUES_FOLLOW } lr_hdf5_route;
-
-typedef struct {
-    lr_hdf5_route route;
-    lr_layout layout;
-    lr_grid grid;
-} lr_hdf5_plan;
 
 /* Sends an lr_hdf5_plan, and what it says will follow. */
 lr_status lr_dataset_send(const lr_dataset *self, lr_reply *reply, lr_error *error);

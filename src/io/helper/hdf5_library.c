@@ -1,6 +1,6 @@
-/* A file driver of our own lets libhdf5 read pipes and parts of files, takes no lock, and tells
- * where a chunk lies: H5Dget_chunk_info() walks the whole index for each one. */
-#include "io/containers/hdf5_library.h"
+/* A file driver of our own lets libhdf5 work on a descriptor or a part of one, takes no lock, and
+ * tells where a chunk lies. */
+#include "io/helper/hdf5_library.h"
 
 #include "base/sizes.h"
 #include "io/containers/hdf5_filters.h"
@@ -8,6 +8,7 @@
 #include <lzf.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 typedef struct {
@@ -15,10 +16,6 @@ typedef struct {
     lr_hdf5_file *owner;
     haddr_t end;
 } driver;
-
-/* No version documents that H5Dread_chunk() hands its buffer to the driver, in one read; 1.10
- * to 2.2 do. This "buffer" is read-only, so one that does not fails, and gives no wrong place. */
-static const char only_locate;
 
 static H5FD_t *open_driver(const char *name, unsigned flags, hid_t access, haddr_t most)
 {
@@ -61,11 +58,11 @@ static haddr_t get_size(const H5FD_t *base, H5FD_mem_t type)
 static herr_t read_bytes(H5FD_t *base, H5FD_mem_t type, hid_t transfer, haddr_t offset, size_t size,
                          void *out)
 {
-    (void)type;
     (void)transfer;
     lr_hdf5_file *owner = ((driver *)base)->owner;
-    if (out == &only_locate) {
-        owner->located = (lr_range){offset, lr_size_add(offset, size)};
+    if (owner->locating && type == H5FD_MEM_DRAW) {
+        owner->located.begin = lr_min(owner->located.begin, offset);
+        owner->located.end = lr_max(owner->located.end, lr_size_add(offset, size));
         return 0;
     }
     /* The search for the signature reads past the end. Any other file that is shorter than its
@@ -112,19 +109,46 @@ static const H5FD_class_t driver_class = {
     .fl_map = H5FD_FLMAP_DICHOTOMY,
 };
 
-bool lr_hdf5_locate(lr_hdf5_file *self, hid_t dataset, const hsize_t *corner, lr_range *bytes,
-                    uint32_t *skipped)
+/* Nothing is written there, so it takes no memory. As a shared mapping it does not count towards
+ * RLIMIT_DATA either, and a chunk may be larger than --memory. */
+static bool reserve_scratch(lr_hdf5_file *self, size_t size)
 {
-    self->located = (lr_range){0};
-    void *buffer = (void *)&only_locate;
+    if (size > self->scratch_size) {
+        if (self->scratch) {
+            munmap(self->scratch, self->scratch_size);
+        }
+        void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                           MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        self->scratch = pages == MAP_FAILED ? NULL : pages;
+        self->scratch_size = self->scratch ? size : 0;
+    }
+    return self->scratch;
+}
+
+/* H5Dget_chunk_info() walks the whole index for each chunk, and libhdf5 1.10 has no
+ * H5Dchunk_iter(). So the chunk is read, while the driver only notes which raw data it is asked
+ * for. The documented interfaces make that the chunk's place: a chunk is one run of bytes,
+ * H5Dread_chunk() delivers them without looking at them, and it can get them only from the driver,
+ * which allows none of the features that would buffer or merge reads. */
+lr_status lr_hdf5_locate(lr_hdf5_file *self, hid_t dataset, const hsize_t *corner, size_t size,
+                         lr_range *bytes, uint32_t *skipped, lr_error *error)
+{
+    if (!reserve_scratch(self, size)) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    self->located = (lr_range){SIZE_MAX, 0};
+    self->locating = true;
 #if H5_VERSION_GE(2, 0, 0)
-    bool found =
-        H5Dread_chunk2(dataset, H5P_DEFAULT, corner, skipped, buffer, &(size_t){SIZE_MAX}) >= 0;
+    herr_t result =
+        H5Dread_chunk2(dataset, H5P_DEFAULT, corner, skipped, self->scratch, &(size_t){size});
 #else
-    bool found = H5Dread_chunk(dataset, H5P_DEFAULT, corner, skipped, buffer) >= 0;
+    herr_t result = H5Dread_chunk(dataset, H5P_DEFAULT, corner, skipped, self->scratch);
 #endif
-    *bytes = self->located;
-    return found && bytes->end > bytes->begin;
+    self->locating = false;
+    bool whole = result >= 0 && self->located.end > self->located.begin &&
+                 lr_range_length(self->located) == size;
+    *bytes = whole ? self->located : (lr_range){0};
+    return LR_OK;
 }
 
 static herr_t keep_innermost(unsigned depth, const H5E_error2_t *failure, void *user)
@@ -176,17 +200,28 @@ static size_t undo_lzf(unsigned flags, size_t count, const unsigned *settings, s
     return 0;
 }
 
-lr_status lr_hdf5_open(const lr_file *file, bool create, lr_hdf5_file *self, lr_error *error)
+/* Returns the driver's id, which is negative on failure. Filters from plug-ins stay off, as a file
+ * must not choose what code is loaded. */
+static hid_t set_up_library(void)
 {
-    *self = (lr_hdf5_file){.file = file, .links = H5Pcreate(H5P_LINK_ACCESS)};
-    H5Eset_auto2(H5E_DEFAULT, keep_cause, self);
+    static hid_t driver_id = -1;
     const H5Z_class2_t lzf = {H5Z_CLASS_T_VERS, LR_FILTER_LZF, .decoder_present = 1, .name = "lzf",
                               .filter = undo_lzf};
+    if (driver_id < 0 && H5PLset_loading_state(0) >= 0 && H5Zregister(&lzf) >= 0) {
+        driver_id = H5FDregister(&driver_class);
+    }
+    return driver_id;
+}
+
+lr_status lr_hdf5_open(const lr_file *file, bool create, lr_hdf5_file *self, lr_error *error)
+{
+    *self = (lr_hdf5_file){.file = file};
+    H5Eset_auto2(H5E_DEFAULT, keep_cause, self);
+    self->links = H5Pcreate(H5P_LINK_ACCESS);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     /* The format of version 1.8 has checksums on its metadata. */
-    if (H5PLset_loading_state(0) < 0 || H5Zregister(&lzf) < 0 ||
-        H5Pset_elink_cb(self->links, refuse_link, self) < 0 ||
-        H5Pset_driver(access, H5FDregister(&driver_class), (const void *)&self) < 0 ||
+    if (H5Pset_elink_cb(self->links, refuse_link, self) < 0 ||
+        H5Pset_driver(access, set_up_library(), (const void *)&self) < 0 ||
         (create && H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18) < 0)) {
         return LR_FAIL(error, LR_IO_ERROR, "cannot set up libhdf5: %s", self->cause);
     }
@@ -194,6 +229,7 @@ lr_status lr_hdf5_open(const lr_file *file, bool create, lr_hdf5_file *self, lr_
         hid_t creation = H5Pcreate(H5P_FILE_CREATE);
         H5Pset_obj_track_times(creation, false);
         self->id = H5Fcreate(file->name, H5F_ACC_TRUNC, creation, access);
+        H5Pclose(creation);
     } else {
         self->id = H5Fopen(file->name, H5F_ACC_RDONLY, access);
     }
@@ -201,39 +237,14 @@ lr_status lr_hdf5_open(const lr_file *file, bool create, lr_hdf5_file *self, lr_
         return LR_FAIL(error, create ? LR_IO_ERROR : LR_BAD_INPUT, "cannot be opened as HDF5: %s",
                        self->write_errno ? strerror(self->write_errno) : self->cause);
     }
+    H5Pclose(access);
     return LR_OK;
 }
 
-typedef struct {
-    lr_child *child;
-    lr_status status;
-    lr_error *error;
-} start_call;
-
-static herr_t start_child(hid_t list, const char *property, void *user)
+bool lr_hdf5_close(lr_hdf5_file *self)
 {
-    (void)list;
-    (void)property;
-    start_call *call = user;
-    call->status = lr_child_start(call->child, call->error);
-    return 1;
-}
-
-static void try_lock(void)
-{
-    H5Eclear2(H5E_DEFAULT);
-}
-
-/* A thread that is busy in the library would hold its lock at almost every fork. So fork from a
- * callback, during which this thread holds it. That the child then does too is not documented; it
- * is so from 1.10 to 2.2, and try_lock() makes it an error, not a hang, where it is not. */
-lr_status lr_hdf5_start(lr_child *child, lr_error *error)
-{
-    child->library = "libhdf5";
-    child->try_lock = try_lock;
-    start_call call = {child, LR_OK, error};
-    if (H5Piterate(H5P_LINK_ACCESS_DEFAULT, NULL, start_child, &call) <= 0) {
-        return LR_FAIL(error, LR_IO_ERROR, "%s: cannot set up libhdf5", child->name);
+    if (self->scratch) {
+        munmap(self->scratch, self->scratch_size);
     }
-    return call.status;
+    return H5Pclose(self->links) >= 0 && H5Fclose(self->id) >= 0;
 }

@@ -1,5 +1,5 @@
 /* Where a dataset's values lie, whether all are there, and the fastest way to read them. */
-#include "io/containers/hdf5_dataset.h"
+#include "io/helper/hdf5_dataset.h"
 
 #include "base/list.h"
 #include "base/sizes.h"
@@ -7,7 +7,7 @@
 enum {
     MAX_RATIO = 1032, /* of deflate, and above that of LZF */
     MEMORY_SHARE = 8, /* the index, and each of two chunk buffers, may take one such part */
-    FLUSH_CHUNKS = 4096,
+    CHUNKS_BETWEEN_NOTES = 4096,
 };
 
 static size_t product(size_t start, const hsize_t *lengths, size_t count)
@@ -115,21 +115,26 @@ static lr_status walk_chunks(const lr_dataset *self, const lr_grid *grid, lr_rep
     hsize_t corner[H5S_MAX_RANK] = {0};
     size_t count = 0;
     do {
-        lr_range bytes;
-        uint32_t skipped;
-        if (!lr_hdf5_locate(self->file, self->id, corner, &bytes, &skipped)) {
+        hsize_t size = 0;
+        if (H5Dget_chunk_storage_size(self->id, corner, &size) < 0 || size == 0) {
             return refuse_chunk(self, corner, "was never written, or is lost", error);
         }
-        size_t size = lr_range_length(bytes);
-        if (bytes.end > self->file->file->size || size < least || size > most) {
-            return refuse_chunk(self, corner, "is damaged: its place or size is wrong", error);
+        size_t file_size = self->file->file->size;
+        if (size < least || size > lr_min(most, file_size)) {
+            return refuse_chunk(self, corner, "is damaged: its size is wrong", error);
         }
         if (grid) {
+            lr_range bytes;
+            uint32_t skipped = 0;
+            LR_TRY(lr_hdf5_locate(self->file, self->id, corner, size, &bytes, &skipped, error));
+            if (bytes.end == 0 || bytes.end > file_size) {
+                return refuse_chunk(self, corner, "is damaged: its place is wrong", error);
+            }
             lr_chunk chunk = {bytes.begin, (uint32_t)size, .skipped = (uint8_t)skipped};
             lr_reply_send(reply, &chunk, sizeof chunk);
         }
-        if (++count % FLUSH_CHUNKS == 0) {
-            lr_reply_flush(reply);
+        if (++count % CHUNKS_BETWEEN_NOTES == 0) {
+            lr_reply_note_progress();
         }
     } while (next_corner(self, corner));
     return LR_OK;

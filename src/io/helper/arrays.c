@@ -1,22 +1,15 @@
-#include "io/child_arrays.h"
+#include "io/helper/arrays.h"
 
 #include "base/matrix.h"
 #include "base/sizes.h"
 #include "io/hex.h"
-#include "io/spool.h"
 
 enum { MAX_HEX_BYTES = 1024, MAX_HEX_CHARACTERS = 8 * MAX_HEX_BYTES };
-
-typedef struct {
-    lr_shape shape;
-    size_t handle;
-    char name[LR_MAX_NAME_BYTES];
-} entry;
 
 lr_status lr_reply_array(lr_reply *reply, const char *name, lr_shape shape, size_t handle,
                          lr_error *error)
 {
-    entry array = {shape, handle, ""};
+    lr_listed_array array = {shape, handle, ""};
     if (strlen(name) >= sizeof array.name) {
         return LR_FAIL(error, LR_BAD_INPUT, "the name that starts with %.40s has over %zu bytes",
                        name, sizeof array.name - 1);
@@ -24,22 +17,6 @@ lr_status lr_reply_array(lr_reply *reply, const char *name, lr_shape shape, size
     memcpy(array.name, name, strlen(name));
     lr_reply_send(reply, &array, sizeof array);
     return LR_OK;
-}
-
-lr_status lr_child_list(lr_child *child, lr_container *container, lr_error *error)
-{
-    for (;;) {
-        entry array;
-        size_t got;
-        LR_TRY(lr_child_pull(child, &array, sizeof array, &got, error));
-        if (got == 0) {
-            return LR_OK;
-        }
-        LR_TRY(lr_child_receive(child, (char *)&array + got, sizeof array - got, error));
-        array.name[sizeof array.name - 1] = '\0';
-        array.shape.dimensions = lr_min(array.shape.dimensions, LR_MAX_DIMENSIONS);
-        LR_TRY(lr_container_add(container, array.name, array.shape, array.handle, error));
-    }
 }
 
 lr_status lr_layout_set_shape(lr_layout *layout, lr_shape shape, lr_error *error)
@@ -57,16 +34,6 @@ lr_status lr_layout_set_shape(lr_layout *layout, lr_shape shape, lr_error *error
                        lr_shape_format(shape, " x ").text);
     }
     return LR_OK;
-}
-
-lr_status lr_child_open_values(lr_child *child, lr_layout layout, lr_source **source,
-                               lr_error *error)
-{
-    lr_file values;
-    LR_TRY(lr_spool(lr_child_pull, child, child->name, child->resources, &values, error));
-    lr_status status = lr_strided_open(&values, layout, source, error);
-    lr_file_close(&values);
-    return status;
 }
 
 lr_status lr_hex_rows_add(lr_hex_rows *rows, const char *text, size_t length, lr_error *error)
