@@ -13,7 +13,7 @@ static char *render_snr(const lr_report_options *options)
 {
     static double ratios[SAMPLES];
     static lr_snr_result result = {
-        100, {0, SAMPLES}, .subkey_count = LR_MAX_SUBKEYS, .mean = ratios};
+        .traces = 100, .samples = {0, SAMPLES}, .subkey_count = LR_MAX_SUBKEYS, .mean = ratios};
     for (size_t i = 0; i < SAMPLES; i++) {
         ratios[i] = 1.5 * (double)(i % 2);
     }
