@@ -51,6 +51,8 @@ typedef struct {
     float *marked, *others;              /* of that guess, and the largest of all the others */
 } lr_timeline;
 
+#define LR_MAX_POI 512 /* points of interest for each subkey */
+
 /* What the templates made of their profile. All zeros for other distinguishers. */
 typedef struct {
     size_t traces, points;
@@ -142,6 +144,25 @@ lr_status lr_counts_create(const lr_target *target, lr_type type, size_t samples
  */
 lr_status lr_mia_scores(const lr_accumulator *counts, const lr_resources *resources,
                         lr_scores *scores, lr_error *error);
+
+/* Any distinguisher that needs only sums or only counts, by its name: "cpa", "lra" or "mia".
+ * `degree` is LRA's, and the others ignore it. */
+lr_status lr_accumulator_scores(const lr_accumulator *accumulator, const char *distinguisher,
+                                unsigned degree, const lr_resources *resources, lr_scores *scores,
+                                lr_error *error);
+
+#define LR_MAX_TTEST_ORDER 3
+
+/* Power sums of two groups of traces. Its texts are one
+ * column: each trace's group, 0 or 1. Above order 1, results agree to rounding rather than to the
+ * bit. */
+lr_status lr_moments_create(lr_type type, size_t samples, unsigned order, lr_accumulator **moments,
+                            lr_error *error);
+
+/* Welch's t of group 0 against group 1, for each sample. Order 2 compares the squares of the
+ * samples less their group's mean, and order 3 the cubes of the standardised samples. Where both
+ * groups are constant, t is 0 if they agree and else +-10^9. */
+lr_status lr_moments_t(const lr_accumulator *moments, unsigned order, double *t, lr_error *error);
 
 LR_END_API
 #endif

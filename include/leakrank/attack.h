@@ -8,8 +8,6 @@
 
 LR_BEGIN_API
 
-#define LR_MAX_POI 512
-
 #define LR_MAX_CURVE_POINTS 256
 
 /* Start from lr_attack_defaults(). */
@@ -71,11 +69,6 @@ typedef struct {
     lr_curve_point *curve;   /* curve_count of them */
     size_t disclosure;       /* the traces at the point from which on the rank is 1; 0 if none */
 } lr_distinguisher_result;
-
-typedef enum { LR_KEY_NONE, LR_KEY_GIVEN, LR_KEY_FROM_SET, LR_KEY_VARIES } lr_key_origin;
-
-/* "none", "given", "set" or "varies". */
-const char *lr_key_origin_name(lr_key_origin origin);
 
 typedef struct {
     lr_gate gate;

@@ -7,19 +7,7 @@
 
 LR_BEGIN_API
 
-#define LR_MAX_TTEST_ORDER 3
 #define LR_USUAL_THRESHOLD 4.5
-
-/* Power sums of two groups of traces, under the contract of accumulator.h. Its texts are one
- * column: each trace's group, 0 or 1. Above order 1, results agree to rounding rather than to the
- * bit. */
-lr_status lr_moments_create(lr_type type, size_t samples, unsigned order, lr_accumulator **moments,
-                            lr_error *error);
-
-/* Welch's t of group 0 against group 1, for each sample. Order 2 compares the squares of the
- * samples less their group's mean, and order 3 the cubes of the standardised samples. Where both
- * groups are constant, t is 0 if they agree and else +-10^9. */
-lr_status lr_moments_t(const lr_accumulator *moments, unsigned order, double *t, lr_error *error);
 
 /* Start from lr_ttest_defaults(). */
 typedef struct {

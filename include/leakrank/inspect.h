@@ -6,14 +6,6 @@
 
 LR_BEGIN_API
 
-#define LR_LISTED_FINDINGS 16
-
-/* Traces or samples with some fault: how many there are, and the first few in rising order. */
-typedef struct {
-    size_t count;
-    size_t first[LR_LISTED_FINDINGS];
-} lr_findings;
-
 typedef struct {
     bool present;
     size_t rows, bytes;

@@ -32,6 +32,14 @@ lr_status lr_source_read_bytes(lr_source *source, lr_range rows, uint8_t *out, l
 
 void lr_source_close(lr_source *source);
 
+#define LR_LISTED_FINDINGS 16
+
+/* Traces or samples with some fault: how many there are, and the first few in rising order. */
+typedef struct {
+    size_t count;
+    size_t first[LR_LISTED_FINDINGS];
+} lr_findings;
+
 #define LR_MAX_NOTES 16
 
 /* A line for the user about a set, such as which files were left out. */
@@ -58,6 +66,12 @@ typedef struct {
     uint8_t bytes[LR_MAX_KEY_BYTES];
     size_t size; /* 0: no key */
 } lr_key;
+
+/* Where a job's true key came from. */
+typedef enum { LR_KEY_NONE, LR_KEY_GIVEN, LR_KEY_FROM_SET, LR_KEY_VARIES } lr_key_origin;
+
+/* "none", "given", "set" or "varies". */
+const char *lr_key_origin_name(lr_key_origin origin);
 
 /* The one key that all of `rows` share (or the only row); its size is 0 if they differ. */
 lr_status lr_source_fixed_key(lr_source *keys, lr_range rows, lr_key *key, lr_error *error);

@@ -158,16 +158,6 @@ static PyObject *count_traces(PyObject *Py_UNUSED(module), PyObject *handle)
                : NULL;
 }
 
-static lr_status score_by_name(library_call *call, const lr_accumulator *accumulator,
-                               const char *name, unsigned degree, lr_scores *scores)
-{
-    if (strcmp(name, "lra") == 0) {
-        return lr_lra_scores(accumulator, degree, &call->resources, scores, &call->error);
-    }
-    return (strcmp(name, "mia") == 0 ? lr_mia_scores : lr_cpa_scores)(accumulator, &call->resources,
-                                                                      scores, &call->error);
-}
-
 static PyObject *score(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     library_call call = {0};
@@ -177,7 +167,8 @@ static PyObject *score(PyObject *Py_UNUSED(module), PyObject *arguments)
     lr_scores scores;
     if (!PyArg_ParseTuple(arguments, "O&sO&O&", to_accumulator, &accumulator, &name, to_unsigned,
                           &degree, to_resources, &call.resources) ||
-        !RUN(&call, score_by_name(&call, accumulator, name, degree, &scores))) {
+        !RUN(&call, lr_accumulator_scores(accumulator, name, degree, &call.resources, &scores,
+                                          &call.error))) {
         return call_release(&call, NULL);
     }
     PyObject *tables = build_tables(&scores);

@@ -39,6 +39,15 @@ unsigned lr_job_window(const lr_scoring_job *job)
     return (unsigned)lr_min(job->scoring.window, lr_range_length(job->selection.samples));
 }
 
+lr_status lr_lra_check_degree(unsigned degree, lr_error *error)
+{
+    if (degree < 1 || degree > LR_MAX_LRA_DEGREE) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "the degree of LRA is %u, but must be from 1 to %d",
+                       degree, LR_MAX_LRA_DEGREE);
+    }
+    return LR_OK;
+}
+
 lr_status lr_score_accumulator(const lr_distinguisher *distinguisher,
                                const lr_accumulator *accumulator, lr_scoring settings,
                                const lr_resources *resources, lr_scores *scores, lr_error *error)

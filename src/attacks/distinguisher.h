@@ -61,8 +61,11 @@ typedef struct {
     void (*finish)(const lr_target *target, const lr_scoring *settings, size_t traces,
                    lr_scores *peaks);
     /* Any other reads the traces itself. The job has one point, at which its rows end, and `scores`
-     * comes from lr_peaks_create(). Under MPI, only rank 0's scores are kept. */
+     * comes from lr_peaks_create(). */
     lr_status (*score)(const lr_scoring_job *job, lr_scores *scores, lr_error *error);
+    /* Under MPI, `score` runs on rank 0 alone unless this is set. If it is, all processes must make
+     * the same scans and exchanges. Rank 0's scores are kept either way. */
+    bool shares_work;
 } lr_distinguisher;
 
 /* The table, in the order of the results. */

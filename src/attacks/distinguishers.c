@@ -9,7 +9,6 @@
 
 #define ADDRESS_OF(row) &(row),
 static const lr_distinguisher *const table[] = {LR_DISTINGUISHERS(ADDRESS_OF)};
-_Static_assert(LR_COUNT_OF(table) <= LR_MOST_DISTINGUISHERS, "a choice can hold them all");
 
 const lr_distinguisher *lr_distinguisher_at(size_t index)
 {
@@ -38,17 +37,38 @@ static bool is_default(const lr_distinguisher *row, const lr_scoring_job *job)
            (!row->applies || row->applies(job));
 }
 
+static lr_status find_or_refuse(const char *name, size_t length, const lr_distinguisher **row,
+                                lr_error *error)
+{
+    if ((*row = find(name, length))) {
+        return LR_OK;
+    }
+    char names[sizeof error->message] = "";
+    for (size_t i = 0; i < LR_COUNT_OF(table); i++) {
+        lr_list_append(names, sizeof names, ", ", "%s", table[i]->name);
+    }
+    return LR_FAIL(error, LR_BAD_ARGUMENT, "unknown distinguisher '%.*s': use %s", (int)length,
+                   name, names);
+}
+
+lr_status lr_accumulator_scores(const lr_accumulator *accumulator, const char *distinguisher,
+                                unsigned degree, const lr_resources *resources, lr_scores *scores,
+                                lr_error *error)
+{
+    const lr_distinguisher *row;
+    LR_TRY(find_or_refuse(distinguisher, strlen(distinguisher), &row, error));
+    if (!row->offer || row->needs & LR_NEEDS_NEIGHBOURS) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "%s needs more than one accumulator holds",
+                       row->name);
+    }
+    return lr_score_accumulator(row, accumulator, (lr_scoring){.lra_degree = degree}, resources,
+                                scores, error);
+}
+
 static lr_status choose_one(const char *name, size_t length, lr_choice *choice, lr_error *error)
 {
-    const lr_distinguisher *row = find(name, length);
-    if (!row) {
-        char names[128] = "";
-        for (size_t i = 0; i < LR_COUNT_OF(table); i++) {
-            lr_list_append(names, sizeof names, ", ", "%s", table[i]->name);
-        }
-        return LR_FAIL(error, LR_BAD_ARGUMENT, "unknown distinguisher '%.*s': use %s", (int)length,
-                       name, names);
-    }
+    const lr_distinguisher *row;
+    LR_TRY(find_or_refuse(name, length, &row, error));
     for (size_t i = 0; i < choice->count; i++) {
         if (choice->items[i] == row) {
             return LR_FAIL(error, LR_BAD_ARGUMENT, "the distinguisher %s is listed twice",

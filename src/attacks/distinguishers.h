@@ -4,7 +4,8 @@
 
 #include "attacks/distinguisher.h"
 
-enum { LR_MOST_DISTINGUISHERS = 8 };
+#define LR_NUMBER_DISTINGUISHER(row) row##_index,
+enum { LR_DISTINGUISHERS(LR_NUMBER_DISTINGUISHER) LR_MOST_DISTINGUISHERS };
 
 typedef struct {
     const lr_distinguisher *items[LR_MOST_DISTINGUISHERS];

@@ -1,19 +1,18 @@
-/* Brings together what the members of a team have found. */
+/* Gives every MPI process the same scores. With a single process nothing is exchanged. */
 #ifndef LR_ATTACKS_GATHER_H
 #define LR_ATTACKS_GATHER_H
 
-#include "stats/accumulator.h"
+#include "attacks/distinguisher.h"
 
-/* Merges all members' accumulators into the leader's, up the team's tree. A member that has
- * `*ran_out` of memory, before or here, still takes its turns, but the merged state is then of no
- * use. That is left to the flag, with its message in `error`; any other failure is returned. */
-lr_status lr_gather_state(lr_accumulator *accumulator, const lr_resources *resources, bool *ran_out,
-                          lr_error *error);
-
-/* Gives all members the highest of their peaks and timelines, which must not be finished yet. */
+/* A scan leaves each sample's peaks with the one process that scored it. This gives all of them the
+ * highest peaks and the whole timelines. Call it before the distinguisher's `finish`. */
 lr_status lr_gather_peaks(lr_scores *peaks, const lr_resources *resources, lr_error *error);
 
-/* Gives all members the leader's finished scores. */
+/* Calls the distinguisher's `score`: on rank 0 alone, unless its row has `shares_work`. */
+lr_status lr_score_on_team(const lr_distinguisher *distinguisher, lr_scoring_job job,
+                           lr_scores *scores, lr_error *error);
+
+/* Gives all processes rank 0's finished scores. */
 lr_status lr_broadcast_scores(lr_scores *scores, const lr_resources *resources, lr_error *error);
 
 #endif

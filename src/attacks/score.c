@@ -160,7 +160,7 @@ static lr_status score_alone(const lr_scoring_job *job, const lr_distinguisher *
     alone.points += point;
     alone.point_count = 1;
     alone.selection.rows.end = alone.selection.rows.begin + alone.points[0];
-    return chosen->score(&alone, scores, error);
+    return lr_score_on_team(chosen, alone, scores, error);
 }
 
 /* Passes one stage's progress on as its share of the whole. */

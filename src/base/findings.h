@@ -1,7 +1,7 @@
 #ifndef LR_BASE_FINDINGS_H
 #define LR_BASE_FINDINGS_H
 
-#include <leakrank/inspect.h>
+#include <leakrank/source.h>
 
 static inline void lr_findings_add(lr_findings *findings, size_t index)
 {

@@ -138,3 +138,12 @@ void lr_set_close(lr_set *set)
         *set = (lr_set){0};
     }
 }
+
+const char *lr_key_origin_name(lr_key_origin origin)
+{
+    static const char *const names[] = {[LR_KEY_NONE] = "none",
+                                        [LR_KEY_GIVEN] = "given",
+                                        [LR_KEY_FROM_SET] = "set",
+                                        [LR_KEY_VARIES] = "varies"};
+    return names[origin];
+}

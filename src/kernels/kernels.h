@@ -6,7 +6,7 @@
 #ifndef LR_KERNELS_KERNELS_H
 #define LR_KERNELS_KERNELS_H
 
-#include <leakrank/accumulator.h>
+#include <leakrank/base.h>
 
 enum {
     LR_LINE = 64,
@@ -24,6 +24,8 @@ enum {
     LR_RUN_COLUMNS = 128,
     LR_POWER_COLUMNS = 1024,
     LR_LONGEST_WALSH = 256,
+    LR_MOST_LAGS = 16, /* the widest window of neighbouring samples */
+    LR_USUAL_LAGS = 4, /* the window that has code of its own */
     LR_LAG_GROUP = 4,
     LR_MOST_SORTED = 64,
     LR_SCREENED_ROWS = 8,
@@ -133,7 +135,7 @@ typedef struct {
 
 /* A run's columns, and the neighbours that follow them. */
 typedef struct {
-    _Alignas(LR_LINE) double lane[LR_RUN_COLUMNS + LR_MAX_WINDOW];
+    _Alignas(LR_LINE) double lane[LR_RUN_COLUMNS + LR_MOST_LAGS];
 } lr_run_row;
 
 static inline size_t lr_window_panels(size_t width)

@@ -83,8 +83,8 @@ INLINE size_t fit_windows_of(size_t width, const lr_window_fit *fit, lr_panel *r
 
 static size_t fit_windows(const lr_window_fit *fit, lr_panel *shares, uint16_t *higher)
 {
-    return fit->width == LR_DEFAULT_WINDOW ? fit_windows_of(LR_DEFAULT_WINDOW, fit, shares, higher)
-                                           : fit_windows_of(fit->width, fit, shares, higher);
+    return fit->width == LR_USUAL_LAGS ? fit_windows_of(LR_USUAL_LAGS, fit, shares, higher)
+                                       : fit_windows_of(fit->width, fit, shares, higher);
 }
 
 static void fill_windows(lr_kernels *kernels)

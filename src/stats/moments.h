@@ -1,8 +1,6 @@
 #ifndef LR_STATS_MOMENTS_H
 #define LR_STATS_MOMENTS_H
 
-#include <leakrank/detect.h>
-
 #include "stats/accumulator.h"
 
 size_t lr_moments_bytes_per_sample(unsigned order);

@@ -11,6 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+_Static_assert(LR_MAX_WINDOW <= LR_MOST_LAGS && LR_DEFAULT_WINDOW == LR_USUAL_LAGS,
+               "the kernels take the widest window, and are fastest for the default");
+
 typedef struct {
     lr_accumulator base;
     unsigned window;

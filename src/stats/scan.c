@@ -1,6 +1,5 @@
 #include "stats/scan.h"
 
-#include "attacks/gather.h"
 #include "base/chunks.h"
 #include "base/error.h"
 #include "base/matrix.h"
@@ -10,6 +9,9 @@
 #include "base/team.h"
 #include "stages/watch.h"
 #include "stats/feed.h"
+#include "stats/gather.h"
+
+#include <string.h>
 
 #define MIB ((size_t)1 << 20)
 
@@ -387,7 +389,7 @@ static bool shares_samples(const lr_scan *scan, size_t members)
            data_bytes / PASSES / scan->stop_count < scan->state_bytes;
 }
 
-lr_status lr_scan_run(const lr_scan *scan, const lr_resources *resources, lr_error *error)
+static lr_status run_share(const lr_scan *scan, const lr_resources *resources, lr_error *error)
 {
     if (!shares_samples(scan, lr_team_size(resources))) {
         return run_blocks(scan, resources, error);
@@ -398,6 +400,23 @@ lr_status lr_scan_run(const lr_scan *scan, const lr_resources *resources, lr_err
     samples->end += scan->overlap;
     lr_resources apart = lr_team_apart(resources);
     return run_blocks(&part, &apart, error);
+}
+
+lr_status lr_scan_run(const lr_scan *scan, const lr_resources *resources, lr_error *error)
+{
+    if (lr_team_size(resources) == 1) {
+        return run_blocks(scan, resources, error);
+    }
+    /* Each process leaves zeros where another one collects, so a bitwise or joins their results. */
+    const lr_scan_result *results = scan->results;
+    for (size_t i = 0; i < LR_SCAN_RESULTS && results[i].bytes; i++) {
+        memset(results[i].bytes, 0, results[i].size);
+    }
+    LR_TRY(run_share(scan, resources, error));
+    for (size_t i = 0; i < LR_SCAN_RESULTS && results[i].bytes; i++) {
+        LR_TRY(lr_team_unite(resources, results[i].bytes, results[i].size, error));
+    }
+    return LR_OK;
 }
 
 lr_status lr_scan_reserve(const lr_source *traces, size_t samples, size_t series,

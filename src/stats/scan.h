@@ -2,15 +2,21 @@
  * and each block's accumulators see all the traces, so every sample is read once, unless it
  * lies in an overlap.
  *
- * A team shares out the samples, or else the traces, whose accumulators the leader then merges.
- * Either way only one member collects a block, so the job must bring the results together. */
+ * Under MPI the processes divide the samples between them, or else the traces, whose accumulators
+ * rank 0 then merges. Either way only one process collects each block. A job that lists its
+ * `results` gets them whole on every process, and need not know about MPI. */
 #ifndef LR_STATS_SCAN_H
 #define LR_STATS_SCAN_H
 
 #include "stats/accumulator.h"
 #include "stats/selection.h"
 
-enum { LR_SCAN_ACCUMULATORS = 4 };
+enum { LR_SCAN_ACCUMULATORS = 4, LR_SCAN_RESULTS = 4 };
+
+typedef struct {
+    void *bytes;
+    size_t size;
+} lr_scan_result;
 
 typedef struct {
     lr_selection selection;
@@ -27,6 +33,9 @@ typedef struct {
     lr_status (*collect)(void *job, size_t stop, lr_accumulator *const *accumulators,
                          const lr_resources *resources, lr_error *error);
     void *job;
+    /* The memory that `collect` writes, followed by zeros. Its earlier content may be lost. If two
+     * blocks write the same byte, they must give it the same value. */
+    lr_scan_result results[LR_SCAN_RESULTS];
 } lr_scan;
 
 lr_status lr_scan_run(const lr_scan *scan, const lr_resources *resources, lr_error *error);

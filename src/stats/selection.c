@@ -65,12 +65,3 @@ lr_status lr_select_key(const lr_set *set, const lr_target *target, lr_range row
     return status == LR_OK && key->known ? lr_target_subkeys(target, &master, key->subkeys, error)
                                          : status;
 }
-
-const char *lr_key_origin_name(lr_key_origin origin)
-{
-    static const char *const names[] = {[LR_KEY_NONE] = "none",
-                                        [LR_KEY_GIVEN] = "given",
-                                        [LR_KEY_FROM_SET] = "set",
-                                        [LR_KEY_VARIES] = "varies"};
-    return names[origin];
-}

@@ -2,7 +2,7 @@
 #ifndef LR_STATS_SELECTION_H
 #define LR_STATS_SELECTION_H
 
-#include <leakrank/attack.h>
+#include <leakrank/accumulator.h>
 
 typedef struct {
     lr_source *traces, *texts;

@@ -247,10 +247,10 @@ static void windows(void **state)
     fill_tile(f, LR_TILE_F64, false);
     fill_doubles(f, peaks, ROWS);
     const lr_panel *in = f->tile;
-    for (size_t width = 1; width <= LR_MAX_WINDOW; width++) {
+    for (size_t width = 1; width <= LR_MOST_LAGS; width++) {
         lr_window_fit fit = {width, ROWS, {in, in + 50, in + 100}, in + 150, f->tile, peaks};
         struct {
-            lr_run_row sums[1 + LR_MAX_WINDOW];
+            lr_run_row sums[1 + LR_MOST_LAGS];
             lr_panel shares[ROWS];
             uint16_t higher[ROWS];
             size_t found;

@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
-#include "base/team.h"
 
 #include <stdlib.h>
 
@@ -45,7 +44,7 @@ static double cpa_evidence(const lr_scoring_job *job, const lr_scores *cpa)
     return evidence;
 }
 
-static void replace_scores(const lr_search *search, lr_scores *scores)
+static void replace_scores(const lr_joint_search *search, lr_scores *scores)
 {
     double penalty = cpa_penalty(search->region.job), traces = (double)search->region.traces;
     for (size_t subkey = 0; subkey < scores->subkeys; subkey++) {
@@ -64,11 +63,11 @@ static void replace_scores(const lr_search *search, lr_scores *scores)
     lr_peaks_restore_ties(scores, 1e-4); /* single precision */
 }
 
-static lr_status run(lr_search *search, size_t memory, lr_scores *scores, lr_error *error)
+static lr_status run(lr_joint_search *search, size_t memory, lr_scores *scores, lr_error *error)
 {
     const lr_region *region = &search->region;
     const lr_scoring_job *job = region->job;
-    LR_TRY(lr_search_windows(search, scores, error));
+    LR_TRY(lr_joint_search_windows(search, scores, error));
     lr_cpa.finish(job->target, &job->scoring, region->traces, scores);
 
     /* Subkeys that leak apart, as in software, make their mean look like a waveform with 1/d of
@@ -77,10 +76,7 @@ static lr_status run(lr_search *search, size_t memory, lr_scores *scores, lr_err
     double needed = fmax(rival / 2, log((double)search->windows) + 2);
     bool leak_apart = rival > DECISIVE && search->fit.evidence < rival / 4;
     bool promising = has_enough_subkeys(job) && isfinite(search->fit.evidence) && !leak_apart;
-    LR_TRY(lr_team_broadcast(job->resources, &promising, sizeof promising, error));
-    if (promising) {
-        LR_TRY(lr_search_widths(search, error));
-    }
+    LR_TRY(lr_joint_search_widths(search, promising, error));
     bool fitted = search->whitened.axes > 0;
     if (fitted && search->fit.evidence > needed && job->target->info.value_bits &&
         region->traces <= MOST_REFINED_TRACES &&
@@ -104,17 +100,19 @@ static lr_status score(const lr_scoring_job *job, lr_scores *scores, lr_error *e
 {
     size_t subkeys = job->target->info.subkeys, guesses = job->target->info.guesses;
     size_t memory = lr_memory_limit(job->resources), widest = LR_WIDEST_REGION;
-    while (widest > NARROWEST_REGION && lr_search_bytes(subkeys, guesses, widest) > memory / 3) {
+    while (widest > NARROWEST_REGION &&
+           lr_joint_search_bytes(subkeys, guesses, widest) > memory / 3) {
         widest /= 2;
     }
     lr_resources resources = lr_copy_resources(job->resources);
-    resources.memory = memory - lr_min(lr_search_bytes(subkeys, guesses, widest) / 3, memory / 3);
+    resources.memory =
+        memory - lr_min(lr_joint_search_bytes(subkeys, guesses, widest) / 3, memory / 3);
     resources.progress = NULL; /* each region's scan would report from 0 to 1 */
     LR_TRY(lr_blas_reserve(&resources, error));
     lr_scoring_job own = *job;
     own.resources = &resources;
 
-    lr_search *search = calloc(1, sizeof *search);
+    lr_joint_search *search = calloc(1, sizeof *search);
     if (!search) {
         return LR_OUT_OF_MEMORY(error);
     }
@@ -125,7 +123,7 @@ static lr_status score(const lr_scoring_job *job, lr_scores *scores, lr_error *e
     lr_blas_enter();
     lr_status status = run(search, memory / 2, scores, error);
     lr_blas_leave();
-    lr_search_free(search);
+    lr_joint_search_free(search);
     free(search);
     return status;
 }
@@ -147,4 +145,5 @@ const lr_distinguisher lr_joint = {
     .cost = cost,
     .applies = has_enough_subkeys,
     .score = score,
+    .shares_work = true,
 };

@@ -147,7 +147,7 @@ static lr_status run(refinement *self, double needed, lr_error *error)
     return LR_OK;
 }
 
-lr_status lr_refine(lr_search *search, double needed, lr_error *error)
+lr_status lr_refine(lr_joint_search *search, double needed, lr_error *error)
 {
     const lr_region *region = &search->region;
     refinement *self = calloc(1, sizeof *self);

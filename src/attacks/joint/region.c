@@ -7,7 +7,6 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
-#include "base/team.h"
 #include "stats/scan.h"
 
 #include <stdlib.h>
@@ -81,6 +80,7 @@ lr_status lr_region_load(lr_region *region, lr_range samples, lr_scores *cpa_pea
                          const lr_resources *resources, lr_error *error)
 {
     const lr_scoring_job *job = region->job;
+    size_t width = lr_range_length(samples), rows = region->subkeys * region->guesses;
     loading self = {.region = region, .cpa_peaks = cpa_peaks};
     lr_scan scan = {
         .selection = job->selection,
@@ -90,19 +90,12 @@ lr_status lr_region_load(lr_region *region, lr_range samples, lr_scores *cpa_pea
         .create = create_sums,
         .collect = collect,
         .job = &self,
+        .results = {{region->scales, width * sizeof *region->scales},
+                    {region->scores, rows * width * sizeof *region->scores}},
     };
     scan.selection.rows.end = scan.selection.rows.begin + region->traces;
     scan.selection.samples = region->samples = samples;
-    size_t scale_bytes = lr_range_length(samples) * sizeof *region->scales;
-    size_t score_bytes =
-        region->subkeys * region->guesses * lr_range_length(samples) * sizeof *region->scores;
-    if (lr_team_size(resources) > 1) {
-        memset(region->scales, 0, scale_bytes);
-        memset(region->scores, 0, score_bytes);
-    }
-    LR_TRY(lr_scan_run(&scan, resources, error));
-    LR_TRY(lr_team_unite(resources, region->scales, scale_bytes, error));
-    return lr_team_unite(resources, region->scores, score_bytes, error);
+    return lr_scan_run(&scan, resources, error);
 }
 
 static void standardise(lr_matrix rows, const double *scales, bool first, double *centres,

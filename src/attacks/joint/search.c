@@ -21,7 +21,7 @@ enum {
 static const double window_ridges[] = {0.1, 10};
 static const double part_ridges[] = {0.01, 0.1, 1, 10};
 
-size_t lr_search_bytes(size_t subkeys, size_t guesses, size_t widest)
+size_t lr_joint_search_bytes(size_t subkeys, size_t guesses, size_t widest)
 {
     /* The scores: as they are, in the best part and in the one being tried. Then the correlations,
      * two transforms and LAPACK's workspace. */
@@ -37,7 +37,7 @@ static lr_range around(size_t centre, size_t width, lr_range bounds)
 }
 
 /* Enough guesses must stand in for the traces. */
-static size_t window_width(const lr_search *search)
+static size_t window_width(const lr_joint_search *search)
 {
     size_t width = lr_max(search->region.subkeys * search->region.guesses / 16, 8);
     return lr_min(lr_min(width, WIDEST_WINDOW), search->widest / 2);
@@ -51,12 +51,12 @@ static void keep_better(lr_fit *best, const lr_fit *other)
 }
 
 typedef struct {
-    lr_search *search;
+    lr_joint_search *search;
     lr_fit *fits; /* one a task */
     const lr_whitened *whitened;
 } trials;
 
-static lr_range window_at(const lr_search *search, size_t index)
+static lr_range window_at(const lr_joint_search *search, size_t index)
 {
     size_t width = window_width(search);
     return around((index + 1) * (width / 2), width,
@@ -86,7 +86,7 @@ static lr_status try_window(void *shared, size_t index, unsigned worker, lr_erro
     return status;
 }
 
-static lr_status try_windows(lr_search *search, lr_error *error)
+static lr_status try_windows(lr_joint_search *search, lr_error *error)
 {
     size_t count =
         lr_max(lr_divide_up(lr_range_length(search->region.samples), window_width(search) / 2), 2) -
@@ -128,7 +128,7 @@ static void keep_best_window(void *into, const void *from, size_t count)
     ours->windows = windows;
 }
 
-static lr_status agree_on_window(lr_search *search, lr_error *error)
+static lr_status agree_on_window(lr_joint_search *search, lr_error *error)
 {
     best_window best = {search->fit, search->window, search->windows};
     LR_TRY(lr_team_combine(search->region.job->resources, &best, 1, sizeof best, keep_best_window,
@@ -141,7 +141,8 @@ static lr_status agree_on_window(lr_search *search, lr_error *error)
 
 /* A team's members take the regions in turn. If there are too few to keep them evenly busy, they
  * read each one together. */
-static lr_status try_regions(lr_search *search, size_t width, lr_scores *cpa_peaks, lr_error *error)
+static lr_status try_regions(lr_joint_search *search, size_t width, lr_scores *cpa_peaks,
+                             lr_error *error)
 {
     lr_region *region = &search->region;
     const lr_resources *resources = region->job->resources;
@@ -168,7 +169,7 @@ static lr_status try_regions(lr_search *search, size_t width, lr_scores *cpa_pea
     return LR_OK;
 }
 
-lr_status lr_search_windows(lr_search *search, lr_scores *cpa_peaks, lr_error *error)
+lr_status lr_joint_search_windows(lr_joint_search *search, lr_scores *cpa_peaks, lr_error *error)
 {
     lr_region *region = &search->region;
     size_t width = lr_min(search->widest, lr_range_length(region->job->selection.samples));
@@ -184,7 +185,7 @@ lr_status lr_search_windows(lr_search *search, lr_scores *cpa_peaks, lr_error *e
 }
 
 /* Where the believed guesses' scores add up to most. */
-static size_t find_peak(const lr_search *search, lr_range part)
+static size_t find_peak(const lr_joint_search *search, lr_range part)
 {
     const lr_region *region = &search->region;
     const float *scores = region->scores;
@@ -220,8 +221,8 @@ static lr_status try_start(void *shared, size_t index, unsigned worker, lr_error
     return LR_OK;
 }
 
-static lr_status try_part(lr_search *search, lr_range part, const float *correlations, bool afresh,
-                          lr_error *error)
+static lr_status try_part(lr_joint_search *search, lr_range part, const float *correlations,
+                          bool afresh, lr_error *error)
 {
     size_t count = LR_COUNT_OF(part_ridges) * (afresh ? 3 : 1);
     lr_whitened whitened;
@@ -249,7 +250,7 @@ static lr_status try_part(lr_search *search, lr_range part, const float *correla
     return status;
 }
 
-static lr_status try_parts(lr_search *search, const float *correlations, lr_error *error)
+static lr_status try_parts(lr_joint_search *search, const float *correlations, lr_error *error)
 {
     const lr_region *region = &search->region;
     lr_range all = {0, lr_range_length(region->samples)};
@@ -270,9 +271,14 @@ static lr_status try_parts(lr_search *search, const float *correlations, lr_erro
     return LR_OK;
 }
 
-lr_status lr_search_widths(lr_search *search, lr_error *error)
+lr_status lr_joint_search_widths(lr_joint_search *search, bool wanted, lr_error *error)
 {
     lr_region *region = &search->region;
+    /* BLAS may round differently on each node. If they disagreed, the scan below would deadlock. */
+    LR_TRY(lr_team_broadcast(region->job->resources, &wanted, sizeof wanted, error));
+    if (!wanted) {
+        return LR_OK;
+    }
     lr_range samples = around((search->window.begin + search->window.end) / 2, search->widest,
                               region->job->selection.samples);
     if (samples.begin != region->samples.begin || samples.end != region->samples.end) {
@@ -294,7 +300,7 @@ lr_status lr_search_widths(lr_search *search, lr_error *error)
     return status;
 }
 
-void lr_search_free(lr_search *search)
+void lr_joint_search_free(lr_joint_search *search)
 {
     free(search->region.scores);
     free(search->region.scales);

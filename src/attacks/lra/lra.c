@@ -103,15 +103,6 @@ static lr_status offer_subkey(void *shared, size_t subkey, unsigned worker, lr_e
     return status;
 }
 
-lr_status lr_lra_check_degree(unsigned degree, lr_error *error)
-{
-    if (degree < 1 || degree > LR_MAX_LRA_DEGREE) {
-        return LR_FAIL(error, LR_BAD_ARGUMENT, "the degree of LRA is %u, but must be from 1 to %d",
-                       degree, LR_MAX_LRA_DEGREE);
-    }
-    return LR_OK;
-}
-
 /* With no more traces than functions, every guess fits. */
 static bool is_saturated(const lr_target *target, unsigned degree, size_t traces)
 {

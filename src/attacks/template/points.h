@@ -2,6 +2,8 @@
 #ifndef LR_ATTACKS_TEMPLATE_POINTS_H
 #define LR_ATTACKS_TEMPLATE_POINTS_H
 
+#include <leakrank/accumulator.h>
+
 #include "attacks/template/profile.h"
 
 typedef struct {

@@ -5,7 +5,7 @@
 
 #include "attacks/template/classes.h"
 
-#include <leakrank/attack.h>
+#include <leakrank/accumulator.h>
 
 /* Everything is whitened: along each axis, a trace's noise has variance 1. */
 typedef struct {

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
-#include "base/team.h"
 
 #include <stdlib.h>
 
@@ -125,9 +124,6 @@ static lr_status score(const lr_scoring_job *job, lr_scores *scores, lr_error *e
     lr_scoring_job own = *job;
     own.resources = &resources;
 
-    if (!lr_team_leads(job->resources)) {
-        return LR_OK; /* the leader's scores will reach this member */
-    }
     attack *self = calloc(1, sizeof *self);
     if (!self) {
         return LR_OUT_OF_MEMORY(error);

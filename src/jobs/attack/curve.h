@@ -2,6 +2,8 @@
 #ifndef LR_JOBS_ATTACK_CURVE_H
 #define LR_JOBS_ATTACK_CURVE_H
 
+#include <leakrank/attack.h>
+
 #include "stats/selection.h"
 
 /* Up to `wanted` evenly spaced numbers of traces, and at least one; the last is `traces`. */

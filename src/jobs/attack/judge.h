@@ -2,6 +2,8 @@
 #ifndef LR_JOBS_ATTACK_JUDGE_H
 #define LR_JOBS_ATTACK_JUDGE_H
 
+#include <leakrank/attack.h>
+
 #include "stats/selection.h"
 
 lr_status lr_judge(const lr_target *target, const lr_true_key *key, double bits,
