@@ -1,11 +1,8 @@
 import os
-from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("attacks", "containers", "support")
-
-DEFAULT_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 
 
 @pytest.fixture(autouse=True)
@@ -15,14 +12,9 @@ def _in_scratch_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def data():
-    """The folder of other people's files, which the project does not ship."""
-    folder = Path(os.environ.get("LEAKRANK_TEST_DATA", DEFAULT_DATA))
-    if not folder.is_dir():
-        reason = f"no test data in {folder}; set LEAKRANK_TEST_DATA"
-        if os.environ.get("CI"):
-            pytest.fail(reason)
-        pytest.skip(reason)
-    return folder
+    from support import shared_data  # after its asserts are registered for rewriting
+
+    return shared_data()
 
 
 def pytest_sessionfinish(session, exitstatus):

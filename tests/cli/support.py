@@ -5,10 +5,24 @@ import os
 import subprocess
 from pathlib import Path
 
+import pytest
+
 EXECUTABLE = os.environ.get(
     "LEAKRANK_EXECUTABLE", str(Path(__file__).resolve().parents[2] / "build" / "leakrank")
 )
 SANITIZED = os.environ.get("LEAKRANK_SANITIZE") == "ON"
+DEFAULT_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
+
+
+def shared_data():
+    """The folder of other people's files, which the project does not ship."""
+    folder = Path(os.environ.get("LEAKRANK_TEST_DATA", DEFAULT_DATA))
+    if not folder.is_dir():
+        reason = f"no test data in {folder}; set LEAKRANK_TEST_DATA"
+        if os.environ.get("CI"):
+            pytest.fail(reason)
+        pytest.skip(reason)
+    return folder
 
 
 def run(*arguments, status=0, under=(), **options):

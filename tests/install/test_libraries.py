@@ -1,5 +1,6 @@
 """The installed headers and shared libraries, as a C programmer meets them."""
 
+import hashlib
 import os
 import re
 import shlex
@@ -65,6 +66,20 @@ def test_soname_has_the_minor_version(prefix, name):
 def test_each_header_stands_alone(prefix):
     include = prefix / "include"
     shell("cc", "-std=c11", *STRICT, "-fsyntax-only", "-I", include, *include.glob("leakrank/*.h"))
+
+
+@pytest.mark.parametrize(
+    ("name", "digest"),
+    [
+        ("attack", "08def2e2e570e924"),
+        ("password", "ba25a442346b0af7"),
+        ("rank", "24a74f1af3ce3fd6"),
+    ],
+)
+def test_the_examples_are_those_of_the_first_release(prefix, name, digest):
+    """So the tests below show that programs written for 0.1 still compile and run."""
+    source = prefix / f"share/doc/leakrank/examples/{name}.c"
+    assert hashlib.sha256(source.read_bytes()).hexdigest().startswith(digest)
 
 
 def test_examples_with_pkg_config(prefix, job):
