@@ -11,12 +11,10 @@ from ._accumulators import (
     MiaAccumulator,
     TTestAccumulator,
 )
-from ._attack import attack
-from ._compare import compare
-from ._detect import snr, ttest
+from ._jobs import attack, compare, open_set, simulate, snr, ttest
 from ._native import VERSION as __version__
 from ._rank import PreparedTable, prepare, rank, rank_batch
-from ._sets import SimulatedSet, TraceSet, open_set, simulate
+from ._sets import SimulatedSet, TraceSet
 from ._stored import StoredArray
 from ._warnings import LeakrankNote, LeakrankWarning
 from .results import AttackResult, Comparison, RankBounds, Scores, SnrResult, TTestResult

@@ -8,10 +8,10 @@ from numpy.typing import DTypeLike
 
 from . import _native
 from ._guard import Guard
-from ._options import Data, Key, as_key
 from ._rank import rank
 from ._rows import Rows
-from ._subject import NameOrTable, Target
+from ._subject import Target
+from ._values import Data, Key, NameOrTable, as_key
 from .results import Array, Scores
 
 BATCH_BYTES = 64 << 20

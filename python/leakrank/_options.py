@@ -1,63 +1,148 @@
-"""Options that several jobs share, from the user's forms to the extension's."""
+"""Keywords, from the library's table of options. It also reads and checks their values."""
 
+from __future__ import annotations
+
+import inspect
+import operator
 import os
-from collections.abc import Iterable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from . import _native
-from .results import Array
+from ._sets import column_source, key_source, set_sources
+from ._values import as_key, is_path
 
-Path: TypeAlias = str | os.PathLike[str]
-# A NumPy array, an h5py dataset, or anything else with rows of numbers.
-Data: TypeAlias = Any
-Key: TypeAlias = bytes | bytearray | Path | Array | Iterable[int]
-Span: TypeAlias = slice | range | tuple[int, int | None] | None
-
-Range: TypeAlias = tuple[int, int | None]
-Resources: TypeAlias = tuple[int, int]
-Signal: TypeAlias = tuple[Range, int | None, int, int | None]
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def is_path(value: object) -> bool:
-    return isinstance(value, str | os.PathLike)
+def _whole(value: Any, keyword: str) -> str:
+    return str(operator.index(value))
 
 
-def as_range(span: Span, name: str) -> Range:
-    if span is None:
-        return 0, None
+def _rule(value: Any, keyword: str) -> str:
+    return value if isinstance(value, str) else _whole(value, keyword)
+
+
+def _list(value: Any, keyword: str) -> str:
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return _rule(value, keyword)
+    return ",".join([_rule(item, keyword) for item in value])
+
+
+def _real(value: Any, keyword: str) -> str:
+    return repr(float(value) + 0.0)
+
+
+def _range(span: Any, keyword: str) -> str:
     if isinstance(span, slice | range) and span.step in (None, 1):
-        return span.start or 0, span.stop
+        span = span.start, span.stop
     if isinstance(span, tuple) and len(span) == 2:
+        return ":".join(["" if end is None else _whole(end, keyword) for end in span])
+    if isinstance(span, str):
         return span
-    raise ValueError(f"{name}: give (begin, end), or a slice or range without a step")
+    raise ValueError(f"{keyword}: give (begin, end), or a slice or range without a step")
 
 
-def as_signal(
-    align: Span, max_shift: int | None, order: int = 1, pair_distance: int | None = None
-) -> Signal:
-    window = (0, 0) if align is None else as_range(align, "align")
-    if align is not None and window[1] == 0:
-        raise ValueError("align: the window is empty")
-    return window, max_shift, order, pair_distance
+def _dtype(value: Any, keyword: str) -> str:
+    """As NumPy spells it, to which "i8" has 8 bytes and not 8 bits."""
+    dtype: np.dtype[Any] = np.dtype(value)
+    if not dtype.isnative:
+        raise ValueError(f"{keyword}: files are little-endian; give others as a numpy.memmap")
+    return dtype.name
 
 
-def as_names(names: str | Iterable[str] | None) -> str | None:
-    return names if names is None or isinstance(names, str) else ",".join(names)
+def _table(value: Any, keyword: str) -> _native.Source:
+    table = np.asarray(value, np.float64)
+    return column_source(table if table.ndim == 2 else np.squeeze(table), keyword)
 
 
-def as_key(key: Key) -> bytes:
-    """One key. bytes() alone would take the memory of wider integers for the key."""
-    if isinstance(key, str | os.PathLike):
-        return _native.read_key(os.fsencode(key))
-    if isinstance(key, bytes | bytearray):
-        return bytes(key)
-    values = np.asarray(key)
-    if values.ndim == 0 or np.squeeze(values).ndim > 1 or values.dtype.kind not in "iuf":
-        raise ValueError("key: give bytes, hex digits, or one row of numbers")
-    if values.dtype == np.int8:
-        return values.tobytes()
-    if not np.isin(values, np.arange(256)).all():
-        raise ValueError("key: holds a value that is not a byte from 0 to 255")
-    return values.astype(np.uint8).tobytes()
+def _path_or(convert: Callable[[Any, str], object]) -> Callable[[Any, str], object]:
+    return lambda value, keyword: os.fsencode(value) if is_path(value) else convert(value, keyword)
+
+
+# For each lr_option_form: its annotation, and how a value becomes text, an array or a set.
+FORMS: dict[str, tuple[str, Callable[[Any, str], object]]] = {
+    "flag": ("bool", lambda value, _: "true" if value else "false"),
+    "whole": ("int", _whole),
+    "real": ("float", _real),
+    "word": ("str", _rule),
+    "choice": ("Literal", _rule),
+    "rule": ("str | int", _rule),
+    "wholes": ("Iterable[int] | int | str", _list),
+    "rules": ("Iterable[str | int] | str | int", _list),
+    "range": ("Span", _range),
+    "bytes": ("Key", _path_or(lambda value, _: as_key(value).hex())),
+    "dtype": ("DTypeLike", _dtype),
+    "path": ("Path", lambda value, _: os.fsencode(value)),
+    "array": ("Path | Data", _path_or(column_source)),
+    "key": ("Key | Data", _path_or(key_source)),
+    "table": ("NameOrTable", _path_or(_table)),
+    "set": ("TraceSet | Path | Data", _path_or(lambda value, _: set_sources(value))),
+}
+
+
+class Option(NamedTuple):
+    name: str  # on the command line
+    own_keyword: str | None
+    form: str
+    choices: list[str]
+    help: str
+    required: bool
+    zero_is_default: bool
+
+    @property
+    def annotation(self) -> str:
+        choices = ", ".join(f'"{choice}"' for choice in self.choices)
+        return FORMS[self.form][0] + (f"[{choices}]" if choices else "")
+
+
+class Job:
+    def __init__(self, index: int, name: str, options: Iterable[Option]) -> None:
+        self.index, self.name = index, name
+        self.options = {each.own_keyword or each.name.replace("-", "_"): each for each in options}
+        self._required = [keyword for keyword, each in self.options.items() if each.required]
+
+    def encode(self, keywords: Mapping[str, object]) -> dict[str, object]:
+        """As the extension takes them. None stands for the default."""
+        for keyword in self._required:
+            if keywords.get(keyword) is None:
+                raise TypeError(f"{self.name}() needs the keyword argument '{keyword}'")
+        encoded = {}
+        for keyword, value in keywords.items():
+            option = self.options.get(keyword)
+            if option is None:
+                raise TypeError(f"{self.name}() got an unexpected keyword argument '{keyword}'")
+            if value is None or (option.zero_is_default and value == 0):
+                continue
+            try:
+                given = FORMS[option.form][1](value, keyword)
+            except TypeError as error:
+                raise TypeError(f"{keyword}: {error}") from error
+            encoded[option.name] = given.encode() if isinstance(given, str) else given
+        return encoded
+
+    def describes(self, function: Function) -> Function:
+        """Spells the function's **options out, in its signature and its docstring."""
+        signature = inspect.signature(function)
+        *parameters, _ = signature.parameters.values()
+        lines = [inspect.cleandoc(function.__doc__ or ""), "", "Options:"]
+        for keyword, option in self.options.items():
+            if keyword not in signature.parameters:
+                kind, empty = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.empty
+                default, none = (empty, "") if option.required else (None, " | None")
+                annotation = option.annotation + none
+                parameters.append(
+                    inspect.Parameter(keyword, kind, default=default, annotation=annotation)
+                )
+                lines.append(f"    {keyword}: {option.help}.")
+        vars(function)["__signature__"] = signature.replace(parameters=parameters)
+        function.__doc__ = "\n".join(lines)
+        return function
+
+
+JOBS = {
+    name: Job(index, name, map(Option._make, rows))
+    for index, (name, rows) in enumerate(_native.OPTIONS)
+}

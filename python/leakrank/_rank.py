@@ -1,18 +1,22 @@
 """Bounds on a key's rank, from one row of scores for each subkey."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
 
-from . import _native
+from . import _keywords, _native
+from ._options import JOBS
 from ._warnings import warn
 from .results import Array, RankBounds
 
 Kind: TypeAlias = Literal["prob", "log", "cost"]
-Method: TypeAlias = Literal["auto", "esrank", "histogram", "exact"]
 Table: TypeAlias = Array | Sequence[Sequence[float] | Array]
 Subkeys: TypeAlias = bytes | bytearray | str | Sequence[int] | Array
+
+RANK = JOBS["rank"]
 
 
 def _parts(table: Table) -> list[Array]:
@@ -34,43 +38,27 @@ def _indices(key: Any) -> Any:
     return bytes.fromhex(key.removeprefix("0x")) if isinstance(key, str) else key
 
 
-def rank(
-    table: Table,
-    key: Subkeys,
-    *,
-    scores: Kind,
-    bits: float = 1.0,
-    method: Method = "auto",
-    gamma: float = 0.0,
-    bins: int = 0,
-    memory: int = 0,
-) -> RankBounds:
+@RANK.describes
+def rank(table: Table, key: Subkeys, **options: Unpack[_keywords.Rank]) -> RankBounds:
     """Bounds the rank of `key`, the true guess in each row, to within `bits`.
 
     `scores` says what the table holds: probabilities, their logarithms, or costs (lower is
     likelier). Rows may differ in length. ESrank's `gamma` or the histogram's `bins` replace `bits`.
     """
-    (bounds,), doubt = _native.rank(
-        [_parts(table)], [_indices(key)], scores, bits, method, gamma, bins, (1, memory)
-    )
+    (bounds,), doubt = _native.rank([_parts(table)], [_indices(key)], RANK.encode(options))
     if doubt:
         warn(doubt)
     return bounds
 
 
+@RANK.describes
 def rank_batch(
     tables: Array | Iterable[Table],
     keys: Subkeys | Sequence[Subkeys],
-    *,
-    scores: Kind,
-    bits: float = 1.0,
-    method: Method = "auto",
-    gamma: float = 0.0,
-    bins: int = 0,
-    threads: int = 0,
-    memory: int = 0,
+    **options: Unpack[_keywords.Rank],
 ) -> list[RankBounds]:
     """As `rank`, for many tables on several threads. Give one key for all, or one for each."""
+    encoded = RANK.encode(options)
     parts = [_parts(table) for table in tables]
     given = _indices(keys)
     several = len(given) > 0 and hasattr(given[0], "__len__")
@@ -79,7 +67,7 @@ def rank_batch(
         raise ValueError(f"there are {len(each)} keys for {len(parts)} tables")
     if not parts:
         return []
-    bounds, doubt = _native.rank(parts, each, scores, bits, method, gamma, bins, (threads, memory))
+    bounds, doubt = _native.rank(parts, each, encoded)
     if doubt:
         warn(doubt)
     return bounds
@@ -120,22 +108,23 @@ def prepare(
     *,
     scores: Kind,
     counts: Sequence[Sequence[int] | Array | None] | Array | None = None,
-    bits: float = 1.0,
-    gamma: float = 0.0,
+    bits: float | None = None,
+    gamma: float | None = None,
     trust_rows: bool = False,
-    memory: int = 0,
+    memory: int | str | None = None,
 ) -> PreparedTable:
     """Prepares a table for many ranks. With `counts`, each score stands for that many entries.
 
     `trust_rows` vouches that the rows are valid and likeliest first, so that they are neither
-    sorted nor read in full. If that is false, the bounds may be wrong.
+    sorted nor read in full. If that is false, the bounds may be wrong. The rest is as for `rank`.
     """
+    options = RANK.encode({"scores": scores, "bits": bits, "gamma": gamma, "memory": memory})
     rows = _rows(table)
     if counts is not None and len(counts) != len(rows):
         raise ValueError(f"counts: has {len(counts)} rows, but the table has {len(rows)}")
     runs = [None if counts is None else _runs(counts[i], row) for i, row in enumerate(rows)]
     for i, (row, run) in enumerate([] if trust_rows else zip(rows, runs, strict=True)):
-        order = np.argsort(row if scores == "cost" else -row)
+        order = np.argsort(row if scores.lower() == "cost" else -row)
         rows[i], runs[i] = row[order], None if run is None else run[0, order][None]
     parts = [row[None] for row in rows]
-    return PreparedTable(_native.prepare(parts, runs, scores, bits, gamma, trust_rows, (1, memory)))
+    return PreparedTable(_native.prepare(parts, runs, trust_rows, options))

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ._options import Data, is_path
 from ._stored import StoredArray
+from ._values import Data, is_path
 from .results import Array
 
 

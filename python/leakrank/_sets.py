@@ -1,20 +1,16 @@
-"""Trace sets: the user's arrays, files and simulations."""
+"""Trace sets, and the extension's view of them."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from . import _native
-from ._guard import Guard
-from ._options import Data, Key, Path, as_key, is_path
+from ._rows import Rows
 from ._stored import StoredArray
-from ._warnings import give_notes
+from ._values import Data, Key, as_key
 
 ROLES = ("traces", "plaintexts", "ciphertexts", "key", "groups")
 
@@ -42,82 +38,31 @@ class SimulatedSet(TraceSet):
     options: dict[str, Any] = field(default_factory=dict)
 
 
-def _arrays_of(opened: _native.OpenedSet) -> dict[str, Any]:
-    handle, sources, _ = opened
-    guard = Guard("the trace set")
-    return {
-        ROLES[role]: StoredArray(handle, guard, role, facts)
-        for role, facts in enumerate(sources)
-        if facts
-    }
+def _has_rows(key: Key | Data) -> bool:
+    if isinstance(key, list | tuple):
+        return len(key) > 0 and hasattr(key[0], "__len__")
+    shape: tuple[int, ...] = getattr(key, "shape", ())
+    return isinstance(key, StoredArray) or (len(shape) == 2 and shape[1] > 1)
 
 
-def open_set(
-    traces: Path | Sequence[Path],
-    *,
-    plaintexts: Path | None = None,
-    ciphertexts: Path | None = None,
-    groups: Path | bool = False,
-    raw: DTypeLike | None = None,
-    length: int = 0,
-    signed: bool | None = None,
-    in_order: bool = False,
-    threads: int = 0,
-    memory: int = 0,
-) -> TraceSet:
-    """Opens files or a folder in any format of the command line's, without loading the traces.
-
-    A path may be "FILE:NAME". `groups=True` looks for a t-test's groups inside the set. `raw` is
-    the NumPy type of headerless files, and `length` their samples a trace. `signed` is for the
-    8-bit samples of .trs, or confirms the sign of `raw`. `in_order` says that the texts follow the
-    sorted files, although those are no unbroken series.
-    """
-    if length and raw is None:
-        raise ValueError("length needs raw")
-    files = [traces] if isinstance(traces, str | os.PathLike) else traces
-    raw_type = None if raw is None else np.dtype(raw)
-    if raw_type is not None and not raw_type.isnative:
-        raise ValueError("raw: files are little-endian; give others as a numpy.memmap")
-    opened = _native.open_set(
-        [os.fsencode(file) for file in files],
-        None if plaintexts is None else os.fsencode(plaintexts),
-        None if ciphertexts is None else os.fsencode(ciphertexts),
-        None if isinstance(groups, bool) else os.fsencode(groups),
-        groups is not False,
-        None if raw_type is None else raw_type.name,
-        length,
-        None if signed is None else bool(signed),
-        in_order,
-        (threads, memory),
-    )
-    return TraceSet(**_arrays_of(opened), warnings=give_notes(opened[2]))
+def key_source(key: Key | Data, name: str) -> _native.Source:
+    if _has_rows(key):
+        return Rows(key, name).source()
+    one = as_key(key)
+    return name, "uint8", 1, len(one), np.frombuffer(one, np.uint8)[None]
 
 
-def simulate(
-    scenario: str,
-    traces: int = 1000,
-    *,
-    samples: int = 0,
-    noise: float = 2.0,
-    seed: int = 1,
-    lazy: bool = False,
-) -> SimulatedSet:
-    """Simulates a device. A `lazy` set is computed as it is read, so it may be of any size."""
-    opened, (target, model, bins, order, subkeys) = _native.simulate(
-        scenario, traces, samples, noise, seed
-    )
-    arrays = _arrays_of(opened)
-    key = as_key(arrays.pop("key")[0])
-    if not lazy:
-        arrays = {role: array[:] for role, array in arrays.items()}
-    options = {"target": target, "model": model, "bins": bins, "order": order}
-    return SimulatedSet(**arrays, key=key, options={**options, "subkeys": range(subkeys)})
+def column_source(data: Data, name: str) -> _native.Source:
+    return Rows(data, name, column=True).source()
 
 
-def as_set(traces: Data, wants_groups: bool = False, **given: Data) -> TraceSet:
-    """A job's first argument, with the arrays or files that were given beside it."""
-    given = {role: data for role, data in given.items() if data is not None}
-    if is_path(traces) or (isinstance(traces, list | tuple) and traces and is_path(traces[0])):
-        paths = {role: given.pop(role) for role in list(given) if is_path(given[role])}
-        traces = open_set(traces, **{"groups": wants_groups and not given, **paths})
-    return replace(traces if isinstance(traces, TraceSet) else TraceSet(traces), **given)
+def set_sources(data: TraceSet | Data) -> list[_native.Source | None]:
+    """Of a set, or of traces alone."""
+    held = data if isinstance(data, TraceSet) else TraceSet(data)
+    return [
+        Rows(held.traces, "traces").source(),
+        None if held.plaintexts is None else column_source(held.plaintexts, "plaintexts"),
+        None if held.ciphertexts is None else column_source(held.ciphertexts, "ciphertexts"),
+        None if held.key is None else key_source(held.key, "key"),
+        None if held.groups is None else column_source(held.groups, "groups"),
+    ]

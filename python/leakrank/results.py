@@ -51,6 +51,13 @@ class Verdict(NamedTuple):
         return self.warning.splitlines() + self.cautions.splitlines()
 
 
+class Gate(NamedTuple):
+    """The outcome of `require_bits` or `fail_on_leak`. The weightiest reason is first."""
+
+    passed: bool
+    reasons: list[str]
+
+
 class Findings(NamedTuple):
     """How many traces have some fault, and the first few."""
 
@@ -203,6 +210,7 @@ class DistinguisherResult(GuessTables):
 class AttackResult(Report):
     """Index it by a distinguisher's name."""
 
+    gate: Gate | None
     results: list[DistinguisherResult]
     strongest: str | None
     traces: int
@@ -241,6 +249,7 @@ class TTestOrder:
 class TTestResult(Report):
     """`leaks` is true if any order does. The arrays start at `first_sample`."""
 
+    gate: Gate | None
     orders: list[TTestOrder]
     leaks: bool
     group_sizes: tuple[int, int]

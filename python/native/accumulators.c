@@ -86,8 +86,9 @@ static PyObject *measure_spreads(PyObject *Py_UNUSED(module), PyObject *array)
 {
     library_call call = {0};
     lr_matrix pilot;
-    lr_spread *spreads =
-        to_matrix(array, &pilot) ? call_allocate(&call, pilot.columns, sizeof *spreads) : NULL;
+    lr_spread *spreads = call_hold_matrix(&call, array, PyBUF_RECORDS_RO, &pilot)
+                             ? call_allocate(&call, pilot.columns, sizeof *spreads)
+                             : NULL;
     bool ok = spreads && RUN(&call, lr_spreads_measure(pilot, spreads, &call.error));
     return call_release(&call,
                         ok ? Py_BuildValue("y#", spreads, pilot.columns * sizeof *spreads) : NULL);
@@ -113,11 +114,14 @@ static PyObject *update(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     library_call call = {0};
     lr_accumulator *accumulator;
+    PyObject *trace_array, *text_array;
     lr_matrix traces, texts;
     const char *name;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&sO&", to_accumulator, &accumulator, to_matrix, &traces,
-                          to_matrix, &texts, &name, to_resources, &call.resources)) {
-        return NULL;
+    if (!PyArg_ParseTuple(arguments, "O&OOsO&", to_accumulator, &accumulator, &trace_array,
+                          &text_array, &name, to_resources, &call.resources) ||
+        !call_hold_matrix(&call, trace_array, PyBUF_RECORDS_RO, &traces) ||
+        !call_hold_matrix(&call, text_array, PyBUF_RECORDS_RO, &texts)) {
+        return call_release(&call, NULL);
     }
     uint8_t *bytes = call_allocate(&call, texts.rows * texts.columns, 1);
     bool ok = bytes && RUN(&call, add_batch(&call, accumulator, traces, texts, name, bytes));
@@ -128,12 +132,14 @@ static PyObject *merge(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     library_call call = {0};
     lr_accumulator *into;
-    const char *state;
-    Py_ssize_t size;
-    bool ok = PyArg_ParseTuple(arguments, "O&y#O&", to_accumulator, &into, &state, &size,
-                               to_resources, &call.resources) &&
-              RUN(&call, lr_accumulator_merge_serialised(into, state, (size_t)size, &call.resources,
-                                                         &call.error));
+    Py_buffer state;
+    if (!PyArg_ParseTuple(arguments, "O&y*O&", to_accumulator, &into, &state, to_resources,
+                          &call.resources)) {
+        return NULL;
+    }
+    bool ok = RUN(&call, lr_accumulator_merge_serialised(into, state.buf, (size_t)state.len,
+                                                         &call.resources, &call.error));
+    PyBuffer_Release(&state);
     return call_release(&call, ok ? Py_NewRef(Py_None) : NULL);
 }
 

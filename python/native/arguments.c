@@ -19,8 +19,7 @@ static int to_bounded(PyObject *object, size_t most, size_t *size)
 
 int to_size(PyObject *object, void *size)
 {
-    *(size_t *)size = SIZE_MAX;
-    return object == Py_None || to_bounded(object, SIZE_MAX, size);
+    return to_bounded(object, SIZE_MAX, size);
 }
 
 int to_unsigned(PyObject *object, void *number)
@@ -31,25 +30,10 @@ int to_unsigned(PyObject *object, void *number)
     return ok;
 }
 
-int to_range(PyObject *object, void *range)
-{
-    lr_range *out = range;
-    return PyArg_ParseTuple(object, "O&O&", to_size, &out->begin, to_size, &out->end);
-}
-
 int to_resources(PyObject *object, void *resources)
 {
     lr_resources *out = resources;
-    PyObject *memory;
-    return PyArg_ParseTuple(object, "O&O", to_unsigned, &out->threads, &memory) &&
-           to_bounded(memory, SIZE_MAX, &out->memory);
-}
-
-int to_signal(PyObject *object, void *options)
-{
-    lr_signal_options *out = options;
-    return PyArg_ParseTuple(object, "O&O&O&O&", to_range, &out->align, to_size, &out->max_shift,
-                            to_unsigned, &out->order, to_size, &out->pair_distance);
+    return PyArg_ParseTuple(object, "O&O&", to_unsigned, &out->threads, to_size, &out->memory);
 }
 
 int to_type(PyObject *object, void *type)
@@ -70,9 +54,6 @@ int to_key(PyObject *object, void *key)
     *out = (lr_key){0};
     const char *bytes;
     Py_ssize_t size;
-    if (object == Py_None) {
-        return 1;
-    }
     if (!PyArg_Parse(object, "y#", &bytes, &size)) {
         return 0;
     }
@@ -109,44 +90,24 @@ static bool find_type(const Py_buffer *view, lr_type *type)
     return false;
 }
 
-int to_matrix(PyObject *object, void *matrix)
+bool matrix_of_buffer(const Py_buffer *view, lr_matrix *matrix)
 {
-    Py_buffer view;
-    if (PyObject_GetBuffer(object, &view, PyBUF_RECORDS_RO) < 0) {
-        return 0;
-    }
     lr_type type;
-    bool fits = view.ndim == 2 && find_type(&view, &type);
+    bool fits = view->ndim == 2 && find_type(view, &type);
     if (fits) {
-        Py_ssize_t size = view.itemsize;
-        Py_ssize_t stride = view.shape[0] > 1 ? view.strides[0] : view.shape[1] * size;
-        fits = view.len == 0 || ((view.shape[1] == 1 || view.strides[1] == size) && stride >= 0 &&
-                                 stride % size == 0 && (uintptr_t)view.buf % (size_t)size == 0);
-        *(lr_matrix *)matrix = (lr_matrix){view.buf, type, (size_t)view.shape[0],
-                                           (size_t)view.shape[1], (size_t)stride};
+        Py_ssize_t size = view->itemsize, rows = view->shape[0], columns = view->shape[1];
+        /* An exporter may leave out the strides of rows without gaps, as ctypes does. */
+        const Py_ssize_t dense[] = {columns * size, size};
+        const Py_ssize_t *strides = view->strides ? view->strides : dense;
+        Py_ssize_t stride = rows > 1 ? strides[0] : dense[0];
+        fits = view->len == 0 || ((columns == 1 || strides[1] == size) && stride >= 0 &&
+                                  stride % size == 0 && (uintptr_t)view->buf % (size_t)size == 0);
+        *matrix = (lr_matrix){view->buf, type, (size_t)rows, (size_t)columns, (size_t)stride};
     }
-    PyBuffer_Release(&view);
     if (!fits) {
         PyErr_SetString(PyExc_ValueError, "expected aligned rows of integers or floats");
     }
     return fits;
-}
-
-int to_doubles(PyObject *object, void *matrix)
-{
-    lr_matrix *out = matrix;
-    if (object == Py_None) {
-        *out = (lr_matrix){0};
-        return 1;
-    }
-    if (!to_matrix(object, out)) {
-        return 0;
-    }
-    if (out->type != LR_F64 || (out->columns && out->stride != out->columns * sizeof(double))) {
-        PyErr_SetString(PyExc_ValueError, "expected contiguous float64");
-        return 0;
-    }
-    return 1;
 }
 
 bool read_sizes(PyObject *sequence, const char *name, size_t *sizes, size_t most, size_t *count)

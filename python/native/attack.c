@@ -50,7 +50,7 @@ static PyObject *build_distinguisher(const lr_attack_result *attack,
                             Py_BuildValue("nn", waveform->samples.begin, waveform->samples.end)));
 }
 
-static PyObject *build_attack(job_result *job)
+PyObject *build_attack(lr_job_result *job)
 {
     PyObject *reporter = build_reporter(job);
     if (!reporter) {
@@ -62,7 +62,8 @@ static PyObject *build_attack(job_result *job)
         append(&results, build_distinguisher(attack, &attack->results[i]));
     }
     lr_index_list contradicted = lr_attack_contradicted(attack);
-    return build_record("AttackResult", "{sN sN sN sN sz sn sn sI sI ss sN sN sN sN}",
+    return build_record("AttackResult", "{sN sN sN sN sN sz sn sn sI sI ss sN sN sN sN}",
+        "gate", build_gate(&attack->gate),
         "_reporter", reporter,
         "verdict", build_verdict(lr_attack_verdict(attack)),
         "preprocessing", build_preprocessing(&attack->signal),
@@ -80,37 +81,3 @@ static PyObject *build_attack(job_result *job)
                                          build_preprocessing(&attack->profile_signal)));
 }
 // clang-format on
-
-static PyObject *attack(PyObject *Py_UNUSED(module), PyObject *arguments)
-{
-    library_call call = {0};
-    lr_attack_options options = lr_attack_defaults();
-    PyObject *sources, *profile_sources;
-    lr_target *target;
-    lr_range profile_rows;
-    int timelines;
-    if (!PyArg_ParseTuple(arguments, "OO&O&O&O&O&O&zO&O&O&dO&pOO&O&", &sources, to_target, &target,
-                          to_key, &options.key, to_range, &options.traces, to_range,
-                          &options.samples, to_signal, &options.signal, to_resources,
-                          &call.resources, &options.distinguishers, to_bins, &options.bins,
-                          to_unsigned, &options.lra_degree, to_unsigned, &options.window,
-                          &options.bits, to_size, &options.curve_points, &timelines,
-                          &profile_sources, to_range, &profile_rows, to_size, &options.poi)) {
-        return NULL;
-    }
-    options.keep_timelines = timelines;
-    lr_set set, profile = {0};
-    bool ok = read_set(&call, sources, &set);
-    if (ok && profile_sources != Py_None) {
-        options.profile = &profile;
-        options.profile_traces = profile_rows;
-        ok = read_set(&call, profile_sources, &profile);
-    }
-    job_result job = {.kind = ATTACK};
-    ok = ok &&
-         RUN(&call, lr_attack(&set, target, &options, &call.resources, &job.attack, &call.error));
-    lr_set_close(&profile);
-    return call_release(&call, ok ? build_attack(&job) : NULL);
-}
-
-PyMethodDef attack_functions[] = {{"attack", attack, METH_VARARGS, NULL}, {0}};

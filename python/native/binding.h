@@ -8,7 +8,7 @@
 #include <Python.h>
 
 #include <leakrank/doubts.h>
-#include <leakrank/formats.h>
+#include <leakrank/job.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,11 +29,18 @@ typedef struct {
 void call_begin(library_call *call);
 bool call_end(library_call *call, lr_status status);
 
+/* Lets Ctrl-C stop what runs with these resources, as it does with the call's own. */
+void call_watch(library_call *call, lr_resources *resources);
+
 /* Moves the thread's exception into the call, for call_end() to raise. */
 void call_keep_exception(library_call *call);
 
 /* Zeroed memory that lasts until call_release(). */
 void *call_allocate(library_call *call, size_t count, size_t size);
+
+/* The object's rows, whose buffer is held until call_release(). The object then can neither free
+ * nor move them. `flags` is PyBUF_RECORDS_RO, or PyBUF_RECORDS for rows that will be written. */
+bool call_hold_matrix(library_call *call, PyObject *object, int flags, lr_matrix *matrix);
 
 /* Returns `result`. */
 PyObject *call_release(library_call *call, PyObject *result);
@@ -42,24 +49,35 @@ PyObject *call_release(library_call *call, PyObject *result);
 bool succeeded(lr_status status, const lr_error *error);
 
 /* Converters. */
-int to_size(PyObject *object, void *size); /* None is LR_TO_END and LR_AUTOMATIC */
+int to_size(PyObject *object, void *size);
 int to_unsigned(PyObject *object, void *number);
-int to_range(PyObject *object, void *range);
 int to_resources(PyObject *object, void *resources);
-int to_signal(PyObject *object, void *options);
 int to_type(PyObject *object, void *type);
 int to_key(PyObject *object, void *key);
 int to_bins(PyObject *object, void *bins);
-int to_matrix(PyObject *object, void *matrix);
-int to_doubles(PyObject *object, void *matrix); /* without gaps between the rows */
 int to_target(PyObject *object, void *target);
+
+/* Valid for as long as the buffer is held. */
+bool matrix_of_buffer(const Py_buffer *view, lr_matrix *matrix);
 
 /* Copies a sequence of at most `most` indices. */
 bool read_sizes(PyObject *sequence, const char *name, size_t *sizes, size_t most, size_t *count);
 
-/* From a tuple of the package's sources or None: traces, plaintexts, ciphertexts, keys and groups.
- * The sources last as long as the call, and need no closing. */
-bool read_set(library_call *call, PyObject *sources, lr_set *set);
+/* From the package's description of an array. It lasts as long as the call, and needs no closing.
+ */
+bool read_source(library_call *call, PyObject *description, lr_source **source);
+
+/* Likewise, from a list of such or None: traces, plaintexts, ciphertexts, keys and groups. */
+bool read_set(library_call *call, PyObject *sources, const lr_set **set);
+
+/* `operands` is a tuple of bytes, or a set as above; or NULL. `options` maps the names of options
+ * to bytes for their text, or to an array or a set as above. The settings last as long as the call.
+ */
+lr_settings *read_settings(library_call *call, lr_job_id job, PyObject *operands,
+                           PyObject *options);
+
+/* The options of each job that Python has. */
+PyObject *build_option_table(void);
 
 /* Builders return a new reference, or NULL with an exception. */
 bool builders_start(void);
@@ -71,27 +89,24 @@ PyObject *build_sizes(const size_t *sizes, size_t count);
 PyObject *build_bounds(const lr_rank_bounds *bounds);
 PyObject *build_tables(const lr_scores *scores);
 PyObject *build_verdict(lr_verdict verdict);
+PyObject *build_gate(const lr_gate *gate);
 PyObject *build_preprocessing(const lr_signal_facts *facts);
 /* Steals `item`. A failure clears the list. */
 void append(PyObject **list, PyObject *item);
 
 #define OR_NONE(condition, value) ((condition) ? (value) : Py_NewRef(Py_None))
 
-/* A job's result, which is kept so that its report is written only if it is asked for. */
-typedef struct {
-    enum { ATTACK, TTEST, SNR, COMPARISON } kind;
-    union {
-        lr_attack_result attack;
-        lr_ttest_result ttest;
-        lr_snr_result snr;
-        lr_comparison comparison;
-    };
-} job_result;
+PyObject *build_notes(const lr_notes *notes);
 
-/* A function that gives the report. It owns what `result` points to, which a failure frees. */
-PyObject *build_reporter(job_result *result);
+/* Each of these owns what `result` points to, and frees it if it fails. The first is a function
+ * that gives the report, which is written only if it is asked for. */
+PyObject *build_reporter(lr_job_result *result);
+PyObject *build_attack(lr_job_result *result);
+PyObject *build_ttest(lr_job_result *result);
+PyObject *build_snr(lr_job_result *result);
+PyObject *build_comparison(lr_job_result *result);
 
-extern PyMethodDef source_functions[], target_functions[], rank_functions[], attack_functions[],
-    detect_functions[], compare_functions[], accumulator_functions[];
+extern PyMethodDef source_functions[], target_functions[], rank_functions[], job_functions[],
+    accumulator_functions[];
 
 #endif

@@ -97,6 +97,16 @@ PyObject *build_verdict(lr_verdict verdict)
                         verdict.warning.text, verdict.cautions.text, verdict.limits.text);
 }
 
+PyObject *build_gate(const lr_gate *gate)
+{
+    PyObject *reasons = gate->option ? PyList_New(0) : NULL;
+    for (size_t i = 0; reasons && i < gate->reason_count; i++) {
+        append(&reasons, build_text(gate->reasons[i].text));
+    }
+    return OR_NONE(gate->option,
+                   build_record("Gate", "(NN)", PyBool_FromLong(gate->passed), reasons));
+}
+
 static PyObject *build_findings(const lr_findings *findings)
 {
     size_t listed = findings->count < LR_LISTED_FINDINGS ? findings->count : LR_LISTED_FINDINGS;

@@ -8,6 +8,7 @@ static const double seconds_between_polls = 0.05;
 
 struct scratch {
     struct scratch *next;
+    Py_buffer held; /* unless its `obj` is NULL */
     max_align_t bytes[];
 };
 
@@ -59,10 +60,15 @@ static bool is_interrupted(void *user)
     return call->stopped;
 }
 
+void call_watch(library_call *call, lr_resources *resources)
+{
+    resources->interrupted = is_interrupted;
+    resources->user = call;
+}
+
 void call_begin(library_call *call)
 {
-    call->resources.interrupted = is_interrupted;
-    call->resources.user = call;
+    call_watch(call, &call->resources);
     call->next_poll = seconds_now() + seconds_between_polls;
     call->thread = PyEval_SaveThread();
 }
@@ -101,6 +107,13 @@ void *call_allocate(library_call *call, size_t count, size_t size)
     return block->bytes;
 }
 
+bool call_hold_matrix(library_call *call, PyObject *object, int flags, lr_matrix *matrix)
+{
+    return call_allocate(call, 0, 1) &&
+           PyObject_GetBuffer(object, &call->scratch->held, flags) == 0 &&
+           matrix_of_buffer(&call->scratch->held, matrix);
+}
+
 PyObject *call_release(library_call *call, PyObject *result)
 {
     /* The library may do without a source that fails, but a request to stop is never dropped. */
@@ -113,6 +126,7 @@ PyObject *call_release(library_call *call, PyObject *result)
     while (call->scratch) {
         struct scratch *block = call->scratch;
         call->scratch = block->next;
+        PyBuffer_Release(&block->held);
         free(block);
     }
     return result;

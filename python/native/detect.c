@@ -1,7 +1,7 @@
 #include "binding.h"
 
 // clang-format off
-static PyObject *build_ttest(job_result *job)
+PyObject *build_ttest(lr_job_result *job)
 {
     PyObject *reporter = build_reporter(job);
     if (!reporter) {
@@ -20,7 +20,8 @@ static PyObject *build_ttest(job_result *job)
             "sample", order->sample,
             "leaking_samples", order->leaking_samples));
     }
-    return build_record("TTestResult", "{sN sN sN sN sN s(nn) sn sN}",
+    return build_record("TTestResult", "{sN sN sN sN sN sN s(nn) sn sN}",
+        "gate", build_gate(&result->gate),
         "_reporter", reporter,
         "verdict", build_verdict(lr_ttest_verdict(result)),
         "preprocessing", build_preprocessing(&result->signal),
@@ -31,7 +32,7 @@ static PyObject *build_ttest(job_result *job)
         "mean", build_vector(result->mean, samples));
 }
 
-static PyObject *build_snr(job_result *job)
+PyObject *build_snr(lr_job_result *job)
 {
     PyObject *reporter = build_reporter(job);
     if (!reporter) {
@@ -62,50 +63,3 @@ static PyObject *build_snr(job_result *job)
         "mean", build_vector(result->mean, samples));
 }
 // clang-format on
-
-static PyObject *ttest(PyObject *Py_UNUSED(module), PyObject *arguments)
-{
-    library_call call = {0};
-    lr_ttest_options options = lr_ttest_defaults();
-    PyObject *sources, *other_sources;
-    lr_set set, other = {0};
-    bool ok = PyArg_ParseTuple(arguments, "OOO&O&O&O&O&d", &sources, &other_sources, to_range,
-                               &options.traces, to_range, &options.samples, to_signal,
-                               &options.signal, to_resources, &call.resources, to_unsigned,
-                               &options.order, &options.threshold) &&
-              read_set(&call, sources, &set) &&
-              (other_sources == Py_None || read_set(&call, other_sources, &other));
-    if (ok && !other.traces && !set.groups) {
-        PyErr_Format(
-            PyExc_ValueError,
-            "%s: holds no groups; give groups=, or a second set as against=", set.traces->name);
-        ok = false;
-    }
-    job_result job = {.kind = TTEST};
-    ok = ok && RUN(&call, (other.traces ? lr_ttest_two_sets : lr_ttest)(
-                              set.traces, other.traces ? other.traces : set.groups, &options,
-                              &call.resources, &job.ttest, &call.error));
-    return call_release(&call, ok ? build_ttest(&job) : NULL);
-}
-
-static PyObject *snr(PyObject *Py_UNUSED(module), PyObject *arguments)
-{
-    library_call call = {0};
-    lr_snr_options options = lr_snr_defaults();
-    PyObject *sources;
-    lr_target *target;
-    lr_set set;
-    job_result job = {.kind = SNR};
-    bool ok = PyArg_ParseTuple(arguments, "OO&O&O&O&O&O&", &sources, to_target, &target, to_key,
-                               &options.key, to_range, &options.traces, to_range, &options.samples,
-                               to_signal, &options.signal, to_resources, &call.resources) &&
-              read_set(&call, sources, &set) &&
-              RUN(&call, lr_snr(&set, target, &options, &call.resources, &job.snr, &call.error));
-    return call_release(&call, ok ? build_snr(&job) : NULL);
-}
-
-PyMethodDef detect_functions[] = {
-    {"ttest", ttest, METH_VARARGS, NULL},
-    {"snr", snr, METH_VARARGS, NULL},
-    {0},
-};

@@ -6,12 +6,14 @@ PyMODINIT_FUNC PyInit__native(void); // NOLINT(bugprone-reserved-identifier)
 
 PyMODINIT_FUNC PyInit__native(void) // NOLINT(bugprone-reserved-identifier)
 {
-    PyMethodDef *tables[] = {
-        source_functions, target_functions,  rank_functions,        attack_functions,
-        detect_functions, compare_functions, accumulator_functions, NULL};
+    PyMethodDef *tables[] = {source_functions, target_functions,      rank_functions,
+                             job_functions,    accumulator_functions, NULL};
     PyObject *module = builders_start() ? PyModule_Create(&definition) : NULL;
-    bool ok = module && PyModule_AddStringConstant(module, "VERSION", lr_version()) == 0 &&
+    PyObject *options = module ? build_option_table() : NULL;
+    bool ok = options && PyModule_AddObjectRef(module, "OPTIONS", options) == 0 &&
+              PyModule_AddStringConstant(module, "VERSION", lr_version()) == 0 &&
               PyModule_AddIntConstant(module, "PILOT_TRACES", LR_PILOT_TRACES) == 0;
+    Py_XDECREF(options);
     for (PyMethodDef **table = tables; ok && *table; table++) {
         ok = PyModule_AddFunctions(module, *table) == 0;
     }

@@ -3,31 +3,16 @@
 
 #include <leakrank/prepared.h>
 
-static int to_kind(PyObject *object, void *kind)
+static bool hold_doubles(library_call *call, PyObject *array, lr_matrix *out)
 {
-    for (lr_score_kind each = LR_PROBABILITIES; each <= LR_COSTS; each++) {
-        if (PyUnicode_Check(object) &&
-            PyUnicode_CompareWithASCIIString(object, lr_score_kind_name(each)) == 0) {
-            *(lr_score_kind *)kind = each;
-            return 1;
-        }
+    if (!call_hold_matrix(call, array, PyBUF_RECORDS_RO, out)) {
+        return false;
     }
-    PyErr_Format(PyExc_ValueError, "scores is 'prob', 'log' or 'cost', not %R", object);
-    return 0;
-}
-
-static int to_method(PyObject *object, void *method)
-{
-    for (lr_rank_method each = LR_RANK_AUTO; each <= LR_RANK_EXACT; each++) {
-        if (PyUnicode_Check(object) &&
-            PyUnicode_CompareWithASCIIString(object, lr_rank_method_name(each)) == 0) {
-            *(lr_rank_method *)method = each;
-            return 1;
-        }
+    if (out->type != LR_F64 || (out->columns && out->stride != out->columns * sizeof(double))) {
+        PyErr_SetString(PyExc_ValueError, "expected contiguous float64");
+        return false;
     }
-    PyErr_Format(PyExc_ValueError, "method is 'auto', 'esrank', 'histogram' or 'exact', not %R",
-                 object);
-    return 0;
+    return true;
 }
 
 static bool read_table(library_call *call, PyObject *arrays, lr_score_table *table)
@@ -38,7 +23,7 @@ static bool read_table(library_call *call, PyObject *arrays, lr_score_table *tab
         return false;
     }
     for (Py_ssize_t i = 0; i < count; i++) {
-        if (!to_doubles(PyList_GetItem(arrays, i), &parts[i])) {
+        if (!hold_doubles(call, PyList_GetItem(arrays, i), &parts[i])) {
             return false;
         }
         table->row_count += parts[i].rows;
@@ -95,7 +80,7 @@ static lr_status rank_and_doubt(library_call *call, const lr_score_table *tables
                                count > 1};
     lr_status status = rank_all(call, tables, keys, count, options, bounds);
     return status == LR_OK
-               ? lr_rank_doubt(&ranked, LR_AS_KEYWORDS, &call->resources, warning, &call->error)
+               ? lr_rank_doubt(&ranked, LR_AS_FLAGS, &call->resources, warning, &call->error)
                : status;
 }
 
@@ -103,13 +88,13 @@ static lr_status rank_and_doubt(library_call *call, const lr_score_table *tables
 static PyObject *rank(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     library_call call = {0};
-    PyObject *table_list, *key_list;
-    lr_score_kind kind;
-    lr_rank_options options = lr_rank_defaults();
-    if (!PyArg_ParseTuple(arguments, "O!O!O&dO&dO&O&", &PyList_Type, &table_list, &PyList_Type,
-                          &key_list, to_kind, &kind, &options.bits, to_method, &options.method,
-                          &options.gamma, to_size, &options.bins, to_resources, &call.resources)) {
-        return NULL;
+    PyObject *table_list, *key_list, *given;
+    const lr_settings *settings = PyArg_ParseTuple(arguments, "O!O!O", &PyList_Type, &table_list,
+                                                   &PyList_Type, &key_list, &given)
+                                      ? read_settings(&call, LR_JOB_RANK, NULL, given)
+                                      : NULL;
+    if (!settings) {
+        return call_release(&call, NULL);
     }
     size_t count = (size_t)PyList_Size(table_list);
     lr_score_table *tables = call_allocate(&call, count, sizeof *tables);
@@ -118,12 +103,13 @@ static PyObject *rank(PyObject *Py_UNUSED(module), PyObject *arguments)
     bool ok = tables && keys && bounds;
     for (size_t i = 0; ok && i < count; i++) {
         PyObject *key = PyList_GetItem(key_list, (Py_ssize_t)i);
-        tables[i].kind = kind;
+        tables[i].kind = settings->score_kind;
         ok = key && read_table(&call, PyList_GetItem(table_list, (Py_ssize_t)i), &tables[i]) &&
              read_indices(&call, key, tables[i].row_count, &keys[i]);
     }
     lr_sentence doubt = {""};
-    if (!ok || !RUN(&call, rank_and_doubt(&call, tables, keys, count, &options, bounds, &doubt))) {
+    if (!ok ||
+        !RUN(&call, rank_and_doubt(&call, tables, keys, count, &settings->rank, bounds, &doubt))) {
         return call_release(&call, NULL);
     }
     PyObject *list = PyList_New(0);
@@ -136,10 +122,12 @@ static PyObject *rank(PyObject *Py_UNUSED(module), PyObject *arguments)
                         Py_BuildValue("Ns", list, found ? doubt.text : LR_RANK_FOUND_NOTHING));
 }
 
-static bool read_sorted_row(lr_score_row row, PyObject *counts, lr_sorted_row *out)
+static bool read_sorted_row(library_call *call, lr_score_row row, PyObject *counts,
+                            lr_sorted_row *out)
 {
     lr_matrix runs = {0};
-    if (!counts || (counts != Py_None && !to_matrix(counts, &runs))) {
+    if (!counts ||
+        (counts != Py_None && !call_hold_matrix(call, counts, PyBUF_RECORDS_RO, &runs))) {
         return false;
     }
     if (runs.data && (runs.type != LR_U64 || runs.rows != 1 || runs.columns != row.length)) {
@@ -150,22 +138,29 @@ static bool read_sorted_row(lr_score_row row, PyObject *counts, lr_sorted_row *o
     return true;
 }
 
+/* It shares these options with `rank`: --scores, --bits, --gamma and --memory. */
 static PyObject *prepare(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     library_call call = {0};
-    PyObject *arrays, *counts;
-    lr_score_table table = {0};
+    PyObject *arrays, *counts, *given;
+    int trust_rows;
+    const lr_settings *settings =
+        PyArg_ParseTuple(arguments, "OOpO", &arrays, &counts, &trust_rows, &given)
+            ? read_settings(&call, LR_JOB_RANK, NULL, given)
+            : NULL;
+    if (!settings) {
+        return call_release(&call, NULL);
+    }
     lr_prepare_options options = lr_prepare_defaults();
-    int trust_rows = 0;
-    bool ok = PyArg_ParseTuple(arguments, "OOO&ddpO&", &arrays, &counts, to_kind, &table.kind,
-                               &options.bits, &options.gamma, &trust_rows, to_resources,
-                               &call.resources) &&
-              read_table(&call, arrays, &table);
+    options.bits = settings->rank.bits;
+    options.gamma = settings->rank.gamma;
     options.trust_rows = trust_rows;
+    lr_score_table table = {.kind = settings->score_kind};
+    bool ok = read_table(&call, arrays, &table);
     lr_sorted_row *rows = ok ? call_allocate(&call, table.row_count, sizeof *rows) : NULL;
     ok = rows != NULL;
     for (size_t r = 0; ok && r < table.row_count; r++) {
-        ok = read_sorted_row(table.rows[r], PyList_GetItem(counts, (Py_ssize_t)r), &rows[r]);
+        ok = read_sorted_row(&call, table.rows[r], PyList_GetItem(counts, (Py_ssize_t)r), &rows[r]);
     }
     lr_sorted_table sorted = {table.kind, rows, table.row_count};
     lr_prepared *prepared;
@@ -178,19 +173,27 @@ static PyObject *prepare(PyObject *Py_UNUSED(module), PyObject *arguments)
     return call_release(&call, stored);
 }
 
-/* Gives a handle, which points into the bytes, and the gap. */
+static void release_stored(PyObject *capsule)
+{
+    Py_XDECREF(PyCapsule_GetContext(capsule));
+}
+
+/* Gives a handle, which points into the bytes and keeps them alive, and the gap. */
 static PyObject *view_prepared(PyObject *Py_UNUSED(module), PyObject *stored)
 {
-    const char *bytes;
+    char *bytes;
     Py_ssize_t size;
     const lr_prepared *prepared;
     lr_error error;
-    if (!PyArg_Parse(stored, "y#", &bytes, &size) ||
+    if (PyBytes_AsStringAndSize(stored, &bytes, &size) < 0 ||
         !succeeded(lr_prepared_view(bytes, (size_t)size, &prepared, &error), &error)) {
         return NULL;
     }
-    return Py_BuildValue("Nd", PyCapsule_New((void *)prepared, "lr_prepared", NULL),
-                         lr_prepared_gap(prepared));
+    PyObject *handle = PyCapsule_New((void *)prepared, "lr_prepared", release_stored);
+    if (handle) {
+        PyCapsule_SetContext(handle, Py_NewRef(stored));
+    }
+    return Py_BuildValue("Nd", handle, lr_prepared_gap(prepared));
 }
 
 static PyObject *prepared_rank(PyObject *Py_UNUSED(module), PyObject *arguments)

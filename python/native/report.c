@@ -3,30 +3,20 @@
 
 #include <leakrank/report.h>
 
-static void free_result(job_result *job)
-{
-    switch (job->kind) {
-    case ATTACK: lr_attack_result_free(&job->attack); break;
-    case TTEST: lr_ttest_result_free(&job->ttest); break;
-    case SNR: lr_snr_result_free(&job->snr); break;
-    case COMPARISON: lr_comparison_free(&job->comparison);
-    }
-}
-
 static void free_capsule(PyObject *capsule)
 {
-    job_result *job = PyCapsule_GetPointer(capsule, "job_result");
-    free_result(job);
+    lr_job_result *job = PyCapsule_GetPointer(capsule, "job_result");
+    lr_job_result_free(job);
     free(job);
 }
 
-static lr_status write_report(const job_result *job, const lr_report_options *options, FILE *stream,
-                              lr_error *error)
+static lr_status write_report(const lr_job_result *job, const lr_report_options *options,
+                              FILE *stream, lr_error *error)
 {
-    switch (job->kind) {
-    case ATTACK: return lr_attack_report(&job->attack, options, stream, error);
-    case TTEST: return lr_ttest_report(&job->ttest, options, stream, error);
-    case SNR: return lr_snr_report(&job->snr, options, stream, error);
+    switch (job->job) {
+    case LR_JOB_ATTACK: return lr_attack_report(&job->attack, options, stream, error);
+    case LR_JOB_TTEST: return lr_ttest_report(&job->ttest, options, stream, error);
+    case LR_JOB_SNR: return lr_snr_report(&job->snr, options, stream, error);
     default: return lr_compare_report(&job->comparison, options, stream, error);
     }
 }
@@ -56,7 +46,7 @@ static PyObject *report(PyObject *capsule, PyObject *arguments)
         return NULL;
     }
     options.show_key = show_key;
-    const job_result *job = PyCapsule_GetPointer(capsule, "job_result");
+    const lr_job_result *job = PyCapsule_GetPointer(capsule, "job_result");
     char *text = NULL;
     size_t size;
     FILE *stream = open_memstream(&text, &size);
@@ -72,14 +62,14 @@ static PyObject *report(PyObject *capsule, PyObject *arguments)
     return call_release(&call, html);
 }
 
-PyObject *build_reporter(job_result *result)
+PyObject *build_reporter(lr_job_result *result)
 {
     static PyMethodDef definition = {"report", report, METH_VARARGS, NULL};
-    job_result *kept = malloc(sizeof *kept);
+    lr_job_result *kept = malloc(sizeof *kept);
     PyObject *capsule = kept ? PyCapsule_New(kept, "job_result", free_capsule) : PyErr_NoMemory();
     if (!kept || !capsule) {
         free(kept);
-        free_result(result);
+        lr_job_result_free(result);
         return NULL;
     }
     *kept = *result;

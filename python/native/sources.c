@@ -1,8 +1,6 @@
 /* Python's arrays as the library's sources, and the library's own sets for Python to read. */
 #include "binding.h"
 
-#include <leakrank/simulate.h>
-
 /* The most that a reader is asked for at once, unless one row is more. */
 enum { BLOCK_BYTES = 16 << 20 };
 
@@ -47,7 +45,9 @@ static bool read_block(python_source *self, lr_range rows, lr_range columns, cha
     PyObject *array = PyObject_CallFunction(self->reader, "nnnn", rows.begin, rows.end,
                                             columns.begin, columns.end);
     lr_matrix block;
-    bool ok = array && to_matrix(array, &block);
+    Py_buffer view = {0};
+    bool ok = array && PyObject_GetBuffer(array, &view, PyBUF_RECORDS_RO) == 0 &&
+              matrix_of_buffer(&view, &block);
     if (ok && (block.type != self->source.type || block.rows != rows.end - rows.begin ||
                block.columns != columns.end - columns.begin)) {
         PyErr_Format(PyExc_ValueError, "%s: rows %zu:%zu came with another shape or type",
@@ -59,6 +59,7 @@ static bool read_block(python_source *self, lr_range rows, lr_range columns, cha
         copy_rows(block, out);
         PyEval_RestoreThread(thread);
     }
+    PyBuffer_Release(&view);
     Py_XDECREF(array);
     return ok;
 }
@@ -91,7 +92,7 @@ static void leave_to_call(lr_source *self)
 }
 
 /* From (name, type, rows, columns, the array or else its reader). */
-static bool read_source(library_call *call, PyObject *description, lr_source **out)
+bool read_source(library_call *call, PyObject *description, lr_source **out)
 {
     python_source *self = call_allocate(call, 1, sizeof *self);
     if (!self) {
@@ -107,7 +108,7 @@ static bool read_source(library_call *call, PyObject *description, lr_source **o
         return true;
     }
     lr_matrix whole;
-    if (!to_matrix(self->reader, &whole)) {
+    if (!call_hold_matrix(call, self->reader, PyBUF_RECORDS_RO, &whole)) {
         return false;
     }
     *source = (lr_source){source->name,  whole.type,    whole.rows, whole.columns,
@@ -115,20 +116,21 @@ static bool read_source(library_call *call, PyObject *description, lr_source **o
     return true;
 }
 
-bool read_set(library_call *call, PyObject *sources, lr_set *set)
+bool read_set(library_call *call, PyObject *sources, const lr_set **out)
 {
-    *set = (lr_set){0};
-    for (size_t role = 0; role < ROLES; role++) {
-        PyObject *description = PyTuple_GetItem(sources, (Py_ssize_t)role);
+    lr_set *set = call_allocate(call, 1, sizeof *set);
+    for (size_t role = 0; set && role < ROLES; role++) {
+        PyObject *description = PyList_GetItem(sources, (Py_ssize_t)role);
         if (!description || ((role == 0 || description != Py_None) &&
                              !read_source(call, description, role_of(set, role)))) {
             return false;
         }
     }
-    return true;
+    *out = set;
+    return set != NULL;
 }
 
-static PyObject *build_notes(const lr_notes *notes)
+PyObject *build_notes(const lr_notes *notes)
 {
     PyObject *list = PyList_New(0);
     for (const lr_note *note = notes->items; note < notes->items + notes->count; note++) {
@@ -166,101 +168,76 @@ static PyObject *build_set(lr_set *set)
     return Py_BuildValue("NNN", handle, roles, build_notes(&kept->notes));
 }
 
-static int to_path(PyObject *object, void *path)
-{
-    *(const char **)path = NULL;
-    return object == Py_None || PyArg_Parse(object, "y", path);
-}
-
 static PyObject *open_set(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     library_call call = {0};
-    lr_set_paths paths = {0};
-    PyObject *files, *raw, *is_signed;
-    int wants_groups, in_order;
-    if (!PyArg_ParseTuple(arguments, "O!O&O&O&pOO&OpO&", &PyList_Type, &files, to_path,
-                          &paths.plaintexts, to_path, &paths.ciphertexts, to_path, &paths.groups,
-                          &wants_groups, &raw, to_size, &paths.options.raw_length, &is_signed,
-                          &in_order, to_resources, &call.resources)) {
+    PyObject *files, *options;
+    int wants_groups;
+    if (!PyArg_ParseTuple(arguments, "O!Op", &PyTuple_Type, &files, &options, &wants_groups)) {
         return NULL;
     }
-    paths.wants_groups = wants_groups;
-    paths.options.in_order = in_order;
-    paths.options.raw = raw != Py_None;
-    if (is_signed != Py_None) {
-        paths.options.sign = is_signed == Py_True ? LR_SIGNED : LR_UNSIGNED;
+    lr_settings *settings = read_settings(&call, LR_JOB_OPEN_SET, files, options);
+    if (!settings) {
+        return call_release(&call, NULL);
     }
-    paths.trace_file_count = (size_t)PyList_Size(files);
-    const char **names = call_allocate(&call, paths.trace_file_count, sizeof *names);
-    paths.traces = names;
-    bool ok = names && (raw == Py_None || to_type(raw, &paths.options.raw_type));
-    for (size_t i = 0; ok && i < paths.trace_file_count; i++) {
-        ok = PyArg_Parse(PyList_GetItem(files, (Py_ssize_t)i), "y", &names[i]);
-    }
-    lr_set set;
-    ok = ok && RUN(&call, lr_set_open(&paths, &call.resources, &set, &call.error));
-    return call_release(&call, ok ? build_set(&set) : NULL);
+    settings->set.wants_groups = wants_groups;
+    lr_inputs inputs;
+    bool ok = RUN(&call, lr_inputs_open(settings, &inputs, &call.error));
+    return call_release(&call, ok ? build_set(&inputs.opened[0]) : NULL);
 }
 
 static PyObject *simulate(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    lr_simulation simulation = lr_simulation_defaults();
-    size_t seed;
-    if (!PyArg_ParseTuple(arguments, "sO&O&dO&", &simulation.scenario, to_size, &simulation.traces,
-                          to_size, &simulation.samples, &simulation.noise, to_size, &seed)) {
-        return NULL;
+    library_call call = {0};
+    const char *scenario;
+    PyObject *options;
+    lr_settings *settings = PyArg_ParseTuple(arguments, "sO", &scenario, &options)
+                                ? read_settings(&call, LR_JOB_SIMULATE, NULL, options)
+                                : NULL;
+    if (!settings) {
+        return call_release(&call, NULL);
     }
-    simulation.seed = seed;
+    settings->simulation.scenario = scenario;
     lr_simulation_info info;
     lr_set set;
     lr_error error;
-    if (!succeeded(lr_simulation_describe(&simulation, &info, &error), &error) ||
-        !succeeded(lr_simulate(&simulation, &set, &error), &error)) {
-        return NULL;
+    if (!succeeded(lr_simulation_describe(&settings->simulation, &info, &error), &error) ||
+        !succeeded(lr_simulate(&settings->simulation, &set, &error), &error)) {
+        return call_release(&call, NULL);
     }
     /* With plaintexts, the default target would attack the first round and find it safe. */
     if (info.uses_ciphertexts) {
         lr_source_close(set.plaintexts);
         set.plaintexts = NULL;
     }
-    return Py_BuildValue("N(sssIn)", build_set(&set), info.target, info.model,
-                         info.bins ? info.bins : "auto", info.order, info.subkeys);
+    return call_release(&call,
+                        Py_BuildValue("N(sssIn)", build_set(&set), info.target, info.model,
+                                      info.bins ? info.bins : "auto", info.order, info.subkeys));
 }
 
 /* Fills a contiguous array from the given corner. The package keeps other threads off the set. */
 static PyObject *read_into(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    PyObject *handle;
+    library_call call = {0};
+    PyObject *handle, *array;
     size_t role, row, column;
     lr_matrix out;
-    if (!PyArg_ParseTuple(arguments, "OO&O&O&O&", &handle, to_size, &role, to_size, &row, to_size,
-                          &column, to_matrix, &out)) {
-        return NULL;
+    if (!PyArg_ParseTuple(arguments, "OO&O&O&O", &handle, to_size, &role, to_size, &row, to_size,
+                          &column, &array) ||
+        !call_hold_matrix(&call, array, PyBUF_RECORDS, &out)) {
+        return call_release(&call, NULL);
     }
     lr_set *set = PyCapsule_GetPointer(handle, "lr_set");
     lr_source *source = set && role < ROLES ? *role_of(set, role) : NULL;
     if (!source || out.type != source->type || row > source->rows || column > source->columns ||
         out.rows > source->rows - row || out.columns > source->columns - column ||
         out.stride != out.columns * lr_type_size(out.type)) {
-        return PyErr_Format(PyExc_ValueError, "the block lies outside the array");
+        return call_release(&call,
+                            PyErr_Format(PyExc_ValueError, "the block lies outside the array"));
     }
-    library_call call = {0};
     lr_range rows = {row, row + out.rows}, columns = {column, column + out.columns};
     bool ok = RUN(&call, source->read(source, rows, columns, (void *)out.data, &call.error));
     return call_release(&call, ok ? Py_NewRef(Py_None) : NULL);
-}
-
-static PyObject *cross_check(PyObject *Py_UNUSED(module), PyObject *arguments)
-{
-    library_call call = {0};
-    PyObject *sources;
-    lr_key key;
-    lr_range rows;
-    lr_set set;
-    bool ok = PyArg_ParseTuple(arguments, "OO&O&", &sources, to_key, &key, to_range, &rows) &&
-              read_set(&call, sources, &set) &&
-              RUN(&call, (lr_set_cross_check(&set, &key, rows), LR_OK));
-    return call_release(&call, ok ? build_notes(&set.notes) : NULL);
 }
 
 static PyObject *read_key(PyObject *Py_UNUSED(module), PyObject *text)
@@ -274,7 +251,9 @@ static PyObject *read_key(PyObject *Py_UNUSED(module), PyObject *text)
 }
 
 PyMethodDef source_functions[] = {
-    {"open_set", open_set, METH_VARARGS, NULL},   {"simulate", simulate, METH_VARARGS, NULL},
-    {"read_into", read_into, METH_VARARGS, NULL}, {"cross_check", cross_check, METH_VARARGS, NULL},
-    {"read_key", read_key, METH_O, NULL},         {0},
+    {"open_set", open_set, METH_VARARGS, NULL},
+    {"simulate", simulate, METH_VARARGS, NULL},
+    {"read_into", read_into, METH_VARARGS, NULL},
+    {"read_key", read_key, METH_O, NULL},
+    {0},
 };

@@ -10,40 +10,30 @@ int to_target(PyObject *object, void *target)
     return (*(lr_target **)target = PyCapsule_GetPointer(object, "lr_target")) != NULL;
 }
 
+/* The options are those that `snr` has for its target. Gives a handle, and the subkeys' indices. */
 static PyObject *create_target(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    lr_target_options options = {0};
-    lr_matrix table, model;
-    PyObject *chosen;
-    size_t subkeys[LR_MAX_SUBKEYS];
+    library_call call = {0};
+    PyObject *options;
+    size_t text_bytes;
     int uses_ciphertexts;
-    if (!PyArg_ParseTuple(arguments, "zO&zO&OO&p", &options.name, to_doubles, &table,
-                          &options.model, to_doubles, &model, &chosen, to_size, &options.text_bytes,
-                          &uses_ciphertexts) ||
-        (chosen != Py_None &&
-         !read_sizes(chosen, "subkeys", subkeys, LR_MAX_SUBKEYS, &options.subkey_count))) {
-        return NULL;
-    }
-    options.subkeys = chosen != Py_None ? subkeys : NULL;
-    options.table = table.data;
-    options.table_guesses = table.rows;
-    options.table_texts = table.columns;
-    options.table_uses_ciphertexts = uses_ciphertexts;
-    options.model_table = model.data;
-    options.model_size = model.rows * model.columns;
+    lr_settings *settings =
+        PyArg_ParseTuple(arguments, "OO&p", &options, to_size, &text_bytes, &uses_ciphertexts)
+            ? read_settings(&call, LR_JOB_SNR, NULL, options)
+            : NULL;
     lr_target *target;
-    lr_error error;
-    if (!succeeded(lr_target_create(&options, &target, &error), &error)) {
-        return NULL;
+    if (!settings || !RUN(&call, lr_target_open(&settings->target, text_bytes, uses_ciphertexts,
+                                                &settings->resources, &target, &call.error))) {
+        return call_release(&call, NULL);
     }
     PyObject *handle = PyCapsule_New(target, "lr_target", free_target);
     if (!handle) {
         lr_target_free(target);
-        return NULL;
+        return call_release(&call, NULL);
     }
     const lr_target_info *info = lr_target_describe(target);
-    return Py_BuildValue("NNN", handle, build_sizes(info->indices, info->subkeys),
-                         PyBool_FromLong(info->uses_ciphertexts));
+    return call_release(&call,
+                        Py_BuildValue("NN", handle, build_sizes(info->indices, info->subkeys)));
 }
 
 static PyObject *true_subkeys(PyObject *Py_UNUSED(module), PyObject *arguments)

@@ -3,6 +3,9 @@ set(environment
     PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/tests/cli
     LEAKRANK_EXECUTABLE=${PROJECT_BINARY_DIR}/leakrank PYTEST_DISABLE_PLUGIN_AUTOLOAD=1
     OPENBLAS_NUM_THREADS=1)
+add_test(NAME python/keywords
+         COMMAND ${LEAKRANK_PYTHON} ${PROJECT_SOURCE_DIR}/scripts/update-keywords --check)
+set_tests_properties(python/keywords PROPERTIES ENVIRONMENT "${environment}")
 file(GLOB python_tests CONFIGURE_DEPENDS test_*.py)
 foreach(source ${python_tests})
     get_filename_component(name ${source} NAME_WE)

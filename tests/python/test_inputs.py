@@ -121,7 +121,7 @@ def test_forms_of_keys_and_texts(device):
         ({"subkeys": []}, "empty"),
         ({"target": "rot13"}, "rot13"),
         ({"bins": "many"}, "many"),
-        ({"poi": 3}, "need a profile"),
+        ({"poi": 3}, "--poi needs --profile"),
         ({"threads": -1}, "negative"),
     ],
 )

@@ -39,9 +39,9 @@ def leading_logs(lead):
 @pytest.mark.parametrize(
     ("table", "kind", "words"),
     [
-        (leading_logs(2), "cost", "sign were flipped. With scores='log'"),
-        (-leading_logs(2), "log", "sign were flipped. With scores='cost'"),
-        (np.exp(leading_logs(2)), "cost", "sign were flipped. With scores='prob'"),
+        (leading_logs(2), "cost", "sign were flipped. With --scores log"),
+        (-leading_logs(2), "log", "sign were flipped. With --scores cost"),
+        (np.exp(leading_logs(2)), "cost", "sign were flipped. With --scores prob"),
         (np.exp(leading_logs(2) - 9), "log", "like probabilities"),
         (leading_logs(0), "log", "no better than chance"),
     ],
@@ -64,7 +64,7 @@ def test_a_contradicted_key_is_warned_of():
     [
         (COSTS, KEY[:3], "cost", "3 subkeys"),
         (COSTS, [-1, 0, 0, 0], "cost", "negative"),
-        (COSTS, KEY, "score", "'prob', 'log' or 'cost'"),
+        (COSTS, KEY, "score", "--scores: .* prob, log or cost"),
         ([[1, np.nan]], [0], "cost", "(?i)nan"),
         (np.ones((2, 2, 2)), [0, 0], "cost", "rank_batch"),
         ([], [], "cost", "row"),

@@ -1,0 +1,265 @@
+/* Opens a job's sets, keys and target. */
+#include <leakrank/job.h>
+
+#include "base/error.h"
+#include "base/sizes.h"
+#include "io/notes.h"
+#include "jobs/inputs/target.h"
+
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *const *paths;
+    size_t count;
+} file_list;
+
+static file_list files_of(const lr_set_input *input, file_list otherwise)
+{
+    return input->path ? (file_list){&input->path, 1} : otherwise;
+}
+
+static bool has_traces(const lr_set_input *input, file_list files)
+{
+    return input->open || files_of(input, files).count;
+}
+
+/* A source with a row for each trace is not one key, and so leaves the size 0. A key is data, so a
+ * bad one is bad input, even when it is typed. */
+static lr_status read_key(lr_input input, const char *option, lr_key *key, lr_error *error)
+{
+    lr_status status = LR_OK;
+    if (input.text) {
+        status = lr_key_read(input.text, key, error) == LR_OK ? LR_OK : LR_BAD_INPUT;
+    } else if (input.source && input.source->rows == 1) {
+        status = lr_source_fixed_key(input.source, (lr_range){0, 1}, key, error);
+    }
+    if (status != LR_OK) {
+        lr_error_prefix(error, "%s", option);
+    }
+    return status;
+}
+
+/* Opens inputs->set if `index` is 0, and else inputs->second. */
+static lr_status open_set(const lr_settings *settings, const lr_set_input *input, file_list files,
+                          size_t index, lr_inputs *inputs, lr_error *error)
+{
+    files = files_of(input, files);
+    const lr_set_paths paths = {
+        .traces = files.paths,
+        .trace_file_count = files.count,
+        .plaintexts = input->plaintexts.text,
+        .ciphertexts = input->ciphertexts.text,
+        .groups = input->groups.text,
+        .wants_groups = input->wants_groups && !input->groups.source,
+        .options = settings->read,
+        .output = settings->output,
+    };
+    const char *beside = paths.plaintexts    ? paths.plaintexts
+                         : paths.ciphertexts ? paths.ciphertexts
+                                             : paths.groups;
+    if (!input->open) {
+        LR_TRY(lr_set_open(&paths, &settings->resources, &inputs->opened[index], error));
+    } else if (beside) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       "%s: a file is read only together with the traces' files; give an array",
+                       beside);
+    }
+    lr_set *set = index ? &inputs->second : &inputs->set;
+    *set = input->open ? *input->open : inputs->opened[index];
+    lr_source *keys = input->key.source && input->key.source->rows != 1 ? input->key.source : NULL;
+    set->plaintexts = input->plaintexts.source ? input->plaintexts.source : set->plaintexts;
+    set->ciphertexts = input->ciphertexts.source ? input->ciphertexts.source : set->ciphertexts;
+    set->groups = input->groups.source ? input->groups.source : set->groups;
+    set->keys = keys ? keys : set->keys;
+    return LR_OK;
+}
+
+/* A table meets the set's plaintexts if it has any, and takes its width from them. For a cipher,
+ * the set is not open yet. */
+static lr_status open_target(const lr_settings *settings, const lr_key *key, lr_inputs *inputs,
+                             lr_error *error)
+{
+    const lr_set *set = &inputs->set;
+    lr_source *texts = set->plaintexts ? set->plaintexts : set->ciphertexts;
+    if (set->traces && !texts) {
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "%s: holds no texts, which a table needs; give them separately "
+                       "(--plaintexts)",
+                       set->traces->name);
+    }
+    /* Texts that cannot be used have no true width, and say why when they are read. */
+    uint8_t first[LR_MAX_KEY_BYTES];
+    if (texts && texts->rows && texts->columns && texts->columns <= sizeof first) {
+        LR_TRY(lr_source_read_bytes(texts, (lr_range){0, 1}, first, error));
+    }
+    LR_TRY(lr_target_open(&settings->target, texts ? texts->columns : 0, !set->plaintexts,
+                          &settings->resources, &inputs->target, error));
+    size_t subkeys[LR_MAX_SUBKEYS];
+    if (key->size && lr_target_subkeys(inputs->target, key, subkeys, error) != LR_OK) {
+        /* A file is named, but a typed key is not repeated. */
+        const char *text = settings->set.key.text;
+        bool is_file = text && (strpbrk(text, "./") || access(text, F_OK) == 0);
+        lr_error_prefix(error, "%s", is_file ? text : "--key");
+        return LR_BAD_INPUT;
+    }
+    return LR_OK;
+}
+
+/* A cipher is checked before the set, which may be slow to open. */
+static lr_status open_targeted(const lr_settings *settings, file_list files, lr_key *key,
+                               lr_inputs *inputs, lr_error *error)
+{
+    bool is_table = settings->target.name.source || lr_table_path(settings->target.name.text);
+    LR_TRY(read_key(settings->set.key, "--key", key, error));
+    LR_TRY(is_table ? LR_OK : open_target(settings, key, inputs, error));
+    LR_TRY(open_set(settings, &settings->set, files, 0, inputs, error));
+    return is_table ? open_target(settings, key, inputs, error) : LR_OK;
+}
+
+static lr_status open_profile(lr_settings *settings, lr_inputs *inputs, lr_error *error)
+{
+    lr_attack_options *options = &settings->attack;
+    lr_key *key = &options->profile_key;
+    if (!has_traces(&settings->profile, (file_list){0})) {
+        return LR_OK;
+    }
+    LR_TRY(read_key(settings->profile.key, "--profile-key", key, error));
+    LR_TRY(open_set(settings, &settings->profile, (file_list){0}, 1, inputs, error));
+    options->profile = &inputs->second;
+    lr_set_cross_check(&inputs->second, key, options->profile_traces);
+    if (key->size) {
+        lr_source **keys = &inputs->opened[1].keys;
+        lr_source_close(*keys);
+        *keys = NULL;
+        lr_matrix row = {key->bytes, LR_U8, 1, key->size, key->size};
+        LR_TRY(lr_source_from_memory(row, "--profile-key", keys, error));
+        inputs->second.keys = *keys;
+    }
+    return LR_OK;
+}
+
+/* Whether the set's labels are those of a whole test: some 0, some 1, and nothing else. */
+static bool holds_both_groups(const lr_set *set)
+{
+    enum { AT_ONCE = 4096 };
+    lr_source *groups = set->groups;
+    bool seen[2] = {false, false};
+    for (size_t row = 0; groups && groups->columns == 1 && row < groups->rows; row += AT_ONCE) {
+        uint8_t labels[AT_ONCE];
+        size_t count = lr_min(groups->rows - row, AT_ONCE);
+        if (lr_source_read_bytes(groups, (lr_range){row, row + count}, labels, NULL) != LR_OK) {
+            return false;
+        }
+        for (size_t i = 0; i < count; i++) {
+            if (labels[i] > 1) {
+                return false;
+            }
+            seen[labels[i]] = true;
+        }
+    }
+    return seen[0] && seen[1];
+}
+
+/* Two operands are the two groups, unless either is a whole test: one day's capture against the
+ * next would find no leak, whatever their groups show. They are then joined into one set. */
+static lr_status open_groups(const lr_settings *settings, file_list files, lr_inputs *inputs,
+                             lr_error *error)
+{
+    const lr_set_input *first = &settings->set;
+    bool against = has_traces(&settings->against, (file_list){0});
+    if (against || (files.count == 2 && !first->groups.text && !first->groups.source)) {
+        LR_TRY(open_set(settings, first, against ? files : (file_list){files.paths, 1}, 0, inputs,
+                        error));
+        LR_TRY(open_set(settings, against ? &settings->against : first,
+                        against ? (file_list){0} : (file_list){files.paths + 1, 1}, 1, inputs,
+                        error));
+        const lr_set *whole = holds_both_groups(&inputs->set)      ? &inputs->set
+                              : holds_both_groups(&inputs->second) ? &inputs->second
+                                                                   : NULL;
+        if (!whole) {
+            return LR_OK;
+        }
+        if (against) {
+            return LR_FAIL(error, LR_BAD_INPUT,
+                           "%s: has both groups, so a test against another set would hide its "
+                           "leak; test it by its groups, or give its traces alone",
+                           whole->groups->name);
+        }
+        lr_inputs_close(inputs);
+    }
+    LR_TRY(open_set(settings, first, files, 0, inputs, error));
+    return inputs->set.groups
+               ? LR_OK
+               : LR_FAIL(error, LR_BAD_INPUT,
+                         "%s: holds no groups; give them with --groups, or give two sets",
+                         inputs->set.traces->name);
+}
+
+static lr_status open_parts(lr_settings *settings, lr_inputs *inputs, lr_error *error)
+{
+    const file_list files = {settings->operands, settings->operand_count};
+    LR_TRY(lr_settings_check(settings, error));
+    const lr_read_options *read = &settings->read;
+    if ((read->raw || read->sign || read->in_order) && settings->set.open &&
+        !settings->profile.path && !settings->against.path) {
+        return LR_FAIL(
+            error, LR_BAD_ARGUMENT,
+            "--raw, --signed and --in-order apply to files, but the set is open already");
+    }
+    switch (settings->job) {
+    case LR_JOB_ATTACK:
+        LR_TRY(open_targeted(settings, files, &settings->attack.key, inputs, error));
+        return open_profile(settings, inputs, error);
+    case LR_JOB_TTEST:
+        LR_TRY(open_groups(settings, files, inputs, error));
+        lr_set_cross_check(&inputs->set, NULL, settings->ttest.traces);
+        if (inputs->second.traces) {
+            lr_set_cross_check(&inputs->second, NULL, settings->ttest.traces);
+        }
+        return LR_OK;
+    case LR_JOB_SNR:
+        LR_TRY(open_targeted(settings, files, &settings->snr.key, inputs, error));
+        lr_set_cross_check(&inputs->set, &settings->snr.key, settings->snr.traces);
+        return LR_OK;
+    case LR_JOB_COMPARE:
+        if (has_traces(&settings->set, files) == (settings->simulation.scenario != NULL)) {
+            return LR_FAIL(error, LR_BAD_ARGUMENT, "give either a trace set or --scenario");
+        }
+        if (!settings->simulation.scenario) {
+            LR_TRY(open_targeted(settings, files, &settings->compare.key, inputs, error));
+            lr_set_cross_check(&inputs->set, &settings->compare.key, settings->compare.traces);
+        }
+        return LR_OK;
+    case LR_JOB_CONVERT:
+    case LR_JOB_INFO:
+    case LR_JOB_OPEN_SET: return open_set(settings, &settings->set, files, 0, inputs, error);
+    default: return LR_OK;
+    }
+}
+
+lr_status lr_inputs_open(lr_settings *settings, lr_inputs *inputs, lr_error *error)
+{
+    memset(inputs, 0, sizeof *inputs);
+    lr_status status = open_parts(settings, inputs, error);
+    if (status != LR_OK) {
+        lr_inputs_close(inputs);
+        return status;
+    }
+    inputs->notes = inputs->set.notes;
+    const lr_notes *more = &inputs->second.notes;
+    for (const lr_note *note = more->items; note < more->items + more->count; note++) {
+        lr_notes_add(&inputs->notes, note->is_warning, "%s", note->text);
+    }
+    return LR_OK;
+}
+
+void lr_inputs_close(lr_inputs *inputs)
+{
+    if (inputs) {
+        lr_set_close(&inputs->opened[0]);
+        lr_set_close(&inputs->opened[1]);
+        lr_target_free(inputs->target);
+        memset(inputs, 0, sizeof *inputs);
+    }
+}
