@@ -33,7 +33,9 @@ def test_deb_rates_passwords_and_credits_its_lists(deb):
 
 def test_deb_depends_on_the_owner_of_each_library_that_it_loads(deb):
     depends = set(re.findall(r"(?:^|, )([^\s,]+)", shell("dpkg-deb", "-f", deb, "Depends")))
-    for file in [*Path("root/usr/bin").iterdir(), *Path("root/usr").rglob("*.so")]:
+    assert "libopenblas0-pthread" in depends
+    programs = [*Path("root/usr/bin").iterdir(), *Path("root/usr/libexec/leakrank").iterdir()]
+    for file in [*programs, *Path("root/usr").rglob("*.so")]:
         loaded = dict(re.findall(r"(\S+) => (\S+)", shell("ldd", file)))
         for name in re.findall(r"Shared library: \[(.*)\]", shell("readelf", "-d", file)):
             if not name.startswith("ld-"):

@@ -7,7 +7,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from installing import shell
+from installing import BUILD, CHECKOUT, shell
 
 # The headers that each library implements.
 HEADERS = {
@@ -93,6 +93,31 @@ def test_examples_with_find_package(prefix, job):
     shell("cmake", "--build", ".")
     check_attack("./attack", job)
     check_rank("./rank")
+
+
+def test_the_example_runs_in_the_build_tree(job):
+    check_attack(BUILD / "examples/attack", job)
+
+
+def test_the_example_with_the_static_library(job):
+    archives = [BUILD / "src/libleakrank.a", BUILD / "src/libleakrank_rank.a"]
+    formats = shell("pkg-config", "--libs", "libzip", "libdeflate", "liblzf", "zlib").split()
+    source = CHECKOUT / "examples/attack.c"
+    shell("cc", "-I", CHECKOUT / "include", source, *archives, *formats, "-lcsv", "-lm")
+    check_attack("./a.out", job)
+
+
+def test_a_library_loaded_by_a_relative_path_works_from_another_folder(prefix, job):
+    folder = library(prefix, "leakrank").parent
+    Path("leave.c").write_text(
+        "#include <unistd.h>\n"
+        '__attribute__((constructor)) static void leave(void) { chdir("/"); }\n'
+    )
+    source = prefix / "share/doc/leakrank/examples/attack.c"
+    Path("here").symlink_to(folder)
+    link = ["-Lhere", "-lleakrank", "-Wl,-rpath,here"]
+    shell("cc", "-I", prefix / "include", source, "leave.c", *link)
+    check_attack("./a.out", job)
 
 
 def test_the_password_example_and_the_command_find_the_installed_model(prefix):

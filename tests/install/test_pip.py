@@ -8,10 +8,8 @@ import pytest
 from installing import BUILD, CHECKOUT, shell
 
 PYTHON_JOB = """
-import sys, leakrank, numpy
-arrays = numpy.load(sys.argv[1])
-result = leakrank.attack(arrays["traces"], plaintexts=arrays["plaintexts"],
-                         key=arrays["key"].tobytes()[:16])["cpa"]
+import sys, leakrank
+result = leakrank.attack(leakrank.open_set(sys.argv[1]))["cpa"]
 print(leakrank.__file__, result.best_key.hex(), result.rank.log2_lower, sep="\\n")
 """
 
