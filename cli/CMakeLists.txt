@@ -1,4 +1,4 @@
-pkg_check_modules(CLI_LIBRARIES REQUIRED IMPORTED_TARGET popt jansson nettle)
+pkg_check_modules(CLI_LIBRARIES REQUIRED IMPORTED_TARGET popt jansson)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM cli_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)

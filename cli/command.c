@@ -249,17 +249,12 @@ const char *command_second_word(const cli_command *command)
     return space ? space + 1 : NULL;
 }
 
-void gate_fail(const invocation *call, const char *option, const char *reason)
-{
-    set_error(call->failed_gate, "%s: %s", option, reason);
-}
-
 lr_status command_run(const cli_command *command, int argc, const char **argv,
-                      lr_error *failed_gate, lr_error *error)
+                      gate_failure *failed_gate, lr_error *error)
 {
     run_files files = {0};
     invocation call = {command->name, .words = argv + 1, .failed_gate = failed_gate,
-                       .files = &files};
+                       .files = &files, .summary_is_note = command->summary_is_note};
     option_table table = {.texts = calloc((size_t)argc, sizeof *table.texts)};
     void *settings = calloc(1, command->settings_size);
     poptContext context = NULL;
@@ -272,7 +267,7 @@ lr_status command_run(const cli_command *command, int argc, const char **argv,
                                : OUT_OF_MEMORY(error);
     poptFreeContext(context);
     free_table(&table);
-    run_files_free(&files);
+    lr_input_log_free(files.inputs);
     free(settings);
     return status;
 }

@@ -36,6 +36,12 @@ typedef struct {
     bool shows_key;
 } report_settings;
 
+/* A command whose gate fails prints its result and returns LR_OK all the same. This line then goes
+ * to standard error, and the exit status is 3. */
+typedef struct {
+    char line[sizeof(lr_gate)];
+} gate_failure;
+
 /* What every command is given, besides its own settings. */
 typedef struct {
     const char *name;
@@ -43,8 +49,8 @@ typedef struct {
     size_t operand_count;
     const char *const *words; /* all that followed the command's name, up to a NULL */
     lr_resources resources;
-    bool json, quiet, help;
-    lr_error *failed_gate;
+    bool json, quiet, help, summary_is_note;
+    gate_failure *failed_gate;
     report_settings report;
     run_files *files;
     const char *keys[MOST_KEYS]; /* as they were typed */
@@ -57,10 +63,6 @@ static inline bool delivers(const invocation *call)
     return !call->resources.team || call->resources.team->member == 0;
 }
 
-/* For a command that prints its result and returns LR_OK all the same. The reason then goes to
- * standard error, and the exit status is 3. */
-void gate_fail(const invocation *call, const char *option, const char *reason);
-
 typedef struct {
     const char *name; /* one word, or two with a space between them */
     const char *summary, *example;
@@ -68,6 +70,7 @@ typedef struct {
     bool many_operands;
     bool hides_arguments; /* no error repeats one, because it may be a password */
     bool reports;         /* it has --report */
+    bool summary_is_note; /* it only says what was written, so --quiet leaves it out */
     const option_group *groups;
     size_t settings_size;
     void (*set_defaults)(void *settings); /* on zeroed settings; may be NULL */
@@ -84,7 +87,7 @@ const char *command_second_word(const cli_command *command);
 
 /* `argv[0]` ends the command's name. `failed_gate` is left as it is unless a gate fails. */
 lr_status command_run(const cli_command *command, int argc, const char **argv,
-                      lr_error *failed_gate, lr_error *error);
+                      gate_failure *failed_gate, lr_error *error);
 
 extern const cli_command attack_command;
 extern const cli_command compare_command;

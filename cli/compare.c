@@ -1,14 +1,8 @@
 /* leakrank compare */
-#include "compare_output.h"
-#include "data_file.h"
-#include "monitor.h"
+#include "deliver.h"
 #include "output.h"
 #include "preprocessing.h"
-#include "report_commands.h"
 #include "subject.h"
-
-#include <leakrank/simulate.h>
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,7 +11,7 @@ typedef struct {
     target_settings target;
     lr_simulation simulation;
     lr_compare_options compare;
-    const char *data_path;
+    lr_result_files files;
 } compare_settings;
 
 /* Reads items between commas into an array of `most` values of `size` bytes. */
@@ -101,7 +95,7 @@ static const cli_option compare_options[] = {
 
 static const cli_option data_options[] = {
     {"save-data", "F", "Save every curve's points, as .npy or .csv", parse_data_path,
-     .offset = offsetof(compare_settings, data_path), .is_output = true},
+     .offset = offsetof(compare_settings, files.data), .is_output = true},
     {0},
 };
 
@@ -130,23 +124,15 @@ static lr_status refuse_group(const invocation *call, const cli_option *options,
     return LR_OK;
 }
 
-static lr_status print_and_free(const invocation *call, const compare_settings *settings,
-                                lr_comparison *result, compare_subject subject, lr_error *error)
+static lr_status deliver_and_free(const invocation *call, const compare_settings *settings,
+                                  const lr_compare_options *options, lr_comparison *result,
+                                  lr_error *error)
 {
-    lr_status saved = save_comparison(result, settings->data_path, error);
-    if (saved == LR_OK) {
-        saved =
-            report_compare(call, &settings->set, &subject, settings->compare.seed, result, error);
-    }
-    monitor_clear();
-    lr_status status = LR_OK;
-    if (call->json) {
-        status = json_print(compare_json(result, &subject), error);
-    } else {
-        compare_print_table(result, &subject);
-    }
+    lr_tree *tree;
+    lr_status status = lr_compare_tree(result, options, &tree, error);
+    status = status == LR_OK ? deliver(call, tree, &settings->files, error) : status;
     lr_comparison_free(result);
-    return status != LR_OK ? status : saved;
+    return status;
 }
 
 static lr_status run_on_scenario(const invocation *call, const compare_settings *settings,
@@ -154,15 +140,10 @@ static lr_status run_on_scenario(const invocation *call, const compare_settings 
 {
     TRY(refuse_group(call, set_options, "a scenario", error));
     TRY(refuse_group(call, target_options, "a scenario", error));
-    lr_simulation simulation = settings->simulation;
-    simulation.traces = 1;
-    lr_simulation_info info;
     lr_comparison result;
-    TRY(lr_simulation_describe(&simulation, &info, error));
-    TRY(lr_compare_scenario(simulation.scenario, simulation.noise, &settings->compare,
-                            &call->resources, &result, error));
-    compare_subject subject = {simulation.scenario, simulation.noise, info.target, info.model};
-    return print_and_free(call, settings, &result, subject, error);
+    TRY(lr_compare_scenario(settings->simulation.scenario, settings->simulation.noise,
+                            &settings->compare, &call->resources, &result, error));
+    return deliver_and_free(call, settings, &settings->compare, &result, error);
 }
 
 static lr_status compare_set(const invocation *call, const compare_settings *settings,
@@ -175,9 +156,7 @@ static lr_status compare_set(const invocation *call, const compare_settings *set
     lr_comparison result;
     TRY(lr_compare_set(&attacked->set, attacked->target, &options, &call->resources, &result,
                        error));
-    const lr_target_info *info = lr_target_describe(attacked->target);
-    return print_and_free(call, settings, &result,
-                          (compare_subject){.target = info->name, .model = info->model}, error);
+    return deliver_and_free(call, settings, &options, &result, error);
 }
 
 static lr_status run_on_set(const invocation *call, const compare_settings *settings,
@@ -187,9 +166,6 @@ static lr_status run_on_set(const invocation *call, const compare_settings *sett
     set_subject attacked;
     TRY(subject_open(call, &settings->set, &settings->target, NULL, &attacked, error));
     lr_status status = compare_set(call, settings, &attacked, error);
-    if (status == LR_OK && !call->json) {
-        subject_print_table_reading(&attacked);
-    }
     subject_close(&attacked);
     return status;
 }

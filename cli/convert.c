@@ -1,13 +1,7 @@
 /* leakrank convert */
+#include "deliver.h"
 #include "groups.h"
-#include "json.h"
-#include "monitor.h"
 #include "output.h"
-
-#include <libgen.h>
-#include <limits.h>
-#include <stdio.h>
-#include <sys/stat.h>
 
 typedef struct {
     set_settings set;
@@ -32,100 +26,24 @@ static void set_convert_defaults(void *values)
     settings->set.wants_groups = true;
 }
 
-static lr_status print_written(const invocation *call, const lr_set *set, const char *path,
-                               lr_error *error)
-{
-    const lr_source *traces = set->traces;
-    monitor_clear();
-    if (call->json) {
-        json_t *object = json_object();
-        json_put(&object, "traces", json_of_count(traces->rows));
-        json_put(&object, "samples", json_of_count(traces->columns));
-        json_put(&object, "dtype", json_string(lr_type_name(traces->type)));
-        return json_print(object, error);
-    }
-    if (!call->quiet) {
-        printf("Wrote traces (%zu x %zu, %s)%s%s%s%s to %s.\n", traces->rows, traces->columns,
-               lr_type_name(traces->type), set->plaintexts ? ", plaintexts" : "",
-               set->ciphertexts ? ", ciphertexts" : "", set->keys ? ", key" : "",
-               set->groups ? ", groups" : "", path);
-    }
-    return LR_OK;
-}
-
-static lr_status check_usable(lr_source *source, const lr_set *set, lr_error *error)
-{
-    TRY(lr_set_check_rows(set, source, error));
-    double value;
-    return source->read(source, (lr_range){0, 1}, (lr_range){0, 1}, &value, error);
-}
-
-/* Only on request, as the original may be deleted once it is converted. */
-static lr_status drop_unusable(lr_set *set, bool allowed, lr_error *error)
-{
-    lr_source **sources[] = {&set->plaintexts, &set->ciphertexts, &set->keys, &set->groups};
-    for (size_t i = 0; i < sizeof sources / sizeof *sources; i++) {
-        lr_error cause;
-        lr_status status = *sources[i] ? check_usable(*sources[i], set, &cause) : LR_OK;
-        if (status == LR_OK) {
-            continue;
-        }
-        if (status != LR_BAD_INPUT || !allowed) {
-            return FAIL(error, status, "%s%s", cause.message,
-                        status == LR_BAD_INPUT ? " (--skip-unusable leaves it out)" : "");
-        }
-        print_diagnostic("warning: left out: %s", cause.message);
-        lr_source_close(*sources[i]);
-        *sources[i] = NULL;
-    }
-    return LR_OK;
-}
-
-/* The output would be taken for more of the folder's traces. */
-static lr_status refuse_input_folder(const invocation *call, const char *path, lr_error *error)
-{
-    char copy[PATH_MAX];
-    snprintf(copy, sizeof copy, "%s", path);
-    struct stat home, input;
-    if (stat(dirname(copy), &home) != 0) {
-        return LR_OK;
-    }
-    for (size_t i = 0; i < call->operand_count; i++) {
-        if (stat(call->operands[i], &input) == 0 && input.st_dev == home.st_dev &&
-            input.st_ino == home.st_ino) {
-            return FAIL(error, LR_BAD_INPUT,
-                        "%s: is inside the set %s, whose traces would then count twice; write it "
-                        "outside that folder",
-                        path, call->operands[i]);
-        }
-    }
-    return LR_OK;
-}
-
-static lr_status convert_set(const invocation *call, const convert_settings *settings,
-                             const lr_key *key, lr_set *set, lr_error *error)
-{
-    TRY(refuse_input_folder(call, settings->path, error));
-    if (key->size) {
-        TRY(set_replace_key(set, key, "--key", error));
-    }
-    TRY(drop_unusable(set, settings->skip_unusable, error));
-    TRY(lr_set_crop(set, settings->set.traces, settings->set.samples, error));
-    TRY(lr_set_write(set, settings->path, &call->resources, error));
-    return print_written(call, set, settings->path, error);
-}
-
 static lr_status run_convert(const invocation *call, const void *values, lr_error *error)
 {
     const convert_settings *settings = values;
+    lr_convert_options options = {
+        settings->path,           settings->set.traces,
+        settings->set.samples,    .skip_unusable = settings->skip_unusable,
+        .inputs = call->operands, .input_count = call->operand_count};
     TRY(check_output(settings->path, call, &settings->set, settings->key, error));
-    lr_key key;
-    TRY(key_read(settings->key, &key, error));
+    TRY(key_read(settings->key, &options.key, error));
     lr_set set;
-    TRY(set_open(call, &settings->set, (set_use){&key, settings->path}, &set, error));
-    lr_status status = convert_set(call, settings, &key, &set, error);
+    TRY(set_open(call, &settings->set, (set_use){&options.key, settings->path}, &set, error));
+    lr_conversion result;
+    lr_status status = lr_convert(&set, &options, &call->resources, &result, error);
     lr_set_close(&set);
-    return status;
+    TRY(status);
+    lr_tree *tree;
+    TRY(lr_convert_tree(&result, &tree, error));
+    return deliver(call, tree, NULL, error);
 }
 
 const cli_command convert_command = {
@@ -134,6 +52,7 @@ const cli_command convert_command = {
     .example = "leakrank convert capture.trs --samples 1000:3000 -o part.npz",
     .operand = "TRACES",
     .many_operands = true,
+    .summary_is_note = true,
     .groups =
         (const option_group[]){
             {"Output:", convert_options, 0},

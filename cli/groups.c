@@ -1,6 +1,6 @@
 #include "groups.h"
 
-#include "monitor.h"
+#include "deliver.h"
 #include "output.h"
 
 #include <string.h>
@@ -52,17 +52,6 @@ const cli_option set_options[] = {
 set_settings set_defaults(void)
 {
     return (set_settings){.traces = {0, LR_TO_END}, .samples = {0, LR_TO_END}};
-}
-
-static void print_notes(const invocation *call, const lr_notes *notes)
-{
-    for (const lr_note *note = notes->items; note < notes->items + notes->count; note++) {
-        run_files_add_note(call->files, note);
-        if (note->is_warning || !call->quiet) {
-            monitor_clear();
-            print_diagnostic("%s: %s", note->is_warning ? "warning" : "note", note->text);
-        }
-    }
 }
 
 lr_status set_open(const invocation *call, const set_settings *settings, set_use use, lr_set *set,

@@ -16,20 +16,6 @@ json_t *json_of_count(size_t count)
     return json_integer((json_int_t)count);
 }
 
-json_t *json_of_hex(const uint8_t *bytes, size_t size)
-{
-    return json_string(lr_format_hex(bytes, size).text);
-}
-
-json_t *json_of_bounds(const lr_rank_bounds *bounds)
-{
-    json_t *object = json_object();
-    json_put(&object, "log2_lower", json_of_number(bounds->log2_lower));
-    json_put(&object, "log2_upper", json_of_number(bounds->log2_upper));
-    json_put(&object, "log2_best_case", json_of_number(bounds->log2_best_case));
-    return object;
-}
-
 static void discard(json_t **value)
 {
     json_decref(*value);
@@ -60,13 +46,4 @@ lr_status json_print(json_t *value, lr_error *error)
     puts(text);
     free(text);
     return LR_OK;
-}
-
-json_t *json_of_findings(const lr_findings *findings)
-{
-    json_t *first = json_array();
-    for (size_t i = 0; i < findings->count && i < LR_LISTED_FINDINGS; i++) {
-        json_push(&first, json_of_count(findings->first[i]));
-    }
-    return json_pack("{s:o, s:o}", "count", json_of_count(findings->count), "first", first);
 }

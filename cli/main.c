@@ -47,7 +47,7 @@ static void print_overview(void)
 }
 
 static lr_status dispatch(const cli_command *command, int argc, const char **argv,
-                          lr_error *failed_gate, lr_error *error)
+                          gate_failure *failed_gate, lr_error *error)
 {
     TRY(check_instruction_set(error));
     if (command) {
@@ -76,7 +76,8 @@ int main(int argc, char **argv)
 {
     startup_limit_libraries();
     const cli_command *command = argc > 1 ? find_command(commands, argv + 1) : NULL;
-    lr_error error, failed_gate = {""};
+    lr_error error;
+    gate_failure failed_gate = {""};
     lr_status status = dispatch(command, argc, (const char **)argv, &failed_gate, &error);
     return conclude(command, status, &failed_gate, &error);
 }

@@ -26,7 +26,7 @@ void print_diagnostic(const char *format, ...)
     if (muted) {
         return;
     }
-    char line[2 * sizeof(lr_error)];
+    char line[sizeof(lr_gate)]; /* the longest is a failed gate's */
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);

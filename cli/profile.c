@@ -2,8 +2,6 @@
 
 #include "output.h"
 
-#include <leakrank/doubts.h>
-
 const cli_option profile_options[] = {
     {"profile", "SET", "Other traces with known keys, for template to learn from", parse_text,
      .offset = offsetof(profile_settings, path)},

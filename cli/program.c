@@ -38,7 +38,7 @@ lr_status check_instruction_set(lr_error *error)
     return LR_OK;
 }
 
-int conclude(const cli_command *command, lr_status status, const lr_error *failed_gate,
+int conclude(const cli_command *command, lr_status status, const gate_failure *failed_gate,
              lr_error *error)
 {
     monitor_finish();
@@ -54,8 +54,8 @@ int conclude(const cli_command *command, lr_status status, const lr_error *faile
         print_diagnostic("%s", error->message);
         return EXIT_FAILURE;
     }
-    if (*failed_gate->message) {
-        print_diagnostic("%s", failed_gate->message);
+    if (*failed_gate->line) {
+        print_diagnostic("%s", failed_gate->line);
         return EXIT_GATE;
     }
     return EXIT_SUCCESS;

@@ -12,7 +12,7 @@ lr_status check_instruction_set(lr_error *error);
 
 /* Flushes the result, prints the error or the failed gate, and returns the exit status. `command`
  * may be NULL. */
-int conclude(const cli_command *command, lr_status status, const lr_error *failed_gate,
+int conclude(const cli_command *command, lr_status status, const gate_failure *failed_gate,
              lr_error *error);
 
 #endif

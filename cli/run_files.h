@@ -5,18 +5,14 @@
 
 #include <leakrank/report.h>
 
-enum { MOST_OUTPUTS = 8, DIGEST_TEXT = 65 };
-
-typedef struct input_file input_file;
+enum { MOST_OUTPUTS = 8 };
 
 /* Start from all zeros. */
 typedef struct {
     const char *outputs[MOST_OUTPUTS];
     size_t output_count;
     bool lists_inputs;
-    input_file *first, *last; /* in the order in which they were opened */
-    size_t input_count;
-    void *known;    /* the same, as a search tree */
+    lr_input_log *inputs;
     lr_notes notes; /* of the sets */
 } run_files;
 
@@ -26,14 +22,8 @@ lr_status run_files_add_output(run_files *files, const char *path, lr_error *err
 /* For lr_resources, whose `user` is the run_files. */
 lr_status run_files_add_input(void *user, const char *path, int descriptor, lr_error *error);
 
-/* Each is kept once. Warnings push out notes when there is no more room. */
-void run_files_add_note(run_files *files, const lr_note *note);
-
-/* Reads every input. `inputs` has room for them all, and then points into `files`. `together` is
- * left empty unless each has a digest. */
-lr_status run_files_digest(run_files *files, const lr_resources *resources, lr_report_input *inputs,
-                           char together[DIGEST_TEXT], lr_error *error);
-
-void run_files_free(run_files *files);
+/* Each is kept once. Warnings push out notes when there is no more room. Tells whether it is
+ * new. */
+bool run_files_add_note(run_files *files, const lr_note *note);
 
 #endif

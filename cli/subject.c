@@ -126,20 +126,3 @@ void subject_close(set_subject *opened)
     free(opened->table.values);
     free(opened->model.values);
 }
-
-void subject_print_table_reading(const set_subject *opened)
-{
-    if (!opened->options.table) {
-        return;
-    }
-    const lr_target_info *target = lr_target_describe(opened->target);
-    printf("%s is read as %zu guesses (rows) by %zu texts (columns), on the %s.\n",
-           opened->options.table_name, opened->table.rows, opened->table.columns,
-           target->uses_ciphertexts ? "ciphertexts" : "plaintexts");
-    if (strcmp(target->model, "value") == 0) {
-        puts("Its values are taken as the leakage itself.");
-    } else {
-        printf("The model %s is applied to its values; if they are leakages, give --model value.\n",
-               target->model);
-    }
-}

@@ -31,7 +31,4 @@ lr_status subject_open(const invocation *call, const set_settings *set,
 
 void subject_close(set_subject *opened);
 
-/* Says how the user's table was read, if the target is one. */
-void subject_print_table_reading(const set_subject *opened);
-
 #endif

@@ -1,17 +1,13 @@
 /* leakrank ttest */
-#include "data_file.h"
+#include "deliver.h"
 #include "groups.h"
-#include "json.h"
-#include "monitor.h"
 #include "output.h"
 #include "preprocessing.h"
-#include "report_commands.h"
-#include "ttest_output.h"
 
 typedef struct {
     set_settings set;
     lr_ttest_options test;
-    const char *data_path;
+    lr_result_files files;
 } ttest_settings;
 
 static const cli_option ttest_options[] = {
@@ -26,7 +22,7 @@ static const cli_option ttest_options[] = {
     {"fail-on-leak", NULL, "Exit with status 3 if any order leaks", parse_flag,
      .offset = offsetof(ttest_settings, test.fail_on_leak)},
     {"save-data", "F", "Save each sample's mean and t, as .npy or .csv", parse_data_path,
-     .offset = offsetof(ttest_settings, data_path), .is_output = true},
+     .offset = offsetof(ttest_settings, files.data), .is_output = true},
     {0},
 };
 
@@ -36,39 +32,6 @@ static void set_ttest_defaults(void *values)
     settings->set = set_defaults();
     settings->set.wants_groups = true;
     settings->test = lr_ttest_defaults();
-}
-
-static lr_status save_data(const lr_ttest_result *result, const char *path, lr_error *error)
-{
-    const data_column columns[2 + LR_MAX_TTEST_ORDER] = {
-        {"sample", .values = NULL},
-        {"mean", .values = result->mean},
-        {"t1", .values = result->orders[0].t},
-        {"t2", .values = result->orders[1].t},
-        {"t3", .values = result->orders[2].t},
-    };
-    return data_file_write(path, (data_table){columns, 2 + result->order, result->samples}, error);
-}
-
-static lr_status deliver(const invocation *call, const ttest_settings *settings,
-                         const ttest_outcome *outcome, lr_error *error)
-{
-    const lr_ttest_result *result = &outcome->result;
-    /* Neither output is lost to the other's failure. Saving is first, as a closed pipe kills. */
-    lr_status saved = settings->data_path ? save_data(result, settings->data_path, error) : LR_OK;
-    saved = saved != LR_OK ? saved : report_ttest(call, &settings->set, outcome, error);
-    lr_sentence warning = lr_ttest_verdict(result).warning;
-    monitor_clear();
-    if (call->json) {
-        print_warning(&warning, true);
-        TRY(json_print(ttest_json(outcome), error));
-    } else {
-        ttest_print_summary(outcome);
-    }
-    if (result->gate.reason_count) {
-        gate_fail(call, result->gate.option, result->gate.reasons[0].text);
-    }
-    return saved;
 }
 
 /* Whether the set's labels are those of a whole test: some 0, some 1, and nothing else. */
@@ -97,7 +60,7 @@ static bool holds_both_groups(const lr_set *set)
 static lr_status open_sets(const invocation *call, const ttest_settings *settings, lr_set sets[2],
                            lr_error *error)
 {
-    set_use use = {.output = settings->data_path};
+    set_use use = {.output = settings->files.data};
     if (call->operand_count == 2 && !settings->set.groups) {
         for (size_t i = 0; i < 2; i++) {
             invocation one = *call;
@@ -125,27 +88,23 @@ static lr_status test_sets(const invocation *call, const ttest_settings *setting
     lr_ttest_options options = settings->test;
     options.traces = settings->set.traces;
     options.samples = settings->set.samples;
-    ttest_outcome outcome = {.threshold_given = options.threshold > 0};
-    if (sets[1].traces) {
-        outcome.sets[0] = sets[0].traces->name;
-        outcome.sets[1] = sets[1].traces->name;
-        TRY(lr_ttest_two_sets(sets[0].traces, sets[1].traces, &options, &call->resources,
-                              &outcome.result, error));
-    } else {
-        outcome.labels = sets[0].groups->name;
-        TRY(lr_ttest(sets[0].traces, sets[0].groups, &options, &call->resources, &outcome.result,
-                     error));
-    }
-    lr_status status = delivers(call) ? deliver(call, settings, &outcome, error) : LR_OK;
-    lr_ttest_result_free(&outcome.result);
+    lr_ttest_result result;
+    TRY(sets[1].traces
+            ? lr_ttest_two_sets(sets[0].traces, sets[1].traces, &options, &call->resources, &result,
+                                error)
+            : lr_ttest(sets[0].traces, sets[0].groups, &options, &call->resources, &result, error));
+    lr_tree *tree;
+    lr_status status = lr_ttest_tree(&result, &options, &tree, error);
+    status = status == LR_OK ? deliver(call, tree, &settings->files, error) : status;
+    lr_ttest_result_free(&result);
     return status;
 }
 
 static lr_status run_ttest(const invocation *call, const void *values, lr_error *error)
 {
     const ttest_settings *settings = values;
-    if (settings->data_path) {
-        TRY(check_output(settings->data_path, call, &settings->set, NULL, error));
+    if (settings->files.data) {
+        TRY(check_output(settings->files.data, call, &settings->set, NULL, error));
     }
     lr_set sets[2] = {0};
     lr_status status = open_sets(call, settings, sets, error);

@@ -3,7 +3,7 @@
 #include "output.h"
 
 #include <leakrank/accumulator.h>
-#include <leakrank/doubts.h>
+#include <leakrank/report.h>
 #include <leakrank/search.h>
 
 #include <ctype.h>
@@ -241,4 +241,10 @@ lr_status parse_search(const char *text, void *value, lr_error *error)
         }
     }
     return FAIL(error, LR_BAD_ARGUMENT, "'%s' is not off, quick or full", text);
+}
+
+lr_status parse_data_path(const char *text, void *value, lr_error *error)
+{
+    TRY(lr_data_path_check(text, error));
+    return parse_text(text, value, error);
 }

@@ -19,6 +19,7 @@ typedef struct {
 /* Beside each is the type that `value` points to. */
 value_parser parse_flag;         /* bool */
 value_parser parse_text;         /* const char * */
+value_parser parse_data_path;    /* const char *, which ends in .npy or .csv */
 value_parser parse_another_text; /* text_list */
 value_parser parse_count;        /* size_t, from 1 */
 value_parser parse_small_count;  /* unsigned, from 1 */

@@ -49,12 +49,14 @@ foreach(folder ${OPENBLAS_LIBRARY_DIRS})
     endif()
 endforeach()
 
+pkg_check_modules(OUTPUT_LIBRARIES REQUIRED IMPORTED_TARGET jansson nettle)
+
 layer_sources(trace_sources io stages stats attacks jobs output)
 list(FILTER trace_sources EXCLUDE REGEX "/src/io/helper/[^/]*$")
 add_library(leakrank STATIC ${trace_sources} base/blas.c base/eigen.c)
 target_include_directories(leakrank PRIVATE .)
 add_library(trace_dependencies INTERFACE)
-target_link_libraries(trace_dependencies INTERFACE PkgConfig::FORMAT_LIBRARIES csv
+target_link_libraries(trace_dependencies INTERFACE PkgConfig::FORMAT_LIBRARIES PkgConfig::OUTPUT_LIBRARIES csv
                       openblas_at_run_time)
 target_link_libraries(leakrank PUBLIC leakrank_rank PRIVATE trace_dependencies)
 

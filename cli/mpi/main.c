@@ -10,7 +10,7 @@
 static const cli_command *const commands[] = {&attack_command, &snr_command, &ttest_command, NULL};
 
 static const cli_command *chosen;
-static lr_error failed_gate;
+static gate_failure failed_gate;
 
 static void print_overview(void)
 {

@@ -31,10 +31,16 @@ typedef struct {
         lr_ttest_result ttest;
         lr_snr_result snr;
         lr_comparison comparison;
+        lr_set_info info;
+        lr_conversion conversion;
+        lr_simulated simulated;
+        lr_ranking ranking;
+        lr_enumeration enumeration;
     };
 } lr_job_result;
 
-/* For attack, ttest, snr and compare. */
+/* For any job but those on passwords and LR_JOB_OPEN_SET. `simulate`, `rank` and `enumerate` work
+ * on files, and have nothing in `inputs`. The result may keep the settings' texts. */
 lr_status lr_job_run(const lr_settings *settings, const lr_inputs *inputs, lr_job_result *result,
                      lr_error *error);
 

@@ -5,8 +5,10 @@
 #ifndef LEAKRANK_OPTIONS_H
 #define LEAKRANK_OPTIONS_H
 
-#include <leakrank/enumerate.h>
+#include <leakrank/convert.h>
 #include <leakrank/formats.h>
+#include <leakrank/info.h>
+#include <leakrank/ranking.h>
 #include <leakrank/simulate.h>
 #include <leakrank/verdict.h>
 
@@ -77,14 +79,9 @@ typedef struct {
     lr_ttest_options ttest;
     lr_snr_options snr;
     lr_compare_options compare;
-    struct {
-        lr_range traces, samples;
-    } info;
-    struct {
-        lr_range traces, samples;
-        bool skip_unusable;
-    } convert;
-    lr_simulation simulation; /* its scenario is NULL unless one is named */
+    lr_info_options info;
+    lr_convert_options convert; /* its path and inputs are taken from `output` and `operands` */
+    lr_simulation simulation;   /* its scenario is NULL unless one is named */
     lr_rank_options rank;
     lr_enumerate_options enumerate;
     struct {

@@ -1,55 +1,65 @@
-/* Results as HTML with inline SVG, which needs no script and no network. These functions show what
- * a result holds, and compute no statistic. All text may be any bytes, and stays text. */
+/* The files that a result gives: an HTML report, and the numbers behind its plots. They show what
+ * the result holds, and compute no statistic. docs/report.md describes them. */
 #ifndef LEAKRANK_REPORT_H
 #define LEAKRANK_REPORT_H
 
-#include <leakrank/verdict.h>
-
-#include <stdio.h>
+#include <leakrank/tree.h>
 
 LR_BEGIN_API
 
-typedef struct {
-    const char *name, *value;
-} lr_report_setting;
+/* The files that a job opened. Start from NULL. */
+typedef struct lr_input_log lr_input_log;
 
-typedef struct {
-    const char *path;
-    size_t bytes;
-    const char *sha256; /* in hex, or why there is none */
-} lr_report_input;
+/* To be called from the `input` callback of lr_resources. Each file is listed once. */
+lr_status lr_input_log_add(lr_input_log **log, const char *path, int descriptor, lr_error *error);
 
-/* What is needed to repeat a run. It is shown as it is given, so leave the key out of it. */
+void lr_input_log_free(lr_input_log *log);
+
+/* What is needed to repeat a run. All zeros give the date alone. */
 typedef struct {
-    const char *command;
-    const lr_report_setting *settings;
-    size_t setting_count;
-    const lr_report_input *inputs; /* of a very long list, only the ends are shown */
-    size_t input_count;
-    const char *inputs_sha256; /* of the files' own, sorted, a line each; may be NULL */
-} lr_report_run;
+    const char *const *words; /* of the command, after `leakrank JOB` and up to a NULL; or NULL */
+    const char *const *keys;  /* those of its values that are a key or a key's file, as typed */
+    size_t key_count;
+    const lr_input_log *inputs; /* may be NULL */
+} lr_run;
+
+/* Adds the member `_run`. Every input is read once more, for its SHA-256. */
+lr_status lr_tree_add_run(lr_tree *tree, const lr_run *run, const lr_resources *resources,
+                          lr_error *error);
 
 /* All zeros are the defaults. */
 typedef struct {
-    /* With a run, the report is a whole page. With NULL it is one <div>, whose styles touch nothing
-     * else, for a notebook or a page of your own. */
-    const lr_report_run *run;
-    const char *subject;   /* a line under the title; may be NULL */
-    const lr_notes *notes; /* of the inputs, whose warnings join the verdict; may be NULL */
-    const char *doubt;     /* as for lr_attack_verdict() */
-    bool show_key;         /* else neither the key nor any guess at it is written */
+    /* A page ends with the settings and the run. Otherwise the report is one <div>, whose styles
+     * touch nothing else, for a notebook or a page of your own. */
+    bool whole_page;
+    bool show_key; /* else neither the key nor any guess at it is written */
 } lr_report_options;
 
-/* The caller checks `stream` for errors, and discards what it holds after a failure. An attack's
- * plots need its options `curve_points` and `keep_timelines`. */
-lr_status lr_attack_report(const lr_attack_result *result, const lr_report_options *options,
-                           FILE *stream, lr_error *error);
-lr_status lr_ttest_report(const lr_ttest_result *result, const lr_report_options *options,
-                          FILE *stream, lr_error *error);
-lr_status lr_snr_report(const lr_snr_result *result, const lr_report_options *options, FILE *stream,
-                        lr_error *error);
-lr_status lr_compare_report(const lr_comparison *result, const lr_report_options *options,
-                            FILE *stream, lr_error *error);
+/* For attack, ttest, snr and compare. The HTML needs no script and no network, and all text stays
+ * text. The caller checks `stream` for errors, and discards what it holds after a failure. */
+lr_status lr_report_write(const lr_tree *tree, const lr_report_options *options, FILE *stream,
+                          lr_error *error);
+
+/* Where to save a result. A path that is NULL is skipped. */
+typedef struct {
+    const char *report; /* --report */
+    bool report_key;
+    const char *data;   /* --save-data: .npy or .csv */
+    const char *curve;  /* --save-curve, of an attack: likewise */
+    const char *scores; /* --save-scores, of an attack: .npy */
+} lr_result_files;
+
+/* Refuses a name that is not fit for `data` or `curve`. */
+lr_status lr_data_path_check(const char *path, lr_error *error);
+
+/* Before an attack: asks it for the timelines and the curve that these files need. */
+void lr_result_files_prepare(const lr_result_files *files, const lr_set *set,
+                             lr_attack_options *options);
+
+/* Each file is replaced only by a complete one. `run` is added to the tree if there is a report,
+ * and may be NULL. A warning is added to the notes if the data lacks its statistics. */
+lr_status lr_result_files_write(const lr_result_files *files, lr_tree *tree, const lr_run *run,
+                                const lr_resources *resources, lr_error *error);
 
 LR_END_API
 #endif

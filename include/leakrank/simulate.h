@@ -33,5 +33,23 @@ lr_status lr_simulation_describe(const lr_simulation *simulation, lr_simulation_
 /* The set computes each block as it is read, so it may be of any size. */
 lr_status lr_simulate(const lr_simulation *simulation, lr_set *set, lr_error *error);
 
+/* The result of the job `simulate`. */
+typedef struct {
+    lr_simulation_info attack;
+    size_t traces, samples;
+    lr_type type;
+    lr_key key;
+    const char *path; /* that it was written to; else NULL */
+} lr_simulated;
+
+/* As lr_simulate(), but the set has only the texts that its attack uses. With the plaintexts of a
+ * device that leaks in its last round, the default attack would try the first and find it safe. */
+lr_status lr_simulate_set(const lr_simulation *simulation, lr_set *set, lr_simulated *result,
+                          lr_error *error);
+
+/* Writes that set as lr_set_write() does. The result keeps `path`. */
+lr_status lr_simulate_file(const lr_simulation *simulation, const char *path,
+                           const lr_resources *resources, lr_simulated *result, lr_error *error);
+
 LR_END_API
 #endif

@@ -52,7 +52,7 @@ typedef struct {
     const char *round_key, *assumed_cipher;
     char model[16];
     bool uses_ciphertexts;
-    size_t guesses, texts;
+    size_t guesses, texts, all_subkeys;
     char table_name[256]; /* empty unless the target is the user's table */
 } lr_target_facts;
 

@@ -7,8 +7,8 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
-#include <leakrank/doubts.h>
 #include <leakrank/job.h>
+#include <leakrank/tree.h>
 
 #include <stdlib.h>
 #include <string.h>

@@ -51,39 +51,6 @@ static bool read_indices(library_call *call, PyObject *key, size_t rows, const s
     return indices && read_sizes(key, "key", indices, rows, &rows);
 }
 
-static lr_status rank_all(library_call *call, const lr_score_table *tables,
-                          const size_t *const *keys, size_t count, const lr_rank_options *options,
-                          lr_rank_bounds *bounds)
-{
-    if (count == 1) {
-        return lr_rank(tables, *keys, options, &call->resources, bounds, &call->error);
-    }
-    size_t failed = SIZE_MAX;
-    lr_error cause;
-    lr_status status =
-        lr_rank_batch(tables, keys, count, options, &call->resources, bounds, &failed, &cause);
-    if (status != LR_OK && failed < count) {
-        snprintf(call->error.message, sizeof cause.message, "table %zu: %.900s", failed,
-                 cause.message);
-    } else if (status != LR_OK) {
-        call->error = cause;
-    }
-    return status;
-}
-
-static lr_status rank_and_doubt(library_call *call, const lr_score_table *tables,
-                                const size_t *const *keys, size_t count,
-                                const lr_rank_options *options, lr_rank_bounds *bounds,
-                                lr_sentence *warning)
-{
-    lr_ranked_tables ranked = {tables,   keys, bounds, count, count > 1 ? "the batch" : "the table",
-                               count > 1};
-    lr_status status = rank_all(call, tables, keys, count, options, bounds);
-    return status == LR_OK
-               ? lr_rank_doubt(&ranked, LR_AS_FLAGS, &call->resources, warning, &call->error)
-               : status;
-}
-
 /* Gives the bounds, and a warning that may be empty. */
 static PyObject *rank(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
@@ -99,27 +66,26 @@ static PyObject *rank(PyObject *Py_UNUSED(module), PyObject *arguments)
     size_t count = (size_t)PyList_Size(table_list);
     lr_score_table *tables = call_allocate(&call, count, sizeof *tables);
     const size_t **keys = call_allocate(&call, count, sizeof *keys);
-    lr_rank_bounds *bounds = call_allocate(&call, count, sizeof *bounds);
-    bool ok = tables && keys && bounds;
+    bool ok = tables && keys;
     for (size_t i = 0; ok && i < count; i++) {
         PyObject *key = PyList_GetItem(key_list, (Py_ssize_t)i);
         tables[i].kind = settings->score_kind;
         ok = key && read_table(&call, PyList_GetItem(table_list, (Py_ssize_t)i), &tables[i]) &&
              read_indices(&call, key, tables[i].row_count, &keys[i]);
     }
-    lr_sentence doubt = {""};
-    if (!ok ||
-        !RUN(&call, rank_and_doubt(&call, tables, keys, count, &settings->rank, bounds, &doubt))) {
+    const lr_keyed_tables keyed = {tables, keys, count, count > 1 ? "the batch" : "the table",
+                                   .is_batch = count > 1};
+    lr_ranking ranking;
+    if (!ok || !RUN(&call, lr_rank_tables(&keyed, &settings->rank, &call.resources, &ranking,
+                                          &call.error))) {
         return call_release(&call, NULL);
     }
     PyObject *list = PyList_New(0);
-    bool found = *doubt.text;
     for (size_t i = 0; list && i < count; i++) {
-        append(&list, build_bounds(&bounds[i]));
-        found = found || lr_beats_chance(bounds[i].log2_best_case, lr_table_key_bits(&tables[i]));
+        append(&list, build_bounds(&ranking.tables[i].bounds));
     }
-    return call_release(&call,
-                        Py_BuildValue("Ns", list, found ? doubt.text : LR_RANK_FOUND_NOTHING));
+    lr_ranking_free(&ranking);
+    return call_release(&call, Py_BuildValue("Ns", list, ranking.warning.text));
 }
 
 static bool read_sorted_row(library_call *call, lr_score_row row, PyObject *counts,

@@ -10,15 +10,18 @@ static void free_capsule(PyObject *capsule)
     free(job);
 }
 
-static lr_status write_report(const lr_job_result *job, const lr_report_options *options,
-                              FILE *stream, lr_error *error)
+/* The <div> shows no setting, so any options do. */
+static lr_status write_report(const lr_job_result *job, const lr_notes *notes,
+                              const lr_report_options *options, FILE *stream, lr_error *error)
 {
-    switch (job->job) {
-    case LR_JOB_ATTACK: return lr_attack_report(&job->attack, options, stream, error);
-    case LR_JOB_TTEST: return lr_ttest_report(&job->ttest, options, stream, error);
-    case LR_JOB_SNR: return lr_snr_report(&job->snr, options, stream, error);
-    default: return lr_compare_report(&job->comparison, options, stream, error);
-    }
+    lr_tree *tree = NULL;
+    lr_settings settings;
+    lr_settings_init(&settings, job->job);
+    lr_status status = lr_job_tree(&settings, job, &tree, error);
+    status = status == LR_OK ? lr_tree_add_notes(tree, notes, error) : status;
+    status = status == LR_OK ? lr_report_write(tree, options, stream, error) : status;
+    lr_tree_free(tree);
+    return status;
 }
 
 static bool read_warnings(PyObject *texts, lr_notes *notes)
@@ -38,10 +41,11 @@ static bool read_warnings(PyObject *texts, lr_notes *notes)
 static PyObject *report(PyObject *capsule, PyObject *arguments)
 {
     lr_notes notes = {0};
-    lr_report_options options = {.notes = &notes};
+    lr_report_options options = {0};
+    const char *warning;
     PyObject *warnings;
     int show_key;
-    if (!PyArg_ParseTuple(arguments, "psO!", &show_key, &options.doubt, &PyList_Type, &warnings) ||
+    if (!PyArg_ParseTuple(arguments, "psO!", &show_key, &warning, &PyList_Type, &warnings) ||
         !read_warnings(warnings, &notes)) {
         return NULL;
     }
@@ -54,7 +58,7 @@ static PyObject *report(PyObject *capsule, PyObject *arguments)
         return PyErr_NoMemory();
     }
     library_call call = {0};
-    bool ok = RUN(&call, write_report(job, &options, stream, &call.error));
+    bool ok = RUN(&call, write_report(job, &notes, &options, stream, &call.error));
     bool written = !ferror(stream);
     written &= fclose(stream) == 0;
     PyObject *html = !ok ? NULL : written ? build_text(text) : PyErr_NoMemory();

@@ -159,6 +159,7 @@ lr_target_facts lr_target_facts_of(const lr_target *target)
                              info->assumed_cipher,
                              .uses_ciphertexts = info->uses_ciphertexts,
                              .guesses = info->guesses,
+                             .all_subkeys = info->all_subkeys,
                              .texts = target->inputs};
     memcpy(facts.model, target->model, sizeof facts.model);
     memcpy(facts.table_name, target->table_name, sizeof facts.table_name);

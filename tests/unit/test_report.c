@@ -3,17 +3,21 @@
 #include <leakrank/report.h>
 
 #include <locale.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { SAMPLES = 5000, PAGE_LIMIT = 2000000 };
 
 /* As many subkeys as there may be, each of which jumps between its extremes at every sample. */
-static char *render_snr(const lr_report_options *options)
+static lr_tree *snr_tree(void)
 {
     static double ratios[SAMPLES];
-    static lr_snr_result result = {
-        .traces = 100, .samples = {0, SAMPLES}, .subkey_count = LR_MAX_SUBKEYS, .mean = ratios};
+    static lr_snr_result result = {.target = {.name = "<b>"},
+                                   .traces = 100,
+                                   .samples = {0, SAMPLES},
+                                   .subkey_count = LR_MAX_SUBKEYS,
+                                   .mean = ratios};
     for (size_t i = 0; i < SAMPLES; i++) {
         ratios[i] = 1.5 * (double)(i % 2);
     }
@@ -21,48 +25,143 @@ static char *render_snr(const lr_report_options *options)
         result.subkeys[i] =
             (lr_subkey_snr){i, ratios, 9, .ceiling = 0.5, .peaks = {1}, .peak_count = 1};
     }
+    lr_tree *tree;
+    const lr_snr_options options = lr_snr_defaults();
+    assert_int_equal(lr_snr_tree(&result, &options, &tree, NULL), LR_OK);
+    return tree;
+}
+
+typedef enum { JSON, SUMMARY, BODY, PAGE } form;
+
+static char *render(const lr_tree *tree, form as)
+{
     char *text;
     size_t size;
     FILE *stream = open_memstream(&text, &size);
-    assert_int_equal(lr_snr_report(&result, options, stream, NULL), LR_OK);
+    const lr_report_options options = {.whole_page = as == PAGE};
+    assert_int_equal(as == JSON      ? lr_tree_write_json(tree, stream, NULL)
+                     : as == SUMMARY ? lr_tree_write_summary(tree, stream, NULL)
+                                     : lr_report_write(tree, &options, stream, NULL),
+                     LR_OK);
     assert_int_equal(fclose(stream), 0);
     return text;
 }
 
-static void a_body_has_the_verdict_but_no_run_in_any_locale(void **state)
+static void assert_shows(const lr_tree *tree, form as, const char *part, bool shown)
+{
+    char *text = render(tree, as);
+    if ((strstr(text, part) != NULL) != shown) {
+        fail_msg("%s: %s", shown ? "lacks" : "has", part);
+    }
+    free(text);
+}
+
+static void every_form_is_the_same_in_any_locale(void **state)
 {
     (void)state;
     assert_non_null(setlocale(LC_ALL, "de_DE.UTF-8"));
-    char *body = render_snr(&(lr_report_options){.subject = "<b>"});
+    lr_tree *tree = snr_tree();
+    assert_shows(tree, JSON, "\"ceiling\": 0.5,", true);
+    assert_shows(tree, SUMMARY, " 1.5* ", true);
+    assert_shows(tree, BODY, "the highest SNR is 1.5,", true);
     assert_non_null(setlocale(LC_ALL, "C"));
-    assert_ptr_equal(strstr(body, "<div class=\"leakrank\">"), body);
-    assert_non_null(strstr(body, "the highest SNR is 1.5,"));
-    assert_non_null(strstr(body, ">&#60;b&#62;<"));
-    assert_null(strstr(body, "<body"));
-    assert_null(strstr(body, "Repeating"));
-    free(body);
+    lr_tree_free(tree);
+}
+
+static void a_body_has_no_run(void **state)
+{
+    (void)state;
+    lr_tree *tree = snr_tree();
+    assert_shows(tree, BODY, "target &#60;b&#62;,", true);
+    assert_shows(tree, BODY, "<body", false);
+    assert_shows(tree, BODY, "Repeating", false);
+    assert_shows(tree, PAGE, "Repeating", true);
+    lr_tree_free(tree);
 }
 
 static void the_largest_page_is_under_the_limit(void **state)
 {
     (void)state;
-    static char command[PAGE_LIMIT], path[80];
-    static lr_report_input inputs[1000];
-    memset(command, '&', sizeof command - 1);
+    static char word[PAGE_LIMIT], path[80];
+    memset(word, '&', sizeof word - 1);
     memset(path, '&', sizeof path - 1);
+    lr_input_log *inputs = NULL;
     for (size_t i = 0; i < 1000; i++) {
-        inputs[i] = (lr_report_input){path, SIZE_MAX / 1000, path + 15};
+        FILE *file = tmpfile();
+        assert_int_equal(lr_input_log_add(&inputs, path, fileno(file), NULL), LR_OK);
+        assert_int_equal(fclose(file), 0);
     }
-    const lr_report_run run = {command, .inputs = inputs, .input_count = 1000};
-    char *page = render_snr(&(lr_report_options){.run = &run});
+    lr_tree *tree = snr_tree();
+    const lr_run run = {(const char *[]){word, NULL}, .inputs = inputs};
+    assert_int_equal(lr_tree_add_run(tree, &run, NULL, NULL), LR_OK);
+    char *page = render(tree, PAGE);
+    assert_non_null(strstr(page, "The SHA-256 of 1000 files"));
     assert_in_range(strlen(page), 1, PAGE_LIMIT);
     free(page);
+    lr_tree_free(tree);
+    lr_input_log_free(inputs);
+}
+
+static void the_search_and_the_gate_are_told_in_every_form(void **state)
+{
+    (void)state;
+    static double values[2];
+    static lr_ttest_result result = {
+        .gate = {"--fail-on-leak", false, 2, {{"it leaks"}, {"in \xff.npy"}}},
+        .search = {LR_SEARCH_FULL,
+                   2,
+                   {{.order = 1},
+                    {.order = 1,
+                     .stage_count = 2,
+                     .stages = {{"align 1:2"}, {"drop outliers"}},
+                     .evidence_bits = 40.25}},
+                   .chosen = 1,
+                   .found = true,
+                   .not_tried_count = 1,
+                   .not_tried = {{"pairs: over the budget"}}},
+        .samples = {0, 2},
+        .order = 1,
+        .orders = {{values, .max_abs_t = INFINITY}},
+        .mean = values};
+    lr_tree *tree;
+    const lr_ttest_options options = lr_ttest_defaults();
+    assert_int_equal(lr_ttest_tree(&result, &options, &tree, NULL), LR_OK);
+    assert_shows(
+        tree, JSON,
+        "\"search\": {\"effort\": \"full\", \"found\": true, \"chosen\": 1, \"tried\": "
+        "[{\"target\": null, \"model\": null, \"order\": 1, \"stages\": [], \"evidence_bits\": "
+        "0.0}, "
+        "{\"target\": null, \"model\": null, \"order\": 1, \"stages\": [\"align 1:2\", \"drop "
+        "outliers\"], \"evidence_bits\": 40.25}], \"not_tried\": [\"pairs: over the budget\"]}, "
+        "\"gate\": {\"passed\": false, \"reasons\": [\"it leaks\", \"in ?.npy\"]}}\n",
+        true);
+    assert_shows(tree, JSON, "\"max_abs_t\": null", true);
+    assert_shows(tree, JSON, "\"_", false);
+    assert_string_equal(lr_node_text(lr_tree_root(tree), "_gate_failure"),
+                        "--fail-on-leak: it leaks; in \xff.npy");
+    for (form as = SUMMARY; as <= PAGE; as++) {
+        assert_shows(tree, as, "tried 2 candidates: as given; align 1:2, drop outliers.", true);
+        assert_shows(tree, as, "It chose: align 1:2, drop outliers (40.2 bits of evidence).", true);
+        assert_shows(tree, as, "Not tried", false);
+    }
+    lr_tree_free(tree);
+    result.search.tried_count = 1;
+    result.search.chosen = 0;
+    result.search.found = false;
+    result.gate = (lr_gate){0};
+    assert_int_equal(lr_ttest_tree(&result, &options, &tree, NULL), LR_OK);
+    assert_shows(tree, SUMMARY, "candidate", false);
+    assert_shows(tree, SUMMARY, "Not tried: pairs: over the budget.", true);
+    assert_shows(tree, JSON, "\"gate\": null", true);
+    lr_tree_free(tree);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_body_has_the_verdict_but_no_run_in_any_locale),
+        cmocka_unit_test(every_form_is_the_same_in_any_locale),
+        cmocka_unit_test(a_body_has_no_run),
+        cmocka_unit_test(the_search_and_the_gate_are_told_in_every_form),
         cmocka_unit_test(the_largest_page_is_under_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

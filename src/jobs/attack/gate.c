@@ -116,13 +116,13 @@ lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_
                                                        : &profile.ciphertexts) = NULL;
         options.profile = &profile;
         LR_TRY(lr_profile_check_apart(&profile, options.profile_traces, set, options.traces, target,
-                                      LR_AS_FLAGS, error));
+                                      error));
     }
     LR_TRY(lr_attack_unchecked(set, target, &options, resources, result, error));
     result->target = lr_target_facts_of(target);
     add_notes(&result->notes, set, &options.key, options.traces);
-    LR_TRY(lr_target_doubt(set, target, &options, result, LR_AS_FLAGS, resources,
-                           &result->table_warning, error));
+    LR_TRY(
+        lr_target_doubt(set, target, &options, result, resources, &result->table_warning, error));
     if (options.require_bits < 0) {
         return LR_OK;
     }
@@ -136,8 +136,8 @@ lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_
         fault = evidence_fault(&run, options.allow_no_leak);
     }
     if (!*fault.text) {
-        LR_TRY(lr_rival_doubt(set, target, &options, options.require_bits, LR_AS_FLAGS, resources,
-                              &fault, error));
+        LR_TRY(
+            lr_rival_doubt(set, target, &options, options.require_bits, resources, &fault, error));
     }
     result->gate = (lr_gate){"--require-bits", !*fault.text, *fault.text != 0, {fault}};
     return LR_OK;

@@ -82,7 +82,7 @@ static lr_status starts_within(part one, part other, bool *found, lr_error *erro
 /* Two stretches of one recording overlap if either starts within the other. */
 lr_status lr_profile_check_apart(const lr_set *profile, lr_range profile_rows,
                                  const lr_set *attacked, lr_range attacked_rows,
-                                 const lr_target *target, lr_spelling spelling, lr_error *error)
+                                 const lr_target *target, lr_error *error)
 {
     part learnt = part_of(profile, target, profile_rows);
     part used = part_of(attacked, target, attacked_rows);
@@ -98,7 +98,6 @@ lr_status lr_profile_check_apart(const lr_set *profile, lr_range profile_rows,
     return LR_FAIL(
         error, LR_BAD_INPUT,
         "%s: the profile's traces %zu:%zu overlap the attacked traces %zu:%zu; keep them apart "
-        "with %s",
-        learnt.traces->name, learnt.rows.begin, learnt.rows.end, used.rows.begin, used.rows.end,
-        spelling == LR_AS_FLAGS ? "--profile-traces and --traces" : "profile_rows and rows");
+        "with --profile-traces and --traces",
+        learnt.traces->name, learnt.rows.begin, learnt.rows.end, used.rows.begin, used.rows.end);
 }

@@ -2,7 +2,6 @@
  * the first order. */
 #include "base/error.h"
 #include "jobs/attack/checks.h"
-#include "jobs/checks/advice.h"
 #include "stats/selection.h"
 #include "targets/target.h"
 
@@ -27,7 +26,6 @@ typedef struct {
     const lr_target *target;
     const lr_attack_options *options;
     const lr_resources *resources;
-    lr_spelling spelling;
     double lowest; /* the bits to beat */
     lr_sentence *warning;
 } contest;
@@ -64,11 +62,11 @@ static lr_status try_order(contest *self, const lr_target *rival, unsigned order
     if (bits < self->lowest) {
         self->lowest = bits;
         *self->warning = (lr_sentence){""};
-        lr_sentence_append(self->warning,
-                           "with %s and %s, an attack of the %s order leaves only %s bits",
-                           lr_spell_option(self->spelling, "target", rival->info.name).text,
-                           lr_spell_option(self->spelling, "model", rival->model).text,
-                           order == 1 ? "first" : "second", lr_format_up(bits).text);
+        lr_sentence_append(
+            self->warning,
+            "with --target %s and --model %s, an attack of the %s order leaves only %s bits",
+            rival->info.name, rival->model, order == 1 ? "first" : "second",
+            lr_format_up(bits).text);
     }
     return LR_OK;
 }
@@ -94,12 +92,12 @@ static lr_status try_intermediate(contest *self, const lr_intermediate *intermed
 }
 
 lr_status lr_rival_doubt(const lr_set *set, const lr_target *target,
-                         const lr_attack_options *options, double bits, lr_spelling spelling,
+                         const lr_attack_options *options, double bits,
                          const lr_resources *resources, lr_sentence *warning, lr_error *error)
 {
     *warning = (lr_sentence){""};
     double lowest = fmin(bits, lr_rank_beyond_luck(target->info.key_bits));
-    contest self = {set, target, options, resources, spelling, lowest, warning};
+    contest self = {set, target, options, resources, lowest, warning};
     for (size_t i = 0; self.lowest > 0 && lr_intermediate_at(i); i++) {
         LR_TRY(try_intermediate(&self, lr_intermediate_at(i), error));
     }

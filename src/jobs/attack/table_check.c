@@ -1,12 +1,11 @@
 /* Tries the other readings of the user's table. */
 #include "base/error.h"
 #include "jobs/attack/checks.h"
-#include "jobs/checks/advice.h"
 #include "targets/target.h"
 
 #include <math.h>
 
-static lr_sentence advise(lr_table_reading reading, double bits, lr_spelling spelling)
+static lr_sentence advise(lr_table_reading reading, double bits)
 {
     lr_sentence warning = {
         "the target's table is probably misread, and the device weaker than this rank says: "};
@@ -15,7 +14,7 @@ static lr_sentence advise(lr_table_reading reading, double bits, lr_spelling spe
                            reading.as_leakage ? "and " : "");
     }
     if (reading.as_leakage) {
-        lr_sentence_append(&warning, "with %s, ", lr_spell_option(spelling, "model", "value").text);
+        lr_sentence_append(&warning, "with --model value, ");
     }
     lr_sentence_append(&warning, "CPA leaves only %s bits", lr_format_up(bits).text);
     return warning;
@@ -23,8 +22,7 @@ static lr_sentence advise(lr_table_reading reading, double bits, lr_spelling spe
 
 lr_status lr_target_doubt(const lr_set *set, const lr_target *target,
                           const lr_attack_options *options, const lr_attack_result *attack,
-                          lr_spelling spelling, const lr_resources *resources, lr_sentence *warning,
-                          lr_error *error)
+                          const lr_resources *resources, lr_sentence *warning, lr_error *error)
 {
     static const lr_table_reading readings[] = {{true, false}, {false, true}, {true, true}};
     *warning = (lr_sentence){""};
@@ -34,7 +32,7 @@ lr_status lr_target_doubt(const lr_set *set, const lr_target *target,
     lr_attack_options by_cpa = *options;
     by_cpa.distinguishers = "cpa";
     double own = attack->results[attack->verdict].rank.log2_best_case;
-    double gain = fmin(LR_FAR_LOWER_BITS, attack->key_bits / 2.0);
+    double gain = fmin(LR_FOUND_BITS, attack->key_bits / 2.0);
     /* To replace values can make up for much of a wrong model, and leave little to gain. */
     double lowest = attack->signal.swollen.count ? fmin(own, attack->key_bits - gain) : own - gain;
     for (size_t i = 0; lowest > 0 && i < sizeof readings / sizeof *readings; i++) {
@@ -47,7 +45,7 @@ lr_status lr_target_doubt(const lr_set *set, const lr_target *target,
         LR_TRY(status);
         if (bits < lowest) {
             lowest = bits;
-            *warning = advise(readings[i], bits, spelling);
+            *warning = advise(readings[i], bits);
         }
     }
     return LR_OK;

@@ -1,13 +1,21 @@
 /* Signs that scores were ranked as the wrong kind, or against the wrong key. A rank takes only
  * microseconds, so each check starts with a cheap test of whether it can matter. */
+#include "jobs/checks/scores.h"
+
 #include "base/error.h"
-#include "jobs/checks/advice.h"
 
 #include <math.h>
 #include <string.h>
 
 /* Wide enough for probabilities that were printed to a few digits. */
 static const double sum_tolerance = 0.01;
+
+typedef struct {
+    const lr_score_table *tables;
+    const size_t *const *keys;
+    const lr_ranked_table *results;
+    size_t count;
+} ranked_tables;
 
 const char *lr_score_kind_name(lr_score_kind kind)
 {
@@ -19,15 +27,6 @@ lr_sentence lr_name_table(const char *name, bool in_batch, size_t index)
     lr_sentence words = {""};
     lr_sentence_append(&words, in_batch ? "%.400s, table %zu" : "%.400s", name, index);
     return words;
-}
-
-double lr_table_key_bits(const lr_score_table *table)
-{
-    double bits = 0;
-    for (size_t r = 0; r < table->row_count; r++) {
-        bits += log2((double)table->rows[r].length);
-    }
-    return bits;
 }
 
 static double sign_of(lr_score_kind kind)
@@ -56,7 +55,7 @@ static size_t count_at_least(lr_score_row row, double sign, double least)
 
 typedef bool row_test(lr_score_row row, double first_score);
 
-static bool every_row(const lr_ranked_tables *ranked, row_test *test)
+static bool every_row(const ranked_tables *ranked, row_test *test)
 {
     for (const lr_score_table *table = ranked->tables; table < ranked->tables + ranked->count;
          table++) {
@@ -96,7 +95,7 @@ static bool sums_to_one(lr_score_row row, double first_score)
 }
 
 /* Costs between 0 and 1 are common; logarithms are not. */
-static bool hides_probabilities(const lr_ranked_tables *ranked, lr_score_kind kind)
+static bool hides_probabilities(const ranked_tables *ranked, lr_score_kind kind)
 {
     return kind != LR_PROBABILITIES && every_row(ranked, is_at_most_one) &&
            (kind == LR_LOG_PROBABILITIES || every_row(ranked, sums_to_one)) &&
@@ -104,7 +103,7 @@ static bool hides_probabilities(const lr_ranked_tables *ranked, lr_score_kind ki
            !every_row(ranked, is_constant);
 }
 
-static bool is_plausible(const lr_ranked_tables *ranked, lr_score_kind kind)
+static bool is_plausible(const ranked_tables *ranked, lr_score_kind kind)
 {
     return kind == LR_PROBABILITIES ? every_row(ranked, is_not_negative)
                                     : kind == LR_COSTS || !hides_probabilities(ranked, kind);
@@ -123,10 +122,10 @@ static double log2_least_rank(const lr_score_table *table, const size_t *key, do
 
 /* A flipped sign reverses the order of the keys, so it cannot help one in the better half. To or
  * from probabilities the reversal is not exact, and near chance the subkeys' ranks decide. */
-static bool flip_may_help(const lr_ranked_tables *ranked, size_t t, lr_score_kind kind)
+static bool flip_may_help(const ranked_tables *ranked, size_t t, lr_score_kind kind)
 {
     const lr_score_table *table = &ranked->tables[t];
-    double key_bits = lr_table_key_bits(table), upper = ranked->bounds[t].log2_upper;
+    double key_bits = ranked->results[t].key_bits, upper = ranked->results[t].bounds.log2_upper;
     if (upper > key_bits - 1) {
         return true;
     }
@@ -140,11 +139,11 @@ typedef struct {
     lr_score_kind kind;
     size_t table;
     lr_rank_bounds bounds;
-    double gain; /* in bits, over the table's verdict; 0 unless the rank is far lower */
+    double gain; /* in bits, over the table's verdict; 0 unless the rank is lower beyond chance */
 } reading;
 
 /* All have one kind, so only the table that stands to gain most is ranked again. */
-static reading most_promising(const lr_ranked_tables *ranked, lr_score_kind kind, double far)
+static reading most_promising(const ranked_tables *ranked, lr_score_kind kind, double needed)
 {
     bool flips = sign_of(kind) != sign_of(ranked->tables->kind);
     reading other = {.kind = kind};
@@ -152,8 +151,8 @@ static reading most_promising(const lr_ranked_tables *ranked, lr_score_kind kind
         return other;
     }
     for (size_t t = 0; t < ranked->count; t++) {
-        double most = ranked->bounds[t].log2_best_case;
-        if (most < far || (flips && !flip_may_help(ranked, t, kind))) {
+        double most = ranked->results[t].bounds.log2_best_case;
+        if (most < needed || (flips && !flip_may_help(ranked, t, kind))) {
             continue;
         }
         most -= log2_least_rank(&ranked->tables[t], ranked->keys[t], sign_of(kind));
@@ -165,12 +164,14 @@ static reading most_promising(const lr_ranked_tables *ranked, lr_score_kind kind
     return other;
 }
 
-static lr_status try_reading(const lr_ranked_tables *ranked, lr_score_kind kind,
+static lr_status try_reading(const ranked_tables *ranked, lr_score_kind kind,
                              const lr_resources *resources, reading *best, lr_error *error)
 {
-    double far = LR_FAR_LOWER_BITS + log2((double)ranked->count);
-    reading other = most_promising(ranked, kind, far);
-    if (other.gain < far || !is_plausible(ranked, kind)) {
+    /* Where scores say nothing of the key, one batch in a thousand gains this by another reading.
+     */
+    double needed = LR_FOUND_BITS + log2((double)ranked->count);
+    reading other = most_promising(ranked, kind, needed);
+    if (other.gain < needed || !is_plausible(ranked, kind)) {
         return LR_OK;
     }
     lr_score_table table = ranked->tables[other.table];
@@ -178,18 +179,18 @@ static lr_status try_reading(const lr_ranked_tables *ranked, lr_score_kind kind,
     lr_rank_options options = lr_rank_defaults();
     lr_status status =
         lr_rank(&table, ranked->keys[other.table], &options, resources, &other.bounds, error);
-    if (status != LR_OK) { /* a reading that is refused casts no doubt */
+    if (status != LR_OK) { /* a reading that is refused shows nothing */
         return status == LR_INTERRUPTED ? status : LR_OK;
     }
-    other.gain = ranked->bounds[other.table].log2_best_case - other.bounds.log2_upper;
-    if (other.gain >= far && other.gain > best->gain) {
+    other.gain = ranked->results[other.table].bounds.log2_best_case - other.bounds.log2_upper;
+    if (other.gain >= needed && other.gain > best->gain) {
         *best = other;
     }
     return LR_OK;
 }
 
-static lr_status check_kind(const lr_ranked_tables *ranked, lr_spelling spelling,
-                            const lr_resources *resources, lr_sentence *warning, lr_error *error)
+static lr_status check_kind(const ranked_tables *ranked, const lr_resources *resources,
+                            lr_sentence *warning, lr_error *error)
 {
     lr_score_kind asked = ranked->tables->kind;
     reading best = {0};
@@ -202,23 +203,22 @@ static lr_status check_kind(const lr_ranked_tables *ranked, lr_spelling spelling
     if (!hidden && best.gain == 0) {
         return LR_OK;
     }
-    lr_sentence_append(warning, "%s may be wrong for %.400s: ",
-                       lr_spell_option(spelling, "scores", lr_score_kind_name(asked)).text,
-                       ranked->name);
+    lr_sentence_append(warning, "--scores %s may be wrong for %.400s: ", lr_score_kind_name(asked),
+                       ranked->results->name);
     if (best.gain > 0 && sign_of(asked) != sign_of(best.kind)) {
         lr_sentence_append(warning,
                            "the key ranks far worse than chance, as if the sign were flipped");
     } else if (hidden) {
-        lr_sentence_append(warning, "the scores lie between 0 and 1, like probabilities (%s)",
-                           lr_spell_option(spelling, "scores", "prob").text);
+        lr_sentence_append(warning,
+                           "the scores lie between 0 and 1, like probabilities (--scores prob)");
     } else {
         lr_sentence_append(warning, "the scores fit another kind better");
     }
     if (best.gain > 0) {
-        lr_sentence_append(warning, ". With %s, %s has only %s bits left",
-                           lr_spell_option(spelling, "scores", lr_score_kind_name(best.kind)).text,
-                           lr_name_table(ranked->name, ranked->is_batch, best.table).text,
-                           lr_format_down(best.bounds.log2_best_case).text);
+        lr_sentence_append(
+            warning, ". With --scores %s, %s has only %s bits left", lr_score_kind_name(best.kind),
+            lr_name_table(ranked->results->name, ranked->results->in_batch, best.table).text,
+            lr_format_down(best.bounds.log2_best_case).text);
     }
     return LR_OK;
 }
@@ -234,9 +234,9 @@ static double log2_likelihood(lr_score_kind kind, double score)
 static bool contradicts(lr_score_kind kind, lr_score_row row, size_t truth)
 {
     double sign = sign_of(kind), own = sign * row.scores[truth];
-    double far_ahead = kind == LR_PROBABILITIES ? own * (1 << LR_DECISIVE_MARGIN_BITS)
-                                                : own + LR_DECISIVE_MARGIN_BITS * M_LN2;
-    if (count_at_least(row, sign, far_ahead) == 0) {
+    double decisive = kind == LR_PROBABILITIES ? own * (1 << LR_DECISIVE_MARGIN_BITS)
+                                               : own + LR_DECISIVE_MARGIN_BITS * M_LN2;
+    if (count_at_least(row, sign, decisive) == 0) {
         return false;
     }
     double first = -INFINITY;
@@ -260,7 +260,7 @@ static bool contradicts(lr_score_kind kind, lr_score_row row, size_t truth)
     return 2 * near > row.length;
 }
 
-static void check_key(const lr_ranked_tables *ranked, lr_sentence *warning)
+static void check_key(const ranked_tables *ranked, lr_sentence *warning)
 {
     for (size_t t = 0; t < ranked->count; t++) {
         const lr_score_table *table = &ranked->tables[t];
@@ -273,19 +273,22 @@ static void check_key(const lr_ranked_tables *ranked, lr_sentence *warning)
         }
         if (count > 0) {
             lr_sentence places = lr_name_indices("row", rows, count);
-            lr_sentence_append(&places, " of %s",
-                               lr_name_table(ranked->name, ranked->is_batch, t).text);
+            lr_sentence_append(
+                &places, " of %s",
+                lr_name_table(ranked->results->name, ranked->results->in_batch, t).text);
             *warning = lr_contradiction_warning("the key or the order of the rows", places.text);
             return;
         }
     }
 }
 
-lr_status lr_rank_doubt(const lr_ranked_tables *ranked, lr_spelling spelling,
-                        const lr_resources *resources, lr_sentence *warning, lr_error *error)
+lr_status lr_check_scores(const lr_keyed_tables *tables, const lr_ranked_table *results,
+                          const lr_resources *resources, lr_sentence *warning, lr_error *error)
 {
+    const ranked_tables *ranked =
+        &(ranked_tables){tables->tables, tables->keys, results, tables->count};
     *warning->text = '\0';
-    LR_TRY(check_kind(ranked, spelling, resources, warning, error));
+    LR_TRY(check_kind(ranked, resources, warning, error));
     if (!*warning->text) { /* leaders mean nothing under the wrong kind */
         check_key(ranked, warning);
     }

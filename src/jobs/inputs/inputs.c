@@ -232,6 +232,8 @@ static lr_status open_parts(lr_settings *settings, lr_inputs *inputs, lr_error *
         }
         return LR_OK;
     case LR_JOB_CONVERT:
+        LR_TRY(read_key(settings->set.key, "--key", &settings->convert.key, error));
+        return open_set(settings, &settings->set, files, 0, inputs, error);
     case LR_JOB_INFO:
     case LR_JOB_OPEN_SET: return open_set(settings, &settings->set, files, 0, inputs, error);
     default: return LR_OK;

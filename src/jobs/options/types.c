@@ -6,7 +6,7 @@
 #include "io/text/number.h"
 #include "targets/cipher.h"
 
-#include <leakrank/doubts.h>
+#include <leakrank/ranking.h>
 
 #include <errno.h>
 #include <inttypes.h>

@@ -235,7 +235,6 @@ static lr_status write_sections(const void *result, const lr_report_options *opt
                                 lr_error *error)
 {
     const lr_attack_result *attack = result;
-    lr_page_signal(stream, &attack->signal);
     if (attack->ranked) {
         LR_TRY(write_ranks(stream, attack, error));
     }
@@ -247,15 +246,4 @@ static lr_status write_sections(const void *result, const lr_report_options *opt
                               error);
 }
 
-static lr_verdict verdict_of(const void *result, const lr_report_options *options)
-{
-    return ((void)options, lr_attack_verdict(result));
-}
-
-lr_status lr_attack_report(const lr_attack_result *result, const lr_report_options *options,
-                           FILE *stream, lr_error *error)
-{
-    static const lr_page_kind kind = {"Side-channel evaluation: key recovery", "", verdict_of,
-                                      write_sections};
-    return lr_page_write(&kind, result, options, stream, error);
-}
+const lr_page_kind lr_attack_page = {"Side-channel evaluation: key recovery", "", write_sections};

@@ -134,7 +134,6 @@ static lr_status write_sections(const void *compared, const lr_report_options *o
 {
     (void)options;
     const lr_comparison *result = compared;
-    lr_page_signal(stream, &result->signal);
     for (size_t i = 0; i < LR_COUNT_OF(measures); i++) {
         if (result->has_full_key || !measures[i].needs_full_key) {
             LR_TRY(write_measure(stream, result, &measures[i], error));
@@ -144,18 +143,6 @@ static lr_status write_sections(const void *compared, const lr_report_options *o
     return LR_OK;
 }
 
-static lr_verdict verdict_of(const void *result, const lr_report_options *options)
-{
-    (void)options;
-    return lr_compare_verdict(result);
-}
-
-lr_status lr_compare_report(const lr_comparison *result, const lr_report_options *options,
-                            FILE *stream, lr_error *error)
-{
-    static const lr_page_kind kind = {
-        "Side-channel evaluation: attacks compared",
-        "These are the rates of these attacks, not a proof of security.", verdict_of,
-        write_sections};
-    return lr_page_write(&kind, result, options, stream, error);
-}
+const lr_page_kind lr_compare_page = {
+    "Side-channel evaluation: attacks compared",
+    "These are the rates of these attacks, not a proof of security.", write_sections};

@@ -32,7 +32,6 @@ static lr_status write_ttest(const void *result, const lr_report_options *option
 {
     (void)options;
     const lr_ttest_result *test = result;
-    lr_page_signal(stream, &test->signal);
     lr_page_section(stream, "Welch's t over time",
                     "The test compares groups of %zu and %zu traces at each sample: their means "
                     "at order 1, variances at order 2 and skewness at order 3. A sample leaks "
@@ -56,20 +55,9 @@ static lr_status write_ttest(const void *result, const lr_report_options *option
     return lr_page_mean_trace(stream, test->mean, test->samples, error);
 }
 
-static lr_verdict ttest_verdict(const void *result, const lr_report_options *options)
-{
-    (void)options;
-    return lr_ttest_verdict(result);
-}
-
-lr_status lr_ttest_report(const lr_ttest_result *result, const lr_report_options *options,
-                          FILE *stream, lr_error *error)
-{
-    static const lr_page_kind kind = {"Side-channel evaluation: leakage detection",
-                                      "This is a test of these traces, not a proof of security.",
-                                      ttest_verdict, write_ttest};
-    return lr_page_write(&kind, result, options, stream, error);
-}
+const lr_page_kind lr_ttest_page = {"Side-channel evaluation: leakage detection",
+                                    "This is a test of these traces, not a proof of security.",
+                                    write_ttest};
 
 typedef struct {
     const lr_snr_result *result;
@@ -114,7 +102,6 @@ static lr_status write_snr(const void *result, const lr_report_options *options,
 {
     (void)options;
     const lr_snr_result *snr = result;
-    lr_page_signal(stream, &snr->signal);
     snr_plot plot = {snr, .ends = {(double)snr->samples.begin, (double)(snr->samples.end - 1)}};
     lr_panel_grid grid = {"Each subkey's signal-to-noise ratio over time",
                           {"Sample", .whole = true},
@@ -135,17 +122,6 @@ static lr_status write_snr(const void *result, const lr_report_options *options,
     return lr_page_mean_trace(stream, snr->mean, snr->samples, error);
 }
 
-static lr_verdict snr_verdict(const void *result, const lr_report_options *options)
-{
-    (void)options;
-    return lr_snr_verdict(result);
-}
-
-lr_status lr_snr_report(const lr_snr_result *result, const lr_report_options *options, FILE *stream,
-                        lr_error *error)
-{
-    static const lr_page_kind kind = {
-        "Side-channel evaluation: signal and noise",
-        "This is the leakage under this model, not a proof of security.", snr_verdict, write_snr};
-    return lr_page_write(&kind, result, options, stream, error);
-}
+const lr_page_kind lr_snr_page = {"Side-channel evaluation: signal and noise",
+                                  "This is the leakage under this model, not a proof of security.",
+                                  write_snr};

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/sizes.h"
 #include "output/html/markup.h"
-#include "output/html/page_run.h"
+#include "output/html/page_facts.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -20,7 +20,7 @@ static const char style[] =
     ".leakrank .aside{color:#4a525a}\n"
     ".leakrank .verdict{margin:1em 0;padding:.7em 1em;border-left:5px solid #0072b2;"
     "background:#eef5fa;print-color-adjust:exact}\n"
-    ".leakrank .verdict.doubted{border-color:#d55e00;background:#fdf2e9}\n"
+    ".leakrank .verdict.warned{border-color:#d55e00;background:#fdf2e9}\n"
     ".leakrank .headline{font-size:1.3em;font-weight:bold;line-height:1.3}\n"
     ".leakrank .warning b{color:#9c3f00}\n"
     ".leakrank section,.leakrank tr,.leakrank svg{break-inside:avoid}\n"
@@ -54,9 +54,10 @@ void lr_page_element(FILE *stream, const char *tag, const char *text)
     }
 }
 
-/* An element for each line. */
-static void write_lines(FILE *stream, const char *tag, lr_sentence lines)
+void lr_page_lines(FILE *stream, const char *tag, const char *text)
 {
+    lr_sentence lines = {""};
+    lr_sentence_append(&lines, "%s", text);
     for (char *rest = lines.text; rest;) {
         lr_page_element(stream, tag, strsep(&rest, "\n"));
     }
@@ -80,18 +81,13 @@ void lr_page_end_section(FILE *stream)
 void lr_page_table(FILE *stream, lr_sentence headings)
 {
     fputs("<div class=\"scroll\"><table>\n<thead><tr>", stream);
-    write_lines(stream, "th", headings);
+    lr_page_lines(stream, "th", headings.text);
     fputs("</tr></thead>\n", stream);
 }
 
 void lr_page_end_table(FILE *stream)
 {
     fputs("</table></div>\n", stream);
-}
-
-void lr_page_signal(FILE *stream, const lr_signal_facts *facts)
-{
-    write_lines(stream, "p", lr_signal_account(facts));
 }
 
 lr_status lr_page_plot(FILE *stream, const char *description, const lr_chart *panel,
@@ -143,36 +139,6 @@ lr_status lr_page_grid(FILE *stream, const lr_panel_grid *grid, lr_error *error)
     return LR_OK;
 }
 
-static void write_warning(FILE *stream, const char *text)
-{
-    if (*text) {
-        fputs("<p class=\"warning\"><b>Warning:</b> ", stream);
-        lr_markup_text(stream, text, SIZE_MAX);
-        fputs(".</p>\n", stream);
-    }
-}
-
-static void write_verdict(FILE *stream, const lr_verdict *verdict, const lr_notes *notes)
-{
-    bool doubted = *verdict->warning.text || *verdict->cautions.text;
-    for (size_t i = 0; i < notes->count; i++) {
-        doubted |= notes->items[i].is_warning;
-    }
-    fprintf(stream, "<div class=\"verdict%s\">\n", doubted ? " doubted" : "");
-    lr_page_element(stream, "p class=\"headline\"", verdict->headline.text);
-    write_lines(stream, "p", verdict->detail);
-    write_warning(stream, verdict->warning.text);
-    lr_sentence cautions = verdict->cautions;
-    for (char *rest = cautions.text; rest;) {
-        write_warning(stream, strsep(&rest, "\n"));
-    }
-    for (size_t i = 0; i < notes->count; i++) {
-        write_warning(stream, notes->items[i].is_warning ? notes->items[i].text : "");
-    }
-    write_lines(stream, "p", verdict->limits);
-    fputs("</div>\n", stream);
-}
-
 static void write_head(FILE *stream, const char *title)
 {
     fprintf(stream,
@@ -186,34 +152,36 @@ static void write_head(FILE *stream, const char *title)
             title);
 }
 
-static lr_status write_page(const lr_page_kind *kind, const void *result,
-                            const lr_report_options *options, FILE *stream, lr_error *error)
+static lr_status write_page(const lr_tree *tree, json_t *facts, const lr_report_options *options,
+                            FILE *stream, lr_error *error)
 {
-    static const lr_notes no_notes;
-    const lr_notes *notes = options->notes ? options->notes : &no_notes;
-    if (options->run) {
+    const lr_page_kind *kind = tree->job->page;
+    if (options->whole_page) {
         write_head(stream, kind->title);
     }
     fprintf(stream, "<div class=\"leakrank\">\n<style>\n%s</style>\n", style);
-    lr_page_element(stream, "h1", options->run ? kind->title : NULL);
-    lr_page_element(stream, "p class=\"aside\"", options->subject);
-    lr_verdict verdict = kind->verdict(result, options);
-    lr_sentence_append(&verdict.limits, "%s", kind->caveat);
-    write_verdict(stream, &verdict, notes);
-    LR_TRY(kind->sections(result, options, stream, error));
-    if (options->run) {
-        lr_page_run(stream, options->run, notes);
+    lr_page_element(stream, "h1", options->whole_page ? kind->title : NULL);
+    lr_page_opening(stream, facts, kind->caveat);
+    LR_TRY(kind->sections(tree->result, options, stream, error));
+    if (options->whole_page) {
+        lr_page_run(stream, facts, options->show_key);
     }
-    fputs(options->run ? "</div>\n</body>\n</html>\n" : "</div>\n", stream);
+    fputs(options->whole_page ? "</div>\n</body>\n</html>\n" : "</div>\n", stream);
     return LR_OK;
 }
 
-lr_status lr_page_write(const lr_page_kind *kind, const void *result,
-                        const lr_report_options *options, FILE *stream, lr_error *error)
+lr_status lr_report_write(const lr_tree *tree, const lr_report_options *options, FILE *stream,
+                          lr_error *error)
 {
+    if (!tree->job->page) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "%s has no report", tree->job->name);
+    }
     locale_t previous;
     LR_TRY(lr_markup_begin(&previous, error));
-    lr_status status = write_page(kind, result, options, stream, error);
+    json_t *facts = lr_page_facts(tree, options->show_key);
+    lr_status status =
+        facts ? write_page(tree, facts, options, stream, error) : LR_OUT_OF_MEMORY(error);
+    json_decref(facts);
     lr_markup_end(previous);
     return status;
 }

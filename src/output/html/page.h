@@ -6,21 +6,22 @@
 
 #include "output/html/plot.h"
 
-typedef struct {
+typedef struct lr_page_kind {
     const char *title;
     const char *caveat; /* that it is no proof of security; "" if the verdict says so */
-    lr_verdict (*verdict)(const void *result, const lr_report_options *options);
+    /* The plots and tables. The functions below may be called only from here. */
     lr_status (*sections)(const void *result, const lr_report_options *options, FILE *stream,
                           lr_error *error);
 } lr_page_kind;
 
-/* The other functions here may be called only from `kind->sections`. */
-lr_status lr_page_write(const lr_page_kind *kind, const void *result,
-                        const lr_report_options *options, FILE *stream, lr_error *error);
+extern const lr_page_kind lr_attack_page, lr_ttest_page, lr_snr_page, lr_compare_page;
 
 /* The text is escaped. `tag` may carry attributes: "td class=\"hit\"". Writes nothing for NULL or
  * empty text. */
 void lr_page_element(FILE *stream, const char *tag, const char *text);
+
+/* An element for each line of a sentence. */
+void lr_page_lines(FILE *stream, const char *tag, const char *text);
 
 /* A heading and what it says of the section; both are the library's own words, so `format` may
  * hold markup. A section is not split between sheets of paper, if it fits on one. */
@@ -31,9 +32,6 @@ void lr_page_end_section(FILE *stream);
 /* `headings` are a line each. Rows follow as plain <tr> elements. */
 void lr_page_table(FILE *stream, lr_sentence headings);
 void lr_page_end_table(FILE *stream);
-
-/* What was dropped, aligned and paired. */
-void lr_page_signal(FILE *stream, const lr_signal_facts *facts);
 
 /* A figure of one panel, which is taller if it starts with a band: those are thin. */
 lr_status lr_page_plot(FILE *stream, const char *description, const lr_chart *panel,

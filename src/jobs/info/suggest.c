@@ -1,0 +1,100 @@
+/* The attack that fits an inspected set. */
+#include <leakrank/formats.h>
+#include <leakrank/info.h>
+
+#include "base/error.h"
+#include "base/sizes.h"
+#include "jobs/shell.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *name, *remark;
+    bool has_its_texts;
+} fitting_target;
+
+/* DES and PRESENT share their block size, but no size of key. */
+static fitting_target target_for(const lr_inspection *found)
+{
+    bool has_plaintexts = found->plaintexts.present;
+    const lr_text_facts *texts = has_plaintexts ? &found->plaintexts : &found->ciphertexts;
+    size_t key_bytes = *found->keys.problem.message ? 0 : found->keys.bytes;
+    if (!texts->present || *texts->problem.message || (has_plaintexts && texts->bytes == 16)) {
+        bool has_both = has_plaintexts && found->ciphertexts.present;
+        return (fitting_target){
+            NULL, has_both ? "as software; for hardware add --target aes-last-round-hd" : NULL,
+            has_plaintexts};
+    }
+    if (texts->bytes == 16) {
+        return (fitting_target){"aes-last-round-hd", "as hardware; software needs aes-last-round",
+                                true};
+    }
+    if (texts->bytes != 8) {
+        return (fitting_target){"table:FILE", "no built-in target has texts of this size", true};
+    }
+    if (key_bytes == 10 || key_bytes == 16) {
+        return (fitting_target){"present-sbox", NULL, has_plaintexts};
+    }
+    return (fitting_target){"des-sbox",
+                            key_bytes ? "as software; hardware needs des-round-hd"
+                                      : "as DES in software; else try des-round-hd or present-sbox",
+                            has_plaintexts};
+}
+
+static void write_command(FILE *stream, const char *const *words, const lr_inspection *found,
+                          fitting_target target)
+{
+    /* A NaN stops the attack, whereas it drops dead traces by itself. */
+    bool narrows = found->non_finite.count > 0 && lr_range_length(found->sound) > 0;
+    fputs("leakrank attack", stream);
+    for (const char *const *word = words; word && *word; word++) {
+        if (narrows && strncmp(*word, "--traces", strlen("--traces")) == 0) {
+            word += !strchr(*word, '=') && word[1];
+        } else if (strcmp(*word, "--json") != 0) {
+            lr_shell_word(stream, *word);
+        }
+    }
+    if (narrows) {
+        fprintf(stream, " --traces %zu:%zu", found->sound.begin, found->sound.end);
+    }
+    if (target.name) {
+        fprintf(stream, " --target %s", target.name);
+    }
+    if (!target.has_its_texts) {
+        fputs(" --plaintexts FILE", stream);
+    }
+    if (!found->keys.present || *found->keys.problem.message) {
+        fputs(" --key HEX", stream);
+    }
+}
+
+lr_status lr_info(const lr_set *set, const lr_info_options *options, const lr_resources *resources,
+                  lr_set_info *result, lr_error *error)
+{
+    lr_set checked = *set;
+    lr_set_cross_check(&checked, NULL, options->traces);
+    *result = (lr_set_info){.type = set->traces->type, .notes = checked.notes};
+    LR_TRY(lr_inspect(set, options->traces, options->samples, resources, &result->found, error));
+    fitting_target target = target_for(&result->found);
+    result->target = target.name;
+    result->remark = target.remark;
+    size_t size;
+    FILE *stream = open_memstream(&result->command, &size);
+    if (stream) {
+        write_command(stream, options->words, &result->found, target);
+    }
+    if (!stream || fclose(stream) != 0) {
+        lr_set_info_free(result);
+        return LR_OUT_OF_MEMORY(error);
+    }
+    return LR_OK;
+}
+
+void lr_set_info_free(lr_set_info *result)
+{
+    if (result) {
+        free(result->command);
+        result->command = NULL;
+    }
+}

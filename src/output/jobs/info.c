@@ -1,0 +1,114 @@
+/* The tree and the summary of a set's inspection. */
+#include "base/sizes.h"
+#include "output/members.h"
+
+static json_t *texts_node(const lr_text_facts *texts)
+{
+    if (!texts->present) {
+        return json_null();
+    }
+    json_t *node = json_object();
+    LR_PUT(&node, "rows", texts->rows);
+    LR_PUT(&node, "bytes", texts->bytes);
+    LR_PUT(&node, "fixed_bytes", texts->fixed_bytes);
+    LR_PUT(&node, "usable", (bool)!*texts->problem.message);
+    return node;
+}
+
+static void fill(json_t **root, const void *result, const void *options)
+{
+    (void)options;
+    const lr_set_info *info = result;
+    const lr_inspection *found = &info->found;
+    LR_PUT(root, "traces", lr_range_length(found->rows));
+    LR_PUT(root, "samples", lr_range_length(found->samples));
+    LR_PUT(root, "dtype", lr_type_name(info->type));
+    LR_PUT(root, "minimum", found->minimum);
+    LR_PUT(root, "maximum", found->maximum);
+    LR_PUT(root, "plaintexts", texts_node(&found->plaintexts));
+    LR_PUT(root, "ciphertexts", texts_node(&found->ciphertexts));
+    LR_PUT(root, "keys", texts_node(&found->keys));
+    LR_PUT(root, "key", lr_key_node(found->key.bytes, found->key.size));
+    LR_PUT(root, "flat_samples", lr_findings_node(&found->flat));
+    LR_PUT(root, "clipped_samples", lr_findings_node(&found->clipped));
+    LR_PUT(root, "dead_traces", lr_findings_node(&found->dead));
+    LR_PUT(root, "wild_traces", lr_findings_node(&found->wild));
+    LR_PUT(root, "non_finite_traces", lr_findings_node(&found->non_finite));
+    LR_PUT(root, "duplicate_traces", lr_findings_node(&found->duplicates));
+    LR_PUT(root, "searched_for_duplicates", found->compared);
+    LR_PUT(root, "command", info->command);
+    lr_put_notes(root, &info->notes);
+}
+
+static void print_findings(FILE *stream, const char *label, const lr_findings *findings,
+                           const char *meaning)
+{
+    if (findings->count == 0) {
+        fprintf(stream, "%-19snone\n", label);
+        return;
+    }
+    enum { SHOWN = 8 };
+    fprintf(stream, "%-19s%zu, %s: ", label, findings->count, meaning);
+    for (size_t i = 0; i < findings->count && i < SHOWN; i++) {
+        fprintf(stream, "%s%zu", i ? ", " : "", findings->first[i]);
+    }
+    fputs(findings->count > SHOWN ? ", ...\n" : "\n", stream);
+}
+
+static void print_texts(FILE *stream, const char *label, const lr_text_facts *texts)
+{
+    fprintf(stream, "%-19s", label);
+    if (!texts->present) {
+        fputs("none\n", stream);
+    } else if (*texts->problem.message) {
+        fprintf(stream, "unusable: %s\n", texts->problem.message);
+    } else if (texts->fixed_bytes == texts->bytes) {
+        fprintf(stream, "%zu byte%s, the same in every trace\n", texts->bytes,
+                lr_plural(texts->bytes));
+    } else if (texts->fixed_bytes > 0) {
+        fprintf(stream, "%zu bytes, of which %zu never change\n", texts->bytes, texts->fixed_bytes);
+    } else {
+        fprintf(stream, "%zu byte%s, varying\n", texts->bytes, lr_plural(texts->bytes));
+    }
+}
+
+static void summarise(const lr_tree *tree, FILE *stream)
+{
+    const lr_set_info *info = tree->result;
+    const lr_inspection *found = &info->found;
+    size_t traces = lr_range_length(found->rows), samples = lr_range_length(found->samples);
+    fprintf(stream, "%zu trace%s of %zu %s sample%s, from %.10g to %.10g\n\n", traces,
+            lr_plural(traces), samples, lr_type_name(info->type), lr_plural(samples),
+            found->minimum, found->maximum);
+    print_texts(stream, "Plaintexts", &found->plaintexts);
+    print_texts(stream, "Ciphertexts", &found->ciphertexts);
+    if (found->key.size) {
+        fprintf(stream, "%-19s%s\n", "Key", lr_format_hex(found->key.bytes, found->key.size).text);
+    } else {
+        print_texts(stream, "Key", &found->keys);
+    }
+    print_findings(stream, "Flat samples", &found->flat, "the same in every trace");
+    print_findings(stream, "Clipped samples", &found->clipped, "often at the end of the range");
+    print_findings(stream, "Dead traces", &found->dead, "the same at every sample");
+    print_findings(stream, "Wild traces", &found->wild, "far from the typical trace");
+    if (found->non_finite.count) {
+        print_findings(stream, "Non-finite traces", &found->non_finite,
+                       "with a NaN or an infinity");
+    }
+    print_findings(stream, "Duplicate traces", &found->duplicates, "equal to an earlier one");
+    if (found->compared < traces) {
+        fprintf(stream, "%-19s(among the first %zu; more --memory searches more)\n", "",
+                found->compared);
+    }
+    fputs("\nTo attack it", stream);
+    if (info->remark) {
+        fprintf(stream, " (%s)", info->remark);
+    }
+    fprintf(stream, ":\n  %s\n", info->command);
+}
+
+lr_status lr_info_tree(const lr_set_info *result, lr_tree **tree, lr_error *error)
+{
+    static const lr_job_output job = {"info", fill, summarise, NULL};
+    return lr_tree_create(&job, result, NULL, tree, error);
+}

@@ -1,0 +1,91 @@
+/* The tree and the summary of the signal-to-noise ratios. */
+#include "base/sizes.h"
+#include "output/html/page.h"
+#include "output/members.h"
+#include "output/summary.h"
+
+static json_t *peak_node(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak)
+{
+    json_t *node = json_object();
+    LR_PUT(&node, "snr", lr_snr_at_peak(result, subkey, peak));
+    LR_PUT(&node, "sample", subkey->peaks[peak]);
+    LR_PUT(&node, "leaks", lr_snr_stands_out(result, subkey, peak));
+    return node;
+}
+
+static json_t *subkey_node(const lr_snr_result *result, const lr_subkey_snr *subkey)
+{
+    json_t *peaks = json_array();
+    for (size_t peak = 0; peak < subkey->peak_count; peak++) {
+        LR_PUSH(&peaks, peak_node(result, subkey, peak));
+    }
+    json_t *node = peak_node(result, subkey, 0);
+    LR_PUT(&node, "index", subkey->index);
+    LR_PUT(&node, "classes", subkey->classes);
+    LR_PUT(&node, "chance", subkey->chance);
+    LR_PUT(&node, "ceiling", subkey->ceiling);
+    LR_PUT(&node, "peaks", peaks);
+    LR_PUT(&node, "_ratios", lr_vector_node(subkey->snr, lr_range_length(result->samples)));
+    return node;
+}
+
+static void fill(json_t **root, const void *measured, const void *given)
+{
+    const lr_snr_result *result = measured;
+    const lr_snr_options *options = given;
+    const size_t length = lr_range_length(result->samples);
+    json_t *subkeys = json_array(), *table = json_array();
+    lr_push_column(&table, lr_count_node(result->samples.begin), "sample");
+    lr_push_column(&table, lr_vector_node(result->mean, length), "mean");
+    for (size_t i = 0; i < result->subkey_count; i++) {
+        const lr_subkey_snr *subkey = &result->subkeys[i];
+        LR_PUSH(&subkeys, subkey_node(result, subkey));
+        lr_push_column(&table, lr_vector_node(subkey->snr, length), "snr%zu", subkey->index);
+    }
+    LR_PUT(root, "traces", result->traces);
+    LR_PUT(root, "samples", result->signal.samples);
+    lr_put_signal(root, &result->signal);
+    lr_put_trace_settings(root, result->traces, options->traces, options->samples, &result->signal);
+    lr_put_target(root, &result->target, result->subkey_count);
+    lr_put_setting(root, "Key", "%s", options->key.size ? "given" : "from the set");
+    LR_PUT(root, "subkeys", subkeys);
+    LR_PUT(root, "_key_given", (bool)options->key.size);
+    LR_PUT(root, "_first_sample", result->samples.begin);
+    LR_PUT(root, "_mean", lr_vector_node(result->mean, length));
+    LR_PUT(root, "_data_table", table);
+    lr_put_search(root, &result->search);
+    lr_put_notes(root, &result->notes);
+    lr_put_verdict(root, lr_snr_verdict(result));
+}
+
+static void summarise(const lr_tree *tree, FILE *stream)
+{
+    const lr_snr_result *result = tree->result;
+    lr_summary_verdict(tree, stream);
+    fprintf(stream, "\n%s%s\n", lr_node_text(tree->root, "_subject"),
+            json_is_true(json_object_get(tree->root, "_key_given")) ? "" : ", key from the set");
+    lr_summary_accounts(tree, stream);
+    lr_summary_table_reading(&result->target, stream);
+    fprintf(stream, "\nsubkey   chance  ceiling");
+    for (size_t peak = 0; peak < LR_SNR_PEAKS; peak++) {
+        fprintf(stream, " |      SNR sample");
+    }
+    for (size_t i = 0; i < result->subkey_count; i++) {
+        const lr_subkey_snr *subkey = &result->subkeys[i];
+        fprintf(stream, "\n%6zu %8.3g %8.3g", subkey->index, subkey->chance, subkey->ceiling);
+        for (size_t peak = 0; peak < subkey->peak_count; peak++) {
+            fprintf(stream, " |%9.3g%c%6zu", lr_snr_at_peak(result, subkey, peak),
+                    lr_snr_stands_out(result, subkey, peak) ? '*' : ' ', subkey->peaks[peak]);
+        }
+    }
+    fputs("\nNoise alone gives `chance` on average, and passes a ceiling in one run in a\n"
+          "thousand. A peak above its ceiling has a *.\n",
+          stream);
+}
+
+lr_status lr_snr_tree(const lr_snr_result *result, const lr_snr_options *options, lr_tree **tree,
+                      lr_error *error)
+{
+    static const lr_job_output job = {"snr", fill, summarise, &lr_snr_page};
+    return lr_tree_create(&job, result, options, tree, error);
+}

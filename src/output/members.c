@@ -1,0 +1,281 @@
+#include "output/members.h"
+
+#include "base/sizes.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+/* Fills `words`, an lr_sentence, from the calling function's last arguments. */
+#define FORMAT_ARGUMENTS(words, format)                                 \
+    do {                                                                \
+        va_list arguments;                                              \
+        va_start(arguments, format);                                    \
+        vsnprintf((words).text, sizeof(words).text, format, arguments); \
+        va_end(arguments);                                              \
+    } while (0)
+
+json_t *lr_note_node(const lr_note *note)
+{
+    return json_pack("{sb so}", "is_warning", note->is_warning, "text", lr_text_node(note->text));
+}
+
+json_t *lr_findings_node(const lr_findings *findings)
+{
+    return json_pack("{so so}", "count", lr_count_node(findings->count), "first",
+                     lr_counts_node(findings->first, lr_min(findings->count, LR_LISTED_FINDINGS)));
+}
+
+json_t *lr_bounds_node(const lr_rank_bounds *bounds)
+{
+    json_t *node = json_object();
+    LR_PUT(&node, "log2_lower", bounds->log2_lower);
+    LR_PUT(&node, "log2_upper", bounds->log2_upper);
+    LR_PUT(&node, "log2_best_case", bounds->log2_best_case);
+    LR_PUT(&node, "_method", lr_rank_method_name(bounds->method));
+    return node;
+}
+
+json_t *lr_key_node(const uint8_t *bytes, size_t size)
+{
+    return size ? lr_text_node(lr_format_hex(bytes, size).text) : json_null();
+}
+
+void lr_put_verdict(json_t **root, lr_verdict verdict)
+{
+    json_t *node = json_object();
+    LR_PUT(&node, "headline", verdict.headline.text);
+    LR_PUT(&node, "detail", verdict.detail.text);
+    LR_PUT(&node, "warning", verdict.warning.text);
+    LR_PUT(&node, "cautions", verdict.cautions.text);
+    LR_PUT(&node, "limits", verdict.limits.text);
+    LR_PUT(root, "_verdict", node);
+}
+
+void lr_put_notes(json_t **root, const lr_notes *notes)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < notes->count; i++) {
+        LR_PUSH(&list, lr_note_node(&notes->items[i]));
+    }
+    LR_PUT(root, "_notes", list);
+}
+
+void lr_put_gate(json_t **root, const lr_gate *gate)
+{
+    if (!gate->option) {
+        LR_PUT(root, "gate", json_null());
+        return;
+    }
+    char line[sizeof gate->reasons + sizeof(lr_phrase)];
+    char *end = stpcpy(line, gate->option);
+    json_t *reasons = json_array();
+    for (size_t i = 0; i < gate->reason_count; i++) {
+        LR_PUSH(&reasons, gate->reasons[i].text);
+        end = stpcpy(stpcpy(end, i ? "; " : ": "), gate->reasons[i].text);
+    }
+    LR_PUT(root, "gate", json_pack("{sb so}", "passed", gate->passed, "reasons", reasons));
+    if (!gate->passed) {
+        LR_PUT(root, "_gate_failure", line);
+    }
+    lr_put_setting(root, "Gate", "%s (%s)", gate->passed ? "passed" : "failed", line);
+}
+
+/* By what sets it apart from the first, which is the job as it was asked for. */
+static lr_sentence name_candidate(const lr_search_log *search, size_t index)
+{
+    const lr_tried *first = search->tried, *own = &search->tried[index];
+    lr_sentence name = {""};
+    if (index == 0) {
+        return (lr_sentence){"as given"};
+    }
+    if (own->target && strcmp(own->target, first->target) != 0) {
+        lr_sentence_append(&name, "target %s", own->target);
+    }
+    if (strcmp(own->model, first->model) != 0) {
+        lr_sentence_append(&name, "%smodel %s", *name.text ? ", " : "", own->model);
+    }
+    if (own->order != first->order) {
+        lr_sentence_append(&name, "%sorder %u", *name.text ? ", " : "", own->order);
+    }
+    for (size_t i = 0; i < own->stage_count; i++) {
+        lr_sentence_append(&name, "%s%s", *name.text ? ", " : "", own->stages[i].text);
+    }
+    return *name.text ? name : (lr_sentence){"no preprocessing"};
+}
+
+static json_t *search_account(const lr_search_log *search)
+{
+    enum { NAMED = 4 }; /* about a line's worth; the JSON has them all */
+    json_t *lines = json_array();
+    if (search->tried_count > 1) {
+        lr_sentence tried = {""}, chosen = {""};
+        lr_sentence_append(&tried, "The search tried %zu candidates", search->tried_count);
+        for (size_t i = 0; i < lr_min(search->tried_count, NAMED); i++) {
+            lr_sentence_append(&tried, "%s %s", i ? ";" : ":", name_candidate(search, i).text);
+        }
+        if (search->tried_count > NAMED) {
+            lr_sentence_append(&tried, "; and %zu more", search->tried_count - NAMED);
+        }
+        lr_sentence_append(&tried, ".");
+        lr_sentence_append(&chosen, "It chose: %s", name_candidate(search, search->chosen).text);
+        if (search->found) {
+            lr_sentence_append(&chosen, " (%s bits of evidence).",
+                               lr_format_down(search->tried[search->chosen].evidence_bits).text);
+        } else {
+            lr_sentence_append(&chosen, " (none has enough evidence of a leak).");
+        }
+        LR_PUSH(&lines, tried.text);
+        LR_PUSH(&lines, chosen.text);
+    }
+    /* What was left out matters only where it might have shown the leak. */
+    for (size_t i = 0; !search->found && i < search->not_tried_count; i++) {
+        lr_sentence line = {""};
+        lr_sentence_append(&line, "Not tried: %s.", search->not_tried[i].text);
+        LR_PUSH(&lines, line.text);
+    }
+    return lines;
+}
+
+static json_t *tried_node(const lr_tried *tried)
+{
+    json_t *node = json_object(), *stages = json_array();
+    for (size_t i = 0; i < tried->stage_count; i++) {
+        LR_PUSH(&stages, tried->stages[i].text);
+    }
+    LR_PUT(&node, "target", tried->target);
+    LR_PUT(&node, "model", tried->target ? tried->model : NULL);
+    LR_PUT(&node, "order", tried->order);
+    LR_PUT(&node, "stages", stages);
+    LR_PUT(&node, "evidence_bits", tried->evidence_bits);
+    return node;
+}
+
+void lr_put_search(json_t **root, const lr_search_log *search)
+{
+    json_t *node = json_object(), *tried = json_array(), *not_tried = json_array();
+    for (size_t i = 0; i < search->tried_count; i++) {
+        LR_PUSH(&tried, tried_node(&search->tried[i]));
+    }
+    for (size_t i = 0; i < search->not_tried_count; i++) {
+        LR_PUSH(&not_tried, search->not_tried[i].text);
+    }
+    LR_PUT(&node, "effort", lr_search_effort_name(search->effort));
+    LR_PUT(&node, "found", search->found);
+    LR_PUT(&node, "chosen", search->chosen);
+    LR_PUT(&node, "tried", tried);
+    LR_PUT(&node, "not_tried", not_tried);
+    lr_put_setting(root, "Search", "%s", lr_node_text(node, "effort"));
+    LR_PUT(root, "search", node);
+    LR_PUT(root, "_search_account", search_account(search));
+}
+
+static json_t *alignment_node(const lr_signal_facts *facts)
+{
+    json_t *node = json_object();
+    LR_PUT(&node, "max_shift", facts->options.max_shift);
+    LR_PUT(&node, "least_shift", facts->least_shift);
+    LR_PUT(&node, "greatest_shift", facts->greatest_shift);
+    LR_PUT(&node, "median_match", facts->match);
+    LR_PUT(&node, "unmatched_traces", lr_findings_node(&facts->unmatched));
+    LR_PUT(&node, "undone", facts->alignment_undone);
+    return node;
+}
+
+void lr_put_signal(json_t **object, const lr_signal_facts *facts)
+{
+    LR_PUT(object, "dropped", lr_signal_dropped(facts));
+    LR_PUT(object, "dead_traces", lr_findings_node(&facts->dead));
+    LR_PUT(object, "wild_traces", lr_findings_node(&facts->wild));
+    LR_PUT(object, "outlying_traces", lr_findings_node(&facts->outlying));
+    LR_PUT(object, "constant_traces", lr_findings_node(&facts->constant));
+    LR_PUT(object, "saturated_samples", lr_findings_node(&facts->saturated));
+    LR_PUT(object, "swollen_samples", lr_findings_node(&facts->swollen));
+    LR_PUT(object, "_inliers", facts->typical);
+    LR_PUT(object, "_account", lr_signal_account(facts).text);
+    if (facts->options.align.end) {
+        LR_PUT(object, "alignment", alignment_node(facts));
+    }
+    if (facts->pairs) {
+        LR_PUT(object, "pairs", facts->pairs);
+        LR_PUT(object, "pair_distance", facts->options.pair_distance);
+    }
+}
+
+void lr_put_setting(json_t **root, const char *name, const char *format, ...)
+{
+    lr_sentence value;
+    FORMAT_ARGUMENTS(value, format);
+    json_t *settings = json_incref(json_object_get(*root, "_settings"));
+    LR_PUT(&settings, name, value.text);
+    LR_PUT(root, "_settings", settings);
+}
+
+void lr_add_to_subject(json_t **root, const char *format, ...)
+{
+    lr_sentence part, subject = {""};
+    FORMAT_ARGUMENTS(part, format);
+    lr_sentence_append(&subject, "%s%s", lr_node_text(*root, "_subject"), part.text);
+    LR_PUT(root, "_subject", subject.text);
+}
+
+static lr_phrase format_range(lr_range range)
+{
+    lr_phrase words = {"all"};
+    if (range.end != LR_TO_END) {
+        snprintf(words.text, sizeof words.text, "%zu:%zu", range.begin, range.end);
+    } else if (range.begin > 0) {
+        snprintf(words.text, sizeof words.text, "from %zu on", range.begin);
+    }
+    return words;
+}
+
+void lr_put_trace_settings(json_t **root, size_t used, lr_range traces, lr_range samples,
+                           const lr_signal_facts *facts)
+{
+    lr_put_setting(root, "Traces", "%zu used and %zu dropped (range: %s)", used,
+                   lr_signal_dropped(facts), format_range(traces).text);
+    lr_put_setting(root, "Samples", "%zu used (range: %s)", facts->samples,
+                   format_range(samples).text);
+    if (facts->options.align.end) {
+        lr_put_setting(root, "Alignment", "on samples %s, by at most %zu%s",
+                       format_range(facts->options.align).text, facts->options.max_shift,
+                       facts->alignment_undone ? ", but undone" : "");
+    }
+    if (facts->pairs) {
+        lr_put_setting(root, "Second order", "samples at most %zu apart",
+                       facts->options.pair_distance);
+    }
+    lr_add_to_subject(root, "%zu trace%s of %zu sample%s", used, lr_plural(used), facts->samples,
+                      lr_plural(facts->samples));
+}
+
+void lr_put_target(json_t **root, const lr_target_facts *target, size_t subkeys)
+{
+    LR_PUT(root, "target", target->name);
+    LR_PUT(root, "model", target->model);
+    lr_put_setting(root, "Target", "%s, on the %s", target->name,
+                   target->uses_ciphertexts ? "ciphertexts" : "plaintexts");
+    lr_put_setting(root, "Model", "%s", target->model);
+    lr_put_setting(root, "Subkeys", "%zu of %zu%s%s, with %zu guesses each", subkeys,
+                   target->all_subkeys, target->round_key ? " of the " : "",
+                   target->round_key ? target->round_key : "", target->guesses);
+    lr_add_to_subject(root, ", target %s, model %s", target->name, target->model);
+}
+
+void lr_push_column(json_t **table, json_t *values, const char *format, ...)
+{
+    lr_sentence name;
+    FORMAT_ARGUMENTS(name, format);
+    LR_PUSH(table, json_pack("{ss so}", "name", name.text, "values", values));
+}
+
+json_t *lr_gather(const json_t *objects, const char *inner, const char *name)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < json_array_size(objects); i++) {
+        json_t *object = json_array_get(objects, i);
+        object = inner ? json_object_get(object, inner) : object;
+        LR_PUSH(&list, json_incref(json_object_get(object, name)));
+    }
+    return list;
+}

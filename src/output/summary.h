@@ -1,0 +1,23 @@
+/* The lines that several jobs' summaries share. */
+#ifndef LR_OUTPUT_SUMMARY_H
+#define LR_OUTPUT_SUMMARY_H
+
+#include "output/tree.h"
+
+void lr_summary_verdict(const lr_tree *tree, FILE *stream);
+
+/* What the search tried, and what was done to the traces; nothing if there is nothing to say. */
+void lr_summary_accounts(const lr_tree *tree, FILE *stream);
+
+/* How the user's table was read, if the target is one. */
+void lr_summary_table_reading(const lr_target_facts *target, FILE *stream);
+
+/* Such as "rank 2^20.1 to 2^20.9". */
+lr_phrase lr_describe_rank(const lr_rank_bounds *rank);
+
+/* The subkeys whose best guess is tied. */
+lr_index_list lr_tied_subkeys(const lr_distinguisher_result *result);
+
+void lr_attack_summary(const lr_tree *tree, FILE *stream);
+
+#endif
