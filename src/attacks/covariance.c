@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Both measure y from a value that occurs, so that a constant gives exactly 0. */
+/* 1 / sum (y - mean)^2, where y is the predicted leakage. Both callers measure y from a value that
+ * occurs, so that a constant model gives exactly 0. */
 static double inverse_variation(double total, double squares, size_t traces)
 {
     double variation = squares - total * total / (double)traces;

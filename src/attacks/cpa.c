@@ -1,5 +1,5 @@
-/* Correlation power analysis. Until the finish, a peak is rho^2 and its statistic has rho's sign.
- */
+/* Correlation power analysis. During the scan a guess's peak is rho^2, and its statistic only
+ * carries rho's sign. */
 #include "attacks/covariance.h"
 #include "attacks/distinguisher.h"
 #include "attacks/peaks.h"

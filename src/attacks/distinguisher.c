@@ -6,10 +6,11 @@
 #include "stats/counts.h"
 #include "stats/sums.h"
 
-/* Less is left unexplained than rounding to 8 bits leaves of all but a full-scale signal. */
+/* An R^2 from here up counts as an exact fit. Rounding to 8 bits alone leaves more unexplained,
+ * unless the signal uses the full scale. */
 #define EXACT_SHARE (1 - 0x1p-16)
 
-/* A byte's weight has a variance of 2, and rounding to whole steps one of 1/12. */
+/* The R^2 of a Hamming weight (variance 2) that is rounded to whole numbers (variance 1/12). */
 #define ROUNDED_SHARE (1 - 1.0 / 24)
 
 static double fit_log_likelihood(double share, double freedom)
@@ -17,8 +18,9 @@ static double fit_log_likelihood(double share, double freedom)
     return -0.5 * freedom * log1p(-share);
 }
 
-/* The normal law gives an exact fit endless odds, but a few coarse samples often fit a wrong guess
- * exactly, and every key with that guess would then outrank the true one. */
+/* Under Gaussian noise an exact fit has infinite likelihood. But with a few coarse samples a wrong
+ * guess often fits exactly, and every key with that guess would then outrank the true one. So an
+ * exact fit is scored as ROUNDED_SHARE, and at least one bit above the best inexact fit. */
 void lr_fit_log_likelihoods(lr_scores *peaks, double freedom)
 {
     for (size_t subkey = 0; subkey < peaks->subkeys; subkey++) {

@@ -34,7 +34,7 @@ static void keep_higher_floats(void *into, const void *from, size_t count)
     }
 }
 
-/* A member that has scored no sample has no weights yet. */
+/* A process that has scored no sample has not allocated LRA's weights yet. */
 static lr_status agree_on_weights(lr_scores *peaks, const lr_resources *resources, lr_error *error)
 {
     LR_TRY(lr_team_unite(resources, &peaks->weight_count, sizeof peaks->weight_count, error));

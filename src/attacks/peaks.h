@@ -1,5 +1,5 @@
-/* Each guess's highest score over the samples. While peaks are collected, `log_likelihood` may hold
- * any measure that rises with it; a distinguisher's `finish` converts that. */
+/* A guess's *peak* is its highest score over the samples. During the scan, `log_likelihood` may
+ * hold any measure that rises with the log-likelihood; the distinguisher's `finish` converts it. */
 #ifndef LR_ATTACKS_PEAKS_H
 #define LR_ATTACKS_PEAKS_H
 
@@ -8,8 +8,8 @@
 /* Every peak starts at minus infinity. */
 lr_status lr_peaks_create(size_t subkeys, size_t guesses, lr_scores *peaks, lr_error *error);
 
-/* Of equal peaks the first sample wins, in whatever order they come. True if this is the peak now.
- */
+/* Keeps the measure if it beats the peak, and says whether it did. Of equal measures the earliest
+ * sample wins, so the order of the calls does not matter. */
 static inline bool lr_peaks_offer(lr_scores *peaks, size_t at, double measure, double statistic,
                                   size_t sample)
 {
@@ -27,7 +27,8 @@ static inline bool lr_peaks_offer(lr_scores *peaks, size_t at, double measure, d
 lr_status lr_peaks_add_timeline(lr_scores *peaks, lr_range samples, const size_t *truth,
                                 lr_error *error);
 
-/* The peaks must have a timeline. No two threads may note the same subkey and sample at once. */
+/* Records a guess's statistic for the plots. The peaks must have a timeline. No two threads may
+ * note the same subkey and sample at once. */
 static inline void lr_peaks_note(lr_scores *peaks, size_t subkey, size_t guess, size_t sample,
                                  double size)
 {

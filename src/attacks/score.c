@@ -26,7 +26,7 @@ typedef struct {
     size_t first_point; /* of the scan */
 } pass;
 
-/* SLOTS for one that reads the traces itself. */
+/* Which of the scan's accumulators it scores; SLOTS if it reads the traces itself. */
 static size_t slot_of(const lr_distinguisher *distinguisher)
 {
     return distinguisher->needs & LR_NEEDS_SUMS     ? SUMS
@@ -129,7 +129,8 @@ static lr_status run_pass(pass *self, lr_range points, lr_error *error)
     return lr_scan_run(&scan, job->resources, error);
 }
 
-/* Fewer traces than a pilot have bins of their own, so each such point needs its own counts. */
+/* MIA's bin edges come from the first LR_PILOT_TRACES traces. A point with fewer traces has other
+ * edges, so it needs a scan of its own to equal a separate run. */
 static lr_status run_passes(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
                             lr_error *error)
 {
@@ -163,27 +164,28 @@ static lr_status score_alone(const lr_scoring_job *job, const lr_distinguisher *
     return lr_score_on_team(chosen, alone, scores, error);
 }
 
-/* Passes one stage's progress on as its share of the whole. */
+/* The shared scan is one phase, and so is each distinguisher that reads the traces itself. This
+ * reports a phase's progress as its share of the whole. */
 typedef struct {
     lr_resources caller;
     double done, share;
-} stage;
+} phase;
 
-static void report_stage(void *user, double done)
+static void report_phase(void *user, double done)
 {
-    const stage *self = user;
+    const phase *self = user;
     lr_report_progress(&self->caller, self->done + done * self->share);
 }
 
-static bool stage_is_interrupted(void *user)
+static bool phase_is_interrupted(void *user)
 {
-    return lr_poll(&((const stage *)user)->caller, NULL) != LR_OK;
+    return lr_poll(&((const phase *)user)->caller, NULL) != LR_OK;
 }
 
 lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
                           lr_error *error)
 {
-    size_t count = job->point_count * choice->count, stages = 1;
+    size_t count = job->point_count * choice->count, phases = 1;
     LR_TRY(lr_bins_check(job->bins, error));
     LR_TRY(lr_lra_check_degree(job->scoring.lra_degree, error));
     LR_TRY(lr_window_check(job->scoring.window, error));
@@ -192,17 +194,17 @@ lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr
             LR_TRY(lr_peaks_create(job->target->info.subkeys, job->target->info.guesses, &scores[i],
                                    error));
         }
-        stages += !choice->items[i % choice->count]->offer;
+        phases += !choice->items[i % choice->count]->offer;
     }
-    stage now = {lr_copy_resources(job->resources), 0, 1 / (double)stages};
+    phase now = {lr_copy_resources(job->resources), 0, 1 / (double)phases};
     lr_resources resources = now.caller;
-    resources.interrupted = stage_is_interrupted;
-    resources.progress = report_stage;
+    resources.interrupted = phase_is_interrupted;
+    resources.progress = report_phase;
     resources.input = NULL; /* it would get the wrong `user` */
     resources.user = &now;
-    lr_scoring_job staged = *job;
-    staged.resources = &resources;
-    LR_TRY(run_passes(&staged, choice, scores, error));
+    lr_scoring_job phased = *job;
+    phased.resources = &resources;
+    LR_TRY(run_passes(&phased, choice, scores, error));
     lr_scoring settings = settings_of(job, NULL);
     for (size_t i = 0; i < count; i++) {
         const lr_distinguisher *chosen = choice->items[i % choice->count];
@@ -211,9 +213,9 @@ lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr
             chosen->finish(job->target, &settings, job->points[i / choice->count], &scores[i]);
         } else {
             now.done += now.share;
-            LR_TRY(score_alone(&staged, chosen, i / choice->count, &scores[i], error));
+            LR_TRY(score_alone(&phased, chosen, i / choice->count, &scores[i], error));
         }
-        /* Logarithms may round differently on another member's CPU. */
+        /* Logarithms may round differently on another node's CPU. */
         LR_TRY(lr_broadcast_scores(&scores[i], &resources, error));
     }
     return LR_OK;

@@ -6,10 +6,11 @@
 
 enum { LR_CHUNK_BYTES = 1 << 20 };
 
-/* At least 1. */
+/* How many rows of this width make a chunk; at least 1. */
 size_t lr_chunk_rows(const lr_source *source, size_t columns);
 
-/* A resident source's block is used where it lies, and needs no buffer. */
+/* Gives a view of a block. If the source is in memory (resident), nothing is copied and `buffer` is
+ * unused. */
 lr_status lr_view_or_read(lr_source *source, lr_range rows, lr_range columns, void *buffer,
                           lr_matrix *block, lr_error *error);
 

@@ -1,3 +1,4 @@
+/* Which instruction set's kernels may run. */
 #ifndef LR_BASE_CPU_H
 #define LR_BASE_CPU_H
 

@@ -1,3 +1,4 @@
+/* Writing the one line of an lr_error, and passing a failure up. */
 #ifndef LR_BASE_ERROR_H
 #define LR_BASE_ERROR_H
 

@@ -1,4 +1,4 @@
-/* Sources one under another, and a part of one source. */
+/* Sources made of other sources: several stacked row-wise, or a block of one. */
 #ifndef LR_BASE_JOIN_H
 #define LR_BASE_JOIN_H
 

@@ -1,3 +1,4 @@
+/* Allocation for large arrays, and the memory limit of a job. */
 #ifndef LR_BASE_MEMORY_H
 #define LR_BASE_MEMORY_H
 
@@ -9,9 +10,10 @@ void *lr_allocate(size_t count, size_t size);
 /* The same, zeroed. */
 void *lr_allocate_zeroed(size_t count, size_t size);
 
-/* The kernel keeps freed pages for the CPU that freed them, which is the caller's. Other threads
- * draw fresh ones, and a virtual machine's host can take a hundred times as long to supply those.
- * So the caller *claims* the huge pages that workers are about to fill: it touches them first. */
+/* Linux keeps freed pages for the CPU that freed them, which is the calling thread's. Other threads
+ * get fresh pages, and a virtual machine's host can take a hundred times as long to supply those.
+ * So the calling thread *claims* the huge pages that workers are about to fill, by touching them
+ * first. This is its budget of pages. */
 typedef struct {
     size_t pages_left;
 } lr_claim;

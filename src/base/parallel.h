@@ -1,3 +1,4 @@
+/* A parallel loop on short-lived threads, and the calls that keep in touch with the caller. */
 #ifndef LR_BASE_PARALLEL_H
 #define LR_BASE_PARALLEL_H
 

@@ -8,7 +8,8 @@ lr_status lr_check_row_count(const lr_source *beside, const char *what, const lr
     if (beside->rows == traces->rows) {
         return LR_OK;
     }
-    /* Only a hint: the counts may agree by chance, and turned traces would then look safe. */
+    /* Traces stored as columns get a hint, and are not transposed for the user: the counts may
+     * agree by chance, and wrongly transposed traces would look safe. */
     bool in_columns = beside->rows == traces->columns ||
                       (beside->columns == traces->columns && beside->columns > LR_MAX_KEY_BYTES);
     return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu %s, but %s has %zu traces%s", beside->name,

@@ -24,9 +24,9 @@ lr_range lr_team_share(const lr_resources *resources, lr_range whole)
 
 bool lr_team_child(const lr_team *team, unsigned index, unsigned *child)
 {
-    size_t step = (size_t)1 << index;
-    *child = (unsigned)(team->member + step);
-    return team->member % (2 * step) == 0 && team->member + step < team->size;
+    size_t distance = (size_t)1 << index;
+    *child = (unsigned)(team->member + distance);
+    return team->member % (2 * distance) == 0 && team->member + distance < team->size;
 }
 
 unsigned lr_team_parent(const lr_team *team)

@@ -1,5 +1,7 @@
-/* What the members of a team do together. All must make the same calls in the same order. Without
- * a team, the caller is the only member and nothing is exchanged. */
+/* Collective operations, as in MPI. A *team* is the processes that share a job, a *member* is one
+ * of them (an MPI rank), and the *leader* is member 0. All members must make the same calls in the
+ * same order, or they deadlock. Without a team, the caller is the only member and nothing is
+ * exchanged. */
 #ifndef LR_BASE_TEAM_H
 #define LR_BASE_TEAM_H
 
@@ -15,7 +17,8 @@ static inline unsigned lr_team_member(const lr_resources *resources)
     return resources && resources->team ? resources->team->member : 0;
 }
 
-/* Member 0 does what is not shared out, and its choices hold for all. */
+/* The leader does the work that is not divided. It also makes every decision that could differ
+ * between nodes, and broadcasts it. */
 static inline bool lr_team_leads(const lr_resources *resources)
 {
     return lr_team_member(resources) == 0;
@@ -24,11 +27,12 @@ static inline bool lr_team_leads(const lr_resources *resources)
 /* The same resources, for work that the other members take no part in. */
 lr_resources lr_team_apart(const lr_resources *resources);
 
-/* This member's part, which may be empty. */
+/* This member's part of an even division of `whole`. It may be empty. */
 lr_range lr_team_share(const lr_resources *resources, lr_range whole);
 
-/* The members form a binomial tree under the leader. A member and its children's subtrees, in this
- * order, are consecutive. Returns false after the last child. */
+/* The members form a binomial tree with the leader at its root. A member and then its children's
+ * subtrees have consecutive numbers, so merging the children in order keeps the traces in order.
+ * Returns false after the last child. */
 bool lr_team_child(const lr_team *team, unsigned index, unsigned *child);
 unsigned lr_team_parent(const lr_team *team);
 
@@ -39,7 +43,7 @@ lr_status lr_team_broadcast(const lr_resources *resources, void *bytes, size_t s
 /* Folds `count` items of later members into those of earlier ones. */
 typedef void lr_combiner(void *into, const void *from, size_t count);
 
-/* Gives all members the combination of their items. */
+/* An all-reduce: gives every member the combination of all members' items. */
 lr_status lr_team_combine(const lr_resources *resources, void *items, size_t count,
                           size_t item_size, lr_combiner *combine, lr_error *error);
 

@@ -1,8 +1,9 @@
-/* The hot loops. scalar.c is their specification; the others give the same bits, sooner.
+/* The hot loops. scalar.c is their specification; the vector versions give the same bits, faster.
  *
- * Nearly everything here works on lines of 64 aligned bytes. A *tile* holds one line of each of up
- * to LR_TILE_ROWS traces, which fits the second-level cache, followed by a padding line of zeros.
- */
+ * Nearly everything here works on *lines* of 64 aligned bytes, the size of a cache line. A *lane*
+ * is one element of a line, and so one sample position. A *panel* is a line of 8 doubles. A *tile*
+ * holds one line from each of up to LR_TILE_ROWS traces, which fits the second-level cache,
+ * followed by a padding line of zeros. */
 #ifndef LR_KERNELS_KERNELS_H
 #define LR_KERNELS_KERNELS_H
 
@@ -46,12 +47,15 @@ static inline bool lr_walsh_takes(size_t count)
 
 typedef enum { LR_TILE_U8, LR_TILE_U16, LR_TILE_F32, LR_TILE_F64, LR_TILE_TYPES } lr_tile_type;
 
-/* A sample is low + step * what its tile holds. The integer tiles hold *codes*, of which word i has
- * those of lanes i, i + LR_CODE_WORDS and so on, from its lowest bits up. The step is a power of
- * two, and `low` is 0 or minus half the codes' range. Float tiles have a step of 1 from 0. */
+/* How a tile stores samples: sample = low + unit * entry. The unit is the ADC's quantisation
+ * interval, and must be a power of two. `low` is 0, or minus half the entries' range. Float tiles
+ * have a unit of 1 and a `low` of 0.
+ *
+ * An integer tile's entries are called *codes*. They are interleaved: 32-bit word i of a line holds
+ * those of lanes i, i + LR_CODE_WORDS and so on, from its lowest bits up. */
 typedef struct {
     lr_tile_type type;
-    double step, low;
+    double unit, low;
 } lr_coding;
 
 typedef struct lr_packing lr_packing;
@@ -64,8 +68,8 @@ static inline size_t lr_coding_lanes(lr_coding coding)
 
 /* What a tile's lanes stand for, and where their sums go. */
 typedef struct {
-    _Alignas(LR_LINE) double offsets[LR_LINE]; /* a lane's value is its offset + step * its entry */
-    double step;
+    _Alignas(LR_LINE) double offsets[LR_LINE]; /* a lane's value is its offset + unit * its entry */
+    double unit;
     /* Of the sums: LR_F64, or with codes LR_I32, where they must be whole and fit. */
     lr_type type;
     size_t lanes;                     /* that are wanted, in whole lines of sums */
@@ -194,7 +198,7 @@ typedef struct {
     void (*pack)(lr_packing *packing, size_t rows);
 
     /* Adds each row's values to the sums of its class. With codes, each offset must be a whole
-     * number of steps, and at most 2^16 of them, so that nothing is rounded. It may also pack any
+     * number of units, and at most 2^16 of them, so that nothing is rounded. It may also pack any
      * number of rows of the `next` block. */
     void (*sum_classes[LR_TILE_TYPES])(const void *tile, lr_partition partition,
                                        const lr_tile_sums *sums, lr_packing *next);

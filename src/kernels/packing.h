@@ -8,9 +8,10 @@
 
 #include <string.h>
 
-/* Adding 1.5 * 2^23 steps to a float, or 1.5 * 2^52 to a double, leaves its nearest number of steps
- * in the lowest bits, above those of `zero`. The coding's `low` is taken off in the same addition.
- * The number was whole just if subtracting the addend gives the sample back. */
+/* Constants that convert floats to codes with one addition. Adding 1.5 * 2^23 units to a float, or
+ * 1.5 * 2^52 to a double, rounds it to a whole number of units and leaves that number in the lowest
+ * bits, above those of `zero`. The same addition takes off the coding's `low`. The sample was a
+ * whole number of units exactly if subtracting the addend gives it back. */
 typedef struct {
     int32_t low;
     unsigned shift;
@@ -24,10 +25,10 @@ static inline lr_coder lr_coder_for(lr_coding coding, lr_type type)
 {
     if (lr_type_is_integer(type)) {
         return (lr_coder){.low = (int32_t)coding.low,
-                          .shift = (unsigned)__builtin_ctz((unsigned)coding.step)};
+                          .shift = (unsigned)__builtin_ctz((unsigned)coding.unit)};
     }
-    float single_zero = (float)(0x1.8p23 * coding.step);
-    double double_zero = 0x1.8p52 * coding.step;
+    float single_zero = (float)(0x1.8p23 * coding.unit);
+    double double_zero = 0x1.8p52 * coding.unit;
     lr_coder made = {.single_addend = single_zero - (float)coding.low,
                      .double_addend = double_zero - coding.low};
     memcpy(&made.single_zero, &single_zero, sizeof single_zero);

@@ -20,7 +20,7 @@ static size_t place_of(size_t lane, size_t lanes)
 static bool code_line(const void *samples, lr_type type, lr_coding coding, uint32_t *words)
 {
     const unsigned bits = 8 << coding.type;
-    const double most = (1 << bits) - 1, inverse = 1 / coding.step;
+    const double most = (1 << bits) - 1, inverse = 1 / coding.unit;
     double values[LR_LINE];
     lr_to_doubles(samples, type, lr_coding_lanes(coding), values);
     memset(words, 0, LR_LINE);
@@ -28,10 +28,10 @@ static bool code_line(const void *samples, lr_type type, lr_coding coding, uint3
     for (unsigned field = 0; field < 32 / bits; field++) {
         for (size_t i = 0; i < LR_CODE_WORDS; i++) {
             double value = values[field * LR_CODE_WORDS + i],
-                   steps = (value - coding.low) * inverse;
-            steps = steps > 0 ? steps : 0;
-            int32_t code = (int32_t)(steps < most ? steps : most);
-            whole &= coding.low + coding.step * code == value;
+                   units = (value - coding.low) * inverse;
+            units = units > 0 ? units : 0;
+            int32_t code = (int32_t)(units < most ? units : most);
+            whole &= coding.low + coding.unit * code == value;
             words[i] |= (uint32_t)code << field * bits;
         }
     }
@@ -90,7 +90,7 @@ static void add_to_panel(void *sums, lr_type type, size_t first, const double *a
             for (size_t first = 0; first < sums->lanes; first += LR_PANEL) {                       \
                 double added[LR_PANEL];                                                            \
                 for (size_t i = 0; i < LR_PANEL; i++) {                                            \
-                    added[i] = sum[place_of(first + i, LANES)] * sums->step +                      \
+                    added[i] = sum[place_of(first + i, LANES)] * sums->unit +                      \
                                partition.sizes[c] * sums->offsets[first + i];                      \
                 }                                                                                  \
                 add_to_panel(sums->panels[first / LR_PANEL], sums->type, c * sums->stride, added); \
@@ -110,7 +110,7 @@ static void add_to_panel(void *sums, lr_type type, size_t first, const double *a
         }                                                                                          \
         for (size_t row = 0; row < rows; row++) {                                                  \
             for (size_t i = 0; i < LANES; i++) {                                                   \
-                double value = line[row][i] * sums->step + offsets[i];                             \
+                double value = line[row][i] * sums->unit + offsets[i];                             \
                 squares[i] += value * value;                                                       \
                 least[i] = line[row][i] < least[i] ? line[row][i] : least[i];                      \
                 greatest[i] = line[row][i] > greatest[i] ? line[row][i] : greatest[i];             \
@@ -118,8 +118,8 @@ static void add_to_panel(void *sums, lr_type type, size_t first, const double *a
         }                                                                                          \
         for (size_t i = 0; i < LANES; i++) {                                                       \
             out->squares[i] = squares[place_of(i, LANES)];                                         \
-            out->least[i] = least[place_of(i, LANES)] * sums->step + sums->offsets[i];             \
-            out->greatest[i] = greatest[place_of(i, LANES)] * sums->step + sums->offsets[i];       \
+            out->least[i] = least[place_of(i, LANES)] * sums->unit + sums->offsets[i];             \
+            out->greatest[i] = greatest[place_of(i, LANES)] * sums->unit + sums->offsets[i];       \
         }                                                                                          \
     }
 

@@ -1,4 +1,4 @@
-/* The kernels of the search for wild traces. They are plain C, which compilers vectorise for each
+/* The kernels that look for outliers. They are plain C, which compilers vectorise for each
  * instruction set. */
 #ifndef LR_KERNELS_SCREEN_H
 #define LR_KERNELS_SCREEN_H

@@ -2,43 +2,43 @@
 #include "kernels/packing.h"
 #include "kernels/vector.h"
 
-/* Each gives the samples' numbers of steps, or at least 2^16 where that is not whole or in range.
+/* Each gives the samples' numbers of units, or at least 2^16 where that is not whole or in range.
  */
-INLINE vector_u32 steps_of_integers(const void *samples, lr_type type, lr_coder with)
+INLINE vector_u32 units_of_integers(const void *samples, lr_type type, lr_coder with)
 {
     vector_u32 above = load_as_u32(samples, type) - (uint32_t)with.low;
     return above >> with.shift | above << (-with.shift & 31);
 }
 
-INLINE vector_u32 steps_of_singles(const unaligned_f32 *samples, lr_coder with)
+INLINE vector_u32 units_of_singles(const unaligned_f32 *samples, lr_coder with)
 {
     unaligned_f32 sum = *samples + with.single_addend;
     return ((vector_u32)sum - with.single_zero) |
            (vector_u32)(sum - with.single_addend != *samples);
 }
 
-INLINE vector_u32 steps_of_doubles(const unaligned_f64 *samples, lr_coder with)
+INLINE vector_u32 units_of_doubles(const unaligned_f64 *samples, lr_coder with)
 {
-    vector_i64 steps[2];
+    vector_i64 units[2];
     UNROLLED for (size_t i = 0; i < 2; i++)
     {
         vector_f64 sum = samples[i] + with.double_addend;
-        steps[i] = ((vector_i64)sum ^ (int64_t)with.double_zero) |
+        units[i] = ((vector_i64)sum ^ (int64_t)with.double_zero) |
                    (sum - with.double_addend != samples[i]);
     }
-    return join_halves(steps, false) | (vector_u32)(join_halves(steps, true) != 0);
+    return join_halves(units, false) | (vector_u32)(join_halves(units, true) != 0);
 }
 
-INLINE vector_u32 steps_of(const void *samples, lr_type type, bool checked, lr_coder with)
+INLINE vector_u32 units_of(const void *samples, lr_type type, bool checked, lr_coder with)
 {
     if (type == LR_F64) {
-        return steps_of_doubles(samples, with);
+        return units_of_doubles(samples, with);
     }
     if (type == LR_F32) {
-        return steps_of_singles(samples, with);
+        return units_of_singles(samples, with);
     }
     if (checked) {
-        return steps_of_integers(samples, type, with);
+        return units_of_integers(samples, type, with);
     }
     return load_as_u32(samples, type) - (uint32_t)with.low;
 }
@@ -58,10 +58,10 @@ INLINE vector_u32 pack_line(const char *samples, lr_type type, size_t size, unsi
         UNROLLED for (size_t field = 0; field < 32 / bits; field++)
         {
             const char *from = samples + (field * LR_CODE_WORDS + part * WORDS) * size;
-            vector_u32 steps = bits == 32 ? (vector_u32) * (const unaligned_f32 *)from
-                                          : steps_of(from, type, bits < 8 * size, with);
-            words |= steps << field * bits;
-            all |= steps;
+            vector_u32 units = bits == 32 ? (vector_u32) * (const unaligned_f32 *)from
+                                          : units_of(from, type, bits < 8 * size, with);
+            words |= units << field * bits;
+            all |= units;
         }
         line[part] = words;
     }

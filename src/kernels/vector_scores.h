@@ -1,4 +1,4 @@
-/* From the sums and counts of each text value to those of each guess. */
+/* Turns the sums and counts of each input into those of each guess. */
 #include "kernels/vector.h"
 
 static void centre(const void *sums, lr_type type, size_t stride, const size_t *sizes, size_t count,
@@ -17,33 +17,33 @@ static void centre(const void *sums, lr_type type, size_t stride, const size_t *
     }
 }
 
-/* One pass does log2(radix) stages of butterflies in registers, on rows that lie `step` apart. */
-#define WALSH_PASS(vector, radix, step, load, store)                                    \
-    for (size_t block = 0; block < count; block += (size_t)(radix) * (step)) {          \
-        for (size_t first = block * PARTS; first < (block + (step)) * PARTS; first++) { \
-            vector value[radix];                                                        \
-            UNROLLED for (size_t i = 0; i < (radix); i++)                               \
-            {                                                                           \
-                size_t at = first + i * (step)*PARTS;                                   \
-                value[i] = (load);                                                      \
-            }                                                                           \
-            UNROLLED for (size_t stage = 0; stage < ((radix) == 16 ? 4 : 2); stage++)   \
-            {                                                                           \
-                size_t half = (size_t)1 << stage;                                       \
-                UNROLLED for (size_t i = 0; i < (radix); i++)                           \
-                {                                                                       \
-                    if (!(i & half)) {                                                  \
-                        vector low = value[i];                                          \
-                        value[i] = low + value[i + half];                               \
-                        value[i + half] = low - value[i + half];                        \
-                    }                                                                   \
-                }                                                                       \
-            }                                                                           \
-            UNROLLED for (size_t i = 0; i < (radix); i++)                               \
-            {                                                                           \
-                to[first + i * (step)*PARTS] = (store);                                 \
-            }                                                                           \
-        }                                                                               \
+/* One pass does log2(radix) stages of butterflies in registers, on rows that lie `stride` apart. */
+#define WALSH_PASS(vector, radix, stride, load, store)                                    \
+    for (size_t block = 0; block < count; block += (size_t)(radix) * (stride)) {          \
+        for (size_t first = block * PARTS; first < (block + (stride)) * PARTS; first++) { \
+            vector value[radix];                                                          \
+            UNROLLED for (size_t i = 0; i < (radix); i++)                                 \
+            {                                                                             \
+                size_t at = first + i * (stride)*PARTS;                                   \
+                value[i] = (load);                                                        \
+            }                                                                             \
+            UNROLLED for (size_t stage = 0; stage < ((radix) == 16 ? 4 : 2); stage++)     \
+            {                                                                             \
+                size_t half = (size_t)1 << stage;                                         \
+                UNROLLED for (size_t i = 0; i < (radix); i++)                             \
+                {                                                                         \
+                    if (!(i & half)) {                                                    \
+                        vector low = value[i];                                            \
+                        value[i] = low + value[i + half];                                 \
+                        value[i + half] = low - value[i + half];                          \
+                    }                                                                     \
+                }                                                                         \
+            }                                                                             \
+            UNROLLED for (size_t i = 0; i < (radix); i++)                                 \
+            {                                                                             \
+                to[first + i * (stride)*PARTS] = (store);                                 \
+            }                                                                             \
+        }                                                                                 \
     }
 
 #define WALSH(vector, finish)                                              \

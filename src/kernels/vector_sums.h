@@ -37,7 +37,7 @@ INLINE code_sums open_code_sums(const lr_tile_sums *sums, lr_type type)
 {
     code_sums into = {.sums = *sums};
     if (type == LR_I32) {
-        into.shift = (unsigned)__builtin_ctz((unsigned)sums->step);
+        into.shift = (unsigned)__builtin_ctz((unsigned)sums->unit);
         for (size_t lane = 0; lane < LR_LINE; lane++) {
             into.offsets[lane / WORDS][lane % WORDS] = (uint32_t)(int32_t)sums->offsets[lane];
         }
@@ -59,7 +59,7 @@ INLINE void add_codes(const code_sums *into, lr_type type, size_t class, size_t 
         size_t lane = first + half * DOUBLES;
         if (type == LR_F64 && lane < to->lanes) {
             vector_f64 *sums = sums_at(to, class, lane);
-            *sums = multiply_add(widen_u32(codes, half), to->step,
+            *sums = multiply_add(widen_u32(codes, half), to->unit,
                                  multiply_add(offsets_at(to, lane), (double)(int)size, *sums));
         }
     }
@@ -156,7 +156,8 @@ INLINE vector_f64 load_floats(const void *tile, size_t row, size_t lane, lr_type
     return load_as_f64(tile_line(tile, row) + lane * (type == LR_F32 ? 4 : 8), type);
 }
 
-/* The step is 1, and multiplying by it moves the additions off the units that convert. */
+/* `unit` is 1. Multiplying by it moves the additions to the CPU's multipliers, off the ports that
+ * convert. */
 INLINE void sum_classes_of_floats(lr_type type, size_t vectors, const void *tile,
                                   lr_partition partition, const lr_tile_sums *sums,
                                   lr_packing *next)
@@ -173,10 +174,10 @@ INLINE void sum_classes_of_floats(lr_type type, size_t vectors, const void *tile
                 UNROLLED for (size_t half = 0; half < 2; half++)
                 {
                     halves[half] =
-                        multiply_add(load_floats(tile, row[2 * half], i * DOUBLES, type), into.step,
+                        multiply_add(load_floats(tile, row[2 * half], i * DOUBLES, type), into.unit,
                                      load_floats(tile, row[2 * half + 1], i * DOUBLES, type));
                 }
-                sum[i] += multiply_add(halves[0], into.step, halves[1]);
+                sum[i] += multiply_add(halves[0], into.unit, halves[1]);
             }
         }
         UNROLLED for (size_t i = 0; i < vectors; i++)

@@ -45,7 +45,7 @@ INLINE void add_to_survey(code_survey *survey, vector_u16 codes, bool wide)
 INLINE void store_survey(code_survey survey, size_t rows, const lr_tile_sums *sums, size_t first,
                          size_t apart, lr_tile_survey *out)
 {
-    double step = sums->step;
+    double unit = sums->unit;
     UNROLLED for (size_t i = 0; i < 4; i++)
     {
         size_t upper = i / 2, half = i % 2, lane = first + upper * apart + half * DOUBLES;
@@ -53,10 +53,10 @@ INLINE void store_survey(code_survey survey, size_t rows, const lr_tile_sums *su
         vector_f64 squares =
             word_total(survey.high, upper, half) * 0x1p16 + word_total(survey.low, upper, half);
         *(vector_f64 *)(out->squares + lane) =
-            squares * (step * step) + offset * (2 * step * codes + (double)rows * offset);
-        *(vector_f64 *)(out->least + lane) = word_value(survey.least, upper, half) * step + offset;
+            squares * (unit * unit) + offset * (2 * unit * codes + (double)rows * offset);
+        *(vector_f64 *)(out->least + lane) = word_value(survey.least, upper, half) * unit + offset;
         *(vector_f64 *)(out->greatest + lane) =
-            word_value(survey.greatest, upper, half) * step + offset;
+            word_value(survey.greatest, upper, half) * unit + offset;
     }
 }
 
@@ -97,7 +97,7 @@ static void survey_u16(const void *tile, size_t rows, const lr_tile_sums *sums, 
             UNROLLED for (size_t i = 0; i < (vectors); i++)                                    \
             {                                                                                  \
                 vector_f64 value = multiply_add(load_floats(tile, row, i * DOUBLES, type),     \
-                                                sums->step, offsets_at(sums, i * DOUBLES));    \
+                                                sums->unit, offsets_at(sums, i * DOUBLES));    \
                 squares[i] += value * value;                                                   \
             }                                                                                  \
             UNROLLED for (size_t i = 0; i < PARTS; i++)                                        \

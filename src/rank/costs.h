@@ -1,6 +1,7 @@
-/* Scores as fixed-point costs, whose sums are exact in any order.
+/* Scores as fixed-point *costs*: negative log-likelihoods, whose sums are exact in any order. A
+ * key's cost is the sum of its entries', and a cheaper key is likelier.
  *
- * Each row's likeliest entry costs 0, and the unit is chosen so that the key costs about 2^60,
+ * Each row's likeliest entry costs 0, and the unit is chosen so that the true key costs about 2^60,
  * unless it costs 0. An entry that alone costs more than the key is left out. */
 #ifndef LR_RANK_COSTS_H
 #define LR_RANK_COSTS_H

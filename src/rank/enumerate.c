@@ -1,4 +1,5 @@
-/* Threads try the keys of one shell at a time. */
+/* Key enumeration. Threads try the keys of one shell, a range of costs, at a time: see
+ * enumerate_order.h. */
 #include <leakrank/enumerate.h>
 
 #include "base/error.h"
@@ -12,7 +13,8 @@
 
 enum { TASK_KEYS = 1 << 17, BATCH_KEYS = 16 * LR_AES_KEY_GROUP };
 
-/* Only a failure ends lr_parallel() early. This is one that it never has itself. */
+/* Only a failing task ends lr_parallel() early, so the end of the keys is reported as a status that
+ * lr_parallel() itself never gives. */
 #define NO_KEYS_LEFT LR_BAD_INPUT
 
 typedef struct {

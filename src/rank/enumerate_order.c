@@ -33,20 +33,21 @@ static void drop_lists(lr_key_order *order)
     order->reach = -1;
 }
 
-/* The most doubtful bytes come first, as the first list makes the runs. */
+/* The bytes with the most values within reach come first: keys are produced in runs from the first
+ * list, and longer runs are faster. */
 static void sort_rows(const lr_tiers *tiers, lr_cost reach, lr_part_list *rows)
 {
-    size_t doubts[LR_ENUMERATE_BYTES];
+    size_t choices[LR_ENUMERATE_BYTES];
     for (size_t r = 0; r < LR_ENUMERATE_BYTES; r++) {
-        size_t doubt = 0, place = r;
-        while (tiers->rows[r].costs[doubt] <= reach) {
-            doubt++;
+        size_t within_reach = 0, place = r;
+        while (tiers->rows[r].costs[within_reach] <= reach) {
+            within_reach++;
         }
-        for (; place > 0 && doubts[place - 1] < doubt; place--) {
-            doubts[place] = doubts[place - 1];
+        for (; place > 0 && choices[place - 1] < within_reach; place--) {
+            choices[place] = choices[place - 1];
             rows[place] = rows[place - 1];
         }
-        doubts[place] = doubt;
+        choices[place] = within_reach;
         rows[place] = tiers->rows[r];
     }
 }
@@ -105,13 +106,13 @@ static lr_status measure(lr_key_order *order, lr_cost up_to, uint64_t most, shel
 static lr_status choose_shell(lr_key_order *order, uint64_t most, shell_size *fits)
 {
     *fits = (shell_size){order->shell.up_to, order->shell.beyond, 0};
-    lr_cost too_wide = LR_NO_KEY, step = order->step;
+    lr_cost too_wide = LR_NO_KEY, width = order->width;
     while (fits->keys <= most * 2 / 5 && fits->beyond < too_wide) {
         lr_cost probe = fits->beyond + (too_wide - fits->beyond) / 2;
         if (too_wide == LR_NO_KEY) {
-            probe = fits->up_to + step > fits->beyond ? fits->up_to + step : fits->beyond;
+            probe = fits->up_to + width > fits->beyond ? fits->up_to + width : fits->beyond;
             probe = probe < LR_DEAREST_KEY ? probe : LR_DEAREST_KEY;
-            step = probe - order->shell.up_to;
+            width = probe - order->shell.up_to;
         }
         shell_size size;
         LR_TRY(measure(order, probe, most, &size));
@@ -132,7 +133,7 @@ static uint64_t most_keys_after(const lr_key_order *order, uint64_t given)
 }
 
 /* Expects the number of keys to go on growing exponentially with their cost. */
-static lr_cost next_step(const lr_key_order *order, shell_size size)
+static lr_cost next_width(const lr_key_order *order, shell_size size)
 {
     uint64_t given = order->given + size.keys;
     double growth = log1p((double)size.keys / (double)order->given);
@@ -146,16 +147,16 @@ lr_status lr_key_order_next_shell(lr_key_order *order, uint64_t *most)
     if (order->shell.beyond == LR_NO_KEY) {
         order->shell.beyond = lr_tiers_advance(&order->tiers);
         order->shell.up_to = order->shell.beyond - 1;
-        order->step = 0;
+        order->width = 0;
     }
     shell_size size;
     LR_TRY(choose_shell(order, most_keys_after(order, order->given), &size));
     *most = order->limit - order->given;
     if (size.keys > 0) {
         *most = lr_min(*most, size.keys);
-        order->step = next_step(order, size);
+        order->width = next_width(order, size);
     }
-    /* A plateau is not counted: it may hold 2^128 keys. */
+    /* Keys of one cost (a plateau) are not counted: there may be 2^128 of them. */
     order->shell = walk_up_to(order, size.keys > 0 ? size.up_to : size.beyond);
     return LR_OK;
 }

@@ -16,7 +16,7 @@ typedef struct {
     bool is_merged[LR_ENUMERATE_BYTES];
     size_t list_count;
     lr_cost reach;     /* the lists serve costs up to this */
-    lr_cost step;      /* a guess at the next shell's width */
+    lr_cost width;     /* a guess at the next shell's width */
     lr_key_walk shell; /* what has not been given of the present shell */
 } lr_key_order;
 

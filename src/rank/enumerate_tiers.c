@@ -22,7 +22,7 @@ static lr_status check_table(const lr_score_table *table, lr_workspace *workspac
                            table->rows[r].length);
         }
     }
-    /* Whatever cannot be ranked is refused in the same words. */
+    /* Validate through the ranking code, so that both refuse a table with the same message. */
     const size_t any_key[LR_ENUMERATE_BYTES] = {0};
     lr_costs costs;
     LR_TRY(lr_costs_from_scores(table, any_key, 0, workspace, &costs));

@@ -131,11 +131,11 @@ size_t lr_key_walk_read(lr_key_walk *walk, size_t most, lr_aes_block *keys)
         for (size_t l = walk->run_list + 1; l < walk->list_count; l++) {
             outer |= walk->lists[l].parts[walk->chosen[l]];
         }
-        /* Most runs are short: whole steps spare them a mispredicted branch. */
+        /* Most runs are short. Copying whole groups avoids a mispredicted branch at their end. */
         const lr_aes_block *inner = walk->lists[walk->run_list].parts + walk->run.begin;
-        for (size_t step = 0; step < count; step += LR_KEY_WALK_OVERRUN) {
+        for (size_t done = 0; done < count; done += LR_KEY_WALK_OVERRUN) {
             for (size_t i = 0; i < LR_KEY_WALK_OVERRUN; i++) {
-                keys[passed + step + i] = outer | inner[step + i];
+                keys[passed + done + i] = outer | inner[done + i];
             }
         }
         passed += count;

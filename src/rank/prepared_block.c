@@ -26,8 +26,8 @@ double lr_prepared_gap(const lr_prepared *prepared)
     return prepared->gap;
 }
 
-/* Each step is one-to-one, so damage within one word always shows. This layer links only libc,
- * which has no CRC. */
+/* Each round is one-to-one, so damage within one word always changes the result. This layer links
+ * only libc, which has no CRC. */
 static uint64_t checksum(const lr_prepared *prepared)
 {
     uint64_t sum = 0, word;
@@ -70,7 +70,8 @@ static bool are_valid_bounds(lr_stored_bounds before, lr_stored_bounds bounds)
            bounds.next >= before.next && bounds.lower <= bounds.upper && isfinite(bounds.upper);
 }
 
-/* All that a lookup relies on, as a faulty writer's checksum is still right. */
+/* Checks everything that a lookup relies on. The checksum is not enough: it is also right for a
+ * table that was written wrongly. */
 static bool is_consistent(const lr_prepared *prepared)
 {
     const lr_stored_bounds *bounds = lr_prepared_bounds(prepared), first = {0};

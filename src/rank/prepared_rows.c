@@ -66,13 +66,13 @@ static size_t plateau_begin(const double *scores, lr_range range, double score)
 /* The first position in `range` that differs from its first. Gallops out, then halves back. */
 static size_t plateau_end(const double *scores, lr_range range)
 {
-    size_t last = range.begin, step = 1;
-    for (; step < range.end - last && scores[last + step] == scores[last]; step *= 2) {
-        last += step;
+    size_t last = range.begin, jump = 1;
+    for (; jump < range.end - last && scores[last + jump] == scores[last]; jump *= 2) {
+        last += jump;
     }
-    for (step /= 2; step > 0; step /= 2) {
-        if (step < range.end - last && scores[last + step] == scores[last]) {
-            last += step;
+    for (jump /= 2; jump > 0; jump /= 2) {
+        if (jump < range.end - last && scores[last + jump] == scores[last]) {
+            last += jump;
         }
     }
     return last + 1;
@@ -207,7 +207,8 @@ static lr_status sample_array(const lr_score_scale *scale, size_t r, lr_workspac
     for (size_t begin = 0; begin < length;) {
         double seen[] = {before, scores[begin], scores[length - 1]};
         if (!is_sound(scale->kind, seen, 0, 2)) {
-            return check_row(scale->kind, row->row, r, workspace); /* trusted wrongly */
+            return check_row(scale->kind, row->row, r,
+                             workspace); /* the caller vouched for a bad row */
         }
         before = scores[begin];
         size_t end = plateau_end(scores, (lr_range){begin, length});

@@ -120,9 +120,10 @@ void lr_accumulator_deallocate(lr_accumulator *accumulator, void *memory, size_t
 
 static lr_status check_whole(const lr_accumulator *self, lr_error *error)
 {
-    return self->spoiled ? LR_FAIL(error, LR_BAD_ARGUMENT,
-                                   "the accumulator is unusable: an earlier update stopped halfway")
-                         : LR_OK;
+    return self->incomplete
+               ? LR_FAIL(error, LR_BAD_ARGUMENT,
+                         "the accumulator is unusable: an earlier update stopped halfway")
+               : LR_OK;
 }
 
 static lr_status check_room(const lr_accumulator *self, size_t traces, lr_error *error)
@@ -164,13 +165,13 @@ lr_status lr_accumulator_add(lr_accumulator *accumulator, lr_matrix traces, lr_m
     accumulator->memory_limit = lr_memory_limit(resources);
     size_t batches = lr_divide_up(
         traces.rows, lr_batch_most_rows(&accumulator->grouping, accumulator->memory_limit));
-    accumulator->spoiled = true;
+    accumulator->incomplete = true;
     for (size_t i = 0; i < batches; i++) {
         lr_range rows = lr_even_part(traces.rows, batches, i);
         LR_TRY(add_batch(accumulator, lr_matrix_rows(traces, rows), lr_matrix_rows(texts, rows),
                          resources, error));
     }
-    accumulator->spoiled = false;
+    accumulator->incomplete = false;
     return LR_OK;
 }
 
@@ -228,7 +229,7 @@ static lr_status merge_body(lr_accumulator *self, lr_reader *state, size_t trace
     if (!sizes_add_up(self->grouping, sizes, traces)) {
         return LR_DAMAGED_STATE(error);
     }
-    self->spoiled = true;
+    self->incomplete = true;
     for (size_t i = 0; i < lr_class_count(self); i++) {
         self->class_sizes[i] += sizes[i];
     }
@@ -237,7 +238,7 @@ static lr_status merge_body(lr_accumulator *self, lr_reader *state, size_t trace
         return LR_DAMAGED_STATE(error);
     }
     self->traces += traces;
-    self->spoiled = false;
+    self->incomplete = false;
     return LR_OK;
 }
 
@@ -284,7 +285,7 @@ lr_status lr_accumulator_merge(lr_accumulator *into, const lr_accumulator *from,
 double lr_split_exact_mean(size_t count, __int128 total, __int128 squares, double *whole,
                            double *rest)
 {
-    /* Nearly always 64 bits are enough, and they divide and convert far sooner. */
+    /* 64 bits are nearly always enough, and divide and convert much faster. */
     int64_t floored = total == (int64_t)total ? (int64_t)total / (int64_t)count
                                               : (int64_t)(total / (__int128)count);
     floored -= (__int128)floored * (int64_t)count > total;

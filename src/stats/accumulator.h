@@ -1,4 +1,5 @@
-/* What all accumulators have in common. A kind's own struct starts with an lr_accumulator. */
+/* What all accumulators have in common. Each *kind* (sums, counts, products, moments) has a struct
+ * that starts with an lr_accumulator, and a table of functions. */
 #ifndef LR_STATS_ACCUMULATOR_H
 #define LR_STATS_ACCUMULATOR_H
 
@@ -11,15 +12,17 @@
 
 typedef struct {
     const char *name;
-    /* When these two run, `class_sizes` already includes the newcomers and `traces` does not. */
+    /* When these two run, `class_sizes` already counts the new traces, and `traces` does not
+     * yet. */
     lr_status (*add)(lr_accumulator *self, const lr_batch *batch, const lr_resources *resources,
                      lr_error *error);
     lr_status (*merge)(lr_accumulator *self, lr_reader *state, size_t traces,
                        const size_t *class_sizes, lr_error *error);
     void (*write)(const lr_accumulator *self, lr_writer *state);
     void (*release)(lr_accumulator *self);
-    /* Optional. A kind that has this may be given unchecked float32 traces: their squares cannot
-     * overflow, so it is false just if one was NaN or infinite. */
+    /* Optional: false exactly if a float32 sample was NaN or infinite. Squares of float32 cannot
+     * overflow a double, so the sums tell. A kind that has this may be given unchecked float32
+     * traces, which saves reading them twice. */
     bool (*is_finite)(const lr_accumulator *self);
 } lr_accumulator_kind;
 
@@ -48,17 +51,17 @@ struct lr_accumulator {
     lr_writer settings;  /* two states may be merged if these bytes are equal */
     atomic_size_t memory_used;
     size_t memory_limit;
-    bool spoiled;
+    bool incomplete;      /* an update stopped halfway, so the state is of no use */
     lr_observer observer; /* may be zeros */
 };
 
-/* Of squares or products of samples. */
+/* A sum of squares or products of samples. */
 typedef union {
     __int128 exact; /* of integers */
     double rounded; /* of floats */
 } lr_wide_sum;
 
-/* In all partitions. */
+/* The number of classes in all partitions together. */
 static inline size_t lr_class_count(const lr_accumulator *accumulator)
 {
     return accumulator->grouping.partitions * accumulator->grouping.classes;
@@ -81,7 +84,7 @@ lr_status lr_accumulator_allocate(lr_accumulator *accumulator, size_t bytes, voi
                                   lr_error *error);
 void lr_accumulator_deallocate(lr_accumulator *accumulator, void *memory, size_t bytes);
 
-/* Refuses an accumulator that is of another kind, spoiled or empty. */
+/* Refuses an accumulator that is of another kind, incomplete or empty. */
 lr_status lr_accumulator_check_result(const lr_accumulator *accumulator,
                                       const lr_accumulator_kind *kind, lr_error *error);
 
@@ -91,8 +94,9 @@ lr_status lr_accumulator_write(const lr_accumulator *accumulator, lr_writer *sta
 lr_status lr_accumulator_read(lr_accumulator *into, lr_reader state, const lr_resources *resources,
                               lr_error *error);
 
-/* Splits the mean of `count` integers into its floor and the rest, and returns the sum of
- * (x - mean)^2. The floor moves with the integers' origin, so no rounding depends on that. */
+/* Splits the mean of `count` integers into its floor and the fraction, and returns the sum of (x -
+ * mean)^2. Shifting all the integers shifts only the floor, so the rounding does not depend on the
+ * origin that they were summed from. */
 double lr_split_exact_mean(size_t count, __int128 total, __int128 squares, double *whole,
                            double *rest);
 

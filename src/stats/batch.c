@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Sixteen chunks are enough to make up for fetching a strip's state from main memory. */
+/* Each batch fetches the whole state from main memory once. Sixteen chunks of traces make that cost
+ * small; the sorted row lists may take a sixteenth of the memory. */
 size_t lr_batch_most_rows(const lr_grouping *grouping, size_t memory)
 {
     size_t list_bytes = lr_max(memory / 16, (size_t)4 << 20);

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In standard deviations: a cell of 1.5, in four shifts. */
+/* In standard deviations. The automatic rule's cells are 1.5 wide, on four shifted grids. */
 #define FINE_BIN_WIDTH 0.375
 
 lr_status lr_bins_check(lr_bins bins, lr_error *error)

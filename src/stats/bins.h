@@ -1,4 +1,4 @@
-/* Bins with fixed edges: the counted rule, and the fine bins of the automatic one. */
+/* MIA's bins with fixed edges: a given number of them, or the fine bins of the automatic rule. */
 #ifndef LR_STATS_BINS_H
 #define LR_STATS_BINS_H
 

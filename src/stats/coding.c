@@ -5,9 +5,9 @@
 
 #include <math.h>
 
-/* Between these, no step's square or multiple overflows or loses digits. */
-#define LEAST_STEP 0x1p-40
-#define GREATEST_STEP 0x1p8
+/* Between these, no unit's square or multiple overflows or loses digits. */
+#define LEAST_UNIT 0x1p-40
+#define GREATEST_UNIT 0x1p8
 
 lr_coding lr_coding_of_type(lr_type type)
 {
@@ -22,23 +22,23 @@ lr_coding lr_coding_of_type(lr_type type)
 }
 
 typedef struct {
-    double step; /* the greatest power of two that divides them all */
+    double unit; /* the greatest power of two that divides them all */
     double least, greatest;
 } first_samples;
 
-/* Returns false if they have no step in range. */
+/* False if no unit from LEAST_UNIT up divides them all. */
 static bool survey(lr_matrix traces, first_samples *seen)
 {
     enum { COLUMNS = 64, ROWS = 16 };
-    *seen = (first_samples){GREATEST_STEP, 0, 0};
+    *seen = (first_samples){GREATEST_UNIT, 0, 0};
     size_t columns = lr_min(traces.columns, COLUMNS);
     for (size_t row = 0; row < lr_min(traces.rows, ROWS); row++) {
         double values[COLUMNS];
         lr_to_doubles(lr_matrix_row(traces, row), traces.type, columns, values);
         for (size_t i = 0; i < columns; i++) {
-            while (floor(values[i] / seen->step) * seen->step != values[i]) {
-                seen->step /= 2;
-                if (seen->step < LEAST_STEP) {
+            while (floor(values[i] / seen->unit) * seen->unit != values[i]) {
+                seen->unit /= 2;
+                if (seen->unit < LEAST_UNIT) {
                     return false;
                 }
             }
@@ -57,12 +57,12 @@ void lr_codings_guess(lr_matrix traces, lr_coding *codings)
     if (own.type != LR_TILE_U8 && lr_kernels_take(traces.type) &&
         traces.columns > lr_coding_lanes(own) && survey(traces, &seen)) {
         for (lr_tile_type type = LR_TILE_U8; type <= LR_TILE_U16 && type < own.type; type++) {
-            double range = seen.step * (type == LR_TILE_U8 ? 1 << 8 : 1 << 16);
-            /* Small samples may yet turn negative, which 16 bits have room for. */
+            double range = seen.unit * (type == LR_TILE_U8 ? 1 << 8 : 1 << 16);
+            /* Later samples may be negative. If these are small, 16 bits have room for a sign. */
             bool is_signed = seen.least < 0 || (type == LR_TILE_U16 && seen.greatest < range / 4);
             double low = is_signed ? -range / 2 : 0;
             if (seen.least >= low && seen.greatest < low + range) {
-                codings[count++] = (lr_coding){type, seen.step, low};
+                codings[count++] = (lr_coding){type, seen.unit, low};
             }
         }
     }

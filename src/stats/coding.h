@@ -1,5 +1,6 @@
-/* Which tiles a set's samples go into. A converter of 8 to 16 bits is often saved in a wider type;
- * packed at its own width, it gives the same sums in a half to an eighth of the lines. */
+/* Chooses how samples are stored in tiles. An ADC's 8 to 16 bits are often saved in a wider type,
+ * such as float32. Packed back into 8 or 16 bits, they give the same sums from a half to an eighth
+ * of the memory. */
 #ifndef LR_STATS_CODING_H
 #define LR_STATS_CODING_H
 
@@ -7,11 +8,11 @@
 
 enum { LR_MOST_CODINGS = 3 };
 
-/* The one that holds every value of the type. */
+/* The coding that holds every value of the type. */
 lr_coding lr_coding_of_type(lr_type type);
 
-/* Lists those worth trying, going by the first samples. Each is wider than the one before, and the
- * last is the type's own. */
+/* Lists the codings that suit the first samples, narrowest first. The last is the type's own, which
+ * suits any sample. */
 void lr_codings_guess(lr_matrix traces, lr_coding *codings);
 
 #endif

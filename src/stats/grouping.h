@@ -1,5 +1,6 @@
-/* How an accumulator puts traces into classes by their labels. Each subkey has one or more *ways*
- * of doing so, and each of those partitions the traces: partition subkey * ways + way. */
+/* How an accumulator puts traces into classes by their labels. Usually a subkey has one *partition*
+ * of the traces, with a class for each input. A Hamming distance needs several, which are called
+ * the subkey's *ways*. Partitions are numbered subkey * ways + way. */
 #ifndef LR_STATS_GROUPING_H
 #define LR_STATS_GROUPING_H
 
@@ -20,8 +21,8 @@ struct lr_grouping {
  * and for each of at most `degree` bits. */
 lr_grouping lr_grouping_for_sums(const lr_target *target, unsigned degree);
 
-/* A class for each input. In a distance that does not determine the leakage, so each guess is a
- * way, with a class for each level. */
+/* A class for each input. For a distance the input alone does not determine the leakage, so there
+ * each guess has a way of its own, with a class for each predicted leakage. */
 lr_grouping lr_grouping_for_counts(const lr_target *target);
 
 /* +1 or -1. */

@@ -15,7 +15,7 @@
 enum { GROUPS = 2, MOST_POWERS = 2 * LR_MAX_TTEST_ORDER, STRIP = LR_POWER_COLUMNS };
 enum { RUN_BYTES = 128 << 10, LEAST_RUN_ROWS = 32 };
 
-/* Stands for a difference without any noise. */
+/* The t of two constant groups that differ, in place of infinity. */
 #define CERTAIN_T 1e9
 
 typedef struct {
@@ -104,7 +104,8 @@ static void sum_converted(const update *job, lr_power_job rows, __int128 *wide)
     }
 }
 
-/* Sets the sums from the origins. Every term is a whole number below 2^53. */
+/* Converts the kernel's sums of x and x^2 to sums of (x - origin) and its square. Every term is a
+ * whole number below 2^53, so this is exact. */
 static void shift_integers(const lr_power_job *rows, size_t count)
 {
     const lr_integer_sums *sums = rows->integers;
@@ -131,7 +132,8 @@ static void sum_run(const update *job, lr_power_job *rows, const uint16_t *list_
     rows->rows += rows->count;
 }
 
-/* The groups take turns over runs of rows that fit the cache, so that memory is read in order. */
+/* Both groups are summed over one cache-sized run of rows before the next, so that memory is read
+ * in order. */
 static lr_status sum_strip(void *shared, size_t index, unsigned worker, lr_error *error)
 {
     (void)worker, (void)error;
@@ -308,7 +310,7 @@ lr_status lr_moments_create(lr_type type, size_t samples, unsigned order, lr_acc
     LR_TRY(lr_accumulator_create(&moments_kind, sizeof(moments_state), &labels,
                                  lr_grouping_for_sums(&labels, 0), type, samples, moments, error));
     moments_state *self = (moments_state *)*moments;
-    lr_target_for_labels(1, GROUPS, &self->labels); /* one that lasts */
+    lr_target_for_labels(1, GROUPS, &self->labels); /* this copy outlives the call */
     self->base.target = self->base.grouping.target = &self->labels;
     self->powers = 2 * order;
     lr_write_number(&self->base.settings, order);

@@ -1,3 +1,4 @@
+/* The t-test's accumulator: power sums of two groups of traces. */
 #ifndef LR_STATS_MOMENTS_H
 #define LR_STATS_MOMENTS_H
 
@@ -5,7 +6,7 @@
 
 size_t lr_moments_bytes_per_sample(unsigned order);
 
-/* Each sample's, over both groups. `means` may be NULL. */
+/* Each sample's mean and variance over both groups together. `means` may be NULL. */
 void lr_moments_describe(const lr_accumulator *moments, double *means, double *variances);
 
 #endif

@@ -48,8 +48,8 @@ static size_t preferred_width(const lr_scan *scan, unsigned threads)
                : samples;
 }
 
-/* Each batch costs one trip through the whole state, so it should outweigh that. An even number of
- * full tiles keeps two threads equally busy where they share the rows. */
+/* Each batch costs one pass over the whole state, so it should be larger than the state. An even
+ * number of full tiles keeps two threads equally busy where they share the rows. */
 static size_t preferred_batch_rows(const lr_scan *scan)
 {
     size_t rows = lr_range_length(scan->selection.rows);
@@ -66,7 +66,7 @@ static lr_status make_plan(const lr_scan *scan, const lr_resources *resources, s
     size_t limit = lr_memory_limit(resources);
     unsigned threads = lr_worker_count(resources, lr_max(1, limit / 4 / per_thread));
     size_t overhead = lr_max(common + threads * per_thread, limit / 8);
-    /* A team's member also holds the pilot, and a state on its way to the leader. */
+    /* Under MPI a process also holds the pilot traces, and a serialised copy of its state. */
     size_t copies = lr_team_size(resources) > 1 ? 2 : 1;
     *plan = (scan_plan){preferred_width(scan, threads), preferred_batch_rows(scan),
                         (limit - lr_min(limit, overhead)) / copies, threads};
@@ -102,8 +102,8 @@ typedef struct {
     bool ran_out; /* the state outgrew the memory, and a narrower block might not */
 } block_run;
 
-/* Checking float32 in memory would be a second reading, so where it can, the first accumulator
- * tells instead whether there is anything to look for. */
+/* Looking for NaN in float32 traces in memory would read them a second time. Instead the first
+ * accumulator's sums show whether there is one, and only then are the traces searched. */
 static bool checks_late(const lr_source *traces)
 {
     return traces->resident && traces->type == LR_F32;
@@ -250,7 +250,7 @@ static lr_status accumulate(block_run *run, lr_error *error)
     }
 }
 
-/* Adds this member's share of a stretch of traces. */
+/* Adds this process's share of the traces between two stops. */
 static lr_status add_share(block_run *run, lr_range stretch, lr_error *error)
 {
     lr_feed feed = run->feed;
@@ -270,7 +270,8 @@ static lr_status add_share(block_run *run, lr_range stretch, lr_error *error)
     return status;
 }
 
-/* If one member has run out of memory, all come to know it. */
+/* Merges all processes' accumulators into rank 0's. If any ran out of memory, all learn of it, so
+ * that all retry with the same narrower block. */
 static lr_status merge_shares(block_run *run, lr_error *error)
 {
     for (size_t i = 0; i < LR_SCAN_ACCUMULATORS; i++) {
@@ -292,7 +293,7 @@ static lr_status merge_shares(block_run *run, lr_error *error)
     return run->ran_out ? LR_NO_MEMORY : status;
 }
 
-/* The leader's accumulators run on from stop to stop; the others' hold one stretch. */
+/* Rank 0's accumulators keep growing from stop to stop. The others' start empty after each. */
 static lr_status add_stretches(block_run *run, lr_matrix pilot, lr_error *error)
 {
     const lr_scan *scan = run->scan;
@@ -378,8 +379,9 @@ static lr_status run_blocks(const lr_scan *scan, const lr_resources *resources, 
     return LR_OK;
 }
 
-/* Sharing traces makes for long reads, but every state then passes through memory several times
- * at each stop, and the leader scores alone. That pays only where the data are far larger. */
+/* Whether MPI processes should divide the samples rather than the traces. Dividing the traces gives
+ * long reads, but at each stop every state is copied several times on its way to rank 0, which then
+ * scores alone. That pays only if the data are much larger than the state. */
 static bool shares_samples(const lr_scan *scan, size_t members)
 {
     enum { PASSES = 16 };

@@ -20,16 +20,18 @@ typedef struct {
 
 typedef struct {
     lr_selection selection;
-    const size_t *stops; /* rising numbers of traces; the last is all of them */
+    const size_t *stops; /* rising trace counts at which to `collect`; the last is all */
     size_t stop_count;
     size_t state_bytes; /* expected for each sample; a block that needs more is cut in two */
-    /* A block starts with this many of the last one's samples, so any overlap + 1 neighbours lie
-     * together in exactly one. It is less than the number of samples, and than LR_MAX_WINDOW. */
+    /* Each block repeats this many samples of the one before, so any overlap + 1 neighbours lie
+     * together in exactly one block. It is less than the number of samples, and than
+     * LR_MAX_WINDOW. */
     size_t overlap;
     /* Makes a block's accumulators, given its first LR_PILOT_TRACES traces. They start as NULL, and
      * any may stay so. */
     lr_status (*create)(void *job, lr_matrix pilot, lr_accumulator **accumulators, lr_error *error);
-    /* Takes what it needs from them at each stop. A block that is cut in two comes again. */
+    /* Reads the accumulators at each stop. If a block outgrows the memory, it is run again in
+     * halves, so the same samples may come twice. */
     lr_status (*collect)(void *job, size_t stop, lr_accumulator *const *accumulators,
                          const lr_resources *resources, lr_error *error);
     void *job;

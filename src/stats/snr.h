@@ -1,3 +1,4 @@
+/* The signal-to-noise ratio: the variance of the class means over the variance within classes. */
 #ifndef LR_STATS_SNR_H
 #define LR_STATS_SNR_H
 

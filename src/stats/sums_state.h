@@ -16,10 +16,12 @@ typedef struct {
     lr_type sum_type;
     void *sums; /* (strips, classes, lanes) */
     uint32_t *pairs;
-    /* Until the last of these, the sums are exact, so it changes no bit when a worker moves on. */
+    /* The codings to try, and the one in use. All but the last give exact sums, so the result does
+     * not depend on when the workers move on to the next. */
     lr_coding codings[LR_MOST_CODINGS];
     atomic_size_t coding;
-    /* The workers' room, kept from batch to batch: threads wait on each other for fresh pages. */
+    /* The workers' tiles. They are kept between batches, as page faults make threads wait for each
+     * other. */
     char *tiles;
     size_t tile_count;
 } sums_state;

@@ -1,5 +1,6 @@
-/* Adds a batch to the sums. A worker takes a *band* of samples through the batch's chunks. It adds
- * one *piece* of that, a few tiles wide, while it packs the next. */
+/* Adds a batch to the sums. The samples are divided into *bands*, and a worker takes one band
+ * through all the batch's chunks of rows. It works a *piece* at a time: a few tiles of one chunk.
+ * While it sums one piece, it packs the next from main memory. */
 #include "stats/sums_state.h"
 
 #include "base/error.h"
@@ -13,7 +14,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* For the samples of one tile of the batch's first coding, which are whole tiles of the others. */
+/* A lock on the sums of one tile's samples. Tiles of the batch's first coding hold the most
+ * samples, so a tile of any later coding lies under one lock. */
 typedef struct {
     pthread_mutex_t lock;
     bool needs_clearing;
@@ -93,7 +95,7 @@ static void add_tile(const update *job, size_t chunk, size_t first, lr_coding co
     const lr_grouping *grouping = &self->base.grouping;
     lr_matrix block = lr_batch_block(job->batch, chunk, first, lr_coding_lanes(coding));
     size_t line = LR_LINE / lr_type_size(self->sum_type);
-    lr_tile_sums sums = {.step = coding.step,
+    lr_tile_sums sums = {.unit = coding.unit,
                          .type = self->sum_type,
                          .lanes = lr_divide_up(block.columns, line) * line,
                          .stride = self->lanes};
@@ -120,8 +122,8 @@ static void add_tile(const update *job, size_t chunk, size_t first, lr_coding co
                                                 first, survey.least, survey.greatest});
 }
 
-/* Once every band has a worker, the others help with any that are unfinished, so that no core waits
- * for a slower. Only exact sums may take the chunks in any order, though. */
+/* Once every band has a worker, idle workers help with unfinished bands. That changes the order of
+ * the additions, so it is only done for integer sums, which are exact. */
 static bool take_band(update *job, cursor *at)
 {
     at->band = atomic_fetch_add(&job->next_band, 1);
@@ -146,7 +148,7 @@ static bool take_chunk(update *job, cursor *at)
     return true;
 }
 
-/* With the coding that is now in use, which tells how many samples fit. */
+/* Starts to pack a piece in the current coding, which decides how many samples fit. */
 static void start_piece(const update *job, const cursor *at, piece *next)
 {
     const sums_state *self = job->self;
@@ -162,6 +164,7 @@ static void start_piece(const update *job, const cursor *at, piece *next)
                      next->tiles);
 }
 
+/* If a sample does not fit the coding, all workers move on to the next wider one. */
 static void finish_piece(const update *job, cursor *at, piece *next)
 {
     while (!lr_packing_finish(&next->packing)) {
@@ -191,22 +194,23 @@ static lr_status add_bands(void *shared, size_t index, unsigned worker, lr_error
                        {.tiles = job->self->tiles + (2 * index + 1) * room}};
     cursor at = {.band = job->bands};
     bool more = true;
-    for (size_t turn = 0; more && !job->interrupted; turn ^= 1) {
+    for (size_t current = 0; more && !job->interrupted; current ^= 1) {
         if (worker == 0 && lr_poll(job->resources, error) != LR_OK) {
             job->interrupted = true;
             return LR_INTERRUPTED;
         }
         more = lr_range_length(at.left) > 0 || take_chunk(job, &at);
-        start_piece(job, &at, &pieces[turn]);
-        add_piece(job, &pieces[turn ^ 1], &pieces[turn].packing);
-        finish_piece(job, &at, &pieces[turn]);
+        start_piece(job, &at, &pieces[current]);
+        add_piece(job, &pieces[current ^ 1], &pieces[current].packing);
+        finish_piece(job, &at, &pieces[current]);
     }
     return LR_OK;
 }
 
-/* Short pieces of rows come slowly from main memory, but with many partitions the summing hides
- * that. It then matters more that all workers' tiles and sums stay in the cache that they share.
- * Two tiles at once always fit what a scan sets aside. Each worker gets as many bands. */
+/* How many tiles wide a piece is. Narrow pieces read main memory slowly, but with many partitions
+ * the summing hides that. It then matters more that all workers' tiles and sums stay in their
+ * shared cache. Two tiles always fit the memory that a scan sets aside. The result gives each
+ * worker the same number of bands. */
 static size_t tiles_at_once(const sums_state *self, size_t lanes, size_t tiles, size_t workers)
 {
     size_t row_bytes = self->base.grouping.partitions < 8 ? 512 : 256;

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* Rows lie too far apart for the hardware to foresee. */
+/* The hardware prefetcher does not follow strides as long as a trace. */
 enum { PREFETCHED_ROWS = 16 };
 
 static uint64_t sign_bits(lr_type type)
@@ -149,11 +149,11 @@ lr_matrix lr_packing_start_copy(lr_packing *packing, lr_matrix block, void *dens
 
 void lr_packing_pace(lr_packing *packing, size_t classes)
 {
-    /* Smaller steps cost more in calls, and larger ones fill the queues to memory. */
-    enum { STEP_LINES = 8 };
+    /* Fewer lines at a time cost more in calls, and more would fill the queues to memory. */
+    enum { LINES_AT_A_TIME = 8 };
     size_t rows = lr_max(packing->rest.rows, 1);
     size_t row_bytes = packing->rest.columns * lr_type_size(packing->rest.type);
-    size_t wanted_rows = lr_divide_up(STEP_LINES, lr_divide_up(row_bytes, LR_LINE) + 1);
+    size_t wanted_rows = lr_divide_up(LINES_AT_A_TIME, lr_divide_up(row_bytes, LR_LINE) + 1);
     packing->period = packing->countdown = lr_max(1, classes * wanted_rows / rows);
     packing->rows_at_a_time = lr_divide_up(rows * packing->period, lr_max(classes, 1));
 }

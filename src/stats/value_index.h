@@ -1,4 +1,5 @@
-/* Numbers one sample's distinct values in the order in which they appear. */
+/* Numbers one sample's distinct values in the order in which they appear, for MIA with a bin for
+ * each value. */
 #ifndef LR_STATS_VALUE_INDEX_H
 #define LR_STATS_VALUE_INDEX_H
 

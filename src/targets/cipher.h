@@ -89,7 +89,7 @@ struct lr_cipher {
 #define LR_DECLARE_CIPHER(row) extern const lr_cipher row;
 LR_CIPHERS(LR_DECLARE_CIPHER)
 
-/* Both give NULL beyond the last. The intermediates are those of all ciphers in turn. */
+/* Both give NULL beyond the last. The intermediates of all ciphers are numbered together. */
 const lr_cipher *lr_cipher_at(size_t index);
 const lr_intermediate *lr_intermediate_at(size_t index);
 

@@ -113,7 +113,7 @@ static void encrypt_block(const lr_key *key, const uint8_t *in, uint8_t *out)
     lr_store_word(unpermuted, out);
 }
 
-/* How far to shift a text right for bit `number` (1 to 64) after the initial permutation. */
+/* The right shift of a text that gives bit `number` (1 to 64) of its initial permutation. */
 static unsigned shift_for(unsigned number)
 {
     return 64 - initial_permutation[number - 1];

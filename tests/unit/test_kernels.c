@@ -91,7 +91,7 @@ static void sums(void **state)
         _Alignas(LR_LINE) char out[2][CLASSES * LR_LINE * sizeof(double)] = {0};
         lr_tile_survey surveys[2] = {0};
         double unit = whole ? 4 >> 2 * type : 0.25;
-        lr_tile_sums into = {.step = type <= LR_TILE_U16 ? unit : 1,
+        lr_tile_sums into = {.unit = type <= LR_TILE_U16 ? unit : 1,
                              .type = whole ? LR_I32 : LR_F64,
                              .lanes = (LR_LINE >> type) - (round % 2 ? 0 : line),
                              .stride = LR_LINE};
@@ -120,8 +120,8 @@ static void check_packing(fixture *f, lr_type type, lr_coding coding, double val
     lr_from_doubles(values, lanes, type, samples);
     lr_to_doubles(samples, type, lanes, values);
     unsigned bits = 8 << coding.type;
-    double code = floor(values[lane] / coding.step) - coding.low / coding.step;
-    bool fits = fmod(values[lane], coding.step) == 0 && code >= 0 && code < 1 << bits;
+    double code = floor(values[lane] / coding.unit) - coding.low / coding.unit;
+    bool fits = fmod(values[lane], coding.unit) == 0 && code >= 0 && code < 1 << bits;
     for (size_t i = 0; i < 2; i++) {
         /* The line is whole, or ends at the value. */
         size_t columns = lr_random_next(&f->random) % 2 ? lanes : lane + 1;
@@ -154,7 +154,7 @@ static void packing(void **state)
                             0x1p32 + 5,  0x1p51,      0x1.8p53, 0x1p80, INFINITY, NAN};
     for (size_t c = 0; c < LR_COUNT_OF(cases); c++) {
         for (size_t i = 0; i < 2 * LR_COUNT_OF(steps); i++) {
-            double value = steps[i / 2] * cases[c].coding.step;
+            double value = steps[i / 2] * cases[c].coding.unit;
             check_packing(*state, cases[c].type, cases[c].coding, i % 2 ? -value : value);
         }
     }

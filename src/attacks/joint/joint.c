@@ -9,10 +9,10 @@
 
 #include <stdlib.h>
 
-/* The prior chance that a subkey does not share the waveform, and is better judged by CPA. */
-#define STRAY 0.05
+/* The prior chance that a subkey does not share the waveform, and is better scored by CPA. */
+#define PRIOR_UNSHARED 0.05
 
-/* Evidence from CPA that no chance gives. */
+/* In nats. Noise does not give CPA this much evidence. */
 #define DECISIVE 30.0
 
 enum { FEWEST_SUBKEYS = 4, NARROWEST_REGION = 64, MOST_REFINED_TRACES = 1 << 24 };
@@ -22,7 +22,8 @@ static bool has_enough_subkeys(const lr_scoring_job *job)
     return job->target->info.subkeys >= FEWEST_SUBKEYS;
 }
 
-/* What CPA's peak pays for its choice of a sample and of a correlation. */
+/* The log of the number of hypotheses that CPA's peak was the best of: the samples, and a few
+ * values of the correlation. It is subtracted to make the peak comparable with a Bayes factor. */
 static double cpa_penalty(const lr_scoring_job *job)
 {
     return log(4 * (double)lr_range_length(job->selection.samples));
@@ -33,13 +34,13 @@ static double cpa_evidence(const lr_scoring_job *job, const lr_scores *cpa)
 {
     double evidence = 0;
     for (size_t subkey = 0; subkey < cpa->subkeys; subkey++) {
-        float ratios[LR_MAX_GUESSES], beliefs[LR_MAX_GUESSES];
+        float ratios[LR_MAX_GUESSES], posteriors[LR_MAX_GUESSES];
         for (size_t guess = 0; guess < cpa->guesses; guess++) {
             /* As rho^2 q / 2, which is how the waveform's evidence counts it too. */
             double rho = cpa->statistic[subkey * cpa->guesses + guess];
             ratios[guess] = (float)(rho * rho * (double)job->points[0] / 2);
         }
-        evidence += lr_believe(ratios, cpa->guesses, beliefs) - cpa_penalty(job);
+        evidence += lr_softmax(ratios, cpa->guesses, posteriors) - cpa_penalty(job);
     }
     return evidence;
 }
@@ -50,8 +51,8 @@ static void replace_scores(const lr_joint_search *search, lr_scores *scores)
     for (size_t subkey = 0; subkey < scores->subkeys; subkey++) {
         for (size_t guess = 0; guess < scores->guesses; guess++) {
             size_t at = subkey * scores->guesses + guess;
-            double shared = search->fit.ratios[subkey][guess] + log1p(-STRAY);
-            double alone = scores->log_likelihood[at] - penalty + log(STRAY);
+            double shared = search->fit.ratios[subkey][guess] + log1p(-PRIOR_UNSHARED);
+            double alone = scores->log_likelihood[at] - penalty + log(PRIOR_UNSHARED);
             scores->log_likelihood[at] = lr_log_sum_exp(shared, alone);
             if (shared >= alone) {
                 scores->statistic[at] =
@@ -70,11 +71,11 @@ static lr_status run(lr_joint_search *search, size_t memory, lr_scores *scores, 
     LR_TRY(lr_joint_search_windows(search, scores, error));
     lr_cpa.finish(job->target, &job->scoring, region->traces, scores);
 
-    /* Subkeys that leak apart, as in software, make their mean look like a waveform with 1/d of
-     * CPA's evidence. A shared one has at least as much as CPA. */
-    double rival = cpa_evidence(job, scores);
-    double needed = fmax(rival / 2, log((double)search->windows) + 2);
-    bool leak_apart = rival > DECISIVE && search->fit.evidence < rival / 4;
+    /* If d subkeys leak at different times, as in software, their mean still looks like a waveform,
+     * with 1/d of CPA's evidence. A waveform that is really shared has at least as much as CPA. */
+    double separate = cpa_evidence(job, scores);
+    double needed = fmax(separate / 2, log((double)search->windows) + 2);
+    bool leak_apart = separate > DECISIVE && search->fit.evidence < separate / 4;
     bool promising = has_enough_subkeys(job) && isfinite(search->fit.evidence) && !leak_apart;
     LR_TRY(lr_joint_search_widths(search, promising, error));
     bool fitted = search->whitened.axes > 0;

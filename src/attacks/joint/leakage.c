@@ -16,8 +16,8 @@ enum { SIDE = LR_MAX_VALUES, MOST_LEVELS = 17, TEXT_ROWS = 4096 };
 enum { MOST_FEATURES = 1 + LR_MAX_VALUE_BITS + MOST_LEVELS };
 _Static_assert(LR_MAX_INPUTS <= +SIDE && LR_MAX_GUESSES <= +SIDE, "a square has a row for each");
 
-/* Prior deviations, in units of the model's own: real registers' bits differ by tens of per cent,
- * and a byte that does not change at all may stand far apart. */
+/* Prior standard deviations, in units of the model's own. Real registers' bits differ by tens of
+ * per cent, and a byte in which no bit flips may be an outlier. */
 #define MODEL_SPREAD 7.0
 #define BIT_SPREAD 0.2
 #define LEVEL_SPREAD 0.7
@@ -30,12 +30,12 @@ struct lr_leakage {
     double amplitude, noise;
     double feature[MOST_FEATURES][SIDE]; /* each over its prior deviation */
     float function[LR_MOST_JOINT_SUBKEYS][SIDE];
-    /* For each subkey and value: the believed number of traces, and the sum of their residuals. */
+    /* For each subkey and value: the expected number of traces, and the sum of their residuals. */
     double weight[LR_MOST_JOINT_SUBKEYS][SIDE], sum[LR_MOST_JOINT_SUBKEYS][SIDE];
     uint16_t *cells; /* (subkeys, traces): input * SIDE + previous value */
     float *expected; /* (subkeys, traces) */
     float *total;    /* of `expected` over the subkeys */
-    square boxes, shifted, sizes, residuals, product;
+    square outputs_by_input, shifted, sizes, residuals, product;
 };
 
 size_t lr_leakage_bytes(size_t subkeys, size_t traces)
@@ -141,14 +141,14 @@ void lr_leakage_free(lr_leakage *leakage)
     }
 }
 
-/* boxes[input][box output] = its probability under the beliefs. */
-static void believe_boxes(lr_leakage *self, size_t subkey, const float *beliefs)
+/* outputs_by_input[input][S-box output] = its probability under the subkey's posterior. */
+static void distribute_outputs(lr_leakage *self, size_t subkey, const float *posteriors)
 {
-    memset(self->boxes, 0, sizeof self->boxes);
+    memset(self->outputs_by_input, 0, sizeof self->outputs_by_input);
     for (size_t input = 0; input < self->target->inputs; input++) {
         const lr_value *outputs = lr_target_values(self->target, subkey, input);
         for (size_t guess = 0; guess < self->target->info.guesses; guess++) {
-            self->boxes[input][outputs[guess]] += beliefs[guess];
+            self->outputs_by_input[input][outputs[guess]] += posteriors[guess];
         }
     }
 }
@@ -175,9 +175,9 @@ static void expect(lr_leakage *self, const lr_fit *fit)
 {
     memset(self->total, 0, self->traces * sizeof *self->total);
     for (size_t subkey = 0; subkey < self->subkeys; subkey++) {
-        believe_boxes(self, subkey, fit->beliefs[subkey]);
+        distribute_outputs(self, subkey, fit->posteriors[subkey]);
         shift(self, self->function[subkey]);
-        multiply(self->boxes, false, self->shifted, true, self->target->inputs,
+        multiply(self->outputs_by_input, false, self->shifted, true, self->target->inputs,
                  self->previous_values, self->values, self->product);
         float *expected = self->expected + subkey * self->traces;
         double mean = 0;
@@ -221,7 +221,7 @@ static double sum_cells(lr_leakage *self, size_t subkey, const float *filtered)
 
 static void sum_by_value(lr_leakage *self, square by_cell, double *by_value)
 {
-    multiply(by_cell, true, self->boxes, false, self->previous_values, self->values,
+    multiply(by_cell, true, self->outputs_by_input, false, self->previous_values, self->values,
              self->target->inputs, self->product);
     memset(by_value, 0, SIDE * sizeof *by_value);
     for (size_t previous = 0; previous < self->previous_values; previous++) {
@@ -279,7 +279,7 @@ static void sum_by_guess(lr_leakage *self, size_t subkey, square by_cell, double
     }
 }
 
-static void judge_guesses(lr_leakage *self, size_t subkey, const float *filtered, lr_fit *fit)
+static void score_guesses(lr_leakage *self, size_t subkey, const float *filtered, lr_fit *fit)
 {
     double variance = sum_cells(self, subkey, filtered) / (double)self->traces;
     double products[SIDE], totals[SIDE], squares[SIDE];
@@ -298,7 +298,7 @@ static void judge_guesses(lr_leakage *self, size_t subkey, const float *filtered
         fit->matches[subkey][guess] =
             energy * variance > 0 ? (float)(products[guess] / sqrt(energy * variance)) : 0;
     }
-    lr_believe(fit->ratios[subkey], self->target->info.guesses, fit->beliefs[subkey]);
+    lr_softmax(fit->ratios[subkey], self->target->info.guesses, fit->posteriors[subkey]);
 }
 
 void lr_leakage_improve(lr_leakage *leakage, const float *filtered, lr_fit *fit)
@@ -307,7 +307,7 @@ void lr_leakage_improve(lr_leakage *leakage, const float *filtered, lr_fit *fit)
     double squares = 0;
     for (size_t subkey = 0; subkey < leakage->subkeys; subkey++) {
         sum_cells(leakage, subkey, filtered);
-        believe_boxes(leakage, subkey, fit->beliefs[subkey]);
+        distribute_outputs(leakage, subkey, fit->posteriors[subkey]);
         sum_by_value(leakage, leakage->sizes, leakage->weight[subkey]);
         sum_by_value(leakage, leakage->residuals, leakage->sum[subkey]);
         for (size_t trace = 0; trace < leakage->traces; trace++) {
@@ -318,6 +318,6 @@ void lr_leakage_improve(lr_leakage *leakage, const float *filtered, lr_fit *fit)
     leakage->noise = fmax(squares / (double)(leakage->subkeys * leakage->traces), 1e-4);
     for (size_t subkey = 0; subkey < leakage->subkeys; subkey++) {
         fit_function(leakage, subkey);
-        judge_guesses(leakage, subkey, filtered, fit);
+        score_guesses(leakage, subkey, filtered, fit);
     }
 }

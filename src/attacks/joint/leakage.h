@@ -1,9 +1,10 @@
-/* Learns how much each intermediate value leaks, from one filtered number a trace, and scores the
- * guesses with the other subkeys' expected leakage taken away.
+/* Learns how much each intermediate value leaks, from each trace filtered down to one number. It
+ * then scores the guesses with the other subkeys' expected leakage subtracted.
  *
  * The leakage is the user's model times a factor, plus a correction for each bit and for each of
- * the model's levels. Those have a Gaussian prior around 0, so they move only as far as the traces
- * insist. As with the waveform, each subkey gets the function that the others imply. */
+ * the model's levels. The corrections have a Gaussian prior around 0, so they stay small unless the
+ * traces demand them. As with the waveform, a subkey's function is fitted to the other subkeys
+ * only. */
 #ifndef LR_ATTACKS_JOINT_LEAKAGE_H
 #define LR_ATTACKS_JOINT_LEAKAGE_H
 
@@ -19,7 +20,7 @@ lr_status lr_leakage_create(const lr_region *region, double amplitude, lr_leakag
                             lr_error *error);
 void lr_leakage_free(lr_leakage *leakage);
 
-/* (subkeys, traces): each trace's expected leakage under the beliefs, centred, in units of the
+/* (subkeys, traces): each trace's expected leakage under the posteriors, centred, in units of the
  * leakage's own deviation. The caller may change it. */
 float *lr_leakage_predict(lr_leakage *leakage, const lr_fit *fit);
 

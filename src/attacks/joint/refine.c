@@ -109,15 +109,17 @@ static double entropy_of(const refinement *self)
     double entropy = 0;
     for (size_t subkey = 0; subkey < self->region->subkeys; subkey++) {
         for (size_t guess = 0; guess < self->region->guesses; guess++) {
-            double belief = self->fit->beliefs[subkey][guess];
-            entropy -= belief > 0 ? belief * log(belief) : 0;
+            double posterior = self->fit->posteriors[subkey][guess];
+            entropy -= posterior > 0 ? posterior * log(posterior) : 0;
         }
     }
     return entropy;
 }
 
-/* Subkeys with related texts agree without any leakage, which the search could not see. Chance
- * gives some overlap too, and so does fitting all the subkeys to the same traces. */
+/* Subkeys whose texts are related have correlated predictions, and so seem to share a waveform
+ * without any leakage. The search could not see that, so it is taken off the evidence here. Only
+ * the correlation beyond `usual` counts: chance gives some, and so does fitting all subkeys to the
+ * same traces. */
 static void discount_overlap(refinement *self)
 {
     lr_fit *fit = self->fit;

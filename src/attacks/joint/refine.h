@@ -1,4 +1,4 @@
-/* Goes back to the traces, and improves the waveform and the leakage function in turn. */
+/* Reads the traces again, and alternately improves the waveform and the leakage function. */
 #ifndef LR_ATTACKS_JOINT_REFINE_H
 #define LR_ATTACKS_JOINT_REFINE_H
 

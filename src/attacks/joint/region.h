@@ -13,8 +13,9 @@ typedef struct {
     double *scales; /* 1 / each sample's deviation; 0 if it is flat */
 } lr_region;
 
-/* The arrays must have room. Also offers the samples to CPA's peaks, unless those are NULL.
- * All members of a team get the region, but each sample is offered on only one of them. */
+/* Scans these samples and fills the arrays, which must have room. It also offers the samples to
+ * CPA's peaks, unless those are NULL. Under MPI every process gets the whole region, but the peaks
+ * still need lr_gather_peaks(). */
 lr_status lr_region_load(lr_region *region, lr_range samples, lr_scores *cpa_peaks,
                          const lr_resources *resources, lr_error *error);
 

@@ -36,7 +36,8 @@ static lr_range around(size_t centre, size_t width, lr_range bounds)
     return (lr_range){begin, begin + width};
 }
 
-/* Enough guesses must stand in for the traces. */
+/* A window is whitened by the covariance of all guesses' scores, in place of the traces'. That
+ * needs 16 guesses for each sample. */
 static size_t window_width(const lr_joint_search *search)
 {
     size_t width = lr_max(search->region.subkeys * search->region.guesses / 16, 8);
@@ -114,7 +115,7 @@ typedef struct {
     size_t windows;
 } best_window;
 
-/* Of equal ones the first in the trace, as if one member had tried them all. */
+/* A tie goes to the earlier window, as it does in a single process. */
 static void keep_best_window(void *into, const void *from, size_t count)
 {
     (void)count;
@@ -139,8 +140,8 @@ static lr_status agree_on_window(lr_joint_search *search, lr_error *error)
     return LR_OK;
 }
 
-/* A team's members take the regions in turn. If there are too few to keep them evenly busy, they
- * read each one together. */
+/* Under MPI the regions are dealt out to the processes. If there are too few to keep all evenly
+ * busy, the processes scan each region together, and only the fits are dealt out. */
 static lr_status try_regions(lr_joint_search *search, size_t width, lr_scores *cpa_peaks,
                              lr_error *error)
 {
@@ -148,12 +149,13 @@ static lr_status try_regions(lr_joint_search *search, size_t width, lr_scores *c
     const lr_resources *resources = region->job->resources;
     lr_resources apart = lr_team_apart(resources);
     lr_range all = region->job->selection.samples;
-    size_t members = lr_team_size(resources), step = width - window_width(search) / 2;
+    size_t members = lr_team_size(resources), stride = width - window_width(search) / 2;
     size_t count =
-        lr_range_length(all) > width ? 1 + lr_divide_up(lr_range_length(all) - width, step) : 1;
+        lr_range_length(all) > width ? 1 + lr_divide_up(lr_range_length(all) - width, stride) : 1;
     bool together = members == 1 || count < 2 * members;
     for (size_t i = 0; i < count; i++) {
-        lr_range samples = {all.begin + i * step, lr_min(all.begin + i * step + width, all.end)};
+        lr_range samples = {all.begin + i * stride,
+                            lr_min(all.begin + i * stride + width, all.end)};
         bool own = i % members == lr_team_member(resources);
         if (own || together) {
             LR_TRY(
@@ -184,7 +186,7 @@ lr_status lr_joint_search_windows(lr_joint_search *search, lr_scores *cpa_peaks,
     return agree_on_window(search, error);
 }
 
-/* Where the believed guesses' scores add up to most. */
+/* The sample at which the guesses' scores, weighted by their posteriors, add up to most. */
 static size_t find_peak(const lr_joint_search *search, lr_range part)
 {
     const lr_region *region = &search->region;
@@ -194,7 +196,7 @@ static size_t find_peak(const lr_joint_search *search, lr_range part)
         for (size_t guess = 0; guess < region->guesses;
              guess++, scores += lr_range_length(region->samples)) {
             for (size_t i = part.begin; i < part.end; i++) {
-                total[i] += search->fit.beliefs[subkey][guess] * scores[i];
+                total[i] += search->fit.posteriors[subkey][guess] * scores[i];
             }
         }
     }
@@ -205,7 +207,7 @@ static size_t find_peak(const lr_joint_search *search, lr_range part)
     return peak;
 }
 
-/* Each ridge from the best beliefs so far, and then from CPA of either sign. */
+/* Each ridge from the best posteriors so far, and then from CPA of either sign. */
 static lr_status try_start(void *shared, size_t index, unsigned worker, lr_error *error)
 {
     (void)worker, (void)error;
@@ -237,7 +239,8 @@ static lr_status try_part(lr_joint_search *search, lr_range part, const float *c
     for (size_t i = 1; i < count && status == LR_OK; i++) {
         keep_better(&job.fits[0], &job.fits[i]);
     }
-    /* A window's evidence rests on other whitening, so the first part replaces it in any case. */
+    /* A window was whitened differently, so its evidence is not comparable: the first part always
+     * replaces it. */
     if (status == LR_OK && whitened.axes > 0 &&
         (search->whitened.axes == 0 || job.fits[0].evidence > search->fit.evidence)) {
         lr_whitened beaten = search->whitened;

@@ -5,14 +5,14 @@
 
 #include <string.h>
 
-/* The strength is |m|^2. Below 2 ln 256 a known waveform would not even make the right guess the
- * favourite, and an estimate that is free to fall there stays there. So it is held at a level that
- * matters for the first rounds, and never let below that of any use. */
+/* The strength is |m|^2. Below 2 ln 256, even a known waveform would not make the right guess the
+ * likeliest, and an estimate that falls so low never recovers. So the strength is held at
+ * FIRST_STRENGTH or more for the first rounds, and never falls below LEAST_STRENGTH. */
 #define FIRST_STRENGTH 20.0
 #define LEAST_STRENGTH 10.0
 enum { ROUNDS_AT_FIRST_STRENGTH = 6 };
 
-double lr_believe(const float *ratios, size_t guesses, float *beliefs)
+double lr_softmax(const float *ratios, size_t guesses, float *posteriors)
 {
     float highest = -INFINITY, total = 0;
     for (size_t guess = 0; guess < guesses; guess++) {
@@ -20,10 +20,11 @@ double lr_believe(const float *ratios, size_t guesses, float *beliefs)
     }
     for (size_t guess = 0; guess < guesses; guess++) {
         /* Cut off before the subnormal numbers, which are slow. */
-        total += beliefs[guess] = ratios[guess] - highest > -30 ? expf(ratios[guess] - highest) : 0;
+        total += posteriors[guess] =
+            ratios[guess] - highest > -30 ? expf(ratios[guess] - highest) : 0;
     }
     for (size_t guess = 0; guess < guesses; guess++) {
-        beliefs[guess] /= total;
+        posteriors[guess] /= total;
     }
     return highest + log(total / (double)guesses);
 }
@@ -40,7 +41,7 @@ void lr_fit_start(const lr_region *region, lr_range part, float sign, lr_fit *fi
             }
             fit->ratios[subkey][guess] = peak * peak / 2;
         }
-        lr_believe(fit->ratios[subkey], region->guesses, fit->beliefs[subkey]);
+        lr_softmax(fit->ratios[subkey], region->guesses, fit->posteriors[subkey]);
     }
 }
 
@@ -120,7 +121,7 @@ static void take_means(const lr_whitened *whitened, const lr_fit *fit, lr_wavefo
     int axes = (int)whitened->axes;
     for (size_t subkey = 0; subkey < whitened->subkeys; subkey++) {
         cblas_sgemv(CblasRowMajor, CblasTrans, (int)whitened->guesses, axes, 1,
-                    scores_of(whitened, subkey), axes, fit->beliefs[subkey], 1, 0,
+                    scores_of(whitened, subkey), axes, fit->posteriors[subkey], 1, 0,
                     waveform->means[subkey], 1);
     }
     lr_waveform_add_up(waveform);
@@ -136,29 +137,29 @@ static float match(const lr_whitened *whitened, size_t subkey, const float *esti
     return cblas_sdot(axes, estimate, 1, estimate, 1);
 }
 
-/* Returns the largest change in a belief. */
-static float judge_guesses(const lr_whitened *whitened, const lr_waveform *waveform, lr_fit *fit)
+/* Returns the largest change in a posterior. */
+static float score_guesses(const lr_whitened *whitened, const lr_waveform *waveform, lr_fit *fit)
 {
     float change = 0;
     for (size_t subkey = 0; subkey < whitened->subkeys; subkey++) {
-        float estimate[LR_WIDEST_REGION], products[LR_MAX_GUESSES], beliefs[LR_MAX_GUESSES];
+        float estimate[LR_WIDEST_REGION], products[LR_MAX_GUESSES], posteriors[LR_MAX_GUESSES];
         lr_waveform_estimate(waveform, fit->strength, subkey, estimate);
         float energy = match(whitened, subkey, estimate, products);
         for (size_t guess = 0; guess < whitened->guesses; guess++) {
             fit->ratios[subkey][guess] = products[guess] - energy / 2;
             fit->matches[subkey][guess] = energy > 0 ? products[guess] / sqrtf(energy) : 0;
         }
-        lr_believe(fit->ratios[subkey], whitened->guesses, beliefs);
+        lr_softmax(fit->ratios[subkey], whitened->guesses, posteriors);
         for (size_t guess = 0; guess < whitened->guesses; guess++) {
-            change = fmaxf(change, fabsf(beliefs[guess] - fit->beliefs[subkey][guess]));
-            fit->beliefs[subkey][guess] = beliefs[guess];
+            change = fmaxf(change, fabsf(posteriors[guess] - fit->posteriors[subkey][guess]));
+            fit->posteriors[subkey][guess] = posteriors[guess];
         }
     }
     return change;
 }
 
-/* The bound holds for any beliefs, and is highest for those that the whole estimate implies. They
- * replace the term estimate . total in the evidence for known keys. */
+/* The bound holds for any posteriors, and is highest for those that the whole estimate implies.
+ * They replace the term estimate . total in the evidence for known keys. */
 static double bound_evidence(const lr_whitened *whitened, const lr_waveform *waveform,
                              double strength)
 {
@@ -167,9 +168,9 @@ static double bound_evidence(const lr_whitened *whitened, const lr_waveform *wav
     double evidence = lr_waveform_evidence(waveform, strength, 0) -
                       cblas_sdot((int)whitened->axes, estimate, 1, waveform->total, 1);
     for (size_t subkey = 0; subkey < whitened->subkeys; subkey++) {
-        float products[LR_MAX_GUESSES], beliefs[LR_MAX_GUESSES];
+        float products[LR_MAX_GUESSES], posteriors[LR_MAX_GUESSES];
         match(whitened, subkey, estimate, products);
-        evidence += lr_believe(products, whitened->guesses, beliefs);
+        evidence += lr_softmax(products, whitened->guesses, posteriors);
     }
     return evidence;
 }
@@ -188,7 +189,7 @@ void lr_fit_iterate(const lr_whitened *whitened, unsigned rounds, lr_fit *fit)
         double before = fit->strength;
         double next = lr_waveform_next_strength(&waveform, before);
         fit->strength = round < ROUNDS_AT_FIRST_STRENGTH ? fmax(next, FIRST_STRENGTH) : next;
-        float change = judge_guesses(whitened, &waveform, fit);
+        float change = score_guesses(whitened, &waveform, fit);
         take_means(whitened, fit, &waveform);
         if (round >= ROUNDS_AT_FIRST_STRENGTH && change < 1e-3F &&
             fabs(fit->strength - before) < 0.02 * before) {

@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Of the largest variance. Below this, single precision holds only rounding. */
+/* An axis with less than this share of the largest variance holds only single-precision
+ * rounding. */
 #define EMPTY_AXIS 3e-6F
 
 static void gather_correlations(const lr_region *region, lr_range part, const float *correlations,
@@ -45,8 +46,9 @@ static void keep_and_scale_axes(lr_whitened *self, size_t width)
     }
 }
 
-/* Correlations from a part of the traces understate the smallest variances, which would pass noise
- * off as evidence. The spread of the guesses' scores shows by how much. */
+/* Correlations estimated from some of the traces understate the smallest variances, so whitened
+ * noise would count as evidence. Nearly all guesses are wrong and should have variance 1, so their
+ * measured variance corrects each axis. */
 static void calibrate(lr_whitened *self, size_t width, float *spreads)
 {
     size_t rows = self->subkeys * self->guesses;

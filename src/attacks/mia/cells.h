@@ -1,4 +1,5 @@
-/* From counts for each input to the joint counts of bin and level under each guess. */
+/* Turns the counts for each input into each guess's joint histogram. A *cell* of that is one bin of
+ * the sample and one *level*, a distinct leakage that the model predicts. */
 #ifndef LR_ATTACKS_MIA_CELLS_H
 #define LR_ATTACKS_MIA_CELLS_H
 
@@ -15,9 +16,9 @@ typedef struct {
 lr_status lr_cells_create(const lr_counts *counts, lr_cells *cells, lr_error *error);
 void lr_cells_free(lr_cells *cells);
 
-/* Adds a function of each row's counts to totals[row * step]. */
+/* Adds a function of each row's counts to totals[row * stride]. */
 typedef void lr_cell_visitor(void *context, const lr_bin_counts *rows, size_t count,
-                             int64_t *totals, size_t step);
+                             int64_t *totals, size_t stride);
 
 /* Shows `visit` one row for each guess and level, with that guess's entry in `totals`. False if the
  * counts contradict the class sizes, as only a forged state does. */

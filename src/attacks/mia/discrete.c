@@ -6,7 +6,7 @@
 
 enum { LONGEST_TABLE = 1 << 14 };
 
-/* R(weight, n), tabulated only as far as it has been asked for. */
+/* R(weight, n), tabulated up to the largest n that has been asked for. */
 typedef struct {
     double weight;
     size_t filled;
@@ -85,7 +85,7 @@ bool lr_discrete_start(lr_discrete *discrete, size_t sample)
 }
 
 static void add_cells(void *context, const lr_bin_counts *rows, size_t count, int64_t *totals,
-                      size_t step)
+                      size_t stride)
 {
     lr_discrete *self = context;
     rising_logs *bins = self->bins + self->first_bin;
@@ -94,7 +94,7 @@ static void add_cells(void *context, const lr_bin_counts *rows, size_t count, in
         for (size_t bin = 0; bin < LR_LAYER_BINS; bin++) {
             sum += rising_log(self, &bins[bin], rows[row].lane[bin]);
         }
-        totals[row * step] += sum;
+        totals[row * stride] += sum;
     }
 }
 

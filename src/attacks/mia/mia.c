@@ -39,7 +39,7 @@ typedef struct {
 static inline __attribute__((always_inline)) void add_terms(const lr_nlogn *nlogn, size_t window,
                                                             bool all_in_table,
                                                             const lr_bin_counts *rows, size_t count,
-                                                            int64_t *totals, size_t step)
+                                                            int64_t *totals, size_t stride)
 {
     const int64_t *table = nlogn->table;
     for (size_t row = 0; row < count; row++) {
@@ -52,15 +52,15 @@ static inline __attribute__((always_inline)) void add_terms(const lr_nlogn *nlog
                     (last >= window ? bins[last - window] : 0);
             sums[last % 2] += all_in_table ? table[cell] : lr_nlogn_of(nlogn, cell);
         }
-        totals[row * step] += sums[0] + sums[1];
+        totals[row * stride] += sums[0] + sums[1];
     }
 }
 
 #define DEFINE_VISITOR(name, window, all_in_table)                                          \
     static void name(void *nlogn, const lr_bin_counts *rows, size_t count, int64_t *totals, \
-                     size_t step)                                                           \
+                     size_t stride)                                                         \
     {                                                                                       \
-        add_terms(nlogn, window, all_in_table, rows, count, totals, step);                  \
+        add_terms(nlogn, window, all_in_table, rows, count, totals, stride);                \
     }
 
 DEFINE_VISITOR(add_bins, 1, true)
@@ -240,7 +240,8 @@ static void finish(const lr_target *target, const lr_scoring *settings, size_t t
     }
 }
 
-/* MIA sees only which traces share a level, and a one-to-one model gives all guesses the same. */
+/* MIA sees only which traces have the same predicted leakage. Under a one-to-one model that is the
+ * same for every guess, so all would tie. */
 static bool levels_are_shared(const lr_scoring_job *job)
 {
     return job->target->levels < job->target->inputs;

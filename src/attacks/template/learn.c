@@ -14,10 +14,11 @@
 
 enum { CLASS_TABLES = 6 };
 
-/* The least noise that is believed, as a share of the variance. */
+/* A floor on the noise, as a share of the variance, which keeps the covariance invertible. */
 #define LEAST_NOISE 1e-6
 
-/* Of a z-score, squared: what the other subkeys' templates need to count for this one. */
+/* The other subkeys' templates are used for this one only if they fit it with this z-score,
+ * squared. */
 #define SHARING_THRESHOLD 9.0
 
 typedef struct {
@@ -27,13 +28,13 @@ typedef struct {
     double *origin;
     double *sums;     /* (subkeys, LR_CLASSES, width) */
     double *products; /* (subkeys, points, points), the upper triangles */
-} study;
+} training;
 
 static lr_status add_batch(void *shared, const lr_stream_batch *batch, size_t subkey,
                            lr_error *error)
 {
     (void)error;
-    const study *self = shared;
+    const training *self = shared;
     size_t count = self->points->count;
     const size_t *places = self->points->of[subkey].places;
     double *own = self->templates[subkey].means; /* not yet in use */
@@ -65,21 +66,21 @@ typedef struct {
     double variances[LR_MAX_POI];
 } fit;
 
-static void standardise(const study *lesson, size_t subkey, fit *self)
+static void standardise(const training *data, size_t subkey, fit *self)
 {
-    const lr_profile *profile = lesson->profile;
-    size_t count = lesson->points->count, width = lesson->points->width;
+    const lr_profile *profile = data->profile;
+    size_t count = data->points->count, width = data->points->width;
     double traces = self->labelling->design.traces, means[LR_MAX_POI];
     double *scales = self->template->scales;
     for (size_t i = 0; i < count; i++) {
-        size_t place = lesson->points->of[subkey].places[i];
-        const double *sums = lesson->sums + place;
+        size_t place = data->points->of[subkey].places[i];
+        const double *sums = data->sums + place;
         double raw[LR_CLASSES], clean[LR_CLASSES];
         means[i] =
             lr_profile_fold(self->labelling, sums + subkey * LR_CLASSES * width, width, raw, clean);
         double variance = self->total[i * count + i] / traces - means[i] * means[i];
         scales[i] = variance > 1e-280 ? 1 / sqrt(variance) : 0;
-        self->template->centre[i] = lesson->origin[place] + means[i];
+        self->template->centre[i] = data->origin[place] + means[i];
         cblas_daxpy(LR_CLASSES, scales[i], raw, 1, self->raw + i, self->count);
         cblas_daxpy(LR_CLASSES, scales[i], clean, 1, self->clean + i, self->count);
         for (size_t other = 0; other < profile->subkeys; other++) {
@@ -110,8 +111,9 @@ static void pool_covariance(const fit *self, double *pooled)
                  pooled, self->count);
 }
 
-/* The pooled correlations are drawn towards none, the more so the fewer traces there are for each
- * point. Flat samples are given noise of their own, and then never read. */
+/* The pooled correlations are shrunk towards zero, the more so the fewer traces there are for each
+ * point. A flat sample gets a variance of 1 to keep the matrix regular; its scale of 0 keeps it out
+ * of every score. */
 static lr_status whiten(fit *self, lr_error *error)
 {
     size_t count = (size_t)self->count;
@@ -151,8 +153,9 @@ static void whiten_sums(const fit *self, const double *sums)
                 self->count);
 }
 
-/* In hardware the other subkeys leak as this one does, and have many times its traces. Their means
- * are scaled to fit its sums, and so vanish where they do not. */
+/* In hardware all subkeys leak alike, so the others offer many more traces for this one's means.
+ * Their means are scaled by least squares to fit its sums, or set to zero if the fit is not
+ * significant. */
 static void scale_to_fit(const fit *self, double *means)
 {
     size_t count = (size_t)self->count;
@@ -197,9 +200,9 @@ static lr_status alternate(fit *self, lr_error *error)
 static lr_status fit_subkey(void *shared, size_t subkey, unsigned worker, lr_error *error)
 {
     (void)worker;
-    const study *lesson = shared;
-    const lr_profile *profile = lesson->profile;
-    size_t count = lesson->points->count, table = LR_CLASSES * count;
+    const training *data = shared;
+    const lr_profile *profile = data->profile;
+    size_t count = data->points->count, table = LR_CLASSES * count;
     double *room = lr_allocate_zeroed(CLASS_TABLES * table + count * count, sizeof *room);
     if (!room) {
         return LR_OUT_OF_MEMORY(error);
@@ -207,9 +210,9 @@ static lr_status fit_subkey(void *shared, size_t subkey, unsigned worker, lr_err
     fit self = {
         .classes = &profile->classes,
         .labelling = &profile->of[subkey],
-        .template = &lesson->templates[subkey],
+        .template = &data->templates[subkey],
         .count = (int)count,
-        .total = lesson->products + subkey * count * count,
+        .total = data->products + subkey * count * count,
         .raw = room,
         .clean = room + table,
         .others = room + 2 * table,
@@ -225,7 +228,7 @@ static lr_status fit_subkey(void *shared, size_t subkey, unsigned worker, lr_err
     if (profile->subkeys > 1) {
         lr_design_complete(&self.others_design, self.classes);
     }
-    standardise(lesson, subkey, &self);
+    standardise(data, subkey, &self);
     lr_status status = alternate(&self, error);
     free(room);
     return status;
@@ -240,7 +243,7 @@ size_t lr_templates_bytes(size_t subkeys, size_t points, size_t samples)
            ((LR_CLASSES * tables + squares) * sizeof(double) + class_counts + sizeof(lr_labelling));
 }
 
-static lr_status learn(study *self, const lr_resources *resources, lr_error *error)
+static lr_status learn(training *self, const lr_resources *resources, lr_error *error)
 {
     size_t count = self->points->count, subkeys = self->profile->subkeys;
     for (lr_template *one = self->templates; one < self->templates + subkeys; one++) {
@@ -264,7 +267,7 @@ lr_status lr_templates_learn(lr_profile *profile, const lr_points *points,
                              const lr_resources *resources, lr_template *templates, lr_error *error)
 {
     size_t subkeys = profile->subkeys;
-    study self = {
+    training self = {
         profile,
         points,
         templates,

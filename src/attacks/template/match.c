@@ -13,10 +13,12 @@
 
 enum { ROWS = LR_MAX_INPUTS, OFFSET_SCALES = 24, ENOUGH_FOR_A_SPREAD = 30 };
 
-/* In the profile's standard deviations. Clipping there keeps every sum finite. */
-#define FARTHEST 1e9
-#define FAR_OFFSET 3.0
-#define FAR_SPREAD 2.0
+/* All three are in the profile's standard deviations. Samples are clipped to the first, which keeps
+ * every sum finite. A mean beyond the second, or a spread that differs by the third as a factor, is
+ * reported as a mismatch with the profile. */
+#define CLIP_LIMIT 1e9
+#define MISMATCH_OFFSET 3.0
+#define MISMATCH_SPREAD 2.0
 
 /* One subkey. Traces are standardised, and taken from the stream's origin. */
 typedef struct {
@@ -25,7 +27,7 @@ typedef struct {
     double agreement[LR_MAX_GUESSES]; /* the sum of those products */
     uint32_t counts[LR_MAX_GUESSES][LR_CLASSES];
     double sums[LR_MAX_POI], squares[LR_MAX_POI];
-    bool far;
+    bool mismatched;
 } tally;
 
 typedef struct {
@@ -40,7 +42,7 @@ typedef struct {
 
 static double clip(double value)
 {
-    return value > FARTHEST ? FARTHEST : value < -FARTHEST ? -FARTHEST : value;
+    return value > CLIP_LIMIT ? CLIP_LIMIT : value < -CLIP_LIMIT ? -CLIP_LIMIT : value;
 }
 
 /* Traces with the same label, whose sum is a row of the tally. */
@@ -152,9 +154,9 @@ static double locate(const matching *self, size_t subkey, double *from_origin, d
         shift += offsets[i] * offsets[i];
         spread += own->squares[i] / traces - means[i] * means[i];
     }
-    double most = FAR_SPREAD * FAR_SPREAD;
-    own->far =
-        shift > FAR_OFFSET * FAR_OFFSET * varying ||
+    double most = MISMATCH_SPREAD * MISMATCH_SPREAD;
+    own->mismatched =
+        shift > MISMATCH_OFFSET * MISMATCH_OFFSET * varying ||
         (traces >= ENOUGH_FOR_A_SPREAD && (spread > most * varying || spread < varying / most));
     cblas_dgemv(CblasRowMajor, CblasNoTrans, points, points, 1, template->transform, points, means,
                 1, 0, from_origin, 1);
@@ -239,7 +241,7 @@ static lr_status match(matching *self, double *tables, lr_error *error)
     LR_TRY(lr_stream_run(&stream, self->job->resources, error));
     LR_TRY(lr_parallel(self->job->resources, subkeys, conclude, self, error));
     for (size_t subkey = 0; subkey < subkeys; subkey++) {
-        self->scores->profile.far |= self->tallies[subkey].far;
+        self->scores->profile.far |= self->tallies[subkey].mismatched;
     }
     lr_peaks_restore_ties(self->scores, 1e-7);
     return LR_OK;

@@ -5,7 +5,7 @@
 #include "attacks/distinguisher.h"
 #include "attacks/template/learn.h"
 
-/* Fills the scores, and says whether the traces are far from the profile. */
+/* Fills the scores, and says whether the traces' level or spread is unlike the profile's. */
 lr_status lr_templates_match(const lr_scoring_job *job, const lr_classes *classes,
                              const lr_points *points, const lr_template *templates,
                              lr_scores *scores, lr_error *error);

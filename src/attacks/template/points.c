@@ -12,7 +12,8 @@
 
 enum { WIDEST_BLOCK = 2048 };
 
-/* The evidence that a sample needs, beyond the log of their number. */
+/* In nats. A sample is significant if its evidence exceeds the log of the number of samples by this
+ * much: Bonferroni's bound at a level of e^-3, or 5%. */
 #define SIGNIFICANT 3.0
 
 typedef struct {
@@ -110,8 +111,9 @@ static lr_status weigh_sample(void *shared, size_t sample, unsigned worker, lr_e
         slopes += slope;
         squared_slopes += slope * slope;
     }
-    /* Subkeys that leak together vouch for each other. Only the cross terms count, so that one
-     * subkey's own leakage does not draw the others to it. */
+    /* If the subkeys leak at the same sample, their slopes agree, which is evidence for each of
+     * them. Only the cross terms count, so that one subkey's own leakage does not make it a point
+     * for the others. */
     double others = fmax((double)profile->subkeys - 1, 1);
     double together = evidence_of((slopes * slopes - squared_slopes) / others, 1);
     for (size_t subkey = 0; subkey < profile->subkeys; subkey++) {
@@ -178,8 +180,8 @@ static bool holds(const size_t *samples, size_t count, size_t sample)
     return count > 0;
 }
 
-/* Peaks that chance explains would be learnt as leakage, so they give way to the neighbours of true
- * ones, which help to cancel correlated noise. */
+/* Insignificant peaks would be learnt as if they were leakage. Their places go to the neighbours of
+ * significant ones, which help to cancel correlated noise. */
 static void add_neighbours(lr_points *points, size_t subkey, lr_range all)
 {
     size_t *samples = points->of[subkey].samples, peaks = 0;

@@ -10,9 +10,10 @@ _Static_assert(LR_MAX_INPUTS <= 1 << LR_TEXT_BITS && LR_MAX_INPUTS <= +LR_CLASSE
                    LR_MAX_GUESSES <= +LR_CLASSES,
                "an input or a guess can stand in a class's place");
 
-/* Under a fixed key the text may decide the class. Whatever the text itself leaks then looks like
- * the class's doing, and would make the profile's key win on any device. Such a subkey's traces are
- * labelled by text, so that this can be regressed out; other labels are classes. */
+/* Under a fixed key the text may determine the class. Leakage of the text itself then looks like
+ * leakage of the class, and would make the profile's key win on any device. So such a subkey's
+ * traces are summed by text (`by_text`), and the text's bits are regressed out. Otherwise they are
+ * summed by class. */
 typedef struct {
     lr_design design;
     bool by_text;

@@ -6,8 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-/* A squared z-score beyond which one row is believed, whatever the others show. */
-#define STANDS_APART 10.0
+/* An effect with a squared z-score above this gets a prior of its own, so that it is kept even if
+ * all the others are noise. */
+#define OUTLYING_EFFECT 10.0
 
 /* Estimates of effects, in the shrinkage's scratch. A row's noise has variance 1 / count. */
 typedef struct {
@@ -79,7 +80,7 @@ static void shrink_effects(const lr_shrinkage *self, effects rows, const double 
     fit_priors(rows, self->variances, priors);
     for (size_t row = 0; row < rows.count; row++) {
         double count = rows.counts[row], *values = rows.values + row * rows.axes;
-        double own = count > 0 ? along[row] * along[row] - STANDS_APART / count : 0;
+        double own = count > 0 ? along[row] * along[row] - OUTLYING_EFFECT / count : 0;
         double kept = along[row] * kept_share(count, fmax(common, own));
         for (size_t i = 0; i < rows.axes; i++) {
             values[i] *= only_along ? 0 : kept_share(count, priors[i]);

@@ -1,5 +1,6 @@
-/* Class means by empirical Bayes. They are built from the model, the value's bits, the model's
- * levels and last the classes themselves, and each of these counts as far as it exceeds noise. */
+/* Class means by empirical Bayes. They are built up from the effects of the model, the value's
+ * bits, the model's levels and last the classes themselves. Each effect is shrunk towards zero, the
+ * more so the less it exceeds the noise. */
 #ifndef LR_ATTACKS_TEMPLATE_SHRINK_H
 #define LR_ATTACKS_TEMPLATE_SHRINK_H
 
@@ -12,7 +13,8 @@ typedef struct {
     const lr_classes *classes;
     size_t axes;
     const double *variances; /* of the axes, before they were whitened */
-    /* A class departs from the rest only along the model's waveform: see lr_labelling. */
+    /* For a fixed key: a single class may differ only along the model's waveform. See
+     * lr_labelling. */
     bool cautious;
     double *scratch; /* (LR_CLASSES, axes) */
 } lr_shrinkage;
