@@ -1,10 +1,9 @@
 /* The tree of an attack. */
+#include "attacks/distinguishers.h"
 #include "base/sizes.h"
 #include "output/html/page.h"
 #include "output/members.h"
 #include "output/summary.h"
-
-#include <string.h>
 
 static json_t *subkey_node(const lr_attack_result *attack, const lr_distinguisher_result *result,
                            size_t row)
@@ -200,11 +199,13 @@ static void put_settings(json_t **root, const lr_attack_result *attack,
         const char *name = attack->results[i].distinguisher;
         const lr_profile_finding *profile = &attack->results[i].scores.profile;
         lr_sentence_append(&names, "%s%s", i ? ", " : "", name);
-        if (strcmp(name, "mia") == 0) {
+        const lr_distinguisher *row = lr_distinguisher_named(name);
+        unsigned needs = row ? row->needs : 0;
+        if (needs & LR_NEEDS_COUNTS) {
             lr_sentence_append(&names, " (bins %s)", lr_format_bins(options->bins).text);
-        } else if (strcmp(name, "lra") == 0) {
+        } else if (needs & LR_NEEDS_DEGREE) {
             lr_sentence_append(&names, " (degree %u)", options->lra_degree);
-        } else if (strcmp(name, "window") == 0) {
+        } else if (needs & LR_NEEDS_NEIGHBOURS) {
             lr_sentence_append(&names, " (%u samples)", options->window);
         } else if (profile->traces) {
             const lr_signal_facts *signal = &attack->profile_signal;
