@@ -94,6 +94,8 @@ void lr_from_doubles(const double *values, size_t count, lr_type type, void *out
     case LR_U8: CLAMP_TO(uint8_t, 0, UINT8_MAX);
     case LR_I16: CLAMP_TO(int16_t, INT16_MIN, INT16_MAX);
     case LR_U16: CLAMP_TO(uint16_t, 0, UINT16_MAX);
+    case LR_I32: CLAMP_TO(int32_t, INT32_MIN, INT32_MAX);
+    case LR_U32: CLAMP_TO(uint32_t, 0, UINT32_MAX);
     case LR_F32:
         for (size_t i = 0; i < count; i++) {
             ((float *)out)[i] = (float)values[i];

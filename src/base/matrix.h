@@ -36,7 +36,7 @@ void lr_matrix_copy(lr_matrix matrix, void *dense);
 /* Exact, except for 64-bit integers beyond 2^53. */
 void lr_to_doubles(const void *values, lr_type type, size_t count, double *out);
 
-/* To 8 or 16 bits, rounding towards 0 and stopping at the type's ends; or to
+/* To 8, 16 or 32 bits, rounding towards 0 and stopping at the type's ends; or to
  * float32 or float64. NaN becomes an integer type's least value. */
 void lr_from_doubles(const double *values, size_t count, lr_type type, void *out);
 

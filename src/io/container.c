@@ -8,11 +8,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-/* The first that recognises a file reads it, so formats without magic bytes come last. */
-static const lr_format *const formats[] = {
-    &lr_npy_format,    &lr_npz_format,           &lr_mat_format, &lr_mat73_format, &lr_hdf5_format,
-    &lr_lecroy_format, &lr_chipwhisperer_format, &lr_trs_format, &lr_text_format,  &lr_raw_format,
-};
+#define ADDRESS(row) &(row),
+static const lr_format *const formats[] = {LR_FORMATS(ADDRESS)};
 
 static lr_status recognise_and_list(lr_container *container, lr_error *error)
 {

@@ -1,5 +1,5 @@
-/* A file of any format, seen as a list of named arrays. To add a format, write its lr_format and
- * add it to the table in container.c. */
+/* A file of any format, seen as a list of named arrays. To add a format, define its lr_format in
+ * a new file, and give it a row in LR_FORMATS. */
 #ifndef LR_IO_CONTAINER_H
 #define LR_IO_CONTAINER_H
 
@@ -74,13 +74,24 @@ struct lr_format {
     lr_status (*open)(const lr_container *container, const lr_array *array, lr_source **source,
                       lr_error *error);
     void (*close)(void *state); /* needed if `list` sets a state; also called if it then fails */
+    bool is_text; /* so rows of scores may differ in length, and a key may span several lines */
 };
 
-extern const lr_format lr_chipwhisperer_format, lr_lecroy_format, lr_trs_format;
-extern const lr_format lr_text_format;
-extern const lr_format lr_npy_format, lr_npz_format;
-extern const lr_format lr_hdf5_format, lr_mat_format, lr_mat73_format;
-extern const lr_format lr_raw_format;
+/* The first that recognises a file reads it, so formats without magic bytes come last. */
+#define LR_FORMATS(ROW)          \
+    ROW(lr_npy_format)           \
+    ROW(lr_npz_format)           \
+    ROW(lr_mat_format)           \
+    ROW(lr_mat73_format)         \
+    ROW(lr_hdf5_format)          \
+    ROW(lr_lecroy_format)        \
+    ROW(lr_chipwhisperer_format) \
+    ROW(lr_trs_format)           \
+    ROW(lr_text_format)          \
+    ROW(lr_raw_format)
+
+#define LR_DECLARE_FORMAT(row) extern const lr_format row;
+LR_FORMATS(LR_DECLARE_FORMAT)
 
 /* Opens FILE or FILE:NAME, and keeps `path`. If no format recognises the file,
  * `format` is NULL and there are no arrays. */

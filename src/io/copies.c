@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-/* Without noise, fewer traces could agree by chance. */
+/* Files are compared by their first traces. Without noise, fewer could agree by chance. */
 enum { START_TRACES = 8, START_SAMPLES = 1024 };
 
 lr_status lr_file_start_read(lr_source *traces, size_t file, lr_file_start *start, lr_error *error)

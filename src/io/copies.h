@@ -5,7 +5,7 @@
 #include <leakrank/source.h>
 
 typedef struct {
-    uint64_t checksum; /* 0 if the start is too short or plain to tell by */
+    uint64_t checksum; /* 0 if the first traces are too few or too plain to compare */
     size_t file;
 } lr_file_start;
 

@@ -9,7 +9,7 @@ enum { WHOLE_KEY_BYTES = 16 }; /* a line this long is a key, not a part of one *
 /* As a key that is written in four lines of four bytes. */
 static bool is_in_parts(const lr_container *container, const lr_source *keys)
 {
-    return container->format == &lr_text_format && keys->columns < WHOLE_KEY_BYTES &&
+    return container->format->is_text && keys->columns < WHOLE_KEY_BYTES &&
            keys->rows <= LR_MAX_KEY_BYTES / keys->columns;
 }
 

@@ -51,8 +51,8 @@ typedef struct {
     char name[PATH_MAX + 32];
 } draft;
 
-/* Where the file system allows, the draft has no name until it is whole, so that not even a killed
- * process leaves it behind. Naming it then takes /proc. */
+/* Where the file system allows, the temporary file has no name until it is whole, so that not even
+ * a killed process leaves it behind. Naming it then takes /proc. */
 static void open_draft(const destination *place, draft *file)
 {
     unsigned long long tag = 0;

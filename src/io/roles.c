@@ -291,9 +291,9 @@ lr_status lr_role_open(const lr_container *container, const lr_array *array, lr_
         lr_source_close(opened);
         return LR_BAD_INPUT;
     }
-    bool is_turned =
+    bool transposes =
         role == LR_GROUPS ? opened->rows == 1 : role == LR_KEYS && is_key_column(opened);
-    if (is_turned && lr_source_turn(&opened, error) != LR_OK) {
+    if (transposes && lr_source_transpose(&opened, error) != LR_OK) {
         lr_source_close(opened);
         return LR_NO_MEMORY;
     }

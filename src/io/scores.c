@@ -6,7 +6,7 @@
 #include "base/parallel.h"
 #include "base/sizes.h"
 #include "io/roles.h"
-#include "io/text/sheet.h"
+#include "io/text/table.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,11 +32,11 @@ static lr_status measure(lr_shape shape, const char *name, lr_tables *size, lr_e
     return LR_OK;
 }
 
-static lr_status lay_out(lr_tables size, const char *name, const lr_resources *resources,
-                         lr_score_file *file, lr_error *error)
+/* For `count` tables of `each` rows, with so many scores in all. The caller fills in the rows. */
+static lr_status allocate(size_t count, size_t each, size_t scores, const char *name,
+                          const lr_resources *resources, lr_score_file *file, lr_error *error)
 {
-    size_t rows = lr_size_multiply(size.count, size.rows);
-    size_t scores = lr_size_multiply(rows, size.columns);
+    size_t rows = lr_size_multiply(count, each);
     size_t bytes = lr_size_add(lr_size_multiply(scores, sizeof *file->scores),
                                lr_size_multiply(rows, sizeof *file->rows));
     if (bytes > lr_memory_limit(resources)) {
@@ -44,19 +44,15 @@ static lr_status lay_out(lr_tables size, const char *name, const lr_resources *r
                        "%s: its scores need %zu bytes; the memory limit is %zu", name, bytes,
                        lr_memory_limit(resources));
     }
-    file->count = size.count;
-    file->tables = calloc(size.count, sizeof *file->tables);
+    file->count = count;
+    file->tables = calloc(count, sizeof *file->tables);
     file->rows = lr_allocate(rows, sizeof *file->rows);
     file->scores = lr_allocate(scores, sizeof *file->scores);
     if (!file->tables || !file->rows || !file->scores) {
         return LR_OUT_OF_MEMORY(error);
     }
-    for (size_t r = 0; r < rows; r++) {
-        file->rows[r] = (lr_score_row){file->scores + r * size.columns, size.columns};
-    }
-    for (size_t t = 0; t < size.count; t++) {
-        file->tables[t].rows = file->rows + t * size.rows;
-        file->tables[t].row_count = size.rows;
+    for (size_t t = 0; t < count; t++) {
+        file->tables[t] = (lr_score_table){.rows = file->rows + t * each, .row_count = each};
     }
     return LR_OK;
 }
@@ -65,12 +61,12 @@ static lr_status read_doubles(lr_source *source, lr_range wanted, const lr_resou
                               double *out, lr_error *error)
 {
     size_t row_bytes = source->columns * lr_type_size(source->type);
-    size_t step = lr_max(BLOCK_BYTES / row_bytes, 1);
+    size_t block_rows = lr_max(BLOCK_BYTES / row_bytes, 1);
     bool converts = source->type != LR_F64;
-    void *block = converts ? lr_allocate(step, row_bytes) : NULL;
+    void *block = converts ? lr_allocate(block_rows, row_bytes) : NULL;
     lr_status status = converts && !block ? LR_OUT_OF_MEMORY(error) : LR_OK;
-    for (size_t row = wanted.begin; status == LR_OK && row < wanted.end; row += step) {
-        lr_range rows = {row, lr_min(row + step, wanted.end)};
+    for (size_t row = wanted.begin; status == LR_OK && row < wanted.end; row += block_rows) {
+        lr_range rows = {row, lr_min(row + block_rows, wanted.end)};
         double *place = out + (row - wanted.begin) * source->columns;
         status = source->read(source, rows, (lr_range){0, source->columns},
                               converts ? block : place, error);
@@ -101,7 +97,12 @@ static lr_status read_source(lr_source *source, lr_shape shape, const char *inde
         size.count = 1;
     }
     file->is_batch = shape.dimensions == 3 && !index;
-    LR_TRY(lay_out(size, source->name, resources, file, error));
+    size_t row_count = lr_size_multiply(size.count, size.rows);
+    LR_TRY(allocate(size.count, size.rows, lr_size_multiply(row_count, size.columns), source->name,
+                    resources, file, error));
+    for (size_t r = 0; r < row_count; r++) {
+        file->rows[r] = (lr_score_row){file->scores + r * size.columns, size.columns};
+    }
     return read_doubles(source, rows, resources, file->scores, error);
 }
 
@@ -151,29 +152,47 @@ static lr_status read_array(const lr_container *container, lr_score_file *file, 
     return status;
 }
 
-/* Takes over the sheet's values. */
-static lr_status take_table(lr_sheet *sheet, const char *name, lr_score_file *file, lr_error *error)
+/* At least one, so that a row with only a label is refused for its empty cell. */
+static lr_range score_columns(const lr_text_table *table, size_t width)
 {
-    lr_region table;
-    if (lr_sheet_find_table(sheet, &table, error) != LR_OK) {
-        lr_error_prefix(error, "%s", name);
-        return LR_BAD_INPUT;
+    size_t begin = table->indent + table->labels;
+    return (lr_range){begin, lr_max(width, begin + 1)};
+}
+
+/* The table's head is the whole file, so its size is known before its rows are read. */
+static lr_status allocate_for_table(const lr_text_table *table, const lr_container *container,
+                                    lr_score_file *file, lr_error *error)
+{
+    const size_t *shape = table->shape;
+    size_t rows = (size_t)(table->end - table->first), scores = 0;
+    for (const lr_row_summary *row = table->first; row < table->end; row++) {
+        size_t count = lr_range_length(score_columns(table, row->indent + row->count));
+        if (table->shape_line && (rows != shape[0] || count != shape[1])) {
+            return LR_REFUSE_LINE(table, table->shape_line, error,
+                                  " gives the shape %zu x %zu, but %zu rows follow and line %zu "
+                                  "has %zu scores; if it holds scores itself, write '%zu.0'",
+                                  shape[0], shape[1], rows, row->line, count, shape[0]);
+        }
+        scores += count;
     }
-    const lr_sheet_row *rows = table.first;
-    size_t count = (size_t)(table.end - table.first);
-    *file = (lr_score_file){.count = 1, .first_line = rows->line, .scores = sheet->values};
-    sheet->values = NULL;
-    file->tables = malloc(sizeof *file->tables);
-    file->rows = calloc(count, sizeof *file->rows);
-    if (!file->tables || !file->rows) {
-        return LR_OUT_OF_MEMORY(error);
+    file->first_line = table->first->line;
+    return allocate(1, rows, scores, container->file.name, container->resources, file, error);
+}
+
+static lr_status read_table(lr_text_table *table, const lr_container *container,
+                            lr_score_file *file, lr_error *error)
+{
+    LR_TRY(lr_text_table_find_labels(table, error));
+    LR_TRY(allocate_for_table(table, container, file, error));
+    double *scores = file->scores;
+    for (size_t r = 0; r < file->tables->row_count; r++) {
+        LR_TRY(lr_text_table_next(table, error));
+        lr_range columns = score_columns(table, table->row.indent + table->row.count);
+        LR_TRY(lr_text_table_read(table, columns, scores, error));
+        file->rows[r] = (lr_score_row){scores, lr_range_length(columns)};
+        scores += lr_range_length(columns);
     }
-    for (size_t r = 0; r < count; r++) {
-        file->rows[r] = (lr_score_row){file->scores + rows[r].begin + table.labels,
-                                       rows[r].count - table.labels};
-    }
-    *file->tables = (lr_score_table){.rows = file->rows, .row_count = count};
-    return LR_OK;
+    return lr_text_table_next(table, error);
 }
 
 static lr_status read_text(const lr_container *container, lr_score_file *file, lr_error *error)
@@ -182,15 +201,11 @@ static lr_status read_text(const lr_container *container, lr_score_file *file, l
         return LR_FAIL(error, LR_BAD_INPUT, "%s: holds no arrays, so none named \"%s\"",
                        container->file.name, container->chosen);
     }
-    lr_rows rows;
-    LR_TRY(lr_rows_open(&container->file, container->resources, &rows, error));
-    lr_sheet sheet;
-    lr_status status = lr_sheet_read(&rows, LR_SHEET_SCORES, &sheet, error);
-    lr_rows_close(&rows);
-    if (status == LR_OK) {
-        status = take_table(&sheet, container->file.name, file, error);
-    }
-    lr_sheet_free(&sheet);
+    lr_text_table table;
+    lr_status status =
+        lr_text_table_open(&container->file, LR_TEXT_SCORES, container->resources, &table, error);
+    status = status == LR_OK ? read_table(&table, container, file, error) : status;
+    lr_text_table_close(&table);
     return status;
 }
 
@@ -201,7 +216,7 @@ lr_status lr_score_file_read(const char *path, lr_score_kind kind, const lr_reso
     lr_container container;
     LR_TRY(lr_container_probe(path, (lr_request){LR_SCORES, .resources = resources}, &container,
                               error));
-    lr_status status = container.format && container.format != &lr_text_format
+    lr_status status = container.format && !container.format->is_text
                            ? read_array(&container, file, error)
                            : read_text(&container, file, error);
     lr_container_close(&container);

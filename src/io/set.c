@@ -47,7 +47,7 @@ static lr_status guard_files(const file_group *group, lr_error *error)
     return LR_OK;
 }
 
-/* Texts for all the files at once meet their traces by the files' order alone. */
+/* One file of texts for many trace files is matched to them only by their order. */
 static bool texts_span_files(const file_group *group)
 {
     for (lr_role role = LR_PLAINTEXTS; role <= LR_CIPHERTEXTS; role++) {
@@ -80,7 +80,7 @@ static lr_status add_unclear(const file_group *group, lr_role role, lr_set_part 
     return lr_set_part_defer(part, role, LR_BAD_INPUT, &cause, error);
 }
 
-/* Fills the roles that the traces' own files lack, from the files that pair with them so. */
+/* Adds texts, keys and groups that the traces' files lack, from files with this pairing. */
 static lr_status add_beside(const file_group *group, lr_pairing pairing, size_t index,
                             lr_set_part *part, lr_error *error)
 {

@@ -58,7 +58,8 @@ static lr_status keep_only(lr_paths *paths, name_test *test, const char *wanted,
     return status;
 }
 
-/* Natural order puts the files of a series side by side, or else in turns with another's. */
+/* Natural order puts the files of a series side by side, or else interleaves them with another's.
+ */
 static bool find_series(const lr_paths *paths, lr_file_name *member)
 {
     for (size_t i = 0; i + 1 < paths->count; i++) {
@@ -145,9 +146,9 @@ static lr_status sort_entries(const lr_paths *entries, lr_set_files *files, lr_p
         lr_file_name name;
         lr_file_name_parse(path, &name);
         struct stat facts; /* A broken link stays, to be refused by name. */
-        bool is_stray = name.is_document || name.role == LR_SCORES ||
-                        (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode));
-        LR_TRY(lr_paths_add(is_stray ? others : &files->of[name.role], path, error));
+        bool is_left_out = name.is_document || name.role == LR_SCORES ||
+                           (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode));
+        LR_TRY(lr_paths_add(is_left_out ? others : &files->of[name.role], path, error));
     }
     return LR_OK;
 }
@@ -205,7 +206,8 @@ static lr_status choose_files(const char *folder, const lr_paths *entries, lr_se
     return choose_beside(files, others, error);
 }
 
-/* Fewer traces make a device look safer, so leaving these out is worth a warning. */
+/* Whether files that are left out may hold traces. That is worth a warning, as fewer traces make a
+ * device look safer. */
 static bool may_be_traces(const lr_paths *others, const char *trace_file)
 {
     const char *extension = strrchr(lr_path_name(trace_file), '.');
@@ -302,21 +304,21 @@ static bool differ_in_hex_field(const char *a, const char *b)
 lr_status lr_set_files_check_order(const lr_set_files *files, lr_error *error)
 {
     const lr_paths *traces = &files->of[LR_TRACES];
-    size_t misfit = 0, gap = 0, single_steps = 0;
+    size_t misfit = 0, gap = 0, consecutive = 0;
     for (size_t i = 1; i < traces->count && !files->as_given && !files->in_hex && !misfit; i++) {
         lr_file_name before, name;
         lr_file_name_parse(traces->items[i - 1], &before);
         lr_file_name_parse(traces->items[i], &name);
-        size_t step = take_last_number(&name) - take_last_number(&before);
+        size_t distance = take_last_number(&name) - take_last_number(&before);
         if (!has_pattern(&name, before.pattern) ||
             differ_in_hex_field(traces->items[i - 1], traces->items[i])) {
             misfit = i;
         } else if (strcmp(name.numbers, before.numbers) == 0) {
-            single_steps += step == 1;
-            gap = step > 1 && !gap ? i : gap;
+            consecutive += distance == 1;
+            gap = distance > 1 && !gap ? i : gap;
         }
     }
-    size_t at = misfit ? misfit : 2 * single_steps >= traces->count - 1 ? gap : 0;
+    size_t at = misfit ? misfit : 2 * consecutive >= traces->count - 1 ? gap : 0;
     if (at) {
         return LR_FAIL(error, LR_BAD_INPUT,
                        "%s comes after %s, %s, so the texts may meet the wrong traces; if they do "

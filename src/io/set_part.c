@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-/* Stands for texts or a key that are there but unusable. Any shape that lets a job get as far as
- * reading will do. */
+/* Stands for texts or a key that are there but unusable. Its shape only has to pass a job's checks,
+ * so that the job reads it and gets the cause. */
 typedef struct {
     lr_source source;
     lr_error cause;
@@ -93,7 +93,7 @@ lr_status lr_set_part_open_given(const char *path, lr_request request, lr_source
 
 lr_status lr_set_part_orient(lr_set_part *part, lr_error *error)
 {
-    /* With as many traces as a block has bytes, the texts may just be too few. */
+    /* With as many traces as a text has bytes, the texts may be too few rather than transposed. */
     size_t traces = part->of[LR_TRACES]->rows;
     for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         const lr_source *source = part->of[role];
@@ -101,7 +101,7 @@ lr_status lr_set_part_orient(lr_set_part *part, lr_error *error)
             source && role == LR_KEYS && source->rows == 1 && source->columns <= LR_MAX_KEY_BYTES;
         if (source && !is_one_key && source->rows != traces && source->columns == traces &&
             source->rows <= LR_MAX_KEY_BYTES && traces != 8 && traces != 16) {
-            LR_TRY(lr_source_turn(&part->of[role], error));
+            LR_TRY(lr_source_transpose(&part->of[role], error));
         }
     }
     return LR_OK;

@@ -23,7 +23,7 @@ lr_status lr_set_part_open_given(const char *path, lr_request request, lr_source
 lr_status lr_set_part_defer(lr_set_part *part, lr_role role, lr_status status,
                             const lr_error *cause, lr_error *error);
 
-/* Turns texts or keys that have a column for each trace, as MATLAB's often do. */
+/* Transposes texts or keys that have a column for each trace, as MATLAB's often do. */
 lr_status lr_set_part_orient(lr_set_part *part, lr_error *error);
 
 void lr_set_part_close(lr_set_part *part);

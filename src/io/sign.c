@@ -12,8 +12,8 @@ static bool are_far_apart(uint8_t a, uint8_t b)
     return abs(a - b) > 192;
 }
 
-/* The same sample of neighbouring traces seldom jumps across most of the range. Under the wrong
- * sign it does so whenever the signal crosses the point where that reading wraps. */
+/* A sample seldom jumps across most of its range from one trace to the next. Read with the wrong
+ * sign it does so often: whenever the signal crosses the value at which that reading wraps. */
 lr_status lr_sign_seems_wrong(lr_source *samples, bool *wrong, lr_error *error)
 {
     lr_type type = samples->type;

@@ -1,4 +1,5 @@
-/* Makes a stream that only runs forward readable at any position. */
+/* A spool is a nameless temporary file. It makes what is piped, unpacked or parsed readable at any
+ * position, without holding it in memory. */
 #ifndef LR_IO_SPOOL_H
 #define LR_IO_SPOOL_H
 
@@ -11,7 +12,7 @@ typedef lr_status lr_pull(void *stream, void *out, size_t room, size_t *got, lr_
 lr_status lr_spool(lr_pull *pull, void *stream, const char *name, const lr_resources *resources,
                    lr_file *file, lr_error *error);
 
-/* The same in steps. The spool may be read between them. */
+/* The same, for a caller that produces the bytes itself. It may read between appends. */
 lr_status lr_spool_create(const char *name, lr_file *file, lr_error *error);
 lr_status lr_spool_append(lr_file *file, const void *bytes, size_t size, lr_error *error);
 

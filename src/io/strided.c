@@ -11,7 +11,7 @@ enum {
     BUFFER_BYTES = 512 * 1024, /* stays in the second-level cache */
     /* Up to this stride, reading and dropping the gaps costs less than a system call a line. */
     NEAR_STRIDE = 8192,
-    /* How much of a column is turned at once. Not a power of two, for the cache's sake. */
+    /* How much of a column is transposed at once. Not a power of two, for the cache's sake. */
     COLUMN_PIECE_BYTES = 4096 - 64,
     TILE_COLUMN_MULTIPLE = 64,
     PREFETCHED_LINES = 256,
@@ -24,10 +24,10 @@ typedef struct {
     char *with_gaps, *tile; /* BUFFER_BYTES each, but only during a read, as a set may keep many */
 } strided_source;
 
-/* Left to itself, the kernel waits for the disk at each line. So unless the lines are cached, or
- * lie close enough for its read-ahead, it is asked for many at once. */
-static lr_status read_far_lines(const lr_file *file, size_t first, size_t stride, size_t width,
-                                size_t count, char *out, lr_error *error)
+/* Plain reads would wait for the disk at each line. So unless the lines are cached, or
+ * lie close enough for read-ahead, the kernel is asked for many at once. */
+static lr_status read_spaced_lines(const lr_file *file, size_t first, size_t stride, size_t width,
+                                   size_t count, char *out, lr_error *error)
 {
     for (size_t begin = 0; begin < count; begin += PREFETCHED_LINES) {
         size_t end = lr_min(begin + PREFETCHED_LINES, count);
@@ -56,7 +56,7 @@ static lr_status read_lines(const strided_source *self, lr_range lines, lr_range
         return lr_file_read(&self->file, first, count * width, out, error);
     }
     if (stride > NEAR_STRIDE) {
-        return read_far_lines(&self->file, first, stride, width, count, out, error);
+        return read_spaced_lines(&self->file, first, stride, width, count, out, error);
     }
     for (size_t line = 0; line < count; line += BUFFER_BYTES / stride) {
         lr_matrix part = {self->with_gaps, type, lr_min(BUFFER_BYTES / stride, count - line),

@@ -97,16 +97,17 @@ static lr_status parse_key(const char *text, size_t rows, size_t *key, bool *und
 
 static lr_status join_lines(lr_lines *lines, char *text, lr_error *error)
 {
-    for (lr_line line;;) {
-        LR_TRY(lr_lines_next(lines, &line, error));
-        if (!line.text) {
-            return LR_OK;
-        }
+    lr_line line;
+    lr_status status;
+    while ((status = lr_lines_next(lines, &line, error)) == LR_OK && line.text) {
         text = stpcpy(stpcpy(text, line.text), "\n");
     }
+    return status;
 }
 
-static lr_status read_text(const lr_file *file, size_t rows, size_t *key, lr_error *error)
+/* Reads the lines as if they had been typed as one. */
+static lr_status read_text(const lr_file *file, size_t rows, size_t *key, bool *understood,
+                           lr_error *error)
 {
     if (file->size > MAX_TEXT_BYTES) {
         return LR_FAIL(error, LR_BAD_INPUT, "it has %zu bytes; a key in text may take %d",
@@ -116,10 +117,7 @@ static lr_status read_text(const lr_file *file, size_t rows, size_t *key, lr_err
     LR_TRY(lr_lines_open(file, NULL, &lines, error));
     char *text = calloc(lines.file.size + 2, 1);
     lr_status status = text ? join_lines(&lines, text, error) : LR_OUT_OF_MEMORY(error);
-    bool understood;
-    if (status == LR_OK) {
-        status = parse_key(text, rows, key, &understood, error);
-    }
+    status = status == LR_OK ? parse_key(text, rows, key, understood, error) : status;
     free(text);
     lr_lines_close(&lines);
     return status;
@@ -128,15 +126,15 @@ static lr_status read_text(const lr_file *file, size_t rows, size_t *key, lr_err
 /* One key as a row or a column, or the same key in every row. */
 static lr_status read_indices(lr_source *source, size_t rows, size_t *key, lr_error *error)
 {
-    size_t step = source->columns == 1 && source->rows == rows ? rows : 1;
-    if (step * source->columns != rows) {
+    size_t rows_a_key = source->columns == 1 && source->rows == rows ? rows : 1;
+    if (rows_a_key * source->columns != rows) {
         return refuse_count(source->columns == 1 ? source->rows : source->columns, "", rows, error);
     }
     double stored[LR_RANK_MAX_ROWS];
     double values[LR_RANK_MAX_ROWS];
-    for (size_t row = 0; row < source->rows; row += step) {
-        LR_TRY(source->read(source, (lr_range){row, row + step}, (lr_range){0, source->columns},
-                            stored, error));
+    for (size_t row = 0; row < source->rows; row += rows_a_key) {
+        LR_TRY(source->read(source, (lr_range){row, row + rows_a_key},
+                            (lr_range){0, source->columns}, stored, error));
         lr_to_doubles(stored, source->type == LR_I8 ? LR_U8 : source->type, rows, values);
         for (size_t i = 0; i < rows; i++) {
             if (!(values[i] >= 0 && values[i] <= UINT32_MAX) || values[i] != floor(values[i])) {
@@ -169,9 +167,17 @@ static lr_status read_file(const char *path, size_t rows, size_t *key, lr_error 
     lr_container container;
     /* Indices need not be bytes, so their text is left unread, as that of scores is. */
     LR_TRY(lr_container_probe(path, (lr_request){.role = LR_SCORES}, &container, error));
-    lr_status status = (container.format && container.format != &lr_text_format) || container.chosen
-                           ? read_array(&container, rows, key, error)
-                           : read_text(&container.file, rows, key, error);
+    bool is_text = !container.format || container.format->is_text, understood = false;
+    lr_status status = LR_OK;
+    if (is_text && !container.chosen) {
+        understood = true;
+        status = read_text(&container.file, rows, key, &understood, error);
+    }
+    if (!understood) { /* An array, or text with titles or labels, which is a table of bytes. */
+        container.role = LR_KEYS;
+        status = is_text && container.format ? container.format->list(&container, error) : LR_OK;
+        status = status == LR_OK ? read_array(&container, rows, key, error) : status;
+    }
     lr_container_close(&container);
     return status;
 }

@@ -11,12 +11,12 @@
 typedef struct {
     lr_source source;
     lr_source *stored;
-} turned_source;
+} transposed_source;
 
-static lr_status read_turned(lr_source *source, lr_range rows, lr_range columns, void *out,
-                             lr_error *error)
+static lr_status read_transposed(lr_source *source, lr_range rows, lr_range columns, void *out,
+                                 lr_error *error)
 {
-    lr_source *stored = ((turned_source *)source)->stored;
+    lr_source *stored = ((transposed_source *)source)->stored;
     size_t height = lr_range_length(rows), width = lr_range_length(columns);
     size_t size = lr_type_size(source->type);
     void *block = lr_allocate(height, width * size);
@@ -29,22 +29,22 @@ static lr_status read_turned(lr_source *source, lr_range rows, lr_range columns,
     return status;
 }
 
-static void close_turned(lr_source *source)
+static void close_transposed(lr_source *source)
 {
-    lr_source_close(((turned_source *)source)->stored);
+    lr_source_close(((transposed_source *)source)->stored);
     free(source);
 }
 
-lr_status lr_source_turn(lr_source **source, lr_error *error)
+lr_status lr_source_transpose(lr_source **source, lr_error *error)
 {
-    turned_source *self = malloc(sizeof *self);
+    transposed_source *self = malloc(sizeof *self);
     if (!self) {
         return LR_OUT_OF_MEMORY(error);
     }
     lr_source *stored = *source;
-    *self = (turned_source){{stored->name, stored->type, stored->columns, stored->rows,
-                             .read = read_turned, .close = close_turned},
-                            stored};
+    *self = (transposed_source){{stored->name, stored->type, stored->columns, stored->rows,
+                                 .read = read_transposed, .close = close_transposed},
+                                stored};
     *source = &self->source;
     return LR_OK;
 }

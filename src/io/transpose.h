@@ -4,6 +4,6 @@
 #include <leakrank/source.h>
 
 /* Takes over `*source` and puts its transpose in its place; on failure it is unchanged. */
-lr_status lr_source_turn(lr_source **source, lr_error *error);
+lr_status lr_source_transpose(lr_source **source, lr_error *error);
 
 #endif

@@ -109,6 +109,38 @@ def test_ways_to_give_the_key(key, tmp_path):
     assert_ranks(result, costs, [10, 20, 30], 1e-9)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "key\n0a141e,\n",
+        "k0;k1;k2\n10.0;20.0;30.0\n",
+        "1.0e+01\n2.0e+01\n3.0e+01\n",
+        "k0,0x0a\nk1,0x14\nk2,0x1e\n",
+    ],
+)
+def test_a_key_saved_as_a_table(text, tmp_path):
+    costs = random_costs(3, 50)
+    (tmp_path / "k.csv").write_text(text)
+    result = run_json(
+        "rank", save(costs), "--scores", "cost", "--key", "k.csv", "--method", "exact"
+    )
+    assert_ranks(result, costs, [10, 20, 30], 1e-9)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("k2,k1,k0\n30,20,9\n", "'k1' is out of order"),
+        ("key\n10\n20\n30\n", "hex or decimal"),
+        ("10\n20.5\n30\n", "line 2: '20.5'"),
+    ],
+)
+def test_refused_key_tables(text, cause, tmp_path):
+    (tmp_path / "k.csv").write_text(text)
+    table = save(random_costs(3, 50))
+    assert_refused("rank", table, "--scores", "cost", "--key", "k.csv", naming=[cause])
+
+
 @pytest.mark.parametrize(("key", "index"), [("10,", 10), ("0x10", 16), ("07", 7), ("1000", 1000)])
 def test_the_key_of_one_row(key, index):
     result = run_json("rank", save(np.arange(2000)), "--scores", "cost", "--key", key)

@@ -152,6 +152,7 @@ def test_long_rows_and_the_size_in_the_summary(write):
         ("g0,g1,byte\n0.5,0.2,0\n0.1,0.2,1\n", ["line 1", "'byte' is out of order"]),
         ("g0,g1,g2\n0.5,0.2,\n0.1,0.2,\n", ["line 1 names 3 columns"]),
         ("k10,0.5,0.2\nk2,0.1,0.2\n", ["line 2", "'k2' is out of order"]),
+        ("k0,0.5,0.2\nk1,0.1,0.2\nTotal,0.6,0.4\n", ["line 3", "'Total'", "remove it"]),
         ("p,p.1,p.2\n0.5,0.2,0.3\n0.1,0.2,0.7\n", ["line 2", "a label or a value"]),
         ("[0.5,0.2]\n[0.1,0.2]\n", ["line 1", "'[0.5'"]),
         ("2 3\n0.5 0.2 0.3\n", ["line 1", "2 x 3"]),

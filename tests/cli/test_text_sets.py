@@ -77,6 +77,7 @@ FORMS = {
     "utf-16": lambda values: table(values, "\t").encode("utf-16"),
     "blank lines": lambda values: table(values, end=",\n\n,,\n"),
     "no last newline": lambda values: table(values).strip(),
+    "markdown": lambda values: f"```csv\n{table(values)}```\n",
     "title": lambda values: "Traces for key 3\n2024-05-06\nrate 5e9\n" + table(values, " "),
     "key in a title": lambda values: f"key,{KEY.hex()}\n" + table(values),
     "shape": lambda values: f"{COUNT} {SAMPLES}\n" + table(values, " "),
@@ -147,6 +148,11 @@ def test_one_of_several_channels(write, converted, tmp_path):
     path = write(scope("{t:e},3.3,{v}\n", "Time,CH1,CH4\n"))
     np.testing.assert_array_equal(converted(f"{path}:CH4")["traces"], [TRACE])
     assert_refused("info", path, naming=["CH1 (1 x 300)", "CH4"])
+
+
+def test_settings_for_each_channel(write, converted):
+    path = write(scope("{t:e},3.3,{v}\n", '"Scale (V/DIV) = ",0.1,2\nTime (s),Volts,Volts\n'))
+    np.testing.assert_array_equal(converted(f"{path}:column2")["traces"], [TRACE])
 
 
 HEX = table(TEXTS, "", "{:02x}")
@@ -250,6 +256,11 @@ def test_same_scores_as_the_binary_set(distinguisher, write, tmp_path):
         (table(WHOLE, header=["pt0", "pt10", "pt2", *NUMBERS[3:]]), ["'pt2' is out of order"]),
         (scope("{v},{t:e}\n", "Volts,Time\n"), ["line 1", "'Time' the first column"]),
         (scope("{t:e},{v}\n", "Time,Volts\nabout 0,0.5\n"), ["line 2", "'about 0'"]),
+        (edit_line(scope("{v}\n"), 9, lambda _: "#DIV/0!"), ["line 9", "'#DIV/0!'"]),
+        (edit_line(scope("{v}\n"), 1, lambda _: "#N/A"), ["line 1", "'#N/A'"]),
+        (scope("{v}\n", "Volts\n\uff10\uff0e\uff15\n"), ["line 2", "not a number"]),
+        (scope("{t:e},\n", "Time,Volts\n"), ["line 2", "holds no values"]),
+        (table(WHOLE * 10.0, ";", "{:,.1f}"), ["line 1", "none for thousands"]),
         (RANDOM.bytes(5000), ["no known format"]),
         (RANDOM.integers(128, 256, 5000, dtype=np.uint8).tobytes(), ["no known format"]),
     ],

@@ -73,6 +73,7 @@ SEEDS = {
         "good-utf16": "1.5\t2\t3\n4\t5\t6\n".encode("utf-16"),
         "good-scope": b"Model,X\nTime,Ampl\n0.0,0.5\n1e-9,0.25\n2e-9,0.75\n3e-9,0.5\n",
         "good-with-texts": f"plaintext,s0,s1,s2\n{KEY},1,2,3\n{KEY},4,5,6\n".encode(),
+        "good-tektronix": b"Record Length,2,,0.0,0.5\n,,,1e-9,0.25\n",
         "bad-ragged": b"1 2 3\n4 5 6\n7 8\n",
     },
     "text_texts": {
@@ -91,7 +92,11 @@ SEEDS = {
         "good-utf16": "0.5|0.25\n0.5|0.125|0.75\n".encode("utf-16"),
         "bad-marks": b"1,234.5;2\n0,5;0.5\n",
     },
-    "text_subkeys": {"good-hex": b"2b7e1516\n", "good-list": b"10, 200, 3, 4000\n"},
+    "text_subkeys": {
+        "good-hex": b"2b7e1516\n",
+        "good-list": b"10, 200, 3, 4000\n",
+        "good-table": b"k0,k1,k2,k3\n10.0,200.0,3.0,4.0\n",
+    },
     "hdf5_chunk": {
         "good-shuffle-gzip": b"\x41\x01\0" + zlib.compress(TABLE.tobytes()),
         "good-lzf": b"\0\3\0" + b"\2abc\x20\2",

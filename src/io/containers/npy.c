@@ -33,7 +33,7 @@ static lr_status open_array(const lr_container *container, const lr_array *array
     return lr_strided_open(&container->file, header.layout, source, error);
 }
 
-const lr_format lr_npy_format = {".npy", recognises, list, open_array, NULL};
+const lr_format lr_npy_format = {.name = ".npy", recognises, list, open_array, NULL};
 
 typedef struct {
     const void *data;

@@ -89,4 +89,4 @@ static void close_archive(void *state)
     lr_archive_close(state);
 }
 
-const lr_format lr_npz_format = {".npz", recognises, list, open_array, close_archive};
+const lr_format lr_npz_format = {.name = ".npz", recognises, list, open_array, close_archive};

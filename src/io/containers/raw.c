@@ -52,4 +52,4 @@ static lr_status open_array(const lr_container *container, const lr_array *array
     return lr_strided_open(&container->file, layout, source, error);
 }
 
-const lr_format lr_raw_format = {"raw", recognises, list, open_array, NULL};
+const lr_format lr_raw_format = {.name = "raw", recognises, list, open_array, NULL};

@@ -164,7 +164,7 @@ static lr_status open_array(const lr_container *container, const lr_array *array
         return LR_OUT_OF_MEMORY(error);
     }
     *from = (project_array){container->state, array->handle};
-    from->project->users++;
+    from->project->references++;
     char name[sizeof error->message];
     snprintf(name, sizeof name, "%s:%s", container->file.name, array->name);
     lr_source *joined;
@@ -189,4 +189,5 @@ static void close_project(void *state)
     lr_cw_project_release(state);
 }
 
-const lr_format lr_chipwhisperer_format = {".cwp", recognises, list, open_array, close_project};
+const lr_format lr_chipwhisperer_format = {
+    .name = ".cwp", recognises, list, open_array, close_project};

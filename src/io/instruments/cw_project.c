@@ -325,7 +325,7 @@ lr_status lr_cw_project_read(const lr_container *container, lr_cw_project **proj
     if (!self) {
         return LR_OUT_OF_MEMORY(error);
     }
-    self->users = 1;
+    self->references = 1;
     const lr_file *file = &container->file;
     if (lr_path_has_extension(file->name, ".cfg")) {
         LR_TRY(make_room(self, 1, error));
@@ -338,7 +338,7 @@ lr_status lr_cw_project_read(const lr_container *container, lr_cw_project **proj
 
 void lr_cw_project_release(lr_cw_project *project)
 {
-    if (--project->users > 0) {
+    if (--project->references > 0) {
         return;
     }
     for (size_t i = 0; i < project->segment_count; i++) {

@@ -15,18 +15,18 @@ typedef struct {
     lr_archive *archive;     /* NULL if the files are on disk */
     lr_cw_segment *segments; /* those that are enabled and have traces */
     size_t segment_count, disabled_count;
-    size_t users;
+    size_t references;
 } lr_cw_project;
 
 /* Whether a file or an archive's member of this name is a project. */
 bool lr_cw_is_project_name(const char *path);
 
-/* Reads a .cwp, a segment's .cfg, or else an archive with one .cwp. The project has one user, and
- * outlives the container. On failure it must still be released. */
+/* Reads a .cwp, a segment's .cfg, or else an archive with one .cwp. The project has one reference,
+ * and outlives the container. On failure it must still be released. */
 lr_status lr_cw_project_read(const lr_container *container, lr_cw_project **project,
                              lr_error *error);
 
-/* Frees the project when it loses its last user. */
+/* Frees the project with its last reference. */
 void lr_cw_project_release(lr_cw_project *project);
 
 bool lr_cw_project_has(const lr_cw_project *project, const char *path);

@@ -214,4 +214,4 @@ static lr_status open_array(const lr_container *container, const lr_array *array
     return LR_OK;
 }
 
-const lr_format lr_lecroy_format = {".trc", recognises, list, open_array, NULL};
+const lr_format lr_lecroy_format = {.name = ".trc", recognises, list, open_array, NULL};

@@ -107,7 +107,7 @@ static const struct {
     lr_range bytes;
 } convention[] = {{"plaintexts", {0, BLOCK_BYTES}}, {"ciphertexts", {BLOCK_BYTES, BOTH_BYTES}}};
 
-/* Whether the user gave some of the bytes of one text of the convention as the other text. */
+/* Whether the user gave the usual plaintext bytes as --ciphertexts, or the reverse. */
 static lr_status is_taken(const lr_container *container, size_t text, bool *taken, lr_error *error)
 {
     const char *other = container->given_texts[1 - text], *name;
@@ -257,4 +257,4 @@ static void close_state(void *state)
     free(state);
 }
 
-const lr_format lr_trs_format = {".trs", recognises, list, open_array, close_state};
+const lr_format lr_trs_format = {.name = ".trs", recognises, list, open_array, close_state};

@@ -1,13 +1,42 @@
-/* Text as a file of traces, texts and keys. */
+/* Text as a file of traces, texts and keys. It is parsed once, into a spool with a record of one
+ * size for each row. Only then are the samples' type and the bytes' base known. */
+#include "base/matrix.h"
+#include "base/parallel.h"
 #include "base/sizes.h"
 #include "io/reorder.h"
 #include "io/spool.h"
 #include "io/strided.h"
-#include "io/text/records.h"
+#include "io/text/bytes.h"
+#include "io/text/columns.h"
 
+#include <float.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+enum { BLOCK_BYTES = 256 << 10, MIN_EQUAL_ENDINGS = 16 };
+
+/* An array's place in a record. It holds doubles, or its bytes read as hex and then as decimal. */
+typedef struct {
+    size_t offset, count;
+    double lowest, highest;
+    bool has_fraction, needs_double;
+    lr_byte_style style;
+    lr_error fault; /* of bytes; it stops only a job that needs them */
+} field;
+
+typedef struct {
+    lr_text_columns columns;
+    field fields[LR_MAX_TEXT_ARRAYS];
+    lr_file spool;
+    size_t rows, record_size;
+    char *block; /* of `block_rows` records */
+    size_t block_rows;
+    double time;          /* of the latest row */
+    size_t decimals;      /* of that row's last number */
+    bool decimals_differ; /* between any two rows' last numbers */
+} text_file;
 
 static bool recognises(const char *magic, const char *path)
 {
@@ -24,34 +53,162 @@ static bool recognises(const char *magic, const char *path)
     return length > 0;
 }
 
-static lr_tables size_of(const lr_text_records *records, size_t part)
+/* The first row shows how many bytes each array has. */
+static lr_status lay_out_record(text_file *self, const lr_row *row, lr_error *error)
 {
-    return records->layout.downwards ? (lr_tables){1, 1, records->count}
-                                     : (lr_tables){1, records->count, records->fields[part].count};
+    for (size_t i = 0; i < self->columns.count; i++) {
+        const lr_text_array *array = &self->columns.arrays[i];
+        field *place = &self->fields[i];
+        *place = (field){self->record_size, .count = lr_range_length(array->columns)};
+        if (array->holds_bytes) {
+            lr_byte_row bytes;
+            lr_bytes_read(row, array->columns, &place->style, &bytes, &place->fault);
+            place->count = lr_max(bytes.count, 1);
+        }
+        size_t size = place->count * (array->holds_bytes ? LR_BASES : sizeof(double));
+        self->record_size += lr_divide_up(size, sizeof(double)) * sizeof(double);
+    }
+    self->block_rows = lr_max(BLOCK_BYTES / lr_max(self->record_size, 1), 1);
+    self->block = calloc(self->block_rows * self->record_size + 1, 1);
+    return self->block ? LR_OK : LR_OUT_OF_MEMORY(error);
 }
 
-/* Scores may be ragged, so they are no array, and scores.c reads them. */
-static lr_status list(lr_container *container, lr_error *error)
+static void store_bytes(const lr_text_table *table, lr_range columns, field *place, char *out)
 {
-    if (container->role == LR_SCORES) {
-        return LR_OK;
+    const lr_row *row = &table->row;
+    lr_byte_row bytes;
+    if (*place->fault.message ||
+        lr_bytes_read(row, columns, &place->style, &bytes, &place->fault) != LR_OK) {
+        return;
     }
-    lr_text_records *records = container->state = calloc(1, sizeof *records);
-    if (!records) {
-        return LR_OUT_OF_MEMORY(error);
+    if (bytes.count != place->count) {
+        lr_error_set(&place->fault, "line %zu has %zu bytes, but line %zu has %zu",
+                     row->line.number, bytes.count, table->first->line, place->count);
+        return;
     }
-    LR_TRY(lr_text_records_read(container, records, error));
-    for (size_t i = 0; i < records->layout.part_count; i++) {
-        lr_tables size = size_of(records, i);
-        LR_TRY(lr_container_add(container, records->layout.parts[i].name.text,
-                                (lr_shape){2, {size.rows, size.columns}}, i, error));
+    memcpy(mempcpy(out, bytes.in[LR_HEX], bytes.count), bytes.in[LR_DECIMAL], bytes.count);
+}
+
+static void note_range(field *samples, const double *values)
+{
+    for (size_t i = 0; i < samples->count; i++) {
+        double value = values[i];
+        samples->lowest = value < samples->lowest ? value : samples->lowest;
+        samples->highest = value > samples->highest ? value : samples->highest;
+        samples->has_fraction = samples->has_fraction || value != floor(value);
+        samples->needs_double |= !(fabs(value) <= FLT_MAX) || (double)(float)value != value;
+    }
+}
+
+/* The time's marks are not held against the samples', as scopes print the two differently. */
+static lr_status check_time(text_file *self, lr_text_table *table, lr_error *error)
+{
+    size_t column = self->columns.arrays->columns.begin - 1;
+    const char *text = lr_row_text(&table->row, column);
+    lr_cell time;
+    lr_cell_parse(text, true, &time);
+    if (time.kind != LR_CELL_NUMBER) { /* to refuse it in the usual words */
+        return lr_text_table_read(table, (lr_range){column, column + 1}, &self->time, error);
+    }
+    if (table->count > 1 && time.value < self->time) {
+        return LR_REFUSE_LINE(table, table->row.line.number, error,
+                              ": the time goes back to %.40s; save one trace a file, or one a row",
+                              text);
+    }
+    self->time = time.value;
+    return LR_OK;
+}
+
+/* A file that is cut inside its last number still has all its cells. The cut shows only if the
+ * other rows all end with the same number of decimals. */
+static lr_status check_length(text_file *self, const lr_text_table *table, lr_error *error)
+{
+    const lr_row *row = &table->row;
+    size_t width = row->indent + row->count, wanted = self->columns.width;
+    if (wanted && width != wanted) {
+        return LR_REFUSE_LINE(table, row->line.number, error,
+                              " has %zu columns, but line %zu has %zu%s", width,
+                              self->columns.width_line, wanted,
+                              row->line.ended || width > wanted ? "" : "; is the file cut short?");
+    }
+    const char *last = lr_row_text(row, width - 1);
+    size_t decimals = strlen(last + strcspn(last, ".,"));
+    if (!row->line.ended && table->count > MIN_EQUAL_ENDINGS && !self->decimals_differ &&
+        decimals < self->decimals) {
+        return LR_REFUSE_LINE(table, row->line.number, error,
+                              " ends in '%.40s', with fewer digits than the others and no line "
+                              "break; is the file cut short?",
+                              last);
+    }
+    self->decimals_differ |= table->count > 1 && decimals != self->decimals;
+    self->decimals = decimals;
+    return LR_OK;
+}
+
+static lr_status store_row(text_file *self, lr_text_table *table, lr_error *error)
+{
+    LR_TRY(check_length(self, table, error));
+    LR_TRY(self->columns.has_time ? check_time(self, table, error) : LR_OK);
+    LR_TRY(self->block ? LR_OK : lay_out_record(self, &table->row, error));
+    char *record = self->block + self->rows++ % self->block_rows * self->record_size;
+    for (size_t i = 0; i < self->columns.count; i++) {
+        const lr_text_array *array = &self->columns.arrays[i];
+        void *out = record + self->fields[i].offset;
+        if (array->holds_bytes) {
+            store_bytes(table, array->columns, &self->fields[i], out);
+        } else {
+            LR_TRY(lr_text_table_read(table, array->columns, out, error));
+            note_range(&self->fields[i], out);
+        }
     }
     return LR_OK;
 }
 
+static lr_status parse(text_file *self, const lr_container *container, lr_text_table *table,
+                       lr_error *error)
+{
+    LR_TRY(lr_text_find_columns(container, table, &self->columns, error));
+    LR_TRY(lr_spool_create(container->file.name, &self->spool, error));
+    for (bool more = true; more;) {
+        LR_TRY(lr_text_table_next(table, error));
+        more = table->row.count > 0;
+        LR_TRY(more ? store_row(self, table, error) : LR_OK);
+        size_t unwritten = self->rows * self->record_size - self->spool.size;
+        if (!more || unwritten == self->block_rows * self->record_size) {
+            LR_TRY(lr_spool_append(&self->spool, self->block, unwritten, error));
+        }
+    }
+    return LR_OK;
+}
+
+static lr_status list(lr_container *container, lr_error *error)
+{
+    if (container->role == LR_SCORES) { /* their rows may differ in length, so they are no array */
+        return LR_OK;
+    }
+    text_file *self = container->state = calloc(1, sizeof *self);
+    if (!self) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    bool holds_numbers = container->role == LR_TRACES || container->role == LR_GROUPS;
+    lr_text_table table;
+    lr_status status =
+        lr_text_table_open(&container->file, holds_numbers ? LR_TEXT_SAMPLES : LR_TEXT_BYTES,
+                           container->resources, &table, error);
+    status = status == LR_OK ? parse(self, container, &table, error) : status;
+    lr_text_table_close(&table);
+    for (size_t i = 0; status == LR_OK && i < self->columns.count; i++) {
+        lr_shape shape = self->columns.downwards
+                             ? (lr_shape){2, {1, self->rows}}
+                             : (lr_shape){2, {self->rows, self->fields[i].count}};
+        status = lr_container_add(container, self->columns.arrays[i].name.text, shape, i, error);
+    }
+    return status;
+}
+
 /* The smallest that holds every value exactly. A single trace gets 16 bits or more, so that the
  * files of one capture agree. */
-static lr_type narrowest_type(const lr_text_field *field, size_t traces)
+static lr_type narrowest_type(const field *samples, size_t traces)
 {
     static const struct {
         lr_type type;
@@ -60,126 +217,78 @@ static lr_type narrowest_type(const lr_text_field *field, size_t traces)
         {LR_I8, INT8_MIN, INT8_MAX}, {LR_U8, 0, UINT8_MAX},          {LR_I16, INT16_MIN, INT16_MAX},
         {LR_U16, 0, UINT16_MAX},     {LR_I32, INT32_MIN, INT32_MAX}, {LR_U32, 0, UINT32_MAX},
     };
-    for (size_t i = traces == 1 ? 2 : 0; !field->has_fraction && i < LR_COUNT_OF(integers); i++) {
-        if (field->lowest >= integers[i].lowest && field->highest <= integers[i].highest) {
+    for (size_t i = traces == 1 ? 2 : 0; !samples->has_fraction && i < LR_COUNT_OF(integers); i++) {
+        if (samples->lowest >= integers[i].lowest && samples->highest <= integers[i].highest) {
             return integers[i].type;
         }
     }
-    return field->needs_double ? LR_F64 : LR_F32;
+    return samples->needs_double ? LR_F64 : LR_F32;
 }
 
-static void narrow(const double *values, size_t count, lr_type type, void *out)
+/* Copies the samples to a spool of their own, without gaps and in their final type. */
+static lr_status spool_samples(const lr_container *container, const field *samples, lr_type type,
+                               lr_file *dense, lr_error *error)
 {
-    size_t size = lr_type_size(type);
-    for (size_t i = 0; i < count; i++) {
-        if (type == LR_F64) {
-            ((double *)out)[i] = values[i];
-        } else if (type == LR_F32) {
-            ((float *)out)[i] = (float)values[i];
-        } else if (size == 4) {
-            ((uint32_t *)out)[i] = (uint32_t)(int64_t)values[i];
-        } else if (size == 2) {
-            ((uint16_t *)out)[i] = (uint16_t)(int32_t)values[i];
-        } else {
-            ((uint8_t *)out)[i] = (uint8_t)(int32_t)values[i];
+    const text_file *self = container->state;
+    size_t row_size = samples->count * lr_type_size(type);
+    char *out = malloc(self->block_rows * row_size);
+    lr_status status = out ? LR_OK : LR_OUT_OF_MEMORY(error);
+    for (size_t row = 0; status == LR_OK && row < self->rows; row += self->block_rows) {
+        size_t count = lr_min(self->block_rows, self->rows - row);
+        status = lr_file_read(&self->spool, row * self->record_size, count * self->record_size,
+                              self->block, error);
+        for (size_t i = 0; status == LR_OK && i < count; i++) {
+            const void *values = self->block + i * self->record_size + samples->offset;
+            lr_from_doubles(values, samples->count, type, out + i * row_size);
         }
+        status = status == LR_OK ? lr_spool_append(dense, out, count * row_size, error) : status;
+        status = status == LR_OK ? lr_poll(container->resources, error) : status;
     }
-}
-
-enum { PIECE_VALUES = 8192 };
-
-typedef struct {
-    lr_source *doubles;
-    lr_type type;
-    size_t row, column;
-} narrowing;
-
-/* Whole rows, or a piece of a long one. */
-static lr_status pull_narrow(void *stream, void *out, size_t room, size_t *got, lr_error *error)
-{
-    narrowing *self = stream;
-    lr_source *doubles = self->doubles;
-    double values[PIECE_VALUES];
-    size_t most = lr_min(PIECE_VALUES, room / sizeof *values);
-    lr_range columns = {self->column, lr_min(self->column + most, doubles->columns)};
-    lr_range rows = {self->row,
-                     lr_min(self->row + lr_max(most / doubles->columns, 1), doubles->rows)};
-    size_t count = lr_range_length(rows) * lr_range_length(columns);
-    if (count > 0) {
-        LR_TRY(doubles->read(doubles, rows, columns, values, error));
-    }
-    narrow(values, count, self->type, out);
-    *got = count * lr_type_size(self->type);
-    self->column = columns.end % doubles->columns;
-    self->row = self->column ? self->row : rows.end;
-    return LR_OK;
-}
-
-static lr_layout layout_in_records(const lr_text_records *records, size_t part, lr_type type)
-{
-    const lr_text_field *field = &records->fields[part];
-    return (lr_layout){type,          records->count, field->count,
-                       field->offset, records->size,  .big_endian = LR_HOST_IS_BIG_ENDIAN};
-}
-
-static lr_status open_samples(const lr_container *container, const lr_file *spool, size_t part,
-                              lr_source **source, lr_error *error)
-{
-    const lr_text_records *records = container->state;
-    lr_layout layout = layout_in_records(records, part, LR_F64);
-    lr_tables size = size_of(records, part);
-    narrowing stream = {.type = narrowest_type(&records->fields[part], size.rows)};
-    LR_TRY(lr_strided_open(spool, layout, &stream.doubles, error));
-    if (stream.type == LR_F64 && !records->layout.downwards) {
-        *source = stream.doubles;
-        return LR_OK;
-    }
-    lr_file dense;
-    lr_status status =
-        lr_spool(pull_narrow, &stream, spool->name, container->resources, &dense, error);
-    lr_source_close(stream.doubles);
-    LR_TRY(status);
-    layout = (lr_layout){stream.type, size.rows, size.columns, .big_endian = layout.big_endian};
-    status = lr_strided_open(&dense, layout, source, error);
-    lr_file_close(&dense);
+    free(out);
     return status;
-}
-
-static lr_status open_bytes(const lr_text_records *records, const lr_file *spool, size_t part,
-                            lr_source **source, lr_error *error)
-{
-    const lr_text_field *field = &records->fields[part];
-    lr_error fault = field->fault;
-    lr_base base;
-    if (field->failed || lr_bytes_choose_base(&field->byte_style, &base, &fault) != LR_OK) {
-        return LR_FAIL(error, LR_BAD_INPUT, "%s: %s", spool->name, fault.message);
-    }
-    lr_layout layout = layout_in_records(records, part, LR_U8);
-    layout.offset += base * field->count;
-    return lr_strided_open(spool, layout, source, error);
 }
 
 static lr_status open_array(const lr_container *container, const lr_array *array,
                             lr_source **source, lr_error *error)
 {
-    const lr_text_records *records = container->state;
+    const text_file *self = container->state;
+    const field *place = &self->fields[array->handle];
     char name[PATH_MAX];
     snprintf(name, sizeof name, "%s%s%s", container->file.name, *array->name ? ":" : "",
              array->name);
-    lr_file spool;
-    LR_TRY(lr_file_part(&records->spool, name, (lr_range){0, records->spool.size}, &spool, error));
-    lr_status status = records->layout.parts[array->handle].holds_bytes
-                           ? open_bytes(records, &spool, array->handle, source, error)
-                           : open_samples(container, &spool, array->handle, source, error);
-    lr_file_close(&spool);
+    lr_layout layout = {
+        LR_U8,         array->shape.lengths[0], array->shape.lengths[1],
+        place->offset, self->record_size,       .big_endian = LR_HOST_IS_BIG_ENDIAN};
+    lr_file file = self->spool;
+    file.name = name;
+    if (self->columns.arrays[array->handle].holds_bytes) {
+        lr_error fault = place->fault;
+        lr_base base;
+        if (*fault.message || lr_bytes_choose_base(&place->style, &base, &fault) != LR_OK) {
+            return LR_FAIL(error, LR_BAD_INPUT, "%s: %s", name, fault.message);
+        }
+        layout.offset += base * place->count;
+        return lr_strided_open(&file, layout, source, error);
+    }
+    layout.type = narrowest_type(place, layout.rows);
+    if (layout.type == LR_F64 && !self->columns.downwards) {
+        return lr_strided_open(&file, layout, source, error);
+    }
+    layout.offset = layout.stride = 0;
+    LR_TRY(lr_spool_create(name, &file, error));
+    lr_status status = spool_samples(container, place, layout.type, &file, error);
+    status = status == LR_OK ? lr_strided_open(&file, layout, source, error) : status;
+    lr_file_close(&file);
     return status;
 }
 
-static void close_records(void *state)
+static void close_text(void *state)
 {
-    lr_text_records *records = state;
-    lr_file_close(&records->spool);
-    free(records);
+    text_file *self = state;
+    lr_file_close(&self->spool);
+    free(self->block);
+    free(self);
 }
 
-const lr_format lr_text_format = {"text", recognises, list, open_array, close_records};
+const lr_format lr_text_format = {
+    .name = "text", recognises, list, open_array, close_text, .is_text = true};

@@ -116,19 +116,19 @@ static lr_status next_piece(lr_lines *lines, lr_line *line, lr_error *error)
     return LR_OK;
 }
 
-/* As #NUM! or #N/A, with more cells after it. */
+/* A spreadsheet's failed cell, such as #NUM! or #N/A, starts a row of values and not a comment. */
 static bool starts_with_failed_cell(const char *text)
 {
     size_t length = strspn(text, "#ABCDEFGHIJKLMNOPQRSTUVWXYZ/0!?");
-    size_t gap = strspn(text + length, ",;\t");
-    return length > 2 && gap > 0 && text[length + gap] &&
-           strchr("0123456789+-.\"#", text[length + gap]);
+    const char *next = text + length + strspn(text + length, ",;\t");
+    return length > 2 && (*next ? next > text + length && strchr("0123456789+-.\"#", *next)
+                                : strchr("!?", text[length - 1]) || !strncmp(text, "#N/A", 4));
 }
 
 static bool says_nothing(const char *text)
 {
     text += strspn(text, " \t");
-    return !*text || *text == '%' || strncmp(text, "//", 2) == 0 ||
+    return !*text || *text == '%' || strncmp(text, "//", 2) == 0 || strncmp(text, "```", 3) == 0 ||
            (*text == '#' && !starts_with_failed_cell(text));
 }
 

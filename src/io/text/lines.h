@@ -1,4 +1,4 @@
-/* The lines of a text file that say something, one at a time. */
+/* The lines of a text file without blank lines and comments, one at a time. */
 #ifndef LR_IO_TEXT_LINES_H
 #define LR_IO_TEXT_LINES_H
 
@@ -27,7 +27,7 @@ typedef struct {
 lr_status lr_lines_open(const lr_file *file, const lr_resources *resources, lr_lines *lines,
                         lr_error *error);
 
-/* A line ends in LF, CRLF or CR. Blank lines and comments (#, % or //) are skipped. */
+/* A line ends in LF, CRLF or CR. Comments start with #, %, // or Markdown's ```. */
 lr_status lr_lines_next(lr_lines *lines, lr_line *line, lr_error *error);
 
 void lr_lines_rewind(lr_lines *lines);

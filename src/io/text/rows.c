@@ -1,95 +1,66 @@
 #include "io/text/rows.h"
 
-#include "base/sizes.h"
-
+#include <ctype.h>
 #include <stdlib.h>
 
 enum { SAMPLE_LINES = 1000, SAMPLE_BYTES = 1 << 20, SAMPLE_LINE_BYTES = 4096 };
 
-/* In a line that has several, the first of these parts the cells. */
+/* In a line that has several, the first of these separates the cells. */
 enum { SEMICOLON, BAR, TAB, COMMA, BLANKS, SEPARATORS };
 static const char separators[SEPARATORS] = {';', '|', '\t', ',', ' '};
 
 typedef struct {
-    size_t digits, letters;
-    size_t marks[SEPARATORS];
-    size_t decimal_commas; /* between digits, and first in their word */
+    size_t digits, letters;   /* letters other than hex digits */
+    size_t marks[SEPARATORS]; /* outside quotes */
+    size_t decimal_commas;    /* between digits, and the first mark in their word */
 } line_census;
 
-static bool is_digit(char letter)
-{
-    return letter >= '0' && letter <= '9';
-}
-
-/* Of text that starts with no blank. Blanks at its end count for nothing. */
 static line_census take_census(const char *text)
 {
     line_census seen = {0};
-    bool quoted = false;
-    bool word_has_mark = false;
+    bool quoted = false, word_has_mark = false;
     size_t length = strnlen(text, SAMPLE_LINE_BYTES);
     while (length > 0 && strchr(" \t", text[length - 1])) {
         length--;
     }
     for (size_t i = 0; i < length; i++) {
         char letter = text[i];
-        seen.digits += is_digit(letter);
-        seen.letters += (letter | 0x20) > 'f' && (letter | 0x20) <= 'z'; /* not hex */
+        if (letter >= '0' && letter <= '9') {
+            seen.digits++;
+            continue;
+        }
+        seen.letters += (letter | 0x20) > 'f' && (letter | 0x20) <= 'z';
         quoted ^= letter == '"';
         const char *mark = quoted ? NULL : memchr(separators, letter, SEPARATORS);
         if (mark) {
             seen.marks[mark - separators]++;
+            seen.decimal_commas += letter == ',' && !word_has_mark && i > 0 &&
+                                   isdigit((unsigned char)text[i - 1]) &&
+                                   isdigit((unsigned char)text[i + 1]);
         }
-        seen.decimal_commas += mark && letter == ',' && !word_has_mark && i > 0 &&
-                               is_digit(text[i - 1]) && is_digit(text[i + 1]);
         word_has_mark = letter == ',' || letter == '.' || (word_has_mark && !mark);
     }
     return seen;
 }
 
-/* A line of words, or one that could be a single number with a decimal comma, has a weak voice. */
+/* Each line votes for its separator. One line of numbers outvotes all titles together, and all
+ * lines whose commas may be decimal marks. */
 static void vote(const char *text, size_t votes[SEPARATORS])
 {
     line_census seen = take_census(text + strspn(text, " \t"));
-    bool commas_part = seen.marks[COMMA] > seen.decimal_commas;
-    size_t blanks = seen.marks[TAB] + seen.marks[BLANKS];
-    if (!commas_part && blanks > 0) {
+    bool commas_separate = seen.marks[COMMA] > seen.decimal_commas;
+    if (!commas_separate && seen.marks[TAB] + seen.marks[BLANKS] > 0) {
         seen.marks[COMMA] = 0;
     } else if (strstr(text, ",\t")) {
         seen.marks[TAB] = 0;
     }
-    size_t choice = 0;
-    while (choice < SEPARATORS && seen.marks[choice] == 0) {
-        choice++;
-    }
-    if (choice < SEPARATORS && seen.digits > 0) {
-        size_t weight = seen.digits > seen.letters ? SAMPLE_LINES * seen.marks[choice] : 2;
-        votes[choice] += choice == COMMA && !commas_part ? 3 : weight;
-    }
-}
-
-static lr_status choose_separator(lr_rows *rows, lr_error *error)
-{
-    size_t votes[SEPARATORS] = {0};
-    for (size_t count = 0, bytes = 0; count < SAMPLE_LINES; count++) {
-        lr_line line;
-        LR_TRY(lr_lines_next(&rows->lines, &line, error));
-        if (!line.text) {
-            break;
-        }
-        vote(line.text, votes);
-        bytes += line.length;
-        if (bytes > SAMPLE_BYTES) {
+    for (size_t i = 0; i < SEPARATORS && seen.digits > 0; i++) {
+        if (seen.marks[i]) {
+            size_t weight = seen.digits > seen.letters ? SAMPLE_LINES * seen.marks[i] : 2;
+            votes[i] += i == COMMA && !commas_separate ? 3 : weight;
             break;
         }
     }
-    size_t best = COMMA;
-    for (size_t i = 0; i < SEPARATORS; i++) {
-        best = votes[i] > votes[best] ? i : best;
-    }
-    rows->separator = separators[best];
-    lr_lines_rewind(&rows->lines);
-    return LR_OK;
 }
 
 lr_status lr_rows_open(const lr_file *file, const lr_resources *resources, lr_rows *rows,
@@ -98,87 +69,85 @@ lr_status lr_rows_open(const lr_file *file, const lr_resources *resources, lr_ro
     *rows = (lr_rows){0};
     csv_init(&rows->parser, 0);
     LR_TRY(lr_lines_open(file, resources, &rows->lines, error));
-    lr_status status = choose_separator(rows, error);
-    if (status != LR_OK) {
-        lr_rows_close(rows);
-        return status;
+    size_t votes[SEPARATORS] = {0}, best = COMMA;
+    for (size_t count = 0, bytes = 0; count < SAMPLE_LINES && bytes <= SAMPLE_BYTES; count++) {
+        lr_line line;
+        LR_TRY(lr_lines_next(&rows->lines, &line, error));
+        if (!line.text) {
+            break;
+        }
+        vote(line.text, votes);
+        bytes += line.length;
     }
+    for (size_t i = 0; i < SEPARATORS; i++) {
+        best = votes[i] > votes[best] ? i : best;
+    }
+    rows->separator = separators[best];
     csv_set_delim(&rows->parser, (unsigned char)rows->separator);
     csv_set_blk_size(&rows->parser, 1 << 16);
+    lr_lines_rewind(&rows->lines);
     return LR_OK;
 }
 
 typedef struct {
     lr_row *row;
-    char *end;
+    char *text; /* where the next cell's text goes */
     size_t margin, written;
     bool keeps_empty_cells;
 } row_builder;
 
-/* In bytes; 0 if there is none. Text copied from a document often has no-break spaces. */
-static size_t blank_length(const char *text, size_t length)
+/* Either byte of a no-break space counts, as text copied from a document often has them. */
+static bool is_blank(const char *text, size_t length, size_t at)
 {
-    if (length >= 2 && text[0] == '\xc2' && text[1] == '\xa0') {
-        return 2;
-    }
-    return length >= 1 && (*text == ' ' || *text == '\t');
+    return text[at] == ' ' || text[at] == '\t' ||
+           (text[at] == '\xc2' && at + 1 < length && text[at + 1] == '\xa0') ||
+           (text[at] == '\xa0' && at > 0 && text[at - 1] == '\xc2');
 }
 
-static void add_cell(void *cell, size_t length, void *user)
+static void add_cell(void *text, size_t length, void *user)
 {
     row_builder *builder = user;
+    lr_row *row = builder->row;
+    size_t begin = 0, end = length;
+    while (begin < end && is_blank(text, length, begin)) {
+        begin++;
+    }
+    while (begin < end && is_blank(text, length, end - 1)) {
+        end--;
+    }
     if (builder->margin > 0) {
         builder->margin--;
-        return;
+    } else if (begin < end || (builder->keeps_empty_cells && builder->written)) {
+        row->starts[builder->written++] = (uint32_t)(builder->text - (char *)row->starts);
+        builder->text = mempcpy(builder->text, (const char *)text + begin, end - begin);
+        *builder->text++ = '\0';
+        row->count = begin < end ? builder->written : row->count;
+    } else {
+        row->indent += builder->keeps_empty_cells;
     }
-    const char *text = cell;
-    for (size_t blank; (blank = blank_length(text, length)); length -= blank) {
-        text += blank;
-    }
-    while (length && blank_length(text + length - 1, 1)) {
-        length--;
-    }
-    while (length >= 2 && blank_length(text + length - 2, 2) == 2) {
-        length -= 2;
-    }
-    if (length > 0) {
-        builder->end = mempcpy(builder->end, text, length);
-        *builder->end++ = '\0';
-        builder->row->count = ++builder->written;
-    } else if (builder->keeps_empty_cells && builder->written == 0) {
-        builder->row->indent++;
-    } else if (builder->keeps_empty_cells) {
-        *builder->end++ = '\0';
-        builder->written++;
-    }
-}
-
-static bool quotes_are_paired(const char *text)
-{
-    bool paired = true;
-    for (; (text = strchr(text, '"')); text++) {
-        paired = !paired;
-    }
-    return paired;
 }
 
 static lr_status split(lr_rows *rows, lr_row *row, lr_error *error)
 {
     lr_line line = row->line;
-    if (rows->room <= line.length) {
-        free(rows->cells);
-        rows->room = rows->lines.room + 1;
-        rows->cells = malloc(rows->room);
-        if (!rows->cells) {
-            rows->room = 0;
-            return LR_OUT_OF_MEMORY(error);
-        }
+    unsigned cells = 1, quotes = 0;
+    for (size_t i = 0; i < line.length; i++) {
+        cells += line.text[i] == rows->separator;
+        quotes += line.text[i] == '"';
     }
-    row->cells = rows->cells;
-    row_builder builder = {row, rows->cells, rows->margin, 0, rows->separator != ' '};
+    /* Below 2^32, as there is at most one cell for each of a line's 2^28 bytes. */
+    size_t room = cells * sizeof *row->starts + line.length + 1;
+    if (row->room < room) {
+        free(row->starts);
+        row->starts = malloc(room);
+        row->room = row->starts ? room : 0;
+    }
     /* A stray quote stays in its cell, where it is noticed, and does not swallow the others. */
-    csv_set_quote(&rows->parser, quotes_are_paired(line.text) ? '"' : '\0');
-    if (csv_parse(&rows->parser, line.text, line.length, add_cell, NULL, &builder) != line.length) {
+    csv_set_quote(&rows->parser, quotes % 2 ? '\0' : '"');
+    row_builder builder = {row, (char *)(row->starts + cells), rows->margin,
+                           .keeps_empty_cells = rows->separator != ' '};
+    if (!row->starts ||
+        csv_parse(&rows->parser, line.text, line.length, add_cell, NULL, &builder) != line.length) {
         return LR_OUT_OF_MEMORY(error);
     }
     csv_fini(&rows->parser, add_cell, NULL, &builder);
@@ -188,13 +157,10 @@ static lr_status split(lr_rows *rows, lr_row *row, lr_error *error)
 lr_status lr_rows_next(lr_rows *rows, lr_row *row, lr_error *error)
 {
     do {
-        *row = (lr_row){0};
+        row->indent = row->count = 0;
         LR_TRY(lr_lines_next(&rows->lines, &row->line, error));
-        if (!row->line.text) {
-            return LR_OK;
-        }
-        LR_TRY(split(rows, row, error));
-    } while (row->count == 0);
+        LR_TRY(row->line.text ? split(rows, row, error) : LR_OK);
+    } while (row->line.text && row->count == 0);
     return LR_OK;
 }
 
@@ -202,6 +168,4 @@ void lr_rows_close(lr_rows *rows)
 {
     lr_lines_close(&rows->lines);
     csv_free(&rows->parser);
-    free(rows->cells);
-    *rows = (lr_rows){0};
 }

@@ -1,17 +1,19 @@
-/* A text file as rows of cells, one row at a time. */
+/* Splits the lines of a text file into cells. */
 #ifndef LR_IO_TEXT_ROWS_H
 #define LR_IO_TEXT_ROWS_H
 
+#include "io/text/cell.h"
 #include "io/text/lines.h"
 
 #include <csv.h>
 
-/* Lasts until the next row. Cells have lost their quotes and the blanks around them. */
+/* Starts as all zeros, and may be filled many times. Its owner frees `starts`. */
 typedef struct {
-    lr_line line;      /* its text is NULL after the last row */
-    size_t indent;     /* empty cells before the first that holds something */
-    size_t count;      /* from that cell to the last that holds something; at least 1 */
-    const char *cells; /* the first; lr_cell_after() gives the others */
+    lr_line line;
+    size_t indent;    /* empty cells before the first that holds something */
+    size_t count;     /* from that cell to the last that holds something; 0 after the last row */
+    uint32_t *starts; /* where the text of each of those is, in bytes from `starts` itself */
+    size_t room;      /* in bytes */
 } lr_row;
 
 typedef struct {
@@ -19,11 +21,9 @@ typedef struct {
     char separator; /* ' ' stands for any run of blanks */
     size_t margin;  /* so many cells at the start of each line are left out */
     struct csv_parser parser;
-    char *cells;
-    size_t room;
 } lr_rows;
 
-/* Takes the separator that most of the first lines with digits use. Keeps `resources`. */
+/* Takes the separator that most of the first lines use. Close `rows` even on failure. */
 lr_status lr_rows_open(const lr_file *file, const lr_resources *resources, lr_rows *rows,
                        lr_error *error);
 
@@ -32,9 +32,11 @@ lr_status lr_rows_next(lr_rows *rows, lr_row *row, lr_error *error);
 
 void lr_rows_close(lr_rows *rows);
 
-static inline const char *lr_cell_after(const char *cell)
+/* A cell without its quotes and blanks. Columns count from the start of the line. */
+static inline const char *lr_row_text(const lr_row *row, size_t column)
 {
-    return cell + strlen(cell) + 1;
+    size_t index = column - row->indent;
+    return index < row->count ? (const char *)row->starts + row->starts[index] : "";
 }
 
 #endif

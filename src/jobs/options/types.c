@@ -3,7 +3,7 @@
 #include "attacks/distinguishers.h"
 #include "base/error.h"
 #include "base/sizes.h"
-#include "io/text/number.h"
+#include "io/text/cell.h"
 #include "targets/cipher.h"
 
 #include <leakrank/ranking.h>
@@ -49,7 +49,8 @@ static bool scan_real(const char **text, double *value)
     if (length >= sizeof digits || strspn(*text, "0123456789.") == 0) {
         return false;
     }
-    lr_number number = lr_number_parse(memcpy(digits, *text, length));
+    lr_cell number;
+    lr_cell_parse(memcpy(digits, *text, length), true, &number);
     *text += length;
     *value = number.value;
     return number.kind == LR_CELL_NUMBER;
