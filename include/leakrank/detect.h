@@ -34,6 +34,7 @@ typedef struct {
     /* The names of the two sets or else, in the first alone, of the labels. */
     lr_sentence group_names[2];
     bool threshold_given;
+    bool outliers_uneven; /* some were dropped, and one group has more than its share */
     size_t group_sizes[2];
     lr_range samples;
     lr_signal_facts signal;
@@ -46,7 +47,7 @@ typedef struct {
 lr_ttest_options lr_ttest_defaults(void);
 
 /* `groups` has one label for each trace, as a column or as a row. Dead and wild traces are dropped.
- * A leak that shows only without stray values is given too: `signal.swollen` then names samples.
+ * A leak that shows only without stray values is given too: `signal.replaced` then names samples.
  * A group needs 2 traces, and 10 above order 1. */
 lr_status lr_ttest(lr_source *traces, lr_source *groups, const lr_ttest_options *options,
                    const lr_resources *resources, lr_ttest_result *result, lr_error *error);
@@ -96,7 +97,7 @@ lr_snr_options lr_snr_defaults(void);
 
 /* Traces of equal predicted leakage make a class. The ratio is the sum of squares between the
  * classes, weighted by their sizes, over that within them: 0 for a flat sample, and at most 2^40.
- * It is without stray values if more subkeys then leak: `signal.swollen` names their samples. */
+ * It is without stray values if more subkeys then leak: `signal.replaced` names their samples. */
 lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_options *options,
                  const lr_resources *resources, lr_snr_result *result, lr_error *error);
 

@@ -15,22 +15,26 @@ LR_BEGIN_API
 /* One false alarm in a thousand runs: log2(1000). */
 #define LR_FOUND_BITS 9.965784284662087
 
+/* The one rule for "found". A rank gives key bits - log2(rank) of evidence, so a short key can
+ * never give LR_FOUND_BITS, and half its bits must do. `key_bits` is INFINITY for other tests. */
+bool lr_is_found(double evidence_bits, double key_bits);
+
 typedef enum {
     LR_SEARCH_DEFAULT, /* full under a gate, and else quick */
     LR_SEARCH_OFF,     /* exactly the job that the options name, on the traces as they are */
-    LR_SEARCH_QUICK,   /* every candidate that fits the usual budget */
+    LR_SEARCH_QUICK,   /* other targets only while no leak is found */
     LR_SEARCH_FULL,    /* every candidate */
 } lr_search_effort;
 
 /* "off", "quick" or "full"; NULL for the default. */
 const char *lr_search_effort_name(lr_search_effort effort);
 
-#define LR_MAX_STAGES 8
-#define LR_MAX_CANDIDATES 128
+#define LR_MAX_STAGES 6
+#define LR_MAX_CANDIDATES 256
 #define LR_MAX_NOT_TRIED 16
 
 typedef struct {
-    char text[32]; /* such as "drop outliers" or "align 700:1500" */
+    char text[48]; /* such as "drop outliers" or "align 700:1500 within 400" */
 } lr_stage_name;
 
 typedef struct {
@@ -49,7 +53,7 @@ typedef struct {
     size_t chosen; /* the one that the result describes */
     bool found;    /* its evidence shows a leak */
     size_t not_tried_count;
-    lr_phrase not_tried[LR_MAX_NOT_TRIED]; /* each as "what: why" */
+    lr_sentence not_tried[LR_MAX_NOT_TRIED]; /* each as "what: why" */
 } lr_search_log;
 
 #define LR_MAX_GATE_REASONS 8

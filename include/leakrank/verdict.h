@@ -26,12 +26,6 @@ typedef struct {
 /* `suspects` is what may be wrong, and `places` where another guess leads decisively. */
 lr_sentence lr_contradiction_warning(const char *suspects, const char *places);
 
-/* Whether a key drawn at random would seldom rank as low. */
-bool lr_beats_chance(double log2_rank, double key_bits);
-
-/* The log2 rank that shows a leak beyond doubt, and so vouches for the key, target and texts. */
-double lr_rank_beyond_luck(double key_bits);
-
 /* A line for under a verdict that rests on ties, which would otherwise read as a successful attack.
  */
 lr_sentence lr_tie_note(const lr_rank_bounds *rank);
@@ -47,11 +41,8 @@ bool lr_attack_recovered(const lr_attack_result *attack, const lr_distinguisher_
 /* The subkeys for which the traces clearly favour another value than the key's. */
 lr_index_list lr_attack_contradicted(const lr_attack_result *attack);
 
-/* Whether the key is known, no attack ranks it better than chance, and none favours another. */
+/* Whether the key is known, the search found no leak, and no attack favours another key. */
 bool lr_attack_found_nothing(const lr_attack_result *attack);
-
-/* The lowest upper bound of any distinguisher; infinite without a key. */
-double lr_attack_sure_bits(const lr_attack_result *attack);
 
 /* Higher is stronger. Without a key, the margins have to tell. */
 double lr_attack_strength(const lr_attack_result *attack, const lr_distinguisher_result *result);

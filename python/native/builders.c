@@ -124,13 +124,13 @@ PyObject *build_preprocessing(const lr_signal_facts *facts)
         "unmatched", build_findings(&facts->unmatched),
         "constant", build_findings(&facts->constant),
         "saturated", build_findings(&facts->saturated),
-        "swollen", build_findings(&facts->swollen),
+        "swollen", build_findings(&facts->replaced),
         "median_match", OR_NONE(aligned, PyFloat_FromDouble(facts->match)),
         "shifts", OR_NONE(aligned, Py_BuildValue("nn", facts->least_shift, facts->greatest_shift)),
         "pairs", facts->pairs,
         "pair_distance", OR_NONE(facts->pairs, PyLong_FromSize_t(facts->options.pair_distance)),
         "account", lr_signal_account(facts).text,
-        "typical", facts->typical,
+        "typical", facts->inliers,
         "alignment_undone", PyBool_FromLong(facts->alignment_undone));
     // clang-format on
 }

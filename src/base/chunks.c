@@ -84,13 +84,6 @@ static lr_status add_chunk(void *user, lr_matrix chunk, size_t first_row, lr_err
     return LR_OK;
 }
 
-static void add_doubles(void *into, const void *from, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        ((double *)into)[i] += ((const double *)from)[i];
-    }
-}
-
 lr_status lr_column_means(lr_source *source, lr_range rows, lr_range columns, bool checked,
                           const lr_resources *resources, double *means, lr_error *error)
 {
@@ -108,41 +101,11 @@ lr_status lr_column_means(lr_source *source, lr_range rows, lr_range columns, bo
         lr_read_chunks(source, lr_team_share(resources, rows), columns,
                        lr_chunk_rows(source, width), resources, add_chunk, &self, error);
     if (status == LR_OK) { /* the sums and the counts */
-        status =
-            lr_team_combine(resources, self.sums, 2 * width, sizeof(double), add_doubles, error);
+        status = lr_team_add(resources, self.sums, 2 * width, error);
     }
     for (size_t i = 0; i < width; i++) {
         means[i] = self.sums[i] / fmax(self.counts[i], 1);
     }
     free(room);
     return status;
-}
-
-typedef struct {
-    lr_matrix block;
-    size_t first_row, parts;
-    lr_chunk_user *use;
-    void *user;
-} sharing;
-
-static lr_status use_part(void *shared, size_t index, unsigned worker, lr_error *error)
-{
-    (void)worker;
-    const sharing *job = shared;
-    lr_range part = lr_even_part(job->block.rows, job->parts, index);
-    return job->use(job->user, lr_matrix_rows(job->block, part), job->first_row + part.begin,
-                    error);
-}
-
-lr_status lr_share_chunks(lr_source *source, lr_range rows, lr_range columns,
-                          const lr_resources *resources, lr_chunk_user *use, void *user,
-                          lr_error *error)
-{
-    size_t chunk_rows = lr_chunk_rows(source, lr_range_length(columns));
-    if (!source->resident) {
-        return lr_read_chunks(source, rows, columns, chunk_rows, resources, use, user, error);
-    }
-    sharing job = {lr_resident_block(source, rows, columns), rows.begin,
-                   lr_divide_up(lr_range_length(rows), chunk_rows), use, user};
-    return lr_parallel(resources, job.parts, use_part, &job, error);
 }

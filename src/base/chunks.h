@@ -21,11 +21,6 @@ lr_status lr_read_chunks(lr_source *source, lr_range rows, lr_range columns, siz
                          const lr_resources *resources, lr_chunk_user *use, void *user,
                          lr_error *error);
 
-/* The same in any order, and on several threads at once if the source is resident. */
-lr_status lr_share_chunks(lr_source *source, lr_range rows, lr_range columns,
-                          const lr_resources *resources, lr_chunk_user *use, void *user,
-                          lr_error *error);
-
 /* lr_samples_check(), with the source's name in its message. */
 lr_status lr_chunk_check(const lr_source *source, lr_matrix chunk, size_t first_row,
                          size_t first_column, unsigned threads, lr_error *error);

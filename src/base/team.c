@@ -102,3 +102,15 @@ lr_status lr_team_least(const lr_resources *resources, size_t *value, lr_error *
 {
     return lr_team_combine(resources, value, 1, sizeof *value, keep_least, error);
 }
+
+static void add_doubles(void *into, const void *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        ((double *)into)[i] += ((const double *)from)[i];
+    }
+}
+
+lr_status lr_team_add(const lr_resources *resources, double *values, size_t count, lr_error *error)
+{
+    return lr_team_combine(resources, values, count, sizeof *values, add_doubles, error);
+}

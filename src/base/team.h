@@ -50,6 +50,8 @@ lr_status lr_team_combine(const lr_resources *resources, void *items, size_t cou
 /* Combines by bitwise or: for flags, and for results that are zeros where another made them. */
 lr_status lr_team_unite(const lr_resources *resources, void *bytes, size_t size, lr_error *error);
 
+lr_status lr_team_add(const lr_resources *resources, double *values, size_t count, lr_error *error);
+
 lr_status lr_team_least(const lr_resources *resources, size_t *value, lr_error *error);
 
 #endif

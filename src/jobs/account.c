@@ -40,10 +40,10 @@ lr_sentence lr_signal_account(const lr_signal_facts *facts)
     add_traces(&lines, "Dropped", &facts->wild, "as wild, far from the typical trace");
     add_traces(&lines, "Warning: kept", &facts->outlying,
                "far from the typical trace, which may be sound but can hide a leak");
-    if (facts->typical) {
+    if (facts->inliers) {
         lr_sentence_append(&lines,
-                           "Dropped the other %zu trace%s, as the far ones alone leak more.\n",
-                           facts->typical, lr_plural(facts->typical));
+                           "Dropped the other %zu trace%s, as the outliers alone leak more.\n",
+                           facts->inliers, lr_plural(facts->inliers));
     }
     add_traces(&lines, "Kept", &facts->constant,
                "with one value at every sample, which may be sound");
@@ -61,16 +61,19 @@ lr_sentence lr_signal_account(const lr_signal_facts *facts)
             options->align.begin, options->align.end, facts->least_shift, facts->greatest_shift,
             facts->match);
     }
+    if (facts->alignment_unconfirmed) {
+        lr_sentence_append(&lines, "Warning: %s.\n", LR_UNCONFIRMED_ALIGNMENT);
+    }
     if (facts->alignment_undone) {
         lr_sentence_append(&lines, "Undid the alignment, as the traces leak more without it.\n");
     }
     add_traces(&lines, "Dropped", &facts->unmatched, "that did not match the reference");
-    if (facts->swollen.count) {
+    if (facts->replaced.count) {
         lr_sentence_append(&lines,
                            "Replaced the stray values of %zu sample%s, from %zu on, as they hid a "
                            "leak.\n",
-                           facts->swollen.count, lr_plural(facts->swollen.count),
-                           facts->swollen.first[0]);
+                           facts->replaced.count, lr_plural(facts->replaced.count),
+                           facts->replaced.first[0]);
     }
     if (facts->pairs) {
         lr_sentence_append(&lines, "Second order: %zu pair%s of samples at most %zu apart.\n",

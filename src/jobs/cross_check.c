@@ -1,4 +1,6 @@
 /* Checks a set's key, plaintexts and ciphertexts against each other. */
+#include "jobs/cross_check.h"
+
 #include <leakrank/formats.h>
 
 #include "base/sizes.h"
@@ -152,4 +154,23 @@ void lr_set_cross_check(lr_set *set, const lr_key *key, lr_range traces)
     if (set->plaintexts && set->ciphertexts && (given.size || set->keys)) {
         check_texts(set, &given, traces);
     }
+}
+
+static void copy_notes(const lr_notes *from, lr_notes *into)
+{
+    for (size_t i = 0; i < from->count; i++) {
+        lr_notes_add(into, from->items[i].is_warning, "%s", from->items[i].text);
+    }
+}
+
+bool lr_note_cross_check(const lr_set *set, const lr_target *target, const lr_key *key,
+                         lr_range traces, lr_notes *notes)
+{
+    lr_set checked = *set;
+    checked.notes.count = 0;
+    checked.ciphertexts = lr_target_describe(target)->round_key ? set->ciphertexts : NULL;
+    lr_set_cross_check(&checked, key, traces);
+    copy_notes(&set->notes, notes);
+    copy_notes(&checked.notes, notes);
+    return checked.notes.count > 0;
 }

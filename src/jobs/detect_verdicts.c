@@ -14,7 +14,7 @@ lr_sentence lr_ttest_finding(const lr_ttest_result *result)
     const lr_ttest_order *found = &result->orders[order - 1];
     lr_sentence_append(
         &verdict, "leaks at order %u%s: |t| is %.2f at sample %zu, above the threshold of %.2f",
-        order, result->signal.swollen.count ? ", but only without stray values" : "",
+        order, result->signal.replaced.count ? ", but only without stray values" : "",
         found->max_abs_t, found->sample, found->threshold);
     return verdict;
 }
@@ -23,14 +23,15 @@ lr_sentence lr_ttest_finding(const lr_ttest_result *result)
 static lr_sentence hidden_leak_warning(const lr_signal_facts *facts)
 {
     if (facts->outlying.count) {
-        return (lr_sentence){"the traces that lie far from the others swell the variance, and can "
+        return (lr_sentence){"the outliers among the traces inflate the variance, and can "
                              "hide a leak: find their cause, and measure again or leave them out"};
     }
     if (facts->saturated.count) {
         return (lr_sentence){"the saturated samples can show no leak: lower the gain and measure "
                              "again, or leave them out"};
     }
-    return (lr_sentence){""};
+    return facts->alignment_unconfirmed ? (lr_sentence){LR_UNCONFIRMED_ALIGNMENT}
+                                        : (lr_sentence){""};
 }
 
 static lr_sentence ttest_warning(const lr_ttest_result *result)
@@ -39,6 +40,10 @@ static lr_sentence ttest_warning(const lr_ttest_result *result)
         return (lr_sentence){
             "t is exactly 0 at every sample, which noise does not give: the samples "
             "may be constant, or the groups the same traces"};
+    }
+    if (result->outliers_uneven) {
+        return (lr_sentence){"one group has more than its share of the outliers that were dropped, "
+                             "so they may be the leak: find their cause"};
     }
     return hidden_leak_warning(&result->signal);
 }
@@ -94,7 +99,7 @@ static lr_sentence snr_warning(const lr_snr_result *result)
 {
     const lr_subkey_snr *strongest = result->subkeys;
     if (count_leaking(result, &strongest) > 0) {
-        return result->signal.outlying.count || result->signal.swollen.count
+        return result->signal.outlying.count || result->signal.replaced.count
                    ? (lr_sentence){"the noise is not normal, so an odd value in a small class can "
                                    "pass for a leak: check it with `attack`"}
                    : (lr_sentence){""};

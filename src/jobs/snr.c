@@ -4,12 +4,13 @@
 #include "base/matrix.h"
 #include "base/sizes.h"
 #include "base/team.h"
-#include "jobs/preprocessed.h"
-#include "jobs/variances.h"
+#include "jobs/cross_check.h"
+#include "jobs/search.h"
 #include "stats/chance.h"
 #include "stats/scan.h"
 #include "stats/snr.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -121,7 +122,6 @@ typedef struct {
     lr_target labels;
     const lr_target *classes; /* the labels, or else the target itself */
     lr_snr_result *result;
-    double *variances;
 } measuring;
 
 static lr_status create(void *shared, lr_matrix pilot, lr_accumulator **accumulators,
@@ -147,8 +147,7 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
     }
     size_t samples = lr_range_length(result->samples);
     double *mean = result->mean + (sums->first_sample - result->samples.begin);
-    return lr_sums_snr(sums, resources, mean + samples, samples, mean,
-                       job->variances + (mean - result->mean), error);
+    return lr_sums_snr(sums, resources, mean + samples, samples, mean, error);
 }
 
 static void find_peaks(lr_range samples, lr_subkey_snr *subkey)
@@ -218,8 +217,8 @@ static lr_status check_key(const lr_set *set, const lr_target *target, const lr_
     return LR_OK;
 }
 
-static lr_status measure_view(measuring *job, const lr_signal_view *view, double **variances,
-                              const lr_resources *resources, lr_error *error)
+static lr_status measure_view(measuring *job, const lr_view *view, const lr_resources *resources,
+                              lr_error *error)
 {
     const lr_set *set = &view->set;
     const lr_target *target = job->target;
@@ -252,6 +251,7 @@ static lr_status measure_view(measuring *job, const lr_signal_view *view, double
 
     *result = (lr_snr_result){.traces = lr_range_length(selection.rows),
                               .samples = selection.samples,
+                              .signal = view->facts,
                               .subkey_count = subkeys};
     lr_target_for_labels(
         subkeys, target->info.value_bits && !target->intermediate ? LR_MAX_VALUES : target->levels,
@@ -259,9 +259,6 @@ static lr_status measure_view(measuring *job, const lr_signal_view *view, double
     lr_resources rest;
     LR_TRY(lr_scan_reserve(selection.traces, lr_range_length(selection.samples), 1 + subkeys,
                            resources, &result->mean, &rest, error));
-    LR_TRY(lr_scan_reserve(selection.traces, lr_range_length(selection.samples), 1, &rest,
-                           variances, &rest, error));
-    job->variances = *variances;
     lr_scan scan = {.selection = selection,
                     .stops = &result->traces,
                     .stop_count = 1,
@@ -270,7 +267,6 @@ static lr_status measure_view(measuring *job, const lr_signal_view *view, double
                     .collect = collect,
                     .job = job};
     LR_TRY(lr_scan_run(&scan, &rest, error));
-    LR_TRY(lr_pool_variances(resources, *variances, lr_range_length(selection.samples), error));
     /* So far these hold only their numbers of classes. */
     LR_TRY(lr_team_unite(resources, result->subkeys, sizeof result->subkeys, error));
     return lr_team_unite(resources, result->mean,
@@ -278,19 +274,27 @@ static lr_status measure_view(measuring *job, const lr_signal_view *view, double
                          error);
 }
 
-static lr_status run(void *shared, lr_attempt *attempt, const void *best,
-                     const lr_resources *resources, void *result, lr_error *error)
+static lr_status run(const void *options, const lr_setup *setup, lr_views views,
+                     const lr_resources *resources, void *out, lr_outcome *outcome, lr_error *error)
 {
-    measuring *job = shared;
-    const lr_signal_view *view = lr_signal_get(attempt->signal);
-    job->result = result;
-    LR_TRY(measure_view(job, view, &attempt->variances, resources, error));
-    lr_status status = summarise(job->target, view->set.traces->name, result, error);
-    if (status != LR_OK && best) {
-        lr_snr_result_free(result);
+    lr_snr_result *result = out;
+    measuring job = {setup->target, &((const lr_snr_options *)options)->key, .result = result};
+    LR_TRY(measure_view(&job, views.attacked, resources, error));
+    if (summarise(job.target, views.attacked->set.traces->name, result, &outcome->refusal)) {
         return LR_OK;
     }
-    return status;
+    size_t tests = lr_range_length(result->samples) * result->subkey_count, leaking = 0;
+    for (size_t i = 0; i < result->subkey_count; i++) {
+        const lr_subkey_snr *subkey = &result->subkeys[i];
+        double f = lr_snr_at_peak(result, subkey, 0) / subkey->chance;
+        outcome->evidence =
+            fmax(outcome->evidence,
+                 lr_f_evidence(subkey->classes - 1, result->traces - subkey->classes, f, tests));
+        leaking += lr_snr_stands_out(result, subkey, 0);
+    }
+    outcome->strength = (double)leaking;
+    outcome->conclusive = leaking == result->subkey_count;
+    return LR_OK;
 }
 
 static void free_result(void *result)
@@ -308,48 +312,32 @@ bool lr_snr_stands_out(const lr_snr_result *result, const lr_subkey_snr *subkey,
     return lr_snr_at_peak(result, subkey, peak) > subkey->ceiling;
 }
 
-static size_t count_leaking(const lr_snr_result *result)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < result->subkey_count; i++) {
-        count += lr_snr_stands_out(result, &result->subkeys[i], 0);
-    }
-    return count;
-}
-
-static bool is_plain(const void *result)
-{
-    return count_leaking(result) == ((const lr_snr_result *)result)->subkey_count;
-}
-
-static bool leaks_more(const void *one, const void *other)
-{
-    return count_leaking(one) > count_leaking(other);
-}
-
-static bool is_stronger(const void *without, const void *with)
-{
-    return ((const lr_snr_result *)with)->signal.swollen.count ? !leaks_more(with, without)
-                                                               : leaks_more(without, with);
-}
-
 lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_options *options,
                  const lr_resources *resources, lr_snr_result *result, lr_error *error)
 {
-    /* One glitch in a small class passes for a leak. */
-    static const lr_job_kind kind = {
-        sizeof *result, offsetof(lr_snr_result, signal), 0, run, free_result, is_plain, leaks_more,
-        is_stronger,    .glitches_mislead = true};
     *result = (lr_snr_result){0};
     lr_selection selection;
     LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
-    LR_TRY(lr_refuse_products(&options->signal, error));
-    measuring job = {.target = target, .key = &options->key};
-    lr_preprocessed_job whole = {
-        &kind, &job, set, NULL, selection.rows, selection.samples, .options = options->signal};
-    LR_TRY(lr_run_preprocessed(&whole, resources, result, error));
+    if (options->signal.order != 1) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       "the ratio is of samples, and not of their products");
+    }
+    lr_search search = {.set = set,
+                        .traces = selection.rows,
+                        .samples = selection.samples,
+                        .signal = options->signal,
+                        .effort = options->search,
+                        .glitches_mislead = true, /* one in a small class passes for a leak */
+                        .key_bits = INFINITY,
+                        .setups = &(lr_setup){.target = target, .order = 1},
+                        .setup_count = 1,
+                        .result_bytes = sizeof *result,
+                        .run = run,
+                        .free = free_result,
+                        .job = options};
+    LR_TRY(lr_search_run(&search, resources, result, &result->search, NULL, error));
     result->target = lr_target_facts_of(target);
-    result->notes = set->notes;
+    lr_note_cross_check(set, target, &options->key, selection.rows, &result->notes);
     return LR_OK;
 }
 

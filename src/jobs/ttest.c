@@ -5,16 +5,13 @@
 #include "base/sizes.h"
 #include "base/team.h"
 #include "jobs/labels.h"
-#include "jobs/preprocessed.h"
-#include "jobs/variances.h"
-#include "stages/signal.h"
+#include "jobs/search.h"
 #include "stats/chance.h"
 #include "stats/moments.h"
 #include "stats/scan.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* With fewer, the squares of a group's noise are too often alike, which gives any t. */
 enum { HIGHER_ORDER_TRACES = 10 };
@@ -30,9 +27,6 @@ lr_ttest_options lr_ttest_defaults(void)
 typedef struct {
     lr_ttest_result *result;
     const char *groups_name;
-    unsigned order;
-    double threshold;
-    double *variances; /* of each sample */
 } testing;
 
 static lr_status create(void *shared, lr_matrix pilot, lr_accumulator **accumulators,
@@ -50,14 +44,6 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
     const lr_accumulator *moments = *accumulators;
     lr_ttest_result *result = job->result;
     double *mean = result->mean + (moments->first_sample - result->samples.begin);
-    memcpy(result->group_sizes, moments->class_sizes, sizeof result->group_sizes);
-    size_t smaller = result->group_sizes[1] < result->group_sizes[0];
-    if (result->order > 1 && result->group_sizes[smaller] < HIGHER_ORDER_TRACES) {
-        return LR_FAIL(
-            error, LR_BAD_INPUT, "%s: group %zu has %zu trace%s, but order %u needs at least %d",
-            job->groups_name, smaller, result->group_sizes[smaller],
-            result->group_sizes[smaller] == 1 ? "" : "s", result->order, HIGHER_ORDER_TRACES);
-    }
     for (unsigned order = 1; order <= result->order; order++) {
         lr_status status =
             lr_moments_t(moments, order, mean + order * lr_range_length(result->samples), error);
@@ -66,7 +52,7 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
             return status;
         }
     }
-    lr_moments_describe(moments, mean, job->variances + (mean - result->mean));
+    lr_moments_means(moments, mean);
     return LR_OK;
 }
 
@@ -100,129 +86,102 @@ unsigned lr_ttest_leaking_order(const lr_ttest_result *result)
     return 0;
 }
 
-/* The labels stand in for the plaintexts, and so are dropped with their traces. */
-static lr_status test_view(testing *job, const lr_signal_view *view, const lr_resources *resources,
-                           lr_error *error)
+static lr_status test_view(const lr_view *view, const lr_ttest_options *options,
+                           const lr_resources *resources, lr_ttest_result *result, lr_error *error)
 {
-    lr_ttest_result *result = job->result;
-    *result = (lr_ttest_result){.samples = view->samples, .order = job->order};
-    size_t traces = lr_range_length(view->traces);
+    result->samples = view->samples;
+    result->signal = view->facts;
+    result->order = options->order;
+    size_t traces = lr_range_length(view->traces), samples = lr_range_length(view->samples);
     lr_resources rest;
-    LR_TRY(lr_scan_reserve(view->set.traces, lr_range_length(view->samples), 1 + job->order,
-                           resources, &result->mean, &rest, error));
-    LR_TRY(lr_scan_reserve(view->set.traces, lr_range_length(view->samples), 1, &rest,
-                           &job->variances, &rest, error));
+    LR_TRY(lr_scan_reserve(view->set.traces, samples, 1 + options->order, resources, &result->mean,
+                           &rest, error));
     lr_scan scan = {
         .selection = {view->set.traces, view->set.plaintexts, view->traces, view->samples},
         .stops = &traces,
         .stop_count = 1,
-        .state_bytes = lr_moments_bytes_per_sample(job->order),
+        .state_bytes = lr_moments_bytes_per_sample(options->order),
         .create = create,
         .collect = collect,
-        .job = job};
+        .job = &(testing){result, view->set.plaintexts->name}};
     LR_TRY(lr_scan_run(&scan, &rest, error));
-    LR_TRY(lr_team_unite(resources, result->group_sizes, sizeof result->group_sizes, error));
-    LR_TRY(lr_team_unite(resources, result->mean,
-                         (1 + job->order) * lr_range_length(view->samples) * sizeof(double),
+    LR_TRY(lr_team_unite(resources, result->mean, (1 + options->order) * samples * sizeof(double),
                          error));
-    LR_TRY(lr_pool_variances(resources, job->variances, lr_range_length(view->samples), error));
-    for (unsigned order = 1; order <= job->order; order++) {
-        result->orders[order - 1] = judge_order(result, order, job->threshold);
+    for (unsigned order = 1; order <= options->order; order++) {
+        result->orders[order - 1] = judge_order(result, order, options->threshold);
     }
-    result->threshold = result->orders[job->order - 1].threshold;
+    result->threshold = result->orders[options->order - 1].threshold;
     return LR_OK;
 }
 
-static void clear(testing *job)
-{
-    lr_ttest_result_free(job->result);
-    free(job->variances);
-    job->variances = NULL;
-}
-
-/* Where the groups differ more in how often they stray than in their means, the `first` test's t
- * stands, unless the means differ by more than the converter's step could make them. Returns
- * whether such a sample still leaks. */
-static bool discount_spreads(const testing *job, const lr_core *cores, const double *straying,
-                             const double *first)
-{
-    lr_ttest_result *result = job->result;
-    size_t samples = lr_range_length(result->samples);
-    double *t = result->mean + samples;
-    double share = 1 / (double)result->group_sizes[0] + 1 / (double)result->group_sizes[1];
-    bool in_doubt = false;
-    for (size_t i = 0; i < samples; i++) {
-        if (fabs(straying[i]) > fmax(LR_USUAL_THRESHOLD, fabs(t[i]))) {
-            double rounding = cores[i].step / 2 / sqrt(job->variances[i] * share);
-            bool leaks = fabs(t[i]) > result->orders[0].threshold + rounding;
-            t[i] = leaks ? t[i] : first[i];
-            in_doubt |= leaks;
-        }
-    }
-    result->orders[0] = judge_order(result, 1, job->threshold);
-    return in_doubt;
-}
-
-/* A group of greater spread strays more often, and replacing its strays moves its mean by as much
- * as the core is off centre. Each round leaves at most about a third of that. */
-static lr_status allow_for_spreads(testing *job, const lr_signal *signal,
-                                   const lr_ttest_result *first, const lr_resources *resources,
-                                   lr_error *error)
-{
-    enum { MOST_ROUNDS = 6 };
-    lr_strays marks = lr_signal_strays(signal);
-    marks.gives_marks = true;
-    lr_signal_view view = *lr_signal_get(signal);
-    view.set.traces = &marks.source;
-    lr_ttest_result straying = {0};
-    testing of_marks = {&straying, job->groups_name, .order = 1};
-    lr_status status = test_view(&of_marks, &view, resources, error);
-    for (unsigned round = 0;
-         status == LR_OK &&
-         discount_spreads(job, marks.cores, straying.orders[0].t, first->orders[0].t) &&
-         round < MOST_ROUNDS;
-         round++) {
-        lr_strays_centre(&marks, job->result->mean, straying.mean);
-        clear(job);
-        status = test_view(job, lr_signal_get(signal), resources, error);
-    }
-    clear(&of_marks);
-    return status;
-}
-
-static lr_status smaller_group(const lr_signal_view *view, size_t *size, lr_error *error)
+/* Counts each group's traces and, unless `outliers` is NULL, those in the view's screen. */
+static lr_status count_groups(const lr_view *view, size_t sizes[2], size_t outliers[2],
+                              lr_error *error)
 {
     enum { AT_ONCE = 4096 };
-    size_t ones = 0;
+    sizes[0] = sizes[1] = 0;
     for (size_t row = view->traces.begin; row < view->traces.end; row += AT_ONCE) {
         uint8_t labels[AT_ONCE];
-        lr_range part = {row, lr_min(row + AT_ONCE, view->traces.end)};
-        LR_TRY(lr_source_read_bytes(view->set.plaintexts, part, labels, error));
-        for (size_t i = 0; i < lr_range_length(part); i++) {
-            ones += labels[i];
+        size_t count = lr_min(AT_ONCE, view->traces.end - row);
+        LR_TRY(lr_source_read_bytes(view->set.plaintexts, (lr_range){row, row + count}, labels,
+                                    error));
+        for (size_t i = 0; i < count; i++) {
+            sizes[1] += labels[i];
+        }
+        for (size_t i = 0; i < count && outliers; i++) {
+            outliers[labels[i]] +=
+                lr_row_is_outlier(view->screen->states[row - view->traces.begin + i]);
         }
     }
-    *size = lr_min(ones, lr_range_length(view->traces) - ones);
+    sizes[0] = lr_range_length(view->traces) - sizes[1];
     return LR_OK;
 }
 
-static lr_status test_attempt(void *shared, lr_attempt *attempt, const void *best,
-                              const lr_resources *resources, void *result, lr_error *error)
+/* Outliers that favour one group may be how the groups differ. */
+static lr_status weigh_outliers(const lr_view *recorded, bool *uneven, lr_error *error)
 {
-    testing job = *(const testing *)shared;
-    job.result = result;
-    const lr_signal_view *view = lr_signal_get(attempt->signal);
-    size_t fewest = SIZE_MAX;
-    LR_TRY(view->facts.options.only_wild ? smaller_group(view, &fewest, error) : LR_OK);
-    if (fewest < HIGHER_ORDER_TRACES) {
+    size_t sizes[2], outliers[2] = {0};
+    LR_TRY(count_groups(recorded, sizes, outliers, error));
+    double all = (double)(outliers[0] + outliers[1]);
+    double share = (double)sizes[0] / (double)(sizes[0] + sizes[1]);
+    *uneven = all > 1 && fabs((double)outliers[0] - share * all) >
+                             LR_USUAL_THRESHOLD * sqrt(all * share * (1 - share));
+    return LR_OK;
+}
+
+/* The labels stand in for the plaintexts, and so are dropped with their traces. */
+static lr_status test_candidate(const void *job, const lr_setup *setup, lr_views views,
+                                const lr_resources *resources, void *out, lr_outcome *outcome,
+                                lr_error *error)
+{
+    (void)setup;
+    const lr_ttest_options *options = job;
+    const lr_view *view = views.attacked;
+    lr_ttest_result *result = out;
+    const size_t *sizes = result->group_sizes;
+    LR_TRY(count_groups(view, result->group_sizes, NULL, error));
+    /* Outliers alone are far from normal, so they need as many as a higher order. */
+    size_t smaller = sizes[1] < sizes[0];
+    size_t fewest = options->order > 1 || view->facts.inliers ? HIGHER_ORDER_TRACES : 2;
+    if (sizes[smaller] < fewest) {
+        lr_error_set(&outcome->refusal,
+                     "%s: group %zu has %zu trace%s, but order %u needs at least %zu",
+                     view->set.plaintexts->name, smaller, sizes[smaller], lr_plural(sizes[smaller]),
+                     options->order, fewest);
         return LR_OK;
     }
-    lr_status status = test_view(&job, view, resources, error);
-    if (status == LR_OK && view->facts.swollen.count && job.result->orders[0].leaking_samples) {
-        status = allow_for_spreads(&job, attempt->signal, best, resources, error);
+    LR_TRY(test_view(view, options, resources, result, error));
+    if (view->facts.wild.count) {
+        LR_TRY(weigh_outliers(lr_view_recorded(view), &result->outliers_uneven, error));
     }
-    attempt->variances = job.variances;
-    return status;
+    outcome->evidence = -INFINITY;
+    for (unsigned order = 1; order <= options->order; order++) {
+        outcome->evidence =
+            fmax(outcome->evidence, lr_t_evidence(order, sizes, result->orders[order - 1].max_abs_t,
+                                                  lr_range_length(view->samples) * options->order));
+    }
+    outcome->strength = outcome->conclusive = lr_ttest_leaking_order(result) > 0;
+    return LR_OK;
 }
 
 static void free_result(void *result)
@@ -230,46 +189,53 @@ static void free_result(void *result)
     lr_ttest_result_free(result);
 }
 
-static bool leaks(const void *result)
+static lr_gate judge_gate(const lr_ttest_result *result)
 {
-    return lr_ttest_leaking_order(result) > 0;
-}
-
-/* Faults alone hardly show as a leak, since they swell the variance as they move the mean. */
-static bool alone_leaks(const void *one, const void *other)
-{
-    return leaks(one) && !leaks(other);
+    lr_gate gate = {"--fail-on-leak", .passed = true};
+    lr_sentence warning = lr_ttest_verdict(result).warning;
+    if (lr_ttest_leaking_order(result)) {
+        lr_gate_fail(&gate, "%s", lr_ttest_finding(result).text);
+    } else if (*warning.text) {
+        lr_gate_fail(&gate, "the test proves nothing: %s", warning.text);
+    }
+    return gate;
 }
 
 static lr_status run(lr_selection selection, const lr_ttest_options *options,
                      const lr_resources *resources, lr_ttest_result *result, lr_error *error)
 {
-    static const lr_job_kind kind = {
-        sizeof *result, offsetof(lr_ttest_result, signal), 0, test_attempt, free_result,
-        leaks,          .leaks_more = alone_leaks};
     if (options->order < 1 || options->order > LR_MAX_TTEST_ORDER ||
         !(options->threshold >= 0 && isfinite(options->threshold))) {
         return LR_FAIL(error, LR_BAD_ARGUMENT,
                        "a t-test needs an order from 1 to %d, and a finite threshold above 0",
                        LR_MAX_TTEST_ORDER);
     }
+    if (options->signal.order != 1) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "a t-test takes samples, and not their products");
+    }
     LR_TRY(lr_labels_check(selection.texts, selection.rows, error));
-    LR_TRY(lr_refuse_products(&options->signal, error));
-    lr_set set = {
-        .traces = selection.traces, .plaintexts = selection.texts, .groups = selection.texts};
-    testing job = {NULL, selection.texts->name, options->order, .threshold = options->threshold};
-    lr_preprocessed_job whole = {
-        &kind, &job, &set, NULL, selection.rows, selection.samples, .options = options->signal};
-    whole.options.by_groups = true;
-    LR_TRY(lr_run_preprocessed(&whole, resources, result, error));
+    lr_search search = {.set = &(lr_set){.traces = selection.traces, .plaintexts = selection.texts},
+                        .traces = selection.rows,
+                        .samples = selection.samples,
+                        .signal = options->signal,
+                        .effort = options->search,
+                        .gated = options->fail_on_leak,
+                        .key_bits = INFINITY,
+                        .setups = &(lr_setup){.order = 1},
+                        .setup_count = 1,
+                        .result_bytes = sizeof *result,
+                        .run = test_candidate,
+                        .free = free_result,
+                        .job = options};
+    LR_TRY(lr_search_run(&search, resources, result, &result->search, NULL, error));
+    result->search.found &= lr_ttest_leaking_order(result) > 0;
+    for (size_t i = 0; i < result->search.tried_count; i++) {
+        result->search.tried[i].order = options->order;
+    }
     result->threshold_given = options->threshold > 0;
     lr_sentence_append(result->group_names, "%s", selection.texts->name);
     if (options->fail_on_leak) {
-        lr_sentence fault = lr_ttest_leaking_order(result) ? lr_ttest_finding(result)
-                            : *lr_ttest_verdict(result).warning.text
-                                ? (lr_sentence){"the test proves nothing, as its warning says"}
-                                : (lr_sentence){""};
-        result->gate = (lr_gate){"--fail-on-leak", !*fault.text, *fault.text != 0, {fault}};
+        result->gate = judge_gate(result);
     }
     return LR_OK;
 }
@@ -279,8 +245,8 @@ lr_status lr_ttest(lr_source *traces, lr_source *groups, const lr_ttest_options 
 {
     lr_selection selection;
     LR_TRY(lr_select_block(traces, options->traces, options->samples, &selection, error));
-    lr_labels turned = lr_labels_of_row(groups);
-    selection.texts = groups->rows == 1 ? &turned.source : groups;
+    lr_labels transposed = lr_labels_of_row(groups);
+    selection.texts = groups->rows == 1 ? &transposed.source : groups;
     if (selection.texts->rows != traces->rows || selection.texts->columns != 1) {
         return LR_FAIL(error, LR_BAD_INPUT,
                        "%s: is %zu x %zu, but must have one label for each of the %zu traces of %s",

@@ -162,6 +162,11 @@ typedef struct {
     uint32_t high[LR_POWER_COLUMNS]; /* their squares over 2^16, each rounded down */
 } lr_integer_sums;
 
+static inline double lr_integer_squares(const lr_integer_sums *sums, size_t column)
+{
+    return 0x1p16 * sums->high[column] + (sums->low[column] - (sums->high[column] << 16));
+}
+
 typedef struct {
     lr_matrix traces; /* of a type that the kernels take, and at most LR_POWER_COLUMNS wide */
     const uint16_t *rows;

@@ -189,8 +189,8 @@ void lr_put_signal(json_t **object, const lr_signal_facts *facts)
     LR_PUT(object, "outlying_traces", lr_findings_node(&facts->outlying));
     LR_PUT(object, "constant_traces", lr_findings_node(&facts->constant));
     LR_PUT(object, "saturated_samples", lr_findings_node(&facts->saturated));
-    LR_PUT(object, "swollen_samples", lr_findings_node(&facts->swollen));
-    LR_PUT(object, "_inliers", facts->typical);
+    LR_PUT(object, "swollen_samples", lr_findings_node(&facts->replaced));
+    LR_PUT(object, "_inliers", facts->inliers);
     LR_PUT(object, "_account", lr_signal_account(facts).text);
     if (facts->options.align.end) {
         LR_PUT(object, "alignment", alignment_node(facts));

@@ -50,62 +50,32 @@ void lr_limits_free(lr_limits *limits)
     limits->bounds.lows = limits->bounds.highs = NULL;
 }
 
-bool lr_limits_hold(const lr_limits *limits, size_t first_column, size_t count, const double *least,
-                    const double *greatest)
+bool lr_limits_exceeded(const lr_limits *limits, lr_matrix block, size_t first)
 {
-    double lows[PIECE], highs[PIECE];
-    lr_bounds_load(&limits->bounds, first_column, lows, highs);
-    bool hold = true;
-    for (size_t i = 0; i < count; i++) {
-        hold &= least[i] >= lows[i] && greatest[i] <= highs[i];
-    }
-    return hold;
+    const lr_bounds *bounds = &limits->bounds;
+    size_t offset = first * lr_type_size(bounds->type);
+    return bounds->lows &&
+           limits->kernels.any_outside(block, bounds->lows + offset, bounds->highs + offset);
 }
 
-static bool any_outside(const lr_limits *limits, lr_matrix block, size_t first_column)
+void lr_limits_visit_outliers(const lr_limits *limits, lr_matrix trace, lr_outlier_visitor *visit,
+                              void *user)
 {
-    size_t offset =
-        (first_column - limits->bounds.columns.begin) * lr_type_size(limits->bounds.type);
-    return block.type != limits->bounds.type ||
-           limits->kernels.any_outside(block, limits->bounds.lows + offset,
-                                       limits->bounds.highs + offset);
-}
-
-static void visit_piece(const lr_limits *limits, lr_matrix piece, size_t row, size_t first_column,
-                        lr_far_visitor *visit, void *user)
-{
-    double values[PIECE], lows[PIECE], highs[PIECE];
-    lr_to_doubles(piece.data, piece.type, piece.columns, values);
-    if (!any_outside(limits,
-                     piece.type == limits->bounds.type
-                         ? piece
-                         : lr_matrix_dense(values, LR_F64, 1, piece.columns),
-                     first_column)) {
-        return;
-    }
-    lr_bounds_load(&limits->bounds, first_column, lows, highs);
-    for (size_t i = 0; i < piece.columns; i++) {
-        if ((values[i] < lows[i] || values[i] > highs[i]) && isfinite(values[i])) {
-            double reach = fmax((highs[i] - lows[i]) / 2, limits->least_reach);
-            double distance = 1 + fmax(lows[i] - values[i], values[i] - highs[i]) / reach;
-            visit(user, row, first_column + i, distance * distance);
-        }
-    }
-}
-
-void lr_limits_visit_far(const lr_limits *limits, lr_matrix block, size_t first_row,
-                         size_t first_column, lr_far_visitor *visit, void *user)
-{
-    for (size_t begin = 0; begin < block.rows; begin += LR_SCREENED_ROWS) {
-        lr_range rows = {begin, lr_min(begin + LR_SCREENED_ROWS, block.rows)};
-        if (!any_outside(limits, lr_matrix_rows(block, rows), first_column)) {
+    for (size_t first = 0; first < trace.columns; first += PIECE) {
+        lr_matrix piece = lr_matrix_block(trace, (lr_range){0, 1},
+                                          (lr_range){first, lr_min(first + PIECE, trace.columns)});
+        if (!lr_limits_exceeded(limits, piece, first)) {
             continue;
         }
-        for (size_t row = rows.begin; row < rows.end; row++) {
-            for (size_t first = 0; first < block.columns; first += PIECE) {
-                lr_range columns = {first, lr_min(first + PIECE, block.columns)};
-                visit_piece(limits, lr_matrix_block(block, (lr_range){row, row + 1}, columns),
-                            first_row + row, first_column + first, visit, user);
+        size_t column = limits->bounds.columns.begin + first;
+        double values[PIECE], lows[PIECE], highs[PIECE];
+        lr_to_doubles(piece.data, piece.type, piece.columns, values);
+        lr_bounds_load(&limits->bounds, column, lows, highs);
+        for (size_t i = 0; i < piece.columns; i++) {
+            if ((values[i] < lows[i] || values[i] > highs[i]) && isfinite(values[i])) {
+                double reach = fmax((highs[i] - lows[i]) / 2, limits->least_reach);
+                double distance = 1 + fmax(lows[i] - values[i], values[i] - highs[i]) / reach;
+                visit(user, column + i, distance * distance);
             }
         }
     }

@@ -1,4 +1,4 @@
-/* The values between which a sound trace stays, going by the quartiles of a few. */
+/* The values between which a sound trace stays, going by the quartiles of a few traces. */
 #ifndef LR_STAGES_LIMITS_H
 #define LR_STAGES_LIMITS_H
 
@@ -7,7 +7,7 @@
 
 typedef struct {
     lr_kernels kernels;
-    lr_bounds bounds;   /* without arrays if nothing says how far is too far, or nothing can be */
+    lr_bounds bounds;   /* without arrays if nothing varies, or the type has no value beyond them */
     double least_reach; /* from a column's middle to its limits, before the type cuts them off */
 } lr_limits;
 
@@ -15,16 +15,18 @@ typedef struct {
 lr_limits lr_limits_from(const lr_quartiles *quartiles);
 void lr_limits_free(lr_limits *limits);
 
-/* Whether the extremes of up to LR_LINE columns lie within them. */
-bool lr_limits_hold(const lr_limits *limits, size_t first_column, size_t count, const double *least,
-                    const double *greatest);
+/* Both of these take samples of the bounds' type. */
 
-/* A *far* sample is finite and beyond its limits. Its *weight* is the square of its distance from
- * their middle, in units of theirs, so it is above 1. */
-typedef void lr_far_visitor(void *user, size_t row, size_t column, double weight);
+/* Whether 1 to LR_SCREENED_ROWS rows hold an outlier. They start `first` columns into the bounds.
+ */
+bool lr_limits_exceeded(const lr_limits *limits, lr_matrix block, size_t first);
 
-/* `block` lies within the columns, from `first_column` on. Each row's far samples come in order. */
-void lr_limits_visit_far(const lr_limits *limits, lr_matrix block, size_t first_row,
-                         size_t first_column, lr_far_visitor *visit, void *user);
+/* An *outlier* is a finite value beyond its limits. Its *weight* is the square of its distance from
+ * their middle, in units of their own, so it is above 1. */
+typedef void lr_outlier_visitor(void *user, size_t column, double weight);
+
+/* `trace` is one row of all the bounds' columns. */
+void lr_limits_visit_outliers(const lr_limits *limits, lr_matrix trace, lr_outlier_visitor *visit,
+                              void *user);
 
 #endif

@@ -126,20 +126,44 @@ static lr_status read_bytes(lr_source *source, lr_range rows, lr_range columns, 
     return status;
 }
 
-lr_pick lr_pick_traces(lr_source *inner, const lr_kept_rows *rows, const int32_t *shifts)
+lr_status lr_pick_begin(lr_view *view, const lr_resources *resources, lr_picked *picked,
+                        lr_error *error)
 {
-    lr_type real = lr_type_size(inner->type) <= 2 || inner->type == LR_F32 ? LR_F32 : LR_F64;
-    return (lr_pick){{inner->name, shifts ? real : inner->type, rows->count, inner->columns,
-                      .read = read_traces},
-                     inner,
-                     rows,
-                     shifts,
-                     NULL};
+    size_t count = lr_range_length(view->traces);
+    LR_TRY(lr_view_reserve(view, count * sizeof(uint32_t) + LR_CHUNK_BYTES, resources, error));
+    picked->rows = (lr_kept_rows){view->set.traces->rows, view->traces.begin, 0,
+                                  lr_allocate(count, sizeof(uint32_t))};
+    return picked->rows.kept ? LR_OK : LR_OUT_OF_MEMORY(error);
 }
 
-lr_pick lr_pick_bytes(lr_source *inner, const lr_kept_rows *rows)
+void lr_pick_apply(lr_picked *picked, const int32_t *shifts, lr_view *view)
 {
-    return (lr_pick){{inner->name, LR_U8, rows->count, inner->columns, .read = read_bytes},
-                     .inner = inner,
-                     .rows = rows};
+    lr_set *set = &view->set;
+    const lr_kept_rows *rows = view->rows = &picked->rows;
+    lr_source **beside[] = {&set->plaintexts, &set->ciphertexts, &set->keys};
+    for (size_t i = 0; i < LR_COUNT_OF(beside); i++) {
+        lr_source *inner = *beside[i];
+        if (inner && !(beside[i] == &set->keys && inner->rows == 1)) {
+            picked->beside[i] =
+                (lr_pick){{inner->name, LR_U8, rows->count, inner->columns, .read = read_bytes},
+                          .inner = inner,
+                          .rows = rows};
+            *beside[i] = &picked->beside[i].source;
+        }
+    }
+    lr_source *inner = set->traces;
+    lr_type real = lr_type_size(inner->type) <= 2 || inner->type == LR_F32 ? LR_F32 : LR_F64;
+    picked->traces = (lr_pick){{inner->name, shifts ? real : inner->type, rows->count,
+                                inner->columns, .read = read_traces},
+                               inner,
+                               rows,
+                               shifts,
+                               NULL};
+    set->traces = &picked->traces.source;
+    view->traces = (lr_range){0, rows->count};
+}
+
+void lr_pick_free(lr_picked *picked)
+{
+    free(picked->rows.kept);
 }

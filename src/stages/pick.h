@@ -1,15 +1,9 @@
-/* A source of some rows of another, each of which may be shifted. There is nothing to close. */
+/* Narrows a view to some of its rows, each of which may be shifted. A trace takes its texts and key
+ * with it. Bad samples are refused under their numbers in the inner view. */
 #ifndef LR_STAGES_PICK_H
 #define LR_STAGES_PICK_H
 
-#include <leakrank/source.h>
-
-typedef struct {
-    size_t of_rows; /* how many the set has */
-    size_t first;   /* the row from which `kept` counts */
-    size_t count;
-    uint32_t *kept; /* rising */
-} lr_kept_rows;
+#include "stages/view.h"
 
 typedef struct {
     lr_source source;
@@ -19,11 +13,19 @@ typedef struct {
     const double *fill;    /* for each column, where a shifted trace has no sample; NULL for NaN */
 } lr_pick;
 
-/* Bad samples are refused under their numbers in `inner`. With shifts the type is a float that
- * holds the samples exactly, as the fill is no whole number. */
-lr_pick lr_pick_traces(lr_source *inner, const lr_kept_rows *rows, const int32_t *shifts);
+typedef struct {
+    lr_kept_rows rows;
+    lr_pick traces, beside[3];
+} lr_picked;
 
-/* Of texts or keys, as uint8. */
-lr_pick lr_pick_bytes(lr_source *inner, const lr_kept_rows *rows);
+/* Makes room for all the view's rows. The caller then lists those to keep. */
+lr_status lr_pick_begin(lr_view *view, const lr_resources *resources, lr_picked *picked,
+                        lr_error *error);
+
+/* With shifts the type becomes a float that holds the samples exactly, as the fill is no whole
+ * number. */
+void lr_pick_apply(lr_picked *picked, const int32_t *shifts, lr_view *view);
+
+void lr_pick_free(lr_picked *picked);
 
 #endif

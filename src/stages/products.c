@@ -1,38 +1,48 @@
-#include "stages/products.h"
-
+/* The stage for the second order: the centred products of pairs of samples. Its columns are the
+ * pairs (i, i) to (i, i + distance) for each i in turn, so a block of them needs few samples. */
 #include "base/chunks.h"
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "stages/stage.h"
 
 #include <stdlib.h>
 
 enum { DEFAULT_PAIRS = 1 << 18, LEAST_DEFAULT_DISTANCE = 16 };
 
-size_t lr_pair_count(size_t samples, size_t distance)
+typedef struct {
+    lr_source source;
+    lr_source *inner;
+    lr_range samples;
+    size_t distance; /* less than the number of samples */
+    double *means;   /* for each of `samples` */
+} product_source;
+
+static size_t pair_count(size_t samples, size_t distance)
 {
     size_t partners = lr_min(distance, samples - 1) + 1;
     return samples ? lr_size_multiply(partners, 2 * samples - partners + 1) / 2 : 0;
 }
 
-size_t lr_default_pair_distance(size_t samples)
+static size_t default_distance(size_t samples)
 {
     size_t distance = LEAST_DEFAULT_DISTANCE;
-    while (distance < samples && lr_pair_count(samples, distance + 1) <= DEFAULT_PAIRS) {
+    while (distance < samples && pair_count(samples, distance + 1) <= DEFAULT_PAIRS) {
         distance++;
     }
     return distance;
 }
 
 /* The pairs from sample i on are those of a trace that starts there. */
-static size_t first_column(const lr_products *self, size_t sample)
+static size_t first_column(const product_source *self, size_t sample)
 {
-    return self->source.columns - lr_pair_count(self->samples.end - sample, self->distance);
+    return self->source.columns - pair_count(self->samples.end - sample, self->distance);
 }
 
-lr_sample_pair lr_products_locate(const lr_products *products, size_t column)
+static lr_sample_pair locate(const void *state, size_t column)
 {
+    const product_source *products = state;
     lr_range first = products->samples;
     while (lr_range_length(first) > 1) {
         size_t middle = first.begin + lr_range_length(first) / 2;
@@ -43,7 +53,7 @@ lr_sample_pair lr_products_locate(const lr_products *products, size_t column)
 }
 
 typedef struct {
-    const lr_products *products;
+    const product_source *products;
     lr_sample_pair start; /* counted from the first sample that is read */
     const double *means;
     size_t width;
@@ -92,14 +102,14 @@ static lr_status multiply(void *user, lr_matrix chunk, size_t first_row, lr_erro
 static lr_status read_products(lr_source *source, lr_range rows, lr_range columns, void *out,
                                lr_error *error)
 {
-    const lr_products *products = (const lr_products *)source;
-    lr_sample_pair start = lr_products_locate(products, columns.begin);
-    lr_sample_pair last = lr_products_locate(products, columns.end - 1);
+    const product_source *products = (const product_source *)source;
+    lr_sample_pair start = locate(products, columns.begin);
+    lr_sample_pair last = locate(products, columns.end - 1);
     lr_range samples = {start.first,
                         lr_min(last.first + products->distance + 1, products->samples.end)};
     multiplication self = {products,
                            {0, start.second - start.first},
-                           products->means + samples.begin,
+                           products->means + (samples.begin - products->samples.begin),
                            lr_range_length(columns),
                            lr_allocate(lr_range_length(samples), sizeof(double)),
                            out};
@@ -113,13 +123,65 @@ static lr_status read_products(lr_source *source, lr_range rows, lr_range column
     return status;
 }
 
-lr_products lr_products_of(lr_source *inner, lr_range samples, size_t distance, const double *means,
-                           lr_type type)
+static lr_status check_products(const lr_source *traces, lr_signal_facts *facts, lr_error *error)
 {
-    size_t pairs = lr_pair_count(lr_range_length(samples), distance);
-    return (lr_products){{inner->name, type, inner->rows, pairs, .read = read_products},
-                         inner,
-                         samples,
-                         distance,
-                         means};
+    size_t *distance = &facts->options.pair_distance;
+    if (facts->options.order == 1) {
+        return *distance == LR_AUTOMATIC
+                   ? LR_OK
+                   : LR_FAIL(error, LR_BAD_ARGUMENT, "--pair-distance needs --order 2");
+    }
+    if (facts->options.order != 2) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "--order must be 1 or 2");
+    }
+    if (*distance == LR_AUTOMATIC) {
+        *distance = default_distance(facts->samples);
+    }
+    *distance = lr_min(*distance, facts->samples - 1);
+    facts->pairs = pair_count(facts->samples, *distance);
+    if (facts->pairs > LR_MAX_PAIRS) {
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "%s: %zu samples up to %zu apart make %zu pairs, more than the limit of "
+                       "%zu: use fewer --samples or a smaller --pair-distance",
+                       traces->name, facts->samples, *distance, facts->pairs, LR_MAX_PAIRS);
+    }
+    return LR_OK;
 }
+
+static lr_status open_products(lr_view *view, const lr_stage_request *request, lr_error *error)
+{
+    if (!view->facts.pairs) {
+        return LR_OK;
+    }
+    product_source *self = view->state;
+    lr_source *inner = view->set.traces;
+    size_t samples = lr_range_length(view->samples);
+    /* The means, the sums that give them, and a centred row. */
+    LR_TRY(lr_view_reserve(view, 5 * samples * sizeof(double) + LR_CHUNK_BYTES, request->resources,
+                           error));
+    /* Only products of 16-bit samples are sure to stay within float32's range. */
+    lr_type type = lr_type_size(lr_view_recorded(view)->set.traces->type) <= 2 ? LR_F32 : LR_F64;
+    *self =
+        (product_source){{inner->name, type, inner->rows, view->facts.pairs, .read = read_products},
+                         inner,
+                         view->samples,
+                         view->facts.options.pair_distance,
+                         lr_allocate(samples, sizeof(double))};
+    if (!self->means) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    view->set.traces = &self->source;
+    view->samples = (lr_range){0, view->facts.pairs};
+    view->fill = NULL;
+    view->locate = locate;
+    return lr_column_means(inner, view->traces, self->samples, true, request->resources,
+                           self->means, error);
+}
+
+static void close_products(void *state)
+{
+    free(((product_source *)state)->means);
+}
+
+const lr_stage lr_products_stage = {1, sizeof(product_source), check_products, open_products,
+                                    close_products};

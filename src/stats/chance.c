@@ -1,8 +1,8 @@
 #include "stats/chance.h"
 
-#include <math.h>
+#include <leakrank/search.h>
 
-#define FALSE_ALARMS 1e-3
+#include <math.h>
 
 /* Below the t that stands for a difference without any noise. */
 #define HIGHEST_T 1e6
@@ -14,19 +14,33 @@ static double normal_quantile(double tails)
     double low = 0, high = 10;
     for (int step = 0; step < HALVINGS; step++) {
         double middle = (low + high) / 2;
-        *(erfc(middle / M_SQRT2) / 2 * tails > FALSE_ALARMS ? &low : &high) = middle;
+        *(erfc(middle / M_SQRT2) / 2 * tails > exp2(-LR_FOUND_BITS) ? &low : &high) = middle;
     }
     return high;
 }
 
-/* The ratio of variances that lies `z` below the middle, by Paulson's approximation. */
+/* -log2 of the chance that one of so many normal tails reaches z. */
+static double normal_evidence(double z, double tails)
+{
+    /* erfc() underflows beyond 38, where the first term of its series is good to 0.001 bits. */
+    double nats = z < 37 ? -log(erfc(z / M_SQRT2) / 2) : z * z / 2 + log(z * sqrt(2 * M_PI));
+    return nats / M_LN2 - log2(tails);
+}
+
+/* How many deviations a ratio of variances lies below the middle, by Paulson's approximation.
+ * `root` is its cube root. */
+static double paulson_z(double upper_freedom, double lower_freedom, double root)
+{
+    double upper = 2 / (9 * upper_freedom), lower = 2 / (9 * lower_freedom);
+    return (1 - upper - (1 - lower) * root) / sqrt(lower * root * root + upper);
+}
+
 static double low_variance_ratio(double upper_freedom, double lower_freedom, double z)
 {
-    double upper = 2 / (9 * upper_freedom), lower = 2 / (9 * lower_freedom), low = 0, high = 1;
+    double low = 0, high = 1;
     for (int step = 0; step < HALVINGS; step++) {
         double root = (low + high) / 2;
-        double below = (1 - upper - (1 - lower) * root) / sqrt(lower * root * root + upper);
-        *(below > z ? &low : &high) = root;
+        *(paulson_z(upper_freedom, lower_freedom, root) > z ? &low : &high) = root;
     }
     return high * high * high;
 }
@@ -54,11 +68,28 @@ static double variance_quantile(double few, double many, double z)
     return (1 - ratio) / sqrt(ratio * ratio * least_spread(few) + least_spread(many));
 }
 
-double lr_chance_t(unsigned order, const size_t sizes[2], size_t tests)
+/* The |t| that is as rare as a normal z. It rises with z. */
+static double t_quantile(unsigned order, const size_t sizes[2], double z)
 {
-    double z = normal_quantile(2 * (double)tests), a = (double)sizes[0], b = (double)sizes[1];
+    double a = (double)sizes[0], b = (double)sizes[1];
     double skewed = order == 2 ? variance_quantile(fmin(a, b), fmax(a, b), z) : 0;
     return fmin(fmax(student_quantile(a, b, z), skewed), HIGHEST_T);
+}
+
+double lr_chance_t(unsigned order, const size_t sizes[2], size_t tests)
+{
+    return t_quantile(order, sizes, normal_quantile(2 * (double)tests));
+}
+
+double lr_t_evidence(unsigned order, const size_t sizes[2], double t, size_t tests)
+{
+    /* Without any noise, chance must pick one of about 2^traces splits, and z is about this. */
+    double low = 0, high = t > HIGHEST_T ? 10 + sqrt((double)(sizes[0] + sizes[1])) : t;
+    for (int step = 0; step < HALVINGS; step++) {
+        double z = (low + high) / 2;
+        *(t_quantile(order, sizes, z) < t ? &low : &high) = z;
+    }
+    return normal_evidence(low, 2 * (double)tests);
 }
 
 double lr_chance_f(size_t between, size_t within, size_t tests)
@@ -66,4 +97,26 @@ double lr_chance_f(size_t between, size_t within, size_t tests)
     return between ? 1 / low_variance_ratio((double)within, (double)between,
                                             normal_quantile((double)tests))
                    : 0;
+}
+
+double lr_f_evidence(size_t between, size_t within, double f, size_t tests)
+{
+    return between && f > 1
+               ? normal_evidence(paulson_z((double)within, (double)between, 1 / cbrt(f)),
+                                 (double)tests)
+               : -INFINITY;
+}
+
+/* The tail of a sum of exponentials is e^-x times the first `count` terms of the series of e^x. */
+double lr_combined_evidence(double bits, size_t count)
+{
+    double x = bits * M_LN2, term = 0, sum = 0; /* the last two as logarithms */
+    if (!(x > 0) || isinf(x)) {
+        return fmax(bits, 0);
+    }
+    for (size_t i = 1; i < count; i++) {
+        term += log(x / (double)i);
+        sum = fmax(sum, term) + log1p(exp(-fabs(sum - term)));
+    }
+    return fmax(x - sum, 0) / M_LN2;
 }

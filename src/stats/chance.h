@@ -11,4 +11,12 @@ double lr_chance_t(unsigned order, const size_t sizes[2], size_t tests);
 /* Of Fisher's F with these degrees of freedom. Huge if there are too few `within` to tell. */
 double lr_chance_f(size_t between, size_t within, size_t tests);
 
+/* The same two as evidence: -log2 of the chance of so great a statistic in any of the tests. That
+ * is LR_FOUND_BITS at the thresholds above, and may be negative. */
+double lr_t_evidence(unsigned order, const size_t sizes[2], double t, size_t tests);
+double lr_f_evidence(size_t between, size_t within, double f, size_t tests);
+
+/* The evidence of `count` independent tests whose own adds up to `bits`, by Fisher's method. */
+double lr_combined_evidence(double bits, size_t count);
+
 #endif

@@ -111,7 +111,7 @@ static void shift_integers(const lr_power_job *rows, size_t count)
     const lr_integer_sums *sums = rows->integers;
     for (size_t i = 0; i < rows->traces.columns; i++) {
         double total = (int32_t)sums->samples[i], origin = rows->origins[i];
-        double squares = 0x1p16 * sums->high[i] + (sums->low[i] - (sums->high[i] << 16));
+        double squares = lr_integer_squares(sums, i);
         rows->sums[i] = total - (double)count * origin;
         rows->sums[rows->stride + i] = squares - origin * (total + rows->sums[i]);
     }
@@ -398,21 +398,14 @@ lr_status lr_moments_t(const lr_accumulator *moments, unsigned order, double *t,
     return LR_OK;
 }
 
-void lr_moments_describe(const lr_accumulator *moments, double *means, double *variances)
+void lr_moments_means(const lr_accumulator *moments, double *means)
 {
     const power_sums *first = ((const moments_state *)moments)->groups;
     const power_sums *second = first + moments->samples;
     double sizes[] = {(double)moments->class_sizes[0], (double)moments->class_sizes[1]};
-    double count = (double)moments->traces, share = 1 / count;
     for (size_t i = 0; i < moments->samples; i++) {
-        double moved[] = {second[i].sums[0], second[i].sums[1]};
-        shift_sums(moved, 2, sizes[1], second[i].origin - first[i].origin);
-        double offset = (first[i].sums[0] + moved[0]) * share;
-        variances[i] = (first[i].sums[1] + moved[1]) * share - offset * offset;
-        if (means) {
-            means[i] = ((first[i].origin * sizes[0] + first[i].sums[0]) +
-                        (second[i].origin * sizes[1] + second[i].sums[0])) /
-                       count;
-        }
+        means[i] = ((first[i].origin * sizes[0] + first[i].sums[0]) +
+                    (second[i].origin * sizes[1] + second[i].sums[0])) /
+                   (double)moments->traces;
     }
 }

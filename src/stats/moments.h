@@ -6,7 +6,7 @@
 
 size_t lr_moments_bytes_per_sample(unsigned order);
 
-/* Each sample's mean and variance over both groups together. `means` may be NULL. */
-void lr_moments_describe(const lr_accumulator *moments, double *means, double *variances);
+/* Of both groups together. */
+void lr_moments_means(const lr_accumulator *moments, double *means);
 
 #endif

@@ -7,7 +7,6 @@
 #include "base/parallel.h"
 #include "base/sizes.h"
 #include "base/team.h"
-#include "stages/watch.h"
 #include "stats/feed.h"
 #include "stats/gather.h"
 
@@ -131,18 +130,6 @@ static lr_status start_block(block_run *run, lr_matrix first_batch, lr_error *er
     return LR_OK;
 }
 
-/* Only where one accumulator takes all the rows in order can it tell their numbers. */
-static void observe_first(block_run *run)
-{
-    for (size_t i = 0; i < LR_SCAN_ACCUMULATORS; i++) {
-        if (run->accumulators[i]) {
-            run->accumulators[i]->observer =
-                lr_watch_observer(run->feed.traces, run->feed.rows.begin);
-            return;
-        }
-    }
-}
-
 static void free_accumulators(block_run *run)
 {
     for (size_t i = 0; i < LR_SCAN_ACCUMULATORS; i++) {
@@ -243,7 +230,6 @@ static lr_status accumulate(block_run *run, lr_error *error)
         }
         if (batch->rows.begin == run->scan->selection.rows.begin) {
             LR_TRY(start_block(run, batch->traces, error));
-            observe_first(run);
         }
         report_progress(run, batch->rows.begin);
         LR_TRY(add_batch(run, batch, error));

@@ -282,15 +282,6 @@ void lr_sums_means(const lr_accumulator *sums, const lr_sums_panel *panel, doubl
     }
 }
 
-void lr_sums_panel_variances(const lr_accumulator *sums, const lr_sums_panel *panel,
-                             double *variances)
-{
-    for (size_t i = 0; i < panel->width; i++) {
-        double inverse = panel->inverse_variation.lane[i] * (double)sums->traces;
-        variances[i] = inverse > 0 ? 1 / inverse : 0;
-    }
-}
-
 void lr_sums_centre(const lr_accumulator *sums, const lr_kernels *kernels,
                     const lr_sums_panel *panel, size_t partition, lr_panel *out)
 {

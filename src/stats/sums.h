@@ -26,9 +26,6 @@ lr_sums_panel lr_sums_open_panel(const lr_accumulator *sums, size_t index);
 
 void lr_sums_means(const lr_accumulator *sums, const lr_sums_panel *panel, double *means);
 
-void lr_sums_panel_variances(const lr_accumulator *sums, const lr_sums_panel *panel,
-                             double *variances);
-
 /* out[class] = the sum of (x - mean) over the class. */
 void lr_sums_centre(const lr_accumulator *sums, const lr_kernels *kernels,
                     const lr_sums_panel *panel, size_t partition, lr_panel *out);

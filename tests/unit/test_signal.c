@@ -2,6 +2,8 @@
 
 #include <leakrank/attack.h>
 
+#include "stages/stage.h"
+
 #include <string.h>
 
 enum { TRACES = 300, SAMPLES = 2000 };
@@ -25,13 +27,14 @@ static lr_status read_counted(lr_source *source, lr_range rows, lr_range columns
     return LR_OK;
 }
 
-static size_t traces_used(lr_source *traces)
+static size_t traces_used(lr_source *traces, lr_search_effort search)
 {
     static const uint8_t texts[TRACES][16];
     lr_set set = {.traces = traces};
     lr_target *target;
     lr_attack_options options = lr_attack_defaults();
     options.distinguishers = "cpa";
+    options.search = search;
     lr_attack_result result;
     assert_int_equal(lr_source_from_memory((lr_matrix){texts, LR_U8, TRACES, 16, 16}, "texts",
                                            &set.plaintexts, NULL),
@@ -45,7 +48,7 @@ static size_t traces_used(lr_source *traces)
     return used;
 }
 
-static void only_dead_traces_cost_another_reading(void **state)
+static void the_screen_costs_one_reading(void **state)
 {
     (void)state;
     static counted_source set = {
@@ -58,15 +61,19 @@ static void only_dead_traces_cost_another_reading(void **state)
             set.values[row][i] = (int8_t)(noise >> 58);
         }
     }
-    assert_int_equal(traces_used(&set.source), TRACES);
+    assert_int_equal(traces_used(&set.source, LR_SEARCH_OFF), TRACES);
+    assert_int_equal(set.samples_read, (size_t)TRACES * SAMPLES);
+    set.samples_read = 0;
+    assert_int_equal(traces_used(&set.source, LR_SEARCH_QUICK), TRACES);
     enum { PILOT_SAMPLES = 63 * (3 * 256 + SAMPLES) }; /* for the limits of wild traces */
-    assert_int_equal(set.samples_read, (size_t)TRACES * SAMPLES + PILOT_SAMPLES);
+    assert_int_equal(set.samples_read, (size_t)2 * TRACES * SAMPLES + PILOT_SAMPLES);
 
     memset(set.values[7], 100, SAMPLES);
-    assert_int_equal(traces_used(&set.source), TRACES - 1);
+    assert_int_equal(traces_used(&set.source, LR_SEARCH_QUICK), TRACES - 1);
+    assert_int_equal(traces_used(&set.source, LR_SEARCH_OFF), TRACES);
     set.source.resident = set.values;
     set.source.resident_stride = SAMPLES;
-    assert_int_equal(traces_used(&set.source), TRACES - 1);
+    assert_int_equal(traces_used(&set.source, LR_SEARCH_QUICK), TRACES - 1);
 }
 
 static void a_second_set_is_aligned_to_the_first_sets_reference(void **state)
@@ -81,22 +88,22 @@ static void a_second_set_is_aligned_to_the_first_sets_reference(void **state)
     options.align = (lr_range){50, 150};
     lr_range all = {0, LR_TO_END};
     lr_set sets[2] = {0};
-    lr_signal *signals[2] = {0};
+    lr_view *recorded[2] = {0}, *view;
     for (size_t i = 0; i < 2; i++) {
         lr_matrix trace = {i ? wave : wave + LATE, LR_F32, 1, LENGTH, sizeof wave};
         assert_int_equal(lr_source_from_memory(trace, "traces", &sets[i].traces, NULL), LR_OK);
-        assert_int_equal(
-            lr_signal_open(&sets[i], all, all, &options, signals[0], NULL, &signals[i], NULL),
-            LR_OK);
+        assert_int_equal(lr_view_open(&sets[i], all, all, &options, &recorded[i], NULL), LR_OK);
     }
-    const lr_signal_view *view = lr_signal_get(signals[1]);
+    lr_stage_request request = {.attacked = recorded[0]};
+    assert_int_equal(lr_stage_open(&lr_align_stage, recorded[1], &request, &view, NULL), LR_OK);
     lr_source *traces = view->set.traces;
     assert_int_equal(view->facts.greatest_shift, LATE);
     assert_int_equal(
         traces->read(traces, view->traces, (lr_range){0, LENGTH - LATE}, aligned, NULL), LR_OK);
     assert_memory_equal(aligned, wave + LATE, sizeof aligned);
+    lr_view_close(view);
     for (size_t i = 0; i < 2; i++) {
-        lr_signal_close(signals[i]);
+        lr_view_close(recorded[i]);
         lr_set_close(&sets[i]);
     }
 }
@@ -104,7 +111,7 @@ static void a_second_set_is_aligned_to_the_first_sets_reference(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(only_dead_traces_cost_another_reading),
+        cmocka_unit_test(the_screen_costs_one_reading),
         cmocka_unit_test(a_second_set_is_aligned_to_the_first_sets_reference),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,15 +4,17 @@
 #include "attacks/distinguishers.h"
 #include "base/error.h"
 #include "base/list.h"
+#include "base/matrix.h"
 #include "base/sizes.h"
-#include "jobs/attack/checks.h"
 #include "jobs/attack/curve.h"
+#include "jobs/attack/gate.h"
+#include "jobs/attack/overlap.h"
 #include "jobs/attack/scoring.h"
-#include "jobs/preprocessed.h"
+#include "jobs/cross_check.h"
+#include "stats/chance.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 lr_attack_options lr_attack_defaults(void)
 {
@@ -27,51 +29,93 @@ lr_attack_options lr_attack_defaults(void)
 }
 
 /* From columns of the products to samples of the trace. */
-static void locate_peaks(const lr_signal *signal, lr_distinguisher_result *result)
+static void locate_peaks(const lr_view *view, lr_distinguisher_result *result)
 {
     lr_scores *scores = &result->scores;
     for (size_t i = 0; i < scores->subkeys; i++) {
-        lr_sample_pair pair = lr_signal_locate(signal, result->subkeys[i].sample);
+        lr_sample_pair pair = lr_view_recorded_samples(view, result->subkeys[i].sample);
         result->subkeys[i].sample = pair.first;
         result->subkeys[i].second_sample = pair.second;
     }
     for (size_t i = 0; i < scores->subkeys * scores->guesses; i++) {
-        scores->sample[i] = lr_signal_locate(signal, scores->sample[i]).first;
+        scores->sample[i] = lr_view_recorded_samples(view, scores->sample[i]).first;
     }
     if (scores->waveform.found) {
         lr_range *samples = &scores->waveform.samples;
-        *samples = (lr_range){lr_signal_locate(signal, samples->begin).first,
-                              lr_signal_locate(signal, samples->end - 1).second + 1};
+        *samples = (lr_range){lr_view_recorded_samples(view, samples->begin).first,
+                              lr_view_recorded_samples(view, samples->end - 1).second + 1};
     }
 }
 
-typedef struct {
-    const lr_target *target;
-    const lr_attack_options *options;
-} attacking;
-
-static lr_status run(void *shared, lr_attempt *attempt, const void *best,
-                     const lr_resources *resources, void *out, lr_error *error)
+/* Where nothing leaks, a lead of m bits has a chance of about 2^-m, in each subkey anew. */
+static double margin_evidence(const lr_distinguisher_result *result, bool first, bool *decisive)
 {
-    (void)best;
-    const attacking *job = shared;
+    const lr_distinguisher *row = lr_distinguisher_named(result->distinguisher);
+    if (result->all_tie || !lr_margins_count(row, &result->scores, first)) {
+        return 0;
+    }
+    double sum = 0, least = INFINITY;
+    for (size_t i = 0; i < result->scores.subkeys; i++) {
+        sum += result->subkeys[i].margin;
+        least = fmin(least, result->subkeys[i].margin);
+    }
+    *decisive |= least >= LR_DECISIVE_MARGIN_BITS;
+    return lr_combined_evidence(sum, result->scores.subkeys);
+}
+
+/* Where nothing leaks, the rank is uniform, since no score depends on the key. Margins count only
+ * where the rank can say no more: without a key, or once that comes first. */
+static lr_outcome outcome_of(const lr_attack_result *attack)
+{
+    lr_outcome outcome = {0};
+    bool decisive = false;
+    for (size_t i = 0; i < attack->result_count; i++) {
+        const lr_distinguisher_result *result = &attack->results[i];
+        double evidence = attack->ranked ? attack->key_bits - result->rank.log2_upper : 0;
+        if (!attack->ranked || lr_attack_recovered(attack, result)) {
+            evidence += margin_evidence(result, i == 0, &decisive);
+        }
+        outcome.evidence = fmax(outcome.evidence, evidence);
+    }
+    const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
+    if (attack->ranked) {
+        outcome.strength = strongest->all_tie ? -INFINITY : -strongest->rank.log2_best_case;
+        outcome.conclusive = outcome.strength >= 0;
+    } else { /* below any rank, as dropping a few traces may leave one key */
+        outcome.strength = -(double)attack->key_bits - 1 / (1 + outcome.evidence);
+        outcome.conclusive = decisive;
+    }
+    outcome.evidence -= log2((double)attack->result_count);
+    return outcome;
+}
+
+static lr_status run(const void *job, const lr_setup *setup, lr_views views,
+                     const lr_resources *resources, void *out, lr_outcome *outcome, lr_error *error)
+{
     lr_attack_result *result = out;
-    const lr_signal_view *view = lr_signal_get(attempt->signal);
-    lr_attack_options viewed = *job->options;
-    viewed.traces = view->traces;
-    viewed.samples = view->samples;
-    viewed.profile = attempt->profile ? &lr_signal_get(attempt->profile)->set : NULL;
-    LR_TRY(lr_reach_verdict(&view->set, job->target, &viewed, resources, result, error));
+    const lr_view *view = views.attacked;
+    lr_attack_options options = *(const lr_attack_options *)job;
+    options.traces = view->traces;
+    options.samples = view->samples;
+    options.signal = view->facts.options;
+    options.distinguishers = setup->distinguishers;
+    options.profile = views.profile ? &views.profile->set : NULL;
+    if (setup->role == LR_CHECK) {
+        options.poi = options.curve_points = 0;
+        options.lra_degree = 1;
+        options.keep_timelines = false;
+    }
+    LR_TRY(lr_reach_verdict(&view->set, setup->target, &options, resources, result, error));
+    result->target = lr_target_facts_of(setup->target);
     result->samples = view->facts.samples;
+    result->signal = view->facts;
+    if (views.profile) {
+        result->profile_signal = views.profile->facts;
+    }
     for (size_t i = 0; i < result->result_count; i++) {
-        locate_peaks(attempt->signal, &result->results[i]);
+        locate_peaks(view, &result->results[i]);
     }
-    /* Strays harm MIA through its bins, which the pilot sets. */
-    if (result->result_count == 1 &&
-        lr_distinguisher_named(result->results->distinguisher)->needs & LR_NEEDS_COUNTS &&
-        !view->facts.pairs) {
-        attempt->decisive_traces = LR_PILOT_TRACES;
-    }
+    *outcome = outcome_of(result);
     return LR_OK;
 }
 
@@ -80,125 +124,38 @@ static void free_result(void *result)
     lr_attack_result_free(result);
 }
 
-/* Without a key, the margins have to tell. */
-typedef struct {
-    double sum, least, greatest;
-} margins;
-
-/* Of the distinguisher with the greatest sum. */
-static margins widest_margins(const lr_attack_result *attack)
+static lr_status search(const lr_set *set, const lr_attack_options *options, lr_setup *setups,
+                        size_t setup_count, const lr_resources *resources, lr_attack_result *result,
+                        const lr_setup **chosen, lr_error *error)
 {
-    margins widest = {-INFINITY, 0, 0};
-    for (size_t i = 0; i < attack->result_count; i++) {
-        const lr_distinguisher_result *result = &attack->results[i];
-        margins own = {0, INFINITY, 0};
-        for (size_t row = 0; row < result->scores.subkeys; row++) {
-            double margin = result->subkeys[row].margin;
-            own = (margins){own.sum + margin, fmin(own.least, margin), fmax(own.greatest, margin)};
-        }
-        bool counts = lr_margins_count(lr_distinguisher_named(result->distinguisher),
-                                       &result->scores, i == 0);
-        if (counts && !result->all_tie && own.sum > widest.sum) {
-            widest = own;
-        }
-    }
-    return widest;
+    lr_search whole = {.set = set,
+                       .profile = options->profile,
+                       .traces = options->traces,
+                       .profile_traces = options->profile_traces,
+                       .samples = options->samples,
+                       .signal = options->signal,
+                       .effort = options->search,
+                       .gated = options->require_bits >= 0,
+                       .key_bits = setups->target->info.key_bits,
+                       .setups = setups,
+                       .setup_count = setup_count,
+                       .result_bytes = sizeof *result,
+                       .run = run,
+                       .free = free_result,
+                       .job = options};
+    return lr_search_run(&whole, resources, result, &result->search, chosen, error);
 }
 
-/* Lower is stronger. */
-static double weakness(const lr_attack_result *attack)
-{
-    const lr_distinguisher_result *result = &attack->results[attack->verdict];
-    if (!attack->ranked) {
-        return -widest_margins(attack).sum;
-    }
-    return result->all_tie ? INFINITY : result->rank.log2_best_case;
-}
-
-static bool is_plain(const void *result)
-{
-    const lr_attack_result *attack = result;
-    return attack->ranked ? weakness(attack) <= 0
-                          : widest_margins(attack).least >= LR_DECISIVE_MARGIN_BITS;
-}
-
-/* Chance alone must not favour a result from less than half the traces. */
-static bool may_be_luck(const lr_attack_result *one, const lr_attack_result *other)
-{
-    return 2 * one->traces < other->traces &&
-           (one->ranked ? weakness(one) > lr_rank_beyond_luck(one->key_bits)
-                        : widest_margins(one).greatest < LR_DECISIVE_MARGIN_BITS);
-}
-
-static bool is_stronger(const void *first, const void *second)
-{
-    const lr_attack_result *without = first, *with = second;
-    if (may_be_luck(without, with)) {
-        return false;
-    }
-    if (with->signal.swollen.count && weakness(without) == weakness(with)) {
-        return true;
-    }
-    return without->ranked == with->ranked ? weakness(without) < weakness(with) : without->ranked;
-}
-
-static bool leaks_more(const void *first, const void *second)
-{
-    const lr_attack_result *one = first, *other = second;
-    if (one->ranked != other->ranked || may_be_luck(one, other)) {
-        return false;
-    }
-    return one->ranked
-               ? weakness(one) < weakness(other) && lr_beats_chance(weakness(one), one->key_bits)
-               : weakness(one) < weakness(other) - LR_DECISIVE_MARGIN_BITS;
-}
-
-static lr_status attack_once(const lr_set *set, const lr_target *target,
-                             const lr_attack_options *options, const lr_resources *resources,
-                             lr_attack_result *result, lr_error *error)
-{
-    static const lr_job_kind kind = {sizeof *result,
-                                     offsetof(lr_attack_result, signal),
-                                     offsetof(lr_attack_result, profile_signal),
-                                     run,
-                                     free_result,
-                                     is_plain,
-                                     leaks_more,
-                                     .is_stronger = is_stronger};
-    lr_selection selection;
-    LR_TRY(lr_rank_check_options(&(lr_rank_options){.bits = options->bits}, error));
-    LR_TRY(lr_lra_check_degree(options->lra_degree, error));
-    LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
-    const lr_set *profile = options->profile;
-    /* Their products could agree in number all the same. */
-    if (profile && options->signal.order == 2 && profile->traces->columns != set->traces->columns) {
-        return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu samples, but %s has %zu",
-                       profile->traces->name, profile->traces->columns, set->traces->name,
-                       set->traces->columns);
-    }
-    attacking job = {target, options};
-    lr_preprocessed_job whole = {&kind,
-                                 &job,
-                                 set,
-                                 profile,
-                                 options->traces,
-                                 options->samples,
-                                 options->signal,
-                                 options->profile_traces};
-    return lr_run_preprocessed(&whole, resources, result, error);
-}
-
-/* Products are centred on the mean of all the traces in use, so each point has its own. */
-static lr_status attack_each_point(const lr_set *set, const lr_target *target,
-                                   lr_attack_options options, const lr_resources *resources,
-                                   lr_attack_result *result, lr_error *error)
+/* Products are centred on the mean of all the traces in use, so each point needs a search of its
+ * own. `result` is that of the last point. */
+static lr_status add_earlier_points(const lr_set *set, lr_attack_options options, lr_setup chosen,
+                                    const lr_resources *resources, lr_attack_result *result,
+                                    lr_error *error)
 {
     size_t points[LR_MAX_CURVE_POINTS];
     size_t count = lr_curve_spread(
         options.curve_points, lr_min(options.traces.end, set->traces->rows) - options.traces.begin,
         points);
-    options.curve_points = 1;
-    LR_TRY(attack_once(set, target, &options, resources, result, error));
     char names[128] = "";
     for (size_t i = 0; i < result->result_count; i++) {
         lr_list_append(names, sizeof names, ",", "%s", result->results[i].distinguisher);
@@ -206,43 +163,110 @@ static lr_status attack_each_point(const lr_set *set, const lr_target *target,
         result->results[i].curve = NULL;
     }
     LR_TRY(lr_curve_allocate(count, result, error));
-    options.distinguishers = names;
+    chosen.role = LR_ASKED_FOR;
+    chosen.distinguishers = names;
+    options.curve_points = 1;
     options.keep_timelines = false;
     for (size_t point = 0; point < count; point++) {
         lr_attack_result earlier = {0};
-        options.traces.end = options.traces.begin + points[point];
-        const lr_attack_result *found = point + 1 < count ? &earlier : result;
-        lr_status status = found == result
-                               ? LR_OK
-                               : attack_once(set, target, &options, resources, &earlier, error);
-        for (size_t i = 0; i < result->result_count && status == LR_OK; i++) {
+        const lr_attack_result *found = result;
+        if (point + 1 < count) {
+            options.traces.end = options.traces.begin + points[point];
+            LR_TRY(search(set, &options, &chosen, 1, resources, &earlier, NULL, error));
+            found = &earlier;
+        }
+        for (size_t i = 0; i < result->result_count; i++) {
             result->results[i].curve[point] =
-                (lr_curve_point){found->traces + found->signal.typical, found->results[i].rank};
+                (lr_curve_point){found->traces + found->signal.inliers, found->results[i].rank};
         }
         lr_attack_result_free(&earlier);
-        LR_TRY(status);
     }
     return LR_OK;
 }
 
-lr_status lr_attack_unchecked(const lr_set *set, const lr_target *target,
-                              const lr_attack_options *options, const lr_resources *resources,
-                              lr_attack_result *result, lr_error *error)
+static lr_status check_options(const lr_set *set, const lr_target *target,
+                               const lr_attack_options *options, lr_error *error)
 {
-    *result = (lr_attack_result){0};
+    if (options->allow_no_leak && !(options->require_bits >= 0)) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "--allow-no-leak needs --require-bits");
+    }
+    if (isnan(options->require_bits)) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "--require-bits must be a number");
+    }
     if (options->curve_points > LR_MAX_CURVE_POINTS) {
         return LR_FAIL(error, LR_BAD_ARGUMENT,
                        "a curve of %zu points has more than the limit of %d", options->curve_points,
                        LR_MAX_CURVE_POINTS);
     }
-    lr_status status = options->curve_points && options->signal.order == 2
-                           ? attack_each_point(set, target, *options, resources, result, error)
-                           : attack_once(set, target, options, resources, result, error);
-    if (status == LR_OK) {
-        lr_curve_find_disclosures(result);
-    } else {
+    lr_selection selection;
+    LR_TRY(lr_rank_check_options(&(lr_rank_options){.bits = options->bits}, error));
+    LR_TRY(lr_lra_check_degree(options->lra_degree, error));
+    LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
+    const lr_set *profile = options->profile;
+    if (!profile) {
+        return LR_OK;
+    }
+    if (profile->traces->columns != set->traces->columns) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu samples, but %s has %zu",
+                       profile->traces->name, profile->traces->columns, set->traces->name,
+                       set->traces->columns);
+    }
+    return lr_profile_check_apart(profile, options->profile_traces, set, options->traces, target,
+                                  error);
+}
+
+static lr_status attack(const lr_set *set, const lr_target *target,
+                        const lr_attack_options *options, const lr_resources *resources,
+                        lr_setups *setups, lr_attack_result *result, lr_error *error)
+{
+    LR_TRY(check_options(set, target, options, error));
+    LR_TRY(lr_setups_list(set, target, options, setups, error));
+    bool point_by_point = options->curve_points && options->signal.order == 2;
+    lr_attack_options whole = *options;
+    whole.curve_points = point_by_point ? 1 : options->curve_points;
+    const lr_setup *chosen;
+    LR_TRY(search(set, &whole, setups->items, setups->count, resources, result, &chosen, error));
+    if (point_by_point) {
+        LR_TRY(add_earlier_points(set, *options, *chosen, resources, result, error));
+    }
+    lr_curve_find_disclosures(result);
+    result->table_warning = lr_setups_table_warning(setups, result);
+    bool key_disagrees =
+        lr_note_cross_check(set, target, &options->key, options->traces, &result->notes);
+    if (options->require_bits >= 0) {
+        result->gate = lr_attack_gate(result, options, setups, key_disagrees);
+    }
+    return LR_OK;
+}
+
+lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_options *options,
+                    const lr_resources *resources, lr_attack_result *result, lr_error *error)
+{
+    *result = (lr_attack_result){0};
+    lr_attack_options own = *options;
+    lr_set profile = {0};
+    lr_source *profile_key = NULL;
+    if (options->profile) {
+        profile = *options->profile;
+        own.profile = &profile;
+        *(target->info.uses_ciphertexts ? &profile.plaintexts : &profile.ciphertexts) = NULL;
+    }
+    if (options->profile && own.profile_key.size) {
+        lr_matrix key = lr_matrix_dense(own.profile_key.bytes, LR_U8, 1, own.profile_key.size);
+        LR_TRY(lr_source_from_memory(key, "--profile-key", &profile_key, error));
+        profile.keys = profile_key;
+    }
+    lr_setups setups = {0};
+    lr_status status = attack(set, target, &own, resources, &setups, result, error);
+    if (status == LR_OK && options->profile) {
+        lr_note_cross_check(options->profile, target, &own.profile_key, own.profile_traces,
+                            &result->notes);
+    }
+    if (status != LR_OK) {
         lr_attack_result_free(result);
     }
+    lr_setups_free(&setups);
+    lr_source_close(profile_key);
     return status;
 }
 

@@ -1,5 +1,4 @@
-/* Whether a profile holds some of the attacked traces. */
-#include "jobs/attack/checks.h"
+#include "jobs/attack/overlap.h"
 
 #include "base/error.h"
 #include "base/matrix.h"

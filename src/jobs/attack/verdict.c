@@ -66,20 +66,9 @@ lr_index_list lr_attack_contradicted(const lr_attack_result *attack)
 
 bool lr_attack_found_nothing(const lr_attack_result *attack)
 {
-    bool nothing = attack->ranked && lr_attack_contradicted(attack).count == 0;
-    for (size_t i = 0; nothing && i < attack->result_count; i++) {
-        nothing = !lr_beats_chance(attack->results[i].rank.log2_lower, attack->key_bits);
-    }
-    return nothing;
-}
-
-double lr_attack_sure_bits(const lr_attack_result *attack)
-{
-    double bits = INFINITY;
-    for (size_t i = 0; attack->ranked && i < attack->result_count; i++) {
-        bits = fmin(bits, attack->results[i].rank.log2_upper);
-    }
-    return bits;
+    return attack->ranked && !attack->search.found &&
+           !lr_attack_recovered(attack, &attack->results[attack->verdict]) &&
+           lr_attack_contradicted(attack).count == 0;
 }
 
 double lr_attack_strength(const lr_attack_result *attack, const lr_distinguisher_result *result)

@@ -130,7 +130,7 @@ static bool flip_may_help(const ranked_tables *ranked, size_t t, lr_score_kind k
         return true;
     }
     return (kind == LR_PROBABILITIES || table->kind == LR_PROBABILITIES) &&
-           !lr_beats_chance(upper, key_bits) &&
+           !lr_is_found(key_bits - upper, key_bits) &&
            log2_least_rank(table, ranked->keys[t], sign_of(kind)) <
                log2_least_rank(table, ranked->keys[t], -sign_of(kind));
 }

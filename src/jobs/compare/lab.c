@@ -54,7 +54,8 @@ static lr_status open_experiment(const lr_lab *lab, size_t index, const lr_resou
 
 static void close_experiment(lr_experiment *experiment)
 {
-    lr_signal_close(experiment->signal);
+    lr_view_close(experiment->products);
+    lr_view_close(experiment->recorded);
     lr_set_close(&experiment->set);
 }
 
@@ -67,7 +68,7 @@ static lr_status run_experiment(void *shared, size_t index, unsigned worker, lr_
     lr_experiment experiment;
     lr_status status = open_experiment(lab, index, &resources, &experiment, error);
     if (status == LR_OK) {
-        resources.memory -= experiment.signal ? lr_signal_get(experiment.signal)->memory : 0;
+        resources.memory -= experiment.products ? experiment.products->memory : 0;
         status = lr_lab_score(lab, &experiment, &resources,
                               run->tallies + worker * cells_of(lab->result), error);
     }

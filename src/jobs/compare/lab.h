@@ -8,11 +8,12 @@
 #include "attacks/distinguishers.h"
 #include "attacks/ml.h"
 #include "base/random.h"
+#include "stages/stage.h"
 
-/* One experiment's traces. The selection lies in the set or its signal, which the lab closes. */
+/* One experiment's traces. The selection lies in the set or its products, which the lab closes. */
 typedef struct {
     lr_set set;
-    lr_signal *signal; /* over the set; may be NULL */
+    lr_view *recorded, *products; /* over the set; may be NULL */
     lr_selection selection;
     lr_true_key key;
 } lr_experiment;

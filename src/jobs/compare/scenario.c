@@ -18,10 +18,12 @@ static lr_status simulate_experiment(const lr_lab *lab, size_t index, lr_random 
     const lr_set *set = &experiment->set;
     lr_signal_options options = lab->options->signal;
     options.order = lab->result->signal.options.order;
-    if (options.order > 1) { /* the means of the products settle the dead traces */
-        LR_TRY(
-            lr_signal_open(set, all, all, &options, NULL, resources, &experiment->signal, error));
-        set = &lr_signal_get(experiment->signal)->set;
+    if (options.order > 1) {
+        LR_TRY(lr_view_open(set, all, all, &options, &experiment->recorded, error));
+        LR_TRY(lr_stage_open(&lr_products_stage, experiment->recorded,
+                             &(lr_stage_request){.resources = resources}, &experiment->products,
+                             error));
+        set = &experiment->products->set;
     }
     LR_TRY(lr_select(set, lab->target, all, all, &experiment->selection, error));
     return lr_select_key(set, lab->target, experiment->selection.rows, &(lr_key){0},

@@ -8,7 +8,9 @@
 #include "base/samples.h"
 #include "base/sizes.h"
 #include "jobs/compare/lab.h"
-#include "jobs/preprocessed.h"
+#include "jobs/cross_check.h"
+#include "jobs/search.h"
+#include "stats/chance.h"
 #include "targets/target.h"
 
 #include <math.h>
@@ -198,8 +200,8 @@ static lr_status draw_experiment(const lr_lab *lab, size_t index, lr_random rand
     return LR_OK;
 }
 
-static lr_status open_pool(const lr_signal_view *view, const lr_compare_options *options,
-                           trace_pool *pool, lr_error *error)
+static lr_status open_pool(const lr_view *view, const lr_compare_options *options, trace_pool *pool,
+                           lr_error *error)
 {
     lr_selection *selection = &pool->selection;
     const lr_set *set = &view->set;
@@ -210,13 +212,6 @@ static lr_status open_pool(const lr_signal_view *view, const lr_compare_options 
                        pool->key.origin == LR_KEY_VARIES
                            ? "the key varies, but a comparison needs traces of one key (--traces)"
                            : "holds no key, which a comparison needs; give it separately (--key)");
-    }
-    if (lr_most_traces(options) > lr_range_length(selection->rows)) {
-        return LR_FAIL(
-            error, LR_BAD_INPUT, "%s: an experiment needs %zu traces, but there are %zu%s",
-            set->traces->name, lr_most_traces(options), lr_range_length(selection->rows),
-            lr_signal_dropped(&view->facts) ? " once the dead, wild and unmatched are dropped"
-                                            : "");
     }
     pool->arrays[TRACES] =
         (pool_array){selection->traces, selection->traces->type, selection->samples, NULL};
@@ -246,29 +241,54 @@ static lr_status run_on_pool(trace_pool *pool, const lr_compare_options *options
     return lr_lab_run(&lab, &resources, error);
 }
 
-typedef struct {
-    const lr_target *target;
-    const lr_compare_options *options;
-} comparing;
-
-static lr_status run(void *shared, lr_attempt *attempt, const void *best,
-                     const lr_resources *resources, void *result, lr_error *error)
+/* The strength is the best curve's log2 guessing entropy, negated and summed over the points. The
+ * evidence is that of the ranks at the last point, of as many experiments as are independent. */
+static lr_outcome outcome_of(const lr_comparison *result)
 {
-    const comparing *job = shared;
-    const lr_signal_view *view = lr_signal_get(attempt->signal);
-    if (best && lr_range_length(view->traces) < lr_most_traces(job->options)) {
+    lr_outcome outcome = {0};
+    for (size_t point = 0; point < result->point_count; point++) {
+        double least = INFINITY;
+        for (size_t i = 0; i < result->curve_count; i++) {
+            least = fmin(least, result->curves[i].points[point].guessing_entropy);
+        }
+        outcome.strength -= log2(least);
+    }
+    double key_bits = (double)result->subkeys * log2((double)result->guesses);
+    for (size_t i = 0; i < result->curve_count; i++) {
+        const lr_compare_point *last = &result->curves[i].points[result->point_count - 1];
+        size_t count = lr_max(1, (size_t)last->effective_experiments);
+        double gained = (double)count * (key_bits - last->key_rank.log2_upper);
+        outcome.evidence = fmax(outcome.evidence, lr_combined_evidence(gained, count));
+    }
+    outcome.evidence -= log2((double)result->curve_count);
+    outcome.conclusive = outcome.strength >= 0;
+    return outcome;
+}
+
+static lr_status run(const void *job, const lr_setup *setup, lr_views views,
+                     const lr_resources *resources, void *out, lr_outcome *outcome, lr_error *error)
+{
+    const lr_compare_options *options = job;
+    const lr_view *view = views.attacked;
+    lr_comparison *result = out;
+    result->signal = view->facts; /* the plan depends on the order */
+    trace_pool pool = {.target = setup->target, .reading = PTHREAD_MUTEX_INITIALIZER};
+    LR_TRY(open_pool(view, options, &pool, error));
+    if (lr_most_traces(options) > lr_range_length(view->traces)) {
+        lr_error_set(&outcome->refusal, "%s: an experiment needs %zu traces, but there are %zu%s",
+                     view->set.traces->name, lr_most_traces(options), lr_range_length(view->traces),
+                     lr_signal_dropped(&view->facts)
+                         ? " once the dead, wild and unmatched are dropped"
+                         : "");
         return LR_OK;
     }
-    ((lr_comparison *)result)->signal = view->facts; /* the plan depends on the order */
-    trace_pool pool = {.target = job->target, .reading = PTHREAD_MUTEX_INITIALIZER};
-    lr_status status = open_pool(view, job->options, &pool, error);
-    if (status == LR_OK) {
-        status = run_on_pool(&pool, job->options, *resources, result, error);
-    }
+    lr_status status = run_on_pool(&pool, options, *resources, result, error);
     free(pool.arrays[TRACES].copy);
     free(pool.arrays[TEXTS].copy);
     pthread_mutex_destroy(&pool.reading);
-    return status;
+    LR_TRY(status);
+    *outcome = outcome_of(result);
+    return LR_OK;
 }
 
 static void free_result(void *result)
@@ -276,72 +296,29 @@ static void free_result(void *result)
     lr_comparison_free(result);
 }
 
-/* Lower is stronger: the best curve's log2 guessing entropy, summed over the points. */
-static double weakness(const lr_comparison *result)
-{
-    double sum = 0;
-    for (size_t point = 0; point < result->point_count; point++) {
-        double least = INFINITY;
-        for (size_t i = 0; i < result->curve_count; i++) {
-            least = fmin(least, result->curves[i].points[point].guessing_entropy);
-        }
-        sum += log2(least);
-    }
-    return sum;
-}
-
-static bool beats_chance(const lr_comparison *result)
-{
-    bool beats = false;
-    for (size_t i = 0; i < result->curve_count; i++) {
-        beats |=
-            lr_beats_chance(result->curves[i].points[result->point_count - 1].key_rank.log2_upper,
-                            (double)result->subkeys * log2((double)result->guesses));
-    }
-    return beats;
-}
-
-static bool is_plain(const void *result)
-{
-    return weakness(result) <= 0;
-}
-
-/* Sound sets may have a few swollen samples too, and mending those moves the curves a little. */
-static bool leaks_more(const void *one, const void *other)
-{
-    return beats_chance(one) && weakness(one) < weakness(other) - 0.1;
-}
-
-static bool is_stronger(const void *without, const void *with)
-{
-    double gain = weakness(with) - weakness(without);
-    return beats_chance(without) &&
-           (gain > 0 || (gain == 0 && ((const lr_comparison *)with)->signal.swollen.count));
-}
-
 lr_status lr_compare_set(const lr_set *set, const lr_target *target,
                          const lr_compare_options *options, const lr_resources *resources,
                          lr_comparison *result, lr_error *error)
 {
-    static const lr_job_kind kind = {sizeof *result,
-                                     offsetof(lr_comparison, signal),
-                                     0,
-                                     run,
-                                     free_result,
-                                     is_plain,
-                                     leaks_more,
-                                     is_stronger,
-                                     .reads_part = true};
     *result = (lr_comparison){0};
     lr_selection selection;
     LR_TRY(lr_compare_check(options, error));
     LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
-    comparing job = {target, options};
-    lr_preprocessed_job whole = {
-        &kind, &job, set, NULL, options->traces, options->samples, .options = options->signal};
-    whole.options.order = options->signal.order ? options->signal.order : 1;
-    LR_TRY(lr_run_preprocessed(&whole, resources, result, error));
+    lr_setup setup = {.target = target, .order = options->signal.order ? options->signal.order : 1};
+    lr_search search = {.set = set,
+                        .traces = selection.rows,
+                        .samples = selection.samples,
+                        .signal = options->signal,
+                        .effort = options->search,
+                        .key_bits = target->info.key_bits,
+                        .setups = &setup,
+                        .setup_count = 1,
+                        .result_bytes = sizeof *result,
+                        .run = run,
+                        .free = free_result,
+                        .job = options};
+    LR_TRY(lr_search_run(&search, resources, result, &result->search, NULL, error));
     result->target = lr_target_facts_of(target);
-    result->notes = set->notes;
+    lr_note_cross_check(set, target, &options->key, selection.rows, &result->notes);
     return LR_OK;
 }

@@ -1,5 +1,4 @@
 #include <leakrank/inspect.h>
-#include <leakrank/signal.h>
 
 #include "base/error.h"
 #include "base/findings.h"
@@ -8,6 +7,7 @@
 #include "base/parallel.h"
 #include "base/rows.h"
 #include "base/sizes.h"
+#include "stages/screen.h"
 #include "stats/feed.h"
 #include "stats/selection.h"
 
@@ -202,25 +202,22 @@ static lr_status inspect_traces(lr_source *traces, const lr_resources *resources
     return status;
 }
 
-/* Reads through the jobs' own watch, so that it names the traces that they would. */
-static lr_status inspect_watched(const lr_set *set, const lr_resources *resources,
-                                 lr_inspection *found, lr_error *error)
+/* The jobs' own screen, so that it names the traces that they would. */
+static lr_status screen_traces(lr_source *traces, const lr_resources *resources,
+                               lr_inspection *found, lr_error *error)
 {
-    lr_signal_options options = lr_signal_defaults();
-    lr_signal *signal;
-    LR_TRY(lr_signal_open(set, found->rows, found->samples, &options, NULL, resources, &signal,
-                          error));
-    const lr_signal_view *view = lr_signal_get(signal);
-    lr_status status = inspect_traces(view->set.traces, resources, found, error);
-    if (status == LR_OK) {
-        bool again;
-        status = lr_signal_drop_dead(signal, resources, &again, error);
+    lr_screen screen;
+    lr_status status =
+        lr_screen_traces(traces, found->rows, found->samples, resources, &screen, error);
+    for (size_t i = 0; i < lr_range_length(found->rows) && status == LR_OK; i++) {
+        if (lr_row_is_outlier(screen.states[i])) {
+            lr_findings_add(&found->wild, found->rows.begin + i);
+        }
     }
-    found->wild = view->facts.wild.count ? view->facts.wild : view->facts.outlying;
-    if (view->facts.saturated.count > found->clipped.count) { /* they may be flat throughout */
-        found->clipped = view->facts.saturated;
+    if (screen.saturated.count > found->clipped.count) { /* they may be flat throughout */
+        found->clipped = screen.saturated;
     }
-    lr_signal_close(signal);
+    lr_screen_free(&screen);
     return status;
 }
 
@@ -276,7 +273,8 @@ lr_status lr_inspect(const lr_set *set, lr_range rows, lr_range samples,
     LR_TRY(lr_select_block(set->traces, rows, samples, &part, error));
     *inspection =
         (lr_inspection){.rows = part.rows, .samples = part.samples, .minimum = NAN, .maximum = NAN};
-    LR_TRY(inspect_watched(set, resources, inspection, error));
+    LR_TRY(inspect_traces(set->traces, resources, inspection, error));
+    LR_TRY(screen_traces(set->traces, resources, inspection, error));
     inspection->plaintexts = inspect_texts(set->plaintexts, set->traces, part.rows, false);
     inspection->ciphertexts = inspect_texts(set->ciphertexts, set->traces, part.rows, false);
     inspection->keys = inspect_texts(set->keys, set->traces, part.rows, true);

@@ -63,7 +63,7 @@ static lr_status finish(lr_status status, lr_ranking *result)
     bool explained = *result->warning.text;
     for (size_t i = 0; !explained && i < result->count; i++) {
         const lr_ranked_table *table = &result->tables[i];
-        explained = lr_beats_chance(table->bounds.log2_best_case, table->key_bits);
+        explained = lr_is_found(table->key_bits - table->bounds.log2_best_case, table->key_bits);
     }
     if (!explained) {
         result->warning =

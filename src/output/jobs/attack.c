@@ -211,7 +211,7 @@ static void put_settings(json_t **root, const lr_attack_result *attack,
             const lr_signal_facts *signal = &attack->profile_signal;
             lr_sentence_append(&names, " (%zu points; %zu profiling traces used and %zu dropped%s)",
                                profile->points, profile->traces, lr_signal_dropped(signal),
-                               signal->swollen.count ? "; their stray values replaced" : "");
+                               signal->replaced.count ? "; their stray values replaced" : "");
         }
     }
     lr_put_setting(root, "Attacks", "%s", names.text);

@@ -182,7 +182,7 @@ void lr_attack_summary(const lr_tree *tree, FILE *stream)
         fprintf(stream, "Dropped %zu dead, wild or unmatched trace%s of the profile.\n", unused,
                 lr_plural(unused));
     }
-    if (attack->profile_signal.swollen.count) {
+    if (attack->profile_signal.replaced.count) {
         fputs("Replaced the stray values of the profile.\n", stream);
     }
     lr_summary_table_reading(&attack->target, stream);

@@ -1,4 +1,4 @@
-#include "stages/dead.h"
+#include "stages/noise.h"
 
 #include "base/chunks.h"
 #include "base/error.h"
@@ -12,39 +12,12 @@
 #include <string.h>
 
 enum {
-    PROBED_SAMPLES = 64,
     PILOT_ROWS = UINT8_MAX,
-    SURPRISE_BITS = 64,
-    NOISY_RANK = 32,
-    SKETCH = 67, /* a prime, so that a clock's period does not fold onto itself */
+    SURPRISE_BITS = 64, /* the odds against a constant trace; a set has at most 2^32 */
+    NOISY_RANK = 32,    /* twice what the noiseless leaks of 16 subkeys span */
+    SKETCH = 67, /* traces are folded to this length: a prime, so that a clock's period does not
+                    fold onto itself */
 };
-
-static lr_status note_chunk(void *user, lr_matrix chunk, size_t first_row, lr_error *error)
-{
-    (void)error;
-    lr_watch_note_rows(user, chunk, first_row);
-    return LR_OK;
-}
-
-static lr_status read_unknown(lr_watch *self, lr_range columns, const lr_resources *resources,
-                              lr_error *error)
-{
-    size_t before = self->screen.rows.begin;
-    lr_range own = lr_team_share(resources, (lr_range){0, lr_range_length(self->screen.rows)});
-    size_t step = lr_chunk_rows(self->screen.traces, lr_range_length(columns));
-    for (size_t row = own.begin; row < own.end; row += step) {
-        size_t length = lr_min(step, own.end - row);
-        const uint8_t *first = memchr(self->states + row, LR_ROW_UNKNOWN, length);
-        const uint8_t *last = memrchr(self->states + row, LR_ROW_UNKNOWN, length);
-        if (first) {
-            lr_range rows = {before + (size_t)(first - self->states),
-                             before + (size_t)(last - self->states) + 1};
-            LR_TRY(lr_read_chunks(self->screen.traces, rows, columns, step, resources, note_chunk,
-                                  self, error));
-        }
-    }
-    return LR_OK;
-}
 
 /* What the first traces that vary are like. */
 typedef struct {
@@ -112,19 +85,19 @@ static bool rules_out_constants(const pilot *self, size_t samples)
     return bits >= SURPRISE_BITS && self->rank >= lr_max(needed, 2);
 }
 
-static lr_status judge_pilot(const lr_watch *watch, const lr_resources *resources, bool *noisy,
+static lr_status judge_pilot(const lr_screen *screen, const lr_resources *resources, bool *noisy,
                              lr_error *error)
 {
-    size_t samples = watch->source.columns;
+    size_t samples = screen->traces->columns;
     pilot self = {.values = lr_allocate(samples, sizeof *self.values),
                   .repeats = lr_allocate_zeroed(samples, 1)};
     lr_status status = self.values && self.repeats ? LR_OK : LR_OUT_OF_MEMORY(error);
-    for (size_t row = watch->screen.rows.begin;
-         row < watch->screen.rows.end && self.rows < PILOT_ROWS && status == LR_OK; row++) {
-        if (watch->states[row - watch->screen.rows.begin] == LR_ROW_VARIES) {
+    for (size_t row = screen->rows.begin;
+         row < screen->rows.end && self.rows < PILOT_ROWS && status == LR_OK; row++) {
+        if (screen->states[row - screen->rows.begin] == LR_ROW_SOUND) {
             status =
-                lr_read_chunks(watch->screen.traces, (lr_range){row, row + 1},
-                               (lr_range){0, samples}, 1, resources, add_to_pilot, &self, error);
+                lr_read_chunks(screen->traces, (lr_range){row, row + 1}, (lr_range){0, samples}, 1,
+                               resources, add_to_pilot, &self, error);
         }
     }
     *noisy = status == LR_OK && rules_out_constants(&self, samples);
@@ -133,27 +106,11 @@ static lr_status judge_pilot(const lr_watch *watch, const lr_resources *resource
     return status;
 }
 
-lr_status lr_watch_finds_noise(const lr_watch *watch, const lr_resources *resources, bool *noisy,
-                               lr_error *error)
+lr_status lr_traces_are_noisy(const lr_screen *screen, const lr_resources *resources, bool *noisy,
+                              lr_error *error)
 {
     if (lr_team_leads(resources)) {
-        LR_TRY(judge_pilot(watch, resources, noisy, error));
+        LR_TRY(judge_pilot(screen, resources, noisy, error));
     }
     return lr_team_broadcast(resources, noisy, sizeof *noisy, error);
-}
-
-lr_status lr_watch_settle(lr_watch *watch, const lr_resources *resources, bool *dead,
-                          lr_error *error)
-{
-    const lr_source *inner = watch->screen.traces;
-    *dead = false;
-    size_t count = lr_range_length(watch->screen.rows);
-    LR_TRY(lr_team_unite(resources, watch->states, count, error));
-    size_t probed = lr_min(inner->columns, PROBED_SAMPLES), first = (inner->columns - probed) / 2;
-    LR_TRY(read_unknown(watch, (lr_range){first, first + probed}, resources, error));
-    LR_TRY(read_unknown(watch, (lr_range){0, inner->columns}, resources, error));
-    LR_TRY(lr_team_unite(resources, watch->states, count, error));
-    return memchr(watch->states, LR_ROW_CONSTANT, count)
-               ? lr_watch_finds_noise(watch, resources, dead, error)
-               : LR_OK;
 }

@@ -1,0 +1,161 @@
+#include "jobs/attack/setups.h"
+
+#include "attacks/distinguishers.h"
+#include "base/error.h"
+#include "base/sizes.h"
+
+#include <string.h>
+
+/* Whether the set has the texts and a key for the rival, and the distinguishers can attack it. */
+static bool fits(const lr_set *set, const lr_attack_options *options, const lr_setup *rival)
+{
+    lr_scoring_job job = {.target = rival->target,
+                          .bins = options->bins,
+                          .scoring = {options->lra_degree, options->window},
+                          .of_products = rival->order == 2};
+    lr_true_key key;
+    lr_choice choice;
+    lr_error ignored;
+    uint8_t text[LR_MAX_KEY_BYTES];
+    if (lr_select(set, rival->target, options->traces, options->samples, &job.selection,
+                  &ignored) ||
+        lr_source_read_bytes(job.selection.texts, (lr_range){0, 1}, text, &ignored) ||
+        lr_select_key(set, rival->target, job.selection.rows, &options->key, &key, &ignored)) {
+        return false;
+    }
+    size_t traces = lr_range_length(job.selection.rows);
+    job.points = &traces;
+    job.point_count = 1;
+    return rival->role == LR_CHECK
+               ? key.known
+               : !lr_choose_distinguishers(rival->distinguishers, &job, &choice, &ignored);
+}
+
+static void add(const lr_set *set, const lr_attack_options *options, lr_setup setup,
+                lr_setups *setups)
+{
+    if (setups->count < LR_MOST_SETUPS && fits(set, options, &setup)) {
+        setups->items[setups->count++] = setup;
+    }
+}
+
+static lr_status add_table_readings(const lr_set *set, const lr_target *target,
+                                    const lr_attack_options *options, lr_setups *setups,
+                                    lr_error *error)
+{
+    static const lr_table_reading readings[] = {{true, false}, {false, true}, {true, true}};
+    for (size_t i = 0; i < LR_COUNT_OF(readings); i++) {
+        lr_target *other;
+        LR_TRY(lr_target_reread(target, readings[i], &other, error));
+        if (other) {
+            setups->targets[setups->target_count++] = other;
+            setups->readings[setups->count] = readings[i];
+            add(set, options, (lr_setup){LR_CHECK, other, options->signal.order, .distinguishers = "cpa"}, setups);
+            setups->readings[setups->count] = (lr_table_reading){0};
+        }
+    }
+    return LR_OK;
+}
+
+static void add_rival(const lr_set *set, const lr_target *target, const lr_target *rival,
+                      const lr_attack_options *options, lr_setups *setups)
+{
+    bool same_model = strcmp(rival->model, target->model) == 0;
+    for (unsigned order = 1; order <= options->signal.order && order <= 2; order++) {
+        bool same_order = order == options->signal.order;
+        if (rival->intermediate == target->intermediate && same_model && same_order) {
+            continue;
+        }
+        bool is_open = !target->info.name_given && same_model && same_order && !options->profile;
+        if (is_open) {
+            add(set, options, (lr_setup){LR_RIVAL, rival, order, .distinguishers = options->distinguishers}, setups);
+        }
+        /* A gate must not pass because the options name a weak attack. */
+        if (options->require_bits >= 0 && (!is_open || options->distinguishers)) {
+            add(set, options,
+                (lr_setup){LR_CHECK, rival, order, .distinguishers = order == 1 ? "cpa,lra,joint" : "cpa"}, setups);
+        }
+    }
+}
+
+lr_status lr_setups_list(const lr_set *set, const lr_target *target,
+                         const lr_attack_options *options, lr_setups *setups, lr_error *error)
+{
+    const lr_target_info *own = &target->info;
+    *setups = (lr_setups){
+        1, .items = {{LR_ASKED_FOR, target, options->signal.order, options->distinguishers}}};
+    if (options->search == LR_SEARCH_OFF) {
+        return LR_OK;
+    }
+    if (!target->intermediate) {
+        LR_TRY(add_table_readings(set, target, options, setups, error));
+    }
+    bool wanted = options->require_bits >= 0 || (target->intermediate && !own->name_given);
+    for (size_t i = 0; wanted && lr_intermediate_at(i); i++) {
+        if (lr_intermediate_at(i)->subkeys != own->all_subkeys) {
+            continue;
+        }
+        lr_target_options built_in = {.name = lr_intermediate_at(i)->name,
+                                      .subkeys = own->indices,
+                                      .subkey_count = own->subkeys};
+        lr_target *rival;
+        LR_TRY(lr_target_create(&built_in, &rival, error));
+        setups->targets[setups->target_count++] = rival;
+        if (rival->info.guesses == own->guesses) {
+            add_rival(set, target, rival, options, setups);
+        }
+    }
+    return LR_OK;
+}
+
+void lr_setups_free(lr_setups *setups)
+{
+    for (size_t i = 0; i < setups->target_count; i++) {
+        lr_target_free(setups->targets[i]);
+    }
+}
+
+/* A check has a key, so its strength is minus the bits that it leaves. */
+static size_t strongest_check(const lr_setups *setups, bool of_table)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < setups->count; i++) {
+        const lr_setup *setup = &setups->items[i];
+        if (setup->role == LR_CHECK && setup->found && !setup->target->intermediate == of_table &&
+            (best == 0 || setup->strength > setups->items[best].strength)) {
+            best = i;
+        }
+    }
+    return best;
+}
+
+const lr_setup *lr_setups_strongest_check(const lr_setups *setups)
+{
+    size_t best = strongest_check(setups, false);
+    return best ? &setups->items[best] : NULL;
+}
+
+lr_sentence lr_setups_table_warning(const lr_setups *setups, const lr_attack_result *attack)
+{
+    size_t best = strongest_check(setups, true);
+    if (!best || !attack->ranked) {
+        return (lr_sentence){""};
+    }
+    /* Two sound readings may both find the leak, so the gain itself must be beyond chance. But
+     * replacing strays can make up for much of a wrong model, and leave little to gain. */
+    double bits = -setups->items[best].strength;
+    double gain = attack->results[attack->verdict].rank.log2_best_case - bits;
+    if (!lr_is_found(gain, attack->key_bits) && !(attack->signal.replaced.count && gain > 0)) {
+        return (lr_sentence){""};
+    }
+    lr_table_reading reading = setups->readings[best];
+    lr_sentence warning = {
+        "the target's table is probably misread, and the device weaker than this rank says: "};
+    if (reading.transposed) {
+        lr_sentence_append(&warning, "transposed, so that its columns are the guesses, %s",
+                           reading.as_leakage ? "and " : "");
+    }
+    lr_sentence_append(&warning, "%sCPA leaves only %s bits",
+                       reading.as_leakage ? "with --model value, " : "", lr_format_down(bits).text);
+    return warning;
+}

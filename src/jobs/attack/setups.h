@@ -1,0 +1,33 @@
+/* The set-ups that the user may have meant: the cipher's other targets, the usual model, the first
+ * order, and the other readings of a table. */
+#ifndef LR_JOBS_ATTACK_SETUPS_H
+#define LR_JOBS_ATTACK_SETUPS_H
+
+#include <leakrank/attack.h>
+
+#include "jobs/search.h"
+#include "targets/target.h"
+
+enum { LR_MOST_SETUPS = 32 };
+
+typedef struct {
+    size_t count;
+    lr_setup items[LR_MOST_SETUPS];
+    lr_table_reading readings[LR_MOST_SETUPS]; /* zeros unless the item reads the table anew */
+    size_t target_count;
+    lr_target *targets[LR_MOST_SETUPS]; /* that were made for the items */
+} lr_setups;
+
+/* Free them even if this fails. */
+lr_status lr_setups_list(const lr_set *set, const lr_target *target,
+                         const lr_attack_options *options, lr_setups *setups, lr_error *error);
+void lr_setups_free(lr_setups *setups);
+
+/* After the search: a warning if another reading of the table leaves far fewer bits. */
+lr_sentence lr_setups_table_warning(const lr_setups *setups, const lr_attack_result *attack);
+
+/* After the search: the built-in set-up that leaves the fewest bits among those that the options
+ * rule out. NULL if none of them found a leak. */
+const lr_setup *lr_setups_strongest_check(const lr_setups *setups);
+
+#endif

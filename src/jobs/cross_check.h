@@ -1,0 +1,11 @@
+#ifndef LR_JOBS_CROSS_CHECK_H
+#define LR_JOBS_CROSS_CHECK_H
+
+#include <leakrank/target.h>
+
+/* Adds the set's own notes and those of lr_set_cross_check(). Returns whether the key and the set
+ * disagree. The texts of a user's table may be of any cipher, so they are not checked. */
+bool lr_note_cross_check(const lr_set *set, const lr_target *target, const lr_key *key,
+                         lr_range traces, lr_notes *notes);
+
+#endif

@@ -1,0 +1,63 @@
+/* Runs a job on each candidate, and keeps the best result. leakrank/search.h has the rule. A
+ * candidate is one of the job's set-ups with one chain of stages. */
+#ifndef LR_JOBS_SEARCH_H
+#define LR_JOBS_SEARCH_H
+
+#include <leakrank/target.h>
+
+#include "stages/stage.h"
+
+/* What the search needs to know of a result. */
+typedef struct {
+    double evidence; /* in bits, as if no other candidate had been tried */
+    double strength; /* higher is stronger; the unit is the job's own */
+    bool conclusive; /* no result can be stronger */
+    /* Why the job cannot run on this candidate, which is no failure while another may do. */
+    lr_error refusal;
+} lr_outcome;
+
+typedef enum {
+    LR_ASKED_FOR, /* the first set-up */
+    LR_RIVAL,     /* the options leave it open, so it may give the result */
+    LR_CHECK,     /* they rule it out, so it can only show that they are wrong */
+} lr_setup_role;
+
+typedef struct {
+    lr_setup_role role;
+    const lr_target *target; /* NULL for a t-test */
+    unsigned order;
+    const char *distinguishers;
+    /* The search sets these, from the strongest of its candidates in which a leak is found. */
+    bool found;
+    double strength;
+} lr_setup;
+
+typedef struct {
+    const lr_set *set, *profile; /* the second may be NULL; no LR_CHECK uses it */
+    lr_range traces, profile_traces, samples;
+    lr_signal_options signal; /* the order is each set-up's own */
+    lr_search_effort effort;
+    bool gated;
+    bool glitches_mislead; /* see lr_stage_request */
+    double key_bits;       /* as for lr_is_found() */
+    lr_setup *setups;
+    size_t setup_count;
+
+    size_t result_bytes;
+    /* `result` starts as zeros, and is freed even if this fails. Under MPI only rank 0's outcome
+     * counts, but all ranks must refuse alike. */
+    lr_status (*run)(const void *job, const lr_setup *setup, lr_views views,
+                     const lr_resources *resources, void *result, lr_outcome *outcome,
+                     lr_error *error);
+    void (*free)(void *result);
+    const void *job;
+} lr_search;
+
+/* `log` may lie within `result`. `chosen` may be NULL. After a failure there is nothing to free. */
+lr_status lr_search_run(const lr_search *search, const lr_resources *resources, void *result,
+                        lr_search_log *log, const lr_setup **chosen, lr_error *error);
+
+/* Adds a reason, which fails the gate. */
+__attribute__((format(printf, 2, 3))) void lr_gate_fail(lr_gate *gate, const char *format, ...);
+
+#endif

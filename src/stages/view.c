@@ -1,0 +1,115 @@
+#include "stages/view.h"
+
+#include <leakrank/accumulator.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/range.h"
+#include "base/sizes.h"
+#include "stages/stage.h"
+
+#include <stdlib.h>
+
+lr_signal_options lr_signal_defaults(void)
+{
+    return (lr_signal_options){
+        .max_shift = LR_AUTOMATIC, .order = 1, .pair_distance = LR_AUTOMATIC};
+}
+
+size_t lr_signal_dropped(const lr_signal_facts *facts)
+{
+    return facts->dead.count + facts->wild.count + facts->unmatched.count + facts->inliers;
+}
+
+lr_status lr_view_open(const lr_set *set, lr_range traces, lr_range samples,
+                       const lr_signal_options *options, lr_view **view, lr_error *error)
+{
+    const lr_source *source = set->traces;
+    *view = NULL;
+    LR_TRY(lr_range_resolve(source->name, "traces", source->rows, &traces, error));
+    LR_TRY(lr_range_resolve(source->name, "samples", source->columns, &samples, error));
+    if (lr_range_length(traces) > LR_MAX_TRACES) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: has more than the limit of %u traces",
+                       source->name, LR_MAX_TRACES);
+    }
+    lr_signal_facts facts = {.options = *options, .samples = lr_range_length(samples)};
+    for (size_t i = 0; lr_stage_at(i); i++) {
+        LR_TRY(lr_stage_at(i)->check ? lr_stage_at(i)->check(source, &facts, error) : LR_OK);
+    }
+    *view = malloc(sizeof **view);
+    if (!*view) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    **view = (lr_view){*set, traces, samples, .facts = facts};
+    return LR_OK;
+}
+
+static void close_screen(void *state)
+{
+    lr_screen_free(state);
+}
+
+lr_status lr_view_screen(lr_view *view, const lr_resources *resources, lr_error *error)
+{
+    LR_TRY(lr_view_reserve(view, lr_screen_bytes(view->traces, view->samples), resources, error));
+    view->screen = view->state = calloc(1, sizeof(lr_screen));
+    if (!view->state) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    view->close = close_screen;
+    LR_TRY(lr_screen_traces(view->set.traces, view->traces, view->samples, resources, view->state,
+                            error));
+    view->facts.saturated = view->screen->saturated;
+    return LR_OK;
+}
+
+void lr_view_close(lr_view *view)
+{
+    if (view) {
+        if (view->close) {
+            view->close(view->state);
+        }
+        free(view->state);
+        free(view);
+    }
+}
+
+lr_status lr_view_reserve(lr_view *view, size_t bytes, const lr_resources *resources,
+                          lr_error *error)
+{
+    view->memory = lr_size_add(view->memory, bytes);
+    if (view->memory > lr_memory_limit(resources) / 2) {
+        return LR_FAIL(error, LR_NO_MEMORY,
+                       "%s: too little memory: the job needs more than %zu MiB",
+                       view->set.traces->name, view->memory >> 19);
+    }
+    return LR_OK;
+}
+
+const lr_view *lr_view_recorded(const lr_view *view)
+{
+    while (view->inner) {
+        view = view->inner;
+    }
+    return view;
+}
+
+size_t lr_view_recorded_row(const lr_view *view, size_t row)
+{
+    for (; view; view = view->inner) {
+        row = view->rows ? view->rows->first + view->rows->kept[row] : row;
+    }
+    return row;
+}
+
+lr_sample_pair lr_view_recorded_samples(const lr_view *view, size_t column)
+{
+    lr_sample_pair pair = {column, column};
+    for (; view; view = view->inner) {
+        if (view->locate) {
+            pair = (lr_sample_pair){view->locate(view->state, pair.first).first,
+                                    view->locate(view->state, pair.second).second};
+        }
+    }
+    return pair;
+}
