@@ -41,7 +41,7 @@ bool lr_attack_recovered(const lr_attack_result *attack, const lr_distinguisher_
 /* The subkeys for which the traces clearly favour another value than the key's. */
 lr_index_list lr_attack_contradicted(const lr_attack_result *attack);
 
-/* Whether the key is known, the search found no leak, and no attack favours another key. */
+/* Whether the key is known, the search found no leak, and no guess leads decisively. */
 bool lr_attack_found_nothing(const lr_attack_result *attack);
 
 /* Higher is stronger. Without a key, the margins have to tell. */

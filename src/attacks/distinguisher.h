@@ -25,6 +25,7 @@ typedef struct {
     size_t point_count;
     const lr_resources *resources;
     const lr_set *profile; /* or NULL; its keys are its own */
+    lr_range profile_rows;
     size_t poi;
     bool of_products; /* second order: each column is the product of a pair of samples */
 } lr_scoring_job;

@@ -178,6 +178,7 @@ static json_t *alignment_node(const lr_signal_facts *facts)
     LR_PUT(&node, "median_match", facts->match);
     LR_PUT(&node, "unmatched_traces", lr_findings_node(&facts->unmatched));
     LR_PUT(&node, "undone", facts->alignment_undone);
+    LR_PUT(&node, "unconfirmed", facts->alignment_unconfirmed);
     return node;
 }
 

@@ -74,3 +74,9 @@ def assert_matches_oracle(
         for i, j in np.ndindex(len(names), len(subkeys)):
             subkey = outcome.results[i]["subkeys"][j]
             assert_subkey_matches(subkey, outcome.likelihoods[i, j], expected[i][j])
+
+
+def assert_not_called_safe(*command):
+    """The attack breaks the key, or else its gate fails because the alignment is in doubt."""
+    report = run_json(*command, "--require-bits", 1, "--allow-no-leak", status=3)
+    assert report["results"][0]["recovered"] or report["alignment"]["unconfirmed"]

@@ -13,8 +13,12 @@ def test_the_strongest_attack_decides_and_the_result_is_printed(tmp_path):
     result = run_json(*arguments)
     weaker, stronger = (each["rank"]["log2_best_case"] for each in result["results"])
     assert weaker > stronger + 1
-    assert run_json(*arguments, "--require-bits", repr(stronger)) == result
-    assert run_json(*arguments, "--require-bits", stronger + 0.01, status=3) == result
+    passed = run_json(*arguments, "--require-bits", repr(stronger))
+    failed = run_json(*arguments, "--require-bits", stronger + 0.01, status=3)
+    assert passed["results"] == failed["results"] == result["results"]
+    assert (result["gate"], passed["gate"]) == (None, {"passed": True, "reasons": []})
+    assert not failed["gate"]["passed"]
+    assert failed["gate"]["reasons"][0].startswith("cpa leaves")
     done = run(*arguments, "--require-bits", 128, "--quiet", status=3)
     assert done.stdout.startswith("Verdict:")
     assert "--require-bits: cpa leaves" in done.stderr
@@ -66,8 +70,9 @@ def test_a_wrong_target_does_not_pass_on_measured_traces(data, target):
     assert "--target aes-last-round-hd" in run(*arguments, status=3).stderr
 
 
-def test_a_gate_that_already_fails_tries_no_other_set_up(tmp_path):
+def test_without_a_search_the_gate_tries_no_other_set_up(tmp_path):
     arguments = [*gate(tmp_path, *leaky_set(60, noise=1.5)), "--with", "cpa", "--order", 2]
+    arguments += ["--search", "off"]
     assert "no clear leak" in run(*arguments, status=3).stderr
 
 

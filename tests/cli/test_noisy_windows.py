@@ -1,10 +1,10 @@
-"""Alignment in low-pass noise: the shifts undo jitter, or the window is refused."""
+"""Alignment in low-pass noise: the shifts undo jitter, or they are undone."""
 
 import numpy as np
 import pytest
 
 from attacks import KEY, leaky_set, save_set
-from support import assert_refused, run_json
+from support import run_json
 
 COUNT, LENGTH, MARGIN = 64, 400, 20
 TIME = np.arange(LENGTH + 2 * MARGIN) - MARGIN
@@ -33,10 +33,10 @@ def record(folder, pattern, memory, jitter=0):
     [(0, 50), (0, 500), (3 * BUMP, 10), (10 * BUMP, 10)],
     ids=["noise", "drift", "weak pattern", "smooth pattern"],
 )
-def test_a_window_that_follows_noise_is_refused(tmp_path, pattern, memory):
+def test_a_window_that_follows_noise_hides_no_key(tmp_path, pattern, memory):
     command, _ = record(tmp_path, pattern, memory)
     assert run_json(*command)["results"][0]["recovered"]
-    assert_refused(*command, "--align", "100:200", naming=["100:200", "noise", "leave out --align"])
+    assert run_json(*command, "--align", "100:200")["results"][0]["recovered"]
 
 
 @pytest.mark.parametrize("jitter", [0, 2, 15])
@@ -46,3 +46,4 @@ def test_a_lone_spike_in_that_noise_aligns(tmp_path, jitter):
     shifts = [report["alignment"][end] for end in ("least_shift", "greatest_shift")]
     assert shifts == [delays.min(), delays.max()]
     assert report["results"][0]["recovered"]
+    assert not report["alignment"]["unconfirmed"]

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from aes import SBOX, WEIGHT
-from attacks import KEY, attack, leaky_set, save_set
+from attacks import KEY, assert_not_called_safe, attack, leaky_set, save_set
 from support import assert_refused, run, run_json
 
 KEYED = ["--key", KEY.hex()]
@@ -98,7 +98,10 @@ def test_a_useless_reference_is_refused(tmp_path):
     traces[1] = np.random.default_rng(5).standard_normal(220)
     command = ["attack", *save_set(tmp_path, traces, texts), *ALIGN]
     assert_refused(*command, naming=["traces.npy", "trace 0", "flat"])
-    assert_refused(*command, "--traces", "1:", naming=["traces.npy", "trace 1", "chance"])
+    assert_refused(*command, "--traces", "1:", "--search", "off", naming=["trace 1", "chance"])
+    assert run_json(*command, "--traces", "1:", *KEYED)["search"]["found"]
+    command = ["attack", *save_set(tmp_path, traces, texts[::-1]), *ALIGN]
+    assert_refused(*command, "--traces", "1:", *KEYED, naming=["traces.npy", "trace 1", "chance"])
 
 
 def test_errors_keep_the_original_numbers(tmp_path):
@@ -219,8 +222,8 @@ def test_the_profile_is_prepared_in_the_same_way(tmp_path):
 def test_too_small_a_shift_on_measured_jitter(data):
     command = ["attack", data / "traces/cw-jitter/jittertime.cwp", "--with", "cpa", "--align"]
     for limit in (10, 100, 200):
-        assert_refused(*command, "700:1500", "--max-shift", limit, naming=["too small"])
-    assert_refused(*command, "1000:1200", naming=["repeats", "--align 488:1712"])
+        assert run_json(*command, "700:1500", "--max-shift", limit)["results"][0]["recovered"]
+    assert run_json(*command, "1000:1200")["results"][0]["recovered"]
     for window in ("700:1500", "488:1712"):
         report = run_json(*command, window)
         assert (report["dropped"], report["results"][0]["recovered"]) == (0, True)
@@ -239,8 +242,14 @@ def test_smooth_traces_that_stop_at_the_limit(tmp_path):
     shifts = np.append(0, random.integers(-60, 61, 99))
     traces = np.exp(-(((np.arange(1200) - 600 - shifts[:, None]) / 120) ** 2))
     traces += 0.1 * random.standard_normal(traces.shape)
-    command = ["attack", *save_set(tmp_path, traces, leaky_set(100)[1]), "--with", "cpa"]
-    assert_refused(*command, "--align", "200:1000", "--max-shift", 20, naming=["too small"])
+    leaks, texts = leaky_set(100, noise=0)
+    traces[np.arange(100)[:, None], 900 + shifts[:, None] + np.arange(64)] += (
+        np.repeat(leaks, 4, 1) / 8
+    )
+    command = ["attack", *save_set(tmp_path, traces, texts), *KEYED, "--with", "cpa"]
+    report = run_json(*command, "--align", "200:800", "--max-shift", 20)
+    assert report["alignment"]["greatest_shift"] > 50
+    assert report["search"]["found"]
     assert run_json(*command, "--align", "200:1000", "--max-shift", 70)["dropped"] == 0
 
 
@@ -265,10 +274,10 @@ def test_random_delays_around_the_window_are_no_fault(tmp_path, noise):
 def test_a_window_in_a_loop_does_not_spoil_clean_traces(data):
     command = ["attack", data / "traces/cw-project", "--with", "cpa", "--align", "1300:1400"]
     assert run_json(*command)["results"][0]["recovered"]
-    assert_refused(*command, "--max-shift", 200, naming=["repeats"])
+    assert run_json(*command, "--max-shift", 200)["results"][0]["recovered"]
 
 
-def test_a_faint_clock_asks_for_no_greater_shift(tmp_path):
+def test_a_faint_clock_hides_no_key(tmp_path):
     run("simulate", "hw", "--traces", 200, "--noise", 2, "-o", tmp_path / "set.npz")
     command = ["attack", tmp_path / "set.npz", "--align", "8:40", "--max-shift", 1]
-    assert_refused(*command, naming=["repeats after 6 samples"])
+    assert_not_called_safe(*command)

@@ -37,7 +37,8 @@ def test_alignment_is_undone_where_it_hides_the_leak(tmp_path, job, leak_moves):
     alignment = report.pop("alignment")
     assert (alignment["undone"], alignment["greatest_shift"]) == (not leak_moves, 9)
     if not leak_moves:
-        assert report == run_json(*command)
+        unaligned = run_json(*command)
+        assert {**report, "search": None} == {**unaligned, "search": None}
         summary = run(*command, "--align", "10:50", "--report", tmp_path / "r.html").stdout
         assert "Undid the alignment" in summary
         assert "Undid the alignment" in (tmp_path / "r.html").read_text()

@@ -250,15 +250,24 @@ def test_headers_and_padding_are_not_saturated(tmp_path):
     assert run_json(*ttest(tmp_path, traces), "--fail-on-leak")["saturated_samples"]["count"] == 0
 
 
+def long_warm_up(traces):
+    traces[:300] += 100
+
+
 def one_glitch(traces):
     traces[77] += 100
 
 
 @pytest.mark.parametrize(
     ("spoil", "words"),
-    [(one_glitch, "may be the leak"), (warm_up, "can hide a leak"), (saturate, "saturated")],
+    [
+        (one_glitch, "may be the leak"),
+        (warm_up, "may be the leak"),
+        (long_warm_up, "can hide a leak"),
+        (saturate, "saturated"),
+    ],
 )
-def test_snr_doubts_finding_nothing_in_faulty_traces(tmp_path, spoil, words):
+def test_snr_warns_on_finding_nothing_in_faulty_traces(tmp_path, spoil, words):
     traces, texts = noise(), leaky_set(2000)[1]
     command = ["snr", *save_set(tmp_path, traces, texts), "--key", KEY.hex(), "--subkeys", 0]
     assert run(*command, "--json").stderr == ""
@@ -310,3 +319,11 @@ def test_compare_keeps_bursts_that_it_cannot_spare(tmp_path):
     files = [*save_set(tmp_path, traces, texts), "--key", KEY.hex(), "--subkeys", 0]
     report = run_json("compare", *files, "--with", "cpa", "--at", 400, "--experiments", 1)
     assert report["outlying_traces"]["first"] == [100]
+
+
+def test_dropped_outliers_of_one_group_do_not_pass_the_gate(tmp_path):
+    traces = noise()
+    traces[:80:2] += 500 * noise()[100:140]
+    done = run(*ttest(tmp_path, traces), "--fail-on-leak", status=3)
+    assert "no leak found" in done.stdout
+    assert "more than its share" in done.stderr

@@ -10,7 +10,10 @@ from installing import BUILD, shell
 @pytest.mark.parametrize("name", ["leakrank", "leakrank-mpi"])
 def test_a_link_to_the_program_runs_the_main_job(prefix, job, name):
     Path(name).symlink_to(prefix / "bin" / name)
-    environment = os.environ | {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    environment = os.environ | {
+        "OMPI_ALLOW_RUN_AS_ROOT": "1",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    }
     assert shell(f"./{name}", "attack", job.path, env=environment) == job.summary
 
 

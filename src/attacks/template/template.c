@@ -52,14 +52,14 @@ static lr_status select_profile(const lr_scoring_job *job, lr_selection *selecti
                        profile->traces->name, what, what);
     }
     LR_TRY(check_keys(profile, error));
-    return lr_select(profile, job->target, (lr_range){0, LR_TO_END}, job->selection.samples,
-                     selection, error);
+    return lr_select(profile, job->target, job->profile_rows, job->selection.samples, selection,
+                     error);
 }
 
 static size_t points_of_interest(const lr_scoring_job *job)
 {
-    size_t suited =
-        lr_min(lr_divide_up(job->profile->traces->rows, TRACES_A_POINT), MOST_DEFAULT_POINTS);
+    size_t suited = lr_min(lr_divide_up(lr_range_length(job->profile_rows), TRACES_A_POINT),
+                           MOST_DEFAULT_POINTS);
     return lr_min(job->poi ? job->poi : suited, lr_range_length(job->selection.samples));
 }
 
@@ -141,7 +141,8 @@ static lr_status score(const lr_scoring_job *job, lr_scores *scores, lr_error *e
  * with it for each attacked trace. */
 static double cost(const lr_scoring_job *job, size_t traces)
 {
-    double profiled = (double)job->profile->traces->rows, points = (double)points_of_interest(job);
+    double profiled = (double)lr_range_length(job->profile_rows),
+           points = (double)points_of_interest(job);
     return (double)job->target->info.subkeys *
            (10 * profiled * (double)lr_range_length(job->selection.samples) +
             2 * (profiled + (double)traces) * points * points);

@@ -100,6 +100,7 @@ static lr_status run(const void *job, const lr_setup *setup, lr_views views,
     options.signal = view->facts.options;
     options.distinguishers = setup->distinguishers;
     options.profile = views.profile ? &views.profile->set : NULL;
+    options.profile_traces = views.profile ? views.profile->traces : (lr_range){0};
     if (setup->role == LR_CHECK) {
         options.poi = options.curve_points = 0;
         options.lra_degree = 1;

@@ -107,9 +107,17 @@ lr_status lr_reach_verdict(const lr_set *set, const lr_target *target,
     size_t points[LR_MAX_CURVE_POINTS];
     size_t point_count = lr_curve_spread(options->curve_points, traces, points);
     lr_scoring scoring = {.lra_degree = options->lra_degree, .window = options->window};
-    lr_scoring_job job = {
-        selection,   target,    options->bins,    scoring,      points,
-        point_count, resources, options->profile, options->poi, options->signal.order == 2};
+    lr_scoring_job job = {selection,
+                          target,
+                          options->bins,
+                          scoring,
+                          points,
+                          point_count,
+                          resources,
+                          options->profile,
+                          options->profile_traces,
+                          options->poi,
+                          options->signal.order == 2};
     LR_TRY(lr_choose_distinguishers(options->distinguishers, &job, &choice, error));
     LR_TRY(lr_select_key(set, target, selection.rows, &options->key, &key, error));
     if (options->curve_points && !key.known) {

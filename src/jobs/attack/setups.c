@@ -50,7 +50,9 @@ static lr_status add_table_readings(const lr_set *set, const lr_target *target,
         if (other) {
             setups->targets[setups->target_count++] = other;
             setups->readings[setups->count] = readings[i];
-            add(set, options, (lr_setup){LR_CHECK, other, options->signal.order, .distinguishers = "cpa"}, setups);
+            add(set, options,
+                (lr_setup){LR_CHECK, other, options->signal.order, .distinguishers = "cpa"},
+                setups);
             setups->readings[setups->count] = (lr_table_reading){0};
         }
     }
@@ -68,12 +70,16 @@ static void add_rival(const lr_set *set, const lr_target *target, const lr_targe
         }
         bool is_open = !target->info.name_given && same_model && same_order && !options->profile;
         if (is_open) {
-            add(set, options, (lr_setup){LR_RIVAL, rival, order, .distinguishers = options->distinguishers}, setups);
+            add(set, options,
+                (lr_setup){LR_RIVAL, rival, order, .distinguishers = options->distinguishers},
+                setups);
         }
         /* A gate must not pass because the options name a weak attack. */
         if (options->require_bits >= 0 && (!is_open || options->distinguishers)) {
             add(set, options,
-                (lr_setup){LR_CHECK, rival, order, .distinguishers = order == 1 ? "cpa,lra,joint" : "cpa"}, setups);
+                (lr_setup){LR_CHECK, rival, order,
+                           .distinguishers = order == 1 ? "cpa,lra,joint" : "cpa"},
+                setups);
         }
     }
 }

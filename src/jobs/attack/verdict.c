@@ -66,9 +66,16 @@ lr_index_list lr_attack_contradicted(const lr_attack_result *attack)
 
 bool lr_attack_found_nothing(const lr_attack_result *attack)
 {
-    return attack->ranked && !attack->search.found &&
-           !lr_attack_recovered(attack, &attack->results[attack->verdict]) &&
-           lr_attack_contradicted(attack).count == 0;
+    if (!attack->ranked || attack->search.found ||
+        lr_attack_recovered(attack, &attack->results[attack->verdict])) {
+        return false;
+    }
+    /* One leaking subkey of many lowers the rank by no more than chance may. */
+    bool decisive = false;
+    for (size_t row = 0; row < attack->results[0].scores.subkeys; row++) {
+        decisive |= surest_result(attack, row)->margin >= LR_DECISIVE_MARGIN_BITS;
+    }
+    return !decisive || attack->traces < DECISIVE_TRACES;
 }
 
 double lr_attack_strength(const lr_attack_result *attack, const lr_distinguisher_result *result)
