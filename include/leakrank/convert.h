@@ -27,6 +27,7 @@ typedef struct {
     lr_notes notes; /* as in lr_attack_result, and what was left out */
 } lr_conversion;
 
+/* Refuses to replace a file that one of the sources is named after. */
 lr_status lr_convert(const lr_set *set, const lr_convert_options *options,
                      const lr_resources *resources, lr_conversion *result, lr_error *error);
 

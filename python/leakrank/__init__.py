@@ -11,26 +11,41 @@ from ._accumulators import (
     MiaAccumulator,
     TTestAccumulator,
 )
-from ._jobs import attack, compare, open_set, simulate, snr, ttest
+from ._jobs import attack, compare, convert, info, open_set, simulate, snr, ttest
 from ._native import VERSION as __version__
-from ._rank import PreparedTable, prepare, rank, rank_batch
+from ._rank import PreparedTable, enumerate_keys, prepare, rank, rank_batch
 from ._sets import SimulatedSet, TraceSet
 from ._stored import StoredArray
 from ._warnings import LeakrankNote, LeakrankWarning
-from .results import AttackResult, Comparison, RankBounds, Scores, SnrResult, TTestResult
+from .results import (
+    AttackResult,
+    Comparison,
+    Conversion,
+    Enumeration,
+    RankBatch,
+    RankBounds,
+    Scores,
+    SetInfo,
+    SnrResult,
+    TTestResult,
+)
 
 __all__ = [
     "Accumulator",
     "AttackResult",
     "Comparison",
+    "Conversion",
     "CpaAccumulator",
+    "Enumeration",
     "LeakrankNote",
     "LeakrankWarning",
     "LraAccumulator",
     "MiaAccumulator",
     "PreparedTable",
+    "RankBatch",
     "RankBounds",
     "Scores",
+    "SetInfo",
     "SimulatedSet",
     "SnrResult",
     "StoredArray",
@@ -40,6 +55,9 @@ __all__ = [
     "__version__",
     "attack",
     "compare",
+    "convert",
+    "enumerate_keys",
+    "info",
     "open_set",
     "prepare",
     "rank",

@@ -7,14 +7,14 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
-from . import _keywords, _native
+from . import _build, _keywords, _native
 from ._guard import Guard
 from ._options import JOBS
 from ._sets import ROLES, SimulatedSet, TraceSet, set_sources
 from ._stored import StoredArray
-from ._values import Data, Path, as_key, is_path
+from ._values import Data, Path, is_path
 from ._warnings import LeakrankNote, give_findings, give_notes, warn
-from .results import AttackResult, Comparison, SnrResult, TTestResult
+from .results import AttackResult, Comparison, Conversion, SetInfo, SnrResult, TTestResult
 
 
 def _files(paths: Path | Sequence[Path]) -> tuple[bytes, ...]:
@@ -26,25 +26,49 @@ def _operands(traces: Data) -> _native.Operands:
     return _files(traces) if listed or is_path(traces) else set_sources(traces)
 
 
-def _run(name: str, traces: TraceSet | Path | Data | None, options: Mapping[str, object]) -> Any:
+def _words(operands: _native.Operands, encoded: _native.Options) -> list[bytes]:
+    """The call as a command line, with placeholders for what is in memory."""
+    words = [b"TRACES"]
+    if isinstance(operands, tuple):
+        words = [b"./" + path if path.startswith(b"-") else path for path in operands]
+    for name, value in encoded.items():
+        if value == b"false":
+            words += [b"--unsigned"] if name == "signed" else []
+        else:
+            text = value if isinstance(value, bytes) else b"FILE"
+            words += [b"--" + name.encode()] + ([] if value == b"true" else [text])
+    return words
+
+
+def _run(name: str, traces: Data | None, options: Mapping[str, object]) -> _native.Finished:
+    """Gives the notes about the inputs, but for those that an open set has given already."""
     job = JOBS[name]
     operands = () if traces is None else _operands(traces)
-    of_inputs, of_job, result = _native.run(job.index, operands, job.encode(options))
+    encoded = job.encode(options)
+    words = _words(operands, encoded) if name == "info" else []
     sets = [each for each in (traces, *options.values()) if isinstance(each, TraceSet)]
     earlier = [text for each in sets for text in each.warnings]
-    give_findings(result, earlier + give_notes(list(dict.fromkeys(of_inputs + of_job))))
-    return result
+    tree, writer = _native.run(job.index, operands, encoded, words, list(map(os.fsencode, earlier)))
+    give_notes(
+        [
+            (each["is_warning"], each["text"])
+            for each in tree["_notes"]
+            if each["text"] not in earlier
+        ]
+    )
+    return tree, writer
 
 
 @JOBS["attack"].describes
 def attack(traces: TraceSet | Path | Data, **options: Unpack[_keywords.Attack]) -> AttackResult:
     """Scores every subkey and, given the master key, bounds its rank.
 
-    `target` and `model` are names or arrays. A gate that fails raises nothing: see `result.gate`.
+    `target` and `model` are names or arrays. A gate that fails only warns: see `result.gate`.
     """
     if options.get("plots") is None and "ipykernel" in sys.modules:
         options["plots"] = True
-    result: AttackResult = _run("attack", traces, options)
+    result = _build.attack(*_run("attack", traces, options))
+    give_findings(result)
     if result.key_origin == "varies" or (result.all_tie and result.rank):
         warn(result.verdict.headline)
     if result.profile_preprocessing and (unused := result.profile_preprocessing.dropped):
@@ -63,16 +87,18 @@ def ttest(
     """Welch's t-test, at each order up to `order`.
 
     Give each trace's group, 0 or 1, or a second set `against` which to test the first. A gate that
-    fails raises nothing: see `result.gate`.
+    fails only warns: see `result.gate`.
     """
-    result: TTestResult = _run("ttest", traces, {**options, "groups": groups})
+    result = _build.ttest(*_run("ttest", traces, {**options, "groups": groups}))
+    give_findings(result)
     return result
 
 
 @JOBS["snr"].describes
 def snr(traces: TraceSet | Path | Data, **options: Unpack[_keywords.Snr]) -> SnrResult:
     """Each subkey's signal-to-noise ratio at every sample. `key` may have a row for each trace."""
-    result: SnrResult = _run("snr", traces, options)
+    result = _build.snr(*_run("snr", traces, options))
+    give_findings(result)
     return result
 
 
@@ -81,8 +107,23 @@ def compare(
     traces: TraceSet | Path | Data | None = None, **options: Unpack[_keywords.Compare]
 ) -> Comparison:
     """Success rates `at` these numbers of traces, on a set with a known key or on a `scenario`."""
-    result: Comparison = _run("compare", traces, options)
+    result = _build.compare(*_run("compare", traces, options))
+    give_findings(result)
     return result
+
+
+@JOBS["info"].describes
+def info(traces: TraceSet | Path | Data, **options: Unpack[_keywords.Info]) -> SetInfo:
+    """Describes a set, and points out the faults of its measurement."""
+    return _build.info(*_run("info", traces, options))
+
+
+@JOBS["convert"].describes
+def convert(
+    traces: TraceSet | Path | Data, output: Path, **options: Unpack[_keywords.Convert]
+) -> Conversion:
+    """Writes a set, or a part of it, to `output`, which ends in .npz, .h5 or .hdf5."""
+    return _build.convert(*_run("convert", traces, {**options, "output": output}))
 
 
 def _arrays_of(opened: _native.OpenedSet) -> dict[str, Any]:
@@ -126,12 +167,14 @@ def simulate(
     scenario: str, traces: int = 1000, *, lazy: bool = False, **options: Unpack[_keywords.Simulate]
 ) -> SimulatedSet:
     """Simulates a device. A `lazy` set is computed as it is read, so it may be of any size."""
-    opened, (target, model, bins, order, subkeys) = _native.simulate(
+    opened, (tree, writer) = _native.simulate(
         scenario, JOBS["simulate"].encode({**options, "traces": traces})
     )
     arrays = _arrays_of(opened)
-    key = as_key(arrays.pop("key")[0])
+    arrays.pop("key")
     if not lazy:
         arrays = {role: array[:] for role, array in arrays.items()}
-    fitting = {"target": target, "model": model, "bins": bins, "order": order}
-    return SimulatedSet(**arrays, key=key, options={**fitting, "subkeys": range(subkeys)})
+    fitting = {name: tree[name] for name in ("target", "model", "bins", "order")}
+    fitting["subkeys"] = range(tree["_subkeys"])
+    key = bytes.fromhex(tree["key"])
+    return SimulatedSet(**arrays, key=key, options=fitting, _json=writer("json"))

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from .results import Array, RankBounds, Tables
+from .results import Array, Node, RankBounds, Tables, Writer
 
 Handle: TypeAlias = object
 Notes: TypeAlias = list[tuple[bool, str]]
@@ -9,17 +9,18 @@ OpenedSet: TypeAlias = tuple[Handle, list[tuple[str, str, int, int] | None], Not
 Source: TypeAlias = tuple[str, str, int, int, Any]
 Operands: TypeAlias = tuple[bytes, ...] | list[Source | None]
 Options: TypeAlias = dict[str, object]
+Finished: TypeAlias = tuple[Node, Writer]
 Resources: TypeAlias = tuple[int, int]
 
 OPTIONS: list[tuple[str, list[tuple[str, str | None, str, list[str], str, bool, bool]]]]
 VERSION: str
 PILOT_TRACES: int
 
-def run(job: int, operands: Operands, options: Options, /) -> tuple[Notes, Notes, Any]: ...
+def run(
+    job: int, operands: Operands, options: Options, words: list[bytes], warnings: list[bytes], /
+) -> Finished: ...
 def open_set(files: tuple[bytes, ...], options: Options, wants_groups: bool, /) -> OpenedSet: ...
-def simulate(
-    scenario: str, options: Options, /
-) -> tuple[OpenedSet, tuple[str, str, str, int, int]]: ...
+def simulate(scenario: str, options: Options, /) -> tuple[OpenedSet, Finished]: ...
 def read_into(opened: Handle, role: int, row: int, column: int, out: Array, /) -> None: ...
 def read_key(hex_or_path: bytes, /) -> bytes: ...
 def create_target(
@@ -29,6 +30,7 @@ def true_subkeys(target: Handle, key: bytes, /) -> list[int]: ...
 def rank(
     tables: list[list[Array]], keys: list[Sequence[int]], options: Options, /
 ) -> tuple[list[RankBounds], str]: ...
+def enumerate(rows: list[Array], options: Options, /) -> Finished: ...
 def prepare(
     rows: list[Array], counts: list[Array | None], trust_rows: bool, options: Options, /
 ) -> bytes: ...

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
 
-from . import _keywords, _native
+from . import _build, _keywords, _native
 from ._options import JOBS
+from ._values import Path
 from ._warnings import warn
-from .results import Array, RankBounds
+from .results import Array, Enumeration, RankBatch, RankBounds
 
 Kind: TypeAlias = Literal["prob", "log", "cost"]
 Table: TypeAlias = Array | Sequence[Sequence[float] | Array]
 Subkeys: TypeAlias = bytes | bytearray | str | Sequence[int] | Array
 
-RANK = JOBS["rank"]
+RANK, ENUMERATE = JOBS["rank"], JOBS["enumerate"]
 
 
 def _parts(table: Table) -> list[Array]:
@@ -45,9 +47,9 @@ def rank(table: Table, key: Subkeys, **options: Unpack[_keywords.Rank]) -> RankB
     `scores` says what the table holds: probabilities, their logarithms, or costs (lower is
     likelier). Rows may differ in length. ESrank's `gamma` or the histogram's `bins` replace `bits`.
     """
-    (bounds,), doubt = _native.rank([_parts(table)], [_indices(key)], RANK.encode(options))
-    if doubt:
-        warn(doubt)
+    (bounds,), warning = _native.rank([_parts(table)], [_indices(key)], RANK.encode(options))
+    if warning:
+        warn(warning)
     return bounds
 
 
@@ -56,7 +58,7 @@ def rank_batch(
     tables: Array | Iterable[Table],
     keys: Subkeys | Sequence[Subkeys],
     **options: Unpack[_keywords.Rank],
-) -> list[RankBounds]:
+) -> RankBatch:
     """As `rank`, for many tables on several threads. Give one key for all, or one for each."""
     encoded = RANK.encode(options)
     parts = [_parts(table) for table in tables]
@@ -66,11 +68,25 @@ def rank_batch(
     if len(each) != len(parts):
         raise ValueError(f"there are {len(each)} keys for {len(parts)} tables")
     if not parts:
-        return []
-    bounds, doubt = _native.rank(parts, each, encoded)
-    if doubt:
-        warn(doubt)
-    return bounds
+        return RankBatch()
+    bounds, warning = _native.rank(parts, each, encoded)
+    if warning:
+        warn(warning)
+    return RankBatch(bounds)
+
+
+@ENUMERATE.describes
+def enumerate_keys(table: Table | Path, **options: Unpack[_keywords.Enumerate]) -> Enumeration:
+    """Tries AES-128 keys, the likeliest first, until one turns `plaintext` into `ciphertext`.
+
+    The table, or the file, has 16 rows of 256 scores. Reaching the limit is no error.
+    """
+    encoded = ENUMERATE.encode(options)
+    if isinstance(table, str | os.PathLike):
+        finished = _native.run(ENUMERATE.index, (os.fsencode(table),), encoded, [], [])
+    else:
+        finished = _native.enumerate(_parts(table), encoded)
+    return _build.enumeration(*finished)
 
 
 class PreparedTable:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,6 +37,12 @@ class SimulatedSet(TraceSet):
     """`attack(simulated, **simulated.options)` is the attack that fits it."""
 
     options: dict[str, Any] = field(default_factory=dict)
+    _json: str = "{}"
+
+    def json(self) -> dict[str, Any]:
+        """As `leakrank simulate --json` prints it."""
+        members: dict[str, Any] = json.loads(self._json)
+        return members
 
 
 def _has_rows(key: Key | Data) -> bool:

@@ -32,12 +32,12 @@ def give_notes(notes: Sequence[tuple[bool, str]]) -> list[str]:
     return [text for is_warning, text in notes if is_warning]
 
 
-def give_findings(result: Report, input_warnings: Sequence[str]) -> None:
-    result.input_warnings.extend(input_warnings)
+def give_findings(result: Report) -> None:
+    """All but those about the inputs."""
     done = result.preprocessing
     if done.outlying.total or done.saturated.total:
         warn(done.account.strip(), LeakrankWarning)
     elif done.dropped or done.constant.total or done.swollen.total or done.alignment_undone:
         warn(" ".join(done.account.splitlines()), LeakrankNote)
-    for text in result.verdict.warnings:
+    for text in result.warnings[len(result.input_warnings) :]:
         warn(text)

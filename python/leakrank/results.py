@@ -1,5 +1,6 @@
 """What the jobs return. The library computes every number; these classes only hold them."""
 
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 Tables: TypeAlias = tuple[Array, Array, Array, Array | None]
+Node: TypeAlias = dict[str, Any]  # of the library's tree
+Writer: TypeAlias = Callable[[str], str]  # of one form of a result, such as "json"
 
 
 def round_down(bits: float) -> Decimal:
@@ -36,6 +39,18 @@ class RankBounds(NamedTuple):
     def __repr__(self) -> str:
         return f"<{self}>"
 
+    def json(self) -> dict[str, Any]:
+        """As `leakrank rank --json` prints it."""
+        return self._asdict()
+
+
+class RankBatch(list[RankBounds]):
+    """The bounds of each table."""
+
+    def json(self) -> list[dict[str, Any]]:
+        """As `leakrank rank --json` prints it."""
+        return [bounds.json() for bounds in self]
+
 
 class Verdict(NamedTuple):
     """What the command line says of a result."""
@@ -56,6 +71,30 @@ class Gate(NamedTuple):
 
     passed: bool
     reasons: list[str]
+
+    def __bool__(self) -> bool:
+        """As a tuple it would always be true, and `assert result.gate` would always pass."""
+        return self.passed
+
+
+class Candidate(NamedTuple):
+    """One way in which the job was run. A t-test has no target or model."""
+
+    target: str | None
+    model: str | None
+    order: int
+    stages: list[str]
+    evidence_bits: float
+
+
+class Search(NamedTuple):
+    """The result describes `tried[chosen]`. `found` says that its evidence shows a leak."""
+
+    effort: str
+    found: bool
+    chosen: int
+    tried: list[Candidate]
+    not_tried: list[str]
 
 
 class Findings(NamedTuple):
@@ -81,53 +120,67 @@ class Preprocessing:
     account: str = field(repr=False)
     typical: int  # traces that were dropped, as the far ones alone leak more
     alignment_undone: bool  # the traces leak more without the shifts
-
-    @property
-    def dropped(self) -> int:
-        return self.dead.total + self.wild.total + self.unmatched.total + self.typical
+    dropped: int
 
 
 @dataclass(eq=False, repr=False)
-class Report:
-    """A job's result. It prints as its verdict, and shows as tables and plots in Jupyter."""
+class Result:
+    """What every job gives."""
 
-    verdict: Verdict
-    preprocessing: Preprocessing
-    _reporter: Callable[[bool, str, list[str]], str]
-    input_warnings: list[str] = field(default_factory=list, kw_only=True)
+    _writer: Writer = field(repr=False)
+    input_warnings: list[str] = field(repr=False)
 
     @property
     def warnings(self) -> list[str]:
-        return self.input_warnings + self.verdict.warnings
+        return self.input_warnings
+
+    def json(self) -> dict[str, Any]:
+        """As the command's --json prints it. It may hold the key."""
+        members: dict[str, Any] = json.loads(self._writer("json"))
+        return members
+
+    def _forms(self) -> list[str]:
+        return ["json"]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The library's own result cannot be pickled, so its forms are written now."""
+        written = {form: self._writer(form) for form in self._forms()}
+        return {**vars(self), "_writer": written.__getitem__}
+
+
+@dataclass(eq=False, repr=False)
+class Report(Result):
+    """It prints as its verdict, and shows as tables and plots in Jupyter."""
+
+    verdict: Verdict
+    preprocessing: Preprocessing
+    search: Search
+    gate: Gate | None  # None if none was asked for
+    _gate_failure: str | None
+
+    @property
+    def warnings(self) -> list[str]:
+        failure = [self._gate_failure] if self._gate_failure else []
+        return self.input_warnings + self.verdict.warnings + failure
 
     def html(self, *, show_key: bool = False) -> str:
         """The report as one <div>. It holds neither the key nor a guess at it, unless asked."""
-        return self._reporter(show_key, self.verdict.warning, self.input_warnings)
+        return self._writer("html with key" if show_key else "html")
+
+    def _forms(self) -> list[str]:
+        return ["json", "html", "html with key"]
 
     def _repr_html_(self) -> str:
         return self.html()
 
     def __repr__(self) -> str:
-        doubts = " See its warnings." if self.warnings else ""
-        return f"<{type(self).__name__}. {self.verdict.headline}{doubts}>"
+        hint = " See its warnings." if self.warnings else ""
+        return f"<{type(self).__name__}. {self.verdict.headline}{hint}>"
 
     def __str__(self) -> str:
         verdict = self.verdict
-        doubts = "".join(f"WARNING: {text}.\n" for text in self.warnings)
-        return f"{verdict.headline}\n{verdict.detail}{doubts}{verdict.limits}".rstrip()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_reporter": _Written(self.html(), self.html(show_key=True))}
-
-
-class _Written(NamedTuple):
-    """Stands in a pickle for the library's own result."""
-
-    without_key: str
-    with_key: str
-
-    def __call__(self, show_key: bool, *_: object) -> str:
-        return self.with_key if show_key else self.without_key
+        warnings = "".join(f"WARNING: {text}.\n" for text in self.warnings)
+        return f"{verdict.headline}\n{verdict.detail}{warnings}{verdict.limits}".rstrip()
 
 
 @dataclass(eq=False, repr=False)
@@ -210,7 +263,6 @@ class DistinguisherResult(GuessTables):
 class AttackResult(Report):
     """Index it by a distinguisher's name."""
 
-    gate: Gate | None
     results: list[DistinguisherResult]
     strongest: str | None
     traces: int
@@ -249,7 +301,6 @@ class TTestOrder:
 class TTestResult(Report):
     """`leaks` is true if any order does. The arrays start at `first_sample`."""
 
-    gate: Gate | None
     orders: list[TTestOrder]
     leaks: bool
     group_sizes: tuple[int, int]
@@ -312,3 +363,53 @@ class Comparison(Report):
     results: list[CompareCurve]
     sampling: str
     experiments: int
+
+
+class Texts(NamedTuple):
+    """`fixed_bytes` are the same in every row."""
+
+    rows: int
+    bytes: int
+    fixed_bytes: int
+    usable: bool
+
+
+@dataclass(eq=False)
+class SetInfo(Result):
+    """What a set holds, its faults, and the `command` that attacks it."""
+
+    traces: int
+    samples: int
+    dtype: str
+    minimum: float
+    maximum: float
+    plaintexts: Texts | None
+    ciphertexts: Texts | None
+    keys: Texts | None
+    key: bytes | None = field(repr=False)
+    flat_samples: Findings
+    clipped_samples: Findings
+    dead_traces: Findings
+    wild_traces: Findings
+    non_finite_traces: Findings
+    duplicate_traces: Findings
+    searched_for_duplicates: int
+    command: str
+
+
+@dataclass(eq=False)
+class Conversion(Result):
+    """What was written."""
+
+    traces: int
+    samples: int
+    dtype: str
+
+
+@dataclass(eq=False)
+class Enumeration(Result):
+    """`key` is the master key, if it was found."""
+
+    found: bool
+    key: bytes | None = field(repr=False)
+    tried: int

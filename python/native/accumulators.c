@@ -164,6 +164,17 @@ static PyObject *count_traces(PyObject *Py_UNUSED(module), PyObject *handle)
                : NULL;
 }
 
+static PyObject *build_tables(const lr_scores *scores)
+{
+    const size_t rows = scores->subkeys, guesses = scores->guesses;
+    return Py_BuildValue(
+        "NNNN", build_array((lr_array_view){scores->log_likelihood, LR_F64, {rows, guesses}, 2}),
+        build_array((lr_array_view){scores->statistic, LR_F64, {rows, guesses}, 2}),
+        build_array((lr_array_view){scores->sample, LR_I64, {rows, guesses}, 2}),
+        build_array(
+            (lr_array_view){scores->weights, LR_F64, {rows, guesses, scores->weight_count}, 3}));
+}
+
 static PyObject *score(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     library_call call = {0};
@@ -194,7 +205,7 @@ static PyObject *welch_t(PyObject *Py_UNUSED(module), PyObject *arguments)
     }
     double *t = call_allocate(&call, samples, sizeof *t);
     bool ok = t && RUN(&call, lr_moments_t(moments, order, t, &call.error));
-    return call_release(&call, ok ? build_vector(t, samples) : NULL);
+    return call_release(&call, ok ? build_array((lr_array_view){t, LR_F64, {samples}, 1}) : NULL);
 }
 
 PyMethodDef accumulator_functions[] = {

@@ -81,30 +81,21 @@ PyObject *build_option_table(void);
 
 /* Builders return a new reference, or NULL with an exception. */
 bool builders_start(void);
-/* An instance of a class in leakrank.results, from Py_BuildValue()'s tuple or dictionary. */
-PyObject *build_record(const char *class_name, const char *format, ...);
-PyObject *build_vector(const double *data, size_t count);
+/* A copy as a NumPy array, or None if there is no data. */
+PyObject *build_array(lr_array_view array);
 PyObject *build_text(const char *text);
 PyObject *build_sizes(const size_t *sizes, size_t count);
 PyObject *build_bounds(const lr_rank_bounds *bounds);
-PyObject *build_tables(const lr_scores *scores);
-PyObject *build_verdict(lr_verdict verdict);
-PyObject *build_gate(const lr_gate *gate);
-PyObject *build_preprocessing(const lr_signal_facts *facts);
 /* Steals `item`. A failure clears the list. */
 void append(PyObject **list, PyObject *item);
 
 #define OR_NONE(condition, value) ((condition) ? (value) : Py_NewRef(Py_None))
 
-PyObject *build_notes(const lr_notes *notes);
-
-/* Each of these owns what `result` points to, and frees it if it fails. The first is a function
- * that gives the report, which is written only if it is asked for. */
-PyObject *build_reporter(lr_job_result *result);
-PyObject *build_attack(lr_job_result *result);
-PyObject *build_ttest(lr_job_result *result);
-PyObject *build_snr(lr_job_result *result);
-PyObject *build_comparison(lr_job_result *result);
+/* The tree as dictionaries and lists, and a function that writes its JSON or its report when that
+ * is asked for. It takes over what `result` points to, even if it fails. The notes, and the
+ * warnings up to a NULL, are added to the tree; either may be NULL. */
+PyObject *build_result(const lr_settings *settings, lr_job_result *result, const lr_notes *notes,
+                       const char *const *warnings);
 
 extern PyMethodDef source_functions[], target_functions[], rank_functions[], job_functions[],
     accumulator_functions[];

@@ -88,6 +88,24 @@ static PyObject *rank(PyObject *Py_UNUSED(module), PyObject *arguments)
     return call_release(&call, Py_BuildValue("Ns", list, ranking.warning.text));
 }
 
+static PyObject *enumerate(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    library_call call = {0};
+    PyObject *arrays, *given;
+    const lr_settings *settings = PyArg_ParseTuple(arguments, "OO", &arrays, &given)
+                                      ? read_settings(&call, LR_JOB_ENUMERATE, NULL, given)
+                                      : NULL;
+    if (!settings) {
+        return call_release(&call, NULL);
+    }
+    lr_score_table table = {.kind = settings->score_kind};
+    lr_job_result result = {.job = LR_JOB_ENUMERATE};
+    bool ok = read_table(&call, arrays, &table) &&
+              RUN(&call, lr_enumerate(&table, &settings->enumerate, &call.resources,
+                                      &result.enumeration, &call.error));
+    return call_release(&call, ok ? build_result(settings, &result, NULL, NULL) : NULL);
+}
+
 static bool read_sorted_row(library_call *call, lr_score_row row, PyObject *counts,
                             lr_sorted_row *out)
 {
@@ -178,6 +196,7 @@ static PyObject *prepared_rank(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 PyMethodDef rank_functions[] = {
     {"rank", rank, METH_VARARGS, NULL},
+    {"enumerate", enumerate, METH_VARARGS, NULL},
     {"prepare", prepare, METH_VARARGS, NULL},
     {"view_prepared", view_prepared, METH_O, NULL},
     {"prepared_rank", prepared_rank, METH_VARARGS, NULL},

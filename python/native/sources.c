@@ -130,7 +130,7 @@ bool read_set(library_call *call, PyObject *sources, const lr_set **out)
     return set != NULL;
 }
 
-PyObject *build_notes(const lr_notes *notes)
+static PyObject *build_notes(const lr_notes *notes)
 {
     PyObject *list = PyList_New(0);
     for (const lr_note *note = notes->items; note < notes->items + notes->count; note++) {
@@ -198,21 +198,16 @@ static PyObject *simulate(PyObject *Py_UNUSED(module), PyObject *arguments)
         return call_release(&call, NULL);
     }
     settings->simulation.scenario = scenario;
-    lr_simulation_info info;
+    lr_job_result result = {.job = LR_JOB_SIMULATE};
     lr_set set;
-    lr_error error;
-    if (!succeeded(lr_simulation_describe(&settings->simulation, &info, &error), &error) ||
-        !succeeded(lr_simulate(&settings->simulation, &set, &error), &error)) {
+    if (!succeeded(lr_simulate_set(&settings->simulation, &set, &result.simulated, &call.error),
+                   &call.error)) {
         return call_release(&call, NULL);
     }
-    /* With plaintexts, the default target would attack the first round and find it safe. */
-    if (info.uses_ciphertexts) {
-        lr_source_close(set.plaintexts);
-        set.plaintexts = NULL;
-    }
-    return call_release(&call,
-                        Py_BuildValue("N(sssIn)", build_set(&set), info.target, info.model,
-                                      info.bins ? info.bins : "auto", info.order, info.subkeys));
+    PyObject *opened = build_set(&set);
+    return call_release(
+        &call,
+        opened ? Py_BuildValue("NN", opened, build_result(settings, &result, NULL, NULL)) : NULL);
 }
 
 /* Fills a contiguous array from the given corner. The package keeps other threads off the set. */

@@ -104,6 +104,7 @@ lr_status lr_convert(const lr_set *set, const lr_convert_options *options,
     borrowed_source borrowed[LR_COUNT_OF(sources)];
     for (size_t i = 0; i < LR_COUNT_OF(sources); i++) {
         if (*sources[i]) {
+            LR_TRY(lr_output_check(options->path, &(*sources[i])->name, 1, error));
             borrowed[i] = (borrowed_source){**sources[i], *sources[i]};
             borrowed[i].source.read = read_borrowed;
             borrowed[i].source.close = leave_open;

@@ -29,6 +29,7 @@ lr_status lr_job_run(const lr_settings *settings, const lr_inputs *inputs, lr_jo
                                     &result->comparison, error);
     case LR_JOB_INFO: return lr_info(set, &settings->info, resources, &result->info, error);
     case LR_JOB_CONVERT: {
+        LR_TRY(lr_output_check(settings->output, &settings->set.key.text, 1, error));
         lr_convert_options options = settings->convert;
         options.path = settings->output;
         options.inputs = settings->operands;

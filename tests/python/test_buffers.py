@@ -38,9 +38,9 @@ def test_traces_are_held_until_the_job_ends(device, fails):
     sources = [traces, None, None, None, ("groups", "uint8", 120, 1, read_groups)]
     if fails:
         with pytest.raises(OSError, match="unplugged"):
-            _native.run(JOBS["ttest"].index, sources, {})
+            _native.run(JOBS["ttest"].index, sources, {}, [], [])
     else:
-        _native.run(JOBS["ttest"].index, sources, {})
+        _native.run(JOBS["ttest"].index, sources, {}, [], [])
     assert set(held) == {True}
     assert not is_held(view)
 
