@@ -240,15 +240,17 @@ def test_failures_before_the_job(tmp_path):
 
 
 @pytest.mark.parametrize("shape", [(300_000, 100), (2000, 15_000)], ids=["traces", "samples"])
-def test_each_rank_reads_its_share(tmp_path, shape):
+@pytest.mark.parametrize(("search", "readings"), [("off", 1), ("quick", 2)])
+def test_each_rank_reads_its_share(tmp_path, shape, search, readings):
     random = np.random.default_rng(1)
     traces = random.integers(1000, size=shape, dtype=np.int16)
     texts = random.integers(256, size=(shape[0], 16), dtype=np.uint8)
     arguments = [*save_keyed(tmp_path, traces, texts), "--with", "cpa", "--subkeys", 0]
+    arguments += ["--search", search]
     # A shell's count of bytes read includes those of the children that it has waited for.
     shell = f'"$@" && cat /proc/$$/io > {tmp_path}/io$RANK'
     shared = mpi(3, "attack", *arguments, "--json", shell=shell)
     assert json.loads(shared.stdout) == run_json("attack", *arguments)
     for rank in range(3):
         read = int(re.search(r"rchar: (\d+)", (tmp_path / f"io{rank}").read_text())[1])
-        assert 0.33 < read / traces.nbytes < 0.42
+        assert 0.33 < read / traces.nbytes / readings < 0.42
