@@ -5,39 +5,46 @@
 #include <stdio.h>
 #include <string.h>
 
-typedef void option_printer(const cli_command *command, const cli_option *option);
+typedef void option_printer(const cli_command *command, const lr_option *option);
 
-static const cli_option program_options[] = {
+static const lr_option program_options[] = {
     {.name = "help", .help = HELP_HELP, .letter = 'h'},
     {.name = "version", .help = VERSION_HELP},
     {.name = "generate", .placeholder = "KIND", .help = GENERATE_HELP},
     {0},
 };
 
-static void print_list(const cli_command *command, const cli_option *options, option_printer *print)
-{
-    for (; options->name; options++) {
-        print(command, options);
-    }
-}
-
+/* With NULL, the program's own. */
 static void print_options(const cli_command *command, option_printer *print)
 {
-    for (const option_group *group = command->groups; group->title; group++) {
-        print_list(command, group->options, print);
+    const lr_option *option = command ? command_next_option(command, NULL) : program_options;
+    while (option && option->name) {
+        print(command, option);
+        option = command ? command_next_option(command, option) : option + 1;
     }
-    if (command->reports) {
-        print_list(command, report_options, print);
-    }
-    print_list(command, common_options, print);
 }
 
-/* By its placeholder: F, F.npy, SET or HEX|FILE. */
-static bool takes_file(const cli_option *option)
+static bool takes_file(const lr_option *option)
 {
-    const char *value = option->placeholder;
-    return value && (strcmp(value, "F") == 0 || strncmp(value, "F.", 2) == 0 ||
-                     strcmp(value, "SET") == 0 || strstr(value, "FILE"));
+    lr_option_form form = option->type ? option->type->form : LR_FORM_WORD;
+    return form == LR_FORM_PATH || form == LR_FORM_ARRAY || form == LR_FORM_KEY ||
+           form == LR_FORM_SET;
+}
+
+/* The words that its value may be, between spaces; empty if none are known. */
+static lr_sentence known_values(const lr_option *option)
+{
+    lr_sentence words = {""};
+    for (size_t i = 0; option->type && option->type->name && option->type->name(i); i++) {
+        lr_sentence_append(&words, "%s%s", i ? " " : "", option->type->name(i));
+    }
+    return words;
+}
+
+/* Whether every command takes it. */
+static bool is_common(const lr_option *option)
+{
+    return option->places[0].jobs == (1U << LR_JOB_COUNT) - 1;
 }
 
 static void print_escaped(const char *text, const char *special)
@@ -61,7 +68,7 @@ static void print_roff(const char *text)
     }
 }
 
-static void print_man_option(const cli_command *command, const cli_option *option)
+static void print_man_option(const cli_command *command, const lr_option *option)
 {
     (void)command;
     fputs(".TP\n\\fB", stdout);
@@ -75,77 +82,98 @@ static void print_man_option(const cli_command *command, const cli_option *optio
         print_roff(option->placeholder);
     }
     puts("\\fR");
-    print_roff(option->help);
+    print_roff(lr_option_help(option).text);
     puts(option->required ? ". Required." : ".");
 }
 
 static void print_man_command(const cli_command *command)
 {
-    printf(".SS leakrank %s", command->name);
+    printf(".SS leakrank %s", command_name(command));
     if (command->operand) {
         printf(" %s%s", command->operand, command->many_operands ? "..." : "");
     }
     putchar('\n');
     print_roff(command->summary);
     puts(".");
-    for (const option_group *group = command->groups; group->title; group++) {
-        printf(".PP\n%s\n", group->title);
-        print_list(command, group->options, print_man_option);
-    }
-    if (command->reports) {
-        puts(".PP\nReport:");
-        print_list(command, report_options, print_man_option);
+    const char *heading = NULL;
+    for (const lr_option *option = NULL; (option = command_next_option(command, option));) {
+        if (is_common(option)) {
+            continue;
+        }
+        if (heading != lr_option_heading(option)) {
+            heading = lr_option_heading(option);
+            printf(".PP\n%s:\n", heading);
+        }
+        print_man_option(command, option);
     }
     fputs(".PP\nExample:\n.PP\n.EX\n  ", stdout);
     print_roff(command->example);
     puts("\n.EE");
 }
 
-static void print_man(const cli_command *const *commands)
+static void print_man(void)
 {
     printf(".TH LEAKRANK 1 \"\" \"leakrank %s\"\n.nh\n.ad l\n", lr_version());
     puts(".SH NAME\nleakrank \\- " PROGRAM_SUMMARY "\n"
          ".SH SYNOPSIS\n.B leakrank\n.I COMMAND\n.RI [ OPTION ...]\n.SH OPTIONS");
-    print_list(NULL, program_options, print_man_option);
+    print_options(NULL, print_man_option);
     puts(".PP\nEvery command takes these:");
-    print_list(NULL, common_options, print_man_option);
+    for (const lr_option *option = NULL; (option = command_next_option(commands, option));) {
+        if (is_common(option)) {
+            print_man_option(NULL, option);
+        }
+    }
     puts(".SH COMMANDS");
-    for (; *commands; commands++) {
-        print_man_command(*commands);
+    for (const cli_command *command = commands; command->run; command++) {
+        print_man_command(command);
     }
     puts(".SH EXIT STATUS\n" EXIT_STATUS_HELP "\n.SH ENVIRONMENT\n" ENVIRONMENT_HELP);
 }
 
-static void print_bash_option(const cli_command *command, const cli_option *option)
+static void print_bash_option(const cli_command *command, const lr_option *option)
 {
     (void)command;
     printf(" --%s", option->name);
 }
 
+static void print_bash_values(const cli_command *command, const lr_option *option)
+{
+    lr_sentence values = known_values(option);
+    if (*values.text) {
+        printf("        '%s '*'--%s') words='%s' ;;\n", command_name(command), option->name,
+               values.text);
+    }
+}
+
 /* Where no word matches, bash offers file names. */
-static void print_bash(const cli_command *const *commands)
+static void print_bash(void)
 {
     fputs("_leakrank() {\n"
           "    local words=\n"
           "    if ((COMP_CWORD == 1)); then\n"
           "        words='",
           stdout);
-    print_list(NULL, program_options, print_bash_option);
-    for (const cli_command *const *command = commands; *command; command++) {
-        printf(" %.*s", command_first_length(*command), (*command)->name);
+    print_options(NULL, print_bash_option);
+    for (const cli_command *command = commands; command->run; command++) {
+        printf(" %.*s", command_first_length(command), command_name(command));
     }
     puts("'\n    elif ((COMP_CWORD == 2)) && [[ $2 != -* ]]; then");
-    for (const cli_command *const *command = commands; *command; command++) {
-        if (command_second_word(*command)) {
+    for (const cli_command *command = commands; command->run; command++) {
+        if (command_second_word(command)) {
             printf("        [[ ${COMP_WORDS[1]} != %.*s ]] || words+=' %s'\n",
-                   command_first_length(*command), (*command)->name, command_second_word(*command));
+                   command_first_length(command), command_name(command),
+                   command_second_word(command));
         }
     }
     puts("    elif [[ $2 == -* ]]; then\n        case ${COMP_WORDS[*]:1} in");
-    for (; *commands; commands++) {
-        printf("        '%s '*) words='", (*commands)->name);
-        print_options(*commands, print_bash_option);
+    for (const cli_command *command = commands; command->run; command++) {
+        printf("        '%s '*) words='", command_name(command));
+        print_options(command, print_bash_option);
         puts("' ;;");
+    }
+    puts("        esac\n    else\n        case ${COMP_WORDS[*]:1:COMP_CWORD-1} in");
+    for (const cli_command *command = commands; command->run; command++) {
+        print_options(command, print_bash_values);
     }
     puts("        esac\n"
          "    fi\n"
@@ -154,46 +182,53 @@ static void print_bash(const cli_command *const *commands)
          "complete -o default -F _leakrank leakrank");
 }
 
-static void print_zsh_option(const cli_command *command, const cli_option *option)
+static void print_zsh_option(const cli_command *command, const lr_option *option)
 {
     (void)command;
     const char *equals = option->placeholder ? "=" : "";
     if (option->letter) {
         printf(" \\\n        {-%c,--%s%s}\"[", option->letter, option->name, equals);
     } else {
-        printf(" \\\n        \"%s--%s%s[", option->repeatable ? "*" : "", option->name, equals);
+        printf(" \\\n        \"%s--%s%s[", option->type && option->type->repeatable ? "*" : "",
+               option->name, equals);
     }
-    print_escaped(option->help, "\"$`\\[]");
+    print_escaped(lr_option_help(option).text, "\"$`\\[]");
     putchar(']');
     if (option->placeholder) {
         putchar(':');
         print_escaped(option->placeholder, ":");
-        printf(":%s", takes_file(option) ? "_files" : " ");
+        lr_sentence values = known_values(option);
+        if (*values.text) {
+            printf(":(%s)", values.text);
+        } else {
+            printf(":%s", takes_file(option) ? "_files" : " ");
+        }
     }
     putchar('"');
 }
 
-static void print_zsh(const cli_command *const *commands)
+static void print_zsh(void)
 {
     puts("#compdef leakrank\nif ((CURRENT == 2)); then\n    local -a subcommands=(");
-    for (const cli_command *const *command = commands; *command; command++) {
-        printf("        \"%.*s:", command_first_length(*command), (*command)->name);
-        print_escaped((*command)->summary, "\"$`\\");
+    for (const cli_command *command = commands; command->run; command++) {
+        printf("        \"%.*s:", command_first_length(command), command_name(command));
+        print_escaped(command->summary, "\"$`\\");
         puts("\"");
     }
     fputs("    )\n    _arguments '1: :{_describe command subcommands}'", stdout);
-    print_list(NULL, program_options, print_zsh_option);
+    print_options(NULL, print_zsh_option);
     puts("\n    return\nfi\nshift words\n((CURRENT--))");
-    for (const cli_command *const *command = commands; *command; command++) {
-        if (command_second_word(*command)) {
+    for (const cli_command *command = commands; command->run; command++) {
+        if (command_second_word(command)) {
             printf("[[ $CURRENT$words[1] == 2%.*s ]] && compadd %s\n",
-                   command_first_length(*command), (*command)->name, command_second_word(*command));
+                   command_first_length(command), command_name(command),
+                   command_second_word(command));
         }
     }
     puts("case \"$words \" in");
-    for (; *commands; commands++) {
-        printf("'%s '*)\n    _arguments '*:file:_files'", (*commands)->name);
-        print_options(*commands, print_zsh_option);
+    for (const cli_command *command = commands; command->run; command++) {
+        printf("'%s '*)\n    _arguments '*:file:_files'", command_name(command));
+        print_options(command, print_zsh_option);
         puts(" ;;");
     }
     puts("esac");
@@ -206,13 +241,13 @@ static void print_fish_description(const char *text)
     puts("'");
 }
 
-static void print_fish_option(const cli_command *command, const cli_option *option)
+static void print_fish_option(const cli_command *command, const lr_option *option)
 {
     const char *second = command ? command_second_word(command) : NULL;
     printf("complete -c leakrank -n '%s%s' -l %s",
            command ? "__fish_seen_subcommand_from " : "__fish_use_subcommand",
            second    ? second
-           : command ? command->name
+           : command ? command_name(command)
                      : "",
            option->name);
     if (option->letter) {
@@ -221,36 +256,40 @@ static void print_fish_option(const cli_command *command, const cli_option *opti
     if (option->placeholder) {
         fputs(takes_file(option) ? " -r" : " -x", stdout);
     }
-    print_fish_description(option->help);
+    lr_sentence values = known_values(option);
+    if (*values.text) {
+        printf(" -a '%s'", values.text);
+    }
+    print_fish_description(lr_option_help(option).text);
 }
 
-static void print_fish(const cli_command *const *commands)
+static void print_fish(void)
 {
-    print_list(NULL, program_options, print_fish_option);
-    for (; *commands; commands++) {
-        int length = command_first_length(*commands);
-        const char *name = (*commands)->name, *second = command_second_word(*commands);
+    print_options(NULL, print_fish_option);
+    for (const cli_command *command = commands; command->run; command++) {
+        int length = command_first_length(command);
+        const char *name = command_name(command), *second = command_second_word(command);
         printf("complete -c leakrank -n __fish_use_subcommand -f -a %.*s", length, name);
         if (second) {
             printf("\ncomplete -c leakrank -n 'string match -q %.*s -- (commandline -opc)[-1]' -f "
                    "-a %s",
                    length, name, second);
         }
-        print_fish_description((*commands)->summary);
-        print_options(*commands, print_fish_option);
+        print_fish_description(command->summary);
+        print_options(command, print_fish_option);
     }
 }
 
-lr_status generate(const char *kind, const cli_command *const *commands, lr_error *error)
+lr_status generate(const char *kind, lr_error *error)
 {
     static const struct {
         const char *kind;
-        void (*print)(const cli_command *const *commands);
+        void (*print)(void);
     } printers[] = {
         {"man", print_man}, {"bash", print_bash}, {"zsh", print_zsh}, {"fish", print_fish}};
     for (size_t i = 0; i < sizeof printers / sizeof *printers; i++) {
         if (strcmp(kind, printers[i].kind) == 0) {
-            printers[i].print(commands);
+            printers[i].print();
             return LR_OK;
         }
     }

@@ -1,4 +1,4 @@
-/* The man page and shell completion, written from the table of commands so that they match it. */
+/* The man page and shell completion, written from the tables of commands and options. */
 #ifndef CLI_GENERATE_H
 #define CLI_GENERATE_H
 
@@ -12,7 +12,6 @@
 #define EXIT_STATUS_HELP "0 done, 1 bad input or failure, 2 bad usage, 3 a gate failed."
 #define ENVIRONMENT_HELP "LEAKRANK_ISA=scalar|avx2|avx512 caps the instruction set."
 
-/* `commands` ends with NULL. */
-lr_status generate(const char *kind, const cli_command *const *commands, lr_error *error);
+lr_status generate(const char *kind, lr_error *error);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "secret_lines.h"
 
+/* The first five are the values of --format, in their order. */
 typedef enum {
     LIST_AUTO, /* plain or counted, as its first lines show */
     LIST_PLAIN,

@@ -1,4 +1,4 @@
-/* The table of commands. */
+/* leakrank: finds the command, or answers for the program as a whole. */
 #include "command.h"
 #include "generate.h"
 #include "output.h"
@@ -7,23 +7,6 @@
 
 #include <stdio.h>
 #include <string.h>
-
-/* clang-format off */
-static const cli_command *const commands[] = {
-    &attack_command,
-    &compare_command,
-    &convert_command,
-    &enumerate_command,
-    &info_command,
-    &password_check_command,
-    &password_train_command,
-    &rank_command,
-    &simulate_command,
-    &snr_command,
-    &ttest_command,
-    NULL,
-};
-/* clang-format on */
 
 static bool is_help(const char *word)
 {
@@ -34,8 +17,8 @@ static void print_overview(void)
 {
     puts(PROGRAM_SUMMARY ".\n\n"
                          "Usage: leakrank COMMAND [OPTION...]\n\nCommands:");
-    for (const cli_command *const *command = commands; *command; command++) {
-        printf("  %-16s%s\n", (*command)->name, (*command)->summary);
+    for (const cli_command *command = commands; command->run; command++) {
+        printf("  %-16s%s\n", command_name(command), command->summary);
     }
     printf("\nOptions:\n"
            "  -h, --help  " HELP_HELP "\n"
@@ -43,7 +26,7 @@ static void print_overview(void)
            "  --generate  " GENERATE_HELP "\n\n"
            "Exit status: " EXIT_STATUS_HELP "\n" ENVIRONMENT_HELP "\n\n"
            "Example:\n  %s\n  leakrank attack demo.npz\n",
-           simulate_command.example);
+           find_command((char *[]){"simulate", NULL})->example);
 }
 
 static lr_status dispatch(const cli_command *command, int argc, const char **argv,
@@ -65,7 +48,7 @@ static lr_status dispatch(const cli_command *command, int argc, const char **arg
     } else if (strcmp(argv[1], "--version") == 0) {
         printf("leakrank %s (%s)\n", lr_version(), lr_instruction_set());
     } else if (strcmp(argv[1], "--generate") == 0) {
-        return generate(argc == 3 ? argv[2] : "", commands, error);
+        return generate(argc == 3 ? argv[2] : "", error);
     } else {
         return FAIL(error, LR_BAD_ARGUMENT, "unknown command '%s'", argv[1]);
     }
@@ -75,7 +58,7 @@ static lr_status dispatch(const cli_command *command, int argc, const char **arg
 int main(int argc, char **argv)
 {
     startup_limit_libraries();
-    const cli_command *command = argc > 1 ? find_command(commands, argv + 1) : NULL;
+    const cli_command *command = argc > 1 ? find_command(argv + 1) : NULL;
     lr_error error;
     gate_failure failed_gate = {""};
     lr_status status = dispatch(command, argc, (const char **)argv, &failed_gate, &error);

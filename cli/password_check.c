@@ -23,12 +23,6 @@
 #define VERIFIED_AT_ONCE ((size_t)32 << 20)
 
 typedef struct {
-    const char *model;
-    text_list context;
-    bool show;
-} check_settings;
-
-typedef struct {
     lr_password_model *model;
     lr_password_context *context;
     bool json, show;
@@ -184,56 +178,37 @@ static lr_status answer_at_prompt(meter *self, const struct termios *usual, lr_e
     return status == LR_OK && line.text ? answer(self, line, error) : status;
 }
 
-static lr_status check(meter *self, const check_settings *settings, lr_error *error)
+static lr_status check(meter *self, const lr_settings *settings, lr_error *error)
 {
-    TRY(settings->model ? lr_password_model_open(settings->model, &self->model, error)
-                        : open_default_model(&self->model, error));
+    TRY(settings->password.model
+            ? lr_password_model_open(settings->password.model, &self->model, error)
+            : open_default_model(&self->model, error));
     if (lr_password_model_size(self->model) <= VERIFIED_AT_ONCE) {
         TRY(lr_password_model_verify(self->model, error));
     }
-    if (settings->context.count > 0) {
-        TRY(lr_password_context_create(settings->context.texts, settings->context.count,
-                                       &self->context, error));
+    if (settings->password.context.count > 0) {
+        TRY(lr_password_context_create(settings->password.context.texts,
+                                       settings->password.context.count, &self->context, error));
     }
     struct termios usual;
     return tcgetattr(STDIN_FILENO, &usual) == 0 ? answer_at_prompt(self, &usual, error)
                                                 : answer_each_line(self, error);
 }
 
-static lr_status run(const invocation *call, const void *given, lr_error *error)
+lr_status run_password_check(invocation *call, lr_error *error)
 {
-    const check_settings *settings = given;
+    const lr_settings *settings = &call->settings;
     setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
     forbid_core_dumps();
     json_set_alloc_funcs(malloc, wipe_and_free);
-    meter self = {.json = call->json,
-                  .show = settings->show,
+    meter self = {.json = settings->json,
+                  .show = settings->password.show,
                   .lines = {.descriptor = STDIN_FILENO,
                             .name = "standard input",
-                            .resources = &call->resources}};
+                            .resources = &settings->resources}};
     lr_status status = check(&self, settings, error);
     secret_lines_wipe(&self.lines);
     lr_password_context_free(self.context);
     lr_password_model_close(self.model);
     return status;
 }
-
-static const cli_option options[] = {
-    {"model", "F", "A model from 'password train' (default: the installed one)", parse_text,
-     .offset = offsetof(check_settings, model)},
-    {"context", "WORD", "The user's name, e-mail address or the site; may be repeated",
-     parse_another_text, offsetof(check_settings, context), .repeatable = true},
-    {"show", NULL, "Put each password in the output", parse_flag,
-     .offset = offsetof(check_settings, show)},
-    {0},
-};
-
-const cli_command password_check_command = {
-    .name = "password check",
-    .summary = "Rate passwords: one a line on standard input, or at a prompt",
-    .example = "leakrank password check --context 'Ada Lovelace' --context ada@example.org",
-    .hides_arguments = true,
-    .groups = (const option_group[]){{"Options:", options, 0}, {0}},
-    .settings_size = sizeof(check_settings),
-    .run = run,
-};

@@ -11,16 +11,16 @@ enum { EXIT_USAGE = 2, EXIT_GATE = 3 };
 static bool starts_with(const cli_command *command, const char *word)
 {
     size_t length = (size_t)command_first_length(command);
-    return strlen(word) == length && strncmp(command->name, word, length) == 0;
+    return strlen(word) == length && strncmp(command_name(command), word, length) == 0;
 }
 
-const cli_command *find_command(const cli_command *const *commands, char *const *words)
+const cli_command *find_command(char *const *words)
 {
-    for (const cli_command *const *command = commands; *command; command++) {
-        const char *second = command_second_word(*command);
-        if (starts_with(*command, words[0]) &&
+    for (const cli_command *command = commands; command->run; command++) {
+        const char *second = command_second_word(command);
+        if (starts_with(command, words[0]) &&
             (!second || (words[1] && strcmp(second, words[1]) == 0))) {
-            return *command;
+            return command;
         }
     }
     return NULL;
@@ -47,7 +47,7 @@ int conclude(const cli_command *command, lr_status status, const gate_failure *f
     }
     if (status == LR_BAD_ARGUMENT) {
         print_diagnostic("%s (see 'leakrank %s%s--help')", error->message,
-                         command ? command->name : "", command ? " " : "");
+                         command ? command_name(command) : "", command ? " " : "");
         return EXIT_USAGE;
     }
     if (status != LR_OK) {

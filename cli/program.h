@@ -4,9 +4,8 @@
 
 #include "command.h"
 
-/* In a list that ends with NULL; returns NULL if there is none whose name starts `words`,
- * which has at least one before its own NULL. */
-const cli_command *find_command(const cli_command *const *commands, char *const *words);
+/* The one whose name starts `words`, which has at least one before its own NULL; or NULL. */
+const cli_command *find_command(char *const *words);
 
 lr_status check_instruction_set(lr_error *error);
 

@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static const cli_command *const commands[] = {&attack_command, &snr_command, &ttest_command, NULL};
-
 static const cli_command *chosen;
 static gate_failure failed_gate;
 
@@ -16,8 +14,10 @@ static void print_overview(void)
 {
     puts("Share one of leakrank's jobs among MPI ranks.\n\n"
          "Usage: mpirun leakrank-mpi COMMAND [OPTION...]\n\nCommands:");
-    for (const cli_command *const *command = commands; *command; command++) {
-        printf("  %-12s%s\n", (*command)->name, (*command)->summary);
+    for (const cli_command *command = commands; command->run; command++) {
+        if (command->shared) {
+            printf("  %-12s%s\n", command_name(command), command->summary);
+        }
     }
     puts("\nThe options are leakrank's. --threads and --memory are for each rank, and by default\n"
          "the ranks on a node divide its CPUs.\n\n"
@@ -73,7 +73,8 @@ int main(int argc, char **argv)
     if (rank) {
         mute_diagnostics();
     }
-    chosen = argc > 1 ? find_command(commands, argv + 1) : NULL;
+    chosen = argc > 1 ? find_command(argv + 1) : NULL;
+    chosen = chosen && chosen->shared ? chosen : NULL;
     lr_error error = {""};
     lr_status status = ranks_finish(dispatch(rank, argc, (const char **)argv, &error), &error);
     int exit_status = report(status, &error);

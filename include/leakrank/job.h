@@ -14,8 +14,8 @@ typedef struct {
     lr_set opened[2]; /* those of their sources that are not borrowed */
 } lr_inputs;
 
-/* Checks the settings, opens what they name, and puts the keys and the profile into the job's own
- * options. From then on neither struct may be moved. */
+/* Checks the settings and the outputs, opens the inputs, and puts the keys and the profile into the
+ * job's own options. From then on neither struct may be moved. */
 lr_status lr_inputs_open(lr_settings *settings, lr_inputs *inputs, lr_error *error);
 
 void lr_inputs_close(lr_inputs *inputs);

@@ -61,6 +61,18 @@ typedef struct {
     size_t count;
 } lr_text_list;
 
+/* Where to save a result. A path that is NULL is skipped. */
+typedef struct {
+    const char *report; /* --report */
+    bool report_key;
+    const char *data;   /* --save-data: .npy or .csv */
+    const char *curve;  /* --save-curve, of an attack: likewise */
+    const char *scores; /* --save-scores, of an attack: .npy */
+} lr_result_files;
+
+/* Refuses a name that is not fit for `data` or `curve`. */
+lr_status lr_data_path_check(const char *path, lr_error *error);
+
 #define LR_MAX_OPTIONS 256
 
 /* Start from lr_settings_init(). Everything that it points to is borrowed. */
@@ -91,11 +103,8 @@ typedef struct {
         lr_text_list context, words, dictionaries, languages;
     } password;
 
-    const char *output;
-    struct {
-        const char *report, *data, *curve, *scores;
-        bool report_key;
-    } files;
+    const char *output;    /* of convert, simulate and password train */
+    lr_result_files files; /* for lr_result_files_write() */
     bool json, quiet, help;
 
     const char *given[LR_MAX_OPTIONS]; /* read it with lr_settings_given() */
@@ -181,6 +190,10 @@ void *lr_settings_give(lr_settings *settings, const lr_option *option);
 
 /* Its last text; "" for a flag, or for what is open already; NULL if it was not given. */
 const char *lr_settings_given(const lr_settings *settings, const lr_option *option);
+
+/* The options that were given, such as "--key KEY --order 2", without the outputs. It holds no
+ * key. */
+lr_sentence lr_settings_describe(const lr_settings *settings);
 
 /* Refuses options that do not go together, or that would do nothing: the user would believe that
  * they had. It sees only those that were given through the calls above. */

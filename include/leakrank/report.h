@@ -40,18 +40,6 @@ typedef struct {
 lr_status lr_report_write(const lr_tree *tree, const lr_report_options *options, FILE *stream,
                           lr_error *error);
 
-/* Where to save a result. A path that is NULL is skipped. */
-typedef struct {
-    const char *report; /* --report */
-    bool report_key;
-    const char *data;   /* --save-data: .npy or .csv */
-    const char *curve;  /* --save-curve, of an attack: likewise */
-    const char *scores; /* --save-scores, of an attack: .npy */
-} lr_result_files;
-
-/* Refuses a name that is not fit for `data` or `curve`. */
-lr_status lr_data_path_check(const char *path, lr_error *error);
-
 /* Before an attack: asks it for the timelines and the curve that these files need. */
 void lr_result_files_prepare(const lr_result_files *files, const lr_set *set,
                              lr_attack_options *options);

@@ -13,19 +13,6 @@
 
 enum { IMPLIED_CURVE_POINTS = 10 };
 
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, extension) == 0;
-}
-
-lr_status lr_data_path_check(const char *path, lr_error *error)
-{
-    return has_extension(path, ".npy") || has_extension(path, ".csv")
-               ? LR_OK
-               : LR_FAIL(error, LR_BAD_ARGUMENT, "'%s' must end in .npy or .csv", path);
-}
-
 static bool has_one_key(const lr_set *set, lr_key key, lr_range traces)
 {
     traces.end = lr_min(traces.end, set->traces->rows);
@@ -121,8 +108,9 @@ static lr_status save_table(const json_t *node, const char *path, lr_error *erro
         table.rows =
             lr_max(table.rows, is_vector ? own->vector.shape[0] : json_array_size(own->values));
     }
-    lr_status status = has_extension(path, ".csv") ? lr_output_write(path, write_csv, &table, error)
-                                                   : write_npy(path, &table, error);
+    lr_status status = strcasecmp(strrchr(path, '.'), ".csv") == 0
+                           ? lr_output_write(path, write_csv, &table, error)
+                           : write_npy(path, &table, error);
     free(table.columns);
     return status;
 }

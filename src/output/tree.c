@@ -131,8 +131,8 @@ lr_status lr_tree_create(const lr_job_output *job, const void *result, const voi
     return LR_OK;
 }
 
-lr_status lr_job_tree(const lr_settings *settings, const lr_job_result *result, lr_tree **tree,
-                      lr_error *error)
+static lr_status tree_of_job(const lr_settings *settings, const lr_job_result *result,
+                             lr_tree **tree, lr_error *error)
 {
     switch (result->job) {
     case LR_JOB_ATTACK: return lr_attack_tree(&result->attack, &settings->attack, tree, error);
@@ -148,6 +148,18 @@ lr_status lr_job_tree(const lr_settings *settings, const lr_job_result *result, 
         return lr_enumerate_tree(&result->enumeration, &settings->enumerate, tree, error);
     default: return LR_FAIL(error, LR_BAD_ARGUMENT, "%s has no result", lr_job_name(result->job));
     }
+}
+
+lr_status lr_job_tree(const lr_settings *settings, const lr_job_result *result, lr_tree **tree,
+                      lr_error *error)
+{
+    LR_TRY(tree_of_job(settings, result, tree, error));
+    json_t *options = json_string_nocheck(lr_settings_describe(settings).text);
+    if (json_object_set_new(json_object_get((*tree)->root, "_settings"), "Options", options) != 0) {
+        lr_tree_free(*tree);
+        return LR_OUT_OF_MEMORY(error);
+    }
+    return LR_OK;
 }
 
 void lr_tree_free(lr_tree *tree)

@@ -109,6 +109,16 @@ SEEDS = {
         "good-compressed": mat({"cells": np.array([1, "a"], object)}, do_compression=True),
         "bad-cut": mat({})[:-8],
     },
+    "option": {
+        "good-range": b"samples 10:200",
+        "good-indices": b"subkeys 0, 2,8:12",
+        "good-points": b"at 40,20,20",
+        "good-bins": b"bins 16",
+        "good-size": b"memory 1.5e-1GiB",
+        "good-choice": b"search off",
+        "bad-many": b"lra-degree 1,2,3,4,1",
+        "bad-huge": b"seed 18446744073709551616",
+    },
     "hex": {
         "good-plain": KEY.encode(),
         "good-c": b"{0x2b, 0x7, '\\x15'}",

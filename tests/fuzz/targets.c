@@ -7,6 +7,8 @@
 #include "io/containers/mat_frames.h"
 #include "io/hex.h"
 
+#include <leakrank/options.h>
+
 #include <stdlib.h>
 #include <zip.h>
 
@@ -124,6 +126,26 @@ static lr_status parse_mat_frames(const fuzz_target *target, const uint8_t *byte
     return status;
 }
 
+/* An option's name, a space and its value, for each job that has it until one accepts it. */
+static lr_status parse_option(const fuzz_target *target, const uint8_t *bytes, size_t size,
+                              lr_error *error)
+{
+    char *name = strndup((const char *)bytes, size), *value = name;
+    strsep(&value, " ");
+    lr_status status = LR_FAIL(error, LR_BAD_ARGUMENT, "%s: no such option", target->name);
+    for (lr_job_id job = 0; job < LR_JOB_COUNT; job++) {
+        const lr_option *option = lr_option_find(job, name);
+        /* A block may name any file, and is read as the target text_key is. */
+        if (option && option->type->form != LR_FORM_BYTES) {
+            lr_settings settings;
+            lr_settings_init(&settings, job);
+            status = status == LR_OK ? LR_OK : lr_settings_set(&settings, option, value, error);
+        }
+    }
+    free(name);
+    return status;
+}
+
 static const fuzz_target targets[] = {
     {"npy", parse_arrays, "in.npy", &lr_npy_format, LR_TRACES},
     {"npz", parse_arrays, "in.npz", &lr_npz_format, LR_TRACES},
@@ -137,6 +159,7 @@ static const fuzz_target targets[] = {
     {"text_subkeys", parse_subkeys, "in.txt", &lr_text_format, LR_KEYS},
     {"hdf5_chunk", parse_chunk, NULL, NULL, LR_TRACES},
     {"mat_frames", parse_mat_frames, "in.mat", &lr_mat_format, LR_TRACES},
+    {"option", parse_option, NULL, NULL, LR_KEYS},
     {"hex", parse_hex, NULL, NULL, LR_KEYS},
 };
 

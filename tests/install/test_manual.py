@@ -60,6 +60,12 @@ def test_completion_offers_every_command_and_just_its_options(prefix, options, c
         assert {word for word in offered if word.startswith("--")} == expected
 
 
+@pytest.mark.parametrize("complete", [complete_bash, complete_zsh, complete_fish])
+def test_completion_offers_an_options_values(prefix, complete):
+    offered = complete(prefix / "share", "leakrank attack set.npz --search qu").split()
+    assert set(offered) == {"quick"}
+
+
 def test_man_page_has_every_option_under_its_command(prefix, options):
     page = prefix / "share/man/man1/leakrank.1"
     assert shell("sh", "-c", 'groff -man -ww -z "$0" 2>&1', page) == ""

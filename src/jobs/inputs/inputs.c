@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/sizes.h"
 #include "io/notes.h"
+#include "jobs/inputs/outputs.h"
 #include "jobs/inputs/target.h"
 
 #include <string.h>
@@ -200,6 +201,7 @@ static lr_status open_parts(lr_settings *settings, lr_inputs *inputs, lr_error *
 {
     const file_list files = {settings->operands, settings->operand_count};
     LR_TRY(lr_settings_check(settings, error));
+    LR_TRY(lr_outputs_check(settings, error));
     const lr_read_options *read = &settings->read;
     if ((read->raw || read->sign || read->in_order) && settings->set.open &&
         !settings->profile.path && !settings->against.path) {

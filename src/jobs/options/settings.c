@@ -99,10 +99,15 @@ void lr_settings_init(lr_settings *settings, lr_job_id job)
     settings->enumerate = lr_enumerate_defaults();
 }
 
+const void *lr_settings_member(const lr_settings *settings, const lr_option *option)
+{
+    return (const char *)settings + place_of(option, settings->job)->offset;
+}
+
 void *lr_settings_give(lr_settings *settings, const lr_option *option)
 {
     settings->given[option - lr_options] = "";
-    return (char *)settings + place_of(option, settings->job)->offset;
+    return (void *)lr_settings_member(settings, option);
 }
 
 const char *lr_settings_given(const lr_settings *settings, const lr_option *option)
@@ -130,6 +135,23 @@ lr_status lr_settings_set(lr_settings *settings, const lr_option *option, const 
         lr_error_prefix(error, "--%s", option->name);
     }
     return status;
+}
+
+lr_sentence lr_settings_describe(const lr_settings *settings)
+{
+    lr_sentence words = {""};
+    for (const lr_option *option = lr_options; option < lr_options + lr_option_count; option++) {
+        const char *text = lr_settings_given(settings, option);
+        if (text && !option->is_output) {
+            bool is_flag = option->type->form == LR_FORM_FLAG;
+            const char *value = option->type->form == LR_FORM_KEY ? "KEY"
+                                : *text || is_flag                ? text
+                                                                  : "ARRAY";
+            lr_sentence_append(&words, "%s--%s%s%s", *words.text ? " " : "", option->name,
+                               *value ? " " : "", value);
+        }
+    }
+    return words;
 }
 
 /* `absent` is the answer for a job that has no such option. */

@@ -191,12 +191,17 @@ PARSER(another_text)
     return LR_OK;
 }
 
+lr_status lr_data_path_check(const char *path, lr_error *error)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && (strcasecmp(dot, ".npy") == 0 || strcasecmp(dot, ".csv") == 0)
+               ? LR_OK
+               : LR_FAIL(error, LR_BAD_ARGUMENT, "'%s' must end in .npy or .csv", path);
+}
+
 PARSER(data_path)
 {
-    const char *dot = strrchr(text, '.');
-    if (!dot || (strcasecmp(dot, ".npy") != 0 && strcasecmp(dot, ".csv") != 0)) {
-        return LR_FAIL(error, LR_BAD_ARGUMENT, "'%s' must end in .npy or .csv", text);
-    }
+    LR_TRY(lr_data_path_check(text, error));
     return parse_text(type, text, member, error);
 }
 
