@@ -256,6 +256,14 @@ def test_a_garbled_chunk_is_refused_by_its_place(options, fault):
     refused("set.h5", "row 35, column 0", f"byte {offset}", fault)
 
 
+@pytest.mark.parametrize("values", [TEXTS, np.array(HEX, "S32")], ids=["numbers", "strings"])
+def test_a_false_size_of_the_first_chunk_is_refused(values):
+    save(values, chunks=(7, *values.shape[1:]))
+    first_key = Path("set.h5").read_bytes().index(b"TREE\1") + 24
+    overwrite(first_key, (values[:7].nbytes + 256).to_bytes(4, "little"))
+    refused("set.h5", "chunk at (0", "size is wrong")
+
+
 def test_a_chunk_that_unpacks_short_is_refused():
     save(TRACES, chunks=(35, 21), compression="gzip")
     overwrite(second_chunk(), zlib.compress(bytes(35 * 21 * 2 - 1)))

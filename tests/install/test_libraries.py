@@ -10,10 +10,11 @@ import pytest
 from installing import BUILD, CHECKOUT, shell
 
 # The headers that each library implements.
+RANK_HEADERS = ["base", "words", "source", "target", "rank", "prepared", "enumerate"]
 HEADERS = {
     "leakrank": ["*"],
-    "leakrank-rank": ["base", "source", "target", "rank", "prepared", "enumerate"],
-    "leakrank-password": ["base", "source", "target", "rank", "prepared", "enumerate", "password"],
+    "leakrank-rank": RANK_HEADERS,
+    "leakrank-password": [*RANK_HEADERS, "password"],
 }
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 

@@ -258,3 +258,19 @@ def test_results_show_and_pickle(device):
     assert max(len(repr(each)) for each in (result, result["cpa"], result.rank, device)) < 100
     assert pickle.loads(pickle.dumps(result)).html() == page
     assert repr(leakrank.RankBounds(1.99, 2.01, 1.99, "exact")) == "<rank 2^1.9 to 2^2.1>"
+
+
+def test_a_file_of_a_series_that_is_rewritten_is_refused(tmp_path):
+    def write(path, **arrays):
+        with h5py.File(path, "w") as file:
+            file.update(arrays)
+
+    paths = [tmp_path / f"part{i}.h5" for i in range(3)]
+    traces = np.arange(400, dtype="i2").reshape(20, 20)
+    texts = np.arange(320).astype("u1").reshape(20, 16)
+    for i, path in enumerate(paths):
+        write(path, traces=traces + i, plaintexts=texts + i)
+    series = leakrank.open_set(paths)
+    write(paths[1], before=np.zeros(1000), traces=traces, plaintexts=texts)
+    with pytest.raises(ValueError, match=r"part1\.h5:traces: changed while it was in use"):
+        cpa(series)

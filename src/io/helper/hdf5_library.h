@@ -30,8 +30,7 @@ bool lr_hdf5_close(lr_hdf5_file *self);
     LR_FAIL(error, LR_BAD_INPUT, "is damaged; libhdf5 says: %s", (self)->cause)
 
 /* Finds the `size` bytes of the chunk that starts at `corner`, and the filters that skipped it. The
- * range is empty if they cannot be read. The dataset must not have been read since it was opened,
- * so that its cache is empty. */
+ * range is empty if the index records another size. The dataset's cache must be empty. */
 lr_status lr_hdf5_locate(lr_hdf5_file *self, hid_t dataset, const hsize_t *corner, size_t size,
                          lr_range *bytes, uint32_t *skipped, lr_error *error);
 

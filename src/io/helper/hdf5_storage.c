@@ -108,6 +108,10 @@ static bool next_corner(const lr_dataset *self, hsize_t *corner)
 static lr_status walk_chunks(const lr_dataset *self, const lr_grid *grid, lr_reply *reply,
                              lr_error *error)
 {
+    /* The first row of strings has been read. This drops its chunk from the cache. */
+    if (self->content != LR_HDF5_NUMBERS && H5Drefresh(self->id) < 0) {
+        return LR_HDF5_DAMAGED(self->file, error);
+    }
     size_t unpacked = chunk_bytes(self);
     bool filtered = H5Pget_nfilters(self->creation) > 0;
     size_t least = !filtered ? unpacked : grid ? unpacked / MAX_RATIO : 0;
@@ -120,16 +124,15 @@ static lr_status walk_chunks(const lr_dataset *self, const lr_grid *grid, lr_rep
             return refuse_chunk(self, corner, "was never written, or is lost", error);
         }
         size_t file_size = self->file->file->size;
-        if (size < least || size > lr_min(most, file_size)) {
-            return refuse_chunk(self, corner, "is damaged: its size is wrong", error);
+        lr_range bytes = {0};
+        uint32_t skipped = 0;
+        if (size >= least && size <= lr_min(most, file_size)) {
+            LR_TRY(lr_hdf5_locate(self->file, self->id, corner, size, &bytes, &skipped, error));
+        }
+        if (bytes.end == 0 || bytes.end > file_size) {
+            return refuse_chunk(self, corner, "is damaged: its place or size is wrong", error);
         }
         if (grid) {
-            lr_range bytes;
-            uint32_t skipped = 0;
-            LR_TRY(lr_hdf5_locate(self->file, self->id, corner, size, &bytes, &skipped, error));
-            if (bytes.end == 0 || bytes.end > file_size) {
-                return refuse_chunk(self, corner, "is damaged: its place is wrong", error);
-            }
             lr_chunk chunk = {bytes.begin, (uint32_t)size, .skipped = (uint8_t)skipped};
             lr_reply_send(reply, &chunk, sizeof chunk);
         }
