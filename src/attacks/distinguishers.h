@@ -29,9 +29,10 @@ unsigned lr_choice_needs(const lr_choice *choice);
 bool lr_margins_count(const lr_distinguisher *distinguisher, const lr_scores *scores,
                       bool first_in_choice);
 
-/* An estimate of lr_score_choice()'s operations, which depends on the job's sizes alone. One
- * operation adds one integer sample to one sum; other work is weighed by its measured time. So CPA
- * on many traces costs traces * samples * subkeys. docs/distinguishers.md has the measurements. */
+/* A rough estimate of lr_score_choice()'s operations, which depends on the job's sizes alone. One
+ * operation adds one integer sample to one sum, so CPA on many traces costs traces * samples *
+ * subkeys. The weights of other work are estimates, good for ordering jobs and not for timing
+ * them. */
 double lr_choice_cost(const lr_scoring_job *job, const lr_choice *choice);
 
 /* Fills scores[point * choice->count + i], which start as all zeros or as new peaks; each point's

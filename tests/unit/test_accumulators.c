@@ -177,6 +177,24 @@ static void floats_at_an_offset_lose_nothing_however_they_are_split(void **state
     check_splits(lr_matrix_dense(floats, LR_F32, TRACES, SAMPLES), 1e-11);
 }
 
+static void a_name_must_suit_the_accumulator(void **state)
+{
+    (void)state;
+    lr_accumulator *sums;
+    lr_scores scores;
+    assert_ok(lr_sums_create(target, LR_I16, SAMPLES, 0, &sums, &error));
+    const char *const refusals[][2] = {{"dpa", "use cpa, mia"},
+                                       {"mia", "of counts"},
+                                       {"window", "more than one"},
+                                       {"joint", "more than one"},
+                                       {"template", "more than one"}};
+    for (size_t i = 0; i < LR_COUNT_OF(refusals); i++) {
+        assert_refused(lr_accumulator_scores(sums, refusals[i][0], 1, NULL, &scores, &error),
+                       LR_BAD_ARGUMENT, refusals[i][1]);
+    }
+    lr_accumulator_free(sums);
+}
+
 static void refusals_leave_it_as_it_was(void **state)
 {
     (void)state;
@@ -317,6 +335,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(integers_give_the_same_bits_however_they_are_split),
         cmocka_unit_test(floats_at_an_offset_lose_nothing_however_they_are_split),
+        cmocka_unit_test(a_name_must_suit_the_accumulator),
         cmocka_unit_test(refusals_leave_it_as_it_was),
         cmocka_unit_test(half_an_update_gives_no_answer),
         cmocka_unit_test(sums_outgrow_32_bits),

@@ -1,7 +1,8 @@
 #include "base/sizes.h"
 #include "check.h"
 #include "kernels/aes.h"
-#include "targets/cipher.h"
+#include "kernels/kernels.h"
+#include "targets/target.h"
 #include "targets/words.h"
 
 /* FIPS 197, appendix C. */
@@ -109,6 +110,34 @@ static void present_encrypts_the_published_vectors(void **state)
     }
 }
 
+/* The fast paths trust a row, so a new one that is mistaken would score wrongly without an error.
+ */
+static void every_row_has_the_sizes_and_structure_that_it_states(void **state)
+{
+    (void)state;
+    const lr_intermediate *row;
+    for (size_t i = 0; (row = lr_intermediate_at(i)); i++) {
+        assert_in_range(row->subkeys, 1, LR_MAX_KEY_BYTES);
+        assert_in_range(row->cipher->block_bytes, 1, LR_MAX_KEY_BYTES);
+        assert_in_range(row->guesses, 2, LR_MAX_GUESSES);
+        assert_in_range(row->inputs, 2, LR_MAX_INPUTS);
+        assert_in_range(row->value_bits, 1, LR_MAX_VALUE_BITS);
+        bool is_xor = row->structure != LR_GENERAL;
+        assert_true(!is_xor || (row->inputs == row->guesses && lr_walsh_takes(row->inputs)));
+        for (size_t subkey = 0; subkey < row->subkeys; subkey++) {
+            size_t table = row->differs_by_subkey ? subkey : 0;
+            for (unsigned input = 0; input < row->inputs; input++) {
+                for (unsigned guess = 0; guess < row->guesses; guess++) {
+                    unsigned value = row->value(subkey, input, guess);
+                    assert_int_equal(value >> row->value_bits, 0);
+                    assert_int_equal(value, is_xor ? row->value(table, 0, input ^ guess)
+                                                   : row->value(table, input, guess));
+                }
+            }
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -116,6 +145,7 @@ int main(void)
         cmocka_unit_test(aes_rewinds_its_last_round_key),
         cmocka_unit_test(des_encrypts_the_published_vectors),
         cmocka_unit_test(present_encrypts_the_published_vectors),
+        cmocka_unit_test(every_row_has_the_sizes_and_structure_that_it_states),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
