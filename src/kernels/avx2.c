@@ -9,7 +9,7 @@
 #include "kernels/vector_pack.h"
 #include "kernels/vector_powers.h"
 #include "kernels/vector_scores.h"
-#include "kernels/vector_survey.h"
+#include "kernels/vector_squares.h"
 #include "kernels/vector_windows.h"
 
 #include <immintrin.h>
@@ -78,10 +78,6 @@ INLINE void store_i64_as_u16(void *to, vector_i64 value)
     _mm_storel_epi64(to, _mm_packus_epi32(halves, halves));
 }
 
-DEFINE_EXTREMES(u16, __m256i, _mm256_min_epu16, _mm256_max_epu16)
-DEFINE_EXTREMES(f32, __m256, _mm256_min_ps, _mm256_max_ps)
-DEFINE_EXTREMES(f64, __m256d, _mm256_min_pd, _mm256_max_pd)
-
 INLINE vector_u16 square_high(vector_u16 value)
 {
     return (vector_u16)_mm256_mulhi_epu16((__m256i)value, (__m256i)value);
@@ -127,7 +123,7 @@ INLINE vector_u32 add_bits(vector_u32 a, vector_u32 b, vector_u32 c, vector_u32 
 void lr_kernels_fill_avx2(lr_kernels *kernels)
 {
     fill_sums(kernels);
-    fill_surveys(kernels);
+    fill_squares(kernels);
     fill_counts(kernels);
     fill_scores(kernels);
     fill_windows(kernels);

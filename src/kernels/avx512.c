@@ -9,7 +9,7 @@
 #include "kernels/vector_pack.h"
 #include "kernels/vector_powers.h"
 #include "kernels/vector_scores.h"
-#include "kernels/vector_survey.h"
+#include "kernels/vector_squares.h"
 #include "kernels/vector_windows.h"
 
 #include <immintrin.h>
@@ -72,10 +72,6 @@ INLINE void store_i64_as_u16(void *to, vector_i64 value)
     _mm_store_si128(to, _mm512_cvtepi64_epi16((__m512i)value));
 }
 
-DEFINE_EXTREMES(u16, __m512i, _mm512_min_epu16, _mm512_max_epu16)
-DEFINE_EXTREMES(f32, __m512, _mm512_min_ps, _mm512_max_ps)
-DEFINE_EXTREMES(f64, __m512d, _mm512_min_pd, _mm512_max_pd)
-
 INLINE vector_u16 square_high(vector_u16 value)
 {
     return (vector_u16)_mm512_mulhi_epu16((__m512i)value, (__m512i)value);
@@ -122,7 +118,7 @@ INLINE vector_u32 add_bits(vector_u32 a, vector_u32 b, vector_u32 c, vector_u32 
 void lr_kernels_fill_avx512(lr_kernels *kernels)
 {
     fill_sums(kernels);
-    fill_surveys(kernels);
+    fill_squares(kernels);
     fill_counts(kernels);
     fill_scores(kernels);
     fill_windows(kernels);

@@ -82,12 +82,6 @@ static inline double lr_sum_at(const void *sums, lr_type type, size_t index)
     return type == LR_I32 ? ((const int32_t *)sums)[index] : ((const double *)sums)[index];
 }
 
-/* Of each lane's values, over all the rows. */
-typedef struct {
-    _Alignas(LR_LINE) double squares[LR_LINE];
-    double least[LR_LINE], greatest[LR_LINE];
-} lr_tile_survey;
-
 /* A tile's rows, class after class. LR_PADDING_ROW fills each class up to whole row groups. */
 typedef struct {
     const uint16_t *rows;
@@ -208,9 +202,10 @@ typedef struct {
     void (*sum_classes[LR_TILE_TYPES])(const void *tile, lr_partition partition,
                                        const lr_tile_sums *sums, lr_packing *next);
 
-    /* Of the same values, in at least one row. It also brings the tile into the cache, in order. */
-    void (*survey[LR_TILE_TYPES])(const void *tile, size_t rows, const lr_tile_sums *sums,
-                                  lr_tile_survey *out);
+    /* out[lane] = the sum of the squares of the same values. `out` is aligned to a line. It reads
+     * the tile in order, which also brings that into the cache for sum_classes. */
+    void (*sum_squares[LR_TILE_TYPES])(const void *tile, size_t rows, const lr_tile_sums *sums,
+                                       double *out);
 
     /* Replaces each word by base[lane] plus the number of `limits` that it exceeds. */
     void (*bin_words)(lr_words *rows, size_t count, const lr_words *base, const lr_words *limits,

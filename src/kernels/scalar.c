@@ -97,29 +97,23 @@ static void add_to_panel(void *sums, lr_type type, size_t first, const double *a
             }                                                                                      \
         }                                                                                          \
     }                                                                                              \
-    static void survey_##suffix(const void *tile, size_t rows, const lr_tile_sums *sums,           \
-                                lr_tile_survey *out)                                               \
+    static void sum_squares_##suffix(const void *tile, size_t rows, const lr_tile_sums *sums,      \
+                                     double *out)                                                  \
     {                                                                                              \
         enum { LANES = LR_LINE / sizeof(element) };                                                \
         const element(*line)[LANES] = (const element(*)[LANES])tile;                               \
         double offsets[LANES], squares[LANES] = {0};                                               \
-        element least[LANES], greatest[LANES];                                                     \
         for (size_t i = 0; i < LANES; i++) {                                                       \
             offsets[place_of(i, LANES)] = sums->offsets[i];                                        \
-            least[i] = greatest[i] = line[0][i];                                                   \
         }                                                                                          \
         for (size_t row = 0; row < rows; row++) {                                                  \
             for (size_t i = 0; i < LANES; i++) {                                                   \
                 double value = line[row][i] * sums->unit + offsets[i];                             \
                 squares[i] += value * value;                                                       \
-                least[i] = line[row][i] < least[i] ? line[row][i] : least[i];                      \
-                greatest[i] = line[row][i] > greatest[i] ? line[row][i] : greatest[i];             \
             }                                                                                      \
         }                                                                                          \
         for (size_t i = 0; i < LANES; i++) {                                                       \
-            out->squares[i] = squares[place_of(i, LANES)];                                         \
-            out->least[i] = least[place_of(i, LANES)] * sums->unit + sums->offsets[i];             \
-            out->greatest[i] = greatest[place_of(i, LANES)] * sums->unit + sums->offsets[i];       \
+            out[i] = squares[place_of(i, LANES)];                                                  \
         }                                                                                          \
     }
 
@@ -425,7 +419,7 @@ void lr_kernels_fill_scalar(lr_kernels *kernels)
         .any_outside = any_outside,
         .pack = pack,
         .sum_classes = {sum_classes_u8, sum_classes_u16, sum_classes_f32, sum_classes_f64},
-        .survey = {survey_u8, survey_u16, survey_f32, survey_f64},
+        .sum_squares = {sum_squares_u8, sum_squares_u16, sum_squares_f32, sum_squares_f64},
         .bin_words = bin_words,
         .bin_doubles = bin_doubles,
         .one_hot = one_hot,

@@ -47,25 +47,6 @@ INLINE vector_f64 multiply_add(vector_f64 value, double factor, vector_f64 adden
 
 INLINE void store_i64_as_u16(void *to, vector_i64 value);
 
-/* Gives least_u16(a, b), greatest_u16(a, b) and their like. Where neither is less, they give b. */
-#define DEFINE_EXTREMES(suffix, native, minimum, maximum)                          \
-    INLINE vector_##suffix least_##suffix(vector_##suffix a, vector_##suffix b)    \
-    {                                                                              \
-        return (vector_##suffix)minimum((native)a, (native)b);                     \
-    }                                                                              \
-    INLINE vector_##suffix greatest_##suffix(vector_##suffix a, vector_##suffix b) \
-    {                                                                              \
-        return (vector_##suffix)maximum((native)a, (native)b);                     \
-    }
-
-#define DECLARE_EXTREMES(suffix)                                                 \
-    INLINE vector_##suffix least_##suffix(vector_##suffix a, vector_##suffix b); \
-    INLINE vector_##suffix greatest_##suffix(vector_##suffix a, vector_##suffix b)
-
-DECLARE_EXTREMES(u16);
-DECLARE_EXTREMES(f32);
-DECLARE_EXTREMES(f64);
-
 /* The upper 16 bits of each square. */
 INLINE vector_u16 square_high(vector_u16 value);
 

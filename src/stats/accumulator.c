@@ -88,16 +88,6 @@ size_t lr_accumulator_traces(const lr_accumulator *accumulator)
     return accumulator->traces;
 }
 
-void lr_accumulator_show(const lr_accumulator *accumulator, lr_shown shown)
-{
-    const lr_observer *observer = &accumulator->observer;
-    shown.first_row += observer->first_row + accumulator->traces;
-    shown.first_column += accumulator->first_sample;
-    if (observer->observe) {
-        observer->observe(observer->user, shown);
-    }
-}
-
 lr_status lr_accumulator_allocate(lr_accumulator *accumulator, size_t bytes, void **memory,
                                   lr_error *error)
 {

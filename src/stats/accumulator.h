@@ -26,19 +26,6 @@ typedef struct {
     bool (*is_finite)(const lr_accumulator *self);
 } lr_accumulator_kind;
 
-typedef struct {
-    lr_matrix block;
-    size_t first_row, first_column;
-    const double *least, *greatest; /* of each column, or both NULL */
-} lr_shown;
-
-/* Kinds may show it blocks of the traces that they add, from several threads at once. */
-typedef struct {
-    void (*observe)(void *user, lr_shown shown);
-    void *user;
-    size_t first_row; /* the number of the accumulator's first trace */
-} lr_observer;
-
 struct lr_accumulator {
     const lr_accumulator_kind *kind;
     const lr_target *target;
@@ -51,8 +38,7 @@ struct lr_accumulator {
     lr_writer settings;  /* two states may be merged if these bytes are equal */
     atomic_size_t memory_used;
     size_t memory_limit;
-    bool incomplete;      /* an update stopped halfway, so the state is of no use */
-    lr_observer observer; /* may be zeros */
+    bool incomplete; /* an update stopped halfway, so the state is of no use */
 };
 
 /* A sum of squares or products of samples. */
@@ -75,9 +61,6 @@ lr_status lr_accumulator_create(const lr_accumulator_kind *kind, size_t size,
 /* lr_accumulator_update(), for a batch whose shape and samples have been checked. */
 lr_status lr_accumulator_add(lr_accumulator *accumulator, lr_matrix traces, lr_matrix texts,
                              const lr_resources *resources, lr_error *error);
-
-/* For a kind's `add`. The block's place is counted within the batch. */
-void lr_accumulator_show(const lr_accumulator *accumulator, lr_shown shown);
 
 /* Uninitialised memory that counts against the limit. Threads may call this at the same time. */
 lr_status lr_accumulator_allocate(lr_accumulator *accumulator, size_t bytes, void **memory,

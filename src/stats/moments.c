@@ -165,9 +165,6 @@ static lr_status sum_strip(void *shared, size_t index, unsigned worker, lr_error
             sum_run(job, &rows[group], ends[group], part.end,
                     job->wide ? job->wide + (chunk * GROUPS + group) * 2 * samples + first : NULL);
         }
-        lr_accumulator_show(&self->base, (lr_shown){lr_matrix_rows(block, part),
-                                                    lr_batch_rows(job->batch, chunk).begin + row,
-                                                    .first_column = first});
     }
     for (size_t group = 0; group < GROUPS && lr_sums_integers(&rows[group]); group++) {
         shift_integers(&rows[group], lists.sizes[group]);

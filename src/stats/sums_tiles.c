@@ -102,10 +102,10 @@ static void add_tile(const update *job, size_t chunk, size_t first, lr_coding co
     for (size_t i = 0; coding.type != LR_TILE_F64 && i < sums.lanes; i++) {
         sums.offsets[i] = coding.low - self->origins[first + i];
     }
-    lr_tile_survey survey;
-    job->kernels.survey[coding.type](tile, block.rows, &sums, &survey);
+    _Alignas(LR_LINE) double squares[LR_LINE];
+    job->kernels.sum_squares[coding.type](tile, block.rows, &sums, squares);
     guard *held = take_guard(job, first);
-    add_squares(coding, tile, block, survey.squares, self->squares + first);
+    add_squares(coding, tile, block, squares, self->squares + first);
     for (size_t partition = 0; partition < grouping->partitions; partition++) {
         for (size_t i = 0; i < sums.lanes; i += LR_PANEL) {
             sums.panels[i / LR_PANEL] = sum_of(self, first + i, partition * grouping->classes);
@@ -114,12 +114,6 @@ static void add_tile(const update *job, size_t chunk, size_t first, lr_coding co
             tile, lr_batch_partition(job->batch, chunk, partition), &sums, next);
     }
     pthread_mutex_unlock(&held->lock);
-    for (size_t i = 0; i < block.columns; i++) {
-        survey.least[i] += self->origins[first + i];
-        survey.greatest[i] += self->origins[first + i];
-    }
-    lr_accumulator_show(&self->base, (lr_shown){block, lr_batch_rows(job->batch, chunk).begin,
-                                                first, survey.least, survey.greatest});
 }
 
 /* Once every band has a worker, idle workers help with unfinished bands. That changes the order of

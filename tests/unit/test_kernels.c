@@ -89,7 +89,7 @@ static void sums(void **state)
         size_t line = whole ? LR_CODE_WORDS : LR_PANEL;
         fill_tile(f, type, round % 2);
         _Alignas(LR_LINE) char out[2][CLASSES * LR_LINE * sizeof(double)] = {0};
-        lr_tile_survey surveys[2] = {0};
+        _Alignas(LR_LINE) double squares[2][LR_LINE] = {0};
         double unit = whole ? 4 >> 2 * type : 0.25;
         lr_tile_sums into = {.unit = type <= LR_TILE_U16 ? unit : 1,
                              .type = whole ? LR_I32 : LR_F64,
@@ -102,11 +102,11 @@ static void sums(void **state)
             for (size_t panel = 0; panel < LR_COUNT_OF(into.panels); panel++) {
                 into.panels[panel] = out[i] + (panel ^ 6) * LR_PANEL * lr_type_size(into.type);
             }
-            f->kernels[i].survey[type](f->tile, LR_TILE_ROWS, &into, &surveys[i]);
+            f->kernels[i].sum_squares[type](f->tile, LR_TILE_ROWS, &into, squares[i]);
             f->kernels[i].sum_classes[type](f->tile, f->partition, &into, &f->no_packing);
             f->kernels[i].sum_classes[type](f->tile, f->partition, &into, &f->no_packing);
         }
-        assert_memory_equal(&surveys[0], &surveys[1], sizeof *surveys);
+        assert_memory_equal(squares[0], squares[1], sizeof squares[0]);
         assert_memory_equal(out[0], out[1], sizeof out[0]);
     }
 }
