@@ -58,7 +58,7 @@ typedef struct {
     size_t traces, points;
     size_t silent_subkeys; /* of which the profile shows no leakage */
     bool singular;         /* a covariance was, before its regularisation */
-    bool far;              /* the attacked traces' level or spread is unlike the profile's */
+    bool mismatched;       /* the attacked traces' level or spread is unlike the profile's */
 } lr_profile_finding;
 
 /* Each guess at its best sample. The arrays are (subkeys, guesses). Guesses whose log-likelihoods

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/sizes.h"
-#include "base/team.h"
 #include "jobs/cross_check.h"
 #include "jobs/search.h"
 #include "stats/chance.h"
@@ -256,22 +255,20 @@ static lr_status measure_view(measuring *job, const lr_view *view, const lr_reso
     lr_target_for_labels(
         subkeys, target->info.value_bits && !target->intermediate ? LR_MAX_VALUES : target->levels,
         &job->labels);
+    size_t samples = lr_range_length(selection.samples);
     lr_resources rest;
-    LR_TRY(lr_scan_reserve(selection.traces, lr_range_length(selection.samples), 1 + subkeys,
-                           resources, &result->mean, &rest, error));
+    LR_TRY(lr_scan_reserve(selection.traces, samples, 1 + subkeys, resources, &result->mean, &rest,
+                           error));
     lr_scan scan = {.selection = selection,
                     .stops = &result->traces,
                     .stop_count = 1,
                     .state_bytes = lr_sums_bytes_per_sample(job->classes, 0),
                     .create = create,
                     .collect = collect,
-                    .job = job};
-    LR_TRY(lr_scan_run(&scan, &rest, error));
-    /* So far these hold only their numbers of classes. */
-    LR_TRY(lr_team_unite(resources, result->subkeys, sizeof result->subkeys, error));
-    return lr_team_unite(resources, result->mean,
-                         (1 + subkeys) * lr_range_length(selection.samples) * sizeof(double),
-                         error);
+                    .job = job,
+                    .results = {{result->subkeys, sizeof result->subkeys},
+                                {result->mean, (1 + subkeys) * samples * sizeof(double)}}};
+    return lr_scan_run(&scan, &rest, error);
 }
 
 static lr_status run(const void *options, const lr_setup *setup, lr_views views,

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/join.h"
 #include "base/sizes.h"
-#include "base/team.h"
 #include "jobs/labels.h"
 #include "jobs/search.h"
 #include "stats/chance.h"
@@ -103,10 +102,9 @@ static lr_status test_view(const lr_view *view, const lr_ttest_options *options,
         .state_bytes = lr_moments_bytes_per_sample(options->order),
         .create = create,
         .collect = collect,
-        .job = &(testing){result, view->set.plaintexts->name}};
+        .job = &(testing){result, view->set.plaintexts->name},
+        .results = {{result->mean, (1 + options->order) * samples * sizeof(double)}}};
     LR_TRY(lr_scan_run(&scan, &rest, error));
-    LR_TRY(lr_team_unite(resources, result->mean, (1 + options->order) * samples * sizeof(double),
-                         error));
     for (unsigned order = 1; order <= options->order; order++) {
         result->orders[order - 1] = judge_order(result, order, options->threshold);
     }

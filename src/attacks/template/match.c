@@ -241,7 +241,7 @@ static lr_status match(matching *self, double *tables, lr_error *error)
     LR_TRY(lr_stream_run(&stream, self->job->resources, error));
     LR_TRY(lr_parallel(self->job->resources, subkeys, conclude, self, error));
     for (size_t subkey = 0; subkey < subkeys; subkey++) {
-        self->scores->profile.far |= self->tallies[subkey].mismatched;
+        self->scores->profile.mismatched |= self->tallies[subkey].mismatched;
     }
     lr_peaks_restore_ties(self->scores, 1e-7);
     return LR_OK;

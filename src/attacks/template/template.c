@@ -152,7 +152,7 @@ static double cost(const lr_scoring_job *job, size_t traces)
  * traces are noticed. So the margins count only for a user who put templates first. */
 static bool margins_may_mislead(const lr_scores *scores, bool first_in_choice)
 {
-    return !first_in_choice || scores->profile.far;
+    return !first_in_choice || scores->profile.mismatched;
 }
 
 const lr_distinguisher lr_templates = {

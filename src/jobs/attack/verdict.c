@@ -146,7 +146,7 @@ static void add_cautions(const lr_scores *scores, lr_sentence *lines)
             lines, "the profile's covariance is singular, and was regularised: samples repeat "
                    "each other or have no noise, or there are too few traces for the points\n");
     }
-    if (profile->far) {
+    if (profile->mismatched) {
         lr_sentence_append(
             lines, "the attacked traces are far from the profile in level or spread. A constant "
                    "offset is allowed for, but another gain or timing weakens the templates\n");

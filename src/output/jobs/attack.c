@@ -56,7 +56,7 @@ static json_t *profile_node(const lr_profile_finding *profile)
     LR_PUT(&node, "points", profile->points);
     LR_PUT(&node, "silent_subkeys", profile->silent_subkeys);
     LR_PUT(&node, "singular", profile->singular);
-    LR_PUT(&node, "far", profile->far);
+    LR_PUT(&node, "far", profile->mismatched);
     return node;
 }
 
