@@ -270,7 +270,8 @@ def test_a_file_of_a_series_that_is_rewritten_is_refused(tmp_path):
     texts = np.arange(320).astype("u1").reshape(20, 16)
     for i, path in enumerate(paths):
         write(path, traces=traces + i, plaintexts=texts + i)
-    series = leakrank.open_set(paths)
+    with pytest.warns(leakrank.LeakrankNote, match="joined 3 files"):
+        series = leakrank.open_set(paths)
     write(paths[1], before=np.zeros(1000), traces=traces, plaintexts=texts)
     with pytest.raises(ValueError, match=r"part1\.h5:traces: changed while it was in use"):
         cpa(series)
