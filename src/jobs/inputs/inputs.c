@@ -120,24 +120,12 @@ static lr_status open_targeted(const lr_settings *settings, file_list files, lr_
 
 static lr_status open_profile(lr_settings *settings, lr_inputs *inputs, lr_error *error)
 {
-    lr_attack_options *options = &settings->attack;
-    lr_key *key = &options->profile_key;
     if (!has_traces(&settings->profile, (file_list){0})) {
         return LR_OK;
     }
-    LR_TRY(read_key(settings->profile.key, "--profile-key", key, error));
-    LR_TRY(open_set(settings, &settings->profile, (file_list){0}, 1, inputs, error));
-    options->profile = &inputs->second;
-    lr_set_cross_check(&inputs->second, key, options->profile_traces);
-    if (key->size) {
-        lr_source **keys = &inputs->opened[1].keys;
-        lr_source_close(*keys);
-        *keys = NULL;
-        lr_matrix row = {key->bytes, LR_U8, 1, key->size, key->size};
-        LR_TRY(lr_source_from_memory(row, "--profile-key", keys, error));
-        inputs->second.keys = *keys;
-    }
-    return LR_OK;
+    LR_TRY(read_key(settings->profile.key, "--profile-key", &settings->attack.profile_key, error));
+    settings->attack.profile = &inputs->second;
+    return open_set(settings, &settings->profile, (file_list){0}, 1, inputs, error);
 }
 
 /* Whether the set's labels are those of a whole test: some 0, some 1, and nothing else. */
@@ -215,24 +203,20 @@ static lr_status open_parts(lr_settings *settings, lr_inputs *inputs, lr_error *
         return open_profile(settings, inputs, error);
     case LR_JOB_TTEST:
         LR_TRY(open_groups(settings, files, inputs, error));
+        /* The other jobs do this themselves, but lr_ttest() sees no key or texts. */
         lr_set_cross_check(&inputs->set, NULL, settings->ttest.traces);
         if (inputs->second.traces) {
             lr_set_cross_check(&inputs->second, NULL, settings->ttest.traces);
         }
         return LR_OK;
-    case LR_JOB_SNR:
-        LR_TRY(open_targeted(settings, files, &settings->snr.key, inputs, error));
-        lr_set_cross_check(&inputs->set, &settings->snr.key, settings->snr.traces);
-        return LR_OK;
+    case LR_JOB_SNR: return open_targeted(settings, files, &settings->snr.key, inputs, error);
     case LR_JOB_COMPARE:
         if (has_traces(&settings->set, files) == (settings->simulation.scenario != NULL)) {
             return LR_FAIL(error, LR_BAD_ARGUMENT, "give either a trace set or --scenario");
         }
-        if (!settings->simulation.scenario) {
-            LR_TRY(open_targeted(settings, files, &settings->compare.key, inputs, error));
-            lr_set_cross_check(&inputs->set, &settings->compare.key, settings->compare.traces);
-        }
-        return LR_OK;
+        return settings->simulation.scenario
+                   ? LR_OK
+                   : open_targeted(settings, files, &settings->compare.key, inputs, error);
     case LR_JOB_CONVERT:
         LR_TRY(read_key(settings->set.key, "--key", &settings->convert.key, error));
         return open_set(settings, &settings->set, files, 0, inputs, error);
@@ -264,6 +248,7 @@ void lr_inputs_close(lr_inputs *inputs)
         lr_set_close(&inputs->opened[0]);
         lr_set_close(&inputs->opened[1]);
         lr_target_free(inputs->target);
-        memset(inputs, 0, sizeof *inputs);
+        inputs->target = NULL;
+        inputs->set.traces = inputs->second.traces = NULL;
     }
 }
