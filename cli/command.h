@@ -24,10 +24,10 @@ typedef struct {
 typedef lr_status command_function(invocation *call, lr_error *error);
 
 struct cli_command {
-    lr_job_id job; /* whose name is one word, or two with a space between them */
     command_function *run;
     const char *summary, *example;
     const char *operand; /* such as "TRACES"; NULL if it needs none */
+    lr_job_id job;       /* whose name is one word, or two with a space between them */
     bool many_operands;
     bool hides_arguments; /* no error repeats one, because it may be a password */
     bool summary_is_note; /* it only says what was written, so --quiet leaves it out */

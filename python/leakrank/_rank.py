@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
@@ -40,6 +41,11 @@ def _indices(key: Any) -> Any:
     return bytes.fromhex(key.removeprefix("0x")) if isinstance(key, str) else key
 
 
+@lru_cache(typed=True)
+def _parsed(**options: Any) -> bytes:
+    return _native.parse_rank_options(RANK.encode(options))
+
+
 @RANK.describes
 def rank(table: Table, key: Subkeys, **options: Unpack[_keywords.Rank]) -> RankBounds:
     """Bounds the rank of `key`, the true guess in each row, to within `bits`.
@@ -47,7 +53,7 @@ def rank(table: Table, key: Subkeys, **options: Unpack[_keywords.Rank]) -> RankB
     `scores` says what the table holds: probabilities, their logarithms, or costs (lower is
     likelier). Rows may differ in length. ESrank's `gamma` or the histogram's `bins` replace `bits`.
     """
-    (bounds,), warning = _native.rank([_parts(table)], [_indices(key)], RANK.encode(options))
+    (bounds,), warning = _native.rank([_parts(table)], [_indices(key)], _parsed(**options))
     if warning:
         warn(warning)
     return bounds
@@ -60,7 +66,7 @@ def rank_batch(
     **options: Unpack[_keywords.Rank],
 ) -> RankBatch:
     """As `rank`, for many tables on several threads. Give one key for all, or one for each."""
-    encoded = RANK.encode(options)
+    parsed = _parsed(**options)
     parts = [_parts(table) for table in tables]
     given = _indices(keys)
     several = len(given) > 0 and hasattr(given[0], "__len__")
@@ -69,7 +75,7 @@ def rank_batch(
         raise ValueError(f"there are {len(each)} keys for {len(parts)} tables")
     if not parts:
         return RankBatch()
-    bounds, warning = _native.rank(parts, each, encoded)
+    bounds, warning = _native.rank(parts, each, parsed)
     if warning:
         warn(warning)
     return RankBatch(bounds)

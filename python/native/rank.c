@@ -51,32 +51,57 @@ static bool read_indices(library_call *call, PyObject *key, size_t rows, const s
     return indices && read_sizes(key, "key", indices, rows, &rows);
 }
 
-/* Gives the bounds, and a warning that may be empty. */
-static PyObject *rank(PyObject *Py_UNUSED(module), PyObject *arguments)
+/* To parse the options takes about as long as a small rank, so the package keeps them parsed. */
+typedef struct {
+    lr_score_kind kind;
+    lr_rank_options rank;
+    lr_resources resources;
+} parsed_options;
+
+static PyObject *parse_rank_options(PyObject *Py_UNUSED(module), PyObject *given)
 {
     library_call call = {0};
-    PyObject *table_list, *key_list, *given;
-    const lr_settings *settings = PyArg_ParseTuple(arguments, "O!O!O", &PyList_Type, &table_list,
-                                                   &PyList_Type, &key_list, &given)
-                                      ? read_settings(&call, LR_JOB_RANK, NULL, given)
-                                      : NULL;
+    const lr_settings *settings = read_settings(&call, LR_JOB_RANK, NULL, given);
     if (!settings) {
         return call_release(&call, NULL);
     }
+    const parsed_options parsed = {
+        settings->score_kind,
+        settings->rank,
+        {.threads = settings->resources.threads, .memory = settings->resources.memory}};
+    return call_release(&call, Py_BuildValue("y#", &parsed, sizeof parsed));
+}
+
+/* Gives the bounds, and a warning that may be empty. */
+static PyObject *rank(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *table_list, *key_list;
+    const char *bytes;
+    Py_ssize_t size;
+    parsed_options options;
+    if (!PyArg_ParseTuple(arguments, "O!O!y#", &PyList_Type, &table_list, &PyList_Type, &key_list,
+                          &bytes, &size)) {
+        return NULL;
+    }
+    if (size != sizeof options) {
+        return PyErr_Format(PyExc_TypeError, "expected parsed options");
+    }
+    memcpy(&options, bytes, sizeof options);
+    library_call call = {.resources = options.resources};
     size_t count = (size_t)PyList_Size(table_list);
     lr_score_table *tables = call_allocate(&call, count, sizeof *tables);
     const size_t **keys = call_allocate(&call, count, sizeof *keys);
     bool ok = tables && keys;
     for (size_t i = 0; ok && i < count; i++) {
         PyObject *key = PyList_GetItem(key_list, (Py_ssize_t)i);
-        tables[i].kind = settings->score_kind;
+        tables[i].kind = options.kind;
         ok = key && read_table(&call, PyList_GetItem(table_list, (Py_ssize_t)i), &tables[i]) &&
              read_indices(&call, key, tables[i].row_count, &keys[i]);
     }
     const lr_keyed_tables keyed = {tables, keys, count, count > 1 ? "the batch" : "the table",
                                    .is_batch = count > 1};
     lr_ranking ranking;
-    if (!ok || !RUN(&call, lr_rank_tables(&keyed, &settings->rank, &call.resources, &ranking,
+    if (!ok || !RUN(&call, lr_rank_tables(&keyed, &options.rank, &call.resources, &ranking,
                                           &call.error))) {
         return call_release(&call, NULL);
     }
@@ -195,6 +220,7 @@ static PyObject *prepared_rank(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 PyMethodDef rank_functions[] = {
+    {"parse_rank_options", parse_rank_options, METH_O, NULL},
     {"rank", rank, METH_VARARGS, NULL},
     {"enumerate", enumerate, METH_VARARGS, NULL},
     {"prepare", prepare, METH_VARARGS, NULL},

@@ -53,7 +53,8 @@ def test_scores_are_held_while_they_are_ranked():
             held.append(is_held(view))
             return 0
 
-    (bounds,), _ = _native.rank([[view]], [[Guess(), Guess()]], {"scores": b"cost"})
+    options = _native.parse_rank_options({"scores": b"cost"})
+    (bounds,), _ = _native.rank([[view]], [[Guess(), Guess()]], options)
     assert (held, bounds.log2_upper) == ([True, True], 0)
     assert not is_held(view)
 

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-#define FOR_EACH_OPTION(job, option)                   \
+/* Declares `job` and `option`. */
+#define FOR_EACH_OPTION                                \
     for (lr_job_id job = 0; job < LR_JOB_COUNT; job++) \
         for (const lr_option *option = NULL; (option = lr_option_next(job, option));)
 
@@ -19,7 +20,7 @@ static lr_status set(lr_settings *settings, const char *name, const char *text, 
 static void each_type_fits_its_members(void **state)
 {
     (void)state;
-    FOR_EACH_OPTION(job, option)
+    FOR_EACH_OPTION
     {
         unsigned jobs = 0;
         for (size_t i = 0; i < LR_MAX_PLACES && option->places[i].jobs; i++) {
@@ -43,7 +44,7 @@ static bool is_an_option(const char *name)
 static void rows_are_consistent(void **state)
 {
     (void)state;
-    FOR_EACH_OPTION(job, option)
+    FOR_EACH_OPTION
     {
         assert_ptr_equal(lr_option_find(job, option->name), option); /* no name is there twice */
         assert_int_equal(!option->placeholder, option->type->form == LR_FORM_FLAG);
