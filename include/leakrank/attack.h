@@ -4,7 +4,7 @@
 
 #include <leakrank/accumulator.h>
 #include <leakrank/rank.h>
-#include <leakrank/signal.h>
+#include <leakrank/search.h>
 
 LR_BEGIN_API
 

@@ -31,6 +31,9 @@
 
 LR_BEGIN_API
 
+/* The evidence that shows a leak, log2(1000): one false alarm in a thousand runs. */
+#define LR_FOUND_BITS 9.965784284662087
+
 typedef enum {
     LR_OK,
     LR_BAD_ARGUMENT, /* a setting that is wrong whatever the data */

@@ -3,7 +3,7 @@
 #define LEAKRANK_DETECT_H
 
 #include <leakrank/accumulator.h>
-#include <leakrank/signal.h>
+#include <leakrank/search.h>
 
 LR_BEGIN_API
 

@@ -8,12 +8,10 @@
 #ifndef LEAKRANK_SEARCH_H
 #define LEAKRANK_SEARCH_H
 
+#include <leakrank/signal.h>
 #include <leakrank/words.h>
 
 LR_BEGIN_API
-
-/* One false alarm in a thousand runs: log2(1000). */
-#define LR_FOUND_BITS 9.965784284662087
 
 /* The one rule for "found". A rank gives key bits - log2(rank) of evidence, so a short key can
  * never give LR_FOUND_BITS, and half its bits must do. `key_bits` is INFINITY for other tests. */
@@ -29,13 +27,8 @@ typedef enum {
 /* "off", "quick" or "full"; NULL for the default. */
 const char *lr_search_effort_name(lr_search_effort effort);
 
-#define LR_MAX_STAGES 6
 #define LR_MAX_CANDIDATES 256
 #define LR_MAX_NOT_TRIED 16
-
-typedef struct {
-    char text[48]; /* such as "drop outliers" or "align 700:1500 within 400" */
-} lr_stage_name;
 
 typedef struct {
     const char *target; /* static; NULL for a t-test */

@@ -4,13 +4,18 @@
 #ifndef LEAKRANK_SIGNAL_H
 #define LEAKRANK_SIGNAL_H
 
-#include <leakrank/inspect.h>
-#include <leakrank/search.h>
+#include <leakrank/source.h>
 
 LR_BEGIN_API
 
 #define LR_AUTOMATIC SIZE_MAX
 #define LR_MAX_PAIRS ((size_t)1 << 26)
+
+#define LR_MAX_STAGES 6
+
+typedef struct {
+    char text[48]; /* such as "drop outliers" or "align 700:1500 within 400" */
+} lr_stage_name;
 
 /* Start from lr_signal_defaults(). */
 typedef struct {

@@ -3,6 +3,7 @@
 #ifndef LR_JOBS_SEARCH_H
 #define LR_JOBS_SEARCH_H
 
+#include <leakrank/search.h>
 #include <leakrank/target.h>
 
 #include "stages/stage.h"

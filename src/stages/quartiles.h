@@ -2,7 +2,7 @@
 #ifndef LR_STAGES_QUARTILES_H
 #define LR_STAGES_QUARTILES_H
 
-#include <leakrank/inspect.h>
+#include <leakrank/source.h>
 
 enum { LR_BOUNDS_AT_ONCE = 256 };
 

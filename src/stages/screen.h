@@ -3,7 +3,7 @@
 #ifndef LR_STAGES_SCREEN_H
 #define LR_STAGES_SCREEN_H
 
-#include <leakrank/inspect.h>
+#include <leakrank/source.h>
 
 /* Fewer traces do not show what a typical one is like. */
 enum { LR_FEWEST_SCREENED = 32 };

@@ -1,6 +1,6 @@
 #include "stats/chance.h"
 
-#include <leakrank/search.h>
+#include <leakrank/base.h>
 
 #include <math.h>
 

@@ -35,8 +35,11 @@ def test_a_reader_s_exception_is_raised(exception, row):
     rng = np.random.default_rng(1)
     traces, texts = rng.integers(256, size=(2, 300_000, 16), dtype=np.uint8)
     dataset = Failing(traces, row, exception)
+    options = {"plaintexts": texts, "distinguishers": "cpa", "threads": 2, "memory": 16 << 20}
+    with pytest.raises(type(exception)):
+        leakrank.attack(dataset, **options)
     with pytest.raises(type(exception)) as caught:
-        leakrank.attack(dataset, plaintexts=texts, distinguishers="cpa", threads=2, memory=16 << 20)
+        leakrank.attack(dataset, search="off", **options)
     assert (dataset.thread != threading.get_ident()) == (row > 0)
     assert caught.value is exception
 

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
+#include "stats/chance.h"
 #include "targets/target.h"
 
 #include <math.h>
@@ -212,4 +213,28 @@ lr_status lr_lab_run(lr_lab *lab, const lr_resources *resources, lr_error *error
     }
     free(run.tallies);
     return status;
+}
+
+/* The strength is the best curve's log2 guessing entropy, negated and summed over the points. The
+ * evidence is that of the ranks at the last point, of as many experiments as are independent. */
+lr_outcome lr_comparison_outcome(const lr_comparison *result)
+{
+    lr_outcome outcome = {0};
+    for (size_t point = 0; point < result->point_count; point++) {
+        double least = INFINITY;
+        for (size_t i = 0; i < result->curve_count; i++) {
+            least = fmin(least, result->curves[i].points[point].guessing_entropy);
+        }
+        outcome.strength -= log2(least);
+    }
+    double key_bits = (double)result->subkeys * log2((double)result->guesses);
+    for (size_t i = 0; i < result->curve_count; i++) {
+        const lr_compare_point *last = &result->curves[i].points[result->point_count - 1];
+        size_t count = lr_max(1, (size_t)last->effective_experiments);
+        double gained = (double)count * (key_bits - last->key_rank.log2_upper);
+        outcome.evidence = fmax(outcome.evidence, lr_combined_evidence(gained, count));
+    }
+    outcome.evidence -= log2((double)result->curve_count);
+    outcome.conclusive = outcome.strength >= 0;
+    return outcome;
 }

@@ -8,7 +8,7 @@
 #include "attacks/distinguishers.h"
 #include "attacks/ml.h"
 #include "base/random.h"
-#include "stages/stage.h"
+#include "jobs/search.h"
 
 /* One experiment's traces. The selection lies in the set or its products, which the lab closes. */
 typedef struct {
@@ -73,5 +73,7 @@ lr_status lr_lab_score(const lr_lab *lab, const lr_experiment *experiment,
 
 /* Plans, runs and sums up. Free the result even if this fails. */
 lr_status lr_lab_run(lr_lab *lab, const lr_resources *resources, lr_error *error);
+
+lr_outcome lr_comparison_outcome(const lr_comparison *result);
 
 #endif

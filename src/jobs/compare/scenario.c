@@ -4,6 +4,9 @@
 #include "base/error.h"
 #include "jobs/compare/lab.h"
 
+#include <math.h>
+#include <string.h>
+
 enum { USUAL_ON_A_SUBKEY = 1000, USUAL_ON_A_KEY = 20 };
 
 static lr_status simulate_experiment(const lr_lab *lab, size_t index, lr_random random,
@@ -79,6 +82,14 @@ lr_status lr_compare_scenario(const char *scenario, double noise, const lr_compa
     lr_target_free(target);
     if (status != LR_OK) {
         lr_comparison_free(result);
+        return status;
     }
-    return status;
+    double evidence = fmax(lr_comparison_outcome(result).evidence, 0);
+    result->search = (lr_search_log){
+        LR_SEARCH_OFF, 1,
+        .tried = {{result->target.name, .order = result->signal.options.order,
+                   .evidence_bits = evidence}},
+        .found = lr_is_found(evidence, (double)result->subkeys * log2((double)result->guesses))};
+    memcpy(result->search.tried->model, result->target.model, sizeof result->target.model);
+    return LR_OK;
 }

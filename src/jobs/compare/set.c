@@ -10,10 +10,8 @@
 #include "jobs/compare/lab.h"
 #include "jobs/cross_check.h"
 #include "jobs/search.h"
-#include "stats/chance.h"
 #include "targets/target.h"
 
-#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -241,30 +239,6 @@ static lr_status run_on_pool(trace_pool *pool, const lr_compare_options *options
     return lr_lab_run(&lab, &resources, error);
 }
 
-/* The strength is the best curve's log2 guessing entropy, negated and summed over the points. The
- * evidence is that of the ranks at the last point, of as many experiments as are independent. */
-static lr_outcome outcome_of(const lr_comparison *result)
-{
-    lr_outcome outcome = {0};
-    for (size_t point = 0; point < result->point_count; point++) {
-        double least = INFINITY;
-        for (size_t i = 0; i < result->curve_count; i++) {
-            least = fmin(least, result->curves[i].points[point].guessing_entropy);
-        }
-        outcome.strength -= log2(least);
-    }
-    double key_bits = (double)result->subkeys * log2((double)result->guesses);
-    for (size_t i = 0; i < result->curve_count; i++) {
-        const lr_compare_point *last = &result->curves[i].points[result->point_count - 1];
-        size_t count = lr_max(1, (size_t)last->effective_experiments);
-        double gained = (double)count * (key_bits - last->key_rank.log2_upper);
-        outcome.evidence = fmax(outcome.evidence, lr_combined_evidence(gained, count));
-    }
-    outcome.evidence -= log2((double)result->curve_count);
-    outcome.conclusive = outcome.strength >= 0;
-    return outcome;
-}
-
 static lr_status run(const void *job, const lr_setup *setup, lr_views views,
                      const lr_resources *resources, void *out, lr_outcome *outcome, lr_error *error)
 {
@@ -287,7 +261,7 @@ static lr_status run(const void *job, const lr_setup *setup, lr_views views,
     free(pool.arrays[TEXTS].copy);
     pthread_mutex_destroy(&pool.reading);
     LR_TRY(status);
-    *outcome = outcome_of(result);
+    *outcome = lr_comparison_outcome(result);
     return LR_OK;
 }
 
