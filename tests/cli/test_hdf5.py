@@ -261,7 +261,7 @@ def test_a_false_size_of_the_first_chunk_is_refused(values):
     save(values, chunks=(7, *values.shape[1:]))
     first_key = Path("set.h5").read_bytes().index(b"TREE\1") + 24
     overwrite(first_key, (values[:7].nbytes + 256).to_bytes(4, "little"))
-    refused("set.h5", "chunk at (0", "size is wrong")
+    refused("set.h5", "chunk", "size")  # libhdf5 2 finds it first, and has its own words
 
 
 def test_a_chunk_that_unpacks_short_is_refused():
