@@ -239,10 +239,10 @@ lr_status lr_target_subkeys(const lr_target *target, const lr_key *key, size_t *
 lr_status lr_target_key_bits(const lr_target *target, const lr_key *key, unsigned *bits,
                              lr_error *error)
 {
-    const lr_cipher *cipher = target->intermediate ? target->intermediate->cipher : NULL;
-    *bits = !cipher     ? bits_of(target, target->info.all_subkeys)
-            : key->size ? lr_cipher_key_bits(cipher, key->size)
-                        : cipher->key_sizes[0].bits;
+    const lr_intermediate *row = target->intermediate;
+    *bits = !row        ? bits_of(target, target->info.all_subkeys)
+            : key->size ? lr_cipher_key_bits(row->cipher, key->size)
+                        : row->cipher->key_sizes[0].bits;
     return key->size ? check_key(target, key, error) : LR_OK;
 }
 

@@ -283,7 +283,7 @@ static void score_guesses(lr_leakage *self, size_t subkey, const float *filtered
 {
     double variance = sum_cells(self, subkey, filtered) / (double)self->traces;
     double products[SIDE], totals[SIDE], squares[SIDE];
-    float squared[SIDE];
+    float squared[SIDE] = {0};
     shift(self, self->function[subkey]);
     sum_by_guess(self, subkey, self->residuals, products);
     sum_by_guess(self, subkey, self->sizes, totals);

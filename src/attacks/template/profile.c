@@ -61,7 +61,7 @@ static lr_status read_chunk(const lr_profile *self, lr_range rows, chunk *out, l
         uint8_t *inputs = out->inputs[subkey], *classes = out->classes[subkey];
         lr_label labels[CHUNK];
         lr_target_read_labels(target, subkey, texts, labels);
-        for (size_t row = 0; row < texts.rows; row++) {
+        for (size_t row = 0; row < lr_range_length(rows); row++) {
             lr_label_parts parts = lr_label_split(target->structure, labels[row]);
             inputs[row] = (uint8_t)parts.input;
             classes[row] =
