@@ -13,8 +13,6 @@
 
 LR_BEGIN_API
 
-#define LR_MAX_TRACES UINT32_MAX
-
 typedef struct lr_accumulator lr_accumulator;
 
 /* `texts` is uint8 with one row a trace. NaN and infinite samples are refused. */

@@ -40,6 +40,8 @@ typedef struct {
     size_t first[LR_LISTED_FINDINGS];
 } lr_findings;
 
+#define LR_MAX_TRACES UINT32_MAX
+
 #define LR_MAX_NOTES 16
 
 /* A line for the user about a set, such as which files were left out. */

@@ -21,13 +21,13 @@ enum {
     /* A weight of 1 is 9.4^2 = 89 variances, so one for so many traces triples the variance. */
     ROWS_FOR_A_WEIGHT = 44,
     LEAST_BURST_WEIGHT = 8, /* 28 deviations, which the long tails of sound products do not reach */
-    RUN_BYTES = 128 << 10,  /* summed and then searched while they are in the cache */
     LEAST_CHUNK_ROWS = 32,  /* so that adding a chunk's sums to the totals costs little */
 };
 
 typedef struct {
     lr_screen *screen;
     lr_limits limits;
+    bool with_variances;
     double *origins; /* for each column; zeros for 8 and 16 bits, whose sums need none */
     /* For each column: the sums of x - origin, then of its square, then the outliers' weights in
      * the traces that are not wild. */
@@ -114,34 +114,14 @@ static lr_row_state judge_outliers(screening *self, lr_matrix trace)
     return tally.outliers ? LR_ROW_BURST : LR_ROW_SOUND;
 }
 
-/* Adds up to LR_POWER_COLUMNS columns of a chunk to the totals, and marks each group of
- * LR_SCREENED_ROWS rows that holds an outlier there. */
-static void sum_strip(screening *self, lr_matrix strip, size_t first, bool *suspect)
+/* Adds up to LR_POWER_COLUMNS columns of a chunk to the totals. */
+static void sum_strip(screening *self, lr_matrix strip, size_t first)
 {
     lr_integer_sums integers = {0};
     double sums[2][LR_POWER_COLUMNS] = {0};
-    size_t run =
-        RUN_BYTES / strip.columns / lr_type_size(strip.type) / LR_SCREENED_ROWS * LR_SCREENED_ROWS;
-    lr_power_job job = {strip,
-                        NULL,
-                        0,
-                        self->origins + first,
-                        2,
-                        sums[0],
-                        LR_POWER_COLUMNS,
-                        &integers,
-                        run * strip.stride};
-    for (size_t begin = 0; begin < strip.rows; begin += run) {
-        size_t end = lr_min(begin + run, strip.rows);
-        job.rows = self->in_order + begin;
-        job.count = end - begin;
-        self->limits.kernels.sum_powers(&job);
-        for (size_t row = begin; row < end; row += LR_SCREENED_ROWS) {
-            lr_range group = {row, lr_min(row + LR_SCREENED_ROWS, end)};
-            suspect[row / LR_SCREENED_ROWS] |=
-                lr_limits_exceeded(&self->limits, lr_matrix_rows(strip, group), first);
-        }
-    }
+    lr_power_job job = {strip,   self->in_order,   strip.rows, self->origins + first,          2,
+                        sums[0], LR_POWER_COLUMNS, &integers,  LR_SCREENED_ROWS * strip.stride};
+    self->limits.kernels.sum_powers(&job);
     for (size_t i = 0; i < strip.columns && lr_sums_integers(&job); i++) {
         sums[0][i] = (int32_t)integers.samples[i];
         sums[1][i] = lr_integer_squares(&integers, i);
@@ -182,19 +162,24 @@ static lr_status screen_chunk(void *shared, size_t index, unsigned worker, lr_er
     lr_matrix chunk;
     LR_TRY(read_chunk(self, (lr_range){begin, lr_min(begin + self->chunk_rows, self->own.end)},
                       worker, &chunk, error));
-    bool suspect[LR_TILE_ROWS / LR_SCREENED_ROWS] = {false};
-    for (size_t first = 0; first < chunk.columns && self->totals; first += LR_POWER_COLUMNS) {
+    bool sums = self->totals && self->with_variances;
+    for (size_t first = 0; sums && first < chunk.columns; first += LR_POWER_COLUMNS) {
         lr_range columns = {first, lr_min(first + LR_POWER_COLUMNS, chunk.columns)};
-        sum_strip(self, lr_matrix_block(chunk, (lr_range){0, chunk.rows}, columns), first, suspect);
+        sum_strip(self, lr_matrix_block(chunk, (lr_range){0, chunk.rows}, columns), first);
     }
     uint8_t *states = self->screen->states + (begin - self->screen->rows.begin);
-    lr_matrix trace = lr_matrix_rows(chunk, (lr_range){0, 1});
-    for (size_t row = 0; row < chunk.rows; row++) {
-        trace.data = lr_matrix_row(chunk, row);
-        if (is_constant(trace)) {
-            states[row] = LR_ROW_CONSTANT;
-        } else if (suspect[row / LR_SCREENED_ROWS]) {
-            states[row] = judge_outliers(self, trace);
+    lr_matrix group = chunk, trace = lr_matrix_rows(chunk, (lr_range){0, 1});
+    for (size_t first = 0; first < chunk.rows; first += LR_SCREENED_ROWS) {
+        group.data = lr_matrix_row(chunk, first);
+        group.rows = lr_min(LR_SCREENED_ROWS, chunk.rows - first);
+        bool suspect = lr_limits_exceeded(&self->limits, group, 0);
+        for (size_t row = first; row < first + group.rows; row++) {
+            trace.data = lr_matrix_row(chunk, row);
+            if (is_constant(trace)) {
+                states[row] = LR_ROW_CONSTANT;
+            } else if (suspect) {
+                states[row] = judge_outliers(self, trace);
+            }
         }
     }
     return LR_OK;
@@ -301,7 +286,7 @@ static lr_status measure_pilot(screening *self, const lr_resources *resources, l
     screen->widths = quartiles.widths;
     self->limits.bounds = quartiles.bounds;
     LR_TRY(status);
-    screen->variances = self->origins = lr_allocate_zeroed(width, sizeof(double));
+    self->origins = lr_allocate_zeroed(width, sizeof(double));
     self->totals = lr_allocate_zeroed(width, 3 * sizeof(double));
     if (!self->origins || !self->totals) {
         return LR_OUT_OF_MEMORY(error);
@@ -323,8 +308,12 @@ static lr_status finish_columns(screening *self, const lr_resources *resources, 
     bool any_bursts = false;
     for (size_t i = 0; i < width; i++) {
         double offset = self->totals[i] / rows;
-        screen->variances[i] = self->totals[width + i] / rows - offset * offset;
+        self->origins[i] = self->totals[width + i] / rows - offset * offset;
         any_bursts |= has_bursts(self, screen->columns.begin + i);
+    }
+    if (self->with_variances) {
+        screen->variances = self->origins;
+        self->origins = NULL;
     }
     if (any_bursts) {
         return review_rows((review){self, LR_ROW_BURST, screen->columns, confirm_burst}, resources,
@@ -362,20 +351,21 @@ static lr_status run(screening *self, const lr_resources *resources, lr_error *e
 size_t lr_screen_bytes(lr_range rows, lr_range samples)
 {
     size_t columns = lr_max(lr_range_length(samples), FEWEST_COLUMNS);
-    return lr_size_add(lr_range_length(rows),
-                       lr_size_multiply(columns, sizeof(float) + sizeof(double)));
+    return lr_size_add(lr_range_length(rows), lr_size_multiply(columns, sizeof(float)));
 }
 
-lr_status lr_screen_traces(lr_source *traces, lr_range rows, lr_range samples,
+lr_status lr_screen_traces(lr_source *traces, lr_range rows, lr_range samples, bool with_variances,
                            const lr_resources *resources, lr_screen *screen, lr_error *error)
 {
     size_t end = lr_min(lr_max(samples.end, samples.begin + FEWEST_COLUMNS), traces->columns);
     lr_range columns = {lr_min(samples.begin, end - lr_min(end, FEWEST_COLUMNS)), end};
     *screen = (lr_screen){traces, rows, columns, .states = calloc(lr_range_length(rows), 1)};
-    screening self = {screen, .reading = PTHREAD_MUTEX_INITIALIZER,
-                      .adding = PTHREAD_MUTEX_INITIALIZER, .own = lr_team_share(resources, rows)};
+    screening self = {screen, .with_variances = with_variances,
+                      .reading = PTHREAD_MUTEX_INITIALIZER, .adding = PTHREAD_MUTEX_INITIALIZER,
+                      .own = lr_team_share(resources, rows)};
     lr_status status = screen->states ? run(&self, resources, error) : LR_OUT_OF_MEMORY(error);
     lr_limits_free(&self.limits);
+    free(self.origins);
     free(self.totals);
     free(self.buffers);
     return status;

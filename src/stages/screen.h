@@ -1,5 +1,5 @@
-/* One reading of a set, which finds its odd traces and measures each sample's spread. It changes
- * nothing: the stages decide what to do about them. */
+/* One reading of a set, which finds its odd traces. It changes nothing: the stages decide what to
+ * do about them. */
 #ifndef LR_STAGES_SCREEN_H
 #define LR_STAGES_SCREEN_H
 
@@ -24,15 +24,15 @@ typedef struct {
     size_t counts[LR_ROW_STATES];
     lr_findings saturated;
     /* For each column; NULL if there are too few rows. */
-    float *widths; /* of the densest half of a few values */
-    double *variances;
+    float *widths;     /* of the densest half of a few values */
+    double *variances; /* NULL unless they were asked for, as they double the time */
 } lr_screen;
 
 /* What the screen keeps. */
 size_t lr_screen_bytes(lr_range rows, lr_range samples);
 
 /* Free it even if this fails. A team shares out the rows, and all get the same screen. */
-lr_status lr_screen_traces(lr_source *traces, lr_range rows, lr_range samples,
+lr_status lr_screen_traces(lr_source *traces, lr_range rows, lr_range samples, bool with_variances,
                            const lr_resources *resources, lr_screen *screen, lr_error *error);
 void lr_screen_free(lr_screen *screen);
 

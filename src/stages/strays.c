@@ -41,7 +41,7 @@ typedef struct {
 typedef struct {
     lr_source source; /* in float64 */
     const lr_view *inner;
-    lr_screen own_screen; /* if the inner view has none */
+    lr_screen screen;
     /* For each sample in use. */
     const float *widths;
     const double *variances;
@@ -285,11 +285,9 @@ static lr_status open_strays(lr_view *view, const lr_stage_request *request, lr_
     lr_source *inner = view->set.traces;
     const lr_resources *resources = request->resources;
     size_t samples = lr_range_length(view->samples);
-    if (!view->screen) {
-        LR_TRY(lr_screen_traces(inner, view->traces, view->samples, resources, &self->own_screen,
-                                error));
-    }
-    const lr_screen *screen = view->screen ? view->screen : &self->own_screen;
+    const lr_screen *screen = &self->screen;
+    LR_TRY(lr_screen_traces(inner, view->traces, view->samples, true, resources, &self->screen,
+                            error));
     self->source =
         (lr_source){inner->name, LR_F64, inner->rows, inner->columns, .read = read_replaced};
     self->inner = view->inner;
@@ -318,7 +316,7 @@ static lr_status open_strays(lr_view *view, const lr_stage_request *request, lr_
 static void close_strays(void *state)
 {
     strays *self = state;
-    lr_screen_free(&self->own_screen);
+    lr_screen_free(&self->screen);
     free(self->cores);
 }
 

@@ -1,7 +1,5 @@
 #include "stages/view.h"
 
-#include <leakrank/accumulator.h>
-
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/range.h"
@@ -57,8 +55,8 @@ lr_status lr_view_screen(lr_view *view, const lr_resources *resources, lr_error 
         return LR_OUT_OF_MEMORY(error);
     }
     view->close = close_screen;
-    LR_TRY(lr_screen_traces(view->set.traces, view->traces, view->samples, resources, view->state,
-                            error));
+    LR_TRY(lr_screen_traces(view->set.traces, view->traces, view->samples, false, resources,
+                            view->state, error));
     view->facts.saturated = view->screen->saturated;
     return LR_OK;
 }

@@ -240,7 +240,7 @@ def test_failures_before_the_job(tmp_path):
 
 
 @pytest.mark.parametrize("shape", [(300_000, 100), (2000, 15_000)], ids=["traces", "samples"])
-@pytest.mark.parametrize(("search", "readings"), [("off", 1), ("quick", 2)])
+@pytest.mark.parametrize(("search", "readings"), [("off", 1), ("quick", 3)])
 def test_each_rank_reads_its_share(tmp_path, shape, search, readings):
     random = np.random.default_rng(1)
     traces = random.integers(1000, size=shape, dtype=np.int16)

@@ -48,7 +48,7 @@ static size_t traces_used(lr_source *traces, lr_search_effort search)
     return used;
 }
 
-static void the_screen_costs_one_reading(void **state)
+static void only_the_search_reads_the_traces_again(void **state)
 {
     (void)state;
     static counted_source set = {
@@ -66,7 +66,7 @@ static void the_screen_costs_one_reading(void **state)
     set.samples_read = 0;
     assert_int_equal(traces_used(&set.source, LR_SEARCH_QUICK), TRACES);
     enum { PILOT_SAMPLES = 63 * (3 * 256 + SAMPLES) }; /* for the limits of wild traces */
-    assert_int_equal(set.samples_read, (size_t)2 * TRACES * SAMPLES + PILOT_SAMPLES);
+    assert_int_equal(set.samples_read, (size_t)3 * TRACES * SAMPLES + (size_t)2 * PILOT_SAMPLES);
 
     memset(set.values[7], 100, SAMPLES);
     assert_int_equal(traces_used(&set.source, LR_SEARCH_QUICK), TRACES - 1);
@@ -111,7 +111,7 @@ static void a_second_set_is_aligned_to_the_first_sets_reference(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_screen_costs_one_reading),
+        cmocka_unit_test(only_the_search_reads_the_traces_again),
         cmocka_unit_test(a_second_set_is_aligned_to_the_first_sets_reference),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

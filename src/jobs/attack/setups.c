@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { MOST_FOR_A_TARGET = 4 }; /* a rival and a check, at two orders */
+
 /* Whether the set has the texts and a key for the rival, and the distinguishers can attack it. */
 static bool fits(const lr_set *set, const lr_attack_options *options, const lr_setup *rival)
 {
@@ -34,7 +36,7 @@ static bool fits(const lr_set *set, const lr_attack_options *options, const lr_s
 static void add(const lr_set *set, const lr_attack_options *options, lr_setup setup,
                 lr_setups *setups)
 {
-    if (setups->count < LR_MOST_SETUPS && fits(set, options, &setup)) {
+    if (fits(set, options, &setup)) {
         setups->items[setups->count++] = setup;
     }
 }
@@ -100,6 +102,11 @@ lr_status lr_setups_list(const lr_set *set, const lr_target *target,
     for (size_t i = 0; wanted && lr_intermediate_at(i); i++) {
         if (lr_intermediate_at(i)->subkeys != own->all_subkeys) {
             continue;
+        }
+        if (setups->count + MOST_FOR_A_TARGET > LR_MOST_SETUPS ||
+            setups->target_count == LR_MOST_SETUPS) {
+            return LR_FAIL(error, LR_BAD_INPUT,
+                           "more targets fit the set than the search has room for");
         }
         lr_target_options built_in = {.name = lr_intermediate_at(i)->name,
                                       .subkeys = own->indices,

@@ -208,7 +208,7 @@ static lr_status screen_traces(lr_source *traces, const lr_resources *resources,
 {
     lr_screen screen;
     lr_status status =
-        lr_screen_traces(traces, found->rows, found->samples, resources, &screen, error);
+        lr_screen_traces(traces, found->rows, found->samples, false, resources, &screen, error);
     for (size_t i = 0; i < lr_range_length(found->rows) && status == LR_OK; i++) {
         if (lr_row_is_outlier(screen.states[i])) {
             lr_findings_add(&found->wild, found->rows.begin + i);
