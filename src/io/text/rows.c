@@ -142,15 +142,22 @@ static lr_status split(lr_rows *rows, lr_row *row, lr_error *error)
         row->starts = malloc(room);
         row->room = row->starts ? room : 0;
     }
-    /* A stray quote stays in its cell, where it is noticed, and does not swallow the others. */
-    csv_set_quote(&rows->parser, quotes % 2 ? '\0' : '"');
-    row_builder builder = {row, (char *)(row->starts + cells), rows->margin,
-                           .keeps_empty_cells = rows->separator != ' '};
-    if (!row->starts ||
-        csv_parse(&rows->parser, line.text, line.length, add_cell, NULL, &builder) != line.length) {
+    if (!row->starts) {
         return LR_OUT_OF_MEMORY(error);
     }
-    csv_fini(&rows->parser, add_cell, NULL, &builder);
+    row_builder builder = {row, (char *)(row->starts + cells), rows->margin,
+                           .keeps_empty_cells = rows->separator != ' '};
+    if (quotes > 0 && quotes % 2 == 0) {
+        size_t parsed = csv_parse(&rows->parser, line.text, line.length, add_cell, NULL, &builder);
+        csv_fini(&rows->parser, add_cell, NULL, &builder);
+        return parsed == line.length ? LR_OK : LR_OUT_OF_MEMORY(error);
+    }
+    /* Without quotes, libcsv would only cost time. A stray quote stays in its cell, where it is
+     * noticed, and does not swallow the others. */
+    for (const char *text = line.text, *end; text < line.text + line.length; text = end + 1) {
+        end = strchrnul(text, rows->separator);
+        add_cell((char *)text, (size_t)(end - text), &builder);
+    }
     return LR_OK;
 }
 
