@@ -52,6 +52,7 @@ VARIANTS = {
     "shape": "4 16\n" + table(" "),
     "shape over commas": "4 16\n" + table(header=NAMES),
     "named header": table(header=NAMES),
+    "a name is missing": table(header=[*NAMES[:5], "", *NAMES[6:]]),
     "hex header": table(header=[f"0x{guess:02x}" for guess in range(16)]),
     "pandas": table(header=["", *NUMBERS], label="{}"),
     "pandas, no index": table(header=NUMBERS),

@@ -140,14 +140,14 @@ lr_status lr_check_column_order(const lr_text_table *table, lr_range columns, lr
         const char *name = lr_row_text(&table->names, column);
         lr_cell cell;
         lr_cell_parse(name, false, &cell);
-        size_t ordinal = cell.kind == LR_CELL_NUMBER ? previous + 1 : lr_name_ordinal(name);
+        size_t ordinal = cell.kind != LR_CELL_WORD ? previous + 1 : lr_name_ordinal(name);
         if (previous != LR_NO_ORDINAL && (ordinal == LR_NO_ORDINAL || ordinal <= previous)) {
             return LR_REFUSE_LINE(table, table->header->line, error,
                                   ": the column '%.40s' is out of order; put any labels first, "
                                   "then the others in rising order",
                                   name);
         }
-        previous = cell.kind == LR_CELL_NUMBER ? previous : ordinal;
+        previous = cell.kind != LR_CELL_WORD ? previous : ordinal;
     }
     return LR_OK;
 }
