@@ -11,7 +11,7 @@ LR_BEGIN_API
 #define LR_AUTOMATIC SIZE_MAX
 #define LR_MAX_PAIRS ((size_t)1 << 26)
 
-#define LR_MAX_STAGES 6
+#define LR_MAX_STAGES 12
 
 typedef struct {
     char text[48]; /* such as "drop outliers" or "align 700:1500 within 400" */

@@ -127,6 +127,7 @@ static lr_status try_candidate(void *user, lr_views views, bool *stop, lr_error 
 {
     searching *self = user;
     const lr_search *search = self->search;
+    views.earlier = self->log.tried_count;
     lr_tried tried = describe(self->setup, views);
     const lr_view *last =
         views.profile && *views.profile->refusal.message ? views.profile : views.attacked;
@@ -198,10 +199,12 @@ static lr_status try_setup(searching *self, lr_setup *setup, lr_views recorded, 
     }
     self->setup = setup;
     lr_stage_request request = {.textbook = self->log.effort == LR_SEARCH_OFF,
+                                .gated = self->search->gated,
                                 .glitches_mislead = self->search->glitches_mislead,
                                 .resources = self->resources};
-    return lr_walk_chains((lr_views){&attacked, setup->role == LR_CHECK ? NULL : recorded.profile},
-                          request, try_candidate, self, error);
+    return lr_walk_chains(
+        (lr_views){&attacked, .profile = setup->role == LR_CHECK ? NULL : recorded.profile},
+        request, try_candidate, self, error);
 }
 
 static lr_status try_all(searching *self, lr_view *recorded[2], lr_error *error)
@@ -212,7 +215,8 @@ static lr_status try_all(searching *self, lr_view *recorded[2], lr_error *error)
         LR_TRY(open_recorded(self, search->profile, search->profile_traces, &recorded[1], error));
     }
     for (size_t i = 0; i == 0 || (i < search->setup_count && self->chosen && !is_over(self)); i++) {
-        LR_TRY(try_setup(self, &search->setups[i], (lr_views){recorded[0], recorded[1]}, error));
+        LR_TRY(try_setup(self, &search->setups[i], (lr_views){recorded[0], .profile = recorded[1]},
+                         error));
     }
     self->log.found = self->chosen && shows_leak(self, self->best_outcome.evidence);
     /* A leak is a leak however it was found, but without one the user's options must have run. */

@@ -297,5 +297,5 @@ static void close_alignment(void *state)
     free(self->fill);
 }
 
-const lr_stage lr_align_stage = {SETTINGS, sizeof(alignment), check_alignment, open_alignment,
-                                 close_alignment};
+const lr_stage lr_align_stage = {SETTINGS,       sizeof(alignment), check_alignment,
+                                 open_alignment, close_alignment,   .repairs = true};

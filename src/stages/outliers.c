@@ -106,5 +106,5 @@ static void close_outliers(void *state)
     lr_pick_free(state);
 }
 
-const lr_stage lr_outliers_stage = {SETTINGS, sizeof(lr_picked), NULL, open_outliers,
-                                    close_outliers};
+const lr_stage lr_outliers_stage = {SETTINGS,      sizeof(lr_picked), NULL,
+                                    open_outliers, close_outliers,    .repairs = true};

@@ -184,4 +184,4 @@ static void close_products(void *state)
 }
 
 const lr_stage lr_products_stage = {1, sizeof(product_source), check_products, open_products,
-                                    close_products};
+                                    .close = close_products};

@@ -89,7 +89,8 @@ static lr_status walk(walker *self, size_t depth, lr_views inner, lr_error *erro
         lr_view *opened[SETS] = {NULL};
         status = open_both(self, stage, setting, inner, first, opened, error);
         if (status == LR_OK && !opened[ATTACKED]->redundant) {
-            status = walk(self, depth + 1, (lr_views){opened[ATTACKED], opened[PROFILE]}, error);
+            status = walk(self, depth + 1, (lr_views){opened[ATTACKED], .profile = opened[PROFILE]},
+                          error);
         }
         lr_view_close(opened[PROFILE]);
         lr_view_close(opened[ATTACKED]);

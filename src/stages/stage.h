@@ -13,6 +13,7 @@ typedef struct {
     const lr_signal_facts *first; /* after setting 0: the facts that it gave */
     const lr_view *attacked;      /* for a profile, the recorded set that it must fit; else NULL */
     bool textbook;                /* nothing may be dropped or replaced */
+    bool gated;                   /* so a stage that the options pin must also be tried without */
     bool glitches_mislead;        /* in this job, a few wild traces can pass for a leak */
     const lr_resources *resources;
 } lr_stage_request;
@@ -25,6 +26,9 @@ typedef struct {
     /* `view` starts as a copy of its inner one, and its state as zeros. */
     lr_status (*open)(lr_view *view, const lr_stage_request *request, lr_error *error);
     void (*close)(void *state); /* also after a failure */
+    /* Its later settings only repair a faulty set, and are redundant on nearly all others. So they
+     * are worth a whole job, where other stages must first show promise. */
+    bool repairs;
 } lr_stage;
 
 /* The table, in the order in which a trace passes through. */
@@ -47,6 +51,7 @@ lr_status lr_stage_open(const lr_stage *stage, const lr_view *inner,
 /* The set under attack, and the profile, which goes through the same stages or is NULL. */
 typedef struct {
     const lr_view *attacked, *profile;
+    size_t earlier; /* how many candidates the search has tried before this one */
 } lr_views;
 
 /* Either view may hold a refusal. It sets `*stop` to end the walk. */

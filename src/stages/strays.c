@@ -320,4 +320,5 @@ static void close_strays(void *state)
     free(self->cores);
 }
 
-const lr_stage lr_strays_stage = {SETTINGS, sizeof(strays), NULL, open_strays, close_strays};
+const lr_stage lr_strays_stage = {SETTINGS,    sizeof(strays), NULL,
+                                  open_strays, close_strays,   .repairs = true};

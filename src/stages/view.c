@@ -7,6 +7,7 @@
 #include "stages/stage.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 lr_signal_options lr_signal_defaults(void)
 {
@@ -110,4 +111,21 @@ lr_sample_pair lr_view_recorded_samples(const lr_view *view, size_t column)
         }
     }
     return pair;
+}
+
+void lr_view_spread(const lr_view *view, const void *values, size_t size, void *spread)
+{
+    lr_range own = view->samples, recorded = lr_view_recorded(view)->samples;
+    size_t sample = recorded.begin;
+    for (size_t column = own.begin; column < own.end; column++) {
+        size_t end = recorded.end;
+        if (column + 1 < own.end) {
+            size_t here = lr_view_recorded_samples(view, column).first;
+            end = lr_min(end, (here + lr_view_recorded_samples(view, column + 1).first) / 2 + 1);
+        }
+        for (; sample < end; sample++) {
+            memcpy((char *)spread + (sample - recorded.begin) * size,
+                   (const char *)values + (column - own.begin) * size, size);
+        }
+    }
 }

@@ -32,8 +32,10 @@ struct lr_view {
     /* The rest is of the last stage alone, and starts as zeros. */
     const lr_view *inner;     /* NULL for the traces as they were recorded */
     lr_stage_name name;       /* empty if the stage changes nothing */
+    lr_stage_name option;     /* that pins it, such as "--smooth 4"; empty if there is none */
     const lr_kept_rows *rows; /* NULL if it keeps all */
-    /* The inner columns behind one of its own; NULL if they are the same. */
+    /* The inner columns behind one of its own; NULL if they are the same. Unless they are
+     * multiplied, both are the one at its middle, and that rises with the column. */
     lr_sample_pair (*locate)(const void *state, size_t column);
     bool redundant;   /* the stage's first setting gives the same, so the view was not built */
     lr_error refusal; /* if it is not empty, why the view cannot be built */
@@ -61,5 +63,9 @@ const lr_view *lr_view_recorded(const lr_view *view);
 /* Where a row or a column comes from in the recorded set. */
 size_t lr_view_recorded_row(const lr_view *view, size_t row);
 lr_sample_pair lr_view_recorded_samples(const lr_view *view, size_t column);
+
+/* Spreads a value for each of the view's samples over the recorded samples in use: each of those
+ * takes the nearest. The values have `size` bytes. The view must not have products. */
+void lr_view_spread(const lr_view *view, const void *values, size_t size, void *spread);
 
 #endif
