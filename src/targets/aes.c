@@ -19,6 +19,18 @@ static unsigned sbox_output(size_t subkey, unsigned plaintext, unsigned guess)
     return lr_aes_sbox[plaintext ^ guess];
 }
 
+static unsigned key_addition(size_t subkey, unsigned plaintext, unsigned guess)
+{
+    (void)subkey;
+    return plaintext ^ guess;
+}
+
+/* The bits that flip where the S-box's output overwrites its input. */
+static unsigned sbox_distance(size_t subkey, unsigned plaintext, unsigned guess)
+{
+    return key_addition(subkey, plaintext, guess) ^ sbox_output(subkey, plaintext, guess);
+}
+
 static unsigned sbox_input(size_t subkey, unsigned ciphertext, unsigned guess)
 {
     (void)subkey;
@@ -73,6 +85,10 @@ static const lr_intermediate intermediates[] = {
      .value = sbox_input},
     {"aes-last-round-hd", LAST_ROUND, .structure = LR_XOR_DISTANCE,
      .read_labels = label_last_round_distance, .value = sbox_input},
+    {"aes-sbox-hd", FIRST_ROUND, .structure = LR_XOR, .read_labels = lr_label_bytes,
+     .value = sbox_distance},
+    {"aes-add-key", FIRST_ROUND, .structure = LR_XOR, .read_labels = lr_label_bytes,
+     .value = key_addition, .is_key_addition = true},
 };
 
 const lr_cipher lr_aes = {

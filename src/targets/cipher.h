@@ -54,6 +54,9 @@ typedef struct {
     lr_label_reader *read_labels;
     unsigned (*value)(size_t subkey, unsigned input, unsigned guess); /* f */
     bool differs_by_subkey; /* f does, as with DES's eight S-boxes */
+    /* f is input xor guess. Under guess 0 that is the text itself, which may leak on a sound
+     * device; and the guesses' predictions are strongly correlated. */
+    bool is_key_addition;
     /* All the subkeys of a master key, whose size the cipher must take. */
     void (*split_key)(const lr_key *key, uint8_t *subkeys);
     /* The shortest master key, from all the subkeys. NULL where they do not determine it. */

@@ -57,6 +57,11 @@ static inline bool lr_target_is_distance(const lr_target *target)
     return target->structure == LR_XOR_DISTANCE;
 }
 
+static inline bool lr_target_is_key_addition(const lr_target *target)
+{
+    return target->intermediate && target->intermediate->is_key_addition;
+}
+
 /* Writes a label for each row of texts, which must have passed lr_target_check_texts(). */
 void lr_target_read_labels(const lr_target *target, size_t subkey, lr_matrix texts,
                            lr_label *labels);
