@@ -1,10 +1,10 @@
 /* The search, and the gate that rests on it.
  *
- * A glitch, a bad alignment or a wrong target can hide a leak. So a job is run on each of a list of
- * *candidates*: a chain of preprocessing stages, a target with its model, and an order. Each run
- * gives *evidence* in bits: -log2 of the chance that a device without a leak would give such a
- * result, in any of the candidates tried. The first candidate is the job as it was asked for. A
- * later one takes its place if it has LR_FOUND_BITS of evidence and is stronger. */
+ * Jitter, a glitch, an offset or a wrong target can hide a leak. So a job is tried on *candidates*:
+ * a chain of preprocessing stages, a target with its model, and an order. Each gives *evidence* in
+ * bits: -log2 of the chance that a device without a leak would give such a result, in any of the
+ * candidates tried. The first candidate is the job as it was asked for. A later one takes its place
+ * if a leak is found in it and it is stronger. docs/search.md has the rest. */
 #ifndef LEAKRANK_SEARCH_H
 #define LEAKRANK_SEARCH_H
 
@@ -20,14 +20,13 @@ bool lr_is_found(double evidence_bits, double key_bits);
 typedef enum {
     LR_SEARCH_DEFAULT, /* full under a gate, and else quick */
     LR_SEARCH_OFF,     /* exactly the job that the options name, on the traces as they are */
-    LR_SEARCH_QUICK,   /* other targets only while no leak is found */
-    LR_SEARCH_FULL,    /* every candidate */
+    LR_SEARCH_QUICK,   /* each stage alone, and their combinations within a budget */
+    LR_SEARCH_FULL,    /* the same, with 32 times the budget */
 } lr_search_effort;
 
 /* "off", "quick" or "full"; NULL for the default. */
 const char *lr_search_effort_name(lr_search_effort effort);
 
-#define LR_MAX_CANDIDATES 256
 #define LR_MAX_NOT_TRIED 16
 
 typedef struct {
@@ -36,15 +35,22 @@ typedef struct {
     unsigned order;
     size_t stage_count;
     lr_stage_name stages[LR_MAX_STAGES];
+    bool ran;             /* else the survey showed no promise in it */
     double evidence_bits; /* at least 0 */
+    /* What the survey with the key made of it, before any other candidate or wrong key is counted.
+     * NaN if there was none. */
+    double survey_bits;
+    size_t survey_sample;
 } lr_tried;
 
 typedef struct {
     lr_search_effort effort; /* never the default */
     size_t tried_count;
-    lr_tried tried[LR_MAX_CANDIDATES];
+    lr_tried *tried;
     size_t chosen; /* the one that the result describes */
-    bool found;    /* its evidence shows a leak */
+    bool found;    /* the evidence of `surest` shows a leak */
+    size_t surest; /* the chosen one, unless the leak is found in another alone */
+    lr_sentence repeat; /* the options that pin the chosen one */
     size_t not_tried_count;
     lr_sentence not_tried[LR_MAX_NOT_TRIED]; /* each as "what: why" */
 } lr_search_log;

@@ -44,6 +44,9 @@ lr_index_list lr_attack_contradicted(const lr_attack_result *attack);
 /* Whether the key is known, the search found no leak, and no guess leads decisively. */
 bool lr_attack_found_nothing(const lr_attack_result *attack);
 
+/* The subkeys that are recovered, if all the others are at chance. */
+lr_index_list lr_attack_fallen_alone(const lr_attack_result *attack);
+
 /* Higher is stronger. Without a key, the margins have to tell. */
 double lr_attack_strength(const lr_attack_result *attack, const lr_distinguisher_result *result);
 

@@ -84,15 +84,19 @@ class Candidate(NamedTuple):
     model: str | None
     order: int
     stages: list[str]
+    ran: bool  # else the survey showed no promise in it
     evidence_bits: float
+    survey_bits: float | None
 
 
 class Search(NamedTuple):
-    """The result describes `tried[chosen]`. `found` says that its evidence shows a leak."""
+    """The result describes `tried[chosen]`. `found` says that `tried[surest]` shows a leak."""
 
     effort: str
     found: bool
     chosen: int
+    surest: int
+    repeat: str  # the options that pin the chosen one
     tried: list[Candidate]
     not_tried: list[str]
 

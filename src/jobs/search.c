@@ -4,156 +4,269 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "base/team.h"
+#include "jobs/search_log.h"
+#include "stages/copy.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-const char *lr_search_effort_name(lr_search_effort effort)
-{
-    static const char *const names[] = {NULL, "off", "quick", "full"};
-    return names[effort];
-}
+/* In samples of traces that the candidates may read before stages are no longer combined. The first
+ * takes a few seconds on one core. It counts work and not time, so that a result repeats. */
+static const double QUICK_BUDGET = 0x1p29, FULL_BUDGET = 0x1p34;
 
-bool lr_is_found(double evidence_bits, double key_bits)
-{
-    return evidence_bits >= fmin(LR_FOUND_BITS, key_bits / 2);
-}
-
-void lr_gate_fail(lr_gate *gate, const char *format, ...)
-{
-    gate->passed = false;
-    if (gate->reason_count < LR_MAX_GATE_REASONS) {
-        va_list arguments;
-        va_start(arguments, format);
-        vsnprintf(gate->reasons[gate->reason_count++].text, sizeof(lr_sentence), format, arguments);
-        va_end(arguments);
-    }
-}
+/* Scoring a sample costs an attack about as much as summing so many traces. */
+enum { TRACES_IN_A_SCORE = 1024 };
 
 typedef struct {
     const lr_search *search;
     const lr_resources *resources;
     lr_search_log log;
-    lr_setup *setup;        /* that is being tried */
+    lr_setup *setups[LR_MOST_SETUPS]; /* those of the order in hand */
+    size_t setup_count;
+    unsigned changes;       /* of the chains in hand */
+    size_t chains;          /* visited so far */
+    double budget, spent;
     const lr_setup *chosen; /* NULL until there is a result */
     void *best, *latest;    /* results */
     lr_outcome best_outcome;
+    double surest_evidence;   /* of any candidate that may give the result */
     lr_error refusal;         /* the first */
     bool options_are_refused; /* by a stage, in the first chain */
 } searching;
+
+/* A set-up on the chain in hand. */
+typedef struct {
+    lr_setup *setup;
+    lr_views views;
+    lr_prospect prospect;
+    size_t entry; /* in the log; SIZE_MAX until it has one */
+    bool refused;
+} candidate;
 
 static bool shows_leak(const searching *self, double evidence)
 {
     return lr_is_found(evidence - log2((double)self->log.tried_count), self->search->key_bits);
 }
 
-static lr_tried describe(const lr_setup *setup, lr_views views)
+static bool is_over(const searching *self)
 {
-    lr_tried tried = {.order = setup->order};
-    if (setup->target) {
-        lr_target_facts facts = lr_target_facts_of(setup->target);
-        tried.target = facts.name;
-        snprintf(tried.model, sizeof tried.model, "%s", facts.model);
-    }
-    for (const lr_view *view = views.attacked; view; view = view->inner) {
-        if (*view->name.text) {
-            memmove(tried.stages + 1, tried.stages, tried.stage_count++ * sizeof *tried.stages);
-            tried.stages[0] = view->name;
-        }
-    }
-    /* Else two candidates that differ in the profile alone would read the same. */
-    for (const lr_view *view = views.profile; view; view = view->inner) {
-        if (*view->name.text && tried.stage_count < LR_MAX_STAGES) {
-            snprintf(tried.stages[tried.stage_count++].text, sizeof(lr_stage_name), "profile: %.*s",
-                     (int)(sizeof(lr_stage_name) - sizeof "profile: "), view->name.text);
-        }
-    }
-    return tried;
+    return self->best_outcome.conclusive;
 }
 
-static void note_not_tried(searching *self, const lr_tried *candidate, const char *why)
+static lr_resources left_by(const searching *self, lr_views views)
 {
-    lr_sentence line = {""};
-    lr_sentence_append(&line, "%s", candidate->target ? candidate->target : "t-test");
-    for (size_t i = 0; i < candidate->stage_count; i++) {
-        lr_sentence_append(&line, ", %s", candidate->stages[i].text);
-    }
-    lr_sentence_append(&line, ": %s", why);
-    if (self->log.not_tried_count < LR_MAX_NOT_TRIED) {
-        self->log.not_tried[self->log.not_tried_count++] = line;
-    }
+    lr_resources left = lr_copy_resources(self->resources);
+    size_t limit = lr_memory_limit(self->resources);
+    size_t taken = views.attacked->memory + (views.profile ? views.profile->memory : 0);
+    left.memory = limit - lr_min(taken, limit - 1);
+    return left;
 }
 
-static void note_refusal(searching *self, const lr_tried *candidate, const lr_error *refusal)
+static void spend(searching *self, const lr_view *view, size_t extra_traces)
 {
-    note_not_tried(self, candidate, refusal->message);
+    self->spent += (double)(lr_range_length(view->traces) + extra_traces) *
+                   (double)lr_range_length(view->samples);
+}
+
+static void refuse(searching *self, candidate *one, const lr_error *refusal)
+{
+    one->refused = true;
+    lr_log_refusal(&self->log, one->setup, one->views, refusal->message);
     if (!*self->refusal.message) {
         self->refusal = *refusal;
     }
 }
 
-static void weigh(searching *self, lr_tried tried, lr_outcome outcome)
+static lr_status enter(searching *self, candidate *one, lr_error *error)
+{
+    if (one->entry == SIZE_MAX) {
+        LR_TRY(lr_log_candidate(&self->log, one->setup, one->views, error));
+        one->entry = self->log.tried_count - 1;
+    }
+    return LR_OK;
+}
+
+static void note_evidence(searching *self, const candidate *one, double evidence)
+{
+    lr_tried *tried = &self->log.tried[one->entry];
+    tried->evidence_bits = fmax(tried->evidence_bits, evidence);
+    if (one->setup->role != LR_CHECK && evidence > self->surest_evidence) {
+        self->surest_evidence = evidence;
+        self->log.surest = one->entry;
+    }
+}
+
+/* Whether the survey shows a leak that the job's own result is too weak to show. */
+static lr_status ask_survey(searching *self, const candidate *one, bool *found, lr_error *error)
+{
+    double evidence = one->prospect.evidence;
+    *found = one->setup->role != LR_CHECK && one->prospect.surveyed && shows_leak(self, evidence);
+    if (*found && !shows_leak(self, self->surest_evidence)) {
+        lr_resources left = left_by(self, one->views);
+        LR_TRY(self->search->confirm(self->search->job, one->setup, one->views.attacked, &left,
+                                     &evidence, error));
+        LR_TRY(lr_team_broadcast(self->resources, &evidence, sizeof evidence, error));
+        note_evidence(self, one, evidence);
+        *found = shows_leak(self, evidence);
+    }
+    return LR_OK;
+}
+
+static lr_status weigh(searching *self, candidate *one, lr_outcome outcome, bool is_last,
+                       lr_error *error)
 {
     const lr_search *search = self->search;
-    lr_setup *setup = self->setup;
-    tried.evidence_bits = outcome.evidence;
-    self->log.tried[self->log.tried_count++] = tried;
+    lr_setup *setup = one->setup;
+    LR_TRY(enter(self, one, error));
+    self->log.tried[one->entry].ran = true;
+    note_evidence(self, one, outcome.evidence);
     bool found = shows_leak(self, outcome.evidence);
+    LR_TRY(!found && is_last ? ask_survey(self, one, &found, error) : LR_OK);
     if (found && (!setup->found || outcome.strength > setup->strength)) {
         setup->found = true;
         setup->strength = outcome.strength;
     }
-    if (self->chosen
-            ? setup->role != LR_CHECK && found && outcome.strength > self->best_outcome.strength
-            : setup->role == LR_ASKED_FOR) {
+    /* A whole run takes the place of its own glance. */
+    if (self->chosen ? self->log.chosen == one->entry ||
+                           (setup->role != LR_CHECK && found &&
+                            outcome.strength > self->best_outcome.strength)
+                     : setup->role == LR_ASKED_FOR) {
         search->free(self->best);
         memcpy(self->best, self->latest, search->result_bytes);
         memset(self->latest, 0, search->result_bytes);
         self->best_outcome = outcome;
         self->chosen = setup;
-        self->log.chosen = self->log.tried_count - 1;
+        self->log.chosen = one->entry;
+        self->log.repeat = lr_options_that_pin(setup, one->views.attacked);
     }
+    return LR_OK;
 }
 
-static bool is_over(const searching *self)
+static lr_status run_candidate(searching *self, candidate *one, lr_job_runner *run, lr_error *error)
 {
-    return self->log.effort == LR_SEARCH_OFF || self->best_outcome.conclusive;
-}
-
-static lr_status try_candidate(void *user, lr_views views, bool *stop, lr_error *error)
-{
-    searching *self = user;
     const lr_search *search = self->search;
+    lr_resources left = left_by(self, one->views);
+    lr_views views = one->views;
+    views.profile = one->setup->role == LR_CHECK ? NULL : views.profile;
     views.earlier = self->log.tried_count;
-    lr_tried tried = describe(self->setup, views);
-    const lr_view *last =
-        views.profile && *views.profile->refusal.message ? views.profile : views.attacked;
-    lr_outcome outcome = {.refusal = last->refusal};
+    lr_outcome outcome = {0};
+    spend(self, views.attacked, one->setup->target ? TRACES_IN_A_SCORE : 0);
+    LR_TRY(run(search->job, one->setup, views, &left, self->latest, &outcome, error));
+    /* Under MPI, rank 0 makes every decision that could differ between nodes. Otherwise they could
+     * deadlock. */
+    LR_TRY(lr_team_broadcast(self->resources, &outcome, sizeof outcome, error));
     if (*outcome.refusal.message) {
-        self->options_are_refused |= !self->log.tried_count && !self->log.not_tried_count;
-    } else if (self->log.tried_count == LR_MAX_CANDIDATES) {
-        return LR_FAIL(error, LR_BAD_INPUT, "the search has more than the limit of %d candidates",
-                       LR_MAX_CANDIDATES);
+        refuse(self, one, &outcome.refusal);
     } else {
-        lr_resources left = lr_copy_resources(self->resources);
-        size_t limit = lr_memory_limit(self->resources);
-        size_t taken = views.attacked->memory + (views.profile ? views.profile->memory : 0);
-        left.memory = limit - lr_min(taken, limit - 1);
-        LR_TRY(search->run(search->job, self->setup, views, &left, self->latest, &outcome, error));
-        /* Under MPI, rank 0 makes every decision that could differ between nodes. Otherwise they
-         * could deadlock. */
-        LR_TRY(lr_team_broadcast(self->resources, &outcome, sizeof outcome, error));
-    }
-    if (*outcome.refusal.message) {
-        note_refusal(self, &tried, &outcome.refusal);
-    } else {
-        weigh(self, tried, outcome);
+        LR_TRY(weigh(self, one, outcome, run == search->run, error));
     }
     search->free(self->latest);
-    *stop = is_over(self) || (self->setup->role == LR_CHECK && outcome.conclusive);
+    if (!one->prospect.surveyed) {
+        one->prospect.promise = outcome.evidence;
+    }
+    return LR_OK;
+}
+
+static bool has_run(const searching *self, const candidate *one)
+{
+    return one->refused || (one->entry != SIZE_MAX && self->log.tried[one->entry].ran);
+}
+
+static lr_status glance_at(searching *self, candidate *one, lr_error *error)
+{
+    const lr_search *search = self->search;
+    return has_run(self, one) || is_over(self)
+               ? LR_OK
+               : run_candidate(self, one, search->glance ? search->glance : search->run, error);
+}
+
+/* Gives each candidate its promise: by the survey or else, without a key, by a glance. */
+static lr_status look_over(searching *self, candidate *all, lr_error *error)
+{
+    const lr_search *search = self->search;
+    lr_prospect prospects[LR_MOST_SETUPS] = {0};
+    if (search->survey) {
+        lr_resources left = left_by(self, all->views);
+        LR_TRY(search->survey(search->job, self->setups, self->setup_count, all->views.attacked,
+                              self->budget, &left, prospects, error));
+        LR_TRY(lr_team_broadcast(self->resources, prospects, sizeof prospects, error));
+    }
+    for (size_t i = 0; i < self->setup_count; i++) {
+        if (prospects[i].surveyed) {
+            all[i].prospect = prospects[i];
+            LR_TRY(enter(self, &all[i], error));
+            self->log.tried[all[i].entry].survey_bits = fmax(prospects[i].promise, 0);
+            self->log.tried[all[i].entry].survey_sample = prospects[i].sample;
+        } else if (all[i].setup->role != LR_CHECK) {
+            LR_TRY(glance_at(self, &all[i], error));
+        }
+    }
+    return LR_OK;
+}
+
+static bool is_worth_a_run(const searching *self, const candidate *one)
+{
+    const lr_setup *setup = one->setup;
+    if (one->refused || (setup->found && setup->strength >= 0 && setup->role == LR_CHECK)) {
+        return false;
+    }
+    /* Neither a survey nor a glance sees all that the strongest distinguishers can. */
+    bool in_any_case = setup->role == LR_ASKED_FOR
+                           ? one->views.only_repairs
+                           : setup->role == LR_RIVAL && !one->prospect.surveyed && !self->changes;
+    return in_any_case || one->prospect.promise > fmax(LR_FOUND_BITS, setup->promise);
+}
+
+static int by_promise(const void *a, const void *b)
+{
+    const candidate *one = a, *other = b;
+    double lead = other->prospect.promise - one->prospect.promise;
+    return lead != 0 ? (lead > 0) - (lead < 0) : (one->setup > other->setup) - (one->setup < other->setup);
+}
+
+static lr_status try_candidates(searching *self, candidate *all, lr_error *error)
+{
+    const lr_search *search = self->search;
+    if (!self->chosen) {
+        LR_TRY(all->setup->role == LR_ASKED_FOR ? glance_at(self, all, error) : LR_OK);
+    }
+    if (is_over(self) || !self->chosen || self->log.effort == LR_SEARCH_OFF) {
+        return LR_OK;
+    }
+    LR_TRY(look_over(self, all, error));
+    qsort(all, self->setup_count, sizeof *all, by_promise);
+    for (candidate *one = all; one < all + self->setup_count && !is_over(self); one++) {
+        if (is_worth_a_run(self, one)) {
+            one->setup->promise = fmax(one->setup->promise, one->prospect.promise);
+            LR_TRY(glance_at(self, one, error));
+            LR_TRY(search->glance && !is_over(self) && !one->refused
+                       ? run_candidate(self, one, search->run, error)
+                       : LR_OK);
+        }
+    }
+    return LR_OK;
+}
+
+static lr_status try_chain(void *user, lr_views views, bool *stop, lr_error *error)
+{
+    searching *self = user;
+    candidate all[LR_MOST_SETUPS] = {0};
+    for (size_t i = 0; i < self->setup_count; i++) {
+        all[i] = (candidate){self->setups[i], views, .entry = SIZE_MAX};
+    }
+    const lr_view *last =
+        views.profile && *views.profile->refusal.message ? views.profile : views.attacked;
+    if (*last->refusal.message) {
+        self->options_are_refused |= self->chains == 0;
+        refuse(self, all, &last->refusal);
+    } else {
+        spend(self, lr_view_recorded(views.attacked), 0);
+        spend(self, views.attacked, 0);
+        LR_TRY(try_candidates(self, all, error));
+    }
+    self->chains++;
+    *stop = is_over(self) || (self->changes > 1 && self->spent > self->budget);
     return LR_OK;
 }
 
@@ -183,28 +296,46 @@ static lr_status open_recorded(const searching *self, const lr_set *set, lr_rang
                                              : lr_view_screen(*view, self->resources, error);
 }
 
-static lr_status try_setup(searching *self, lr_setup *setup, lr_views recorded, lr_error *error)
+/* Tries the set-ups of one order: on the chain that was asked for, then with one stage changed, then
+ * with two, and so on. */
+static lr_status try_order(searching *self, unsigned order, lr_view *const recorded[2],
+                           lr_error *error)
 {
-    if (setup->role == LR_RIVAL && self->log.effort == LR_SEARCH_QUICK && !self->search->gated &&
-        shows_leak(self, self->best_outcome.evidence)) {
-        lr_tried rival = describe(setup, (lr_views){0});
-        note_not_tried(self, &rival, "a leak was found without it");
-        return LR_OK;
+    const lr_search *search = self->search;
+    self->setup_count = 0;
+    for (size_t i = 0; i < search->setup_count; i++) {
+        if (search->setups[i].order == order) {
+            self->setups[self->setup_count++] = &search->setups[i];
+        }
     }
-    /* The set-ups share one screen. None has a higher order than the first. */
-    lr_view attacked = *recorded.attacked;
-    if (setup->order == 1) {
-        attacked.facts.options.order = 1;
-        attacked.facts.pairs = 0;
+    lr_walk walk = {{.textbook = self->log.effort == LR_SEARCH_OFF,
+                     .gated = search->gated,
+                     .glitches_mislead = search->glitches_mislead,
+                     .resources = self->resources},
+                    .only_repairs = search->only_repairs,
+                    .visit = try_chain,
+                    .user = self};
+    for (size_t before = SIZE_MAX; self->setup_count && self->chains != before && !is_over(self);
+         walk.changes++) {
+        if (walk.changes > 1 && self->spent > self->budget) {
+            lr_search_not_tried(&self->log, self->log.effort == LR_SEARCH_QUICK
+                                    ? "some combinations of stages: over the budget of --search quick"
+                                    : "some combinations of stages: over the budget");
+            break;
+        }
+        LR_TRY(walk.changes == 1 ? lr_view_keep_copy(recorded[0], self->resources, error) : LR_OK);
+        /* The orders share one screen. Only a check has a lower one than was asked for. */
+        lr_view attacked = *recorded[0];
+        bool is_lower = order < search->setups->order;
+        attacked.facts.options.order = order;
+        attacked.facts.pairs = is_lower ? 0 : attacked.facts.pairs;
+        before = self->chains;
+        self->changes = walk.changes;
+        LR_TRY(lr_walk_chains((lr_views){&attacked, .profile = is_lower ? NULL : recorded[1]}, &walk,
+                              error));
+        before = walk.request.textbook ? self->chains : before;
     }
-    self->setup = setup;
-    lr_stage_request request = {.textbook = self->log.effort == LR_SEARCH_OFF,
-                                .gated = self->search->gated,
-                                .glitches_mislead = self->search->glitches_mislead,
-                                .resources = self->resources};
-    return lr_walk_chains(
-        (lr_views){&attacked, .profile = setup->role == LR_CHECK ? NULL : recorded.profile},
-        request, try_candidate, self, error);
+    return LR_OK;
 }
 
 static lr_status try_all(searching *self, lr_view *recorded[2], lr_error *error)
@@ -214,18 +345,23 @@ static lr_status try_all(searching *self, lr_view *recorded[2], lr_error *error)
     if (search->profile) {
         LR_TRY(open_recorded(self, search->profile, search->profile_traces, &recorded[1], error));
     }
-    for (size_t i = 0; i == 0 || (i < search->setup_count && self->chosen && !is_over(self)); i++) {
-        LR_TRY(try_setup(self, &search->setups[i], (lr_views){recorded[0], .profile = recorded[1]},
-                         error));
+    for (unsigned order = search->setups->order; order > 0; order--) {
+        self->spent = 0;
+        LR_TRY(try_order(self, order, recorded, error));
     }
-    self->log.found = self->chosen && shows_leak(self, self->best_outcome.evidence);
+    lr_search_log *log = &self->log;
+    log->found = self->chosen && shows_leak(self, self->surest_evidence);
     /* A leak is a leak however it was found, but without one the user's options must have run. */
-    if (!self->chosen || (self->options_are_refused && !self->log.found)) {
+    if (!self->chosen || (self->options_are_refused && !log->found)) {
         return LR_FAIL(error, LR_BAD_INPUT, "%s", self->refusal.message);
     }
-    for (size_t i = 0; i < self->log.tried_count; i++) {
-        double *evidence = &self->log.tried[i].evidence_bits;
-        *evidence = fmax(*evidence - log2((double)self->log.tried_count), 0);
+    const lr_tried *chosen = &log->tried[log->chosen];
+    if (!log->found || shows_leak(self, fmax(chosen->evidence_bits, chosen->survey_bits))) {
+        log->surest = log->chosen;
+    }
+    for (size_t i = 0; i < log->tried_count; i++) {
+        double *evidence = &log->tried[i].evidence_bits;
+        *evidence = fmax(*evidence - log2((double)log->tried_count), 0);
     }
     return LR_OK;
 }
@@ -247,6 +383,7 @@ lr_status lr_search_run(const lr_search *search, const lr_resources *resources, 
     self->latest = self + 1;
     lr_search_effort usual = search->gated ? LR_SEARCH_FULL : LR_SEARCH_QUICK;
     self->log.effort = search->effort == LR_SEARCH_DEFAULT ? usual : search->effort;
+    self->budget = self->log.effort == LR_SEARCH_FULL ? FULL_BUDGET : QUICK_BUDGET;
     lr_view *recorded[2] = {NULL};
     lr_status status = try_all(self, recorded, error);
     lr_view_close(recorded[1]);
@@ -255,6 +392,7 @@ lr_status lr_search_run(const lr_search *search, const lr_resources *resources, 
     if (status == LR_OK) {
         *log = self->log;
     } else {
+        lr_search_log_free(&self->log);
         search->free(result);
     }
     if (chosen) {

@@ -28,10 +28,26 @@ typedef struct {
     const lr_target *target; /* NULL for a t-test */
     unsigned order;
     const char *distinguishers;
-    /* The search sets these, from the strongest of its candidates in which a leak is found. */
+    /* The search sets the rest. These two are of its strongest candidate in which a leak is found. */
     bool found;
     double strength;
+    double promise; /* the most that one of its candidates has shown */
 } lr_setup;
+
+enum { LR_MOST_SETUPS = 32 };
+
+/* What a survey with the key makes of a candidate, in bits. */
+typedef struct {
+    bool surveyed;
+    double promise, evidence; /* as in lr_surveyed */
+    size_t sample;            /* in the recorded traces */
+} lr_prospect;
+
+/* `result` starts as zeros, and is freed even if this fails. Under MPI only rank 0's outcome counts,
+ * but all ranks must refuse alike. */
+typedef lr_status lr_job_runner(const void *job, const lr_setup *setup, lr_views views,
+                                const lr_resources *resources, void *result, lr_outcome *outcome,
+                                lr_error *error);
 
 typedef struct {
     const lr_set *set, *profile; /* the second may be NULL; no LR_CHECK uses it */
@@ -39,17 +55,24 @@ typedef struct {
     lr_signal_options signal; /* the order is each set-up's own */
     lr_search_effort effort;
     bool gated;
+    bool only_repairs; /* other stages are used only if the options pin them */
     bool glitches_mislead; /* see lr_stage_request */
     double key_bits;       /* as for lr_is_found() */
     lr_setup *setups;
     size_t setup_count;
 
     size_t result_bytes;
-    /* `result` starts as zeros, and is freed even if this fails. Under MPI only rank 0's outcome
-     * counts, but all ranks must refuse alike. */
-    lr_status (*run)(const void *job, const lr_setup *setup, lr_views views,
-                     const lr_resources *resources, void *result, lr_outcome *outcome,
-                     lr_error *error);
+    lr_job_runner *run;
+    /* Optional: a cheap part of `run`, which may be conclusive by itself. */
+    lr_job_runner *glance;
+    /* Optional: fills a prospect for each of these set-ups, if there is a key. `budget` is in
+     * samples of traces, as if each were read by CPA. */
+    lr_status (*survey)(const void *job, lr_setup *const *setups, size_t count, const lr_view *view,
+                        double budget, const lr_resources *resources, lr_prospect *prospects,
+                        lr_error *error);
+    /* With `survey`: lowers a prospect's evidence by as much as wrong keys show it to be inflated. */
+    lr_status (*confirm)(const void *job, const lr_setup *setup, const lr_view *view,
+                         const lr_resources *resources, double *evidence, lr_error *error);
     void (*free)(void *result);
     const void *job;
 } lr_search;
@@ -57,6 +80,11 @@ typedef struct {
 /* `log` may lie within `result`. `chosen` may be NULL. After a failure there is nothing to free. */
 lr_status lr_search_run(const lr_search *search, const lr_resources *resources, void *result,
                         lr_search_log *log, const lr_setup **chosen, lr_error *error);
+
+void lr_search_log_free(lr_search_log *log);
+
+/* Adds a line, as "what: why", unless the log has it. */
+void lr_search_not_tried(lr_search_log *log, const char *line);
 
 /* Adds a reason, which fails the gate. */
 __attribute__((format(printf, 2, 3))) void lr_gate_fail(lr_gate *gate, const char *format, ...);

@@ -341,6 +341,7 @@ lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_option
 void lr_snr_result_free(lr_snr_result *result)
 {
     if (result) {
+        lr_search_log_free(&result->search);
         free(result->mean);
         *result = (lr_snr_result){0};
     }

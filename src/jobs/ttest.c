@@ -299,6 +299,7 @@ lr_status lr_ttest_two_sets(lr_source *first, lr_source *second, const lr_ttest_
 void lr_ttest_result_free(lr_ttest_result *result)
 {
     if (result) {
+        lr_search_log_free(&result->search);
         free(result->mean);
         *result = (lr_ttest_result){0};
     }

@@ -80,55 +80,44 @@ void lr_put_gate(json_t **root, const lr_gate *gate)
     lr_put_setting(root, "Gate", "%s (%s)", gate->passed ? "passed" : "failed", line);
 }
 
-/* By what sets it apart from the first, which is the job as it was asked for. */
-static lr_sentence name_candidate(const lr_search_log *search, size_t index)
+static void add_once(json_t *names, const char *name)
 {
-    const lr_tried *first = search->tried, *own = &search->tried[index];
-    lr_sentence name = {""};
-    if (index == 0) {
-        return (lr_sentence){"as given"};
+    json_object_set_new(names, name, json_null());
+}
+
+static void list_names(lr_sentence *line, const char *opening, json_t *names)
+{
+    const char *name;
+    json_t *unused;
+    json_object_foreach(names, name, unused)
+    {
+        lr_sentence_append(line, "%s%s", opening, name);
+        opening = ", ";
     }
-    if (own->target && strcmp(own->target, first->target) != 0) {
-        lr_sentence_append(&name, "target %s", own->target);
-    }
-    if (strcmp(own->model, first->model) != 0) {
-        lr_sentence_append(&name, "%smodel %s", *name.text ? ", " : "", own->model);
-    }
-    if (own->order != first->order) {
-        lr_sentence_append(&name, "%sorder %u", *name.text ? ", " : "", own->order);
-    }
-    for (size_t i = 0; i < own->stage_count; i++) {
-        lr_sentence_append(&name, "%s%s", *name.text ? ", " : "", own->stages[i].text);
-    }
-    return *name.text ? name : (lr_sentence){"no preprocessing"};
+    json_decref(names);
 }
 
 static json_t *search_account(const lr_search_log *search)
 {
-    enum { NAMED = 4 }; /* about a line's worth; the JSON has them all */
     json_t *lines = json_array();
     if (search->tried_count > 1) {
-        lr_sentence tried = {""}, chosen = {""};
+        json_t *targets = json_object(), *stages = json_object();
+        for (const lr_tried *one = search->tried; one < search->tried + search->tried_count; one++) {
+            if (one->target) {
+                add_once(targets, one->target);
+            }
+            for (size_t i = 0; i < one->stage_count; i++) {
+                add_once(stages, one->stages[i].text);
+            }
+        }
+        lr_sentence tried = {""};
         lr_sentence_append(&tried, "The search tried %zu candidates", search->tried_count);
-        for (size_t i = 0; i < lr_min(search->tried_count, NAMED); i++) {
-            lr_sentence_append(&tried, "%s %s", i ? ";" : ":", name_candidate(search, i).text);
-        }
-        if (search->tried_count > NAMED) {
-            lr_sentence_append(&tried, "; and %zu more", search->tried_count - NAMED);
-        }
+        list_names(&tried, ": ", targets);
+        list_names(&tried, "; with ", stages);
         lr_sentence_append(&tried, ".");
-        lr_sentence_append(&chosen, "It chose: %s", name_candidate(search, search->chosen).text);
-        if (search->found) {
-            lr_sentence_append(&chosen, " (%s bits of evidence).",
-                               lr_format_down(search->tried[search->chosen].evidence_bits).text);
-        } else {
-            lr_sentence_append(&chosen, " (none has enough evidence of a leak).");
-        }
         LR_PUSH(&lines, tried.text);
-        LR_PUSH(&lines, chosen.text);
     }
-    /* What was left out matters only where it might have shown the leak. */
-    for (size_t i = 0; !search->found && i < search->not_tried_count; i++) {
+    for (size_t i = 0; i < search->not_tried_count; i++) {
         lr_sentence line = {""};
         lr_sentence_append(&line, "Not tried: %s.", search->not_tried[i].text);
         LR_PUSH(&lines, line.text);
@@ -146,7 +135,9 @@ static json_t *tried_node(const lr_tried *tried)
     LR_PUT(&node, "model", tried->target ? tried->model : NULL);
     LR_PUT(&node, "order", tried->order);
     LR_PUT(&node, "stages", stages);
+    LR_PUT(&node, "ran", tried->ran);
     LR_PUT(&node, "evidence_bits", tried->evidence_bits);
+    LR_PUT(&node, "survey_bits", tried->survey_bits);
     return node;
 }
 
@@ -162,6 +153,8 @@ void lr_put_search(json_t **root, const lr_search_log *search)
     LR_PUT(&node, "effort", lr_search_effort_name(search->effort));
     LR_PUT(&node, "found", search->found);
     LR_PUT(&node, "chosen", search->chosen);
+    LR_PUT(&node, "surest", search->surest);
+    LR_PUT(&node, "repeat", search->repeat.text);
     LR_PUT(&node, "tried", tried);
     LR_PUT(&node, "not_tried", not_tried);
     lr_put_setting(root, "Search", "%s", lr_node_text(node, "effort"));

@@ -285,6 +285,8 @@ static lr_status open_alignment(lr_view *view, const lr_stage_request *request, 
     view->redundant = chosen.redundant;
     snprintf(view->name.text, sizeof view->name.text, "align %zu:%zu within %zu",
              chosen.window.begin, chosen.window.end, chosen.max_shift);
+    snprintf(view->option.text, sizeof view->option.text, "--align %zu:%zu --max-shift %zu",
+             chosen.window.begin, chosen.window.end, chosen.max_shift);
     return view->redundant ? LR_OK : shift_traces(view, &job, request->textbook, error);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
+#include "stages/copy.h"
 
 #include <stdlib.h>
 
@@ -37,69 +38,110 @@ lr_status lr_stage_open(const lr_stage *stage, const lr_view *inner,
 
 enum { ATTACKED, PROFILE, SETS };
 
+/* One setting of one stage, for both sets. */
 typedef struct {
-    lr_stage_request request;
-    lr_chain_visitor *visit;
-    void *user;
-    bool stop;
-} walker;
+    lr_view *of[SETS];
+} opened;
 
-/* Opens one setting for both sets. If it is redundant for only one of them, that takes setting 0.
- * `first` holds the facts of setting 0. */
-static lr_status open_both(const walker *self, const lr_stage *stage, unsigned setting,
-                           lr_views inner, lr_signal_facts first[SETS], lr_view *opened[SETS],
-                           lr_error *error)
+static void close_both(opened *views)
+{
+    lr_view_close(views->of[PROFILE]);
+    lr_view_close(views->of[ATTACKED]);
+}
+
+/* If the setting is redundant for only one of the sets, that takes setting 0. `first` is of setting
+ * 0, or NULL while that is opened. */
+static lr_status open_both(const lr_walk *walk, const lr_stage *stage, unsigned setting,
+                           lr_views inner, const opened *first, opened *views, lr_error *error)
 {
     const lr_view *inputs[SETS] = {inner.attacked, inner.profile};
     lr_stage_request requests[SETS];
     bool any_new = false;
     for (size_t i = 0; i < SETS && inputs[i]; i++) {
-        requests[i] = self->request;
+        requests[i] = walk->request;
         requests[i].setting = setting;
-        requests[i].first = setting ? &first[i] : NULL;
+        requests[i].first = first ? &first->of[i]->facts : NULL;
         requests[i].attacked = i == PROFILE ? lr_view_recorded(inner.attacked) : NULL;
-        LR_TRY(lr_stage_open(stage, inputs[i], &requests[i], &opened[i], error));
-        any_new |= !opened[i]->redundant;
-        if (setting == 0) {
-            first[i] = opened[i]->facts;
-        }
+        LR_TRY(lr_stage_open(stage, inputs[i], &requests[i], &views->of[i], error));
+        any_new |= !views->of[i]->redundant;
     }
     for (size_t i = 0; i < SETS && inputs[i] && any_new; i++) {
-        if (opened[i]->redundant) {
-            lr_view_close(opened[i]);
+        if (views->of[i]->redundant) {
+            lr_view_close(views->of[i]);
             requests[i].setting = 0;
-            LR_TRY(lr_stage_open(stage, inputs[i], &requests[i], &opened[i], error));
+            LR_TRY(lr_stage_open(stage, inputs[i], &requests[i], &views->of[i], error));
         }
     }
     return LR_OK;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): once for each row of the table */
-static lr_status walk(walker *self, size_t depth, lr_views inner, lr_error *error)
+static bool may_change(const lr_walk *walk, const lr_stage *stage)
 {
-    const lr_stage *stage = lr_stage_at(depth);
-    if (!stage || *inner.attacked->refusal.message ||
-        (inner.profile && *inner.profile->refusal.message)) {
-        return self->visit(self->user, inner, &self->stop, error);
-    }
-    lr_signal_facts first[SETS];
-    lr_status status = LR_OK;
-    for (unsigned setting = 0; setting < stage->settings && !self->stop && status == LR_OK;
-         setting++) {
-        lr_view *opened[SETS] = {NULL};
-        status = open_both(self, stage, setting, inner, first, opened, error);
-        if (status == LR_OK && !opened[ATTACKED]->redundant) {
-            status = walk(self, depth + 1, (lr_views){opened[ATTACKED], .profile = opened[PROFILE]},
-                          error);
-        }
-        lr_view_close(opened[PROFILE]);
-        lr_view_close(opened[ATTACKED]);
-    }
-    return status;
+    return stage->settings > 1 && (stage->repairs || !walk->only_repairs);
 }
 
-lr_status lr_walk_chains(lr_views recorded, lr_stage_request request, lr_chain_visitor *visit,
-                         void *user, lr_error *error)
+static bool can_make(const lr_walk *walk, size_t depth, unsigned changes)
 {
-    return walk(&(walker){request, visit, user, false}, 0, recorded, error);
+    for (; lr_stage_at(depth) && changes; depth++) {
+        changes -= may_change(walk, lr_stage_at(depth));
+    }
+    return changes == 0;
+}
+
+static bool is_refused(lr_views views)
+{
+    return *views.attacked->refusal.message || (views.profile && *views.profile->refusal.message);
+}
+
+/* NOLINTBEGIN(misc-no-recursion): once for each row of the table */
+static lr_status walk_from(const lr_walk *walk, size_t depth, unsigned changes, lr_views inner,
+                           bool *stop, lr_error *error);
+
+static lr_status walk_on(const lr_walk *walk, size_t depth, unsigned changes, const opened *views,
+                         bool only_repairs, bool *stop, lr_error *error)
+{
+    lr_views next = {views->of[ATTACKED], views->of[PROFILE], .only_repairs = only_repairs};
+    if (is_refused(next)) {
+        return changes ? LR_OK : walk->visit(walk->user, next, stop, error);
+    }
+    if (walk->changes && lr_stage_at(depth + 1)) {
+        LR_TRY(lr_view_keep_copy(views->of[ATTACKED], walk->request.resources, error));
+    }
+    return walk_from(walk, depth + 1, changes, next, stop, error);
+}
+
+static lr_status walk_from(const lr_walk *walk, size_t depth, unsigned changes, lr_views inner,
+                           bool *stop, lr_error *error)
+{
+    const lr_stage *stage = lr_stage_at(depth);
+    if (!stage) {
+        return walk->visit(walk->user, inner, stop, error);
+    }
+    opened first = {{NULL}};
+    lr_status status = open_both(walk, stage, 0, inner, NULL, &first, error);
+    bool changing = changes && may_change(walk, stage) && can_make(walk, depth + 1, changes - 1);
+    for (unsigned setting = 1; changing && setting < stage->settings && !*stop && status == LR_OK;
+         setting++) {
+        opened other = {{NULL}};
+        status = open_both(walk, stage, setting, inner, &first, &other, error);
+        if (status == LR_OK && !other.of[ATTACKED]->redundant) {
+            status = walk_on(walk, depth, changes - 1, &other, inner.only_repairs && stage->repairs,
+                             stop, error);
+        }
+        close_both(&other);
+    }
+    if (status == LR_OK && !*stop && can_make(walk, depth + 1, changes)) {
+        status = walk_on(walk, depth, changes, &first, inner.only_repairs, stop, error);
+    }
+    close_both(&first);
+    return status;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+lr_status lr_walk_chains(lr_views recorded, const lr_walk *walk, lr_error *error)
+{
+    bool stop = false;
+    recorded.only_repairs = true;
+    return can_make(walk, 0, walk->changes) ? walk_from(walk, 0, walk->changes, recorded, &stop, error)
+                                            : LR_OK;
 }

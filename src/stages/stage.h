@@ -51,16 +51,23 @@ lr_status lr_stage_open(const lr_stage *stage, const lr_view *inner,
 /* The set under attack, and the profile, which goes through the same stages or is NULL. */
 typedef struct {
     const lr_view *attacked, *profile;
+    bool only_repairs; /* no other stage has left its first setting */
     size_t earlier; /* how many candidates the search has tried before this one */
 } lr_views;
 
 /* Either view may hold a refusal. It sets `*stop` to end the walk. */
 typedef lr_status lr_chain_visitor(void *user, lr_views views, bool *stop, lr_error *error);
 
-/* Visits each distinct chain of settings, starting with that of all zeros. The last stage changes
- * most often, so each stage is opened once for all that follows it. Of `request`, it takes what
- * holds for every stage. */
-lr_status lr_walk_chains(lr_views recorded, lr_stage_request request, lr_chain_visitor *visit,
-                         void *user, lr_error *error);
+typedef struct {
+    lr_stage_request request; /* what holds for every stage */
+    unsigned changes;         /* how many stages leave their first setting */
+    bool only_repairs;        /* no others may */
+    lr_chain_visitor *visit;
+    void *user;
+} lr_walk;
+
+/* Visits each distinct chain with that many changes, those to earlier stages first. A stage is
+ * opened once for all that follows it. */
+lr_status lr_walk_chains(lr_views recorded, const lr_walk *walk, lr_error *error);
 
 #endif

@@ -69,6 +69,7 @@ void lr_view_close(lr_view *view)
             view->close(view->state);
         }
         free(view->state);
+        free(view->copy);
         free(view);
     }
 }

@@ -41,6 +41,7 @@ struct lr_view {
     lr_error refusal; /* if it is not empty, why the view cannot be built */
     void *state;
     void (*close)(void *state);
+    void *copy; /* see copy.h */
 };
 
 /* The traces as they were recorded. It checks the options, and makes their automatic choices. The

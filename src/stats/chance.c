@@ -19,8 +19,7 @@ static double normal_quantile(double tails)
     return high;
 }
 
-/* -log2 of the chance that one of so many normal tails reaches z. */
-static double normal_evidence(double z, double tails)
+double lr_normal_evidence(double z, double tails)
 {
     /* erfc() underflows beyond 38, where the first term of its series is good to 0.001 bits. */
     double nats = z < 37 ? -log(erfc(z / M_SQRT2) / 2) : z * z / 2 + log(z * sqrt(2 * M_PI));
@@ -89,7 +88,7 @@ double lr_t_evidence(unsigned order, const size_t sizes[2], double t, size_t tes
         double z = (low + high) / 2;
         *(t_quantile(order, sizes, z) < t ? &low : &high) = z;
     }
-    return normal_evidence(low, 2 * (double)tests);
+    return lr_normal_evidence(low, 2 * (double)tests);
 }
 
 double lr_chance_f(size_t between, size_t within, size_t tests)
@@ -102,7 +101,7 @@ double lr_chance_f(size_t between, size_t within, size_t tests)
 double lr_f_evidence(size_t between, size_t within, double f, size_t tests)
 {
     return between && f > 1
-               ? normal_evidence(paulson_z((double)within, (double)between, 1 / cbrt(f)),
+               ? lr_normal_evidence(paulson_z((double)within, (double)between, 1 / cbrt(f)),
                                  (double)tests)
                : -INFINITY;
 }

@@ -16,6 +16,9 @@ double lr_chance_f(size_t between, size_t within, size_t tests);
 double lr_t_evidence(unsigned order, const size_t sizes[2], double t, size_t tests);
 double lr_f_evidence(size_t between, size_t within, double f, size_t tests);
 
+/* -log2 of the chance that one of so many normal tails reaches z. */
+double lr_normal_evidence(double z, double tails);
+
 /* The evidence of `count` independent tests whose own adds up to `bits`, by Fisher's method. */
 double lr_combined_evidence(double bits, size_t count);
 

@@ -6,12 +6,13 @@
 #include "base/list.h"
 #include "base/matrix.h"
 #include "base/sizes.h"
+#include "jobs/attack/candidate.h"
+#include "jobs/attack/combine.h"
 #include "jobs/attack/curve.h"
 #include "jobs/attack/gate.h"
 #include "jobs/attack/overlap.h"
-#include "jobs/attack/scoring.h"
+#include "jobs/attack/prospects.h"
 #include "jobs/cross_check.h"
-#include "stats/chance.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,96 +29,60 @@ lr_attack_options lr_attack_defaults(void)
                                .bits = lr_rank_defaults().bits};
 }
 
-/* From columns of the products to samples of the trace. */
-static void locate_peaks(const lr_view *view, lr_distinguisher_result *result)
+typedef struct {
+    const lr_attack_options *options;
+    lr_combination *combinations; /* LR_MOST_SETUPS of them, one for each round key; or NULL */
+} attacking;
+
+static lr_combination *combination_for(lr_combination *all, const lr_target *target)
 {
-    lr_scores *scores = &result->scores;
-    for (size_t i = 0; i < scores->subkeys; i++) {
-        lr_sample_pair pair = lr_view_recorded_samples(view, result->subkeys[i].sample);
-        result->subkeys[i].sample = pair.first;
-        result->subkeys[i].second_sample = pair.second;
+    while (all->target && !lr_same_round_key(all->target, target)) {
+        all++;
     }
-    for (size_t i = 0; i < scores->subkeys * scores->guesses; i++) {
-        scores->sample[i] = lr_view_recorded_samples(view, scores->sample[i]).first;
-    }
-    if (scores->waveform.found) {
-        lr_range *samples = &scores->waveform.samples;
-        *samples = (lr_range){lr_view_recorded_samples(view, samples->begin).first,
-                              lr_view_recorded_samples(view, samples->end - 1).second + 1};
-    }
+    return all;
 }
 
-/* Where nothing leaks, a lead of m bits has a chance of about 2^-m, in each subkey anew. */
-static double margin_evidence(const lr_distinguisher_result *result, bool first, bool *decisive)
+static lr_status run_with(const attacking *job, const char *distinguishers, const lr_setup *setup,
+                          lr_views views, const lr_resources *resources, lr_attack_result *result,
+                          lr_outcome *outcome, lr_error *error)
 {
-    const lr_distinguisher *row = lr_distinguisher_named(result->distinguisher);
-    if (result->all_tie || !lr_margins_count(row, &result->scores, first)) {
-        return 0;
-    }
-    double sum = 0, least = INFINITY;
-    for (size_t i = 0; i < result->scores.subkeys; i++) {
-        sum += result->subkeys[i].margin;
-        least = fmin(least, result->subkeys[i].margin);
-    }
-    *decisive |= least >= LR_DECISIVE_MARGIN_BITS;
-    return lr_combined_evidence(sum, result->scores.subkeys);
-}
-
-/* Where nothing leaks, the rank is uniform, since no score depends on the key. Margins count only
- * where the rank can say no more: without a key, or once that comes first. */
-static lr_outcome outcome_of(const lr_attack_result *attack)
-{
-    lr_outcome outcome = {0};
-    bool decisive = false;
-    for (size_t i = 0; i < attack->result_count; i++) {
-        const lr_distinguisher_result *result = &attack->results[i];
-        double evidence = attack->ranked ? attack->key_bits - result->rank.log2_upper : 0;
-        if (!attack->ranked || lr_attack_recovered(attack, result)) {
-            evidence += margin_evidence(result, i == 0, &decisive);
-        }
-        outcome.evidence = fmax(outcome.evidence, evidence);
-    }
-    const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
-    if (attack->ranked) {
-        outcome.strength = strongest->all_tie ? -INFINITY : -strongest->rank.log2_best_case;
-        outcome.conclusive = outcome.strength >= 0;
-    } else { /* below any rank, as dropping a few traces may leave one key */
-        outcome.strength = -(double)attack->key_bits - 1 / (1 + outcome.evidence);
-        outcome.conclusive = decisive;
-    }
-    outcome.evidence -= log2((double)attack->result_count);
-    return outcome;
+    lr_attack_options options = *job->options;
+    options.distinguishers = distinguishers;
+    LR_TRY(lr_attack_candidate(options, setup, views, resources, result, outcome, error));
+    return job->combinations && setup->role != LR_CHECK
+               ? lr_combination_offer(combination_for(job->combinations, setup->target),
+                                      setup->target, result, error)
+               : LR_OK;
 }
 
 static lr_status run(const void *job, const lr_setup *setup, lr_views views,
-                     const lr_resources *resources, void *out, lr_outcome *outcome, lr_error *error)
+                     const lr_resources *resources, void *result, lr_outcome *outcome,
+                     lr_error *error)
 {
-    lr_attack_result *result = out;
-    const lr_view *view = views.attacked;
-    lr_attack_options options = *(const lr_attack_options *)job;
-    options.traces = view->traces;
-    options.samples = view->samples;
-    options.signal = view->facts.options;
-    options.distinguishers = setup->distinguishers;
-    options.profile = views.profile ? &views.profile->set : NULL;
-    options.profile_traces = views.profile ? views.profile->traces : (lr_range){0};
-    if (setup->role == LR_CHECK) {
-        options.poi = options.curve_points = 0;
-        options.lra_degree = 1;
-        options.keep_timelines = false;
-    }
-    LR_TRY(lr_reach_verdict(&view->set, setup->target, &options, resources, result, error));
-    result->target = lr_target_facts_of(setup->target);
-    result->samples = view->facts.samples;
-    result->signal = view->facts;
-    if (views.profile) {
-        result->profile_signal = views.profile->facts;
-    }
-    for (size_t i = 0; i < result->result_count; i++) {
-        locate_peaks(view, &result->results[i]);
-    }
-    *outcome = outcome_of(result);
-    return LR_OK;
+    return run_with(job, setup->distinguishers, setup, views, resources, result, outcome, error);
+}
+
+/* The table's first distinguisher is the cheapest. */
+static lr_status glance(const void *job, const lr_setup *setup, lr_views views,
+                        const lr_resources *resources, void *result, lr_outcome *outcome,
+                        lr_error *error)
+{
+    return run_with(job, lr_distinguisher_at(0)->name, setup, views, resources, result, outcome, error);
+}
+
+static lr_status survey(const void *job, lr_setup *const *setups, size_t count, const lr_view *view,
+                        double budget, const lr_resources *resources, lr_prospect *prospects,
+                        lr_error *error)
+{
+    return lr_find_prospects(&((const attacking *)job)->options->key, setups, count, view, budget,
+                             resources, prospects, error);
+}
+
+static lr_status confirm(const void *job, const lr_setup *setup, const lr_view *view,
+                         const lr_resources *resources, double *evidence, lr_error *error)
+{
+    return lr_confirm_prospect(&((const attacking *)job)->options->key, setup, view, resources,
+                               evidence, error);
 }
 
 static void free_result(void *result)
@@ -125,25 +90,40 @@ static void free_result(void *result)
     lr_attack_result_free(result);
 }
 
-static lr_status search(const lr_set *set, const lr_attack_options *options, lr_setup *setups,
+/* Whether the options ask for more than the verdict, which the cheapest attack may settle. */
+static bool wants_every_result(const lr_attack_options *options)
+{
+    lr_attack_options usual = lr_attack_defaults();
+    return options->search == LR_SEARCH_OFF || options->distinguishers || options->curve_points ||
+           options->profile || options->bins.rule != usual.bins.rule ||
+           options->lra_degree != usual.lra_degree || options->window != usual.window;
+}
+
+static lr_status search(const lr_set *set, const attacking *job, lr_setup *setups,
                         size_t setup_count, const lr_resources *resources, lr_attack_result *result,
                         const lr_setup **chosen, lr_error *error)
 {
-    lr_search whole = {.set = set,
-                       .profile = options->profile,
-                       .traces = options->traces,
-                       .profile_traces = options->profile_traces,
-                       .samples = options->samples,
-                       .signal = options->signal,
-                       .effort = options->search,
-                       .gated = options->require_bits >= 0,
-                       .key_bits = setups->target->info.key_bits,
-                       .setups = setups,
-                       .setup_count = setup_count,
-                       .result_bytes = sizeof *result,
-                       .run = run,
-                       .free = free_result,
-                       .job = options};
+    const lr_attack_options *options = job->options;
+    lr_search whole = {
+        .set = set,
+        .profile = options->profile,
+        .traces = options->traces,
+        .profile_traces = options->profile_traces,
+        .samples = options->samples,
+        .signal = options->signal,
+        .effort = options->search,
+        .gated = options->require_bits >= 0,
+        /* However short the key, a survey or the margins can give all the evidence. */
+        .key_bits = options->search == LR_SEARCH_OFF ? (double)setups->target->info.key_bits : INFINITY,
+        .setups = setups,
+        .setup_count = setup_count,
+        .result_bytes = sizeof *result,
+        .run = run,
+        .glance = wants_every_result(options) ? NULL : glance,
+        .survey = survey,
+        .confirm = confirm,
+        .free = free_result,
+        .job = job};
     return lr_search_run(&whole, resources, result, &result->search, chosen, error);
 }
 
@@ -164,8 +144,6 @@ static lr_status add_earlier_points(const lr_set *set, lr_attack_options options
         result->results[i].curve = NULL;
     }
     LR_TRY(lr_curve_allocate(count, result, error));
-    chosen.role = LR_ASKED_FOR;
-    chosen.distinguishers = names;
     options.curve_points = 1;
     options.keep_timelines = false;
     for (size_t point = 0; point < count; point++) {
@@ -173,7 +151,8 @@ static lr_status add_earlier_points(const lr_set *set, lr_attack_options options
         const lr_attack_result *found = result;
         if (point + 1 < count) {
             options.traces.end = options.traces.begin + points[point];
-            LR_TRY(search(set, &options, &chosen, 1, resources, &earlier, NULL, error));
+            lr_setup alone = {LR_ASKED_FOR, chosen.target, chosen.order, .distinguishers = names};
+            LR_TRY(search(set, &(attacking){&options, NULL}, &alone, 1, resources, &earlier, NULL, error));
             found = &earlier;
         }
         for (size_t i = 0; i < result->result_count; i++) {
@@ -216,17 +195,44 @@ static lr_status check_options(const lr_set *set, const lr_target *target,
                                   error);
 }
 
-static lr_status attack(const lr_set *set, const lr_target *target,
+static lr_status search_and_combine(const lr_set *set, const lr_attack_options *options,
+                                    lr_setups *setups, const lr_resources *resources,
+                                    lr_attack_result *result, const lr_setup **chosen,
+                                    lr_error *error)
+{
+    /* A list of distinguishers pins the results, and a curve has no point for a combination. */
+    bool combines =
+        options->search != LR_SEARCH_OFF && !setups->items->distinguishers && !options->curve_points;
+    lr_combination combinations[LR_MOST_SETUPS] = {0};
+    attacking job = {options, combines ? combinations : NULL};
+    lr_status status =
+        search(set, &job, setups->items, setups->count, resources, result, chosen, error);
+    if (status == LR_OK && combines && result->search.found) {
+        status = lr_combination_add(combination_for(combinations, (*chosen)->target), options->bits,
+                                    resources, result, error);
+    }
+    for (size_t i = 0; i < LR_MOST_SETUPS; i++) {
+        lr_scores_free(&combinations[i].scores);
+    }
+    return status;
+}
+
+static lr_status attack(const lr_set *set, const lr_target *asked,
                         const lr_attack_options *options, const lr_resources *resources,
                         lr_setups *setups, lr_attack_result *result, lr_error *error)
 {
+    LR_TRY(lr_setups_list(set, asked, options, setups, error));
+    const lr_target *target = setups->items->target;
     LR_TRY(check_options(set, target, options, error));
-    LR_TRY(lr_setups_list(set, target, options, setups, error));
     bool point_by_point = options->curve_points && options->signal.order == 2;
     lr_attack_options whole = *options;
     whole.curve_points = point_by_point ? 1 : options->curve_points;
     const lr_setup *chosen;
-    LR_TRY(search(set, &whole, setups->items, setups->count, resources, result, &chosen, error));
+    LR_TRY(search_and_combine(set, &whole, setups, resources, result, &chosen, error));
+    if (options->search != LR_SEARCH_OFF && options->signal.order == 1 &&
+        !lr_attack_recovered(result, &result->results[result->verdict])) {
+        lr_search_not_tried(&result->search, "the second order, for a masked device: it needs --order 2");
+    }
     if (point_by_point) {
         LR_TRY(add_earlier_points(set, *options, *chosen, resources, result, error));
     }
@@ -250,7 +256,6 @@ lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_
     if (options->profile) {
         profile = *options->profile;
         own.profile = &profile;
-        *(target->info.uses_ciphertexts ? &profile.plaintexts : &profile.ciphertexts) = NULL;
     }
     if (options->profile && own.profile_key.size) {
         lr_matrix key = lr_matrix_dense(own.profile_key.bytes, LR_U8, 1, own.profile_key.size);
@@ -278,6 +283,7 @@ void lr_attack_result_free(lr_attack_result *result)
             lr_scores_free(&result->results[i].scores);
             free(result->results[i].curve);
         }
+        lr_search_log_free(&result->search);
         free(result->results);
         free(result->mean_trace);
         *result = (lr_attack_result){0};

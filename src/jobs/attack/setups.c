@@ -5,6 +5,7 @@
 #include "base/sizes.h"
 
 #include <string.h>
+#include <strings.h>
 
 enum { MOST_FOR_A_TARGET = 4 }; /* a rival and a check, at two orders */
 
@@ -28,9 +29,9 @@ static bool fits(const lr_set *set, const lr_attack_options *options, const lr_s
     size_t traces = lr_range_length(job.selection.rows);
     job.points = &traces;
     job.point_count = 1;
-    return rival->role == LR_CHECK
-               ? key.known
-               : !lr_choose_distinguishers(rival->distinguishers, &job, &choice, &ignored);
+    return rival->role == LR_CHECK ? key.known
+           : rival->role == LR_ASKED_FOR || options->profile
+               || !lr_choose_distinguishers(rival->distinguishers, &job, &choice, &ignored);
 }
 
 static void add(const lr_set *set, const lr_attack_options *options, lr_setup setup,
@@ -61,46 +62,68 @@ static lr_status add_table_readings(const lr_set *set, const lr_target *target,
     return LR_OK;
 }
 
-static void add_rival(const lr_set *set, const lr_target *target, const lr_target *rival,
+static void add_rival(const lr_set *set, const lr_target *asked, const lr_target *rival,
                       const lr_attack_options *options, lr_setups *setups)
 {
-    bool same_model = strcmp(rival->model, target->model) == 0;
-    for (unsigned order = 1; order <= options->signal.order && order <= 2; order++) {
-        bool same_order = order == options->signal.order;
-        if (rival->intermediate == target->intermediate && same_model && same_order) {
+    const lr_setup *first = setups->items;
+    bool same_model = strcmp(rival->model, asked->model) == 0;
+    for (unsigned order = 1; order <= first->order && order <= 2; order++) {
+        bool same_order = order == first->order;
+        bool is_open = !asked->info.name_given && same_model && same_order;
+        lr_setup setup = {LR_RIVAL, rival, order, .distinguishers = first->distinguishers};
+        /* Where the default target does not fit the texts or the key, the first that does is meant. */
+        if (is_open && !fits(set, options, first) && fits(set, options, &setup)) {
+            setups->items->target = rival;
+        }
+        if (rival->intermediate == first->target->intermediate && same_model && same_order) {
             continue;
         }
-        bool is_open = !target->info.name_given && same_model && same_order && !options->profile;
+        is_open &= !options->profile;
         if (is_open) {
-            add(set, options,
-                (lr_setup){LR_RIVAL, rival, order, .distinguishers = options->distinguishers},
-                setups);
+            add(set, options, setup, setups);
         }
         /* A gate must not pass because the options name a weak attack. */
-        if (options->require_bits >= 0 && (!is_open || options->distinguishers)) {
-            add(set, options,
-                (lr_setup){LR_CHECK, rival, order,
-                           .distinguishers = order == 1 ? "cpa,lra,joint" : "cpa"},
-                setups);
+        if (options->require_bits >= 0 && (!is_open || first->distinguishers)) {
+            add(set, options, (lr_setup){LR_CHECK, rival, .order = order}, setups);
         }
     }
+}
+
+/* The same subkeys as were asked for. NULL if the intermediate has no such. */
+static lr_status make_rival(const lr_target_info *own, const lr_intermediate *intermediate,
+                            lr_target **rival, lr_error *error)
+{
+    bool all = own->subkeys == own->all_subkeys;
+    lr_target_options options = {.name = intermediate->name,
+                                 .subkeys = all ? NULL : own->indices,
+                                 .subkey_count = all ? 0 : own->subkeys};
+    *rival = NULL;
+    return all || own->indices[own->subkeys - 1] < intermediate->subkeys
+               ? lr_target_create(&options, rival, error)
+               : LR_OK;
+}
+
+static bool has_texts(const lr_set *set, const lr_intermediate *intermediate)
+{
+    const lr_source *texts = intermediate->uses_ciphertexts ? set->ciphertexts : set->plaintexts;
+    return texts && texts->columns == intermediate->cipher->block_bytes;
 }
 
 lr_status lr_setups_list(const lr_set *set, const lr_target *target,
                          const lr_attack_options *options, lr_setups *setups, lr_error *error)
 {
-    const lr_target_info *own = &target->info;
-    *setups = (lr_setups){
-        1, .items = {{LR_ASKED_FOR, target, options->signal.order, options->distinguishers}}};
+    const char *named = options->distinguishers;
+    *setups = (lr_setups){1, .items = {{LR_ASKED_FOR, target, options->signal.order,
+                                        .distinguishers = named && strcasecmp(named, "all") ? named : NULL}}};
     if (options->search == LR_SEARCH_OFF) {
         return LR_OK;
     }
     if (!target->intermediate) {
         LR_TRY(add_table_readings(set, target, options, setups, error));
     }
-    bool wanted = options->require_bits >= 0 || (target->intermediate && !own->name_given);
+    bool wanted = options->require_bits >= 0 || !target->info.name_given;
     for (size_t i = 0; wanted && lr_intermediate_at(i); i++) {
-        if (lr_intermediate_at(i)->subkeys != own->all_subkeys) {
+        if (!has_texts(set, lr_intermediate_at(i))) {
             continue;
         }
         if (setups->count + MOST_FOR_A_TARGET > LR_MOST_SETUPS ||
@@ -108,13 +131,10 @@ lr_status lr_setups_list(const lr_set *set, const lr_target *target,
             return LR_FAIL(error, LR_BAD_INPUT,
                            "more targets fit the set than the search has room for");
         }
-        lr_target_options built_in = {.name = lr_intermediate_at(i)->name,
-                                      .subkeys = own->indices,
-                                      .subkey_count = own->subkeys};
         lr_target *rival;
-        LR_TRY(lr_target_create(&built_in, &rival, error));
-        setups->targets[setups->target_count++] = rival;
-        if (rival->info.guesses == own->guesses) {
+        LR_TRY(make_rival(&target->info, lr_intermediate_at(i), &rival, error));
+        if (rival) {
+            setups->targets[setups->target_count++] = rival;
             add_rival(set, target, rival, options, setups);
         }
     }

@@ -8,8 +8,6 @@
 #include "jobs/search.h"
 #include "targets/target.h"
 
-enum { LR_MOST_SETUPS = 32 };
-
 typedef struct {
     size_t count;
     lr_setup items[LR_MOST_SETUPS];

@@ -1,5 +1,7 @@
 #include <leakrank/verdict.h>
 
+#include "stats/chance.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -78,6 +80,27 @@ bool lr_attack_found_nothing(const lr_attack_result *attack)
     return !decisive || attack->traces < DECISIVE_TRACES;
 }
 
+lr_index_list lr_attack_fallen_alone(const lr_attack_result *attack)
+{
+    lr_index_list fallen = {0};
+    if (!attack->ranked) {
+        return fallen;
+    }
+    const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
+    double bits = log2((double)strongest->scores.guesses), gained = 0;
+    for (size_t row = 0; row < strongest->scores.subkeys; row++) {
+        const lr_subkey_result *subkey = &strongest->subkeys[row];
+        if (subkey->rank == 1 && subkey->margin >= LR_FOUND_BITS) {
+            fallen.indices[fallen.count++] = subkey->index;
+        } else {
+            gained += bits - log2((double)subkey->best_case_rank);
+        }
+    }
+    size_t rest = strongest->scores.subkeys - fallen.count;
+    bool at_chance = rest && !lr_is_found(lr_combined_evidence(gained, rest), (double)rest * bits);
+    return at_chance ? fallen : (lr_index_list){0};
+}
+
 double lr_attack_strength(const lr_attack_result *attack, const lr_distinguisher_result *result)
 {
     if (result->all_tie || (result->scores.waveform.sought && !result->scores.waveform.found)) {
@@ -100,11 +123,9 @@ static lr_sentence attack_warning(const lr_attack_result *attack)
     }
     if (lr_attack_found_nothing(attack)) {
         return (lr_sentence){
-            "nothing was found: no attack does better than chance. A wrong key, "
-            "target or window of samples, texts paired with the wrong traces, and "
-            "misaligned or too few traces all look like this too. Check the set with "
-            "`leakrank info`. AES in hardware mostly needs --target "
-            "aes-last-round-hd, and a masked cipher --order 2"};
+            "nothing was found: no attack does better than chance. A wrong key or window of "
+            "samples, texts paired with the wrong traces, too few traces and a masked cipher all "
+            "look like this too. Check the set with `leakrank info`"};
     }
     return (lr_sentence){""};
 }
@@ -153,6 +174,40 @@ static void add_cautions(const lr_scores *scores, lr_sentence *lines)
     }
 }
 
+/* What leaks, where, after which stages, and how to repeat it. */
+static void describe_leak(const lr_attack_result *attack, lr_sentence *lines)
+{
+    const lr_search_log *search = &attack->search;
+    if (!search->found || search->effort == LR_SEARCH_OFF) {
+        return;
+    }
+    const lr_tried *leak = &search->tried[search->surest];
+    lr_range samples = {SIZE_MAX, 0};
+    for (size_t row = 0; search->surest == search->chosen && row < attack->results->scores.subkeys; row++) {
+        const lr_subkey_result *subkey = surest_result(attack, row);
+        if (attack->ranked ? subkey->rank == 1 : subkey->margin >= LR_FOUND_BITS) {
+            samples.begin = subkey->sample < samples.begin ? subkey->sample : samples.begin;
+            samples.end = subkey->second_sample > samples.end ? subkey->second_sample : samples.end;
+        }
+    }
+    if (samples.begin == SIZE_MAX && !isnan(leak->survey_bits)) {
+        samples = (lr_range){leak->survey_sample, leak->survey_sample};
+    }
+    lr_sentence_append(lines, "The leak: %s under %s%s", leak->target, leak->model,
+                       leak->order == 2 ? " at the second order" : "");
+    if (samples.begin <= samples.end) {
+        lr_sentence_append(lines, samples.begin < samples.end ? ", at samples %zu to %zu" : ", at sample %zu",
+                           samples.begin, samples.end);
+    }
+    for (size_t i = 0; i < leak->stage_count; i++) {
+        lr_sentence_append(lines, "%s %s", i ? "," : ", after", leak->stages[i].text);
+    }
+    lr_sentence_append(lines, ".\n");
+    if (search->chosen && search->surest == search->chosen && *search->repeat.text) {
+        lr_sentence_append(lines, "To repeat it, add: %s\n", search->repeat.text);
+    }
+}
+
 static lr_verdict unranked_verdict(const lr_attack_result *attack)
 {
     if (attack->key_origin == LR_KEY_VARIES) {
@@ -178,9 +233,26 @@ static lr_verdict ranked_verdict(const lr_attack_result *attack)
     bool whole_key = attack->key_bits == attack->all_key_bits;
     lr_verdict verdict = {.detail = lr_tie_note(&strongest->rank),
                           .warning = attack_warning(attack)};
-    lr_sentence_append(&verdict.headline, "Verdict: %s of %u bits left (%s).",
+    lr_sentence left = {""};
+    lr_sentence_append(&left, "%s of %u bits left (%s)",
                        lr_format_down(strongest->rank.log2_best_case).text, attack->key_bits,
                        strongest->distinguisher);
+    lr_index_list fallen = lr_attack_fallen_alone(attack);
+    if (lr_attack_found_nothing(attack)) {
+        lr_sentence_append(&verdict.headline, "Verdict: no leak found in %zu trace%s.",
+                           attack->traces, lr_plural(attack->traces));
+        lr_sentence_append(&verdict.detail, "The rank is no more than chance gives: %s.\n", left.text);
+    } else if (fallen.count) {
+        lr_sentence_append(&verdict.headline, "Verdict: %s fell, and the rest are at chance; %s.",
+                           lr_name_indices("subkey", fallen.indices, fallen.count).text, left.text);
+        lr_sentence_append(&verdict.detail, "The rest may be masked, or leak in other samples, and "
+                                            "then the whole key can fall too.\n");
+    } else if (attack->search.found && strongest->rank.log2_best_case > attack->key_bits / 2.0) {
+        lr_sentence_append(&verdict.headline,
+                           "Verdict: the key leaks, and more traces will lower its rank; %s.", left.text);
+    } else {
+        lr_sentence_append(&verdict.headline, "Verdict: %s.", left.text);
+    }
     if (lr_attack_recovered(attack, strongest)) {
         lr_sentence_append(&verdict.headline, whole_key ? " The key is recovered."
                                                         : " Every attacked subkey is recovered.");
@@ -197,6 +269,7 @@ static lr_verdict ranked_verdict(const lr_attack_result *attack)
 lr_verdict lr_attack_verdict(const lr_attack_result *attack)
 {
     lr_verdict verdict = attack->ranked ? ranked_verdict(attack) : unranked_verdict(attack);
+    describe_leak(attack, &verdict.detail);
     if (*attack->table_warning.text) {
         verdict.warning = attack->table_warning;
     }

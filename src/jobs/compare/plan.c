@@ -176,6 +176,7 @@ void lr_comparison_free(lr_comparison *result)
         for (size_t i = 0; i < result->curve_count; i++) {
             free(result->curves[i].points);
         }
+        lr_search_log_free(&result->search);
         free(result->curves);
         *result = (lr_comparison){0};
     }

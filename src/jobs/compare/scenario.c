@@ -3,9 +3,9 @@
 #include "jobs/simulate/scenario.h"
 #include "base/error.h"
 #include "jobs/compare/lab.h"
+#include "jobs/search_log.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { USUAL_ON_A_SUBKEY = 1000, USUAL_ON_A_KEY = 20 };
 
@@ -51,6 +51,18 @@ static lr_status choose_order(const lr_scenario *scenario, const lr_signal_optio
                : LR_OK;
 }
 
+static lr_status log_scenario(const lr_target *target, lr_comparison *result, lr_error *error)
+{
+    lr_search_log *log = &result->search;
+    lr_setup setup = {.target = target, .order = result->signal.options.order};
+    LR_TRY(lr_log_candidate(log, &setup, (lr_views){0}, error));
+    log->effort = LR_SEARCH_OFF;
+    log->tried->ran = true;
+    log->tried->evidence_bits = fmax(lr_comparison_outcome(result).evidence, 0);
+    log->found = lr_is_found(log->tried->evidence_bits, lr_target_describe(target)->key_bits);
+    return LR_OK;
+}
+
 lr_status lr_compare_scenario(const char *scenario, double noise, const lr_compare_options *options,
                               const lr_resources *resources, lr_comparison *result, lr_error *error)
 {
@@ -79,17 +91,10 @@ lr_status lr_compare_scenario(const char *scenario, double noise, const lr_compa
     lr_lab lab = {options,     target,          whole_key ? NULL : &law, simulate_experiment,
                   &simulation, .result = result};
     lr_status status = lr_lab_run(&lab, resources, error);
+    status = status == LR_OK ? log_scenario(target, result, error) : status;
     lr_target_free(target);
     if (status != LR_OK) {
         lr_comparison_free(result);
-        return status;
     }
-    double evidence = fmax(lr_comparison_outcome(result).evidence, 0);
-    result->search = (lr_search_log){
-        LR_SEARCH_OFF, 1,
-        .tried = {{result->target.name, .order = result->signal.options.order,
-                   .evidence_bits = evidence}},
-        .found = lr_is_found(evidence, (double)result->subkeys * log2((double)result->guesses))};
-    memcpy(result->search.tried->model, result->target.model, sizeof result->target.model);
-    return LR_OK;
+    return status;
 }

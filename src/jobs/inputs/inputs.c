@@ -6,6 +6,7 @@
 #include "io/notes.h"
 #include "jobs/inputs/outputs.h"
 #include "jobs/inputs/target.h"
+#include "targets/cipher.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -76,6 +77,17 @@ static lr_status open_set(const lr_settings *settings, const lr_set_input *input
     return LR_OK;
 }
 
+/* The attack's search finds the cipher by itself, unless a target is named. */
+static bool key_picks_cipher(const lr_settings *settings, const lr_target *target, const lr_key *key)
+{
+    bool any = false;
+    for (size_t i = 0; lr_cipher_at(i); i++) {
+        any |= lr_cipher_key_bits(lr_cipher_at(i), key->size) > 0;
+    }
+    return any && settings->job == LR_JOB_ATTACK && settings->attack.search != LR_SEARCH_OFF &&
+           !lr_target_describe(target)->name_given;
+}
+
 /* A table meets the set's plaintexts if it has any, and takes its width from them. For a cipher,
  * the set is not open yet. */
 static lr_status open_target(const lr_settings *settings, const lr_key *key, lr_inputs *inputs,
@@ -97,7 +109,7 @@ static lr_status open_target(const lr_settings *settings, const lr_key *key, lr_
     LR_TRY(lr_target_open(&settings->target, texts ? texts->columns : 0, !set->plaintexts,
                           &settings->resources, &inputs->target, error));
     size_t subkeys[LR_MAX_SUBKEYS];
-    if (key->size && lr_target_subkeys(inputs->target, key, subkeys, error) != LR_OK) {
+    if (key->size && !key_picks_cipher(settings, inputs->target, key) && lr_target_subkeys(inputs->target, key, subkeys, error) != LR_OK) {
         /* A file is named, but a typed key is not repeated. */
         const char *text = settings->set.key.text;
         bool is_file = text && (strpbrk(text, "./") || access(text, F_OK) == 0);

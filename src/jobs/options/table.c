@@ -126,7 +126,7 @@ const lr_option lr_options[] = {
     AT(TTEST, ttest.threshold)},
 
 {.help = "Attack"},
-{"with", "LIST", &lr_as_distinguishers, "Distinguishers between commas, each %s (default: all that apply)",
+{"with", "LIST", &lr_as_distinguishers, "Distinguishers between commas, each %s; or all (default: cpa, and unless it breaks the key all that apply)",
     AT(ATTACK, attack.distinguishers), .keyword = "distinguishers"},
 {"bins", "RULE", &lr_as_bins, "MIA's bins: auto (default), distinct, a count, or width:W",
     AT(ATTACK, attack.bins)},

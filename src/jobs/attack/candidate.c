@@ -1,0 +1,167 @@
+#include "jobs/attack/candidate.h"
+
+#include <leakrank/verdict.h>
+
+#include "attacks/distinguishers.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/sizes.h"
+#include "jobs/attack/scoring.h"
+#include "stats/chance.h"
+#include "targets/target.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* From columns of the products to samples of the trace. */
+static void locate_peaks(const lr_view *view, lr_distinguisher_result *result)
+{
+    lr_scores *scores = &result->scores;
+    for (size_t i = 0; i < scores->subkeys; i++) {
+        lr_sample_pair pair = lr_view_recorded_samples(view, result->subkeys[i].sample);
+        result->subkeys[i].sample = pair.first;
+        result->subkeys[i].second_sample = pair.second;
+    }
+    for (size_t i = 0; i < scores->subkeys * scores->guesses; i++) {
+        scores->sample[i] = lr_view_recorded_samples(view, scores->sample[i]).first;
+    }
+    if (scores->waveform.found) {
+        lr_range *samples = &scores->waveform.samples;
+        *samples = (lr_range){lr_view_recorded_samples(view, samples->begin).first,
+                              lr_view_recorded_samples(view, samples->end - 1).second + 1};
+    }
+}
+
+/* Where nothing leaks, a lead of m bits has a chance of about 2^-m, in each subkey anew. */
+static double margin_evidence(const lr_distinguisher_result *result, bool first, bool *decisive)
+{
+    const lr_distinguisher *row = lr_distinguisher_named(result->distinguisher);
+    if (result->all_tie || !lr_margins_count(row, &result->scores, first)) {
+        return 0;
+    }
+    double sum = 0, least = INFINITY;
+    for (size_t i = 0; i < result->scores.subkeys; i++) {
+        sum += result->subkeys[i].margin;
+        least = fmin(least, result->subkeys[i].margin);
+    }
+    *decisive |= least >= LR_DECISIVE_MARGIN_BITS;
+    return lr_combined_evidence(sum, result->scores.subkeys);
+}
+
+/* Where nothing leaks, the rank is uniform, since no score depends on the key. Margins count only
+ * where the rank can say no more: without a key, or once that comes first. */
+static lr_outcome outcome_of(const lr_attack_result *attack, bool verified)
+{
+    lr_outcome outcome = {0};
+    bool decisive = false;
+    for (size_t i = 0; i < attack->result_count; i++) {
+        const lr_distinguisher_result *result = &attack->results[i];
+        double evidence = attack->ranked ? attack->key_bits - result->rank.log2_upper : 0;
+        if (!attack->ranked || lr_attack_recovered(attack, result)) {
+            evidence += margin_evidence(result, i == 0, &decisive);
+        }
+        outcome.evidence = fmax(outcome.evidence, evidence);
+    }
+    const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
+    if (attack->ranked) {
+        outcome.strength = strongest->all_tie ? -INFINITY : -strongest->rank.log2_best_case;
+        outcome.conclusive = outcome.strength >= 0;
+    } else { /* below any rank, as dropping a few traces may leave one key */
+        outcome.evidence += verified ? attack->key_bits : 0;
+        outcome.strength = -LR_MAX_SUBKEYS * LR_MAX_VALUE_BITS - (verified ? 0 : 1 / (1 + outcome.evidence));
+        outcome.conclusive = decisive || verified;
+    }
+    outcome.evidence -= log2((double)attack->result_count);
+    return outcome;
+}
+
+/* Replaces `rows` series over the view's samples by those over the recorded ones. */
+static lr_status spread_series(const lr_view *view, size_t rows, size_t size, void **series,
+                               lr_error *error)
+{
+    size_t own = lr_range_length(view->samples) * size;
+    size_t recorded = lr_range_length(lr_view_recorded(view)->samples) * size;
+    char *spread = lr_allocate(rows, recorded);
+    if (!spread) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    for (size_t row = 0; row < rows; row++) {
+        lr_view_spread(view, (const char *)*series + row * own, size, spread + row * recorded);
+    }
+    free(*series);
+    *series = spread;
+    return LR_OK;
+}
+
+static lr_status spread_timelines(const lr_view *view, lr_attack_result *result, lr_error *error)
+{
+    lr_range recorded = lr_view_recorded(view)->samples;
+    LR_TRY(spread_series(view, 1, sizeof(double), (void **)&result->mean_trace, error));
+    result->first_sample = recorded.begin;
+    result->mean_length = lr_range_length(recorded);
+    for (size_t i = 0; i < result->result_count; i++) {
+        lr_scores *scores = &result->results[i].scores;
+        lr_timeline *timeline = &scores->timeline;
+        if (timeline->marked) { /* the others' lines follow in the same allocation */
+            LR_TRY(spread_series(view, 2 * scores->subkeys, sizeof(float), (void **)&timeline->marked, error));
+            timeline->others = timeline->marked + scores->subkeys * result->mean_length;
+            timeline->samples = recorded;
+        }
+    }
+    return LR_OK;
+}
+
+/* Whether a best key turns the first plaintext into its ciphertext, which no wrong key does. */
+static bool best_key_encrypts(const lr_view *view, const lr_target *target,
+                              const lr_attack_result *attack)
+{
+    const lr_set *set = &view->set;
+    lr_range row = {view->traces.begin, view->traces.begin + 1};
+    size_t size = target->info.text_bytes;
+    uint8_t in[LR_MAX_KEY_BYTES], out[LR_MAX_KEY_BYTES], expected[LR_MAX_KEY_BYTES];
+    if (!target->intermediate || !set->plaintexts || !set->ciphertexts ||
+        set->plaintexts->columns != size || set->ciphertexts->columns != size ||
+        set->plaintexts->rows != set->ciphertexts->rows ||
+        lr_source_read_bytes(set->plaintexts, row, in, NULL) ||
+        lr_source_read_bytes(set->ciphertexts, row, out, NULL)) {
+        return false;
+    }
+    bool any = false;
+    for (size_t i = 0; i < attack->result_count && attack->results[i].best_key_is_master; i++) {
+        lr_key key = {.size = attack->results[i].best_key_size};
+        memcpy(key.bytes, attack->results[i].best_key, key.size);
+        target->intermediate->cipher->encrypt(&key, in, expected);
+        any |= memcmp(expected, out, size) == 0;
+    }
+    return any;
+}
+
+lr_status lr_attack_candidate(lr_attack_options options, const lr_setup *setup, lr_views views,
+                              const lr_resources *resources, lr_attack_result *result,
+                              lr_outcome *outcome, lr_error *error)
+{
+    const lr_view *view = views.attacked;
+    options.traces = view->traces;
+    options.samples = view->samples;
+    options.signal = view->facts.options;
+    options.profile = views.profile ? &views.profile->set : NULL;
+    options.profile_traces = views.profile ? views.profile->traces : (lr_range){0};
+    if (setup->role == LR_CHECK) {
+        options.poi = options.curve_points = 0;
+        options.lra_degree = 1;
+        options.keep_timelines = false;
+    }
+    LR_TRY(lr_reach_verdict(&view->set, setup->target, &options, resources, result, error));
+    result->target = lr_target_facts_of(setup->target);
+    result->samples = lr_range_length(lr_view_recorded(view)->samples);
+    result->signal = view->facts;
+    if (views.profile) {
+        result->profile_signal = views.profile->facts;
+    }
+    for (size_t i = 0; i < result->result_count; i++) {
+        locate_peaks(view, &result->results[i]);
+    }
+    *outcome = outcome_of(result, !result->ranked && best_key_encrypts(view, setup->target, result));
+    return result->mean_trace && !view->facts.pairs ? spread_timelines(view, result, error) : LR_OK;
+}

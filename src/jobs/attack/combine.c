@@ -1,0 +1,90 @@
+#include "jobs/attack/combine.h"
+
+#include <leakrank/verdict.h>
+
+#include "attacks/distinguishers.h"
+#include "attacks/peaks.h"
+#include "base/error.h"
+#include "jobs/attack/judge.h"
+
+#include <math.h>
+#include <string.h>
+
+bool lr_same_round_key(const lr_target *one, const lr_target *other)
+{
+    return one == other || (one->intermediate && other->intermediate &&
+                            one->intermediate->split_key == other->intermediate->split_key);
+}
+
+/* In standard deviations of the subkey's scores, as each distinguisher has a scale of its own. */
+static double lead_of(const lr_distinguisher_result *result, size_t subkey)
+{
+    size_t guesses = result->scores.guesses;
+    const double *row = result->scores.log_likelihood + subkey * guesses;
+    double mean = 0, squares = 0;
+    for (size_t guess = 0; guess < guesses; guess++) {
+        mean += row[guess] / (double)guesses;
+    }
+    for (size_t guess = 0; guess < guesses; guess++) {
+        squares += (row[guess] - mean) * (row[guess] - mean);
+    }
+    double lead = result->subkeys[subkey].margin * M_LN2 / sqrt(squares / (double)guesses);
+    return isfinite(lead) ? lead : 0;
+}
+
+lr_status lr_combination_offer(lr_combination *combination, const lr_target *target,
+                               const lr_attack_result *attack, lr_error *error)
+{
+    lr_scores *into = &combination->scores;
+    size_t guesses = target->info.guesses;
+    if (!combination->target) {
+        LR_TRY(lr_peaks_create(target->info.subkeys, guesses, into, error));
+        combination->target = target;
+        for (size_t subkey = 0; subkey < into->subkeys; subkey++) {
+            combination->leads[subkey] = -1;
+        }
+    }
+    for (size_t i = 0; i < attack->result_count; i++) {
+        const lr_distinguisher_result *result = &attack->results[i];
+        for (size_t subkey = 0, at = 0; subkey < into->subkeys; subkey++, at += guesses) {
+            double lead = lead_of(result, subkey);
+            if (lead > combination->leads[subkey]) {
+                combination->leads[subkey] = lead;
+                combination->second_samples[subkey] = result->subkeys[subkey].second_sample;
+                const lr_scores *from = &result->scores;
+                memcpy(into->log_likelihood + at, from->log_likelihood + at, guesses * sizeof(double));
+                memcpy(into->statistic + at, from->statistic + at, guesses * sizeof(double));
+                memcpy(into->sample + at, from->sample + at, guesses * sizeof(size_t));
+            }
+        }
+    }
+    return LR_OK;
+}
+
+lr_status lr_combination_add(lr_combination *combination, double bits,
+                             const lr_resources *resources, lr_attack_result *attack,
+                             lr_error *error)
+{
+    lr_true_key key = {attack->key_origin, attack->ranked, .bits = attack->all_key_bits};
+    for (size_t i = 0; i < combination->scores.subkeys; i++) {
+        key.subkeys[i] = attack->results->subkeys[i].truth;
+    }
+    lr_distinguisher_result combined = {LR_COMBINED, "score", .scores = combination->scores};
+    LR_TRY(lr_judge(combination->target, &key, bits, resources, &combined, error));
+    bool stronger = attack->result_count < LR_MOST_DISTINGUISHERS;
+    for (size_t i = 0; i < attack->result_count; i++) {
+        const lr_distinguisher_result *other = &attack->results[i];
+        stronger &= attack->ranked
+                        ? lr_attack_strength(attack, &combined) > lr_attack_strength(attack, other)
+                        : memcmp(combined.best_key, other->best_key, other->best_key_size) != 0;
+    }
+    for (size_t i = 0; i < combined.scores.subkeys; i++) {
+        combined.subkeys[i].second_sample = combination->second_samples[i];
+    }
+    if (stronger && !combined.all_tie) {
+        attack->verdict = attack->ranked ? attack->result_count : attack->verdict;
+        attack->results[attack->result_count++] = combined;
+        combination->scores = (lr_scores){0};
+    }
+    return LR_OK;
+}
