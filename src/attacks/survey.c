@@ -145,8 +145,8 @@ static void load_strip(const surveying *self, size_t index)
 {
     strip *own = &self->strips[index];
     size_t first = index * STRIP, width = lr_min(STRIP, self->batch.columns - first);
-    lr_matrix block =
-        lr_matrix_block(self->batch, (lr_range){0, self->batch.rows}, (lr_range){first, first + width});
+    lr_matrix block = lr_matrix_block(self->batch, (lr_range){0, self->batch.rows},
+                                      (lr_range){first, first + width});
     double values[STRIP] = {0};
     if (self->is_first) {
         double ranges[STRIP] = {0};
@@ -200,8 +200,8 @@ static lr_status multiply(void *shared, size_t index, unsigned worker, lr_error 
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)lr_range_length(group),
                 (int)lr_min(STRIP, self->batch.columns - which * STRIP), (int)self->batch.rows, 1,
                 self->predictions[group.begin], BATCH, self->strips[which].values[0], STRIP,
-                self->is_first ? 0 : 1, self->products + (which * self->width + group.begin) * STRIP,
-                STRIP);
+                self->is_first ? 0 : 1,
+                self->products + (which * self->width + group.begin) * STRIP, STRIP);
     return LR_OK;
 }
 
@@ -269,8 +269,9 @@ static lr_status find_peaks(void *shared, size_t index, unsigned worker, lr_erro
         size_t width = lr_range_length(samples), next = lr_survey_width(self->items, index);
         double inverses[STRIP], shares[STRIP] = {0};
         for (size_t i = 0; i < width; i++) {
-            inverses[i] = inverse_variation(self->strips[which].sums[i], self->strips[which].squares[i],
-                                            (double)lr_range_length(self->rows));
+            inverses[i] =
+                inverse_variation(self->strips[which].sums[i], self->strips[which].squares[i],
+                                  (double)lr_range_length(self->rows));
         }
         for (size_t subkey = 0; subkey < item->target->info.subkeys; subkey++) {
             add_shares(self, which, next++, width, inverses, shares);
@@ -301,7 +302,8 @@ static lr_status survey_blocks(surveying *self, lr_source *traces, lr_range samp
 {
     lr_range own = lr_team_share(self->resources,
                                  (lr_range){0, lr_divide_up(lr_range_length(samples), STRIP)});
-    size_t strip_bytes = sizeof(strip) + (self->width * sizeof(float) + BATCH * sizeof(double)) * STRIP;
+    size_t strip_bytes =
+        sizeof(strip) + (self->width * sizeof(float) + BATCH * sizeof(double)) * STRIP;
     size_t at_once = lr_min(lr_min(lr_range_length(own), MOST_STRIPS),
                             lr_memory_limit(self->resources) / 2 / strip_bytes);
     at_once = lr_max(at_once, 1);
@@ -310,7 +312,8 @@ static lr_status survey_blocks(surveying *self, lr_source *traces, lr_range samp
     self->predicted = lr_allocate(self->width, sizeof *self->predicted);
     self->strips = lr_allocate(at_once, sizeof *self->strips);
     self->products = lr_allocate(at_once * self->width, STRIP * sizeof *self->products);
-    if (!self->texts || !self->predictions || !self->predicted || !self->strips || !self->products) {
+    if (!self->texts || !self->predictions || !self->predicted || !self->strips ||
+        !self->products) {
         return LR_OUT_OF_MEMORY(error);
     }
     for (size_t first = own.begin; first < own.end; first += at_once) {
@@ -364,14 +367,18 @@ lr_status lr_survey(lr_source *traces, lr_range rows, lr_range samples, lr_surve
 {
     lr_resources own = lr_copy_resources(resources);
     LR_TRY(lr_blas_reserve(&own, error));
-    surveying self = {items, count, lr_survey_width(items, count), rows, .resources = &own,
+    surveying self = {items,
+                      count,
+                      lr_survey_width(items, count),
+                      rows,
+                      .resources = &own,
                       .peaks = calloc(count, sizeof(item_peaks))};
     if (!self.peaks) {
         return LR_OUT_OF_MEMORY(error);
     }
     for (size_t row = 0; row < BATCH; row++) {
- self.ones[row] = 1;
- }
+        self.ones[row] = 1;
+    }
     lr_blas_enter();
     lr_status status = survey_blocks(&self, traces, samples, error);
     lr_blas_leave();

@@ -17,7 +17,8 @@ typedef struct {
     /* The results are in bits, and count every sample as a test. The first is of the model alone:
      * of each subkey's peak as in software, or of the peak for their sum as in hardware. Under
      * random texts it holds whatever the noise, by Hoeffding's bound, as a weight is a sum of
-     * independent bits. The second is of all that was looked for, and heavy tails can inflate it. */
+     * independent bits. The second is of all that was looked for, and heavy tails can inflate it.
+     */
     double evidence, promise;
     size_t sample; /* where the model fits best */
 } lr_surveyed;

@@ -24,8 +24,8 @@ typedef struct {
     lr_search_log log;
     lr_setup *setups[LR_MOST_SETUPS]; /* those of the order in hand */
     size_t setup_count;
-    unsigned changes;       /* of the chains in hand */
-    size_t chains;          /* visited so far */
+    unsigned changes; /* of the chains in hand */
+    size_t chains;    /* visited so far */
     double budget, spent;
     const lr_setup *chosen; /* NULL until there is a result */
     void *best, *latest;    /* results */
@@ -97,19 +97,22 @@ static void note_evidence(searching *self, const candidate *one, double evidence
     }
 }
 
-/* Whether the survey shows a leak that the job's own result is too weak to show. */
+/* Sets `*found` if the survey shows a leak, which the job's own result may be too weak to show. */
 static lr_status ask_survey(searching *self, const candidate *one, bool *found, lr_error *error)
 {
+    enum { SPARE_BITS = 12 }; /* for up to 4,096 times as many candidates as so far */
     double evidence = one->prospect.evidence;
-    *found = one->setup->role != LR_CHECK && one->prospect.surveyed && shows_leak(self, evidence);
-    if (*found && !shows_leak(self, self->surest_evidence)) {
+    if (one->setup->role == LR_CHECK || !one->prospect.surveyed || !shows_leak(self, evidence)) {
+        return LR_OK;
+    }
+    if (!shows_leak(self, self->surest_evidence - SPARE_BITS)) {
         lr_resources left = left_by(self, one->views);
         LR_TRY(self->search->confirm(self->search->job, one->setup, one->views.attacked, &left,
                                      &evidence, error));
         LR_TRY(lr_team_broadcast(self->resources, &evidence, sizeof evidence, error));
         note_evidence(self, one, evidence);
-        *found = shows_leak(self, evidence);
     }
+    *found |= shows_leak(self, evidence);
     return LR_OK;
 }
 
@@ -122,16 +125,16 @@ static lr_status weigh(searching *self, candidate *one, lr_outcome outcome, bool
     self->log.tried[one->entry].ran = true;
     note_evidence(self, one, outcome.evidence);
     bool found = shows_leak(self, outcome.evidence);
-    LR_TRY(!found && is_last ? ask_survey(self, one, &found, error) : LR_OK);
+    LR_TRY(is_last ? ask_survey(self, one, &found, error) : LR_OK);
     if (found && (!setup->found || outcome.strength > setup->strength)) {
         setup->found = true;
         setup->strength = outcome.strength;
     }
     /* A whole run takes the place of its own glance. */
-    if (self->chosen ? self->log.chosen == one->entry ||
-                           (setup->role != LR_CHECK && found &&
-                            outcome.strength > self->best_outcome.strength)
-                     : setup->role == LR_ASKED_FOR) {
+    if (self->chosen
+            ? self->log.chosen == one->entry || (setup->role != LR_CHECK && found &&
+                                                 outcome.strength > self->best_outcome.strength)
+            : setup->role == LR_ASKED_FOR) {
         search->free(self->best);
         memcpy(self->best, self->latest, search->result_bytes);
         memset(self->latest, 0, search->result_bytes);
@@ -222,7 +225,8 @@ static int by_promise(const void *a, const void *b)
 {
     const candidate *one = a, *other = b;
     double lead = other->prospect.promise - one->prospect.promise;
-    return lead != 0 ? (lead > 0) - (lead < 0) : (one->setup > other->setup) - (one->setup < other->setup);
+    return lead != 0 ? (lead > 0) - (lead < 0)
+                     : (one->setup > other->setup) - (one->setup < other->setup);
 }
 
 static lr_status try_candidates(searching *self, candidate *all, lr_error *error)
@@ -296,8 +300,8 @@ static lr_status open_recorded(const searching *self, const lr_set *set, lr_rang
                                              : lr_view_screen(*view, self->resources, error);
 }
 
-/* Tries the set-ups of one order: on the chain that was asked for, then with one stage changed, then
- * with two, and so on. */
+/* Tries the set-ups of one order: on the chain that was asked for, then with one stage changed,
+ * then with two, and so on. */
 static lr_status try_order(searching *self, unsigned order, lr_view *const recorded[2],
                            lr_error *error)
 {
@@ -318,9 +322,10 @@ static lr_status try_order(searching *self, unsigned order, lr_view *const recor
     for (size_t before = SIZE_MAX; self->setup_count && self->chains != before && !is_over(self);
          walk.changes++) {
         if (walk.changes > 1 && self->spent > self->budget) {
-            lr_search_not_tried(&self->log, self->log.effort == LR_SEARCH_QUICK
-                                    ? "some combinations of stages: over the budget of --search quick"
-                                    : "some combinations of stages: over the budget");
+            lr_search_not_tried(
+                &self->log, self->log.effort == LR_SEARCH_QUICK
+                                ? "some combinations of stages: over the budget of --search quick"
+                                : "some combinations of stages: over the budget");
             break;
         }
         LR_TRY(walk.changes == 1 ? lr_view_keep_copy(recorded[0], self->resources, error) : LR_OK);
@@ -331,8 +336,8 @@ static lr_status try_order(searching *self, unsigned order, lr_view *const recor
         attacked.facts.pairs = is_lower ? 0 : attacked.facts.pairs;
         before = self->chains;
         self->changes = walk.changes;
-        LR_TRY(lr_walk_chains((lr_views){&attacked, .profile = is_lower ? NULL : recorded[1]}, &walk,
-                              error));
+        LR_TRY(lr_walk_chains((lr_views){&attacked, .profile = is_lower ? NULL : recorded[1]},
+                              &walk, error));
         before = walk.request.textbook ? self->chains : before;
     }
     return LR_OK;

@@ -28,7 +28,8 @@ typedef struct {
     const lr_target *target; /* NULL for a t-test */
     unsigned order;
     const char *distinguishers;
-    /* The search sets the rest. These two are of its strongest candidate in which a leak is found. */
+    /* The search sets the rest. These two are of its strongest candidate in which a leak is found.
+     */
     bool found;
     double strength;
     double promise; /* the most that one of its candidates has shown */
@@ -43,8 +44,8 @@ typedef struct {
     size_t sample;            /* in the recorded traces */
 } lr_prospect;
 
-/* `result` starts as zeros, and is freed even if this fails. Under MPI only rank 0's outcome counts,
- * but all ranks must refuse alike. */
+/* `result` starts as zeros, and is freed even if this fails. Under MPI only rank 0's outcome
+ * counts, but all ranks must refuse alike. */
 typedef lr_status lr_job_runner(const void *job, const lr_setup *setup, lr_views views,
                                 const lr_resources *resources, void *result, lr_outcome *outcome,
                                 lr_error *error);
@@ -55,7 +56,7 @@ typedef struct {
     lr_signal_options signal; /* the order is each set-up's own */
     lr_search_effort effort;
     bool gated;
-    bool only_repairs; /* other stages are used only if the options pin them */
+    bool only_repairs;     /* other stages are used only if the options pin them */
     bool glitches_mislead; /* see lr_stage_request */
     double key_bits;       /* as for lr_is_found() */
     lr_setup *setups;
@@ -70,7 +71,8 @@ typedef struct {
     lr_status (*survey)(const void *job, lr_setup *const *setups, size_t count, const lr_view *view,
                         double budget, const lr_resources *resources, lr_prospect *prospects,
                         lr_error *error);
-    /* With `survey`: lowers a prospect's evidence by as much as wrong keys show it to be inflated. */
+    /* With `survey`: lowers a prospect's evidence by as much as wrong keys show it to be inflated.
+     */
     lr_status (*confirm)(const void *job, const lr_setup *setup, const lr_view *view,
                          const lr_resources *resources, double *evidence, lr_error *error);
     void (*free)(void *result);

@@ -115,7 +115,8 @@ lr_sentence lr_options_that_pin(const lr_setup *setup, const lr_view *view)
     }
     const lr_view *stages[LR_MAX_STAGES];
     for (size_t i = 0, count = list_stages(view, stages); i < count; i++) {
-        lr_sentence_append(&options, "%s%s", *stages[i]->option.text ? " " : "", stages[i]->option.text);
+        lr_sentence_append(&options, "%s%s", *stages[i]->option.text ? " " : "",
+                           stages[i]->option.text);
     }
     memmove(options.text, options.text + (*options.text != 0), sizeof options.text - 1);
     return options;

@@ -102,7 +102,8 @@ static json_t *search_account(const lr_search_log *search)
     json_t *lines = json_array();
     if (search->tried_count > 1) {
         json_t *targets = json_object(), *stages = json_object();
-        for (const lr_tried *one = search->tried; one < search->tried + search->tried_count; one++) {
+        for (const lr_tried *one = search->tried; one < search->tried + search->tried_count;
+             one++) {
             if (one->target) {
                 add_once(targets, one->target);
             }

@@ -63,7 +63,8 @@ lr_status lr_view_keep_copy(lr_view *view, const lr_resources *resources, lr_err
     for (size_t row = self->rows.begin; row < self->rows.end; row += at_once) {
         LR_TRY(lr_poll(resources, error));
         LR_TRY(inner->read(inner, (lr_range){row, lr_min(row + at_once, self->rows.end)},
-                           self->columns, self->values + (row - self->rows.begin) * row_bytes, error));
+                           self->columns, self->values + (row - self->rows.begin) * row_bytes,
+                           error));
     }
     view->memory += bytes;
     view->set.traces = &self->source;

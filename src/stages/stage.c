@@ -142,6 +142,7 @@ lr_status lr_walk_chains(lr_views recorded, const lr_walk *walk, lr_error *error
 {
     bool stop = false;
     recorded.only_repairs = true;
-    return can_make(walk, 0, walk->changes) ? walk_from(walk, 0, walk->changes, recorded, &stop, error)
-                                            : LR_OK;
+    return can_make(walk, 0, walk->changes)
+               ? walk_from(walk, 0, walk->changes, recorded, &stop, error)
+               : LR_OK;
 }

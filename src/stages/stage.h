@@ -52,7 +52,7 @@ lr_status lr_stage_open(const lr_stage *stage, const lr_view *inner,
 typedef struct {
     const lr_view *attacked, *profile;
     bool only_repairs; /* no other stage has left its first setting */
-    size_t earlier; /* how many candidates the search has tried before this one */
+    size_t earlier;    /* how many candidates the search has tried before this one */
 } lr_views;
 
 /* Either view may hold a refusal. It sets `*stop` to end the walk. */

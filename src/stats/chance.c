@@ -102,7 +102,7 @@ double lr_f_evidence(size_t between, size_t within, double f, size_t tests)
 {
     return between && f > 1
                ? lr_normal_evidence(paulson_z((double)within, (double)between, 1 / cbrt(f)),
-                                 (double)tests)
+                                    (double)tests)
                : -INFINITY;
 }
 

@@ -106,18 +106,16 @@ static void the_search_and_the_gate_are_told_in_every_form(void **state)
 {
     (void)state;
     static double values[2];
+    static lr_tried tried[] = {{.order = 1, .survey_bits = NAN},
+                               {.order = 1,
+                                .stage_count = 2,
+                                .stages = {{"align 1:2"}, {"drop outliers"}},
+                                .ran = true,
+                                .evidence_bits = 40.25,
+                                .survey_bits = 3}};
     static lr_ttest_result result = {
         .gate = {"--fail-on-leak", false, 2, {{"it leaks"}, {"in \xff.npy"}}},
-        .search = {LR_SEARCH_FULL,
-                   2,
-                   {{.order = 1},
-                    {.order = 1,
-                     .stage_count = 2,
-                     .stages = {{"align 1:2"}, {"drop outliers"}},
-                     .evidence_bits = 40.25}},
-                   .chosen = 1,
-                   .found = true,
-                   .not_tried_count = 1,
+        .search = {LR_SEARCH_FULL, 2, tried, .chosen = 1, .found = true, .not_tried_count = 1,
                    .not_tried = {{"pairs: over the budget"}}},
         .samples = {0, 2},
         .order = 1,
@@ -128,11 +126,14 @@ static void the_search_and_the_gate_are_told_in_every_form(void **state)
     assert_int_equal(lr_ttest_tree(&result, &options, &tree, NULL), LR_OK);
     assert_shows(
         tree, JSON,
-        "\"search\": {\"effort\": \"full\", \"found\": true, \"chosen\": 1, \"tried\": "
-        "[{\"target\": null, \"model\": null, \"order\": 1, \"stages\": [], \"evidence_bits\": "
-        "0.0}, "
+        "\"search\": {\"effort\": \"full\", \"found\": true, \"chosen\": 1, \"surest\": 0, "
+        "\"repeat\": \"\", \"tried\": "
+        "[{\"target\": null, \"model\": null, \"order\": 1, \"stages\": [], \"ran\": false, "
+        "\"evidence_bits\": "
+        "0.0, \"survey_bits\": null}, "
         "{\"target\": null, \"model\": null, \"order\": 1, \"stages\": [\"align 1:2\", \"drop "
-        "outliers\"], \"evidence_bits\": 40.25}], \"not_tried\": [\"pairs: over the budget\"]}, "
+        "outliers\"], \"ran\": true, \"evidence_bits\": 40.25, \"survey_bits\": 3.0}], "
+        "\"not_tried\": [\"pairs: over the budget\"]}, "
         "\"gate\": {\"passed\": false, \"reasons\": [\"it leaks\", \"in ?.npy\"]}}\n",
         true);
     assert_shows(tree, JSON, "\"max_abs_t\": null", true);
@@ -140,9 +141,8 @@ static void the_search_and_the_gate_are_told_in_every_form(void **state)
     assert_string_equal(lr_node_text(lr_tree_root(tree), "_gate_failure"),
                         "--fail-on-leak: it leaks; in \xff.npy");
     for (form as = SUMMARY; as <= PAGE; as++) {
-        assert_shows(tree, as, "tried 2 candidates: as given; align 1:2, drop outliers.", true);
-        assert_shows(tree, as, "It chose: align 1:2, drop outliers (40.2 bits of evidence).", true);
-        assert_shows(tree, as, "Not tried", false);
+        assert_shows(tree, as, "tried 2 candidates; with align 1:2, drop outliers.", true);
+        assert_shows(tree, as, "Not tried: pairs: over the budget.", true);
     }
     lr_tree_free(tree);
     result.search.tried_count = 1;

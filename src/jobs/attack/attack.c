@@ -67,7 +67,8 @@ static lr_status glance(const void *job, const lr_setup *setup, lr_views views,
                         const lr_resources *resources, void *result, lr_outcome *outcome,
                         lr_error *error)
 {
-    return run_with(job, lr_distinguisher_at(0)->name, setup, views, resources, result, outcome, error);
+    return run_with(job, lr_distinguisher_at(0)->name, setup, views, resources, result, outcome,
+                    error);
 }
 
 static lr_status survey(const void *job, lr_setup *const *setups, size_t count, const lr_view *view,
@@ -114,7 +115,8 @@ static lr_status search(const lr_set *set, const attacking *job, lr_setup *setup
         .effort = options->search,
         .gated = options->require_bits >= 0,
         /* However short the key, a survey or the margins can give all the evidence. */
-        .key_bits = options->search == LR_SEARCH_OFF ? (double)setups->target->info.key_bits : INFINITY,
+        .key_bits =
+            options->search == LR_SEARCH_OFF ? (double)setups->target->info.key_bits : INFINITY,
         .setups = setups,
         .setup_count = setup_count,
         .result_bytes = sizeof *result,
@@ -152,7 +154,8 @@ static lr_status add_earlier_points(const lr_set *set, lr_attack_options options
         if (point + 1 < count) {
             options.traces.end = options.traces.begin + points[point];
             lr_setup alone = {LR_ASKED_FOR, chosen.target, chosen.order, .distinguishers = names};
-            LR_TRY(search(set, &(attacking){&options, NULL}, &alone, 1, resources, &earlier, NULL, error));
+            LR_TRY(search(set, &(attacking){&options, NULL}, &alone, 1, resources, &earlier, NULL,
+                          error));
             found = &earlier;
         }
         for (size_t i = 0; i < result->result_count; i++) {
@@ -201,8 +204,8 @@ static lr_status search_and_combine(const lr_set *set, const lr_attack_options *
                                     lr_error *error)
 {
     /* A list of distinguishers pins the results, and a curve has no point for a combination. */
-    bool combines =
-        options->search != LR_SEARCH_OFF && !setups->items->distinguishers && !options->curve_points;
+    bool combines = options->search != LR_SEARCH_OFF && !setups->items->distinguishers &&
+                    !options->curve_points;
     lr_combination combinations[LR_MOST_SETUPS] = {0};
     attacking job = {options, combines ? combinations : NULL};
     lr_status status =
@@ -217,9 +220,9 @@ static lr_status search_and_combine(const lr_set *set, const lr_attack_options *
     return status;
 }
 
-static lr_status attack(const lr_set *set, const lr_target *asked,
-                        const lr_attack_options *options, const lr_resources *resources,
-                        lr_setups *setups, lr_attack_result *result, lr_error *error)
+static lr_status attack(const lr_set *set, const lr_target *asked, const lr_attack_options *options,
+                        const lr_resources *resources, lr_setups *setups, lr_attack_result *result,
+                        lr_error *error)
 {
     LR_TRY(lr_setups_list(set, asked, options, setups, error));
     const lr_target *target = setups->items->target;
@@ -231,7 +234,8 @@ static lr_status attack(const lr_set *set, const lr_target *asked,
     LR_TRY(search_and_combine(set, &whole, setups, resources, result, &chosen, error));
     if (options->search != LR_SEARCH_OFF && options->signal.order == 1 &&
         !lr_attack_recovered(result, &result->results[result->verdict])) {
-        lr_search_not_tried(&result->search, "the second order, for a masked device: it needs --order 2");
+        lr_search_not_tried(&result->search,
+                            "the second order, for a masked device: it needs --order 2");
     }
     if (point_by_point) {
         LR_TRY(add_earlier_points(set, *options, *chosen, resources, result, error));

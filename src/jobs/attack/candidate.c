@@ -69,7 +69,8 @@ static lr_outcome outcome_of(const lr_attack_result *attack, bool verified)
         outcome.conclusive = outcome.strength >= 0;
     } else { /* below any rank, as dropping a few traces may leave one key */
         outcome.evidence += verified ? attack->key_bits : 0;
-        outcome.strength = -LR_MAX_SUBKEYS * LR_MAX_VALUE_BITS - (verified ? 0 : 1 / (1 + outcome.evidence));
+        outcome.strength =
+            -LR_MAX_SUBKEYS * LR_MAX_VALUE_BITS - (verified ? 0 : 1 / (1 + outcome.evidence));
         outcome.conclusive = decisive || verified;
     }
     outcome.evidence -= log2((double)attack->result_count);
@@ -104,7 +105,8 @@ static lr_status spread_timelines(const lr_view *view, lr_attack_result *result,
         lr_scores *scores = &result->results[i].scores;
         lr_timeline *timeline = &scores->timeline;
         if (timeline->marked) { /* the others' lines follow in the same allocation */
-            LR_TRY(spread_series(view, 2 * scores->subkeys, sizeof(float), (void **)&timeline->marked, error));
+            LR_TRY(spread_series(view, 2 * scores->subkeys, sizeof(float),
+                                 (void **)&timeline->marked, error));
             timeline->others = timeline->marked + scores->subkeys * result->mean_length;
             timeline->samples = recorded;
         }
@@ -162,6 +164,7 @@ lr_status lr_attack_candidate(lr_attack_options options, const lr_setup *setup, 
     for (size_t i = 0; i < result->result_count; i++) {
         locate_peaks(view, &result->results[i]);
     }
-    *outcome = outcome_of(result, !result->ranked && best_key_encrypts(view, setup->target, result));
+    *outcome =
+        outcome_of(result, !result->ranked && best_key_encrypts(view, setup->target, result));
     return result->mean_trace && !view->facts.pairs ? spread_timelines(view, result, error) : LR_OK;
 }

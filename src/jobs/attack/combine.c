@@ -52,7 +52,8 @@ lr_status lr_combination_offer(lr_combination *combination, const lr_target *tar
                 combination->leads[subkey] = lead;
                 combination->second_samples[subkey] = result->subkeys[subkey].second_sample;
                 const lr_scores *from = &result->scores;
-                memcpy(into->log_likelihood + at, from->log_likelihood + at, guesses * sizeof(double));
+                memcpy(into->log_likelihood + at, from->log_likelihood + at,
+                       guesses * sizeof(double));
                 memcpy(into->statistic + at, from->statistic + at, guesses * sizeof(double));
                 memcpy(into->sample + at, from->sample + at, guesses * sizeof(size_t));
             }

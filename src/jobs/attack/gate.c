@@ -36,8 +36,10 @@ static void judge_setup(const lr_attack_result *attack, bool key_disagrees, lr_g
     }
     lr_index_list fallen = lr_attack_fallen_alone(attack);
     if (fallen.count) {
-        lr_gate_fail(gate, "%s fell while the rest are at chance, so these may be masked or leak in other samples",
-                     lr_name_indices("subkey", fallen.indices, fallen.count).text);
+        lr_gate_fail(
+            gate,
+            "%s fell while the rest are at chance, so these may be masked or leak in other samples",
+            lr_name_indices("subkey", fallen.indices, fallen.count).text);
     }
     if (*attack->table_warning.text) {
         lr_gate_fail(gate, "the table may be misread, so the rank proves nothing");

@@ -10,7 +10,8 @@
 #include <string.h>
 
 enum {
-    /* The greatest of their evidences is then about log2(32) = 5 bits, where nothing inflates it. */
+    /* The greatest of their evidences is then about log2(32) = 5 bits, where nothing inflates it.
+     */
     WRONG_KEYS = 31,
     /* A matrix product does about so many predictions in the time that CPA takes for a sample. */
     PREDICTIONS_IN_A_READING = 64,
@@ -44,7 +45,7 @@ lr_status lr_find_prospects(const lr_key *key, lr_setup *const *setups, size_t c
                             lr_prospect *prospects, lr_error *error)
 {
     /* A rival and its check have one target, and share an item. */
-    lr_surveyed items[LR_MOST_SETUPS];
+    lr_surveyed items[LR_MOST_SETUPS] = {0};
     size_t item_of[LR_MOST_SETUPS], item_count = 0;
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || setups[i]->target != setups[i - 1]->target) {
@@ -85,8 +86,10 @@ lr_status lr_confirm_prospect(const lr_key *key, const lr_setup *setup, const lr
     for (size_t i = 0; i < WRONG_KEYS; i++) {
         wrong[i] = truth;
         for (size_t subkey = 0; subkey < target->info.subkeys; subkey++) {
-            size_t other = truth.subkeys[subkey] + 1 + lr_random_below(&random, target->info.guesses - 1);
-            wrong[i].subkeys[subkey] = i == 0 && mirrors_text(target) ? 0 : other % target->info.guesses;
+            size_t other =
+                truth.subkeys[subkey] + 1 + lr_random_below(&random, target->info.guesses - 1);
+            wrong[i].subkeys[subkey] =
+                i == 0 && mirrors_text(target) ? 0 : other % target->info.guesses;
         }
     }
     LR_TRY(lr_survey(view->set.traces, view->traces, view->samples, wrong, WRONG_KEYS, resources,

@@ -29,9 +29,10 @@ static bool fits(const lr_set *set, const lr_attack_options *options, const lr_s
     size_t traces = lr_range_length(job.selection.rows);
     job.points = &traces;
     job.point_count = 1;
-    return rival->role == LR_CHECK ? key.known
-           : rival->role == LR_ASKED_FOR || options->profile
-               || !lr_choose_distinguishers(rival->distinguishers, &job, &choice, &ignored);
+    return rival->role == LR_CHECK
+               ? key.known
+               : rival->role == LR_ASKED_FOR || options->profile ||
+                     !lr_choose_distinguishers(rival->distinguishers, &job, &choice, &ignored);
 }
 
 static void add(const lr_set *set, const lr_attack_options *options, lr_setup setup,
@@ -71,7 +72,8 @@ static void add_rival(const lr_set *set, const lr_target *asked, const lr_target
         bool same_order = order == first->order;
         bool is_open = !asked->info.name_given && same_model && same_order;
         lr_setup setup = {LR_RIVAL, rival, order, .distinguishers = first->distinguishers};
-        /* Where the default target does not fit the texts or the key, the first that does is meant. */
+        /* Where the default target does not fit the texts or the key, the first that does is meant.
+         */
         if (is_open && !fits(set, options, first) && fits(set, options, &setup)) {
             setups->items->target = rival;
         }
@@ -113,8 +115,9 @@ lr_status lr_setups_list(const lr_set *set, const lr_target *target,
                          const lr_attack_options *options, lr_setups *setups, lr_error *error)
 {
     const char *named = options->distinguishers;
-    *setups = (lr_setups){1, .items = {{LR_ASKED_FOR, target, options->signal.order,
-                                        .distinguishers = named && strcasecmp(named, "all") ? named : NULL}}};
+    *setups = (lr_setups){
+        1, .items = {{LR_ASKED_FOR, target, options->signal.order,
+                      .distinguishers = named && strcasecmp(named, "all") ? named : NULL}}};
     if (options->search == LR_SEARCH_OFF) {
         return LR_OK;
     }

@@ -183,7 +183,8 @@ static void describe_leak(const lr_attack_result *attack, lr_sentence *lines)
     }
     const lr_tried *leak = &search->tried[search->surest];
     lr_range samples = {SIZE_MAX, 0};
-    for (size_t row = 0; search->surest == search->chosen && row < attack->results->scores.subkeys; row++) {
+    for (size_t row = 0; search->surest == search->chosen && row < attack->results->scores.subkeys;
+         row++) {
         const lr_subkey_result *subkey = surest_result(attack, row);
         if (attack->ranked ? subkey->rank == 1 : subkey->margin >= LR_FOUND_BITS) {
             samples.begin = subkey->sample < samples.begin ? subkey->sample : samples.begin;
@@ -196,8 +197,9 @@ static void describe_leak(const lr_attack_result *attack, lr_sentence *lines)
     lr_sentence_append(lines, "The leak: %s under %s%s", leak->target, leak->model,
                        leak->order == 2 ? " at the second order" : "");
     if (samples.begin <= samples.end) {
-        lr_sentence_append(lines, samples.begin < samples.end ? ", at samples %zu to %zu" : ", at sample %zu",
-                           samples.begin, samples.end);
+        lr_sentence_append(
+            lines, samples.begin < samples.end ? ", at samples %zu to %zu" : ", at sample %zu",
+            samples.begin, samples.end);
     }
     for (size_t i = 0; i < leak->stage_count; i++) {
         lr_sentence_append(lines, "%s %s", i ? "," : ", after", leak->stages[i].text);
@@ -241,7 +243,8 @@ static lr_verdict ranked_verdict(const lr_attack_result *attack)
     if (lr_attack_found_nothing(attack)) {
         lr_sentence_append(&verdict.headline, "Verdict: no leak found in %zu trace%s.",
                            attack->traces, lr_plural(attack->traces));
-        lr_sentence_append(&verdict.detail, "The rank is no more than chance gives: %s.\n", left.text);
+        lr_sentence_append(&verdict.detail, "The rank is no more than chance gives: %s.\n",
+                           left.text);
     } else if (fallen.count) {
         lr_sentence_append(&verdict.headline, "Verdict: %s fell, and the rest are at chance; %s.",
                            lr_name_indices("subkey", fallen.indices, fallen.count).text, left.text);
@@ -249,7 +252,8 @@ static lr_verdict ranked_verdict(const lr_attack_result *attack)
                                             "then the whole key can fall too.\n");
     } else if (attack->search.found && strongest->rank.log2_best_case > attack->key_bits / 2.0) {
         lr_sentence_append(&verdict.headline,
-                           "Verdict: the key leaks, and more traces will lower its rank; %s.", left.text);
+                           "Verdict: the key leaks, and more traces will lower its rank; %s.",
+                           left.text);
     } else {
         lr_sentence_append(&verdict.headline, "Verdict: %s.", left.text);
     }

@@ -284,7 +284,7 @@ lr_status lr_compare_set(const lr_set *set, const lr_target *target,
                         .samples = selection.samples,
                         .signal = options->signal,
                         .effort = options->search,
-.only_repairs = true, /* it compares distinguishers, and not filters */
+                        .only_repairs = true, /* it compares distinguishers, and not filters */
                         .key_bits = target->info.key_bits,
                         .setups = &setup,
                         .setup_count = 1,

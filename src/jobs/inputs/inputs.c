@@ -78,7 +78,8 @@ static lr_status open_set(const lr_settings *settings, const lr_set_input *input
 }
 
 /* The attack's search finds the cipher by itself, unless a target is named. */
-static bool key_picks_cipher(const lr_settings *settings, const lr_target *target, const lr_key *key)
+static bool key_picks_cipher(const lr_settings *settings, const lr_target *target,
+                             const lr_key *key)
 {
     bool any = false;
     for (size_t i = 0; lr_cipher_at(i); i++) {
@@ -109,7 +110,8 @@ static lr_status open_target(const lr_settings *settings, const lr_key *key, lr_
     LR_TRY(lr_target_open(&settings->target, texts ? texts->columns : 0, !set->plaintexts,
                           &settings->resources, &inputs->target, error));
     size_t subkeys[LR_MAX_SUBKEYS];
-    if (key->size && !key_picks_cipher(settings, inputs->target, key) && lr_target_subkeys(inputs->target, key, subkeys, error) != LR_OK) {
+    if (key->size && !key_picks_cipher(settings, inputs->target, key) &&
+        lr_target_subkeys(inputs->target, key, subkeys, error) != LR_OK) {
         /* A file is named, but a typed key is not repeated. */
         const char *text = settings->set.key.text;
         bool is_file = text && (strpbrk(text, "./") || access(text, F_OK) == 0);
