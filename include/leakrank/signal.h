@@ -21,7 +21,9 @@ typedef struct {
 typedef struct {
     lr_range align;   /* a window of the first trace in use; {0, 0} for no alignment */
     size_t max_shift; /* LR_AUTOMATIC: half the window, or more if the traces need it */
-    unsigned order;   /* 1, or 2 for centred products */
+    bool denoise;     /* shrink the noise that many samples of a trace share */
+    size_t smooth;  /* take means of so many samples; 1 for none, or 0 to leave it to the search */
+    unsigned order; /* 1, or 2 for centred products */
     /* LR_AUTOMATIC: as far as 2^18 pairs reach, and at least 16. */
     size_t pair_distance;
 } lr_signal_options;
@@ -39,6 +41,7 @@ typedef struct {
     size_t samples, pairs;                 /* in use; no pairs at order 1 */
     lr_findings saturated;                 /* samples at an end of the range in most traces */
     lr_findings replaced;  /* samples whose stray values were replaced, as they hid a leak */
+    size_t components;     /* the most that `denoise` shrinks in any stretch of samples */
     size_t inliers;        /* traces that were dropped, as the outliers alone leak more */
     bool alignment_undone; /* the traces leak more without the shifts above, so none was used */
     bool alignment_unconfirmed; /* a second reference trace gives other shifts */

@@ -34,6 +34,8 @@ class Attack(TypedDict, total=False):
     allow_no_leak: bool | None
     align: Span | None
     max_shift: int | None
+    denoise: bool | None
+    smooth: int | None
     order: int | None
     pair_distance: int | None
     profile: TraceSet | Path | Data | None
@@ -62,6 +64,8 @@ class Ttest(TypedDict, total=False):
     fail_on_leak: bool | None
     align: Span | None
     max_shift: int | None
+    denoise: bool | None
+    smooth: int | None
     threads: int | None
     memory: str | int | None
 
@@ -82,6 +86,8 @@ class Snr(TypedDict, total=False):
     search: Literal["off", "quick", "full"] | None
     align: Span | None
     max_shift: int | None
+    denoise: bool | None
+    smooth: int | None
     threads: int | None
     memory: str | int | None
 
@@ -110,6 +116,8 @@ class Compare(TypedDict, total=False):
     search: Literal["off", "quick", "full"] | None
     align: Span | None
     max_shift: int | None
+    denoise: bool | None
+    smooth: int | None
     order: int | None
     pair_distance: int | None
     threads: int | None

@@ -75,6 +75,18 @@ lr_sentence lr_signal_account(const lr_signal_facts *facts)
                            facts->replaced.count, lr_plural(facts->replaced.count),
                            facts->replaced.first[0]);
     }
+    if (facts->components) {
+        lr_sentence_append(&lines,
+                           "Denoised: shrank up to %zu component%s that many samples share, such "
+                           "as an offset or a tone.\n",
+                           facts->components, lr_plural(facts->components));
+    } else if (options->denoise) {
+        lr_sentence_append(&lines, "Not denoised, as no component stands out from the noise.\n");
+    }
+    if (options->smooth > 1) {
+        lr_sentence_append(&lines, "Smoothed: each sample is the mean of the %zu around it.\n",
+                           options->smooth);
+    }
     if (facts->pairs) {
         lr_sentence_append(&lines, "Second order: %zu pair%s of samples at most %zu apart.\n",
                            facts->pairs, lr_plural(facts->pairs), options->pair_distance);

@@ -3,6 +3,7 @@
 #ifdef __x86_64__
 #define VECTOR_BYTES 64
 
+#include "kernels/filters.h"
 #include "kernels/screen.h"
 #include "kernels/vector_convolve.h"
 #include "kernels/vector_counts.h"
@@ -124,6 +125,8 @@ void lr_kernels_fill_avx512(lr_kernels *kernels)
     fill_windows(kernels);
     kernels->sort_panels = sort_panels;
     kernels->any_outside = any_outside;
+    kernels->moving_means = moving_means;
+    kernels->project = project;
     kernels->pack = pack;
     kernels->sum_powers = sum_powers;
     kernels->convolve = convolve;

@@ -30,6 +30,8 @@ enum {
     LR_LAG_GROUP = 4,
     LR_MOST_SORTED = 64,
     LR_SCREENED_ROWS = 8,
+    LR_WIDEST_MEAN = 256, /* float32 holds the sum of so many 16-bit samples exactly */
+    LR_PROJECTED = 32,    /* floats at a time */
     LR_WINDOW_PANELS = 3, /* the most that a panel's windows reach */
 };
 
@@ -191,6 +193,17 @@ typedef struct {
     /* Whether a sample lies below lows[column] or above highs[column], which have its type.
      * The block has 1 to LR_SCREENED_ROWS rows. */
     bool (*any_outside)(lr_matrix block, const void *lows, const void *highs);
+
+    /* means[i] = the mean of the 4 * stride values from i * stride on. That number is a power of
+     * two, up to LR_WIDEST_MEAN. The values are of a type that the kernels take. The means are
+     * float32, or float64 if the values are. `room` holds a double for each value. */
+    void (*moving_means)(const void *values, lr_type type, size_t stride, size_t count, void *room,
+                         void *means);
+
+    /* Returns the dot product of `values` and `along`. Unless `into` is NULL, it then adds that
+     * times `factor` times `added` to it. `count` is a multiple of LR_PROJECTED. */
+    float (*project)(const float *values, const float *along, size_t count, float factor,
+                     const float *added, float *into);
 
     /* Puts each line's worth of the next rows into the next of up to LR_TILES_AT_ONCE tiles. Codes
      * take 8 or 16 bits, float32 or float64; the only other tile is float32. */

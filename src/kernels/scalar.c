@@ -1,5 +1,6 @@
 /* Plain C: the specification of each kernel, and what CPUs without AVX2 run. The loops over lanes
  * are innermost and of fixed length, so compilers turn them into SSE2 or NEON. */
+#include "kernels/filters.h"
 #include "kernels/packing.h"
 #include "kernels/screen.h"
 #include "kernels/widen.h"
@@ -417,6 +418,8 @@ void lr_kernels_fill_scalar(lr_kernels *kernels)
         .sum_powers = lr_sum_powers,
         .sort_panels = sort_panels,
         .any_outside = any_outside,
+        .moving_means = moving_means,
+        .project = project,
         .pack = pack,
         .sum_classes = {sum_classes_u8, sum_classes_u16, sum_classes_f32, sum_classes_f64},
         .sum_squares = {sum_squares_u8, sum_squares_u16, sum_squares_f32, sum_squares_f64},

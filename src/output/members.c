@@ -190,6 +190,12 @@ void lr_put_signal(json_t **object, const lr_signal_facts *facts)
     if (facts->options.align.end) {
         LR_PUT(object, "alignment", alignment_node(facts));
     }
+    if (facts->options.denoise) {
+        LR_PUT(object, "denoised_components", facts->components);
+    }
+    if (facts->options.smooth > 1) {
+        LR_PUT(object, "smooth", facts->options.smooth);
+    }
     if (facts->pairs) {
         LR_PUT(object, "pairs", facts->pairs);
         LR_PUT(object, "pair_distance", facts->options.pair_distance);

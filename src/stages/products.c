@@ -123,27 +123,29 @@ static lr_status read_products(lr_source *source, lr_range rows, lr_range column
     return status;
 }
 
+static size_t distance_for(const lr_signal_options *options, size_t samples)
+{
+    size_t asked = options->pair_distance;
+    return lr_min(asked == LR_AUTOMATIC ? default_distance(samples) : asked, samples - 1);
+}
+
 static lr_status check_products(const lr_source *traces, lr_signal_facts *facts, lr_error *error)
 {
-    size_t *distance = &facts->options.pair_distance;
     if (facts->options.order == 1) {
-        return *distance == LR_AUTOMATIC
+        return facts->options.pair_distance == LR_AUTOMATIC
                    ? LR_OK
                    : LR_FAIL(error, LR_BAD_ARGUMENT, "--pair-distance needs --order 2");
     }
     if (facts->options.order != 2) {
         return LR_FAIL(error, LR_BAD_ARGUMENT, "--order must be 1 or 2");
     }
-    if (*distance == LR_AUTOMATIC) {
-        *distance = default_distance(facts->samples);
-    }
-    *distance = lr_min(*distance, facts->samples - 1);
-    facts->pairs = pair_count(facts->samples, *distance);
+    size_t distance = distance_for(&facts->options, facts->samples);
+    facts->pairs = pair_count(facts->samples, distance);
     if (facts->pairs > LR_MAX_PAIRS) {
         return LR_FAIL(error, LR_BAD_INPUT,
                        "%s: %zu samples up to %zu apart make %zu pairs, more than the limit of "
                        "%zu: use fewer --samples or a smaller --pair-distance",
-                       traces->name, facts->samples, *distance, facts->pairs, LR_MAX_PAIRS);
+                       traces->name, facts->samples, distance, facts->pairs, LR_MAX_PAIRS);
     }
     return LR_OK;
 }
@@ -156,6 +158,9 @@ static lr_status open_products(lr_view *view, const lr_stage_request *request, l
     product_source *self = view->state;
     lr_source *inner = view->set.traces;
     size_t samples = lr_range_length(view->samples);
+    /* An earlier stage may have left fewer samples. */
+    view->facts.options.pair_distance = distance_for(&view->facts.options, samples);
+    view->facts.pairs = pair_count(samples, view->facts.options.pair_distance);
     /* The means, the sums that give them, and a centred row. */
     LR_TRY(lr_view_reserve(view, 5 * samples * sizeof(double) + LR_CHUNK_BYTES, request->resources,
                            error));

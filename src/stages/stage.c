@@ -29,7 +29,13 @@ lr_status lr_stage_open(const lr_stage *stage, const lr_view *inner,
         return LR_OUT_OF_MEMORY(error);
     }
     (*view)->close = stage->close;
-    LR_TRY(stage->open(*view, request, error));
+    lr_error cause;
+    lr_status status = stage->open(*view, request, &cause);
+    if (status == LR_NO_MEMORY && request->setting && !stage->repairs) {
+        (*view)->refusal = cause; /* nobody asked for it, so the search goes on */
+    } else if (status != LR_OK) {
+        return LR_FAIL(error, status, "%s", cause.message);
+    }
     if ((*view)->set.traces != inner->set.traces) {
         (*view)->screen = NULL;
     }
@@ -62,6 +68,7 @@ static lr_status open_both(const lr_walk *walk, const lr_stage *stage, unsigned 
         requests[i].setting = setting;
         requests[i].first = first ? &first->of[i]->facts : NULL;
         requests[i].attacked = i == PROFILE ? lr_view_recorded(inner.attacked) : NULL;
+        requests[i].counterpart = i == PROFILE ? views->of[ATTACKED] : NULL;
         LR_TRY(lr_stage_open(stage, inputs[i], &requests[i], &views->of[i], error));
         any_new |= !views->of[i]->redundant;
     }

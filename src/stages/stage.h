@@ -12,6 +12,7 @@ typedef struct {
     unsigned setting;             /* 0 is what the options ask for */
     const lr_signal_facts *first; /* after setting 0: the facts that it gave */
     const lr_view *attacked;      /* for a profile, the recorded set that it must fit; else NULL */
+    const lr_view *counterpart;   /* and what this stage made of that set, which stays open */
     bool textbook;                /* nothing may be dropped or replaced */
     bool gated;                   /* so a stage that the options pin must also be tried without */
     bool glitches_mislead;        /* in this job, a few wild traces can pass for a leak */
@@ -36,6 +37,8 @@ typedef struct {
     ROW(lr_outliers_stage) \
     ROW(lr_align_stage)    \
     ROW(lr_strays_stage)   \
+    ROW(lr_denoise_stage)  \
+    ROW(lr_smooth_stage)   \
     ROW(lr_products_stage)
 
 #define LR_DECLARE_STAGE(row) extern const lr_stage row;
