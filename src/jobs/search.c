@@ -44,9 +44,19 @@ typedef struct {
     bool refused;
 } candidate;
 
-static bool shows_leak(const searching *self, double evidence)
+/* Enough for a candidate to give the result. */
+static bool suggests_leak(const searching *self, double evidence)
 {
     return lr_is_found(evidence - log2((double)self->log.tried_count), self->search->key_bits);
+}
+
+/* Enough to say that there is one. A survey or the margins can give all the evidence, however
+ * short the key. */
+static bool shows_leak(const searching *self, double evidence)
+{
+    return self->search->survey && self->log.effort != LR_SEARCH_OFF
+               ? lr_is_found(evidence - log2((double)self->log.tried_count), INFINITY)
+               : suggests_leak(self, evidence);
 }
 
 static bool is_over(const searching *self)
@@ -124,7 +134,7 @@ static lr_status weigh(searching *self, candidate *one, lr_outcome outcome, bool
     LR_TRY(enter(self, one, error));
     self->log.tried[one->entry].ran = true;
     note_evidence(self, one, outcome.evidence);
-    bool found = shows_leak(self, outcome.evidence);
+    bool found = suggests_leak(self, outcome.evidence);
     LR_TRY(is_last ? ask_survey(self, one, &found, error) : LR_OK);
     if (found && (!setup->found || outcome.strength > setup->strength)) {
         setup->found = true;
@@ -211,7 +221,7 @@ static lr_status look_over(searching *self, candidate *all, lr_error *error)
 static bool is_worth_a_run(const searching *self, const candidate *one)
 {
     const lr_setup *setup = one->setup;
-    if (one->refused || (setup->found && setup->strength >= 0 && setup->role == LR_CHECK)) {
+    if (one->refused || (setup->found && setup->strength >= 0)) {
         return false;
     }
     /* Neither a survey nor a glance sees all that the strongest distinguishers can. */

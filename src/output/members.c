@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -138,7 +139,8 @@ static json_t *tried_node(const lr_tried *tried)
     LR_PUT(&node, "stages", stages);
     LR_PUT(&node, "ran", tried->ran);
     LR_PUT(&node, "evidence_bits", tried->evidence_bits);
-    LR_PUT(&node, "survey_bits", tried->survey_bits);
+    LR_PUT(&node, "survey_bits",
+           isnan(tried->survey_bits) ? json_null() : json_real(tried->survey_bits));
     return node;
 }
 

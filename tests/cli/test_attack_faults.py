@@ -47,6 +47,7 @@ def test_counts_above_65535_in_one_cell(tmp_path):
     traces[:500] = leaks[:500]
     texts[500:] = 7
     files = [*save_set(tmp_path, traces, texts), "--subkeys", 0, "--bins", "distinct"]
+    files += ["--search", "off"]
     guesses = [0, KEY[0], 255]
     y = oracle.predictions(texts[:, 0], "hw")[guesses]
     expected = oracle.mia(traces[:, 0], y, "distinct")[1]

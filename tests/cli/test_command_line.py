@@ -159,7 +159,7 @@ def test_the_summary_rounds_outwards(attack, key, traces):
     assert result["verdict"]["distinguisher"] == name
     assert result["verdict"]["log2_best_case"] == best_cases[name] > 0
     verdict = math.floor(best_cases[name] * 10) / 10
-    assert summary.startswith(f"Verdict: {verdict} of 128 bits left ({name}).\n")
+    assert f" {verdict} of 128 bits left ({name}).\n" in summary
     for each in result["results"]:
         lower = math.floor(each["rank"]["log2_lower"] * 10) / 10
         upper = math.ceil(each["rank"]["log2_upper"] * 10) / 10

@@ -240,11 +240,12 @@ def test_failures_before_the_job(tmp_path):
 
 
 @pytest.mark.parametrize("shape", [(300_000, 100), (2000, 15_000)], ids=["traces", "samples"])
-@pytest.mark.parametrize(("search", "readings"), [("off", 1), ("quick", 3)])
+@pytest.mark.parametrize(("search", "readings"), [("off", 1), ("quick", 2)])
 def test_each_rank_reads_its_share(tmp_path, shape, search, readings):
     random = np.random.default_rng(1)
     traces = random.integers(1000, size=shape, dtype=np.int16)
     texts = random.integers(256, size=(shape[0], 16), dtype=np.uint8)
+    traces[:, 5] += 100 * WEIGHT[SBOX[texts[:, 0] ^ KEY[0]]]
     arguments = [*save_keyed(tmp_path, traces, texts), "--with", "cpa", "--subkeys", 0]
     arguments += ["--search", search]
     # A shell's count of bytes read includes those of the children that it has waited for.

@@ -76,7 +76,8 @@ def test_joint_breaks_hardware_where_cpa_does_not(tmp_path, seed, samples):
 
 def test_hardware_cannot_be_attacked_in_the_wrong_round(tmp_path):
     path = simulate(tmp_path, "hardware", "--traces", 10)
-    assert_refused("attack", path, naming=["no plaintexts", "aes-sbox"])
+    assert_refused("attack", path, "--target", "aes-sbox", naming=["no plaintexts", "aes-sbox"])
+    assert run_json("attack", path)["target"].startswith("aes-last-round")
 
 
 def test_masked_leaks_two_shares(tmp_path):

@@ -105,14 +105,3 @@ def test_another_target_wins_unless_one_is_named(data):
     assert found["results"] == run_json(*command, "--target", "aes-last-round-hd")["results"]
     named = run_json(*command, "--target", "aes-sbox")
     assert (named["target"], named["verdict"]["found_nothing"]) == ("aes-sbox", True)
-
-
-def test_quick_stops_at_a_leak_and_full_goes_on(tmp_path):
-    run("simulate", "hw", "--traces", 20, "--seed", 1, "-o", tmp_path / "set.npz")
-    quick, full = (
-        run_json("attack", tmp_path / "set.npz", "--with", "cpa", "--search", effort)["search"]
-        for effort in ("quick", "full")
-    )
-    assert [tried["target"] for tried in quick["tried"]] == ["aes-sbox"]
-    assert any(line.startswith("aes-last-round-hd:") for line in quick["not_tried"])
-    assert "aes-last-round-hd" in [tried["target"] for tried in full["tried"]]

@@ -166,7 +166,7 @@ def test_normal_noise_in_few_traces_is_not_swollen(tmp_path):
 def test_strays_are_sought_after_alignment_and_without_dead_traces(tmp_path):
     traces = noise()
     traces[::2, 41] += 0.8
-    traces[:, 40:] += 100 * some(0.35)[:, None]
+    traces[:, 40:] += 100 * some(0.35, (TRACES, 8))
     traces[:, 10] += 8
     shifts = np.random.default_rng(3).integers(-3, 4, TRACES) * (np.arange(TRACES) > 0)
     traces = np.stack([np.roll(trace, shift) for trace, shift in zip(traces, shifts, strict=True)])

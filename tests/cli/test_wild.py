@@ -155,6 +155,8 @@ def test_kept_glitches_do_not_pass_the_gate(tmp_path):
     traces = noise()
     traces[::2, 130] += 0.5
     traces[-400:] += 500 * noise()[:400]
+    assert "leaks at" in run(*ttest(tmp_path, traces), "--fail-on-leak", status=3).stdout
+    traces[::2, 130] -= 0.5
     assert "hide a leak" in run(*ttest(tmp_path, traces), "--fail-on-leak", status=3).stdout
 
 

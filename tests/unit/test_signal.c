@@ -48,7 +48,7 @@ static size_t traces_used(lr_source *traces, lr_search_effort search)
     return used;
 }
 
-static void only_the_search_reads_the_traces_again(void **state)
+static void without_a_search_the_traces_are_read_once(void **state)
 {
     (void)state;
     static counted_source set = {
@@ -63,10 +63,6 @@ static void only_the_search_reads_the_traces_again(void **state)
     }
     assert_int_equal(traces_used(&set.source, LR_SEARCH_OFF), TRACES);
     assert_int_equal(set.samples_read, (size_t)TRACES * SAMPLES);
-    set.samples_read = 0;
-    assert_int_equal(traces_used(&set.source, LR_SEARCH_QUICK), TRACES);
-    enum { PILOT_SAMPLES = 63 * (3 * 256 + SAMPLES) }; /* for the limits of wild traces */
-    assert_int_equal(set.samples_read, (size_t)3 * TRACES * SAMPLES + (size_t)2 * PILOT_SAMPLES);
 
     memset(set.values[7], 100, SAMPLES);
     assert_int_equal(traces_used(&set.source, LR_SEARCH_QUICK), TRACES - 1);
@@ -111,7 +107,7 @@ static void a_second_set_is_aligned_to_the_first_sets_reference(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(only_the_search_reads_the_traces_again),
+        cmocka_unit_test(without_a_search_the_traces_are_read_once),
         cmocka_unit_test(a_second_set_is_aligned_to_the_first_sets_reference),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

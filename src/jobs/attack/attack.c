@@ -105,27 +105,24 @@ static lr_status search(const lr_set *set, const attacking *job, lr_setup *setup
                         const lr_setup **chosen, lr_error *error)
 {
     const lr_attack_options *options = job->options;
-    lr_search whole = {
-        .set = set,
-        .profile = options->profile,
-        .traces = options->traces,
-        .profile_traces = options->profile_traces,
-        .samples = options->samples,
-        .signal = options->signal,
-        .effort = options->search,
-        .gated = options->require_bits >= 0,
-        /* However short the key, a survey or the margins can give all the evidence. */
-        .key_bits =
-            options->search == LR_SEARCH_OFF ? (double)setups->target->info.key_bits : INFINITY,
-        .setups = setups,
-        .setup_count = setup_count,
-        .result_bytes = sizeof *result,
-        .run = run,
-        .glance = wants_every_result(options) ? NULL : glance,
-        .survey = survey,
-        .confirm = confirm,
-        .free = free_result,
-        .job = job};
+    lr_search whole = {.set = set,
+                       .profile = options->profile,
+                       .traces = options->traces,
+                       .profile_traces = options->profile_traces,
+                       .samples = options->samples,
+                       .signal = options->signal,
+                       .effort = options->search,
+                       .gated = options->require_bits >= 0,
+                       .key_bits = setups->target->info.key_bits,
+                       .setups = setups,
+                       .setup_count = setup_count,
+                       .result_bytes = sizeof *result,
+                       .run = run,
+                       .glance = wants_every_result(options) ? NULL : glance,
+                       .survey = survey,
+                       .confirm = confirm,
+                       .free = free_result,
+                       .job = job};
     return lr_search_run(&whole, resources, result, &result->search, chosen, error);
 }
 
@@ -232,10 +229,9 @@ static lr_status attack(const lr_set *set, const lr_target *asked, const lr_atta
     whole.curve_points = point_by_point ? 1 : options->curve_points;
     const lr_setup *chosen;
     LR_TRY(search_and_combine(set, &whole, setups, resources, result, &chosen, error));
-    if (options->search != LR_SEARCH_OFF && options->signal.order == 1 &&
+    if (options->search != LR_SEARCH_OFF &&
         !lr_attack_recovered(result, &result->results[result->verdict])) {
-        lr_search_not_tried(&result->search,
-                            "the second order, for a masked device: it needs --order 2");
+        lr_setups_note_gaps(setups, set, &result->search);
     }
     if (point_by_point) {
         LR_TRY(add_earlier_points(set, *options, *chosen, resources, result, error));

@@ -65,7 +65,9 @@ static lr_outcome outcome_of(const lr_attack_result *attack, bool verified)
     }
     const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
     if (attack->ranked) {
-        outcome.strength = strongest->all_tie ? -INFINITY : -strongest->rank.log2_best_case;
+        /* Of equal best cases, that with fewer ties is stronger. */
+        double bits = strongest->rank.log2_best_case + 0x1p-40 * strongest->rank.log2_upper;
+        outcome.strength = strongest->all_tie ? -INFINITY : -bits;
         outcome.conclusive = outcome.strength >= 0;
     } else { /* below any rank, as dropping a few traces may leave one key */
         outcome.evidence += verified ? attack->key_bits : 0;

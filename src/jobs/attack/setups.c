@@ -72,9 +72,12 @@ static void add_rival(const lr_set *set, const lr_target *asked, const lr_target
         bool same_order = order == first->order;
         bool is_open = !asked->info.name_given && same_model && same_order;
         lr_setup setup = {LR_RIVAL, rival, order, .distinguishers = first->distinguishers};
-        /* Where the default target does not fit the texts or the key, the first that does is meant.
-         */
-        if (is_open && !fits(set, options, first) && fits(set, options, &setup)) {
+        /* Without the default target's texts, the first target that fits is meant. Faulty
+         * plaintexts stay an error, as to pass over them could hide a leak. */
+        size_t width = set->plaintexts ? set->plaintexts->columns : rival->info.text_bytes;
+        bool lacks_texts = !set->plaintexts || width != asked->info.text_bytes;
+        if (is_open && first->target == asked && lacks_texts && width == rival->info.text_bytes &&
+            fits(set, options, &setup)) {
             setups->items->target = rival;
         }
         if (rival->intermediate == first->target->intermediate && same_model && same_order) {
@@ -124,6 +127,7 @@ lr_status lr_setups_list(const lr_set *set, const lr_target *target,
     if (!target->intermediate) {
         LR_TRY(add_table_readings(set, target, options, setups, error));
     }
+    setups->target_is_open = !target->info.name_given;
     bool wanted = options->require_bits >= 0 || !target->info.name_given;
     for (size_t i = 0; wanted && lr_intermediate_at(i); i++) {
         if (!has_texts(set, lr_intermediate_at(i))) {
@@ -148,6 +152,22 @@ void lr_setups_free(lr_setups *setups)
 {
     for (size_t i = 0; i < setups->target_count; i++) {
         lr_target_free(setups->targets[i]);
+    }
+}
+
+void lr_setups_note_gaps(const lr_setups *setups, const lr_set *set, lr_search_log *log)
+{
+    const lr_target *first = setups->items->target;
+    for (size_t i = 0; setups->target_is_open && lr_intermediate_at(i); i++) {
+        const lr_intermediate *other = lr_intermediate_at(i);
+        if (other->cipher == first->intermediate->cipher && !has_texts(set, other)) {
+            lr_search_not_tried(log, other->uses_ciphertexts
+                                         ? "the last round: it needs --ciphertexts"
+                                         : "the first round: it needs --plaintexts");
+        }
+    }
+    if (setups->items->order == 1) {
+        lr_search_not_tried(log, "the second order, for a masked device: it needs --order 2");
     }
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     size_t count;
     lr_setup items[LR_MOST_SETUPS];
     lr_table_reading readings[LR_MOST_SETUPS]; /* zeros unless the item reads the table anew */
+    bool target_is_open;                       /* the options name none */
     size_t target_count;
     lr_target *targets[LR_MOST_SETUPS]; /* that were made for the items */
 } lr_setups;
@@ -20,6 +21,9 @@ typedef struct {
 lr_status lr_setups_list(const lr_set *set, const lr_target *target,
                          const lr_attack_options *options, lr_setups *setups, lr_error *error);
 void lr_setups_free(lr_setups *setups);
+
+/* Adds what the set-ups leave out, and the user could supply. */
+void lr_setups_note_gaps(const lr_setups *setups, const lr_set *set, lr_search_log *log);
 
 /* After the search: a warning if another reading of the table leaves far fewer bits. */
 lr_sentence lr_setups_table_warning(const lr_setups *setups, const lr_attack_result *attack);

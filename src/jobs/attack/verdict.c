@@ -218,10 +218,12 @@ static lr_verdict unranked_verdict(const lr_attack_result *attack)
             .limits = {
                 "The guesses below mean little. Choose traces that share a key with --traces.\n"}};
     }
-    return (lr_verdict){
+    lr_verdict verdict = {
         {"No rank: the true key is not known. Give it with --key to see the bits left."},
         .limits = {
             "The guesses below are unchecked, and weak ones are not a proof of security.\n"}};
+    describe_leak(attack, &verdict.detail);
+    return verdict;
 }
 
 static lr_verdict ranked_verdict(const lr_attack_result *attack)
@@ -240,22 +242,28 @@ static lr_verdict ranked_verdict(const lr_attack_result *attack)
                        lr_format_down(strongest->rank.log2_best_case).text, attack->key_bits,
                        strongest->distinguisher);
     lr_index_list fallen = lr_attack_fallen_alone(attack);
-    if (lr_attack_found_nothing(attack)) {
+    /* Where the set-up is in doubt, the warning says all that can be said. */
+    bool trusted = !*attack->table_warning.text && lr_attack_contradicted(attack).count == 0;
+    if (trusted && lr_attack_found_nothing(attack)) {
         lr_sentence_append(&verdict.headline, "Verdict: no leak found in %zu trace%s.",
                            attack->traces, lr_plural(attack->traces));
         lr_sentence_append(&verdict.detail, "The rank is no more than chance gives: %s.\n",
                            left.text);
-    } else if (fallen.count) {
+    } else if (trusted && fallen.count) {
         lr_sentence_append(&verdict.headline, "Verdict: %s fell, and the rest are at chance; %s.",
                            lr_name_indices("subkey", fallen.indices, fallen.count).text, left.text);
         lr_sentence_append(&verdict.detail, "The rest may be masked, or leak in other samples, and "
                                             "then the whole key can fall too.\n");
-    } else if (attack->search.found && strongest->rank.log2_best_case > attack->key_bits / 2.0) {
+    } else if (trusted && attack->search.found &&
+               strongest->rank.log2_best_case > attack->key_bits / 2.0) {
         lr_sentence_append(&verdict.headline,
                            "Verdict: the key leaks, and more traces will lower its rank; %s.",
                            left.text);
     } else {
         lr_sentence_append(&verdict.headline, "Verdict: %s.", left.text);
+    }
+    if (trusted) {
+        describe_leak(attack, &verdict.detail);
     }
     if (lr_attack_recovered(attack, strongest)) {
         lr_sentence_append(&verdict.headline, whole_key ? " The key is recovered."
@@ -273,7 +281,6 @@ static lr_verdict ranked_verdict(const lr_attack_result *attack)
 lr_verdict lr_attack_verdict(const lr_attack_result *attack)
 {
     lr_verdict verdict = attack->ranked ? ranked_verdict(attack) : unranked_verdict(attack);
-    describe_leak(attack, &verdict.detail);
     if (*attack->table_warning.text) {
         verdict.warning = attack->table_warning;
     }
