@@ -2,10 +2,11 @@
 #ifndef LEAKRANK_CONVERT_H
 #define LEAKRANK_CONVERT_H
 
-#include <leakrank/source.h>
+#include <leakrank/signal.h>
 
 LR_BEGIN_API
 
+/* Start from lr_convert_defaults(). */
 typedef struct {
     const char *path;         /* as for lr_set_write(); the result keeps it */
     lr_range traces, samples; /* may end with LR_TO_END */
@@ -16,7 +17,11 @@ typedef struct {
     /* What the set was opened from, if files. The output must not lie in a folder among them. */
     const char *const *inputs;
     size_t input_count;
+    /* The stages to apply, without products. Only distinct texts drop any trace. */
+    lr_signal_options signal;
 } lr_convert_options;
+
+lr_convert_options lr_convert_defaults(void);
 
 /* What was written. */
 typedef struct {
@@ -25,6 +30,7 @@ typedef struct {
     lr_type type;
     bool plaintexts, ciphertexts, key, groups;
     lr_notes notes; /* as in lr_attack_result, and what was left out */
+    lr_signal_facts signal;
 } lr_conversion;
 
 /* Refuses to replace a file that one of the sources is named after. */

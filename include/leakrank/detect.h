@@ -12,7 +12,7 @@ LR_BEGIN_API
 /* Start from lr_ttest_defaults(). */
 typedef struct {
     lr_range traces, samples;
-    lr_signal_options signal; /* without products */
+    lr_signal_options signal; /* without products or distinct texts */
     unsigned order;           /* those below it are tested too */
     /* 0: the least from LR_USUAL_THRESHOLD up at which normal noise fails one run in a thousand. */
     double threshold;

@@ -21,10 +21,16 @@ typedef struct {
     lr_findings clipped;     /* samples at the set's extreme in 1% of the traces, and at least 3 */
     lr_findings dead;        /* traces with one value at all samples */
     lr_findings wild;        /* traces far from the typical one, or with a burst */
-    lr_findings non_finite;  /* traces with a NaN or an infinity */
-    lr_findings duplicates;  /* traces that repeat an earlier one */
-    size_t compared;         /* the traces searched for duplicates: as many as memory allows */
-    lr_range sound;          /* the longest run without non-finite traces */
+    lr_findings
+        spiky; /* samples with outliers, if most traces have one; no trace is then wild for it */
+    lr_findings non_finite; /* traces with a NaN or an infinity */
+    lr_findings duplicates; /* traces that repeat an earlier one */
+    size_t compared;        /* the traces searched for duplicates: as many as memory allows */
+    size_t equal_by_chance; /* duplicates that are not listed, as sound traces are as often equal */
+    size_t repeated_texts;  /* traces with an earlier one's text; 0 if chance explains them */
+    double drift;   /* the share of the traces' variance that changes slowly; 0 if none was seen */
+    size_t jitter;  /* samples from the earliest trace to the latest; 0 if none was seen */
+    lr_range sound; /* the longest run without non-finite traces */
     lr_text_facts plaintexts, ciphertexts, keys;
     lr_key key; /* if the traces share one */
 } lr_inspection;

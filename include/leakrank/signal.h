@@ -1,6 +1,7 @@
 /* Preprocessing: what a job is asked to do to the traces before it scores them, and what its search
- * (search.h) chose to do. In order: dead traces and outliers are dropped, the rest are aligned,
- * stray values are replaced, and pairs of samples are multiplied. */
+ * (search.h) chose to do. In order: dead traces, outliers and repeated texts are dropped, the rest
+ * are aligned, stray values are replaced, the traces are denoised and smoothed, and pairs of
+ * samples are multiplied. */
 #ifndef LEAKRANK_SIGNAL_H
 #define LEAKRANK_SIGNAL_H
 
@@ -19,9 +20,10 @@ typedef struct {
 
 /* Start from lr_signal_defaults(). */
 typedef struct {
-    lr_range align;   /* a window of the first trace in use; {0, 0} for no alignment */
-    size_t max_shift; /* LR_AUTOMATIC: half the window, or more if the traces need it */
-    bool denoise;     /* shrink the noise that many samples of a trace share */
+    lr_range align;      /* a window of the first trace in use; {0, 0} for no alignment */
+    size_t max_shift;    /* LR_AUTOMATIC: half the window, or more if the traces need it */
+    bool distinct_texts; /* keep only the first trace of each text; not for a t-test */
+    bool denoise;        /* shrink the noise that many samples of a trace share */
     size_t smooth;  /* take means of so many samples; 1 for none, or 0 to leave it to the search */
     unsigned order; /* 1, or 2 for centred products */
     /* LR_AUTOMATIC: as far as 2^18 pairs reach, and at least 16. */
@@ -41,6 +43,7 @@ typedef struct {
     size_t samples, pairs;                 /* in use; no pairs at order 1 */
     lr_findings saturated;                 /* samples at an end of the range in most traces */
     lr_findings replaced;  /* samples whose stray values were replaced, as they hid a leak */
+    size_t repeated;       /* traces that were dropped, as an earlier one has their text */
     size_t components;     /* the most that `denoise` shrinks in any stretch of samples */
     size_t inliers;        /* traces that were dropped, as the outliers alone leak more */
     bool alignment_undone; /* the traces leak more without the shifts above, so none was used */
@@ -55,7 +58,7 @@ typedef struct {
 
 lr_signal_options lr_signal_defaults(void);
 
-/* The dead, the wild, the unmatched and the inliers. */
+/* The dead, the wild, the repeated, the unmatched and the inliers. */
 size_t lr_signal_dropped(const lr_signal_facts *facts);
 
 LR_END_API

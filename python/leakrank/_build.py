@@ -58,6 +58,9 @@ def _preprocessing(node: Node) -> results.Preprocessing:
         typical=node.get("_inliers", 0),
         alignment_undone=aligned.get("undone", False),
         dropped=node.get("dropped", 0),
+        repeated_texts=node.get("repeated_texts", 0),
+        denoised_components=node.get("denoised_components", 0),
+        smooth=node.get("smooth", 1),
     )
 
 
@@ -166,7 +169,13 @@ def info(tree: Node, writer: Writer) -> results.SetInfo:
 
 
 def convert(tree: Node, writer: Writer) -> results.Conversion:
-    return _record(results.Conversion, tree, _writer=writer, input_warnings=_warnings(tree))
+    return _record(
+        results.Conversion,
+        tree,
+        _writer=writer,
+        input_warnings=_warnings(tree),
+        preprocessing=_preprocessing(tree),
+    )
 
 
 def enumeration(tree: Node, writer: Writer) -> results.Enumeration:

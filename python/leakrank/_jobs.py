@@ -122,7 +122,10 @@ def info(traces: TraceSet | Path | Data, **options: Unpack[_keywords.Info]) -> S
 def convert(
     traces: TraceSet | Path | Data, output: Path, **options: Unpack[_keywords.Convert]
 ) -> Conversion:
-    """Writes a set, or a part of it, to `output`, which ends in .npz, .h5 or .hdf5."""
+    """Writes a set, or a part of it, to `output`, which ends in .npz, .h5 or .hdf5.
+
+    The traces first go through the stages that the keywords name, such as `denoise=True`.
+    """
     return _build.convert(*_run("convert", traces, {**options, "output": output}))
 
 

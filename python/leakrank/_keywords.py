@@ -32,6 +32,7 @@ class Attack(TypedDict, total=False):
     search: Literal["off", "quick", "full"] | None
     require_bits: float | None
     allow_no_leak: bool | None
+    distinct_texts: bool | None
     align: Span | None
     max_shift: int | None
     denoise: bool | None
@@ -84,6 +85,7 @@ class Snr(TypedDict, total=False):
     model: NameOrTable | None
     subkeys: Iterable[int] | int | str | None
     search: Literal["off", "quick", "full"] | None
+    distinct_texts: bool | None
     align: Span | None
     max_shift: int | None
     denoise: bool | None
@@ -114,6 +116,7 @@ class Compare(TypedDict, total=False):
     model: NameOrTable | None
     subkeys: Iterable[int] | int | str | None
     search: Literal["off", "quick", "full"] | None
+    distinct_texts: bool | None
     align: Span | None
     max_shift: int | None
     denoise: bool | None
@@ -148,6 +151,11 @@ class Convert(TypedDict, total=False):
     length: int | None
     signed: bool | None
     in_order: bool | None
+    distinct_texts: bool | None
+    align: Span | None
+    max_shift: int | None
+    denoise: bool | None
+    smooth: int | None
     threads: int | None
     memory: str | int | None
 

@@ -125,6 +125,9 @@ class Preprocessing:
     typical: int  # traces that were dropped, as the far ones alone leak more
     alignment_undone: bool  # the traces leak more without the shifts
     dropped: int
+    repeated_texts: int  # traces that were dropped, as an earlier one has their text
+    denoised_components: int  # the most in any stretch of samples
+    smooth: int  # the samples in each mean
 
 
 @dataclass(eq=False, repr=False)
@@ -398,6 +401,11 @@ class SetInfo(Result):
     non_finite_traces: Findings
     duplicate_traces: Findings
     searched_for_duplicates: int
+    equal_by_chance: int
+    spiky_samples: Findings
+    repeated_texts: int
+    drift: float
+    jitter: int
     command: str
 
 
@@ -408,6 +416,7 @@ class Conversion(Result):
     traces: int
     samples: int
     dtype: str
+    preprocessing: Preprocessing
 
 
 @dataclass(eq=False)

@@ -45,6 +45,10 @@ lr_sentence lr_signal_account(const lr_signal_facts *facts)
                            "Dropped the other %zu trace%s, as the outliers alone leak more.\n",
                            facts->inliers, lr_plural(facts->inliers));
     }
+    if (facts->repeated) {
+        lr_sentence_append(&lines, "Dropped %zu trace%s with the same text as an earlier one.\n",
+                           facts->repeated, lr_plural(facts->repeated));
+    }
     add_traces(&lines, "Kept", &facts->constant,
                "with one value at every sample, which may be sound");
     if (facts->saturated.count) {

@@ -2,8 +2,10 @@
 #include <leakrank/formats.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/sizes.h"
 #include "io/notes.h"
+#include "stages/stage.h"
 
 #include <libgen.h>
 #include <limits.h>
@@ -59,27 +61,18 @@ static lr_status refuse_input_folder(const lr_convert_options *options, lr_error
     return LR_OK;
 }
 
-static lr_status convert_copy(lr_set *set, const lr_convert_options *options,
-                              const lr_resources *resources, lr_conversion *result, lr_error *error)
+lr_convert_options lr_convert_defaults(void)
 {
-    if (options->key.size) {
-        lr_source_close(set->keys);
-        set->keys = NULL;
-        const lr_matrix row = {options->key.bytes, LR_U8, 1, options->key.size, options->key.size};
-        LR_TRY(lr_source_from_memory(row, "--key", &set->keys, error));
-    }
-    LR_TRY(drop_unusable(set, options->skip_unusable, error));
-    LR_TRY(lr_set_crop(set, options->traces, options->samples, error));
-    *result = (lr_conversion){options->path,     set->traces->rows, set->traces->columns,
-                              set->traces->type, set->plaintexts,   set->ciphertexts,
-                              set->keys,         set->groups,       set->notes};
-    return lr_set_write(set, options->path, resources, error);
+    return (lr_convert_options){
+        .traces = {0, LR_TO_END}, .samples = {0, LR_TO_END}, .signal = lr_signal_defaults()};
 }
 
-/* Stands in for one of the caller's sources, so that it can be cropped and closed. */
+/* Stands in for a source that is not ours, so that it can be cropped and closed. */
 typedef struct {
     lr_source source, *owned;
 } borrowed_source;
+
+enum { SOURCES = 5 };
 
 static lr_status read_borrowed(lr_source *self, lr_range rows, lr_range columns, void *out,
                                lr_error *error)
@@ -93,24 +86,89 @@ static void leave_open(lr_source *self)
     (void)self;
 }
 
-lr_status lr_convert(const lr_set *set, const lr_convert_options *options,
-                     const lr_resources *resources, lr_conversion *result, lr_error *error)
+static lr_set borrow(lr_set set, borrowed_source borrowed[SOURCES])
 {
-    LR_TRY(refuse_input_folder(options, error));
-    lr_set copy = *set;
-    lr_set_cross_check(&copy, &options->key, options->traces);
-    lr_source **sources[] = {&copy.traces, &copy.plaintexts, &copy.ciphertexts, &copy.keys,
-                             &copy.groups};
-    borrowed_source borrowed[LR_COUNT_OF(sources)];
-    for (size_t i = 0; i < LR_COUNT_OF(sources); i++) {
+    lr_source **sources[SOURCES] = {&set.traces, &set.plaintexts, &set.ciphertexts, &set.keys,
+                                    &set.groups};
+    for (size_t i = 0; i < SOURCES; i++) {
         if (*sources[i]) {
-            LR_TRY(lr_output_check(options->path, &(*sources[i])->name, 1, error));
             borrowed[i] = (borrowed_source){**sources[i], *sources[i]};
             borrowed[i].source.read = read_borrowed;
             borrowed[i].source.close = leave_open;
             *sources[i] = &borrowed[i].source;
         }
     }
+    return set;
+}
+
+static lr_status write_view(const lr_view *view, const char *path, const lr_resources *resources,
+                            lr_conversion *result, lr_error *error)
+{
+    borrowed_source borrowed[SOURCES];
+    lr_set set = borrow(view->set, borrowed);
+    lr_status status = lr_set_crop(&set, view->traces, view->samples, error);
+    if (status == LR_OK) {
+        *result = (lr_conversion){path,
+                                  set.traces->rows,
+                                  set.traces->columns,
+                                  set.traces->type,
+                                  set.plaintexts,
+                                  set.ciphertexts,
+                                  set.keys,
+                                  set.groups,
+                                  set.notes,
+                                  view->facts};
+        lr_resources left = lr_copy_resources(resources);
+        left.memory = lr_memory_limit(resources) - view->memory;
+        status = lr_set_write(&set, path, &left, error);
+    }
+    lr_set_close(&set);
+    return status;
+}
+
+/* Each stage does just what the options ask for. */
+static lr_status convert_copy(lr_set *set, const lr_convert_options *options,
+                              const lr_resources *resources, lr_conversion *result, lr_error *error)
+{
+    if (options->key.size) {
+        lr_source_close(set->keys);
+        set->keys = NULL;
+        const lr_matrix row = {options->key.bytes, LR_U8, 1, options->key.size, options->key.size};
+        LR_TRY(lr_source_from_memory(row, "--key", &set->keys, error));
+    }
+    LR_TRY(drop_unusable(set, options->skip_unusable, error));
+    lr_view *views[1 + LR_MAX_STAGES] = {NULL};
+    LR_TRY(lr_view_open(set, options->traces, options->samples, &options->signal, views, error));
+    const lr_stage_request request = {.textbook = true, .resources = resources};
+    lr_status status = LR_OK;
+    size_t last = 0;
+    for (; lr_stage_at(last) && status == LR_OK; last++) {
+        status = lr_stage_open(lr_stage_at(last), views[last], &request, &views[last + 1], error);
+        if (status == LR_OK && *views[last + 1]->refusal.message) {
+            status = LR_FAIL(error, LR_BAD_INPUT, "%s", views[last + 1]->refusal.message);
+        }
+    }
+    if (status == LR_OK) {
+        status = write_view(views[last], options->path, resources, result, error);
+    }
+    for (size_t i = last + 1; i-- > 0;) {
+        lr_view_close(views[i]);
+    }
+    return status;
+}
+
+lr_status lr_convert(const lr_set *set, const lr_convert_options *options,
+                     const lr_resources *resources, lr_conversion *result, lr_error *error)
+{
+    LR_TRY(refuse_input_folder(options, error));
+    const lr_source *sources[SOURCES] = {set->traces, set->plaintexts, set->ciphertexts, set->keys,
+                                         set->groups};
+    for (size_t i = 0; i < SOURCES; i++) {
+        LR_TRY(sources[i] ? lr_output_check(options->path, &sources[i]->name, 1, error) : LR_OK);
+    }
+    borrowed_source borrowed[SOURCES];
+    lr_set copy = borrow(*set, borrowed);
+    lr_set_cross_check(&copy, &options->key, options->traces);
     lr_status status = convert_copy(&copy, options, resources, result, error);
     lr_set_close(&copy);
     return status;

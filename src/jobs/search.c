@@ -218,6 +218,11 @@ static lr_status look_over(searching *self, candidate *all, lr_error *error)
     return LR_OK;
 }
 
+static double *promise_to_beat(const candidate *one)
+{
+    return &one->setup->promise[one->views.attacked->facts.repeated > 0];
+}
+
 static bool is_worth_a_run(const searching *self, const candidate *one)
 {
     const lr_setup *setup = one->setup;
@@ -228,7 +233,7 @@ static bool is_worth_a_run(const searching *self, const candidate *one)
     bool in_any_case = setup->role == LR_ASKED_FOR
                            ? one->views.only_repairs
                            : setup->role == LR_RIVAL && !one->prospect.surveyed && !self->changes;
-    return in_any_case || one->prospect.promise > fmax(LR_FOUND_BITS, setup->promise);
+    return in_any_case || one->prospect.promise > fmax(LR_FOUND_BITS, *promise_to_beat(one));
 }
 
 static int by_promise(const void *a, const void *b)
@@ -252,7 +257,7 @@ static lr_status try_candidates(searching *self, candidate *all, lr_error *error
     qsort(all, self->setup_count, sizeof *all, by_promise);
     for (candidate *one = all; one < all + self->setup_count && !is_over(self); one++) {
         if (is_worth_a_run(self, one)) {
-            one->setup->promise = fmax(one->setup->promise, one->prospect.promise);
+            *promise_to_beat(one) = fmax(*promise_to_beat(one), one->prospect.promise);
             LR_TRY(glance_at(self, one, error));
             LR_TRY(search->glance && !is_over(self) && !one->refused
                        ? run_candidate(self, one, search->run, error)

@@ -32,7 +32,9 @@ typedef struct {
      */
     bool found;
     double strength;
-    double promise; /* the most that one of its candidates has shown */
+    /* The most that one of its candidates has shown: with repeated texts, and without them. The
+     * two do not compare, as a repeated text also favours wrong guesses. */
+    double promise[2];
 } lr_setup;
 
 enum { LR_MOST_SETUPS = 32 };

@@ -212,6 +212,9 @@ static lr_status run(lr_selection selection, const lr_ttest_options *options,
         return LR_FAIL(error, LR_BAD_ARGUMENT, "a t-test takes samples, and not their products");
     }
     LR_TRY(lr_labels_check(selection.texts, selection.rows, error));
+    if (options->signal.distinct_texts) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "--distinct-texts does not apply to a t-test");
+    }
     lr_search search = {.set = &(lr_set){.traces = selection.traces, .plaintexts = selection.texts},
                         .traces = selection.rows,
                         .samples = selection.samples,

@@ -178,19 +178,15 @@ static json_t *alignment_node(const lr_signal_facts *facts)
     return node;
 }
 
-void lr_put_signal(json_t **object, const lr_signal_facts *facts)
+void lr_put_stages(json_t **object, const lr_signal_facts *facts)
 {
     LR_PUT(object, "dropped", lr_signal_dropped(facts));
-    LR_PUT(object, "dead_traces", lr_findings_node(&facts->dead));
-    LR_PUT(object, "wild_traces", lr_findings_node(&facts->wild));
-    LR_PUT(object, "outlying_traces", lr_findings_node(&facts->outlying));
-    LR_PUT(object, "constant_traces", lr_findings_node(&facts->constant));
-    LR_PUT(object, "saturated_samples", lr_findings_node(&facts->saturated));
-    LR_PUT(object, "swollen_samples", lr_findings_node(&facts->replaced));
-    LR_PUT(object, "_inliers", facts->inliers);
     LR_PUT(object, "_account", lr_signal_account(facts).text);
     if (facts->options.align.end) {
         LR_PUT(object, "alignment", alignment_node(facts));
+    }
+    if (facts->options.distinct_texts) {
+        LR_PUT(object, "repeated_texts", facts->repeated);
     }
     if (facts->options.denoise) {
         LR_PUT(object, "denoised_components", facts->components);
@@ -202,6 +198,18 @@ void lr_put_signal(json_t **object, const lr_signal_facts *facts)
         LR_PUT(object, "pairs", facts->pairs);
         LR_PUT(object, "pair_distance", facts->options.pair_distance);
     }
+}
+
+void lr_put_signal(json_t **object, const lr_signal_facts *facts)
+{
+    lr_put_stages(object, facts);
+    LR_PUT(object, "dead_traces", lr_findings_node(&facts->dead));
+    LR_PUT(object, "wild_traces", lr_findings_node(&facts->wild));
+    LR_PUT(object, "outlying_traces", lr_findings_node(&facts->outlying));
+    LR_PUT(object, "constant_traces", lr_findings_node(&facts->constant));
+    LR_PUT(object, "saturated_samples", lr_findings_node(&facts->saturated));
+    LR_PUT(object, "swollen_samples", lr_findings_node(&facts->replaced));
+    LR_PUT(object, "_inliers", facts->inliers);
 }
 
 void lr_put_setting(json_t **root, const char *name, const char *format, ...)

@@ -21,6 +21,9 @@ void lr_put_search(json_t **root, const lr_search_log *search);
 /* `dropped` and its kin, and `_account`: the same in lines of words. */
 void lr_put_signal(json_t **object, const lr_signal_facts *facts);
 
+/* The part of that which needs no screen. */
+void lr_put_stages(json_t **object, const lr_signal_facts *facts);
+
 /* A row of the report's table of settings. */
 __attribute__((format(printf, 3, 4))) void lr_put_setting(json_t **root, const char *name,
                                                           const char *format, ...);

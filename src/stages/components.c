@@ -140,7 +140,7 @@ static void extract(residue *self, size_t samples, size_t most, float *component
         double edge = (sqrt(rows) + sqrt(columns)) * (sqrt(rows) + sqrt(columns)) * variance;
         squares[count] = strongest_component(self, component);
         /* Below this lies the rounding of float32, which is all that noiseless traces leave. */
-        double least = 1e-11 * squares[0];
+        double least = 1e-13 * squares[0];
         if (squares[count] <= fmax(ABOVE_WHITE * edge, least)) {
             level = fmax(variance * (double)(self->rows - 1), least);
             break;

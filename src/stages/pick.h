@@ -1,5 +1,5 @@
-/* Narrows a view to some of its rows, each of which may be shifted. A trace takes its texts and key
- * with it. Bad samples are refused under their numbers in the inner view. */
+/* Narrows a view to some of its rows, each of which may be shifted. A trace takes its texts, key
+ * and group with it. Bad samples are refused under their numbers in the inner view. */
 #ifndef LR_STAGES_PICK_H
 #define LR_STAGES_PICK_H
 
@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     lr_kept_rows rows;
-    lr_pick traces, beside[3];
+    lr_pick traces, beside[4];
 } lr_picked;
 
 /* Makes room for all the view's rows. The caller then lists those to keep. */

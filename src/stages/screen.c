@@ -2,6 +2,7 @@
 
 #include "base/chunks.h"
 #include "base/error.h"
+#include "base/findings.h"
 #include "base/matrix.h"
 #include "base/memory.h"
 #include "base/parallel.h"
@@ -21,7 +22,8 @@ enum {
     /* A weight of 1 is 9.4^2 = 89 variances, so one for so many traces triples the variance. */
     ROWS_FOR_A_WEIGHT = 44,
     LEAST_BURST_WEIGHT = 8, /* 28 deviations, which the long tails of sound products do not reach */
-    LEAST_CHUNK_ROWS = 32,  /* so that adding a chunk's sums to the totals costs little */
+    COMMON = 32, /* an outlier in one trace of so many, twice in a pilot, is no rare event */
+    LEAST_CHUNK_ROWS = 32, /* so that adding a chunk's sums to the totals costs little */
 };
 
 typedef struct {
@@ -30,7 +32,7 @@ typedef struct {
     bool with_variances;
     double *origins; /* for each column; zeros for 8 and 16 bits, whose sums need none */
     /* For each column: the sums of x - origin, then of its square, then the outliers' weights in
-     * the traces that are not wild. */
+     * the traces that are not wild, and then their number. */
     double *totals;
     pthread_mutex_t reading, adding;
     lr_range own; /* this member's rows */
@@ -82,6 +84,7 @@ static void count_outlier(void *user, size_t column, double weight)
 static void add_weight(void *user, size_t column, double weight)
 {
     *weight_at(user, column) += floor(weight) - 1;
+    weight_at(user, column)[width_of(user)]++;
 }
 
 static bool has_bursts(const screening *self, size_t column)
@@ -287,7 +290,7 @@ static lr_status measure_pilot(screening *self, const lr_resources *resources, l
     self->limits.bounds = quartiles.bounds;
     LR_TRY(status);
     self->origins = lr_allocate_zeroed(width, sizeof(double));
-    self->totals = lr_allocate_zeroed(width, 3 * sizeof(double));
+    self->totals = lr_allocate_zeroed(width, 4 * sizeof(double));
     if (!self->origins || !self->totals) {
         return LR_OUT_OF_MEMORY(error);
     }
@@ -298,13 +301,39 @@ static lr_status measure_pilot(screening *self, const lr_resources *resources, l
     return LR_OK;
 }
 
+/* If most traces have a burst, those are the typical ones. A sample at which outliers are common
+ * then just has two kinds of values, such as a byte that is mostly 0, and is left to the stage for
+ * strays. Spikes that fall anywhere still count. */
+static lr_status review_bursts(screening *self, const lr_resources *resources, lr_error *error)
+{
+    lr_screen *screen = self->screen;
+    const review bursts = {self, LR_ROW_BURST, screen->columns, confirm_burst};
+    LR_TRY(review_rows(bursts, resources, error));
+    double count = 0, rows = (double)lr_range_length(screen->rows);
+    for (size_t row = self->own.begin; row < self->own.end; row++) {
+        count += screen->states[row - screen->rows.begin] == LR_ROW_BURST;
+    }
+    LR_TRY(lr_team_add(resources, &count, 1, error));
+    bool any_common = false;
+    for (size_t i = screen->columns.begin; i < screen->columns.end && 2 * count > rows; i++) {
+        if (has_bursts(self, i)) {
+            lr_findings_add(&screen->spiky, i);
+            if (weight_at(self, i)[width_of(self)] * COMMON >= rows) {
+                *weight_at(self, i) = 0;
+                any_common = true;
+            }
+        }
+    }
+    return any_common ? review_rows(bursts, resources, error) : LR_OK;
+}
+
 /* Once every row is in the totals. The variances take the place of the origins. */
 static lr_status finish_columns(screening *self, const lr_resources *resources, lr_error *error)
 {
     lr_screen *screen = self->screen;
     size_t width = width_of(self);
     double rows = (double)lr_range_length(screen->rows);
-    LR_TRY(lr_team_add(resources, self->totals, 3 * width, error));
+    LR_TRY(lr_team_add(resources, self->totals, 4 * width, error));
     bool any_bursts = false;
     for (size_t i = 0; i < width; i++) {
         double offset = self->totals[i] / rows;
@@ -316,8 +345,7 @@ static lr_status finish_columns(screening *self, const lr_resources *resources, 
         self->origins = NULL;
     }
     if (any_bursts) {
-        return review_rows((review){self, LR_ROW_BURST, screen->columns, confirm_burst}, resources,
-                           error);
+        return review_bursts(self, resources, error);
     }
     for (size_t i = 0, count = lr_range_length(screen->rows); i < count; i++) {
         screen->states[i] = screen->states[i] == LR_ROW_BURST ? LR_ROW_SOUND : screen->states[i];

@@ -23,6 +23,7 @@ typedef struct {
     uint8_t *states;  /* an lr_row_state for each row */
     size_t counts[LR_ROW_STATES];
     lr_findings saturated;
+    lr_findings spiky; /* if most traces have a burst, the samples at which they do */
     /* For each column; NULL if there are too few rows. */
     float *widths;     /* of the densest half of a few values */
     double *variances; /* NULL unless they were asked for, as they double the time */

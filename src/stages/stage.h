@@ -35,6 +35,7 @@ typedef struct {
 /* The table, in the order in which a trace passes through. */
 #define LR_STAGES(ROW)     \
     ROW(lr_outliers_stage) \
+    ROW(lr_distinct_stage) \
     ROW(lr_align_stage)    \
     ROW(lr_strays_stage)   \
     ROW(lr_denoise_stage)  \

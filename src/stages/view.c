@@ -17,7 +17,8 @@ lr_signal_options lr_signal_defaults(void)
 
 size_t lr_signal_dropped(const lr_signal_facts *facts)
 {
-    return facts->dead.count + facts->wild.count + facts->unmatched.count + facts->inliers;
+    return facts->dead.count + facts->wild.count + facts->repeated + facts->unmatched.count +
+           facts->inliers;
 }
 
 lr_status lr_view_open(const lr_set *set, lr_range traces, lr_range samples,

@@ -74,3 +74,94 @@ def test_texts_that_do_not_fit_are_pointed_out(tmp_path, arrays):
 def test_too_little_memory(tmp_path):
     np.save(tmp_path / "long.npy", np.zeros((2, 100_000), np.int8))
     assert_refused("info", tmp_path / "long.npy", "--memory", "1M", naming=["long.npy", "memory"])
+
+
+def normal(*shape, seed=1):
+    return np.random.default_rng(seed).standard_normal(shape)
+
+
+def test_samples_with_two_kinds_of_values_make_no_trace_wild(tmp_path, arrays):
+    random = np.random.default_rng(2)
+    traces = normal(400, 200)
+    traces[:, 40:70] += 100 * (random.random((400, 30)) < 0.1)
+    traces[123, 150] = 5000
+    found = info(tmp_path, {**arrays, "traces": traces})
+    assert found["wild_traces"]["first"] == [123]
+    assert found["spiky_samples"]["first"] == [*range(40, 56)]
+    attacked = run_json("attack", tmp_path / "set.npz", "--with", "cpa", "--subkeys", 0)
+    assert attacked["dropped"] + attacked["outlying_traces"]["count"] == 1
+
+    scattered = normal(400, 2000) + 200 * (random.random((400, 2000)) < 0.002)
+    found = info(tmp_path, {"traces": scattered})
+    assert found["wild_traces"]["count"] == 0 < found["spiky_samples"]["count"]
+
+
+def repeats_in(rows):
+    return len(rows) - len(np.unique(rows, axis=0))
+
+
+@pytest.mark.parametrize(
+    "traces",
+    [
+        np.rint(20 * normal(3000, 2)),
+        np.rint(normal(3000, 8) + normal(3000, 1, seed=2)),
+        np.outer(np.rint(9 * normal(500)), 3 + normal(80)) + np.arange(80),
+    ],
+    ids=["short", "coarse", "noiseless"],
+)
+def test_traces_that_are_equal_by_chance_are_no_duplicates(tmp_path, traces):
+    found = info(tmp_path, {"traces": traces})
+    varying = traces[traces.std(axis=1) > 0]
+    assert (found["duplicate_traces"]["count"], found["equal_by_chance"]) == (
+        0,
+        repeats_in(varying),
+    )
+    assert found["equal_by_chance"] > 0
+
+
+@pytest.mark.parametrize(
+    "rows", [np.arange(600) % 300, np.arange(600) // 2, np.maximum(np.arange(600), 500), [0] * 99]
+)
+def test_a_doubled_file_and_a_stuck_scope_give_duplicates(tmp_path, rows):
+    traces = np.rint(9 * normal(600, 50))[rows]
+    assert info(tmp_path, {"traces": traces})["duplicate_traces"]["count"] == repeats_in(traces)
+
+
+def test_repeated_texts(tmp_path, arrays):
+    texts = arrays["plaintexts"]
+    assert info(tmp_path, arrays)["repeated_texts"] == 0
+    texts[::3] = texts[1]
+    assert info(tmp_path, arrays)["repeated_texts"] == repeats_in(texts)
+    assert "--distinct-texts" in run("info", tmp_path / "set.npz").stdout
+    assert (
+        info(tmp_path, {**arrays, "plaintexts": texts[1::3].ravel()[:400, None]})["repeated_texts"]
+        == 0
+    )
+
+
+def test_drift_is_told_from_a_random_offset(tmp_path):
+    slope = np.linspace(-2, 2, 2000)[:, None] * normal(60, seed=2)
+    found = info(tmp_path, {"traces": normal(2000, 60) + slope})
+    assert found["drift"] == pytest.approx(
+        slope.var(0).mean() / (1 + slope.var(0).mean()), abs=0.15
+    )
+    assert "--denoise" in run("info", tmp_path / "set.npz").stdout
+    shuffled = np.random.default_rng(3).permutation(slope)
+    assert info(tmp_path, {"traces": normal(2000, 60) + shuffled})["drift"] == 0
+
+
+@pytest.mark.parametrize("spread", [1, 30])
+def test_jitter_is_told_from_a_clock_and_from_slow_noise(tmp_path, spread):
+    scene, clock = 5 * normal(900, seed=2), 9 * np.sin(np.arange(800) * np.pi / 4)
+    late = np.stack([scene[row % (spread + 1) :][:800] for row in range(62)])
+    assert info(tmp_path, {"traces": late + normal(62, 800)})["jitter"] == spread
+    assert "--align auto" in run("info", tmp_path / "set.npz").stdout
+    for steady in (scene[:800], clock, normal(62, 800, seed=spread).cumsum(axis=1)):
+        assert info(tmp_path, {"traces": steady + normal(62, 800)})["jitter"] == 0
+
+
+def test_measured_sets_are_sound(data):
+    for path in (*data.glob("formats/trs/ciphers/aes128_mc_*"), data / "traces/dpa-v4-masked.npz"):
+        found = run_json("info", path)
+        assert found["wild_traces"]["count"] == found["duplicate_traces"]["count"] == 0
+    assert run_json("info", data / "traces/cw-jitter/jittertime.cwp")["jitter"] > 500

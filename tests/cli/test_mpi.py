@@ -255,3 +255,15 @@ def test_each_rank_reads_its_share(tmp_path, shape, search, readings):
     for rank in range(3):
         read = int(re.search(r"rchar: (\d+)", (tmp_path / f"io{rank}").read_text())[1])
         assert 0.33 < read / traces.nbytes / readings < 0.42
+
+
+def test_ranks_share_one_filter_and_one_choice_of_texts(tmp_path):
+    leaks, texts = leaky_set(900)
+    random = np.random.default_rng(2)
+    traces = np.hstack([random.standard_normal((900, 600)), leaks])
+    traces[:, 308:] += 80 * random.standard_normal((900, 1))
+    texts[::4] = texts[0]
+    command = ["attack", *save_set(tmp_path, traces, texts), "--key", KEY.hex(), "--with", "cpa"]
+    command += ["--subkeys", "0:4", "--distinct-texts", "--smooth", 4]
+    report = assert_same(tmp_path, [3], *command, rtol=1e-9)
+    assert (report["dropped"], report["denoised_components"]) == (224, 1)

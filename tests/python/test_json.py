@@ -169,6 +169,14 @@ def test_convert():
         assert np.array_equal(part["groups"].ravel(), whole["groups"][5:50])
 
 
+def test_convert_through_stages():
+    result = leakrank.convert("set.npz", "ours.npz", distinct_texts=True, denoise=True, smooth=4)
+    assert_same_json(result, "convert set.npz -o theirs.npz --distinct-texts --denoise --smooth 4")
+    assert result.preprocessing.smooth == 4
+    with np.load("theirs.npz") as theirs, np.load("ours.npz") as ours:
+        assert np.array_equal(ours["traces"], theirs["traces"])
+
+
 def test_convert_arrays(device):
     leakrank.convert(device.traces, "made.h5", plaintexts=device.plaintexts, key=KEY)
     made = leakrank.open_set("made.h5")

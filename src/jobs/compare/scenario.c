@@ -41,8 +41,9 @@ static lr_status choose_order(const lr_scenario *scenario, const lr_signal_optio
         return LR_FAIL(error, LR_BAD_ARGUMENT,
                        "--align and --max-shift do not apply to a scenario");
     }
-    if (signal->denoise || signal->smooth) {
-        return LR_FAIL(error, LR_BAD_ARGUMENT, "--denoise and --smooth do not apply to a scenario");
+    if (signal->distinct_texts || signal->denoise || signal->smooth) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       "--distinct-texts, --denoise and --smooth do not apply to a scenario");
     }
     if (*order > 1 && !scenario->whole_key_samples) {
         return LR_FAIL(error, LR_BAD_ARGUMENT,

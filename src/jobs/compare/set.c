@@ -252,7 +252,7 @@ static lr_status run(const void *job, const lr_setup *setup, lr_views views,
         lr_error_set(&outcome->refusal, "%s: an experiment needs %zu traces, but there are %zu%s",
                      view->set.traces->name, lr_most_traces(options), lr_range_length(view->traces),
                      lr_signal_dropped(&view->facts)
-                         ? " once the dead, wild and unmatched are dropped"
+                         ? " once the dead, wild, repeated and unmatched are dropped"
                          : "");
         return LR_OK;
     }

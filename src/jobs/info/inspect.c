@@ -7,6 +7,9 @@
 #include "base/parallel.h"
 #include "base/rows.h"
 #include "base/sizes.h"
+#include "jobs/info/pilot.h"
+#include "stages/noise.h"
+#include "stages/repeats.h"
 #include "stages/screen.h"
 #include "stats/feed.h"
 #include "stats/selection.h"
@@ -28,6 +31,8 @@ typedef struct {
     size_t sound_traces, run_begin;
     uint64_t *hashes; /* an open hash table of the traces seen; 0 is free */
     size_t hash_slots;
+    uint64_t last_hash;
+    size_t stale; /* duplicates of the trace just before */
 } survey;
 
 /* Two traces of a million collide once in 3e7 sets. */
@@ -36,7 +41,8 @@ static uint64_t hash_of(const double *values, size_t count)
     uint64_t hash = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t bits;
-        memcpy(&bits, &values[i], sizeof bits);
+        double value = values[i] + 0; /* which makes -0 into 0 */
+        memcpy(&bits, &value, sizeof bits);
         unsigned __int128 product =
             (unsigned __int128)(hash ^ bits ^ 0x243f6a8885a308d3) * 0x9e3779b97f4a7c15;
         hash = (uint64_t)product ^ (uint64_t)(product >> 64);
@@ -57,7 +63,8 @@ static void look_for_duplicate(survey *self, size_t row, size_t samples)
     if (self->hashes[slot]) {
         lr_findings_add(&self->found->duplicates, row);
     }
-    self->hashes[slot] = hash;
+    self->stale += hash == self->last_hash;
+    self->hashes[slot] = self->last_hash = hash;
 }
 
 static inline void lower(extreme *least, double value)
@@ -163,7 +170,7 @@ static lr_status survey_traces(survey *self, lr_feed *feed, const lr_resources *
 }
 
 static lr_status inspect_traces(lr_source *traces, const lr_resources *resources,
-                                lr_inspection *found, lr_error *error)
+                                lr_inspection *found, size_t *stale, lr_error *error)
 {
     size_t samples = lr_range_length(found->samples);
     size_t limit = lr_memory_limit(resources);
@@ -195,6 +202,7 @@ static lr_status inspect_traces(lr_source *traces, const lr_resources *resources
     } else {
         status = LR_OUT_OF_MEMORY(error);
     }
+    *stale = self.stale;
     lr_feed_close(&feed);
     free(self.values);
     free(self.low);
@@ -202,20 +210,48 @@ static lr_status inspect_traces(lr_source *traces, const lr_resources *resources
     return status;
 }
 
+/* Short or coarse traces are equal by chance. Samples that vary together raise that chance, for
+ * which a factor is allowed. Noiseless traces take few values however long they are, but unlike a
+ * scope's old buffer, they do not mostly repeat the trace just before. */
+static lr_status judge_duplicates(const lr_screen *screen, double agreement, size_t stale,
+                                  const lr_resources *resources, lr_inspection *found,
+                                  lr_error *error)
+{
+    static const double ALLOWANCE = 32;
+    size_t count = found->duplicates.count;
+    double traces = (double)found->compared;
+    bool is_fault = (double)count > ALLOWANCE * agreement * traces * (traces - 1) / 2;
+    if (is_fault && lr_many_outliers(count, found->compared) && 2 * stale < count) {
+        LR_TRY(lr_traces_are_noisy(screen, resources, &is_fault, error));
+    }
+    if (!is_fault) {
+        found->equal_by_chance = count;
+        found->duplicates = (lr_findings){0};
+    }
+    return LR_OK;
+}
+
 /* The jobs' own screen, so that it names the traces that they would. */
-static lr_status screen_traces(lr_source *traces, const lr_resources *resources,
-                               lr_inspection *found, lr_error *error)
+static lr_status screen_traces(lr_source *traces, double agreement, size_t stale,
+                               const lr_resources *resources, lr_inspection *found, lr_error *error)
 {
     lr_screen screen;
+    size_t rows = lr_range_length(found->rows);
     lr_status status =
         lr_screen_traces(traces, found->rows, found->samples, false, resources, &screen, error);
-    for (size_t i = 0; i < lr_range_length(found->rows) && status == LR_OK; i++) {
-        if (lr_row_is_outlier(screen.states[i])) {
+    bool bursts_are_typical = 2 * screen.counts[LR_ROW_BURST] > rows;
+    for (size_t i = 0; i < rows && status == LR_OK; i++) {
+        if (bursts_are_typical ? screen.states[i] == LR_ROW_WILD
+                               : lr_row_is_outlier(screen.states[i])) {
             lr_findings_add(&found->wild, found->rows.begin + i);
         }
     }
+    found->spiky = screen.spiky;
     if (screen.saturated.count > found->clipped.count) { /* they may be flat throughout */
         found->clipped = screen.saturated;
+    }
+    if (status == LR_OK) {
+        status = judge_duplicates(&screen, agreement, stale, resources, found, error);
     }
     lr_screen_free(&screen);
     return status;
@@ -266,6 +302,26 @@ static lr_text_facts inspect_texts(lr_source *texts, const lr_source *traces, lr
     return facts;
 }
 
+static lr_status count_repeats(lr_set set, const lr_resources *resources, lr_inspection *found,
+                               lr_error *error)
+{
+    set.plaintexts = *found->plaintexts.problem.message ? NULL : set.plaintexts;
+    set.ciphertexts = *found->ciphertexts.problem.message ? NULL : set.ciphertexts;
+    set.keys = *found->keys.problem.message ? NULL : set.keys;
+    lr_repeats repeats;
+    LR_TRY(lr_repeats_estimate(&set, found->rows, &repeats, error));
+    if (!repeats.beyond_chance) {
+        return LR_OK;
+    }
+    uint8_t *marks;
+    lr_status status = lr_repeats_mark(&set, found->rows, resources, &marks, error);
+    for (size_t i = 0; i < lr_range_length(found->rows) && status == LR_OK; i++) {
+        found->repeated_texts += lr_is_marked(marks, i);
+    }
+    free(marks);
+    return status;
+}
+
 lr_status lr_inspect(const lr_set *set, lr_range rows, lr_range samples,
                      const lr_resources *resources, lr_inspection *inspection, lr_error *error)
 {
@@ -273,8 +329,12 @@ lr_status lr_inspect(const lr_set *set, lr_range rows, lr_range samples,
     LR_TRY(lr_select_block(set->traces, rows, samples, &part, error));
     *inspection =
         (lr_inspection){.rows = part.rows, .samples = part.samples, .minimum = NAN, .maximum = NAN};
-    LR_TRY(inspect_traces(set->traces, resources, inspection, error));
-    LR_TRY(screen_traces(set->traces, resources, inspection, error));
+    size_t stale;
+    double agreement;
+    LR_TRY(inspect_traces(set->traces, resources, inspection, &stale, error));
+    LR_TRY(lr_compare_neighbours(set->traces, resources, inspection, &agreement, error));
+    LR_TRY(screen_traces(set->traces, agreement, stale, resources, inspection, error));
+    LR_TRY(lr_measure_jitter(set->traces, resources, inspection, error));
     inspection->plaintexts = inspect_texts(set->plaintexts, set->traces, part.rows, false);
     inspection->ciphertexts = inspect_texts(set->ciphertexts, set->traces, part.rows, false);
     inspection->keys = inspect_texts(set->keys, set->traces, part.rows, true);
@@ -282,5 +342,5 @@ lr_status lr_inspect(const lr_set *set, lr_range rows, lr_range samples,
         (void)lr_source_fixed_key(set->keys, part.rows, &inspection->key,
                                   &inspection->keys.problem);
     }
-    return LR_OK;
+    return count_repeats(*set, resources, inspection, error);
 }

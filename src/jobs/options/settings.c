@@ -92,7 +92,7 @@ void lr_settings_init(lr_settings *settings, lr_job_id job)
     settings->snr = lr_snr_defaults();
     settings->compare = lr_compare_defaults();
     settings->info.traces = settings->info.samples = all;
-    settings->convert.traces = settings->convert.samples = all;
+    settings->convert = lr_convert_defaults();
     settings->simulation = lr_simulation_defaults();
     settings->simulation.scenario = NULL;
     settings->rank = lr_rank_defaults();

@@ -38,6 +38,7 @@ enum {
 #define IN_SEARCHES(member) .places = {SEARCHES(member)}
 #define IN_SET_JOBS(member) .places = {SEARCHES(member), PLACE(INFO, info.member), \
                                        PLACE(CONVERT, convert.member)}
+#define IN_STAGED_JOBS(member) .places = {SEARCHES(member), PLACE(CONVERT, convert.member)}
 #define IN_ATTACKS(member) .places = {PLACE(ATTACK, attack.member), PLACE(COMPARE, compare.member)}
 
 const lr_option lr_options[] = {
@@ -178,14 +179,18 @@ const lr_option lr_options[] = {
     AT(TTEST, ttest.fail_on_leak)},
 
 {.help = "Preprocessing"},
+{"distinct-texts", NULL, &lr_as_flag, "Keep only the first trace of each text",
+    .places = {PLACE(ATTACK, attack.signal.distinct_texts), PLACE(SNR, snr.signal.distinct_texts),
+               PLACE(COMPARE, compare.signal.distinct_texts),
+               PLACE(CONVERT, convert.signal.distinct_texts)}},
 {"align", "A:B", &lr_as_range, "Align every trace on these samples of the first",
-    IN_SEARCHES(signal.align)},
+    IN_STAGED_JOBS(signal.align)},
 {"max-shift", "N", &lr_as_count, "The greatest shift, either way (default: as the traces need)",
-    IN_SEARCHES(signal.max_shift)},
+    IN_STAGED_JOBS(signal.max_shift)},
 {"denoise", NULL, &lr_as_flag, "Undo each trace's offset, drift, gain, hum and tones",
-    IN_SEARCHES(signal.denoise)},
+    IN_STAGED_JOBS(signal.denoise)},
 {"smooth", "N", &lr_as_count, "Take the means of N samples, N/4 apart",
-    IN_SEARCHES(signal.smooth)},
+    IN_STAGED_JOBS(signal.smooth)},
 {"order", "N", &lr_as_small_count, "1 (default), or 2 for centred products of pairs of samples",
     AT(ATTACK, attack.signal.order)},
 {"order", "N", &lr_as_small_count,

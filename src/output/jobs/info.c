@@ -36,6 +36,11 @@ static void fill(json_t **root, const void *result, const void *options)
     LR_PUT(root, "non_finite_traces", lr_findings_node(&found->non_finite));
     LR_PUT(root, "duplicate_traces", lr_findings_node(&found->duplicates));
     LR_PUT(root, "searched_for_duplicates", found->compared);
+    LR_PUT(root, "equal_by_chance", found->equal_by_chance);
+    LR_PUT(root, "spiky_samples", lr_findings_node(&found->spiky));
+    LR_PUT(root, "repeated_texts", found->repeated_texts);
+    LR_PUT(root, "drift", found->drift);
+    LR_PUT(root, "jitter", found->jitter);
     LR_PUT(root, "command", info->command);
     lr_put_notes(root, &info->notes);
 }
@@ -72,6 +77,36 @@ static void print_texts(FILE *stream, const char *label, const lr_text_facts *te
     }
 }
 
+/* The search deals with each, so the advice names the option that pins it. */
+static void print_obstacles(FILE *stream, const lr_inspection *found)
+{
+    fprintf(stream, "%-19s", "Repeated texts");
+    if (found->repeated_texts) {
+        fprintf(stream, "%zu traces have an earlier one's; --distinct-texts avoids ghost peaks\n",
+                found->repeated_texts);
+    } else {
+        fputs("none beyond chance\n", stream);
+    }
+    fprintf(stream, "%-19s", "Drift");
+    if (found->drift > 0) {
+        fprintf(stream,
+                "%.0f%% of the variance changes slowly over the traces; --denoise undoes it\n"
+                "%-19s(a t-test's groups must be interleaved, or the drift passes for a leak)\n",
+                100 * found->drift, "");
+    } else {
+        fputs("none seen\n", stream);
+    }
+    fprintf(stream, "%-19s", "Jitter");
+    if (found->jitter) {
+        fprintf(stream,
+                "traces lie up to %zu sample%s apart; --align auto undoes it\n"
+                "%-19s(a tone that ignores the trigger looks the same, and needs --denoise)\n",
+                found->jitter, lr_plural(found->jitter), "");
+    } else {
+        fputs("none seen\n", stream);
+    }
+}
+
 static void summarise(const lr_tree *tree, FILE *stream)
 {
     const lr_set_info *info = tree->result;
@@ -89,17 +124,27 @@ static void summarise(const lr_tree *tree, FILE *stream)
     }
     print_findings(stream, "Flat samples", &found->flat, "the same in every trace");
     print_findings(stream, "Clipped samples", &found->clipped, "often at the end of the range");
+    if (found->spiky.count) {
+        print_findings(stream, "Spiky samples", &found->spiky,
+                       "at times far from their usual value");
+    }
     print_findings(stream, "Dead traces", &found->dead, "the same at every sample");
     print_findings(stream, "Wild traces", &found->wild, "far from the typical trace");
     if (found->non_finite.count) {
         print_findings(stream, "Non-finite traces", &found->non_finite,
                        "with a NaN or an infinity");
     }
-    print_findings(stream, "Duplicate traces", &found->duplicates, "equal to an earlier one");
+    if (found->equal_by_chance) {
+        fprintf(stream, "%-19snone beyond chance (%zu equal an earlier one)\n", "Duplicate traces",
+                found->equal_by_chance);
+    } else {
+        print_findings(stream, "Duplicate traces", &found->duplicates, "equal to an earlier one");
+    }
     if (found->compared < traces) {
         fprintf(stream, "%-19s(among the first %zu; more --memory searches more)\n", "",
                 found->compared);
     }
+    print_obstacles(stream, found);
     fputs("\nTo attack it", stream);
     if (info->remark) {
         fprintf(stream, " (%s)", info->remark);
