@@ -72,6 +72,9 @@ typedef struct {
     lr_waveform_finding waveform;
     lr_timeline timeline;
     lr_profile_finding profile;
+    /* CPA of a key addition: the leakage's sign is open, so each key ties with its complement. The
+     * scores are for one sign. For the other, reverse each subkey's row. */
+    bool complement_ties;
 } lr_scores;
 
 void lr_scores_free(lr_scores *scores);
@@ -143,8 +146,8 @@ lr_status lr_counts_create(const lr_target *target, lr_type type, size_t samples
 lr_status lr_mia_scores(const lr_accumulator *counts, const lr_resources *resources,
                         lr_scores *scores, lr_error *error);
 
-/* Any distinguisher that needs only sums or only counts, by its name: "cpa", "lra" or "mia".
- * `degree` is LRA's, and the others ignore it. */
+/* Any distinguisher that needs only sums or only counts, by its name: "cpa", "lra", "mia" or
+ * "repeated". `degree` is LRA's, and the others ignore it. */
 lr_status lr_accumulator_scores(const lr_accumulator *accumulator, const char *distinguisher,
                                 unsigned degree, const lr_resources *resources, lr_scores *scores,
                                 lr_error *error);

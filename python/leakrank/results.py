@@ -260,6 +260,7 @@ class DistinguisherResult(GuessTables):
     subkeys: list[Subkey]
     best_key: bytes
     best_key_is_master: bool
+    complement_ties: bool
     recovered: bool
     curve: list[CurvePoint]
     traces_to_disclosure: int | None

@@ -97,6 +97,7 @@ const lr_distinguisher lr_cpa = {
     .needs = LR_NEEDS_SUMS,
     .has_timelines = true,
     .suits_products = true,
+    .for_key_addition = &lr_cpa_of_key_addition,
     .cost = cost,
     .offer = offer,
     .finish = finish,

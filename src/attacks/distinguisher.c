@@ -2,9 +2,12 @@
 
 #include "attacks/peaks.h"
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/sizes.h"
 #include "stats/counts.h"
 #include "stats/sums.h"
+
+#include <stdlib.h>
 
 /* An R^2 from here up counts as an exact fit. Rounding to 8 bits alone leaves more unexplained,
  * unless the signal uses the full scale. */
@@ -50,6 +53,20 @@ lr_status lr_lra_check_degree(unsigned degree, lr_error *error)
     return LR_OK;
 }
 
+lr_status lr_suit_target(const lr_distinguisher **row, const lr_target *target, lr_error *error)
+{
+    if (!lr_target_is_key_addition(target)) {
+        return LR_OK;
+    }
+    if (!(*row)->for_key_addition) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       "%s cannot tell %s from the text's own leakage: use %s", (*row)->name,
+                       target->info.name, lr_cpa.name);
+    }
+    *row = (*row)->for_key_addition;
+    return LR_OK;
+}
+
 lr_status lr_score_accumulator(const lr_distinguisher *distinguisher,
                                const lr_accumulator *accumulator, lr_scoring settings,
                                const lr_resources *resources, lr_scores *scores, lr_error *error)
@@ -57,13 +74,20 @@ lr_status lr_score_accumulator(const lr_distinguisher *distinguisher,
     bool counts = distinguisher->needs & LR_NEEDS_COUNTS;
     LR_TRY(
         lr_accumulator_check_result(accumulator, counts ? &lr_counts_kind : &lr_sums_kind, error));
+    LR_TRY(lr_suit_target(&distinguisher, accumulator->target, error));
     const lr_target_info *info = &accumulator->target->info;
     LR_TRY(lr_peaks_create(info->subkeys, info->guesses, scores, error));
-    lr_status status = distinguisher->offer(accumulator, &settings, resources, scores, error);
-    if (status != LR_OK) {
+    settings.samples = accumulator->samples;
+    settings.fresh = lr_block_samples(accumulator);
+    settings.state = lr_allocate_zeroed(info->subkeys * info->guesses, distinguisher->state_bytes);
+    lr_status status = settings.state
+                           ? distinguisher->offer(accumulator, &settings, resources, scores, error)
+                           : LR_OUT_OF_MEMORY(error);
+    if (status == LR_OK) {
+        distinguisher->finish(accumulator->target, &settings, accumulator->traces, scores);
+    } else {
         lr_scores_free(scores);
-        return status;
     }
-    distinguisher->finish(accumulator->target, &settings, accumulator->traces, scores);
-    return LR_OK;
+    free(settings.state);
+    return status;
 }

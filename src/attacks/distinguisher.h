@@ -3,6 +3,7 @@
 #ifndef LR_ATTACKS_DISTINGUISHER_H
 #define LR_ATTACKS_DISTINGUISHER_H
 
+#include "base/team.h"
 #include "stats/accumulator.h"
 #include "stats/selection.h"
 
@@ -12,6 +13,10 @@ typedef struct {
     unsigned lra_degree;
     unsigned window;                /* in `offer` and `finish`, no more than the samples */
     const lr_accumulator *products; /* in `offer`, under LR_NEEDS_NEIGHBOURS */
+    size_t samples;                 /* in `offer` and `finish`: how many there are in all blocks */
+    /* In `offer`: blocks may overlap or come twice, but each sample is fresh in only one. */
+    lr_range fresh;
+    void *state; /* in `offer` and `finish`: see `state_bytes` */
 } lr_scoring;
 
 /* What is to be scored. It holds no key of the attacked traces. */
@@ -38,11 +43,14 @@ enum {
     LR_NEEDS_PROFILE = 16,
 };
 
-typedef struct {
+typedef struct lr_distinguisher {
     const char *name, *statistic;
     unsigned needs;
     bool has_timelines;
     bool suits_products; /* if not, it is no default at second order */
+    /* The row that scores a key addition under this name. It must not take the text's own leakage
+     * for a key. NULL if there is none. */
+    const struct lr_distinguisher *for_key_addition;
 
     /* The operations for the scores at one point, without filling the accumulators that it needs.
      * See lr_choice_cost() for the unit. */
@@ -61,6 +69,10 @@ typedef struct {
                        const lr_resources *resources, lr_scores *peaks, lr_error *error);
     void (*finish)(const lr_target *target, const lr_scoring *settings, size_t traces,
                    lr_scores *peaks);
+    /* Optional: what these two keep for each subkey and guess, beside its peak. It starts as zeros.
+     * Under MPI, the processes' states are merged before `finish`. */
+    size_t state_bytes;
+    lr_combiner *merge_states;
     /* Any other reads the traces itself. The job has one point, at which its rows end, and `scores`
      * comes from lr_peaks_create(). */
     lr_status (*score)(const lr_scoring_job *job, lr_scores *scores, lr_error *error);
@@ -76,10 +88,15 @@ typedef struct {
     ROW(lr_lra)                \
     ROW(lr_window)             \
     ROW(lr_joint)              \
+    ROW(lr_repeated)           \
     ROW(lr_templates)
 
 #define LR_DECLARE_DISTINGUISHER(row) extern const lr_distinguisher row;
 LR_DISTINGUISHERS(LR_DECLARE_DISTINGUISHER)
+LR_DECLARE_DISTINGUISHER(lr_cpa_of_key_addition)
+
+/* Replaces a row of the table by the one that scores this target, or refuses if there is none. */
+lr_status lr_suit_target(const lr_distinguisher **row, const lr_target *target, lr_error *error);
 
 /* The window, cut to the samples in use. */
 unsigned lr_job_window(const lr_scoring_job *job);
@@ -94,6 +111,12 @@ lr_status lr_score_accumulator(const lr_distinguisher *distinguisher,
 /* Turns peaks that are the R^2 of least-squares fits into log-likelihoods. An exact fit comes
  * first, with a bounded lead. */
 void lr_fit_log_likelihoods(lr_scores *peaks, double freedom);
+
+/* Counted in the whole trace. */
+static inline lr_range lr_block_samples(const lr_accumulator *block)
+{
+    return (lr_range){block->first_sample, block->first_sample + block->samples};
+}
 
 static inline double lr_log_sum_exp(double a, double b)
 {

@@ -65,10 +65,12 @@ lr_status lr_accumulator_scores(const lr_accumulator *accumulator, const char *d
                                 scores, error);
 }
 
-static lr_status choose_one(const char *name, size_t length, lr_choice *choice, lr_error *error)
+static lr_status choose_one(const char *name, size_t length, const lr_target *target,
+                            lr_choice *choice, lr_error *error)
 {
     const lr_distinguisher *row;
     LR_TRY(find_or_refuse(name, length, &row, error));
+    LR_TRY(lr_suit_target(&row, target, error));
     for (size_t i = 0; i < choice->count; i++) {
         if (choice->items[i] == row) {
             return LR_FAIL(error, LR_BAD_ARGUMENT, "the distinguisher %s is listed twice",
@@ -84,14 +86,15 @@ lr_status lr_choose_distinguishers(const char *names, const lr_scoring_job *job,
 {
     *choice = (lr_choice){0};
     for (size_t i = 0; !names && i < LR_COUNT_OF(table); i++) {
-        if (is_default(table[i], job)) {
-            choice->items[choice->count++] = table[i];
+        const lr_distinguisher *row = table[i];
+        if (lr_suit_target(&row, job->target, NULL) == LR_OK && is_default(row, job)) {
+            choice->items[choice->count++] = row;
         }
     }
     while (names) {
         names += strspn(names, " ");
         size_t length = strcspn(names, ", ");
-        LR_TRY(choose_one(names, length, choice, error));
+        LR_TRY(choose_one(names, length, job->target, choice, error));
         names = names[length] ? names + length + 1 : NULL;
     }
     for (size_t i = 0; i < choice->count; i++) {

@@ -17,11 +17,18 @@
 enum { SUMS, COUNTS, SLOTS };
 enum { PRODUCTS = SLOTS }; /* these serve the same points as the sums */
 
+/* What the scan keeps beside the peaks, for one point and distinguisher. */
+typedef struct {
+    void *state;
+    size_t offered; /* the end of the samples so far */
+} tally;
+
 /* One scan, in which each accumulator serves a range of the job's points. */
 typedef struct {
     const lr_scoring_job *job;
     const lr_choice *choice;
     lr_scores *scores;
+    tally *tallies; /* as many */
     lr_range points[SLOTS];
     size_t first_point; /* of the scan */
 } pass;
@@ -50,7 +57,24 @@ static lr_scoring settings_of(const lr_scoring_job *job, const lr_accumulator *p
     lr_scoring settings = job->scoring;
     settings.window = lr_job_window(job);
     settings.products = products;
+    settings.samples = lr_range_length(job->selection.samples);
     return settings;
+}
+
+static size_t overlap_of(const pass *self)
+{
+    return needs_products(self) ? lr_job_window(self->job) - 1 : 0;
+}
+
+/* A process's blocks come in rising order. An overlap is the later block's, which may be another
+ * process's. */
+static lr_range take_fresh_samples(const pass *self, const lr_accumulator *block, tally *so_far)
+{
+    lr_range fresh = lr_block_samples(block);
+    fresh.end -= fresh.end < self->job->selection.samples.end ? overlap_of(self) : 0;
+    fresh.begin = lr_min(lr_max(fresh.begin, so_far->offered), fresh.end);
+    so_far->offered = lr_max(so_far->offered, fresh.end);
+    return fresh;
 }
 
 static lr_status create_counts(const lr_scoring_job *job, lr_matrix pilot, lr_accumulator **counts,
@@ -94,8 +118,11 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
         const lr_distinguisher *chosen = self->choice->items[i];
         size_t slot = slot_of(chosen);
         if (slot < SLOTS && point >= self->points[slot].begin && point < self->points[slot].end) {
-            LR_TRY(chosen->offer(accumulators[slot], &settings, resources,
-                                 &self->scores[point * self->choice->count + i], error));
+            size_t at = point * self->choice->count + i;
+            settings.state = self->tallies[at].state;
+            settings.fresh = take_fresh_samples(self, accumulators[slot], &self->tallies[at]);
+            LR_TRY(
+                chosen->offer(accumulators[slot], &settings, resources, &self->scores[at], error));
         }
     }
     return LR_OK;
@@ -109,6 +136,7 @@ static lr_status run_pass(pass *self, lr_range points, lr_error *error)
         .selection = job->selection,
         .stops = job->points + points.begin,
         .stop_count = lr_range_length(points),
+        .overlap = overlap_of(self),
         .create = create,
         .collect = collect,
         .job = self,
@@ -124,7 +152,6 @@ static lr_status run_pass(pass *self, lr_range points, lr_error *error)
     }
     if (needs_products(self)) {
         scan.state_bytes += lr_products_bytes_per_sample(job->scoring.window);
-        scan.overlap = lr_job_window(job) - 1;
     }
     return lr_scan_run(&scan, job->resources, error);
 }
@@ -132,9 +159,9 @@ static lr_status run_pass(pass *self, lr_range points, lr_error *error)
 /* MIA's bin edges come from the first LR_PILOT_TRACES traces. A point with fewer traces has other
  * edges, so it needs a scan of its own to equal a separate run. */
 static lr_status run_passes(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
-                            lr_error *error)
+                            tally *tallies, lr_error *error)
 {
-    pass all = {.job = job, .choice = choice, .scores = scores};
+    pass all = {job, choice, scores, .tallies = tallies};
     for (size_t i = 0; i < choice->count; i++) {
         if (choice->items[i]->offer) {
             all.points[slot_of(choice->items[i])].end = job->point_count;
@@ -147,7 +174,7 @@ static lr_status run_passes(const lr_scoring_job *job, const lr_choice *choice, 
     while (lr_bins_with_edges(job->bins) && lr_range_length(*shared_bins) > 1 &&
            job->points[shared_bins->begin] < LR_PILOT_TRACES) {
         lr_range point = {shared_bins->begin, shared_bins->begin + 1};
-        pass alone = {.job = job, .choice = choice, .scores = scores, .points[COUNTS] = point};
+        pass alone = {job, choice, scores, tallies, .points[COUNTS] = point};
         LR_TRY(run_pass(&alone, point, error));
         shared_bins->begin++;
     }
@@ -182,10 +209,11 @@ static bool phase_is_interrupted(void *user)
     return lr_poll(&((const phase *)user)->caller, NULL) != LR_OK;
 }
 
-lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
-                          lr_error *error)
+static lr_status score_all(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
+                           tally *tallies, lr_error *error)
 {
     size_t count = job->point_count * choice->count, phases = 1;
+    size_t entries = job->target->info.subkeys * job->target->info.guesses;
     LR_TRY(lr_bins_check(job->bins, error));
     LR_TRY(lr_lra_check_degree(job->scoring.lra_degree, error));
     LR_TRY(lr_window_check(job->scoring.window, error));
@@ -194,7 +222,12 @@ lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr
             LR_TRY(lr_peaks_create(job->target->info.subkeys, job->target->info.guesses, &scores[i],
                                    error));
         }
-        phases += !choice->items[i % choice->count]->offer;
+        const lr_distinguisher *chosen = choice->items[i % choice->count];
+        if (chosen->state_bytes &&
+            !(tallies[i].state = lr_allocate_zeroed(entries, chosen->state_bytes))) {
+            return LR_OUT_OF_MEMORY(error);
+        }
+        phases += !chosen->offer;
     }
     phase now = {lr_copy_resources(job->resources), 0, 1 / (double)phases};
     lr_resources resources = now.caller;
@@ -204,12 +237,17 @@ lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr
     resources.user = &now;
     lr_scoring_job phased = *job;
     phased.resources = &resources;
-    LR_TRY(run_passes(&phased, choice, scores, error));
+    LR_TRY(run_passes(&phased, choice, scores, tallies, error));
     lr_scoring settings = settings_of(job, NULL);
     for (size_t i = 0; i < count; i++) {
         const lr_distinguisher *chosen = choice->items[i % choice->count];
         if (chosen->offer) {
             LR_TRY(lr_gather_peaks(&scores[i], &resources, error));
+            settings.state = tallies[i].state;
+            if (settings.state) {
+                LR_TRY(lr_team_combine(&resources, settings.state, entries, chosen->state_bytes,
+                                       chosen->merge_states, error));
+            }
             chosen->finish(job->target, &settings, job->points[i / choice->count], &scores[i]);
         } else {
             now.done += now.share;
@@ -219,6 +257,20 @@ lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr
         LR_TRY(lr_broadcast_scores(&scores[i], &resources, error));
     }
     return LR_OK;
+}
+
+lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
+                          lr_error *error)
+{
+    size_t count = job->point_count * choice->count;
+    tally *tallies = lr_allocate_zeroed(count, sizeof *tallies);
+    lr_status status =
+        tallies ? score_all(job, choice, scores, tallies, error) : LR_OUT_OF_MEMORY(error);
+    for (size_t i = 0; tallies && i < count; i++) {
+        free(tallies[i].state);
+    }
+    free(tallies);
+    return status;
 }
 
 double lr_choice_cost(const lr_scoring_job *job, const lr_choice *choice)

@@ -58,6 +58,7 @@ def aes(key, plaintexts):
     ciphertexts = shift_rows(SBOX[state]) ^ last
     return ciphertexts.astype(np.uint8), {
         "aes-sbox": SBOX[plaintexts ^ first],
+        "aes-sbox-hd": SBOX[plaintexts ^ first] ^ plaintexts ^ first,
         "aes-last-round": shift_rows(state),
         "aes-last-round-hd": shift_rows(state ^ ciphertexts),
     }

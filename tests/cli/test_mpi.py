@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from aes import SBOX
+from aes import SBOX, WEIGHT
 from attacks import KEY, leaky_set, save_set
 from support import EXECUTABLE, SANITIZED, run, run_json
 
@@ -81,7 +81,7 @@ def test_shared_traces_give_identical_scores_and_curves(tmp_path):
     arguments = [*save_keyed(tmp_path, traces, texts), "--subkeys", "0,1,2,3", "--curve", 2]
     report = assert_same(tmp_path, [1, 2, 3], "attack", *arguments)
     names = [result["distinguisher"] for result in report["results"]]
-    assert names == ["cpa", "mia", "lra", "window", "joint"]
+    assert names == ["cpa", "mia", "lra", "window", "joint", "repeated"]
 
 
 def test_shared_samples_give_identical_scores_even_of_floats(tmp_path):
@@ -90,6 +90,14 @@ def test_shared_samples_give_identical_scores_even_of_floats(tmp_path):
     traces[199] = 0
     arguments = [*save_keyed(tmp_path, traces, texts), "--subkeys", "0,1,2,3"]
     assert_same(tmp_path, [3], "attack", *arguments)
+
+
+# The ranks divide the traces, and then the samples, whose shares overlap for `window`.
+@pytest.mark.parametrize(("count", "samples"), [(30000, 20), (200, 200)])
+@pytest.mark.parametrize("options", [("--with", "repeated,window"), ("--target", "aes-add-key")])
+def test_state_beside_the_peaks_is_merged(tmp_path, count, samples, options):
+    files = save_keyed(tmp_path, *integer_set(count, samples))
+    assert_same(tmp_path, [3], "attack", *files, "--subkeys", "0,1", "--search", "off", *options)
 
 
 # One region, which the ranks read together, and four, which they take in turn.

@@ -135,7 +135,12 @@ def test_second_order_recovers_a_masked_key(tmp_path):
     assert run_json("attack", *files)["verdict"]["log2_best_case"] > 90
     report = run_json("attack", *files, "--order", 2, "--with", "all")
     assert (report["samples"], report["pairs"], report["pair_distance"]) == (40, 820, 39)
-    assert [result["distinguisher"] for result in report["results"]] == ["cpa", "mia", "lra"]
+    assert [result["distinguisher"] for result in report["results"]] == [
+        "cpa",
+        "mia",
+        "lra",
+        "repeated",
+    ]
     assert report["results"][0]["recovered"]
     pairs = [(one["sample"], one["second_sample"]) for one in report["results"][0]["subkeys"]]
     assert pairs == [(i, i + 20) for i in range(16)]

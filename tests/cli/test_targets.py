@@ -43,7 +43,7 @@ def test_the_simulation_passes_published_vectors(cipher, key, plaintext, ciphert
         *[
             (aes, size, target, (128, 8 * size))
             for size in (16, 24, 32)
-            for target in ("aes-sbox", "aes-last-round", "aes-last-round-hd")
+            for target in ("aes-sbox", "aes-sbox-hd", "aes-last-round", "aes-last-round-hd")
         ],
         (des, 8, "des-sbox", (48, 56)),
         (des, 8, "des-round-hd", (48, 56)),

@@ -160,6 +160,7 @@ const lr_distinguisher lr_templates = {
     .statistic = "P",
     .needs = LR_NEEDS_PROFILE,
     .suits_products = true,
+    .for_key_addition = &lr_templates, /* a profile whose keys vary tells the two apart */
     .cost = cost,
     .check = check,
     .margins_may_mislead = margins_may_mislead,

@@ -1,5 +1,6 @@
 #include "jobs/attack/judge.h"
 
+#include "base/error.h"
 #include "targets/target.h"
 
 #include <math.h>
@@ -12,6 +13,34 @@ static size_t count_above(const double *row, size_t guesses, double score, bool 
         count += row[guess] > score || (or_equal && row[guess] == score);
     }
     return count;
+}
+
+static void reverse_sign(lr_scores *scores)
+{
+    for (size_t at = 0; at < scores->subkeys * scores->guesses; at++) {
+        size_t other = at ^ (scores->guesses - 1), sample = scores->sample[at];
+        double log_likelihood = scores->log_likelihood[at], statistic = scores->statistic[at];
+        if (at < other) {
+            scores->log_likelihood[at] = scores->log_likelihood[other];
+            scores->statistic[at] = -scores->statistic[other];
+            scores->sample[at] = scores->sample[other];
+            scores->log_likelihood[other] = log_likelihood;
+            scores->statistic[other] = -statistic;
+            scores->sample[other] = sample;
+        }
+    }
+}
+
+void lr_take_sign_from_key(lr_scores *scores, const lr_true_key *key)
+{
+    double lead = 0;
+    for (size_t i = 0; scores->complement_ties && i < scores->subkeys; i++) {
+        size_t at = i * scores->guesses + key->subkeys[i];
+        lead += scores->log_likelihood[at] - scores->log_likelihood[at ^ (scores->guesses - 1)];
+    }
+    if (lead < 0) {
+        reverse_sign(scores);
+    }
 }
 
 static lr_subkey_result judge_subkey(const lr_scores *scores, size_t subkey, const lr_true_key *key)
@@ -39,6 +68,38 @@ static lr_subkey_result judge_subkey(const lr_scores *scores, size_t subkey, con
     return result;
 }
 
+void lr_take_sign_from_texts(lr_scores *scores, const lr_target *target, const lr_set *set,
+                             size_t row)
+{
+    if (!scores->complement_ties || !set->plaintexts || !set->ciphertexts) {
+        return;
+    }
+    const lr_cipher *cipher = target->intermediate->cipher;
+    uint8_t plaintext[LR_MAX_KEY_BYTES], ciphertext[LR_MAX_KEY_BYTES];
+    lr_range rows = {row, row + 1};
+    if (set->plaintexts->columns != cipher->block_bytes ||
+        set->ciphertexts->columns != cipher->block_bytes || row >= set->ciphertexts->rows ||
+        lr_source_read_bytes(set->plaintexts, rows, plaintext, NULL) != LR_OK ||
+        lr_source_read_bytes(set->ciphertexts, rows, ciphertext, NULL) != LR_OK) {
+        return;
+    }
+    for (int sign = 0; sign < 2; sign++) { /* two reversals restore the scores */
+        uint8_t best[LR_MAX_SUBKEYS], encrypted[LR_MAX_KEY_BYTES];
+        for (size_t i = 0; i < scores->subkeys; i++) {
+            best[i] = (uint8_t)judge_subkey(scores, i, &(lr_true_key){0}).best;
+        }
+        lr_key key;
+        if (lr_target_master_key(target, best, cipher->key_sizes[0].bits, &key)) {
+            cipher->encrypt(&key, plaintext, encrypted);
+            if (memcmp(encrypted, ciphertext, cipher->block_bytes) == 0) {
+                scores->complement_ties = false;
+                return;
+            }
+        }
+        reverse_sign(scores);
+    }
+}
+
 static lr_status rank_scores(const lr_scores *scores, const size_t *key, double bits,
                              const lr_resources *resources, lr_rank_bounds *bounds, lr_error *error)
 {
@@ -51,7 +112,16 @@ static lr_status rank_scores(const lr_scores *scores, const size_t *key, double 
         .kind = LR_LOG_PROBABILITIES, .rows = rows, .row_count = scores->subkeys};
     lr_rank_options options = lr_rank_defaults();
     options.bits = bits;
-    return lr_rank(&table, key, &options, resources, bounds, error);
+    LR_TRY(lr_rank(&table, key, &options, resources, bounds, error));
+    if (scores->complement_ties) {
+        /* An attacker tries each key with its complement, so rank r takes 2r - 1 or 2r trials. */
+        double all = (double)scores->subkeys * log2((double)scores->guesses);
+        bounds->log2_lower = fmin(bounds->log2_lower + 1, all);
+        bounds->log2_upper = fmin(bounds->log2_upper + 1, all);
+        bounds->log2_best_case =
+            fmin(log2(2 * exp2(bounds->log2_best_case) - 1), bounds->log2_lower);
+    }
+    return LR_OK;
 }
 
 lr_status lr_judge(const lr_target *target, const lr_true_key *key, double bits,

@@ -42,7 +42,7 @@ static lr_status add_timelines(const lr_scoring_job *job, const lr_choice *choic
 }
 
 /* Moves the last point's scores into the results. */
-static lr_status judge_all(const lr_scoring_job *job, const lr_choice *choice,
+static lr_status judge_all(const lr_set *set, const lr_scoring_job *job, const lr_choice *choice,
                            const lr_true_key *key, double bits, lr_scores *scores,
                            lr_attack_result *result, lr_error *error)
 {
@@ -54,6 +54,11 @@ static lr_status judge_all(const lr_scoring_job *job, const lr_choice *choice,
         scores[at] = (lr_scores){0};
         one->distinguisher = choice->items[i]->name;
         one->statistic = choice->items[i]->statistic;
+        if (key->known) {
+            lr_take_sign_from_key(&one->scores, key);
+        } else {
+            lr_take_sign_from_texts(&one->scores, job->target, set, job->selection.rows.begin);
+        }
         LR_TRY(lr_judge(job->target, key, bits, job->resources, one, error));
         LR_TRY(lr_team_broadcast(job->resources, &one->rank, sizeof one->rank, error));
         LR_TRY(lr_team_broadcast(job->resources, &one->all_tie, sizeof one->all_tie, error));
@@ -69,7 +74,7 @@ static lr_status judge_all(const lr_scoring_job *job, const lr_choice *choice,
     return LR_OK;
 }
 
-static lr_status score_and_judge(lr_scoring_job job, const lr_choice *choice,
+static lr_status score_and_judge(const lr_set *set, lr_scoring_job job, const lr_choice *choice,
                                  const lr_true_key *key, const lr_attack_options *options,
                                  lr_attack_result *result, lr_error *error)
 {
@@ -86,7 +91,7 @@ static lr_status score_and_judge(lr_scoring_job job, const lr_choice *choice,
         status = lr_score_choice(&job, choice, scores, error);
     }
     if (status == LR_OK) {
-        status = judge_all(&job, choice, key, options->bits, scores, result, error);
+        status = judge_all(set, &job, choice, key, options->bits, scores, result, error);
     }
     for (size_t i = 0; scores && i < count; i++) {
         lr_scores_free(&scores[i]);
@@ -141,7 +146,7 @@ lr_status lr_reach_verdict(const lr_set *set, const lr_target *target,
     if (options->curve_points) {
         LR_TRY(lr_curve_allocate(point_count, result, error));
     }
-    LR_TRY(score_and_judge(job, &choice, &key, options, result, error));
+    LR_TRY(score_and_judge(set, job, &choice, &key, options, result, error));
     result->first_sample = selection.samples.begin;
     result->mean_length = options->keep_timelines ? lr_range_length(selection.samples) : 0;
     return options->keep_timelines

@@ -155,6 +155,10 @@ lr_phrase lr_format_margin(const lr_subkey_result *subkey)
 
 static void add_cautions(const lr_scores *scores, lr_sentence *lines)
 {
+    if (scores->complement_ties) {
+        lr_sentence_append(lines, "the leakage's sign is not known, so the best key's complement, "
+                                  "with every bit flipped, is as likely\n");
+    }
     const lr_profile_finding *profile = &scores->profile;
     if (profile->silent_subkeys) {
         lr_sentence_append(lines,

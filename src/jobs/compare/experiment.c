@@ -31,9 +31,10 @@ static double tally_subkey(const double *scores, size_t guesses, size_t truth, l
     return success;
 }
 
-static lr_status tally_scores(const lr_lab *lab, const lr_true_key *key, const lr_scores *scores,
+static lr_status tally_scores(const lr_lab *lab, const lr_true_key *key, lr_scores *scores,
                               const lr_resources *resources, lr_tally *tally, lr_error *error)
 {
+    lr_take_sign_from_key(scores, key);
     double key_success = 1;
     for (size_t i = 0; i < scores->subkeys; i++) {
         key_success *= tally_subkey(scores->log_likelihood + i * scores->guesses, scores->guesses,

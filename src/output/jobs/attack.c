@@ -92,6 +92,7 @@ static json_t *result_node(const lr_attack_result *attack, const lr_distinguishe
     LR_PUT(&node, "best_key", lr_key_node(result->best_key, result->best_key_size));
     LR_PUT(&node, "best_key_is_master", result->best_key_is_master);
     LR_PUT(&node, "tied_subkeys", lr_counts_node(tied.indices, tied.count));
+    LR_PUT(&node, "complement_ties", scores->complement_ties);
     if (attack->ranked) {
         LR_PUT(&node, "recovered", lr_attack_recovered(attack, result));
         LR_PUT(&node, "rank", lr_bounds_node(&result->rank));
