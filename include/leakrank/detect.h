@@ -9,23 +9,29 @@ LR_BEGIN_API
 
 #define LR_USUAL_THRESHOLD 4.5
 
+/* The chance with which a t-test finds its smallest effect. */
+#define LR_TTEST_POWER 0.9
+
 /* Start from lr_ttest_defaults(). */
 typedef struct {
     lr_range traces, samples;
     lr_signal_options signal; /* without products or distinct texts */
     unsigned order;           /* those below it are tested too */
-    /* 0: the least from LR_USUAL_THRESHOLD up at which normal noise fails one run in a thousand. */
+    /* 0: the least from LR_USUAL_THRESHOLD up at which noise fails one run in a thousand. Another
+     * value holds for the search's first candidate, and is the least for the others. */
     double threshold;
     lr_search_effort search;
     bool fail_on_leak; /* the gate */
 } lr_ttest_options;
 
 typedef struct {
-    const double *t; /* for each sample in use */
+    const double *t; /* for each recorded sample in use */
     double threshold;
-    double max_abs_t;
-    size_t sample; /* of that, counted in the whole trace */
+    double max_abs_t; /* among the leaking samples, if there are any */
+    size_t sample;    /* of that, counted in the whole trace */
     size_t leaking_samples;
+    /* Above the threshold, but no leak: they do not pass with the groups' variances pooled. */
+    size_t unconfirmed_samples;
 } lr_ttest_order;
 
 typedef struct {
@@ -39,6 +45,10 @@ typedef struct {
     lr_range samples;
     lr_signal_facts signal;
     double threshold; /* of `order` */
+    size_t tests;     /* that the thresholds allow for */
+    /* The least difference of the groups' means at one sample, in deviations of the noise, that the
+     * test finds with a chance of LR_TTEST_POWER. */
+    double smallest_effect;
     unsigned order;
     lr_ttest_order orders[LR_MAX_TTEST_ORDER]; /* orders[n - 1], for each n up to `order` */
     double *mean;                              /* the mean trace */
@@ -72,13 +82,15 @@ typedef struct {
 
 typedef struct {
     size_t index;      /* in the round key */
-    const double *snr; /* for each sample in use */
+    const double *snr; /* for each recorded sample in use */
     size_t classes;    /* that have a trace */
     double chance;     /* what noise alone gives on average */
     double ceiling; /* what normal noise passes in one run in a thousand, at any sample or subkey */
     /* The highest local maxima, highest first, counted in the whole trace. There is at least one.
-     */
+     * If the subkey leaks, the first is a leak, even where a higher one is unconfirmed. */
     size_t peaks[LR_SNR_PEAKS], peak_count;
+    /* Above the ceiling, but no leak: the sample's noise is not normal, and may give as much. */
+    bool unconfirmed[LR_SNR_PEAKS];
 } lr_subkey_snr;
 
 typedef struct {
@@ -103,7 +115,8 @@ lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_option
 
 void lr_snr_result_free(lr_snr_result *result);
 
-/* The ratio at one of a subkey's peaks, and whether that is above its ceiling. */
+/* The ratio at one of a subkey's peaks, and whether it is a leak: above the ceiling, and confirmed.
+ */
 double lr_snr_at_peak(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak);
 bool lr_snr_stands_out(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak);
 

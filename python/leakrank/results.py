@@ -303,15 +303,22 @@ class TTestOrder:
     max_abs_t: float
     sample: int
     leaking_samples: int
+    unconfirmed_samples: int
 
 
 @dataclass(eq=False, repr=False)
 class TTestResult(Report):
-    """`leaks` is true if any order does. The arrays start at `first_sample`."""
+    """`leaks` is true if any order does. The arrays start at `first_sample`.
+
+    Means that differ by `smallest_effect` standard deviations of the noise, at one sample, are
+    found with the chance `power`.
+    """
 
     orders: list[TTestOrder]
     leaks: bool
     group_sizes: tuple[int, int]
+    smallest_effect: float
+    power: float
     first_sample: int
     mean: Array
 
@@ -322,6 +329,7 @@ class SubkeySnr:
     snr: float
     sample: int
     stands_out: bool
+    unconfirmed: bool
     peaks: list[int]
     chance: float
     ceiling: float

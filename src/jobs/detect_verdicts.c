@@ -1,6 +1,19 @@
 /* The verdicts of the t-test and of the signal-to-noise ratio. */
 #include <leakrank/verdict.h>
 
+#include <string.h>
+
+/* As ", after denoise, smooth 4"; empty for the traces as they were recorded. */
+static lr_sentence after_stages(const lr_search_log *search)
+{
+    const lr_tried *chosen = search->tried_count ? &search->tried[search->chosen] : &(lr_tried){0};
+    lr_sentence words = {""};
+    for (size_t i = 0; i < chosen->stage_count; i++) {
+        lr_sentence_append(&words, "%s%s", i ? ", " : ", after ", chosen->stages[i].text);
+    }
+    return words;
+}
+
 lr_sentence lr_ttest_finding(const lr_ttest_result *result)
 {
     lr_sentence verdict = {""};
@@ -13,9 +26,9 @@ lr_sentence lr_ttest_finding(const lr_ttest_result *result)
     }
     const lr_ttest_order *found = &result->orders[order - 1];
     lr_sentence_append(
-        &verdict, "leaks at order %u%s: |t| is %.2f at sample %zu, above the threshold of %.2f",
+        &verdict, "leaks at order %u%s: |t| is %.2f at sample %zu, above the threshold of %.2f%s",
         order, result->signal.replaced.count ? ", but only without stray values" : "",
-        found->max_abs_t, found->sample, found->threshold);
+        found->max_abs_t, found->sample, found->threshold, after_stages(&result->search).text);
     return verdict;
 }
 
@@ -41,6 +54,13 @@ static lr_sentence ttest_warning(const lr_ttest_result *result)
             "t is exactly 0 at every sample, which noise does not give: the samples "
             "may be constant, or the groups the same traces"};
     }
+    for (unsigned i = 0; i < result->order; i++) {
+        if (result->orders[i].unconfirmed_samples) {
+            return (lr_sentence){"|t| passes the threshold only because the smaller group varies "
+                                 "less, which coarse or skewed noise can cause: test groups of "
+                                 "equal size"};
+        }
+    }
     if (result->outliers_uneven) {
         return (lr_sentence){"one group has more than its share of the outliers that were dropped, "
                              "so they may be the leak: find their cause"};
@@ -48,11 +68,48 @@ static lr_sentence ttest_warning(const lr_ttest_result *result)
     return hidden_leak_warning(&result->signal);
 }
 
+static bool was_tried_before(const lr_search_log *search, size_t candidate, const char *stage)
+{
+    for (const lr_tried *tried = search->tried; tried < search->tried + candidate; tried++) {
+        for (size_t i = 0; i < tried->stage_count; i++) {
+            if (strcmp(tried->stages[i].text, stage) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static lr_sentence ttest_coverage(const lr_ttest_result *result)
+{
+    const lr_search_log *search = &result->search;
+    lr_sentence stages = {""}, lines = {""};
+    for (size_t candidate = 0; candidate < search->tried_count; candidate++) {
+        for (size_t i = 0; i < search->tried[candidate].stage_count; i++) {
+            const char *stage = search->tried[candidate].stages[i].text;
+            if (!was_tried_before(search, candidate, stage)) {
+                lr_sentence_append(&stages, "%s%s", *stages.text ? ", " : "", stage);
+            }
+        }
+    }
+    lr_sentence_append(&lines,
+                       "Covered: groups of %zu and %zu traces, samples %zu:%zu, order%s%u.\n"
+                       "Stages tried: %s.\n"
+                       "Smallest effect: %.3g standard deviations of the noise. Means that differ "
+                       "by that much at one sample are found in %.0f%% of runs.\n",
+                       result->group_sizes[0], result->group_sizes[1], result->samples.begin,
+                       result->samples.end, result->order > 1 ? "s 1 to " : " ", result->order,
+                       *stages.text ? stages.text : "none", result->smallest_effect,
+                       100 * LR_TTEST_POWER);
+    return lines;
+}
+
 lr_verdict lr_ttest_verdict(const lr_ttest_result *result)
 {
     lr_verdict verdict = {0};
     lr_sentence_append(&verdict.headline, "Verdict: %s.", lr_ttest_finding(result).text);
     if (!lr_ttest_leaking_order(result)) {
+        verdict.detail = ttest_coverage(result);
         verdict.warning = ttest_warning(result);
         verdict.limits =
             (lr_sentence){"More traces, other inputs or a higher order may still show one.\n"};
@@ -84,35 +141,23 @@ static lr_sentence snr_finding(const lr_snr_result *result)
                            "no leak found in %zu traces, under this key, target and model",
                            result->traces);
     } else {
-        lr_sentence_append(
-            &verdict,
-            "a leak in %zu of %zu subkey%s; the highest SNR is %.3g, for subkey %zu at sample %zu",
-            count, result->subkey_count, lr_plural(result->subkey_count),
-            lr_snr_at_peak(result, strongest, 0), strongest->index, strongest->peaks[0]);
+        lr_sentence_append(&verdict,
+                           "a leak in %zu of %zu subkey%s; the highest SNR is %.3g, for subkey %zu "
+                           "at sample %zu%s",
+                           count, result->subkey_count, lr_plural(result->subkey_count),
+                           lr_snr_at_peak(result, strongest, 0), strongest->index,
+                           strongest->peaks[0], after_stages(&result->search).text);
     }
     return verdict;
 }
 
-/* The ratio cannot be tried with wild traces kept: one glitch in a small class passes for a leak.
- */
-static lr_sentence snr_warning(const lr_snr_result *result)
-{
-    const lr_subkey_snr *strongest = result->subkeys;
-    if (count_leaking(result, &strongest) > 0) {
-        return result->signal.outlying.count || result->signal.replaced.count
-                   ? (lr_sentence){"the noise is not normal, so an odd value in a small class can "
-                                   "pass for a leak: check it with `attack`"}
-                   : (lr_sentence){""};
-    }
-    return result->signal.wild.count
-               ? (lr_sentence){"the wild traces that were dropped may be the leak: `attack` tries "
-                               "with them too"}
-               : hidden_leak_warning(&result->signal);
-}
-
 lr_verdict lr_snr_verdict(const lr_snr_result *result)
 {
-    lr_verdict verdict = {.warning = snr_warning(result)};
+    const lr_subkey_snr *strongest = result->subkeys;
+    lr_verdict verdict = {0};
+    if (count_leaking(result, &strongest) == 0) {
+        verdict.warning = hidden_leak_warning(&result->signal);
+    }
     lr_sentence_append(&verdict.headline, "Verdict: %s.", snr_finding(result).text);
     return verdict;
 }

@@ -329,7 +329,6 @@ static lr_status try_order(searching *self, unsigned order, lr_view *const recor
     }
     lr_walk walk = {{.textbook = self->log.effort == LR_SEARCH_OFF,
                      .gated = search->gated,
-                     .glitches_mislead = search->glitches_mislead,
                      .resources = self->resources},
                     .only_repairs = search->only_repairs,
                     .visit = try_chain,

@@ -58,9 +58,8 @@ typedef struct {
     lr_signal_options signal; /* the order is each set-up's own */
     lr_search_effort effort;
     bool gated;
-    bool only_repairs;     /* other stages are used only if the options pin them */
-    bool glitches_mislead; /* see lr_stage_request */
-    double key_bits;       /* as for lr_is_found() */
+    bool only_repairs; /* other stages are used only if the options pin them */
+    double key_bits;   /* as for lr_is_found() */
     lr_setup *setups;
     size_t setup_count;
 

@@ -2,12 +2,16 @@
 
 #include "base/error.h"
 #include "base/matrix.h"
+#include "base/memory.h"
 #include "base/sizes.h"
+#include "base/team.h"
 #include "jobs/cross_check.h"
+#include "jobs/detect.h"
 #include "jobs/search.h"
 #include "stats/chance.h"
 #include "stats/scan.h"
 #include "stats/snr.h"
+#include "stats/tails.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -120,8 +124,17 @@ typedef struct {
     const lr_key *key;
     lr_target labels;
     const lr_target *classes; /* the labels, or else the target itself */
+    level_source levels;
+    size_t smallest_classes[LR_MAX_SUBKEYS]; /* of those that have a trace */
+    size_t tests;                            /* that the ceilings allow for */
     lr_snr_result *result;
 } measuring;
+
+/* The result's rows are the mean, each subkey's ratios, and the deviation. */
+static double *row_of(const lr_snr_result *result, size_t row)
+{
+    return result->mean + row * lr_range_length(result->samples);
+}
 
 static lr_status create(void *shared, lr_matrix pilot, lr_accumulator **accumulators,
                         lr_error *error)
@@ -134,19 +147,24 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
                          const lr_resources *resources, lr_error *error)
 {
     (void)stop;
-    const measuring *job = shared;
+    measuring *job = shared;
     lr_snr_result *result = job->result;
     const lr_accumulator *sums = *accumulators;
     for (size_t subkey = 0; subkey < result->subkey_count; subkey++) {
         result->subkeys[subkey].classes = 0;
+        job->smallest_classes[subkey] = result->traces;
         for (size_t c = 0; c < sums->grouping.classes; c++) {
-            result->subkeys[subkey].classes +=
-                sums->class_sizes[subkey * sums->grouping.classes + c] > 0;
+            size_t size = sums->class_sizes[subkey * sums->grouping.classes + c];
+            if (size) {
+                result->subkeys[subkey].classes++;
+                job->smallest_classes[subkey] = lr_min(job->smallest_classes[subkey], size);
+            }
         }
     }
-    size_t samples = lr_range_length(result->samples);
-    double *mean = result->mean + (sums->first_sample - result->samples.begin);
-    return lr_sums_snr(sums, resources, mean + samples, samples, mean, error);
+    size_t first = sums->first_sample - result->samples.begin;
+    return lr_sums_snr(sums, resources, row_of(result, 1) + first, lr_range_length(result->samples),
+                       result->mean + first, row_of(result, 1 + result->subkey_count) + first,
+                       error);
 }
 
 static void find_peaks(lr_range samples, lr_subkey_snr *subkey)
@@ -170,26 +188,141 @@ static void find_peaks(lr_range samples, lr_subkey_snr *subkey)
     }
 }
 
-static lr_status summarise(const lr_target *target, const char *name, lr_snr_result *result,
-                           lr_error *error)
+static lr_status summarise(const measuring *job, const char *name, lr_error *error)
 {
+    lr_snr_result *result = job->result;
     for (size_t i = 0; i < result->subkey_count; i++) {
         lr_subkey_snr *subkey = &result->subkeys[i];
-        subkey->index = target->indices[i];
+        subkey->index = job->target->indices[i];
         if (subkey->classes == result->traces) {
             return LR_FAIL(
                 error, LR_BAD_INPUT,
                 "%s: too few traces: no two share a class of subkey %zu, so the noise is unknown",
                 name, subkey->index);
         }
-        subkey->snr = result->mean + (1 + i) * lr_range_length(result->samples);
+        subkey->snr = row_of(result, 1 + i);
         subkey->chance = (double)(subkey->classes - 1) / (double)(result->traces - subkey->classes);
         subkey->ceiling =
-            subkey->chance * lr_chance_f(subkey->classes - 1, result->traces - subkey->classes,
-                                         lr_range_length(result->samples) * result->subkey_count);
+            subkey->chance *
+            lr_chance_f(subkey->classes - 1, result->traces - subkey->classes, job->tests);
         find_peaks(result->samples, subkey);
     }
     return LR_OK;
+}
+
+/* Whether a ratio is above the ceiling, but not so high that it would be a leak in any noise. */
+static bool is_suspect(const measuring *job, size_t subkey, size_t sample)
+{
+    const lr_snr_result *result = job->result;
+    double ceiling = result->subkeys[subkey].ceiling;
+    double snr = result->subkeys[subkey].snr[sample - result->samples.begin];
+    return snr > ceiling &&
+           snr / (1 + snr) <= ceiling / (1 + ceiling) *
+                                  lr_worst_inflation((double)job->smallest_classes[subkey] /
+                                                     (double)result->traces);
+}
+
+static void put_first(lr_subkey_snr *subkey, size_t sample)
+{
+    size_t place = 0;
+    while (place < subkey->peak_count && subkey->peaks[place] != sample) {
+        place++;
+    }
+    subkey->peak_count = lr_min(lr_max(subkey->peak_count, place + 1), LR_SNR_PEAKS);
+    for (place = lr_min(place, LR_SNR_PEAKS - 1); place > 0; place--) {
+        subkey->peaks[place] = subkey->peaks[place - 1];
+        subkey->unconfirmed[place] = subkey->unconfirmed[place - 1];
+    }
+    subkey->peaks[0] = sample;
+    subkey->unconfirmed[0] = false;
+}
+
+/* Weighs the suspects, marks the peaks that fail, and puts each subkey's highest leak first. The
+ * leader's list counts, as libm may differ between nodes. */
+static lr_status confirm(measuring *job, const lr_view *view, lr_suspect *suspects, size_t count,
+                         const lr_resources *resources, lr_error *error)
+{
+    lr_snr_result *result = job->result;
+    LR_TRY(lr_team_broadcast(resources, &count, sizeof count, error));
+    LR_TRY(lr_team_broadcast(resources, suspects, count * sizeof *suspects, error));
+    LR_TRY(lr_weigh_suspects(
+        (lr_selection){view->set.traces, &job->levels.source, view->traces, view->samples},
+        suspects, count, resources, error));
+    double needed = LR_FOUND_BITS + log2((double)job->tests);
+    for (const lr_suspect *each = suspects; each < suspects + count; each++) {
+        lr_subkey_snr *subkey = &result->subkeys[each->partition];
+        for (size_t peak = 0; peak < subkey->peak_count; peak++) {
+            subkey->unconfirmed[peak] |=
+                subkey->peaks[peak] == each->sample && each->evidence < needed;
+        }
+    }
+    for (const lr_suspect *each = suspects; each < suspects + count; each++) {
+        lr_subkey_snr *subkey = &result->subkeys[each->partition];
+        if (each->evidence >= needed &&
+            (subkey->unconfirmed[0] || subkey->snr[each->sample - result->samples.begin] >
+                                           lr_snr_at_peak(result, subkey, 0))) {
+            put_first(subkey, each->sample);
+        }
+    }
+    return LR_OK;
+}
+
+static int compare_samples(const void *a, const void *b)
+{
+    size_t left = ((const lr_suspect *)a)->sample, right = ((const lr_suspect *)b)->sample;
+    return (left > right) - (left < right);
+}
+
+static void add_if_suspect(const measuring *job, size_t subkey, size_t sample, lr_suspect *suspects,
+                           size_t *count)
+{
+    const lr_snr_result *result = job->result;
+    size_t i = sample - result->samples.begin;
+    if (is_suspect(job, subkey, sample)) {
+        suspects[(*count)++] =
+            (lr_suspect){sample, subkey, result->mean[i],
+                         .deviation = row_of(result, 1 + result->subkey_count)[i]};
+    }
+}
+
+/* First the peaks. Then all samples of each subkey whose highest peak failed, as noise at one
+ * sample must not hide a leak at another. */
+static lr_status confirm_peaks(measuring *job, const lr_view *view, const lr_resources *resources,
+                               lr_error *error)
+{
+    enum { SAMPLES_AT_ONCE = 2048 };
+    lr_snr_result *result = job->result;
+    lr_suspect peaks[LR_MAX_SUBKEYS * LR_SNR_PEAKS];
+    size_t count = 0;
+    for (size_t i = 0; i < result->subkey_count; i++) {
+        for (size_t peak = 0; peak < result->subkeys[i].peak_count; peak++) {
+            add_if_suspect(job, i, result->subkeys[i].peaks[peak], peaks, &count);
+        }
+    }
+    qsort(peaks, count, sizeof *peaks, compare_samples);
+    LR_TRY(confirm(job, view, peaks, count, resources, error));
+
+    size_t failed[LR_MAX_SUBKEYS] = {0}, failures = 0;
+    for (size_t i = 0; i < result->subkey_count; i++) {
+        failed[failures] = i;
+        failures += result->subkeys[i].unconfirmed[0];
+    }
+    LR_TRY(lr_team_broadcast(resources, &failures, sizeof failures, error));
+    lr_suspect *others = lr_allocate(failures * SAMPLES_AT_ONCE, sizeof *others);
+    lr_status status = others ? LR_OK : LR_OUT_OF_MEMORY(error);
+    for (size_t sample = result->samples.begin;
+         failures && sample < result->samples.end && status == LR_OK;) {
+        count = 0;
+        for (size_t end = lr_min(sample + SAMPLES_AT_ONCE, result->samples.end); sample < end;
+             sample++) {
+            for (size_t i = 0; i < failures; i++) {
+                add_if_suspect(job, failed[i], sample, others, &count);
+            }
+        }
+        status = confirm(job, view, others, count, resources, error);
+    }
+    free(others);
+    return status;
 }
 
 lr_snr_options lr_snr_defaults(void)
@@ -228,25 +361,26 @@ static lr_status measure_view(measuring *job, const lr_view *view, const lr_reso
     LR_TRY(lr_select_key(set, target, selection.rows, job->key, &key, error));
     LR_TRY(check_key(set, target, &key, error));
     size_t subkeys = target->info.subkeys;
-    level_source levels = {{.name = selection.texts->name,
-                            .type = LR_U8,
-                            .rows = selection.texts->rows,
-                            .columns = subkeys,
-                            .read = read_levels},
-                           target,
-                           selection.texts,
-                           key.known ? NULL : set->keys,
-                           key.subkeys,
-                           {{0}}};
+    level_source *levels = &job->levels;
+    *levels = (level_source){{.name = selection.texts->name,
+                              .type = LR_U8,
+                              .rows = selection.texts->rows,
+                              .columns = subkeys,
+                              .read = read_levels},
+                             target,
+                             selection.texts,
+                             key.known ? NULL : set->keys,
+                             key.subkeys,
+                             {{0}}};
     for (size_t subkey = 0; key.known && subkey < subkeys; subkey++) {
         for (size_t part = 0; part < target->inputs; part++) {
-            levels.plain_levels[subkey][part] =
+            levels->plain_levels[subkey][part] =
                 level_of(target, subkey, key.subkeys[subkey], (lr_label)part);
         }
     }
-    bool by_text = key.known && levels_are_texts(&levels);
+    bool by_text = key.known && levels_are_texts(levels);
     job->classes = by_text ? target : &job->labels;
-    selection.texts = by_text ? selection.texts : &levels.source;
+    selection.texts = by_text ? selection.texts : &levels->source;
 
     *result = (lr_snr_result){.traces = lr_range_length(selection.rows),
                               .samples = selection.samples,
@@ -257,7 +391,7 @@ static lr_status measure_view(measuring *job, const lr_view *view, const lr_reso
         &job->labels);
     size_t samples = lr_range_length(selection.samples);
     lr_resources rest;
-    LR_TRY(lr_scan_reserve(selection.traces, samples, 1 + subkeys, resources, &result->mean, &rest,
+    LR_TRY(lr_scan_reserve(selection.traces, samples, 2 + subkeys, resources, &result->mean, &rest,
                            error));
     lr_scan scan = {.selection = selection,
                     .stops = &result->traces,
@@ -267,7 +401,8 @@ static lr_status measure_view(measuring *job, const lr_view *view, const lr_reso
                     .collect = collect,
                     .job = job,
                     .results = {{result->subkeys, sizeof result->subkeys},
-                                {result->mean, (1 + subkeys) * samples * sizeof(double)}}};
+                                {job->smallest_classes, sizeof job->smallest_classes},
+                                {result->mean, (2 + subkeys) * samples * sizeof(double)}}};
     return lr_scan_run(&scan, &rest, error);
 }
 
@@ -276,14 +411,23 @@ static lr_status run(const void *options, const lr_setup *setup, lr_views views,
 {
     lr_snr_result *result = out;
     measuring job = {setup->target, &((const lr_snr_options *)options)->key, .result = result};
-    LR_TRY(measure_view(&job, views.attacked, resources, error));
-    if (summarise(job.target, views.attacked->set.traces->name, result, &outcome->refusal)) {
+    const lr_view *view = views.attacked;
+    LR_TRY(measure_view(&job, view, resources, error));
+    size_t tests = lr_range_length(view->samples) * result->subkey_count, leaking = 0;
+    job.tests = lr_tests_counted(views, tests);
+    if (summarise(&job, view->set.traces->name, &outcome->refusal)) {
         return LR_OK;
     }
-    size_t tests = lr_range_length(result->samples) * result->subkey_count, leaking = 0;
+    LR_TRY(confirm_peaks(&job, view, resources, error));
+    LR_TRY(lr_spread_series(view, 1 + result->subkey_count, resources, &result->mean, error));
+    result->samples = lr_view_recorded(view)->samples;
     for (size_t i = 0; i < result->subkey_count; i++) {
-        const lr_subkey_snr *subkey = &result->subkeys[i];
-        double f = lr_snr_at_peak(result, subkey, 0) / subkey->chance;
+        lr_subkey_snr *subkey = &result->subkeys[i];
+        subkey->snr = row_of(result, 1 + i);
+        for (size_t peak = 0; peak < subkey->peak_count; peak++) {
+            subkey->peaks[peak] = lr_view_recorded_samples(view, subkey->peaks[peak]).first;
+        }
+        double f = subkey->unconfirmed[0] ? 0 : lr_snr_at_peak(result, subkey, 0) / subkey->chance;
         outcome->evidence =
             fmax(outcome->evidence,
                  lr_f_evidence(subkey->classes - 1, result->traces - subkey->classes, f, tests));
@@ -306,7 +450,7 @@ double lr_snr_at_peak(const lr_snr_result *result, const lr_subkey_snr *subkey, 
 
 bool lr_snr_stands_out(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak)
 {
-    return lr_snr_at_peak(result, subkey, peak) > subkey->ceiling;
+    return lr_snr_at_peak(result, subkey, peak) > subkey->ceiling && !subkey->unconfirmed[peak];
 }
 
 lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_options *options,
@@ -324,7 +468,6 @@ lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_option
                         .samples = selection.samples,
                         .signal = options->signal,
                         .effort = options->search,
-                        .glitches_mislead = true, /* one in a small class passes for a leak */
                         .key_bits = INFINITY,
                         .setups = &(lr_setup){.target = target, .order = 1},
                         .setup_count = 1,
@@ -333,6 +476,11 @@ lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_option
                         .free = free_result,
                         .job = options};
     LR_TRY(lr_search_run(&search, resources, result, &result->search, NULL, error));
+    /* The ceilings have counted the candidates already. */
+    result->search.found = false;
+    for (size_t i = 0; i < result->subkey_count; i++) {
+        result->search.found |= lr_snr_stands_out(result, &result->subkeys[i], 0);
+    }
     result->target = lr_target_facts_of(target);
     lr_note_cross_check(set, target, &options->key, selection.rows, &result->notes);
     return LR_OK;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/join.h"
 #include "base/sizes.h"
+#include "jobs/detect.h"
 #include "jobs/labels.h"
 #include "jobs/search.h"
 #include "stats/chance.h"
@@ -14,6 +15,10 @@
 
 /* With fewer, the squares of a group's noise are too often alike, which gives any t. */
 enum { HIGHER_ORDER_TRACES = 10 };
+
+/* The gate needs a test that would find a difference as great as the noise itself. That is a
+ * signal-to-noise ratio of 1/4, at which an attack needs only about a hundred traces. */
+static const double GREATEST_BLIND_EFFECT = 1;
 
 lr_ttest_options lr_ttest_defaults(void)
 {
@@ -27,6 +32,17 @@ typedef struct {
     lr_ttest_result *result;
     const char *groups_name;
 } testing;
+
+/* The result's rows are the mean, each order's t, and then each order's pooled t. */
+static size_t series_count(const lr_ttest_result *result)
+{
+    return 1 + 2 * (size_t)result->order;
+}
+
+static double *t_row(const lr_ttest_result *result, unsigned order, bool pooled)
+{
+    return result->mean + (order + pooled * result->order) * lr_range_length(result->samples);
+}
 
 static lr_status create(void *shared, lr_matrix pilot, lr_accumulator **accumulators,
                         lr_error *error)
@@ -42,37 +58,68 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
     const testing *job = shared;
     const lr_accumulator *moments = *accumulators;
     lr_ttest_result *result = job->result;
-    double *mean = result->mean + (moments->first_sample - result->samples.begin);
+    size_t first = moments->first_sample - result->samples.begin;
     for (unsigned order = 1; order <= result->order; order++) {
-        lr_status status =
-            lr_moments_t(moments, order, mean + order * lr_range_length(result->samples), error);
+        lr_status status = lr_moments_both_t(moments, order, t_row(result, order, false) + first,
+                                             t_row(result, order, true) + first, error);
         if (status != LR_OK) {
             lr_error_prefix(error, "%s", job->groups_name);
             return status;
         }
     }
-    lr_moments_means(moments, mean);
+    lr_moments_means(moments, result->mean + first);
     return LR_OK;
 }
 
-static lr_ttest_order judge_order(const lr_ttest_result *result, unsigned order, double threshold)
+/* Sets an order's threshold and peak, and returns its evidence.
+ *
+ * Where the groups differ in size and the noise is skewed or coarse, Welch's t has a long tail on
+ * the side where the smaller group happens to have no odd values, and the pooled t on the side
+ * where it has some. The signed root of the likelihood ratio, which is close to normal, lies
+ * between them. So a leak must pass with both, and the lesser of the two replaces the pooled t. A
+ * threshold that the user gave for the first candidate asks for Welch's test alone. */
+static double judge_order(lr_ttest_result *result, lr_views views, unsigned order, double given)
 {
+    const size_t *sizes = result->group_sizes;
     size_t samples = lr_range_length(result->samples);
-    if (threshold == 0) {
-        threshold = fmax(LR_USUAL_THRESHOLD,
-                         lr_chance_t(order, result->group_sizes, samples * result->order));
-    }
-    lr_ttest_order found = {.t = result->mean + order * samples,
-                            .threshold = threshold,
-                            .sample = result->samples.begin};
+    bool as_given = given > 0 && !views.earlier;
+    double usual = given > 0 ? given : LR_USUAL_THRESHOLD;
+    double chance = lr_chance_t(order, sizes, result->tests);
+    double threshold = as_given ? given : fmax(usual, chance);
+    /* The pooled t does not have the long tail for which order 2 raises its threshold. */
+    double scale = chance / lr_chance_t(1, sizes, result->tests);
+    const double *t = t_row(result, order, false);
+    double *lesser = t_row(result, order, true), greatest = 0;
     for (size_t i = 0; i < samples; i++) {
-        found.leaking_samples += fabs(found.t[i]) > threshold;
-        if (fabs(found.t[i]) > found.max_abs_t) {
-            found.max_abs_t = fabs(found.t[i]);
-            found.sample = result->samples.begin + i;
+        double pooled = fabs(lesser[i]) * scale;
+        lesser[i] = as_given || fabs(t[i]) < pooled ? fabs(t[i]) : pooled;
+        greatest = lesser[i] > greatest ? lesser[i] : greatest;
+    }
+    size_t peak = 0;
+    double height = 0;
+    for (size_t i = 0; i < samples; i++) {
+        if (fabs(t[i]) > height && (lesser[i] > threshold || greatest <= threshold)) {
+            height = fabs(t[i]);
+            peak = i;
         }
     }
-    return found;
+    result->orders[order - 1] = (lr_ttest_order){
+        .threshold = threshold,
+        .max_abs_t = height,
+        .sample = lr_view_recorded_samples(views.attacked, result->samples.begin + peak).first};
+    return lr_t_evidence(order, sizes, greatest, samples * result->order);
+}
+
+static void count_leaks(lr_ttest_result *result, unsigned order)
+{
+    lr_ttest_order *found = &result->orders[order - 1];
+    const double *lesser = t_row(result, order, true);
+    found->t = t_row(result, order, false);
+    for (size_t i = 0; i < lr_range_length(result->samples); i++) {
+        found->leaking_samples += lesser[i] > found->threshold;
+        found->unconfirmed_samples += fabs(found->t[i]) > found->threshold;
+    }
+    found->unconfirmed_samples -= found->leaking_samples;
 }
 
 unsigned lr_ttest_leaking_order(const lr_ttest_result *result)
@@ -85,16 +132,18 @@ unsigned lr_ttest_leaking_order(const lr_ttest_result *result)
     return 0;
 }
 
-static lr_status test_view(const lr_view *view, const lr_ttest_options *options,
-                           const lr_resources *resources, lr_ttest_result *result, lr_error *error)
+static lr_status test_view(lr_views views, const lr_ttest_options *options,
+                           const lr_resources *resources, lr_ttest_result *result, double *evidence,
+                           lr_error *error)
 {
+    const lr_view *view = views.attacked;
     result->samples = view->samples;
     result->signal = view->facts;
     result->order = options->order;
     size_t traces = lr_range_length(view->traces), samples = lr_range_length(view->samples);
     lr_resources rest;
-    LR_TRY(lr_scan_reserve(view->set.traces, samples, 1 + options->order, resources, &result->mean,
-                           &rest, error));
+    LR_TRY(lr_scan_reserve(view->set.traces, samples, series_count(result), resources,
+                           &result->mean, &rest, error));
     lr_scan scan = {
         .selection = {view->set.traces, view->set.plaintexts, view->traces, view->samples},
         .stops = &traces,
@@ -103,11 +152,20 @@ static lr_status test_view(const lr_view *view, const lr_ttest_options *options,
         .create = create,
         .collect = collect,
         .job = &(testing){result, view->set.plaintexts->name},
-        .results = {{result->mean, (1 + options->order) * samples * sizeof(double)}}};
+        .results = {{result->mean, series_count(result) * samples * sizeof(double)}}};
     LR_TRY(lr_scan_run(&scan, &rest, error));
+    result->tests = lr_tests_counted(views, samples * options->order);
+    *evidence = -INFINITY;
     for (unsigned order = 1; order <= options->order; order++) {
-        result->orders[order - 1] = judge_order(result, order, options->threshold);
+        *evidence = fmax(*evidence, judge_order(result, views, order, options->threshold));
     }
+    LR_TRY(lr_spread_series(view, series_count(result), &rest, &result->mean, error));
+    result->samples = lr_view_recorded(view)->samples;
+    for (unsigned order = 1; order <= options->order; order++) {
+        count_leaks(result, order);
+    }
+    result->smallest_effect =
+        lr_smallest_effect(result->group_sizes, result->orders[0].threshold, LR_TTEST_POWER);
     result->threshold = result->orders[options->order - 1].threshold;
     return LR_OK;
 }
@@ -168,15 +226,9 @@ static lr_status test_candidate(const void *job, const lr_setup *setup, lr_views
                      options->order, fewest);
         return LR_OK;
     }
-    LR_TRY(test_view(view, options, resources, result, error));
+    LR_TRY(test_view(views, options, resources, result, &outcome->evidence, error));
     if (view->facts.wild.count) {
         LR_TRY(weigh_outliers(lr_view_recorded(view), &result->outliers_uneven, error));
-    }
-    outcome->evidence = -INFINITY;
-    for (unsigned order = 1; order <= options->order; order++) {
-        outcome->evidence =
-            fmax(outcome->evidence, lr_t_evidence(order, sizes, result->orders[order - 1].max_abs_t,
-                                                  lr_range_length(view->samples) * options->order));
     }
     outcome->strength = outcome->conclusive = lr_ttest_leaking_order(result) > 0;
     return LR_OK;
@@ -193,8 +245,17 @@ static lr_gate judge_gate(const lr_ttest_result *result)
     lr_sentence warning = lr_ttest_verdict(result).warning;
     if (lr_ttest_leaking_order(result)) {
         lr_gate_fail(&gate, "%s", lr_ttest_finding(result).text);
-    } else if (*warning.text) {
+        return gate;
+    }
+    if (*warning.text) {
         lr_gate_fail(&gate, "the test proves nothing: %s", warning.text);
+    }
+    if (result->smallest_effect > GREATEST_BLIND_EFFECT) {
+        lr_gate_fail(&gate,
+                     "too few traces: groups of %zu and %zu could hide a difference of %.3g "
+                     "standard deviations of the noise, and the gate allows %g",
+                     result->group_sizes[0], result->group_sizes[1], result->smallest_effect,
+                     GREATEST_BLIND_EFFECT);
     }
     return gate;
 }

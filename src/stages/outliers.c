@@ -19,9 +19,6 @@ enum {
     SETTINGS,
 };
 
-/* More than one wild trace in so many may be a class that really differs. */
-enum { FEW = 100 };
-
 typedef struct {
     bool of[LR_ROW_STATES]; /* whether a trace in that state is dropped; false if there is none */
 } drops;
@@ -41,10 +38,7 @@ static drops choose(unsigned setting, const lr_screen *screen, bool noisy,
         /* Long traces may nearly all have a spike somewhere. */
         drop.of[LR_ROW_BURST] =
             counts[LR_ROW_SOUND] >= LR_FEWEST_SCREENED || !lr_many_outliers(outliers, rows);
-    } else if (setting == WITH_OUTLIERS) {
-        drop.of[LR_ROW_WILD] =
-            request->glitches_mislead && noisy && counts[LR_ROW_WILD] <= lr_max(1, rows / FEW);
-    } else if (outliers >= LR_FEWEST_SCREENED && !request->glitches_mislead && !request->attacked) {
+    } else if (setting == OUTLIERS_ALONE && outliers >= LR_FEWEST_SCREENED && !request->attacked) {
         drop.of[LR_ROW_SOUND] = true;
     }
     for (size_t state = 0; state < LR_ROW_STATES; state++) {

@@ -15,7 +15,6 @@ typedef struct {
     const lr_view *counterpart;   /* and what this stage made of that set, which stays open */
     bool textbook;                /* nothing may be dropped or replaced */
     bool gated;                   /* so a stage that the options pin must also be tried without */
-    bool glitches_mislead;        /* in this job, a few wild traces can pass for a leak */
     const lr_resources *resources;
 } lr_stage_request;
 

@@ -44,10 +44,16 @@ static double low_variance_ratio(double upper_freedom, double lower_freedom, dou
     return high * high * high;
 }
 
-/* Wallace's approximation, with Welch's degrees of freedom for equal variances. */
+/* Welch's degrees of freedom, for equal variances. */
+static double welch_freedom(double a, double b)
+{
+    return pow(1 / a + 1 / b, 2) / (1 / (a * a * (a - 1)) + 1 / (b * b * (b - 1)));
+}
+
+/* Wallace's approximation. */
 static double student_quantile(double a, double b, double z)
 {
-    double freedom = pow(1 / a + 1 / b, 2) / (1 / (a * a * (a - 1)) + 1 / (b * b * (b - 1)));
+    double freedom = welch_freedom(a, b);
     z *= (8 * freedom + 3) / (8 * freedom + 1);
     return sqrt(freedom * expm1(z * z / freedom));
 }
@@ -89,6 +95,16 @@ double lr_t_evidence(unsigned order, const size_t sizes[2], double t, size_t tes
         *(t_quantile(order, sizes, z) < t ? &low : &high) = z;
     }
     return lr_normal_evidence(low, 2 * (double)tests);
+}
+
+/* The threshold times the estimated deviation is nearly normal, with a variance of threshold^2 / 2
+ * over the degrees of freedom. That adds to the variance of the difference. */
+double lr_smallest_effect(const size_t sizes[2], double threshold, double power)
+{
+    double z = normal_quantile(exp2(-LR_FOUND_BITS) / (1 - power));
+    double a = (double)sizes[0], b = (double)sizes[1];
+    double deviation = hypot(1, threshold / sqrt(2 * welch_freedom(a, b)));
+    return (threshold + z * deviation) * sqrt(1 / a + 1 / b);
 }
 
 double lr_chance_f(size_t between, size_t within, size_t tests)

@@ -8,6 +8,10 @@
 /* Of |t| at this order, for two groups of these sizes. */
 double lr_chance_t(unsigned order, const size_t sizes[2], size_t tests);
 
+/* The difference of means, in deviations of normal noise, at which |t| passes the threshold with a
+ * chance of `power`, which is at least 1/2. */
+double lr_smallest_effect(const size_t sizes[2], double threshold, double power);
+
 /* Of Fisher's F with these degrees of freedom. Huge if there are too few `within` to tell. */
 double lr_chance_f(size_t between, size_t within, size_t tests);
 

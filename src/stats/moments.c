@@ -356,22 +356,38 @@ static void compared(const group_moments *group, unsigned order, double *mean, d
     *variance = fmax(square - *mean * *mean, 1e-12 * square); /* not less than its rounding */
 }
 
-static double welch(const moments_state *self, unsigned order, size_t sample)
+static double t_of(double difference, double variance)
+{
+    return difference == 0 ? 0 : fmax(fmin(difference / sqrt(variance), CERTAIN_T), -CERTAIN_T);
+}
+
+static double welch(const moments_state *self, unsigned order, size_t sample, double *pooled)
 {
     group_moments groups[GROUPS];
-    double means[GROUPS], variances[GROUPS], spread = 0;
+    double means[GROUPS], variances[GROUPS], spread = 0, squares = 0;
     for (size_t group = 0; group < GROUPS; group++) {
         groups[group] = moments_of(self, group, sample);
         compared(&groups[group], order, &means[group], &variances[group]);
         spread += variances[group] / (groups[group].count - 1);
+        squares += variances[group] * groups[group].count;
     }
     double difference =
         order == 1 ? (groups[0].whole - groups[1].whole) + (groups[0].rest - groups[1].rest)
                    : means[0] - means[1];
-    return difference == 0 ? 0 : fmax(fmin(difference / sqrt(spread), CERTAIN_T), -CERTAIN_T);
+    if (pooled) {
+        double a = groups[0].count, b = groups[1].count;
+        pooled[sample] = t_of(difference, squares * ((a + b) / (a * b * (a + b - 2))));
+    }
+    return t_of(difference, spread);
 }
 
 lr_status lr_moments_t(const lr_accumulator *moments, unsigned order, double *t, lr_error *error)
+{
+    return lr_moments_both_t(moments, order, t, NULL, error);
+}
+
+lr_status lr_moments_both_t(const lr_accumulator *moments, unsigned order, double *t,
+                            double *pooled, lr_error *error)
 {
     LR_TRY(lr_accumulator_check_result(moments, &moments_kind, error));
     const moments_state *self = (const moments_state *)moments;
@@ -384,7 +400,7 @@ lr_status lr_moments_t(const lr_accumulator *moments, unsigned order, double *t,
         }
     }
     for (size_t sample = 0; sample < moments->samples; sample++) {
-        t[sample] = welch(self, order, sample);
+        t[sample] = welch(self, order, sample, pooled);
         if (!isfinite(self->groups[sample].sums[2 * order - 1] +
                       self->groups[moments->samples + sample].sums[2 * order - 1])) {
             return LR_FAIL(error, LR_BAD_INPUT,

@@ -13,7 +13,7 @@ typedef struct {
     double *inverse_sizes; /* 0 for an empty class */
     double *snr;
     size_t stride;
-    double *mean;
+    double *mean, *deviation;
 } measuring;
 
 static lr_status measure_panel(void *shared, size_t index, unsigned worker, lr_error *error)
@@ -23,6 +23,10 @@ static lr_status measure_panel(void *shared, size_t index, unsigned worker, lr_e
     const lr_grouping *grouping = &job->sums->grouping;
     lr_sums_panel panel = lr_sums_open_panel(job->sums, index);
     lr_sums_means(job->sums, &panel, job->mean + panel.first);
+    for (size_t i = 0; i < panel.width; i++) {
+        double inverse = panel.inverse_variation.lane[i] * (double)job->sums->traces;
+        job->deviation[panel.first + i] = inverse > 0 ? 1 / sqrt(inverse) : 0;
+    }
     for (size_t partition = 0; partition < grouping->partitions; partition++) {
         lr_panel centred[LR_MAX_INPUTS], between = {0};
         lr_sums_centre(job->sums, &job->kernels, &panel, partition, centred);
@@ -41,11 +45,15 @@ static lr_status measure_panel(void *shared, size_t index, unsigned worker, lr_e
 }
 
 lr_status lr_sums_snr(const lr_accumulator *sums, const lr_resources *resources, double *snr,
-                      size_t stride, double *mean, lr_error *error)
+                      size_t stride, double *mean, double *deviation, lr_error *error)
 {
-    measuring job = {
-        sums, lr_kernels_in_use(), lr_allocate(lr_class_count(sums), sizeof(double)), snr, stride,
-        mean};
+    measuring job = {sums,
+                     lr_kernels_in_use(),
+                     lr_allocate(lr_class_count(sums), sizeof(double)),
+                     snr,
+                     stride,
+                     mean,
+                     deviation};
     if (!job.inverse_sizes) {
         return LR_OUT_OF_MEMORY(error);
     }

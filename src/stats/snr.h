@@ -5,8 +5,8 @@
 #include "stats/sums.h"
 
 /* From sums whose classes are the traces' labels. Fills the accumulator's samples of
- * snr[partition * stride + sample] and of the mean trace. */
+ * snr[partition * stride + sample] and of the mean trace and its deviation. */
 lr_status lr_sums_snr(const lr_accumulator *sums, const lr_resources *resources, double *snr,
-                      size_t stride, double *mean, lr_error *error);
+                      size_t stride, double *mean, double *deviation, lr_error *error);
 
 #endif

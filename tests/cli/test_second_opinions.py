@@ -22,6 +22,16 @@ def save_with_a_moving_spike(folder, leak_moves):
     return save_set(folder, traces, texts), folder / "groups.npy"
 
 
+def without_thresholds(node):
+    """Less what depends on how many candidates came first."""
+    if isinstance(node, list):
+        return list(map(without_thresholds, node))
+    if isinstance(node, dict):
+        counting = {"search", "threshold", "smallest_effect", "ceiling"}
+        return {name: without_thresholds(node[name]) for name in node.keys() - counting}
+    return node
+
+
 @pytest.mark.parametrize("job", ["attack", "ttest", "snr", "compare"])
 @pytest.mark.parametrize("leak_moves", [False, True])
 def test_alignment_is_undone_where_it_hides_the_leak(tmp_path, job, leak_moves):
@@ -38,7 +48,7 @@ def test_alignment_is_undone_where_it_hides_the_leak(tmp_path, job, leak_moves):
     assert (alignment["undone"], alignment["greatest_shift"]) == (not leak_moves, 9)
     if not leak_moves:
         unaligned = run_json(*command)
-        assert {**report, "search": None} == {**unaligned, "search": None}
+        assert without_thresholds(report) == without_thresholds(unaligned)
         summary = run(*command, "--align", "10:50", "--report", tmp_path / "r.html").stdout
         assert "Undid the alignment" in summary
         assert "Undid the alignment" in (tmp_path / "r.html").read_text()
@@ -51,16 +61,6 @@ def glitchy_snr(folder, spoil, *options):
     return [(subkey["index"], subkey["sample"]) for subkey in report["subkeys"] if subkey["leaks"]]
 
 
-def test_a_leak_among_far_traces_comes_with_a_warning(tmp_path):
-    traces, texts = leaky_set(4000)
-    assert (
-        "can pass for a leak" not in run("snr", *save_set(tmp_path, traces, texts), *RANKED).stdout
-    )
-    traces = np.random.default_rng(2).standard_normal((4000, 48))
-    traces[SBOX[texts[:, 0] ^ KEY[0]] < 16, 2] += 300
-    assert "can pass for a leak" in run("snr", *save_set(tmp_path, traces, texts), *RANKED).stdout
-
-
 @pytest.mark.parametrize("model", ["hw", "value"])
 def test_glitches_that_follow_the_data_are_a_leak(tmp_path, model):
     def at_zero(traces, values):
@@ -71,3 +71,4 @@ def test_glitches_that_follow_the_data_are_a_leak(tmp_path, model):
 
     for spoil in at_zero, now_and_then:
         assert glitchy_snr(tmp_path, spoil, "--model", model) == [(0, 7)]
+    assert glitchy_snr(tmp_path, at_zero, "--model", model, "--search", "off") == [(0, 7)]

@@ -134,6 +134,45 @@ def test_long_pure_noise_shows_no_leak(tmp_path, count):
     assert summary.startswith(f"Verdict: no leak found in {count} traces")
 
 
+def test_a_thin_leak_is_found_after_smoothing_and_told_in_recorded_samples(tmp_path):
+    traces, texts = np.random.default_rng(3).standard_normal((2000, 600)), leaky_set(2000)[1]
+    traces[:, 400:500] += 0.025 * WEIGHT[SBOX[texts[:, :1] ^ KEY[0]]]
+    path, options = save(tmp_path, traces, texts), ["--subkeys", 0, "--samples", "50:"]
+    assert not run_json("snr", path, *options, "--search", "off")["search"]["found"]
+    result, columns = run_snr(path, *options)
+    (subkey,) = result["subkeys"]
+    assert (subkey["leaks"], result["search"]["found"], result["samples"]) == (True, True, 550)
+    assert 400 <= subkey["sample"] < 500
+    assert columns[0].tolist() == list(range(50, 600))
+    assert columns[2, subkey["sample"] - 50] == subkey["snr"] == columns[2].max()
+    assert ", after smooth " in run("snr", path, *options).stdout.splitlines()[0]
+
+
+def test_odd_values_in_a_small_class_are_no_leak_and_hide_none(tmp_path):
+    traces, texts = np.random.default_rng(3).standard_normal((2000, 20)), leaky_set(2000)[1]
+    weights = WEIGHT[SBOX[texts[:, 0] ^ KEY[0]]]
+    traces[:, 0:8:2] = 0
+    traces[np.flatnonzero(weights == 0)[:4], range(0, 8, 2)] = 1  # each has a chance of 1 in 256
+    options = ["--subkeys", 0, "--search", "off"]
+    path = save(tmp_path, traces, texts)
+    (subkey,) = assert_matches(path, traces, weights[:, None], *options, isas=[""])["subkeys"]
+    assert subkey["snr"] > subkey["ceiling"]
+    assert [(peak["leaks"], peak["unconfirmed"]) for peak in subkey["peaks"]] == [(False, True)] * 3
+    traces[:, 15] += 0.13 * weights
+    (subkey,) = run_json("snr", save(tmp_path, traces, texts), *options)["subkeys"]
+    assert (subkey["leaks"], subkey["sample"]) == (True, 15)
+    assert subkey["snr"] < subkey["peaks"][2]["snr"]
+
+
+@pytest.mark.parametrize("model", ["hw", "value"])
+def test_a_leak_in_coarse_samples_is_found(tmp_path, model):
+    traces, texts = np.random.default_rng(3).standard_normal((3000, 20)), leaky_set(3000)[1]
+    traces[:, 5] += 0.5 * (WEIGHT[SBOX[texts[:, 0] ^ KEY[0]]] - 4.0)
+    path = save(tmp_path, np.rint(traces / 3).astype("i1"), texts)
+    subkeys = run_json("snr", path, "--model", model, "--search", "off")["subkeys"]
+    assert [(each["index"], each["sample"]) for each in subkeys if each["leaks"]] == [(0, 5)]
+
+
 def test_alignment_drops_texts_and_keys_with_their_traces(tmp_path):
     random = np.random.default_rng(3)
     traces, texts = leaky_set(300, 160)

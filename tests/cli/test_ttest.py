@@ -119,10 +119,11 @@ def test_two_sets_and_their_parts(tmp_path):
     ("sizes", "order"),
     [((200, 200), 3), ((2, 2), 1), ((3, 200), 1), ((10, 10), 3), ((10, 300), 3), ((40, 500), 2)],
 )
-def test_long_pure_noise_passes(tmp_path, sizes, order):
+def test_long_pure_noise_shows_no_leak(tmp_path, sizes, order):
     traces = np.random.default_rng(3).standard_normal((sum(sizes), 20_000), "f4")
     path = save(tmp_path, traces, np.repeat([0, 1], sizes))
-    summary = run("ttest", path, "--order", order, "--fail-on-leak").stdout
+    summary = run("ttest", path, "--order", order).stdout
+    assert "WARNING" not in summary
     assert summary.startswith(f"Verdict: no leak found in {sum(sizes)} traces")
     assert "raised from 4.5" in summary
     assert "secure" not in summary
@@ -145,7 +146,74 @@ def test_a_lower_order_leads_the_summary_and_fails_the_gate(tmp_path):
     assert result["leaks_at_any_order"] is True
     assert [order["leaks"] for order in result["orders"]] == [True, False]
     assert re.match(r"Verdict: leaks at order 1: .* at sample 7,", run(*arguments).stdout)
-    assert "given with" in run(*arguments, "--fail-on-leak", "--threshold", 99).stdout
+    assert "given with" in run(*arguments, "--threshold", 99).stdout
+
+
+@pytest.mark.parametrize(
+    ("sizes", "passes"), [((3, 3), False), ((60, 60), False), ((30, 3000), False), ((90, 90), True)]
+)
+def test_the_gate_needs_a_test_that_would_see_one_deviation(tmp_path, sizes, passes):
+    path = save(tmp_path, noise(sum(sizes), 20)[0], np.repeat([0, 1], sizes))
+    result = run_json("ttest", path, "--fail-on-leak", status=0 if passes else 3)
+    assert (result["smallest_effect"] <= 1, result["leaks"]) == (passes, False)
+    assert passes or result["gate"]["reasons"][0].startswith("too few traces")
+
+
+@pytest.mark.parametrize("sizes", [(10, 10), (100, 100), (40, 2000)])
+def test_the_smallest_effect_is_found_nine_times_in_ten(tmp_path, sizes):
+    traces, groups = noise(sum(sizes), 1000)[0], np.repeat([0, 1], sizes)
+    arguments = ["ttest", save(tmp_path, traces, groups), "--order", 2]
+    quiet, summary = run_json(*arguments), run(*arguments).stdout
+    assert f"groups of {sizes[0]} and {sizes[1]} traces, samples 0:1000, orders 1 to 2." in summary
+    assert f"Smallest effect: {quiet['smallest_effect']:.3g} standard deviations" in summary
+    assert re.search("Stages tried: .*smooth 4", summary)
+    save(tmp_path, traces + quiet["smallest_effect"] * groups[:, None], groups)
+    found = run_json(*arguments, "--search", "off")["orders"][0]["leaking_samples"]
+    assert quiet["power"] == 0.9
+    assert 870 < found < 930
+
+
+def test_a_small_group_that_is_constant_by_chance_is_no_leak_but_fails_the_gate(tmp_path):
+    traces, groups = noise(5100, 3)[0], np.arange(5100) < 100
+    traces[:, 1] = np.arange(5100) % 101 == 100  # 100 traces have none of these in 37% of runs
+    path = save(tmp_path, traces, groups)
+    result = run_json("ttest", path, "--fail-on-leak", status=3)
+    assert_allclose(result["max_abs_t"], welch(traces, groups)[1])
+    assert result["max_abs_t"] > result["threshold"]
+    assert (result["leaks"], result["unconfirmed_samples"]) == (False, 1)
+    assert "groups of equal size" in result["gate"]["reasons"][0]
+    assert run_json("ttest", path, "--threshold", 4.5)["leaks"]
+    traces[:, 2] += 0.6 * groups
+    result = run_json("ttest", save(tmp_path, traces, groups))
+    assert (result["leaks"], result["sample"], result["leaking_samples"]) == (True, 2, 1)
+
+
+def test_a_leak_under_an_offset_is_found_after_denoise(tmp_path):
+    traces, groups = noise(2000, 200)
+    traces[:, 77] += 0.4 * groups
+    path = save(tmp_path, traces + 4 * noise(2000, 1, seed=2)[0], groups)
+    assert not run_json("ttest", path, "--search", "off")["leaks"]
+    assert re.match(r"Verdict: leaks .* at sample 77, .*, after denoise\.", run("ttest", path).stdout)
+
+
+def test_a_thin_leak_is_found_after_smoothing_and_told_in_recorded_samples(tmp_path):
+    traces, groups = noise(2000, 1000)
+    traces[:, 600:700] += 0.05 * groups[:, None]
+    arguments = [save(tmp_path, traces, groups), "--samples", "100:950"]
+    assert not run_json("ttest", *arguments, "--search", "off")["leaks"]
+    result, columns = run_ttest(tmp_path, *arguments)
+    earlier = result["search"]["chosen"]
+    (stage,) = result["search"]["tried"][earlier]["stages"]
+    width, sample = int(stage.removeprefix("smooth ")), result["sample"]
+    assert (result["leaks"], result["samples"]) == (True, 850)
+    assert 600 <= sample < 700
+    assert columns[0].tolist() == list(range(100, 950))
+    assert abs(columns[2, sample - 100]) == result["max_abs_t"]
+    assert (abs(columns[2]) > result["threshold"]).sum() == result["leaking_samples"]
+    means = traces[:, sample - width // 2 : sample + width // 2].mean(axis=1)
+    assert_allclose(columns[2, sample - 100], welch(means, groups), rtol=1e-4)
+    tests = 6 * earlier * ((850 - width) // (width // 4) + 1)
+    assert_allclose(result["threshold"], stats.t.isf(2**-11 / tests, 1998), rtol=0.003)
 
 
 def test_a_masked_leak_shows_at_order_2_only(tmp_path):

@@ -263,8 +263,6 @@ def one_glitch(traces):
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
-        (one_glitch, "may be the leak"),
-        (warm_up, "may be the leak"),
         (long_warm_up, "can hide a leak"),
         (saturate, "saturated"),
     ],
@@ -276,6 +274,16 @@ def test_snr_warns_on_finding_nothing_in_faulty_traces(tmp_path, spoil, words):
     spoil(traces)
     save_set(tmp_path, traces, texts)
     assert words in run(*command, "--json").stderr
+
+
+@pytest.mark.parametrize("spoil", [one_glitch, warm_up])
+def test_snr_tries_with_the_outliers_too(tmp_path, spoil):
+    traces, texts = noise(), leaky_set(2000)[1]
+    spoil(traces)
+    search = run_json("snr", *save_set(tmp_path, traces, texts), "--key", KEY.hex())["search"]
+    assert search["tried"][0]["stages"] == ["drop outliers"]
+    assert [] in [tried["stages"] for tried in search["tried"]]
+    assert not search["found"]
 
 
 def test_rare_loud_traces_are_tried_at_second_order(tmp_path):

@@ -35,7 +35,7 @@ static lr_status write_ttest(const void *result, const lr_report_options *option
     lr_page_section(stream, "Welch's t over time",
                     "The test compares groups of %zu and %zu traces at each sample: their means "
                     "at order 1, variances at order 2 and skewness at order 3. A sample leaks "
-                    "where |t| passes the threshold.",
+                    "where |t| passes the threshold, also with the groups' variances pooled.",
                     test->group_sizes[0], test->group_sizes[1]);
     lr_page_table(stream,
                   (lr_sentence){"Order\nLargest |t|\nAt sample\nThreshold\nLeaking samples"});
@@ -79,8 +79,9 @@ static size_t fill_snr(void *user, size_t row, size_t slot, lr_series *series)
 static void write_peaks(FILE *stream, const lr_snr_result *snr)
 {
     lr_page_section(stream, "Subkeys",
-                    "Each subkey's highest peaks, and their samples. Noise alone passes a ceiling "
-                    "in one run in a thousand; peaks above it are bold.");
+                    "Each subkey's highest peaks, and their samples. Normal noise passes a ceiling "
+                    "in one run in a thousand. A peak above it is a leak, and is bold, unless that "
+                    "sample's own noise could give as much.");
     lr_page_table(stream, (lr_sentence){"Subkey\nClasses\nCeiling\nHighest\nSecond\nThird"});
     for (size_t row = 0; row < snr->subkey_count; row++) {
         const lr_subkey_snr *subkey = &snr->subkeys[row];

@@ -10,6 +10,7 @@ static json_t *peak_node(const lr_snr_result *result, const lr_subkey_snr *subke
     LR_PUT(&node, "snr", lr_snr_at_peak(result, subkey, peak));
     LR_PUT(&node, "sample", subkey->peaks[peak]);
     LR_PUT(&node, "leaks", lr_snr_stands_out(result, subkey, peak));
+    LR_PUT(&node, "unconfirmed", subkey->unconfirmed[peak]);
     return node;
 }
 
@@ -43,7 +44,7 @@ static void fill(json_t **root, const void *measured, const void *given)
         lr_push_column(&table, lr_vector_node(subkey->snr, length), "snr%zu", subkey->index);
     }
     LR_PUT(root, "traces", result->traces);
-    LR_PUT(root, "samples", result->signal.samples);
+    LR_PUT(root, "samples", length);
     lr_put_signal(root, &result->signal);
     lr_put_trace_settings(root, result->traces, options->traces, options->samples, &result->signal);
     lr_put_target(root, &result->target, result->subkey_count);
@@ -75,11 +76,15 @@ static void summarise(const lr_tree *tree, FILE *stream)
         fprintf(stream, "\n%6zu %8.3g %8.3g", subkey->index, subkey->chance, subkey->ceiling);
         for (size_t peak = 0; peak < subkey->peak_count; peak++) {
             fprintf(stream, " |%9.3g%c%6zu", lr_snr_at_peak(result, subkey, peak),
-                    lr_snr_stands_out(result, subkey, peak) ? '*' : ' ', subkey->peaks[peak]);
+                    lr_snr_stands_out(result, subkey, peak) ? '*'
+                    : subkey->unconfirmed[peak]             ? '?'
+                                                            : ' ',
+                    subkey->peaks[peak]);
         }
     }
-    fputs("\nNoise alone gives `chance` on average, and passes a ceiling in one run in a\n"
-          "thousand. A peak above its ceiling has a *.\n",
+    fputs("\nNoise alone gives `chance` on average, and normal noise passes a ceiling in one run\n"
+          "in a thousand. A peak above its ceiling is a leak and has a *, or has a ? if that\n"
+          "sample's own noise could give as much.\n",
           stream);
 }
 

@@ -6,13 +6,17 @@
 
 static lr_sentence threshold_reason(const lr_ttest_result *result)
 {
-    size_t tests = result->signal.samples * result->order;
+    size_t tests = result->tests;
     bool raised = false;
     for (unsigned i = 0; i < result->order; i++) {
         raised |= result->orders[i].threshold > LR_USUAL_THRESHOLD;
     }
     lr_sentence reason = {""};
-    if (result->threshold_given) {
+    if (result->search.chosen) {
+        lr_sentence_append(&reason,
+                           "the threshold allows for the candidates before this one too, so that "
+                           "pure noise fails one or two whole searches in a thousand");
+    } else if (result->threshold_given) {
         lr_sentence_append(&reason, "the threshold was given with --threshold");
     } else if (raised) {
         lr_sentence_append(
@@ -49,6 +53,7 @@ static void put_order(json_t **node, const lr_ttest_result *result, unsigned ord
     LR_PUT(node, "threshold", found->threshold);
     LR_PUT(node, "leaks", (bool)found->leaking_samples);
     LR_PUT(node, "leaking_samples", found->leaking_samples);
+    LR_PUT(node, "unconfirmed_samples", found->unconfirmed_samples);
 }
 
 static void fill(json_t **root, const void *tested, const void *given)
@@ -72,7 +77,9 @@ static void fill(json_t **root, const void *tested, const void *given)
     LR_PUT(root, "leaks_at_any_order", (bool)lr_ttest_leaking_order(result));
     LR_PUT(root, "orders", orders);
     LR_PUT(root, "traces", traces);
-    LR_PUT(root, "samples", result->signal.samples);
+    LR_PUT(root, "samples", length);
+    LR_PUT(root, "smallest_effect", result->smallest_effect);
+    LR_PUT(root, "power", LR_TTEST_POWER);
     LR_PUT(root, "group_sizes", lr_counts_node(result->group_sizes, 2));
     LR_PUT(root, "_first_sample", result->samples.begin);
     LR_PUT(root, "_mean", lr_vector_node(result->mean, length));
@@ -95,10 +102,10 @@ static void summarise(const lr_tree *tree, FILE *stream)
     fprintf(stream, "\n%s\nGroup 0: %s\nGroup 1: %s\n", lr_node_text(tree->root, "_subject"),
             describe_group(result, 0).text, describe_group(result, 1).text);
     lr_summary_accounts(tree, stream);
-    fputs("\norder    max |t|   sample  threshold  samples above\n", stream);
+    fputs("\norder    max |t|   sample  threshold  samples leaking\n", stream);
     for (unsigned i = 0; i < result->order; i++) {
         const lr_ttest_order *found = &result->orders[i];
-        fprintf(stream, "%5u %10.2f %8zu %10.2f %14zu\n", i + 1, found->max_abs_t, found->sample,
+        fprintf(stream, "%5u %10.2f %8zu %10.2f %16zu\n", i + 1, found->max_abs_t, found->sample,
                 found->threshold, found->leaking_samples);
     }
     fprintf(stream, "Note: %s.\n", threshold_reason(result).text);
