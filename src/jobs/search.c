@@ -165,7 +165,13 @@ static lr_status run_candidate(searching *self, candidate *one, lr_job_runner *r
     views.earlier = self->log.tried_count;
     lr_outcome outcome = {0};
     spend(self, views.attacked, one->setup->target ? TRACES_IN_A_SCORE : 0);
-    LR_TRY(run(search->job, one->setup, views, &left, self->latest, &outcome, error));
+    lr_error failure;
+    lr_status status = run(search->job, one->setup, views, &left, self->latest, &outcome, &failure);
+    if (status == LR_NO_MEMORY && !views.only_repairs) { /* a searched stage took too much */
+        outcome.refusal = failure;
+    } else if (status != LR_OK) {
+        return LR_FAIL(error, status, "%s", failure.message);
+    }
     /* Under MPI, rank 0 makes every decision that could differ between nodes. Otherwise they could
      * deadlock. */
     LR_TRY(lr_team_broadcast(self->resources, &outcome, sizeof outcome, error));

@@ -131,6 +131,20 @@ def test_snr_is_identical(tmp_path):
     assert_same(tmp_path, [2, 3], "snr", *save_keyed(tmp_path, *integer_set(3000, 130)))
 
 
+def test_snr_weighs_coarse_peaks_alike(tmp_path):
+    traces, texts = leaky_set(1000, 4, noise=4)
+    coarse = np.random.default_rng(1).random((1000, 130)) < 0.005
+    arguments = [
+        *save_keyed(tmp_path, np.c_[coarse, traces].astype("i2"), texts),
+        "--search",
+        "off",
+    ]
+    subkeys = run_json("snr", *arguments)["subkeys"]
+    assert [subkey["index"] for subkey in subkeys if subkey["leaks"]] == [0, 1, 2, 3]
+    assert any(subkey["unconfirmed"] for subkey in subkeys)
+    assert_same(tmp_path, [2, 3], "snr", *arguments)
+
+
 def test_the_data_behind_the_plots_are_identical(tmp_path):
     arguments = [*save_keyed(tmp_path, *integer_set(300, 140)), "--subkeys", "0,1"]
     run("attack", *arguments, "--report", tmp_path / "alone.html")

@@ -183,9 +183,10 @@ def test_a_small_group_that_is_constant_by_chance_is_no_leak_but_fails_the_gate(
     assert (result["leaks"], result["unconfirmed_samples"]) == (False, 1)
     assert "groups of equal size" in result["gate"]["reasons"][0]
     assert run_json("ttest", path, "--threshold", 4.5)["leaks"]
-    traces[:, 2] += 0.6 * groups
+    traces[:, 0] += 0.55 * groups
     result = run_json("ttest", save(tmp_path, traces, groups))
-    assert (result["leaks"], result["sample"], result["leaking_samples"]) == (True, 2, 1)
+    assert (result["leaks"], result["sample"], result["leaking_samples"]) == (True, 0, 1)
+    assert result["max_abs_t"] < welch(traces, groups)[1]
 
 
 def test_a_leak_under_an_offset_is_found_after_denoise(tmp_path):
@@ -193,7 +194,9 @@ def test_a_leak_under_an_offset_is_found_after_denoise(tmp_path):
     traces[:, 77] += 0.4 * groups
     path = save(tmp_path, traces + 4 * noise(2000, 1, seed=2)[0], groups)
     assert not run_json("ttest", path, "--search", "off")["leaks"]
-    assert re.match(r"Verdict: leaks .* at sample 77, .*, after denoise\.", run("ttest", path).stdout)
+    assert re.match(
+        r"Verdict: leaks .* at sample 77, .*, after denoise\.", run("ttest", path).stdout
+    )
 
 
 def test_a_thin_leak_is_found_after_smoothing_and_told_in_recorded_samples(tmp_path):
