@@ -70,9 +70,12 @@ static void compare_with_text(const lr_accumulator *sums, size_t subkey, likenes
     const double *origin = NULL; /* a prediction that occurs, so that a constant gives exactly 0 */
     for (size_t input = 0; input < target->inputs; input++) {
         double size = (double)sums->class_sizes[subkey * target->inputs + input];
+        if (size == 0) {
+            continue;
+        }
         const double *leakages = lr_target_leakages(target, subkey, input);
-        origin = origin || size == 0 ? origin : leakages;
-        for (size_t guess = 0; size > 0 && guess < guesses; guess++) {
+        origin = origin ? origin : leakages;
+        for (size_t guess = 0; guess < guesses; guess++) {
             double y = leakages[guess] - origin[guess];
             total[guess] += size * y;
             squares[guess] += size * y * y;
@@ -137,7 +140,7 @@ static void offer_sample(void *shared, const lr_correlations *rho)
 static lr_status offer(const lr_accumulator *sums, const lr_scoring *settings,
                        const lr_resources *resources, lr_scores *peaks, lr_error *error)
 {
-    likeness likenesses[LR_MAX_SUBKEYS];
+    likeness likenesses[LR_MAX_SUBKEYS] = {0};
     scoring job = {peaks, settings->state, complement_is_opposite(sums->target), likenesses};
     for (size_t subkey = 0; subkey < peaks->subkeys; subkey++) {
         compare_with_text(sums, subkey, &likenesses[subkey]);
@@ -219,10 +222,10 @@ static void finish(const lr_target *target, const lr_scoring *settings, size_t t
     const partial_peak *found = settings->state;
     double table[LR_MAX_SUBKEYS * LR_MAX_GUESSES] = {0};
     lr_scores partial = {peaks->subkeys, peaks->guesses, .log_likelihood = table};
-    for (size_t i = 0; i < peaks->subkeys * peaks->guesses; i++) {
+    /* The partial fit has a constant, the text and the guess, and so fits any three traces. */
+    for (size_t i = 0; traces > 3 && i < peaks->subkeys * peaks->guesses; i++) {
         table[i] = found[i].measure;
     }
-    /* The partial fit has three terms: a constant, the text and the guess. */
     lr_fit_log_likelihoods(&partial, fmax((double)traces - 3, 0));
     lr_fit_log_likelihoods(peaks, (double)traces);
     peaks->complement_ties = complement_is_opposite(target);

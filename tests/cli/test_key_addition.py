@@ -146,6 +146,12 @@ def test_a_distinguisher_that_would_take_the_text_for_a_key_is_refused(tmp_path,
     assert_refused("attack", path, *TARGET, "--with", name, naming=[name, "use cpa"], status=2)
 
 
+@pytest.mark.parametrize("options", [("--traces", "0:3"), ("--model", "bit:2")])
+def test_where_the_text_explains_every_guess_all_tie(tmp_path, options):
+    report = run_json("attack", save(tmp_path, device(KEY, 1, 0)), *TARGET, *options)
+    assert all(subkey["tied"] == 256 for subkey in report["results"][0]["subkeys"])
+
+
 def test_snr_takes_the_target(tmp_path):
     arrays = device(KEY, 1, 0)
     command = ["snr", save(tmp_path, arrays), *TARGET, "--model", "hw"]

@@ -155,10 +155,6 @@ lr_phrase lr_format_margin(const lr_subkey_result *subkey)
 
 static void add_cautions(const lr_scores *scores, lr_sentence *lines)
 {
-    if (scores->complement_ties) {
-        lr_sentence_append(lines, "the leakage's sign is not known, so the best key's complement, "
-                                  "with every bit flipped, is as likely\n");
-    }
     const lr_profile_finding *profile = &scores->profile;
     if (profile->silent_subkeys) {
         lr_sentence_append(lines,
@@ -290,6 +286,11 @@ lr_verdict lr_attack_verdict(const lr_attack_result *attack)
     }
     for (size_t i = 0; i < attack->result_count; i++) {
         add_cautions(&attack->results[i].scores, &verdict.cautions);
+        if (!attack->ranked && attack->results[i].scores.complement_ties) {
+            lr_sentence_append(&verdict.cautions,
+                               "the leakage's sign is not known, so the best key's complement, "
+                               "with every bit flipped, is as likely\n");
+        }
     }
     return verdict;
 }
