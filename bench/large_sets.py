@@ -75,7 +75,10 @@ class Run:
 def attack(folder: Path, distinguishers: str, threads: int) -> Run:
     """The kernel holds the process to the cap; the page cache is not counted."""
     command = ["time", "-f", "%M %I", "prlimit", f"--data={MEMORY_CAP}", EXECUTABLE, "attack"]
-    command += [folder, "--with", distinguishers, "--json", "--quiet"]
+    # The traces are noise, so a search goes through all its candidates.
+    named = ["--with", distinguishers, "--search", "off"]
+    command += [folder, *(["--key", "00" * 16] if distinguishers == "default" else named)]
+    command += ["--json", "--quiet"]
     command += ["--memory", str(MEMORY_CAP), "--threads", str(threads)]
     start = perf_counter()
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
@@ -116,6 +119,7 @@ def measure(
 
 def run(gigabytes: float, threads: int, repeats: int) -> None:
     traces = round(gigabytes * 1e9 / SAMPLES / SAMPLE_TYPE.itemsize)
+    measure("npy", traces, SAMPLES, "default", threads, 1)
     measure("npy", traces, SAMPLES, "cpa,mia", threads, 1)
     # CPA computes least for each byte, so it shows the cost of reading most.
     full, answer = measure("npy", traces, SAMPLES, "cpa", threads, repeats)

@@ -24,7 +24,7 @@ JOBS = [(SAMPLES, "cpa,mia"), (100, "cpa,mia")]
 def attack(ranks: int, folder: str, using: str) -> tuple[float, bytes]:
     """The time includes mpirun's start."""
     command = [*MPIRUN, "-n", str(ranks), str(PROGRAM), "attack", folder, "--with", using]
-    command += ["--threads", "1", "--json", "--quiet"]
+    command += ["--search", "off", "--threads", "1", "--json", "--quiet"]
     start = perf_counter()
     answer = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
     return perf_counter() - start, answer

@@ -19,7 +19,11 @@ def attack(bench: Bench) -> tuple[Timing, Timing]:
     for _ in range(2):
         start = perf_counter()
         result = leakrank.attack(
-            bench.traces, plaintexts=bench.plaintexts, distinguishers="cpa", threads=bench.threads
+            bench.traces,
+            plaintexts=bench.plaintexts,
+            distinguishers="cpa",
+            search="off",
+            threads=bench.threads,
         )
         seconds = perf_counter() - start
     assert np.array_equal(result["cpa"].statistics, rho)

@@ -18,13 +18,14 @@ import mpi_ranks
 import password_meter
 import python_jobs
 import rank_jobs
+import search
 import streaming
 from job import Bench, Job, Shape, spread
 
 JOBS = [*attack_jobs.JOBS, *distinguisher_jobs.JOBS, *rank_jobs.JOBS, *python_jobs.JOBS]
 # Jobs without a peer: programs that print their own tables.
 SOLO_JOBS = {"enumerate-nettle": "time_enumerate", "prepared-tables": "time_prepared"}
-NAMES = [*(job.name for job in JOBS), *SOLO_JOBS, "streaming", "large-sets", "mpi"]
+NAMES = [*(job.name for job in JOBS), *SOLO_JOBS, "streaming", "search", "large-sets", "mpi"]
 NAMES.append("password-meter")
 PROGRAMS = Path(__file__).resolve().parents[1] / "build" / "bench"
 
@@ -76,6 +77,9 @@ def main() -> None:
         if any(fnmatch(name, pattern) for pattern in options.jobs):
             print(f"\n{name}", flush=True)
             subprocess.run([PROGRAMS / program], check=True)
+    if any(fnmatch("search", pattern) for pattern in options.jobs):
+        print("\nsearch", flush=True)
+        search.run(options.threads, options.repeats)
     if any(fnmatch("large-sets", pattern) for pattern in options.jobs):
         print("\nlarge-sets", flush=True)
         large_sets.run(options.gigabytes, options.threads, options.repeats)

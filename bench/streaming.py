@@ -56,7 +56,11 @@ def cpa(bench: Bench, traces: Array) -> Contest:
 
     def ours(threads: int) -> Array:
         result = leakrank.attack(
-            bench.traces, plaintexts=bench.plaintexts, distinguishers="cpa", threads=threads
+            bench.traces,
+            plaintexts=bench.plaintexts,
+            distinguishers="cpa",
+            search="off",
+            threads=threads,
         )
         return np.asarray(np.abs(result["cpa"].statistics))
 
@@ -79,7 +83,12 @@ def snr(bench: Bench, traces: Array) -> Contest:
     def ours(threads: int) -> Array:
         # Under any fixed key, the classes are those of the texts' bytes.
         result = leakrank.snr(
-            bench.traces, plaintexts=bench.plaintexts, key=bytes(16), model="value", threads=threads
+            bench.traces,
+            plaintexts=bench.plaintexts,
+            key=bytes(16),
+            model="value",
+            search="off",
+            threads=threads,
         )
         return np.array([subkey.ratios for subkey in result.subkeys])
 
@@ -95,7 +104,9 @@ def ttest(bench: Bench, traces: Array) -> Contest:
     groups = (bench.plaintexts[:, 0] & 1).astype(np.uint16)
 
     def ours(threads: int) -> Array:
-        return np.asarray(leakrank.ttest(bench.traces, groups, threads=threads).orders[0].t)
+        return np.asarray(
+            leakrank.ttest(bench.traces, groups, search="off", threads=threads).orders[0].t
+        )
 
     def theirs() -> Array:
         moments = Ttest(d=1)

@@ -34,6 +34,7 @@ int main(int count, char **arguments)
         return 2;
     }
     lr_attack_options options = lr_attack_defaults();
+    options.search = LR_SEARCH_OFF; /* the one job that is named, as a peer runs it */
     options.distinguishers = *arguments[4] ? arguments[4] : NULL;
     options.curve_points = strtoul(arguments[6], NULL, 10);
     options.key.size = options.curve_points ? 16 : 0; /* a wrong key takes the longest to rank */

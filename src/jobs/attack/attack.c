@@ -138,7 +138,9 @@ static lr_status add_earlier_points(const lr_set *set, lr_attack_options options
         points);
     char names[128] = "";
     for (size_t i = 0; i < result->result_count; i++) {
-        lr_list_append(names, sizeof names, ",", "%s", result->results[i].distinguisher);
+        if (lr_distinguisher_named(result->results[i].distinguisher)) {
+            lr_list_append(names, sizeof names, ",", "%s", result->results[i].distinguisher);
+        }
         free(result->results[i].curve);
         result->results[i].curve = NULL;
     }
@@ -155,7 +157,7 @@ static lr_status add_earlier_points(const lr_set *set, lr_attack_options options
                           error));
             found = &earlier;
         }
-        for (size_t i = 0; i < result->result_count; i++) {
+        for (size_t i = 0; i < found->result_count; i++) {
             result->results[i].curve[point] =
                 (lr_curve_point){found->traces + found->signal.inliers, found->results[i].rank};
         }
@@ -200,9 +202,8 @@ static lr_status search_and_combine(const lr_set *set, const lr_attack_options *
                                     lr_attack_result *result, const lr_setup **chosen,
                                     lr_error *error)
 {
-    /* A list of distinguishers pins the results, and a curve has no point for a combination. */
-    bool combines = options->search != LR_SEARCH_OFF && !setups->items->distinguishers &&
-                    !options->curve_points;
+    /* A list of distinguishers pins the results. */
+    bool combines = options->search != LR_SEARCH_OFF && !setups->items->distinguishers;
     lr_combination combinations[LR_MOST_SETUPS] = {0};
     attacking job = {options, combines ? combinations : NULL};
     lr_status status =
@@ -236,6 +237,7 @@ static lr_status attack(const lr_set *set, const lr_target *asked, const lr_atta
     if (point_by_point) {
         LR_TRY(add_earlier_points(set, *options, *chosen, resources, result, error));
     }
+    LR_TRY(lr_combination_fill_curve(result, error));
     lr_curve_find_disclosures(result);
     result->table_warning = lr_setups_table_warning(setups, result);
     bool key_disagrees =

@@ -8,6 +8,7 @@
 #include "jobs/attack/judge.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 bool lr_same_round_key(const lr_target *one, const lr_target *other)
@@ -87,5 +88,29 @@ lr_status lr_combination_add(lr_combination *combination, double bits,
         attack->results[attack->result_count++] = combined;
         combination->scores = (lr_scores){0};
     }
+    return LR_OK;
+}
+
+lr_status lr_combination_fill_curve(lr_attack_result *attack, lr_error *error)
+{
+    lr_distinguisher_result *last = &attack->results[attack->result_count - 1];
+    size_t count = attack->curve_count;
+    if (!count || strcmp(last->distinguisher, LR_COMBINED) != 0) {
+        return LR_OK;
+    }
+    last->curve = last->curve ? last->curve : calloc(count, sizeof *last->curve);
+    if (!last->curve) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    for (size_t point = 0; point < count; point++) {
+        lr_curve_point *own = &last->curve[point];
+        *own = attack->results->curve[point];
+        for (const lr_distinguisher_result *other = attack->results; other < last; other++) {
+            if (other->curve[point].rank.log2_upper < own->rank.log2_upper) {
+                own->rank = other->curve[point].rank;
+            }
+        }
+    }
+    last->curve[count - 1].rank = last->rank;
     return LR_OK;
 }

@@ -28,4 +28,7 @@ lr_status lr_combination_add(lr_combination *combination, double bits,
                              const lr_resources *resources, lr_attack_result *attack,
                              lr_error *error);
 
+/* Only the last point was combined, so at the others it takes the strongest of the rest. */
+lr_status lr_combination_fill_curve(lr_attack_result *attack, lr_error *error);
+
 #endif

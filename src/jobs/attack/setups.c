@@ -31,7 +31,7 @@ static bool fits(const lr_set *set, const lr_attack_options *options, const lr_s
     job.point_count = 1;
     return rival->role == LR_CHECK
                ? key.known
-               : rival->role == LR_ASKED_FOR || options->profile ||
+               : options->profile ||
                      !lr_choose_distinguishers(rival->distinguishers, &job, &choice, &ignored);
 }
 

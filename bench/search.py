@@ -1,0 +1,67 @@
+"""The command with no options, against release 0.1 and against `--search off`."""
+
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+
+import numpy as np
+import scared
+
+from job import Bench, Shape, spread
+
+ROOT = Path(__file__).resolve().parents[1]
+RELEASE = "7a75398"
+SHAPES = [Shape(2_000, 1_000, "int16"), Shape(50_000, 1_000, "int16", 12)]
+
+
+def build_release() -> Path:
+    source = ROOT / "build" / f"release-{RELEASE}"
+    if not source.exists():
+        source.mkdir()
+        archive = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE])
+        subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
+    subprocess.run(["make", "-C", source, "INSTALL=true"], stdout=subprocess.DEVNULL, check=True)
+    return source / "build" / "leakrank"
+
+
+def save(bench: Bench, leaks: bool) -> Path:
+    """Without a leak, each trace has the text of the one before."""
+    texts = bench.plaintexts if leaks else np.roll(bench.plaintexts, 1, axis=0)
+    key = np.arange(16, dtype=np.uint8)
+    heavy = np.bitwise_count(scared.aes.sub_bytes(texts ^ key)[:, 0]) > 4
+    path = bench.scratch / "set.npz"
+    np.savez(path, traces=bench.traces, plaintexts=texts, key=key, groups=heavy.astype(np.uint8))
+    return path
+
+
+def timed(command: list[str | Path]) -> tuple[float, bytes]:
+    start = perf_counter()
+    output = subprocess.run(command, capture_output=True, check=True).stdout
+    return perf_counter() - start, output
+
+
+def run(threads: int, repeats: int) -> None:
+    release, current = build_release(), ROOT / "build" / "leakrank"
+    print("| Traces | Leaks | Job | Seconds | Times 0.1's | With `--search off` |")
+    for shape in SHAPES:
+        with tempfile.TemporaryDirectory() as scratch:
+            bench = Bench(shape, threads, ROOT, Path(scratch))
+            for leaks in True, False:
+                path = save(bench, leaks)
+                for job in "attack", "ttest", "snr":
+                    words: list[str | Path] = [job, path, "--json", "--threads", str(threads)]
+                    sides = [[current, *words], [release, *words]]
+                    sides.append([current, *words, "--search", "off"])
+                    rounds = [[timed(side) for side in sides] for _ in range(repeats)]
+                    assert json.loads(rounds[0][0][1])["search"]["found"] == leaks
+                    seconds = median(ours[0] for ours, _, _ in rounds)
+                    default = spread([ours[0] / old[0] for ours, old, _ in rounds], ".2f")
+                    off = spread([plain[0] / old[0] for _, old, plain in rounds], ".2f")
+                    print(
+                        f"| {shape} | {'yes' if leaks else 'no'} | {job} | {seconds:.3f} "
+                        f"| {default} | {off} |",
+                        flush=True,
+                    )

@@ -1,0 +1,228 @@
+"""With no options, the attack breaks simulated devices that hide their leak, and no sound ones."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from aes import SBOX, WEIGHT
+from ciphers import aes
+from support import run, run_json
+
+
+class Capture:
+    """A random key and texts, and white noise of deviation 1."""
+
+    def __init__(self, seed, count, samples):
+        self.random = np.random.default_rng(seed)
+        self.key = self.random.integers(256, size=16, dtype=np.uint8)
+        self.texts = self.random.integers(256, size=(count, 16), dtype=np.uint8)
+        self.traces = self.random.standard_normal((count, samples))
+
+    def leak(self, size, values=None, first=40, apart=8, width=1):
+        values = SBOX[self.texts ^ self.key] if values is None else values
+        for byte, column in enumerate(values.T):
+            start = first + apart * byte
+            self.traces[:, start : start + width] += size * (WEIGHT[column, None] - 4)
+        return self
+
+    def each(self, size):
+        return size * self.random.standard_normal((len(self.traces), 1))
+
+    def save(self, folder, keyed=True):
+        arrays = {"plaintexts": self.texts, "ciphertexts": aes(bytes(self.key), self.texts)[0]}
+        arrays |= {"key": self.key} if keyed else {}
+        np.savez(folder / "set.npz", traces=np.rint(20 * self.traces).astype("i2"), **arrays)
+        return folder / "set.npz"
+
+
+def offset(c):
+    c.traces += c.each(8)
+
+
+def hum(c):
+    phases = np.arange(c.traces.shape[1]) / 9 + c.each(10)
+    c.traces += 10 * np.sin(phases) + 8 * np.sin(3 * phases + c.each(10))
+
+
+def jitter(c):
+    c.traces += 6 * c.random.standard_normal(c.traces.shape[1])
+    delays = c.random.integers(-30, 31, len(c.traces))
+    c.traces = np.stack([np.roll(*pair) for pair in zip(c.traces, delays, strict=True)])
+
+
+def glitches(c):
+    c.traces[::25] += 300 * c.random.standard_normal(c.traces[::25].shape)
+
+
+def plain(seed):
+    return Capture(seed, 500, 240).leak(0.35)
+
+
+def oversampled(seed):
+    return Capture(seed, 600, 640).leak(0.07, apart=34, width=30)
+
+
+def fixed_versus_random(seed):
+    capture = Capture(seed, 1400, 200)
+    capture.texts[::2] = capture.texts[0]
+    return capture.leak(0.25)
+
+
+def key_addition(seed):
+    capture = Capture(seed, 800, 240)
+    return capture.leak(0.6, capture.texts ^ capture.key)
+
+
+def table_in_place(seed):
+    capture = Capture(seed, 500, 240)
+    inputs = capture.texts ^ capture.key
+    return capture.leak(0.35, inputs ^ SBOX[inputs])
+
+
+def even_function(seed):
+    """Nothing correlates with the weight, and the target is not the default."""
+    capture = Capture(seed, 600, 60)
+    inputs = capture.texts ^ capture.key
+    capture.traces[:, :16] += 2 * abs(WEIGHT[inputs ^ SBOX[inputs]] - 4)
+    return capture
+
+
+def unequal_bits(seed):
+    capture = Capture(seed, 600, 60)
+    inputs = capture.texts ^ capture.key
+    values = inputs ^ SBOX[inputs]
+    capture.traces[:, :16] += 0.6 * (WEIGHT[values & 15] - WEIGHT[values >> 4])
+    return capture
+
+
+@pytest.mark.parametrize(
+    ("device", "obstacles"),
+    [
+        (plain, [offset]),
+        (plain, [hum]),
+        (plain, [jitter]),
+        (oversampled, []),
+        (fixed_versus_random, []),
+        (key_addition, []),
+        (table_in_place, []),
+        (even_function, []),
+        (unequal_bits, []),
+        (plain, [jitter, offset]),
+        (plain, [hum, glitches]),
+        (oversampled, [offset]),
+        (fixed_versus_random, [jitter]),
+        (table_in_place, [hum]),
+    ],
+)
+def test_a_hidden_leak_fails_the_gate(tmp_path, device, obstacles):
+    capture = device(1)
+    for obstacle in obstacles:
+        obstacle(capture)
+    path = capture.save(tmp_path)
+    textbook = run_json("attack", path, "--with", "cpa", "--search", "off")
+    assert textbook["verdict"]["log2_best_case"] > 20
+    report = run_json("attack", path, "--require-bits", 64, status=3)
+    assert report["verdict"]["log2_best_case"] <= 5
+
+
+def test_the_options_that_it_gives_repeat_the_result(tmp_path):
+    capture = oversampled(2)
+    offset(capture)
+    path = capture.save(tmp_path)
+    found = run_json("attack", path, "--with", "cpa")
+    options = found["search"]["repeat"].split()
+    assert {"--denoise", "--smooth"} <= set(options)
+    again = run_json("attack", path, "--with", "cpa", "--search", "off", *options)
+    assert again["results"] == found["results"]
+    summary = run("attack", path, "--with", "cpa", "--save-data", tmp_path / "d.npy").stdout
+    assert "The leak: aes-sbox under hw, at samples" in summary
+    assert f"To repeat it, add: {' '.join(options)}\n" in summary
+    for subkey in found["results"][0]["subkeys"]:
+        assert 0 <= subkey["sample"] - 40 - 34 * subkey["index"] < 30
+    assert len(np.load(tmp_path / "d.npy")) == 640
+
+
+def test_without_a_key_the_margins_choose(tmp_path):
+    capture = table_in_place(3)
+    offset(capture)
+    report = run_json("attack", capture.save(tmp_path, keyed=False))
+    assert report["results"][0]["best_key"] == bytes(capture.key).hex()
+
+
+def test_subkeys_that_leak_in_different_ways_are_combined(tmp_path):
+    capture = Capture(4, 300, 200)
+    inputs = capture.texts ^ capture.key
+    capture.leak(0.6, np.where(np.arange(16) < 8, SBOX[inputs], inputs ^ SBOX[inputs]))
+    path = capture.save(tmp_path)
+    for options in [], ["--curve", 2]:
+        report = run_json("attack", path, *options)
+        assert report["verdict"]["distinguisher"] == "combined"
+        assert report["results"][-1]["best_key"] == bytes(capture.key).hex()
+        assert min(result["rank"]["log2_lower"] for result in report["results"][:-1]) > 30
+    assert report["results"][-1]["traces_to_disclosure"] == 300
+
+
+def test_two_subkeys_that_fall_alone_are_said_first_and_fail_the_gate(tmp_path):
+    capture = Capture(5, 300, 100)
+    capture.leak(0.6, SBOX[capture.texts ^ capture.key][:, :2])
+    done = run("attack", capture.save(tmp_path), "--require-bits", 64, status=3)
+    assert done.stdout.startswith("Verdict: subkeys 0, 1 fell, and the rest are at chance;")
+    assert "may be masked" in done.stderr
+
+
+def test_a_leak_is_certain_long_before_the_rank_falls(tmp_path):
+    capture = Capture(6, 1000, 30).leak(0.04, first=7, apart=0)
+    path = capture.save(tmp_path)
+    assert run("attack", path).stdout.startswith("Verdict: the key leaks")
+    search = run_json("attack", path)["search"]
+    weights = WEIGHT[SBOX[capture.texts ^ capture.key]].sum(axis=1)
+    rho = np.corrcoef(weights, np.rint(20 * capture.traces[:, 7]))[0, 1]
+    # One of 30 samples, in one of two tests.
+    expected = -np.log2(60 * stats.t.sf(rho * np.sqrt(998 / (1 - rho**2)), 998) * 2)
+    assert search["tried"][0]["survey_bits"] == pytest.approx(expected, abs=0.2)
+
+
+def leaking_texts(c):
+    c.key[:8] = 0
+    c.leak(1, c.texts, first=0, apart=2)
+
+
+def spikes(c):
+    c.traces = np.rint(c.traces / 5) + 8 * (c.random.random(c.traces.shape) < 0.01)
+
+
+def one_text_and_its_leak(c):
+    c.texts[::2] = c.texts[0]
+    c.leak(1, c.texts, first=0, apart=2)
+
+
+@pytest.mark.parametrize("spoil", [offset, spikes, leaking_texts, one_text_and_its_leak])
+def test_nothing_is_found_in_a_sound_device(tmp_path, spoil):
+    capture = Capture(7, 600, 64)
+    spoil(capture)
+    path = capture.save(tmp_path)
+    summary = run("attack", path, "--require-bits", 100, "--allow-no-leak").stdout
+    assert summary.startswith("Verdict: no leak found in 600 traces.")
+    assert "Not tried: the second order" in summary
+
+
+def test_the_search_does_not_depend_on_threads(tmp_path):
+    capture = Capture(8, 300, 600).leak(0.2)
+    hum(capture)
+    command = ["attack", capture.save(tmp_path), "--with", "cpa", "--threads"]
+    assert run_json(*command, 1) == run_json(*command, 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("dpa-v2/dpa_v2_sub.ets", ["--traces", ":4000"]),
+        ("fpga-em.npz", ["--traces", ":3000"]),
+        ("cw-jitter/jittertime.cwp", []),
+        ("des-hardware.npz", []),
+        ("random-delays.npz", []),
+    ],
+)
+def test_measured_devices_need_no_expert(data, name, options):
+    report = run_json("attack", data / "traces" / name, *options)
+    assert report["verdict"]["log2_best_case"] <= 10
