@@ -87,7 +87,10 @@ typedef struct {
     lr_distinguisher_result *results;
     size_t result_count;
     lr_signal_facts signal, profile_signal;
-    size_t verdict; /* if ranked: the lowest best case; one with `all_tie` only if all have it */
+    /* If ranked: the lowest best case; one with `all_tie` only if all have it. Else the result
+     * whose best key is the likeliest to be right. */
+    size_t verdict;
+    bool best_key_verified; /* not ranked, and that key turns a plaintext into its ciphertext */
     size_t curve_count;
     /* With keep_timelines; at second order, it and the timelines count products, not samples. */
     double *mean_trace;

@@ -224,22 +224,33 @@ static lr_status look_over(searching *self, candidate *all, lr_error *error)
     return LR_OK;
 }
 
-static double *promise_to_beat(const candidate *one)
+/* Neither a survey nor a glance sees all that the strongest distinguishers can. */
+static bool runs_in_any_case(const searching *self, const candidate *one)
 {
-    return &one->setup->promise[one->views.attacked->facts.repeated > 0];
+    return one->setup->role == LR_ASKED_FOR
+               ? one->views.only_repairs
+               : one->setup->role == LR_RIVAL && !one->prospect.surveyed && !self->changes;
 }
 
-static bool is_worth_a_run(const searching *self, const candidate *one)
+static lr_status pursue(searching *self, candidate *one, lr_error *error)
 {
-    const lr_setup *setup = one->setup;
-    if (one->refused || (setup->found && setup->strength >= 0)) {
-        return false;
+    lr_setup *setup = one->setup;
+    double promise = one->prospect.promise;
+    double *before = &setup->promise[one->views.attacked->facts.repeated > 0];
+    bool in_any_case = runs_in_any_case(self, one);
+    if ((setup->found && setup->strength >= 0) ||
+        !(in_any_case || promise > LR_FOUND_BITS)) {
+        return LR_OK;
     }
-    /* Neither a survey nor a glance sees all that the strongest distinguishers can. */
-    bool in_any_case = setup->role == LR_ASKED_FOR
-                           ? one->views.only_repairs
-                           : setup->role == LR_RIVAL && !one->prospect.surveyed && !self->changes;
-    return in_any_case || one->prospect.promise > fmax(LR_FOUND_BITS, *promise_to_beat(one));
+    LR_TRY(glance_at(self, one, error));
+    /* A whole run takes some twenty glances. Promise grows with the ratio of signal to noise, so
+     * twice as much is worth twice the traces. */
+    if (!self->search->glance || is_over(self) || one->refused ||
+        !(in_any_case || promise > 2 * *before || self->log.chosen == one->entry)) {
+        return LR_OK;
+    }
+    *before = fmax(*before, promise);
+    return run_candidate(self, one, self->search->run, error);
 }
 
 static int by_promise(const void *a, const void *b)
@@ -252,7 +263,6 @@ static int by_promise(const void *a, const void *b)
 
 static lr_status try_candidates(searching *self, candidate *all, lr_error *error)
 {
-    const lr_search *search = self->search;
     if (!self->chosen) {
         LR_TRY(all->setup->role == LR_ASKED_FOR ? glance_at(self, all, error) : LR_OK);
     }
@@ -262,13 +272,7 @@ static lr_status try_candidates(searching *self, candidate *all, lr_error *error
     LR_TRY(look_over(self, all, error));
     qsort(all, self->setup_count, sizeof *all, by_promise);
     for (candidate *one = all; one < all + self->setup_count && !is_over(self); one++) {
-        if (is_worth_a_run(self, one)) {
-            *promise_to_beat(one) = fmax(*promise_to_beat(one), one->prospect.promise);
-            LR_TRY(glance_at(self, one, error));
-            LR_TRY(search->glance && !is_over(self) && !one->refused
-                       ? run_candidate(self, one, search->run, error)
-                       : LR_OK);
-        }
+        LR_TRY(pursue(self, one, error));
     }
     return LR_OK;
 }

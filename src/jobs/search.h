@@ -32,8 +32,8 @@ typedef struct {
      */
     bool found;
     double strength;
-    /* The most that one of its candidates has shown: with repeated texts, and without them. The
-     * two do not compare, as a repeated text also favours wrong guesses. */
+    /* The most that a candidate has shown which was given a whole run: with repeated texts, and
+     * without them. The two do not compare, as a repeated text also favours wrong guesses. */
     double promise[2];
 } lr_setup;
 

@@ -146,7 +146,7 @@ def test_without_a_key_the_margins_choose(tmp_path):
     capture = table_in_place(3)
     offset(capture)
     report = run_json("attack", capture.save(tmp_path, keyed=False))
-    assert report["results"][0]["best_key"] == bytes(capture.key).hex()
+    assert (report["best_key"], report["best_key_verified"]) == (bytes(capture.key).hex(), True)
 
 
 def test_subkeys_that_leak_in_different_ways_are_combined(tmp_path):

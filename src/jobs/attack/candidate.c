@@ -51,7 +51,7 @@ static double margin_evidence(const lr_distinguisher_result *result, bool first,
 
 /* Where nothing leaks, the rank is uniform, since no score depends on the key. Margins count only
  * where the rank can say no more: without a key, or once that comes first. */
-static lr_outcome outcome_of(const lr_attack_result *attack, bool verified)
+static lr_outcome outcome_of(const lr_attack_result *attack)
 {
     lr_outcome outcome = {0};
     bool decisive = false;
@@ -70,6 +70,7 @@ static lr_outcome outcome_of(const lr_attack_result *attack, bool verified)
         outcome.strength = strongest->all_tie ? -INFINITY : -bits;
         outcome.conclusive = outcome.strength >= 0;
     } else { /* below any rank, as dropping a few traces may leave one key */
+        bool verified = attack->best_key_verified;
         outcome.evidence += verified ? attack->key_bits : 0;
         outcome.strength =
             -LR_MAX_SUBKEYS * LR_MAX_VALUE_BITS - (verified ? 0 : 1 / (1 + outcome.evidence));
@@ -118,27 +119,38 @@ static lr_status spread_timelines(const lr_view *view, lr_attack_result *result,
 
 /* Whether a best key turns the first plaintext into its ciphertext, which no wrong key does. */
 static bool best_key_encrypts(const lr_view *view, const lr_target *target,
-                              const lr_attack_result *attack)
+                              const lr_distinguisher_result *result)
 {
     const lr_set *set = &view->set;
     lr_range row = {view->traces.begin, view->traces.begin + 1};
     size_t size = target->info.text_bytes;
     uint8_t in[LR_MAX_KEY_BYTES], out[LR_MAX_KEY_BYTES], expected[LR_MAX_KEY_BYTES];
-    if (!target->intermediate || !set->plaintexts || !set->ciphertexts ||
-        set->plaintexts->columns != size || set->ciphertexts->columns != size ||
-        set->plaintexts->rows != set->ciphertexts->rows ||
+    if (!result->best_key_is_master || !target->intermediate || !set->plaintexts ||
+        !set->ciphertexts || set->plaintexts->columns != size ||
+        set->ciphertexts->columns != size || set->plaintexts->rows != set->ciphertexts->rows ||
         lr_source_read_bytes(set->plaintexts, row, in, NULL) ||
         lr_source_read_bytes(set->ciphertexts, row, out, NULL)) {
         return false;
     }
-    bool any = false;
-    for (size_t i = 0; i < attack->result_count && attack->results[i].best_key_is_master; i++) {
-        lr_key key = {.size = attack->results[i].best_key_size};
-        memcpy(key.bytes, attack->results[i].best_key, key.size);
-        target->intermediate->cipher->encrypt(&key, in, expected);
-        any |= memcmp(expected, out, size) == 0;
+    lr_key key = {.size = result->best_key_size};
+    memcpy(key.bytes, result->best_key, key.size);
+    target->intermediate->cipher->encrypt(&key, in, expected);
+    return memcmp(expected, out, size) == 0;
+}
+
+/* Without a rank, the texts or else the margins say which result to trust. */
+static void choose_best_key(const lr_view *view, const lr_target *target, lr_attack_result *attack)
+{
+    double most = 0;
+    for (size_t i = 0; i < attack->result_count && !attack->best_key_verified; i++) {
+        bool decisive = false;
+        double evidence = margin_evidence(&attack->results[i], i == 0, &decisive);
+        attack->best_key_verified = best_key_encrypts(view, target, &attack->results[i]);
+        if (attack->best_key_verified || evidence > most) {
+            most = evidence;
+            attack->verdict = i;
+        }
     }
-    return any;
 }
 
 lr_status lr_attack_candidate(lr_attack_options options, const lr_setup *setup, lr_views views,
@@ -166,7 +178,9 @@ lr_status lr_attack_candidate(lr_attack_options options, const lr_setup *setup, 
     for (size_t i = 0; i < result->result_count; i++) {
         locate_peaks(view, &result->results[i]);
     }
-    *outcome =
-        outcome_of(result, !result->ranked && best_key_encrypts(view, setup->target, result));
+    if (!result->ranked) {
+        choose_best_key(view, setup->target, result);
+    }
+    *outcome = outcome_of(result);
     return result->mean_trace && !view->facts.pairs ? spread_timelines(view, result, error) : LR_OK;
 }

@@ -73,7 +73,7 @@ lr_status lr_combination_add(lr_combination *combination, double bits,
     }
     lr_distinguisher_result combined = {LR_COMBINED, "score", .scores = combination->scores};
     LR_TRY(lr_judge(combination->target, &key, bits, resources, &combined, error));
-    bool stronger = attack->result_count < LR_MOST_DISTINGUISHERS;
+    bool stronger = !attack->best_key_verified && attack->result_count < LR_MOST_DISTINGUISHERS;
     for (size_t i = 0; i < attack->result_count; i++) {
         const lr_distinguisher_result *other = &attack->results[i];
         stronger &= attack->ranked

@@ -222,6 +222,13 @@ static lr_verdict unranked_verdict(const lr_attack_result *attack)
         {"No rank: the true key is not known. Give it with --key to see the bits left."},
         .limits = {
             "The guesses below are unchecked, and weak ones are not a proof of security.\n"}};
+    if (attack->best_key_verified) {
+        lr_sentence_append(
+            &verdict.detail,
+            "The key is recovered: the best key of %s turns a plaintext into its ciphertext.\n",
+            attack->results[attack->verdict].distinguisher);
+        verdict.limits = (lr_sentence){""};
+    }
     describe_leak(attack, &verdict.detail);
     return verdict;
 }

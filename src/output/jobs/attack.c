@@ -233,6 +233,10 @@ static void fill(json_t **root, const void *result, const void *given)
     }
     if (attack->ranked) {
         LR_PUT(root, "verdict", verdict_node(attack));
+    } else {
+        const lr_distinguisher_result *best = &attack->results[attack->verdict];
+        LR_PUT(root, "best_key", lr_key_node(best->best_key, best->best_key_size));
+        LR_PUT(root, "best_key_verified", attack->best_key_verified);
     }
     LR_PUT(root, "traces", attack->traces);
     LR_PUT(root, "samples", attack->samples);
