@@ -167,7 +167,10 @@ static lr_status run_candidate(searching *self, candidate *one, lr_job_runner *r
     spend(self, views.attacked, one->setup->target ? TRACES_IN_A_SCORE : 0);
     lr_error failure;
     lr_status status = run(search->job, one->setup, views, &left, self->latest, &outcome, &failure);
-    if (status == LR_NO_MEMORY && !views.only_repairs) { /* a searched stage took too much */
+    /* A searched stage may leave too little memory. A gate must not pass over it, and the members
+     * of a team might not agree. */
+    if (status == LR_NO_MEMORY && !views.only_repairs && !search->gated &&
+        lr_team_size(&left) == 1) {
         outcome.refusal = failure;
     } else if (status != LR_OK) {
         return LR_FAIL(error, status, "%s", failure.message);
@@ -238,8 +241,7 @@ static lr_status pursue(searching *self, candidate *one, lr_error *error)
     double promise = one->prospect.promise;
     double *before = &setup->promise[one->views.attacked->facts.repeated > 0];
     bool in_any_case = runs_in_any_case(self, one);
-    if ((setup->found && setup->strength >= 0) ||
-        !(in_any_case || promise > LR_FOUND_BITS)) {
+    if ((setup->found && setup->strength >= 0) || !(in_any_case || promise > LR_FOUND_BITS)) {
         return LR_OK;
     }
     LR_TRY(glance_at(self, one, error));

@@ -8,7 +8,7 @@ from scipy import stats
 import oracle
 from aes import SBOX, WEIGHT
 from attacks import KEY, assert_subkey_matches, attack, leaky_set, save_set
-from support import run, run_json
+from support import run_json
 
 KEYED = ["--key", KEY.hex()]
 

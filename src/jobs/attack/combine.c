@@ -47,6 +47,9 @@ lr_status lr_combination_offer(lr_combination *combination, const lr_target *tar
     }
     for (size_t i = 0; i < attack->result_count; i++) {
         const lr_distinguisher_result *result = &attack->results[i];
+        if (!attack->ranked && result->scores.complement_ties) {
+            continue; /* its best guesses may all be the complements */
+        }
         for (size_t subkey = 0, at = 0; subkey < into->subkeys; subkey++, at += guesses) {
             double lead = lead_of(result, subkey);
             if (lead > combination->leads[subkey]) {

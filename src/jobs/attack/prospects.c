@@ -30,16 +30,6 @@ static lr_status describe(const lr_key *given, const lr_target *target, const lr
     return LR_OK;
 }
 
-/* Whether guess 0 predicts the text itself. Its bits are then the text's under any key. */
-static bool mirrors_text(const lr_target *target)
-{
-    bool mirrors = target->info.value_bits && !lr_target_is_distance(target);
-    for (size_t input = 0; input < target->inputs && mirrors; input++) {
-        mirrors = lr_target_values(target, 0, input)[0] == input;
-    }
-    return mirrors;
-}
-
 lr_status lr_find_prospects(const lr_key *key, lr_setup *const *setups, size_t count,
                             const lr_view *view, double budget, const lr_resources *resources,
                             lr_prospect *prospects, lr_error *error)
@@ -54,7 +44,8 @@ lr_status lr_find_prospects(const lr_key *key, lr_setup *const *setups, size_t c
             if (!item->texts) {
                 return LR_OK;
             }
-            item->beyond_model = !mirrors_text(item->target);
+            /* A key addition's bits are the text's under any key. */
+            item->beyond_model = !lr_target_is_key_addition(item->target);
         }
         item_of[i] = item_count - 1;
     }
@@ -88,8 +79,9 @@ lr_status lr_confirm_prospect(const lr_key *key, const lr_setup *setup, const lr
         for (size_t subkey = 0; subkey < target->info.subkeys; subkey++) {
             size_t other =
                 truth.subkeys[subkey] + 1 + lr_random_below(&random, target->info.guesses - 1);
+            /* Under a key addition, the key 0 is the text's own leak. */
             wrong[i].subkeys[subkey] =
-                i == 0 && mirrors_text(target) ? 0 : other % target->info.guesses;
+                i == 0 && lr_target_is_key_addition(target) ? 0 : other % target->info.guesses;
         }
     }
     LR_TRY(lr_survey(view->set.traces, view->traces, view->samples, wrong, WRONG_KEYS, resources,
