@@ -23,12 +23,19 @@ typedef struct {
     lr_range align;      /* a window of the first trace in use; {0, 0} for no alignment */
     size_t max_shift;    /* LR_AUTOMATIC: half the window, or more if the traces need it */
     bool distinct_texts; /* keep only the first trace of each text; not for a t-test */
+    bool align_auto; /* align block by block, with no window */
+    bool clock;      /* cut each trace into the cycles of an unstable clock */
     bool denoise;        /* shrink the noise that many samples of a trace share */
     size_t smooth;  /* take means of so many samples; 1 for none, or 0 to leave it to the search */
     unsigned order; /* 1, or 2 for centred products */
     /* LR_AUTOMATIC: as far as 2^18 pairs reach, and at least 16. */
     size_t pair_distance;
 } lr_signal_options;
+
+typedef struct {
+    double period, jitter; /* a cycle's mean length and its deviation, in samples */
+    size_t cycles, points; /* in a trace, and in a cycle; 0 if the clock was left as it is */
+} lr_clock_facts;
 
 /* What was done. Traces are numbered as in the original set. */
 typedef struct {
@@ -40,6 +47,8 @@ typedef struct {
     lr_findings constant;      /* kept, as a sound trace of this set might have one value too */
     double match;              /* the median correlation with the reference */
     ptrdiff_t least_shift, greatest_shift; /* positive is later than the reference */
+    size_t align_block, reference; /* of `align_auto`: the samples in a block, and the trace */
+    lr_clock_facts clock;
     size_t samples, pairs;                 /* in use; no pairs at order 1 */
     lr_findings saturated;                 /* samples at an end of the range in most traces */
     lr_findings replaced;  /* samples whose stray values were replaced, as they hid a leak */

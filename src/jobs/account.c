@@ -58,6 +58,18 @@ lr_sentence lr_signal_account(const lr_signal_facts *facts)
                            facts->saturated.count, lr_plural(facts->saturated.count),
                            facts->saturated.first[0]);
     }
+    if (facts->clock.cycles) {
+        lr_sentence_append(&lines,
+                           "Recovered the clock: cycles of %.2f samples, give or take %.2f.\n",
+                           facts->clock.period, facts->clock.jitter);
+    }
+    if (facts->align_block) {
+        lr_sentence_append(&lines,
+                           "Aligned with trace %zu in blocks of %zu samples, by shifts of %td to "
+                           "%td; the median match is %.3f.\n",
+                           facts->reference, facts->align_block, facts->least_shift,
+                           facts->greatest_shift, facts->match);
+    }
     if (options->align.end) {
         lr_sentence_append(
             &lines,

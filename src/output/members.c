@@ -175,6 +175,20 @@ static json_t *alignment_node(const lr_signal_facts *facts)
     LR_PUT(&node, "unmatched_traces", lr_findings_node(&facts->unmatched));
     LR_PUT(&node, "undone", facts->alignment_undone);
     LR_PUT(&node, "unconfirmed", facts->alignment_unconfirmed);
+    if (facts->align_block) {
+        LR_PUT(&node, "block", facts->align_block);
+        LR_PUT(&node, "reference_trace", facts->reference);
+    }
+    return node;
+}
+
+static json_t *clock_node(lr_clock_facts clock)
+{
+    json_t *node = json_object();
+    LR_PUT(&node, "period", clock.period);
+    LR_PUT(&node, "jitter", clock.jitter);
+    LR_PUT(&node, "cycles", clock.cycles);
+    LR_PUT(&node, "points", clock.points);
     return node;
 }
 
@@ -182,7 +196,10 @@ void lr_put_stages(json_t **object, const lr_signal_facts *facts)
 {
     LR_PUT(object, "dropped", lr_signal_dropped(facts));
     LR_PUT(object, "_account", lr_signal_account(facts).text);
-    if (facts->options.align.end) {
+    if (facts->clock.cycles) {
+        LR_PUT(object, "clock", clock_node(facts->clock));
+    }
+    if (facts->options.align.end || facts->align_block) {
         LR_PUT(object, "alignment", alignment_node(facts));
     }
     if (facts->options.distinct_texts) {
@@ -247,6 +264,15 @@ void lr_put_trace_settings(json_t **root, size_t used, lr_range traces, lr_range
                    lr_signal_dropped(facts), format_range(traces).text);
     lr_put_setting(root, "Samples", "%zu used (range: %s)", facts->samples,
                    format_range(samples).text);
+    if (facts->clock.cycles) {
+        lr_put_setting(root, "Clock", "%zu cycles of %.2f samples", facts->clock.cycles,
+                       facts->clock.period);
+    }
+    if (facts->align_block) {
+        lr_put_setting(root, "Alignment", "in blocks of %zu samples, by at most %zu%s",
+                       facts->align_block, facts->options.max_shift,
+                       facts->alignment_undone ? ", but undone" : "");
+    }
     if (facts->options.align.end) {
         lr_put_setting(root, "Alignment", "on samples %s, by at most %zu%s",
                        format_range(facts->options.align).text, facts->options.max_shift,

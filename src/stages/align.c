@@ -45,9 +45,12 @@ static lr_status check_alignment(const lr_source *traces, lr_signal_facts *facts
 {
     lr_signal_options *options = &facts->options;
     if (options->align.end == 0) {
-        return options->max_shift == LR_AUTOMATIC
+        return options->max_shift == LR_AUTOMATIC || options->align_auto
                    ? LR_OK
                    : LR_FAIL(error, LR_BAD_ARGUMENT, "--max-shift needs --align");
+    }
+    if (options->align_auto) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "--align takes a window or auto, not both");
     }
     LR_TRY(lr_range_resolve(traces->name, "samples", traces->columns, &options->align, error));
     if (lr_range_length(options->align) < SHORTEST_WINDOW) {
@@ -241,16 +244,6 @@ static lr_status shift_traces(lr_view *view, const lr_shift_search *job, bool te
     return measure_fill(view, job->resources, error);
 }
 
-/* The facts still tell what alignment found. */
-static void undo(const lr_signal_facts *aligned, lr_signal_facts *facts)
-{
-    facts->options.max_shift = aligned->options.max_shift;
-    facts->match = aligned->match;
-    facts->least_shift = aligned->least_shift;
-    facts->greatest_shift = aligned->greatest_shift;
-    facts->alignment_undone = true;
-}
-
 static lr_status open_alignment(lr_view *view, const lr_stage_request *request, lr_error *error)
 {
     lr_signal_options *options = &view->facts.options;
@@ -264,7 +257,7 @@ static lr_status open_alignment(lr_view *view, const lr_stage_request *request, 
         options->max_shift = request->first->options.max_shift;
     }
     if (setting == UNDONE) {
-        undo(request->first, &view->facts);
+        lr_undo_alignment(request->first, &view->facts);
         return LR_OK;
     }
     const lr_view *home = request->attacked ? request->attacked : lr_view_recorded(view);

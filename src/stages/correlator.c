@@ -5,9 +5,12 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+#define INLINED static inline __attribute__((always_inline))
 
 /* One stage on one group: (a, b) becomes (a + b, (a - b) w). */
-static inline void split(double *restrict a_re, double *restrict a_im, double *restrict b_re,
+INLINED void split(double *restrict a_re, double *restrict a_im, double *restrict b_re,
                          double *restrict b_im, const double *w_re, const double *w_im, size_t half)
 {
     for (size_t i = 0; i < half; i++) {
@@ -20,7 +23,7 @@ static inline void split(double *restrict a_re, double *restrict a_im, double *r
 }
 
 /* Twice the inverse of split(). */
-static inline void join(double *restrict a_re, double *restrict a_im, double *restrict b_re,
+INLINED void join(double *restrict a_re, double *restrict a_im, double *restrict b_re,
                         double *restrict b_im, const double *w_re, const double *w_im, size_t half)
 {
     for (size_t i = 0; i < half; i++) {
@@ -33,31 +36,35 @@ static inline void join(double *restrict a_re, double *restrict a_im, double *re
     }
 }
 
-static inline void run_stage(const lr_correlator *self, double *values, size_t half, bool back)
+INLINED void run_stage(const lr_correlator *self, double *values, size_t half, bool back)
 {
     const double *w_re = self->twiddles + half, *w_im = w_re + self->size;
     for (double *re = values; re < values + self->size; re += 2 * half) {
         double *im = re + self->size;
-        (back ? join : split)(re, im, re + half, im + half, w_re, w_im, half);
+        if (back) {
+            join(re, im, re + half, im + half, w_re, w_im, half);
+        } else {
+            split(re, im, re + half, im + half, w_re, w_im, half);
+        }
     }
 }
 
 /* The spectrum stays in bit-reversed order, which a product does not mind. The narrowest stages
  * stand apart, so that the compiler unrolls them. */
-static void transform(const lr_correlator *self, double *values)
+void lr_correlate_begin(const lr_correlator *correlator, double *signals)
 {
-    for (size_t half = self->size / 2; half > 2; half /= 2) {
-        run_stage(self, values, half, false);
+    for (size_t half = correlator->size / 2; half > 2; half /= 2) {
+        run_stage(correlator, signals, half, false);
     }
-    run_stage(self, values, 2, false);
-    run_stage(self, values, 1, false);
+    run_stage(correlator, signals, 2, false);
+    run_stage(correlator, signals, 1, false);
 }
 
 lr_status lr_correlator_create(const double *pattern, size_t length, size_t size,
                                lr_correlator *correlator, lr_error *error)
 {
     *correlator = (lr_correlator){size, lr_allocate(2 * size, sizeof(double)),
-                                  lr_allocate_zeroed(2 * size, sizeof(double))};
+                                  lr_allocate(2 * size, sizeof(double))};
     if (!correlator->twiddles || !correlator->spectrum) {
         return LR_OUT_OF_MEMORY(error);
     }
@@ -68,28 +75,57 @@ lr_status lr_correlator_create(const double *pattern, size_t length, size_t size
             correlator->twiddles[size + half + i] = sin(angle);
         }
     }
-    for (size_t i = 0; i < length; i++) {
-        correlator->spectrum[i] = pattern[i] / (double)size;
-    }
-    transform(correlator, correlator->spectrum);
+    lr_correlator_set(correlator, pattern, length);
     return LR_OK;
+}
+
+void lr_correlator_set(lr_correlator *correlator, const double *pattern, size_t length)
+{
+    memset(correlator->spectrum, 0, 2 * correlator->size * sizeof(double));
+    for (size_t i = 0; i < length; i++) {
+        correlator->spectrum[i] = pattern[i] / (double)correlator->size;
+    }
+    lr_correlate_begin(correlator, correlator->spectrum);
+}
+
+void lr_fourier_transform(const lr_correlator *correlator, double *signal)
+{
+    size_t size = correlator->size;
+    lr_correlate_begin(correlator, signal);
+    for (size_t i = 1, reversed = 0; i < size; i++) {
+        size_t bit = size / 2;
+        for (; reversed & bit; bit /= 2) {
+            reversed ^= bit;
+        }
+        reversed |= bit;
+        for (double *part = signal; i < reversed && part < signal + 2 * size; part += size) {
+            double value = part[i];
+            part[i] = part[reversed];
+            part[reversed] = value;
+        }
+    }
+}
+
+void lr_correlate_end(const lr_correlator *correlator, const double *transformed, double *out)
+{
+    size_t size = correlator->size;
+    const double *pattern = correlator->spectrum;
+    for (size_t i = 0; i < size; i++) {
+        double re = transformed[i], im = transformed[size + i];
+        out[i] = re * pattern[i] + im * pattern[size + i];
+        out[size + i] = im * pattern[i] - re * pattern[size + i];
+    }
+    run_stage(correlator, out, 1, true);
+    run_stage(correlator, out, 2, true);
+    for (size_t half = 4; half < size; half *= 2) {
+        run_stage(correlator, out, half, true);
+    }
 }
 
 void lr_correlate(const lr_correlator *correlator, double *signals)
 {
-    size_t size = correlator->size;
-    const double *pattern = correlator->spectrum;
-    transform(correlator, signals);
-    for (size_t i = 0; i < size; i++) {
-        double re = signals[i], im = signals[size + i];
-        signals[i] = re * pattern[i] + im * pattern[size + i];
-        signals[size + i] = im * pattern[i] - re * pattern[size + i];
-    }
-    run_stage(correlator, signals, 1, true);
-    run_stage(correlator, signals, 2, true);
-    for (size_t half = 4; half < size; half *= 2) {
-        run_stage(correlator, signals, half, true);
-    }
+    lr_correlate_begin(correlator, signals);
+    lr_correlate_end(correlator, signals, signals);
 }
 
 void lr_correlator_free(lr_correlator *correlator)

@@ -35,7 +35,9 @@ typedef struct {
 #define LR_STAGES(ROW)     \
     ROW(lr_outliers_stage) \
     ROW(lr_distinct_stage) \
+    ROW(lr_clock_stage) \
     ROW(lr_align_stage)    \
+    ROW(lr_align_auto_stage) \
     ROW(lr_strays_stage)   \
     ROW(lr_denoise_stage)  \
     ROW(lr_smooth_stage)   \

@@ -21,6 +21,17 @@ size_t lr_signal_dropped(const lr_signal_facts *facts)
            facts->inliers;
 }
 
+void lr_undo_alignment(const lr_signal_facts *aligned, lr_signal_facts *facts)
+{
+    facts->options.max_shift = aligned->options.max_shift;
+    facts->align_block = aligned->align_block;
+    facts->reference = aligned->reference;
+    facts->match = aligned->match;
+    facts->least_shift = aligned->least_shift;
+    facts->greatest_shift = aligned->greatest_shift;
+    facts->alignment_undone = true;
+}
+
 lr_status lr_view_open(const lr_set *set, lr_range traces, lr_range samples,
                        const lr_signal_options *options, lr_view **view, lr_error *error)
 {

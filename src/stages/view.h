@@ -59,6 +59,9 @@ void lr_view_close(lr_view *view);
 lr_status lr_view_reserve(lr_view *view, size_t bytes, const lr_resources *resources,
                           lr_error *error);
 
+/* For a view that is not aligned after all. Its facts still tell what alignment found. */
+void lr_undo_alignment(const lr_signal_facts *aligned, lr_signal_facts *facts);
+
 const lr_view *lr_view_recorded(const lr_view *view);
 
 /* Where a row or a column comes from in the recorded set. */

@@ -144,6 +144,17 @@ PARSER(range)
     return LR_OK;
 }
 
+PARSER(alignment)
+{
+    lr_signal_options *options = member;
+    options->align = (lr_range){0, 0};
+    options->align_auto = strcmp(text, "auto") == 0;
+    if (!options->align_auto && !strchr(text, ':')) {
+        return refuse(text, "a range such as 0:100, or auto", error);
+    }
+    return options->align_auto ? LR_OK : parse_range(type, text, &options->align, error);
+}
+
 /* Advances past an index, or a range of them that is not empty. */
 static bool scan_indices(const char **text, uintmax_t *begin, uintmax_t *end)
 {
@@ -381,6 +392,7 @@ TYPE(size, RULE, size_t, size, );
 TYPE(positive, REAL, double, positive, );
 TYPE(non_negative, REAL, double, non_negative, );
 TYPE(range, RANGE, lr_range, range, );
+TYPE(alignment, RANGE, lr_signal_options, alignment, );
 TYPE(indices, WHOLES, lr_index_list, indices, );
 TYPE(word, WORD, const char *, text, );
 TYPE(words, WORD, lr_text_list, another_text, .repeatable = true);
