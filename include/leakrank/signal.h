@@ -23,8 +23,8 @@ typedef struct {
     lr_range align;      /* a window of the first trace in use; {0, 0} for no alignment */
     size_t max_shift;    /* LR_AUTOMATIC: half the window, or more if the traces need it */
     bool distinct_texts; /* keep only the first trace of each text; not for a t-test */
-    bool align_auto; /* align block by block, with no window */
-    bool clock;      /* cut each trace into the cycles of an unstable clock */
+    bool align_auto;     /* align block by block, with no window */
+    bool clock;          /* cut each trace into the cycles of an unstable clock */
     bool denoise;        /* shrink the noise that many samples of a trace share */
     size_t smooth;  /* take means of so many samples; 1 for none, or 0 to leave it to the search */
     unsigned order; /* 1, or 2 for centred products */
@@ -49,8 +49,8 @@ typedef struct {
     ptrdiff_t least_shift, greatest_shift; /* positive is later than the reference */
     size_t align_block, reference; /* of `align_auto`: the samples in a block, and the trace */
     lr_clock_facts clock;
-    size_t samples, pairs;                 /* in use; no pairs at order 1 */
-    lr_findings saturated;                 /* samples at an end of the range in most traces */
+    size_t samples, pairs; /* in use; no pairs at order 1 */
+    lr_findings saturated; /* samples at an end of the range in most traces */
     lr_findings replaced;  /* samples whose stray values were replaced, as they hid a leak */
     size_t repeated;       /* traces that were dropped, as an earlier one has their text */
     size_t components;     /* the most that `denoise` shrinks in any stretch of samples */

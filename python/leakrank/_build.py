@@ -59,6 +59,8 @@ def _preprocessing(node: Node) -> results.Preprocessing:
         alignment_undone=aligned.get("undone", False),
         dropped=node.get("dropped", 0),
         repeated_texts=node.get("repeated_texts", 0),
+        reference_trace=aligned.get("reference_trace"),
+        clock_period=node.get("clock", {}).get("period"),
         denoised_components=node.get("denoised_components", 0),
         smooth=node.get("smooth", 1),
     )

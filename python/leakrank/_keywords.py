@@ -33,6 +33,7 @@ class Attack(TypedDict, total=False):
     require_bits: float | None
     allow_no_leak: bool | None
     distinct_texts: bool | None
+    clock: bool | None
     align: Span | None
     max_shift: int | None
     denoise: bool | None
@@ -63,6 +64,7 @@ class Ttest(TypedDict, total=False):
     threshold: float | None
     search: Literal["off", "quick", "full"] | None
     fail_on_leak: bool | None
+    clock: bool | None
     align: Span | None
     max_shift: int | None
     denoise: bool | None
@@ -86,6 +88,7 @@ class Snr(TypedDict, total=False):
     subkeys: Iterable[int] | int | str | None
     search: Literal["off", "quick", "full"] | None
     distinct_texts: bool | None
+    clock: bool | None
     align: Span | None
     max_shift: int | None
     denoise: bool | None
@@ -117,6 +120,7 @@ class Compare(TypedDict, total=False):
     subkeys: Iterable[int] | int | str | None
     search: Literal["off", "quick", "full"] | None
     distinct_texts: bool | None
+    clock: bool | None
     align: Span | None
     max_shift: int | None
     denoise: bool | None
@@ -152,6 +156,7 @@ class Convert(TypedDict, total=False):
     signed: bool | None
     in_order: bool | None
     distinct_texts: bool | None
+    clock: bool | None
     align: Span | None
     max_shift: int | None
     denoise: bool | None

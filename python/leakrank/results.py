@@ -126,6 +126,8 @@ class Preprocessing:
     alignment_undone: bool  # the traces leak more without the shifts
     dropped: int
     repeated_texts: int  # traces that were dropped, as an earlier one has their text
+    reference_trace: int | None  # of align="auto"
+    clock_period: float | None  # in samples, if an unstable clock was undone
     denoised_components: int  # the most in any stretch of samples
     smooth: int  # the samples in each mean
 

@@ -81,8 +81,9 @@ static lr_status fit_pilot(trial *self, lr_block_shape shape, lr_range traces, l
     self->first = traces.begin;
     size_t count = lr_range_length(traces);
     lr_resources resources = self->resources;
-    resources.threads = lr_worker_count(
-        &resources, lr_min(count, 1 + lr_memory_limit(&resources) / 2 / self->method.scratch_bytes));
+    resources.threads =
+        lr_worker_count(&resources, lr_min(count, 1 + lr_memory_limit(&resources) / 2 /
+                                                          self->method.scratch_bytes));
     free(self->paths);
     self->paths = lr_allocate(count * self->method.path_words, sizeof *self->paths);
     self->scratch = lr_allocate(resources.threads, self->method.scratch_bytes);
@@ -141,8 +142,9 @@ static lr_status probe_blocks(trial *self, lr_block_shape shape, probe *found, l
     *found = (probe){shape, chance, lead, .has_pattern = lead > 3 * deviation * sqrt(2 / blocks)};
     /* A move must take a tenth off a trace's mismatch, or give much of a weak pattern's lead. */
     for (size_t i = 0; i < count; i++) {
-        found->moves |= (self->shifts[i].least || self->shifts[i].greatest) &&
-                        mean_cost(self->unmoved[i]) - mean_cost(self->fits[i]) > fmin(0.1, lead / 2);
+        found->moves |=
+            (self->shifts[i].least || self->shifts[i].greatest) &&
+            mean_cost(self->unmoved[i]) - mean_cost(self->fits[i]) > fmin(0.1, lead / 2);
     }
     return LR_OK;
 }
@@ -286,7 +288,8 @@ static lr_status decide(trial *self, const lr_view *view, bool pinned, decision 
     shape.outside_cost = outside_cost(self, count, best.chance);
     shape.most_runs = lr_min(shape.most_runs, 2 * runs + 1);
     chosen->shape = shape;
-    chosen->reference = lr_view_recorded_row(view, lr_warp_pilot_row(view, &self->pilot, reference));
+    chosen->reference =
+        lr_view_recorded_row(view, lr_warp_pilot_row(view, &self->pilot, reference));
     chosen->match = lr_median(matches, count);
     return LR_OK;
 }
@@ -367,7 +370,8 @@ static lr_status open_auto_alignment(lr_view *view, const lr_stage_request *requ
         self->chosen.shape.allowed = (lr_shift_range){-reach, reach};
         memcpy(self->pattern, attacked->pattern, traces->columns * sizeof(float));
     } else {
-        lr_error_set(&view->refusal, "%s: --align auto needs a profile of %zu samples, as the set has",
+        lr_error_set(&view->refusal,
+                     "%s: --align auto needs a profile of %zu samples, as the set has",
                      traces->name, attacked->chosen.shape.length);
         return LR_OK;
     }

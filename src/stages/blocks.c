@@ -16,12 +16,13 @@
 #define FLAT 1e-9
 
 enum {
-    /* A trace goes back only where the pattern has a delay that it lacks. So going back by more than
-     * a few blocks costs several penalties, or a loop's repeats would stand in for each other. */
+    /* A trace goes back only where the pattern has a delay that it lacks. So going back by more
+     * than a few blocks costs several penalties, or a loop's repeats would stand in for each other.
+     */
     BACKWARD_BLOCKS = 4,
     BACKWARD_PENALTIES = 4,
-    /* The band's width in blocks is also how many costs a sample takes. So it is bounded, and time is
-     * linear in the length. Traces of under 64,000 samples can afford more than the least. */
+    /* The band's width in blocks is also how many costs a sample takes. So it is bounded, and time
+     * is linear in the length. Traces of under 64,000 samples can afford more than the least. */
     LEAST_BAND = 32,
     GREATEST_BAND = 96,
     COSTS_FOR_TRACE = 1 << 21,
@@ -49,7 +50,8 @@ lr_status lr_block_plan_create(lr_block_shape shape, const float *pattern, lr_bl
                                lr_error *error)
 {
     size_t blocks = lr_min(lr_max(COSTS_FOR_TRACE / shape.length, LEAST_BAND), GREATEST_BAND);
-    *plan = (lr_block_plan){shape, pattern, .band = lr_min(shift_count(&shape), blocks * shape.block)};
+    *plan =
+        (lr_block_plan){shape, pattern, .band = lr_min(shift_count(&shape), blocks * shape.block)};
     if (shape.block < LEAST_TRANSFORMED || plan->band < 3 * shape.block) {
         return LR_OK;
     }
@@ -73,10 +75,10 @@ typedef struct {
     double *weights, *products, *signals, *spectrum;
     double *segments; /* of `padded`, transformed in pairs for overlap-save */
     lr_tap *taps;
-    float *scales;    /* 1 / the norm of the centred block that starts at each place of `padded` */
-    int32_t *totals;  /* for each state, the least cost of a path that ends there */
-    int32_t *since;   /* and the block at which it came there */
-    ending *endings;  /* for each block */
+    float *scales;   /* 1 / the norm of the centred block that starts at each place of `padded` */
+    int32_t *totals; /* for each state, the least cost of a path that ends there */
+    int32_t *since;  /* and the block at which it came there */
+    ending *endings; /* for each block */
     size_t bytes;
 } arrays;
 
@@ -115,7 +117,8 @@ static arrays lay_out(const lr_block_plan *plan, void *scratch)
         take(scratch, &out.bytes, plan->band + shape->block + LR_CONVOLVED, sizeof(double));
     out.signals = take(scratch, &out.bytes, 2 * plan->transform.size, sizeof(double));
     out.spectrum = take(scratch, &out.bytes, 2 * plan->transform.size, sizeof(double));
-    out.segments = take(scratch, &out.bytes, segment_count(plan) * plan->transform.size, sizeof(double));
+    out.segments =
+        take(scratch, &out.bytes, segment_count(plan) * plan->transform.size, sizeof(double));
     out.taps = take(scratch, &out.bytes, shape->block, sizeof(lr_tap));
     out.scales = take(scratch, &out.bytes, padded_count(shape), sizeof(float));
     out.totals = take(scratch, &out.bytes, shift_count(shape), sizeof(int32_t));
@@ -150,7 +153,8 @@ static void load_trace(const lr_block_plan *plan, const float *trace, arrays *ow
     memset(own->segments, 0, segment_count(plan) * size * sizeof(double));
     for (size_t i = 0; i < segment_count(plan); i++) {
         size_t first = lr_min(i * segment_length(plan), count);
-        memcpy(own->segments + i * size, values + first, lr_min(size, count - first) * sizeof(double));
+        memcpy(own->segments + i * size, values + first,
+               lr_min(size, count - first) * sizeof(double));
         if (i % 2) {
             lr_correlate_begin(&plan->transform, own->segments + (i - 1) * size);
         }
@@ -174,7 +178,8 @@ static void load_block(const float *pattern, size_t count, double *weights)
     }
 }
 
-/* The product of the weights with the block at each of the band's places in `padded`, from `first` on. */
+/* The product of the weights with the block at each of the band's places in `padded`, from `first`
+ * on. */
 static const double *correlate(const lr_block_plan *plan, const lr_kernels *kernels,
                                const arrays *own, size_t first)
 {
@@ -183,8 +188,8 @@ static const double *correlate(const lr_block_plan *plan, const lr_kernels *kern
         for (size_t i = 0; i < block; i++) {
             own->taps[i] = (lr_tap){i, own->weights[block - 1 - i]};
         }
-        kernels->convolve(own->padded + first, own->taps, block, lr_divide_up(count, LR_CONVOLVED) * LR_CONVOLVED,
-                          own->products);
+        kernels->convolve(own->padded + first, own->taps, block,
+                          lr_divide_up(count, LR_CONVOLVED) * LR_CONVOLVED, own->products);
         return own->products + block - 1;
     }
     lr_correlator correlator = {size, plan->transform.twiddles, own->spectrum};
@@ -236,8 +241,8 @@ typedef struct {
 /* Extends the paths that end at `count` states by one block. `least` is the total of the best path
  * so far, and is taken off so that totals stay small. */
 static minima extend(const double *restrict products, const float *restrict scales, size_t count,
-                      int32_t block, int32_t least, int32_t penalty, int32_t most_cost,
-                      int32_t *restrict totals, int32_t *restrict since)
+                     int32_t block, int32_t least, int32_t penalty, int32_t most_cost,
+                     int32_t *restrict totals, int32_t *restrict since)
 {
     int32_t least_total = INT32_MAX, least_cost = 0;
     for (size_t i = 0; i < count; i++) {
@@ -274,8 +279,8 @@ enum { BEFORE_TRACE, BACK_IN_TRACE, ON_IN_TRACE, BEYOND_TRACE, PARTS };
 
 /* Extends the band's paths by one block. Part i runs from state cuts[i] to cuts[i + 1].
  *
- * No change leads to before the trace, or back from beyond it. Otherwise paths would leave the trace
- * wherever it matches poorly. */
+ * No change leads to before the trace, or back from beyond it. Otherwise paths would leave the
+ * trace wherever it matches poorly. */
 static void extend_band(const lr_block_shape *shape, const arrays *own, const double *products,
                         size_t block, const size_t cuts[PARTS + 1], int32_t least, int32_t penalty,
                         int32_t totals[PARTS])
@@ -337,8 +342,8 @@ static void viterbi(const lr_block_plan *plan, const arrays *own, int32_t penalt
         for (size_t part = 0; part < parts; part++) {
             least = least_of(least, totals[part]);
         }
-        best = best_state(own->totals, (lr_range){first, cuts[parts]}, lr_min(best, cuts[parts] - 1),
-                          least);
+        best = best_state(own->totals, (lr_range){first, cuts[parts]},
+                          lr_min(best, cuts[parts] - 1), least);
         own->endings[block] = (ending){(int32_t)best, own->since[best]};
         earlier = band;
     }
@@ -375,7 +380,8 @@ static void refine_starts(const lr_block_plan *plan, const double *trace, lr_run
     const lr_block_shape *shape = &plan->shape;
     for (int32_t i = 1; i < path->count; i++) {
         lr_run *run = &path->runs[i];
-        size_t first = clamped(run->begin - (ptrdiff_t)shape->block, (size_t)run[-1].begin, SIZE_MAX);
+        size_t first =
+            clamped(run->begin - (ptrdiff_t)shape->block, (size_t)run[-1].begin, SIZE_MAX);
         size_t end = lr_min((size_t)run->begin + shape->block, run_end(shape, path, i));
         const double *early = trace + run[-1].shift, *late = trace + run->shift;
         double offset = 0, error = 0, least = 0;
@@ -406,8 +412,8 @@ static lr_shift_range find_runs(const void *block_plan, const float *trace, void
     load_trace(plan, trace, &own);
     /* A greater penalty gives fewer runs. A trace that still has too many stays as it is. */
     bool fits = false;
-    for (int32_t penalty = (int32_t)(PENALTY * UNITS_IN_ONE); !fits && penalty < IMPOSSIBLE / BACKWARD_PENALTIES;
-         penalty *= 2) {
+    for (int32_t penalty = (int32_t)(PENALTY * UNITS_IN_ONE);
+         !fits && penalty < IMPOSSIBLE / BACKWARD_PENALTIES; penalty *= 2) {
         viterbi(plan, &own, penalty);
         fits = trace_back(shape, own.endings, path);
     }
@@ -473,7 +479,8 @@ static void apply_runs(const void *block_plan, const int32_t *words, const doubl
          i++) {
         lr_range samples = run_samples(shape, path, i, columns);
         if (samples.begin < samples.end) {
-            memcpy(out + ((ptrdiff_t)samples.begin - path->runs[i].shift - (ptrdiff_t)columns.begin),
+            memcpy(out +
+                       ((ptrdiff_t)samples.begin - path->runs[i].shift - (ptrdiff_t)columns.begin),
                    trace + samples.begin, lr_range_length(samples) * sizeof *out);
         }
     }

@@ -47,7 +47,8 @@ static lr_status measure_spectrum(const lr_warp_pilot *pilot, spectrum *found, l
     size_t segment = lr_min(pilot->length, LONGEST_SEGMENT);
     size_t size = (size_t)1 << lr_bit_length(segment - 1), bins = size / 2 + 1;
     size_t segments = lr_min(MOST_SEGMENTS, lr_divide_up(pilot->length, segment));
-    *found = (spectrum){size, segment, .power = lr_allocate_zeroed(4 * bins + 3 * size, sizeof(double))};
+    *found =
+        (spectrum){size, segment, .power = lr_allocate_zeroed(4 * bins + 3 * size, sizeof(double))};
     if (!found->power) {
         return LR_OUT_OF_MEMORY(error);
     }

@@ -11,7 +11,7 @@
 
 /* One stage on one group: (a, b) becomes (a + b, (a - b) w). */
 INLINED void split(double *restrict a_re, double *restrict a_im, double *restrict b_re,
-                         double *restrict b_im, const double *w_re, const double *w_im, size_t half)
+                   double *restrict b_im, const double *w_re, const double *w_im, size_t half)
 {
     for (size_t i = 0; i < half; i++) {
         double re = a_re[i] - b_re[i], im = a_im[i] - b_im[i];
@@ -24,7 +24,7 @@ INLINED void split(double *restrict a_re, double *restrict a_im, double *restric
 
 /* Twice the inverse of split(). */
 INLINED void join(double *restrict a_re, double *restrict a_im, double *restrict b_re,
-                        double *restrict b_im, const double *w_re, const double *w_im, size_t half)
+                  double *restrict b_im, const double *w_re, const double *w_im, size_t half)
 {
     for (size_t i = 0; i < half; i++) {
         double re = b_re[i] * w_re[i] + b_im[i] * w_im[i];

@@ -175,8 +175,8 @@ static void refit(lr_clock *clock, const lr_warp_pilot *pilot, size_t traces, vo
     clock->height = height;
     clock->variance = deviation * deviation;
     clock->period = fmin(sum / gaps, (double)((LR_CYCLE_POINTS + 4) * clock->stride));
-    clock->jitter =
-        sqrt(fmax(squares / gaps - sum * sum / gaps / gaps, 0.25 * (double)(clock->stride * clock->stride)));
+    clock->jitter = sqrt(fmax(squares / gaps - sum * sum / gaps / gaps,
+                              0.25 * (double)(clock->stride * clock->stride)));
     set_shape(clock, shape);
 }
 
@@ -271,7 +271,8 @@ static void apply_cycles(const void *plan, const int32_t *path, const double *tr
                             half * t * (t * (4 - 3 * t) + 1), half * t * t * (t - 1)};
         for (; point < clock->points && left > 0; point++, left--) {
             ptrdiff_t begin = point_begin(clock, *edge, point);
-            if (*edge == NO_EDGE || begin < 1 || (size_t)begin + clock->stride + 2 > clock->length) {
+            if (*edge == NO_EDGE || begin < 1 ||
+                (size_t)begin + clock->stride + 2 > clock->length) {
                 *out++ = NAN;
                 continue;
             }
@@ -287,8 +288,8 @@ static void apply_cycles(const void *plan, const int32_t *path, const double *tr
 
 lr_warp_method lr_clock_method(const lr_clock *clock)
 {
-    return (lr_warp_method){clock,      clock->cycles * clock->points,
+    return (lr_warp_method){clock,         clock->cycles * clock->points,
                             clock->cycles, scratch_bytes(clock),
-                            find_edges, span_of_cycles,
+                            find_edges,    span_of_cycles,
                             apply_cycles};
 }

@@ -11,8 +11,8 @@ enum { LR_CYCLE_POINTS = 16 };
 typedef struct {
     size_t length; /* of a trace */
     size_t stride, points, cycles;
-    double period, origin; /* in samples; the origin is where the first edge usually is */
-    double jitter;         /* the deviation of one cycle's length, in samples */
+    double period, origin;         /* in samples; the origin is where the first edge usually is */
+    double jitter;                 /* the deviation of one cycle's length, in samples */
     double shape[LR_CYCLE_POINTS]; /* of a cycle, with mean 0 and norm 1 */
     double height, variance;       /* of the product of a true cycle with that shape */
 } lr_clock;

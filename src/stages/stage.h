@@ -32,15 +32,15 @@ typedef struct {
 } lr_stage;
 
 /* The table, in the order in which a trace passes through. */
-#define LR_STAGES(ROW)     \
-    ROW(lr_outliers_stage) \
-    ROW(lr_distinct_stage) \
-    ROW(lr_clock_stage) \
-    ROW(lr_align_stage)    \
+#define LR_STAGES(ROW)       \
+    ROW(lr_outliers_stage)   \
+    ROW(lr_distinct_stage)   \
+    ROW(lr_clock_stage)      \
+    ROW(lr_align_stage)      \
     ROW(lr_align_auto_stage) \
-    ROW(lr_strays_stage)   \
-    ROW(lr_denoise_stage)  \
-    ROW(lr_smooth_stage)   \
+    ROW(lr_strays_stage)     \
+    ROW(lr_denoise_stage)    \
+    ROW(lr_smooth_stage)     \
     ROW(lr_products_stage)
 
 #define LR_DECLARE_STAGE(row) extern const lr_stage row;

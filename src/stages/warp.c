@@ -14,8 +14,8 @@
 enum {
     FEWEST_PILOTS = 8,
     PILOT_SAMPLES = 1 << 20, /* long traces make a pilot of fewer */
-    /* Beside the pilot: a worker's room and scratch (up to 116 bytes), the plan and the fill (44), and
-     * a chunk of one trace (8). */
+    /* Beside the pilot: a worker's room and scratch (up to 116 bytes), the plan and the fill (44),
+     * and a chunk of one trace (8). */
     BYTES_FOR_SAMPLE = 168,
 };
 
@@ -49,7 +49,8 @@ size_t lr_warp_pilot_row(const lr_view *view, const lr_warp_pilot *pilot, size_t
     /* A prime above LR_WARP_PILOT shuffles the parts, so that the first few are spread out too. The
      * first is in the middle, as a capture's first trace is often odd. */
     size_t part = (37 * index + pilot->count / 2) % pilot->count;
-    return view->traces.begin + lr_even_part(lr_range_length(view->traces), pilot->count, part).begin;
+    return view->traces.begin +
+           lr_even_part(lr_range_length(view->traces), pilot->count, part).begin;
 }
 
 lr_status lr_warp_pilot_read(const lr_view *view, lr_warp_pilot *pilot, lr_error *error)
@@ -206,6 +207,21 @@ static lr_status read_warped(lr_source *source, lr_range rows, lr_range columns,
                           &(transfer){self, columns, samples.begin, out}, error);
 }
 
+/* Of the values that a column has. */
+typedef struct {
+    double sum, count, least, greatest;
+} column_sum;
+
+static void join_sums(void *into, const void *from, size_t count)
+{
+    column_sum *all = into;
+    for (const column_sum *one = from; count > 0; all++, one++, count--) {
+        *all = (column_sum){all->sum + one->sum, all->count + one->count,
+                            one->least < all->least ? one->least : all->least,
+                            one->greatest > all->greatest ? one->greatest : all->greatest};
+    }
+}
+
 /* The first reading, which finds the paths and adds up the columns. */
 typedef struct {
     lr_warp *warp;
@@ -215,7 +231,7 @@ typedef struct {
     size_t first_row;
     int32_t *paths; /* of the chunk's rows that are not stored */
     lr_shift_range *shifts;
-    double *sums, *counts;
+    column_sum *sums;
 } first_pass;
 
 static int32_t *path_in_chunk(const first_pass *self, size_t row)
@@ -262,9 +278,10 @@ static lr_status find_chunk(void *user, lr_matrix chunk, size_t first_row, lr_er
         method->apply(method->plan, path_in_chunk(self, row), own.trace,
                       (lr_range){0, method->columns}, own.warped);
         for (size_t i = 0; i < method->columns; i++) {
-            bool present = isfinite(own.warped[i]);
-            self->sums[i] += present ? own.warped[i] : 0;
-            self->counts[i] += present;
+            double value = own.warped[i];
+            if (isfinite(value)) {
+                join_sums(&self->sums[i], &(column_sum){value, 1, value, value}, 1);
+            }
         }
     }
     return LR_OK;
@@ -272,32 +289,25 @@ static lr_status find_chunk(void *user, lr_matrix chunk, size_t first_row, lr_er
 
 /* A missing sample takes the mean of the traces that have it, which adds nothing to any
  * covariance. */
-static lr_status find_paths(lr_warp *self, const lr_view *view, unsigned workers, size_t chunk_rows,
+static lr_status find_paths(first_pass *self, lr_range rows, size_t chunk_rows,
                             const lr_resources *resources, lr_error *error)
 {
-    size_t columns = self->method.columns, path_bytes = self->method.path_words * sizeof(int32_t);
-    first_pass pass = {self,
-                       view->inner->samples,
-                       lr_team_apart(resources),
-                       .paths = lr_allocate(chunk_rows, path_bytes),
-                       .shifts = lr_allocate(chunk_rows, sizeof(lr_shift_range)),
-                       .sums = self->fill,
-                       .counts = self->fill + columns};
-    pass.resources.threads = workers;
-    lr_status status = pass.paths && pass.shifts ? LR_OK : LR_OUT_OF_MEMORY(error);
-    if (status == LR_OK) {
-        status = lr_read_chunks(self->inner, lr_team_share(resources, view->traces),
-                                (lr_range){0, self->inner->columns}, chunk_rows, resources,
-                                find_chunk, &pass, error);
-    }
-    free(pass.paths);
-    free(pass.shifts);
-    LR_TRY(status);
-    LR_TRY(lr_team_unite(resources, self->paths, lr_range_length(self->stored) * path_bytes, error));
-    LR_TRY(lr_team_combine(resources, &self->shifts, 1, sizeof self->shifts, join_shifts, error));
-    LR_TRY(lr_team_add(resources, self->fill, 2 * columns, error));
+    lr_warp *warp = self->warp;
+    size_t columns = warp->method.columns, path_bytes = warp->method.path_words * sizeof(int32_t);
     for (size_t i = 0; i < columns; i++) {
-        self->fill[i] /= fmax(pass.counts[i], 1);
+        self->sums[i] = (column_sum){0, 0, INFINITY, -INFINITY};
+    }
+    LR_TRY(lr_read_chunks(warp->inner, lr_team_share(resources, rows),
+                          (lr_range){0, warp->inner->columns}, chunk_rows, resources, find_chunk,
+                          self, error));
+    LR_TRY(
+        lr_team_unite(resources, warp->paths, lr_range_length(warp->stored) * path_bytes, error));
+    LR_TRY(lr_team_combine(resources, &warp->shifts, 1, sizeof warp->shifts, join_shifts, error));
+    LR_TRY(lr_team_combine(resources, self->sums, columns, sizeof *self->sums, join_sums, error));
+    for (size_t i = 0; i < columns; i++) {
+        /* Rounding must not make a constant column vary. */
+        column_sum all = self->sums[i];
+        warp->fill[i] = all.count ? fmin(fmax(all.sum / all.count, all.least), all.greatest) : 0;
     }
     return LR_OK;
 }
@@ -310,13 +320,13 @@ lr_status lr_warp_open(lr_warp *self, lr_warp_method method, lr_view *view,
     *self = (lr_warp){{inner->name, real, inner->rows, method.columns, .read = read_warped},
                       inner,
                       method,
-                      .fill = lr_allocate_zeroed(2 * method.columns, sizeof(double))};
+                      .fill = lr_allocate(method.columns, sizeof(double))};
     size_t path_bytes = method.path_words * sizeof(int32_t);
     size_t row_bytes =
         inner->columns * lr_type_size(inner->type) + path_bytes + sizeof(lr_shift_range);
     LR_TRY(lr_view_reserve(view,
-                           4 * method.columns * sizeof(double) + room_bytes(self) +
-                               lr_max(row_bytes, LR_CHUNK_BYTES),
+                           method.columns * (sizeof(double) + sizeof(column_sum)) +
+                               room_bytes(self) + lr_max(row_bytes, LR_CHUNK_BYTES),
                            resources, error));
     /* The paths leave half of what remains to later stages. The other workers borrow from the job,
      * which has not begun. */
@@ -325,15 +335,27 @@ lr_status lr_warp_open(lr_warp *self, lr_warp_method method, lr_view *view,
     LR_TRY(lr_team_least(resources, &stored, error));
     LR_TRY(lr_view_reserve(view, stored * path_bytes, resources, error));
     self->stored = (lr_range){view->traces.begin, view->traces.begin + stored};
-    unsigned workers = lr_worker_count(
-        resources, lr_min(lr_range_length(view->traces), 1 + half / (room_bytes(self) + row_bytes)));
+    unsigned workers =
+        lr_worker_count(resources, lr_min(lr_range_length(view->traces),
+                                          1 + half / (room_bytes(self) + row_bytes)));
     self->paths = lr_allocate_zeroed(stored, path_bytes);
     self->rooms = lr_allocate(workers, room_bytes(self));
-    if (!self->fill || !self->paths || !self->rooms) {
-        return LR_OUT_OF_MEMORY(error);
-    }
-    LR_TRY(find_paths(self, view, workers, lr_max(workers, LR_CHUNK_BYTES / row_bytes), resources,
-                      error));
+    size_t chunk_rows = lr_max(workers, LR_CHUNK_BYTES / row_bytes);
+    first_pass pass = {self,
+                       view->samples,
+                       lr_team_apart(resources),
+                       .paths = lr_allocate(chunk_rows, path_bytes),
+                       .shifts = lr_allocate(chunk_rows, sizeof(lr_shift_range)),
+                       .sums = lr_allocate(method.columns, sizeof(column_sum))};
+    pass.resources.threads = workers;
+    lr_status status =
+        self->fill && self->paths && self->rooms && pass.paths && pass.shifts && pass.sums
+            ? find_paths(&pass, view->traces, chunk_rows, resources, error)
+            : LR_OUT_OF_MEMORY(error);
+    free(pass.paths);
+    free(pass.shifts);
+    free(pass.sums);
+    LR_TRY(status);
     free(self->rooms);
     self->rooms = lr_allocate(1, room_bytes(self));
     view->set.traces = &self->source;

@@ -15,6 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from aes import SBOX, WEIGHT
 from attacks import KEY, leaky_set, save_set
 from support import EXECUTABLE, SANITIZED, run, run_json
+from unsteady import clocked_set
 
 PROGRAM = Path(EXECUTABLE).with_name("leakrank-mpi")
 MPIRUN = shlex.split(
@@ -210,6 +211,16 @@ def test_alignment_and_second_order_agree_to_rounding(tmp_path):
     arguments += ["--order", 2, "--pair-distance", 1]
     report = assert_same(tmp_path, [3], "attack", *arguments, rtol=1e-6)
     assert report["traces"] == 600
+
+
+def test_a_clock_and_alignment_with_no_window_agree_to_rounding(tmp_path):
+    traces, texts, _ = clocked_set(101, 9, 0.2)
+    starts = np.random.default_rng(1).integers(50, size=(101, 1))
+    traces = np.take_along_axis(traces, starts + np.arange(700), axis=1)
+    arguments = [*save_keyed(tmp_path, traces, texts), "--with", "cpa"]
+    report = assert_same(tmp_path, [3], "attack", *arguments, rtol=1e-6)
+    assert report["results"][0]["recovered"]
+    assert {"clock", "alignment"} <= set(report)
 
 
 def test_one_rank_outgrows_its_memory_and_the_ranks_have_different_cpus(tmp_path):

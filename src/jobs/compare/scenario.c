@@ -37,7 +37,8 @@ static lr_status choose_order(const lr_scenario *scenario, const lr_signal_optio
                               unsigned *order, lr_error *error)
 {
     *order = signal->order ? signal->order : scenario->order;
-    if (signal->align.end || signal->align_auto || signal->clock || signal->max_shift != LR_AUTOMATIC) {
+    if (signal->align.end || signal->align_auto || signal->clock ||
+        signal->max_shift != LR_AUTOMATIC) {
         return LR_FAIL(error, LR_BAD_ARGUMENT,
                        "--clock, --align and --max-shift do not apply to a scenario");
     }
