@@ -5,6 +5,7 @@
 
 #include "kernels/kernels.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 /* A window is four blocks of `stride` samples, and each block serves four windows. */
 #define DEFINE_MOVING_MEANS(name, element, sum, real)                                          \
     static void name(const element *restrict values, size_t stride, size_t count, void *room,  \
@@ -34,7 +35,6 @@
         }                                                                                      \
     }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 DEFINE_MOVING_MEANS(moving_means_i8, int8_t, int16_t, float)
 DEFINE_MOVING_MEANS(moving_means_u8, uint8_t, int16_t, float)
 DEFINE_MOVING_MEANS(moving_means_i16, int16_t, int32_t, float)

@@ -177,20 +177,20 @@ lr_status lr_components_find(const lr_kernels *kernels, lr_matrix pilot, size_t 
     residue self = {
         kernels, pilot.rows, length, lr_allocate(pilot.rows, length * sizeof(float)), {1}};
     double *means = lr_allocate_zeroed(lr_components_bytes(pilot.columns, most + 1), 1);
-    lr_status status = self.values && means ? LR_OK : LR_OUT_OF_MEMORY(error);
-    if (status == LR_OK) {
+    bool failed = !self.values || !means;
+    if (!failed) {
         found->scale = load(pilot, means, self.values);
         extract(&self, pilot.columns, most, (float *)(means + length), found);
-    }
-    size_t bytes = lr_components_bytes(pilot.columns, found->count);
-    if (found->count && (found->means = lr_allocate(bytes, 1))) {
-        memcpy(found->means, means, bytes);
-    } else if (found->count) {
-        status = LR_OUT_OF_MEMORY(error);
+        size_t bytes = lr_components_bytes(pilot.columns, found->count);
+        found->means = found->count ? lr_allocate(bytes, 1) : NULL;
+        if (found->means) {
+            memcpy(found->means, means, bytes);
+        }
+        failed = found->count && !found->means;
     }
     free(self.values);
     free(means);
-    return status;
+    return failed ? LR_OUT_OF_MEMORY(error) : LR_OK;
 }
 
 void lr_components_shrink(const lr_kernels *kernels, const lr_components *components,

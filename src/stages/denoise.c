@@ -43,8 +43,8 @@ typedef struct {
 /* Where a stretch begins. They differ in length by at most 1. */
 static size_t boundary(const denoising *self, size_t stretch)
 {
-    return self->samples.begin +
-           lr_even_part(lr_range_length(self->samples), self->stretches, stretch).begin;
+    size_t samples = lr_range_length(self->samples);
+    return self->samples.begin + lr_even_part(samples, lr_max(1, self->stretches), stretch).begin;
 }
 
 /* How many stretches end at or before the column. */

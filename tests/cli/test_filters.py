@@ -133,6 +133,10 @@ def test_a_profile_goes_through_the_filter_of_the_attacked_set(tmp_path):
         attack(tmp_path, *command, *options, using="template") for options in (["--denoise"], [])
     )
     assert_array_equal(found.likelihoods, expected.likelihoods)
+    save_set(tmp_path, traces[:40] + 3 * tone(40, 64, 5), texts[:40])
+    report = attack(tmp_path, *command, "--denoise", using="template").report
+    assert report["profile_preprocessing"]["denoised_components"] == 3  # it has no tone itself
+    assert report["results"][0]["best_key"] == KEY[:1].hex()
 
 
 def test_the_first_trace_of_each_text_and_key_is_kept():
