@@ -34,17 +34,16 @@ typedef struct {
     lr_source source;
     lr_source *inner;
     lr_range samples;
-    size_t stretches;
-    lr_components *filters; /* for each stretch */
+    size_t stretches, length, longer; /* the first `longer` have one more sample */
+    lr_components *filters;           /* for each stretch */
     bool borrowed;
     lr_kernels kernels;
 } denoising;
 
-/* Where a stretch begins. They differ in length by at most 1. */
+/* Where a stretch begins. */
 static size_t boundary(const denoising *self, size_t stretch)
 {
-    size_t samples = lr_range_length(self->samples);
-    return self->samples.begin + lr_even_part(samples, lr_max(1, self->stretches), stretch).begin;
+    return self->samples.begin + stretch * self->length + lr_min(stretch, self->longer);
 }
 
 /* How many stretches end at or before the column. */
@@ -212,13 +211,16 @@ static lr_status open_denoising(lr_view *view, const lr_stage_request *request, 
     }
     lr_source *inner = view->set.traces;
     size_t samples = lr_range_length(view->samples);
+    size_t stretches = (samples - 1) / LR_LONGEST_STRETCH + 1;
     /* Float32 has 8 bits to spare beyond those of 16-bit samples. */
     lr_type type = lr_type_size(lr_view_recorded(view)->set.traces->type) <= 2 ? LR_F32 : LR_F64;
     denoising *self = view->state;
     *self = (denoising){{inner->name, type, inner->rows, inner->columns, .read = read_denoised},
                         inner,
                         view->samples,
-                        lr_divide_up(samples, LR_LONGEST_STRETCH),
+                        stretches,
+                        samples / stretches,
+                        samples % stretches,
                         .kernels = lr_kernels_in_use()};
     /* Templates fit only traces that went through the same filter. */
     const denoising *other = request->counterpart ? request->counterpart->state : NULL;

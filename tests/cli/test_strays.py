@@ -118,7 +118,9 @@ def test_snr_compare_and_an_attack_without_a_key_see_past_strays(tmp_path, spoil
     assert found == [40, 41, 42, 43] * leaks
     compared = run_json("compare", *files, "--with", "cpa", "--at", 1000, "--experiments", 2)
     assert compared["results"][0]["points"][0]["success_rate"] == leaks
-    assert [swollen(report) > 0 for report in (keyless, ratios, compared)] == [leaks] * 3
+    for report in (keyless, ratios, compared):
+        denoised = spoil is common_offset and "denoised_components" in report  # that undoes it too
+        assert (swollen(report) > 0 or denoised) == leaks
 
 
 @pytest.mark.parametrize("options", [RANKED, RANKED[2:]])
