@@ -6,6 +6,7 @@
 #include "base/sizes.h"
 #include "stats/scan.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* The first candidate gets one false alarm in a thousand, as it does without a search. The others
@@ -14,6 +15,12 @@
 size_t lr_tests_counted(lr_views views, size_t own)
 {
     return own * lr_max(1, 6 * views.earlier);
+}
+
+size_t lr_nearest_recorded(const lr_view *view, size_t column)
+{
+    lr_range used = lr_view_recorded(view)->samples;
+    return lr_min(lr_max(lr_view_recorded_samples(view, column).first, used.begin), used.end - 1);
 }
 
 lr_status lr_spread_series(const lr_view *view, size_t series, const lr_resources *resources,
@@ -33,6 +40,14 @@ lr_status lr_spread_series(const lr_view *view, size_t series, const lr_resource
                            &(lr_resources){0}, error));
     for (size_t i = 0; i < series; i++) {
         lr_view_spread(view, *values + i * own, sizeof *spread, spread + i * recorded);
+    }
+    for (size_t column = 0; column < own; column++) {
+        size_t sample = lr_nearest_recorded(view, view->samples.begin + column) -
+                        lr_view_recorded(view)->samples.begin;
+        for (size_t i = 0; i < series; i++) {
+            double value = (*values)[i * own + column], *place = spread + i * recorded + sample;
+            *place = fabs(value) > fabs(*place) ? value : *place;
+        }
     }
     free(*values);
     *values = spread;

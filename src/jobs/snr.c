@@ -425,7 +425,7 @@ static lr_status run(const void *options, const lr_setup *setup, lr_views views,
         lr_subkey_snr *subkey = &result->subkeys[i];
         subkey->snr = row_of(result, 1 + i);
         for (size_t peak = 0; peak < subkey->peak_count; peak++) {
-            subkey->peaks[peak] = lr_view_recorded_samples(view, subkey->peaks[peak]).first;
+            subkey->peaks[peak] = lr_nearest_recorded(view, subkey->peaks[peak]);
         }
         double f = subkey->unconfirmed[0] ? 0 : lr_snr_at_peak(result, subkey, 0) / subkey->chance;
         outcome->evidence =

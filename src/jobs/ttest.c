@@ -106,7 +106,7 @@ static double judge_order(lr_ttest_result *result, lr_views views, unsigned orde
     result->orders[order - 1] = (lr_ttest_order){
         .threshold = threshold,
         .max_abs_t = height,
-        .sample = lr_view_recorded_samples(views.attacked, result->samples.begin + peak).first};
+        .sample = lr_nearest_recorded(views.attacked, result->samples.begin + peak)};
     return lr_t_evidence(order, sizes, greatest, samples * result->order);
 }
 
