@@ -241,9 +241,12 @@ static lr_status pursue(searching *self, candidate *one, lr_error *error)
     double promise = one->prospect.promise;
     double *before = &setup->promise[one->views.attacked->facts.repeated > 0];
     bool in_any_case = runs_in_any_case(self, one);
-    if ((setup->found && setup->strength >= 0) || !(in_any_case || promise > LR_FOUND_BITS)) {
+    /* Where there is no glance, only the most promising so far is worth a run. */
+    double least = self->search->glance ? LR_FOUND_BITS : fmax(LR_FOUND_BITS, *before);
+    if ((setup->found && setup->strength >= 0) || !(in_any_case || promise > least)) {
         return LR_OK;
     }
+    *before = self->search->glance ? *before : fmax(*before, promise);
     LR_TRY(glance_at(self, one, error));
     /* A whole run takes some twenty glances. Promise grows with the ratio of signal to noise, so
      * twice as much is worth twice the traces. */

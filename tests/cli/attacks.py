@@ -65,7 +65,7 @@ def assert_matches_oracle(
         for name in names
     ]
     arguments = [*save_set(folder, traces, texts), "--model", model, "--bins", bins]
-    arguments += ["--subkeys", ",".join(map(str, subkeys))]
+    arguments += ["--subkeys", ",".join(map(str, subkeys)), "--search", "off"]
     for isa in INSTRUCTION_SETS:
         print("instruction set:", isa)
         outcome = attack(folder, *arguments, isa=isa, using=using)

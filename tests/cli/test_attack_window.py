@@ -32,6 +32,7 @@ def check(folder, traces, texts, *options, y=None, window=4):
     np.savez(folder / "set.npz", traces=traces, plaintexts=texts, ciphertexts=texts)
     y = oracle.predictions(texts[:, 1], "hw") if y is None else y
     arguments = (folder / "set.npz", "--subkeys", 1, "--window", window, *options)
+    arguments += ("--search", "off")
     first, *others = (attack(folder, *arguments, using="window", isa=i) for i in INSTRUCTION_SETS)
     subkey = first.results[0]["subkeys"][0]
     assert_subkey_matches(subkey, first.likelihoods[0, 0], regression(traces, y, window))

@@ -21,7 +21,7 @@ def arguments(tmp_path, traces, noise):
     ],
 )
 def test_points_equal_separate_runs(tmp_path, traces, noise, options):
-    command = [*arguments(tmp_path, traces + 5, noise), *options]
+    command = [*arguments(tmp_path, traces + 5, noise), *options, "--search", "off"]
     curved = run_json(*command, "--traces", "5:", "--curve", 3)["results"]
     for point in range(3):
         count = traces * (point + 1) // 3

@@ -152,9 +152,17 @@ def test_products_match_numpy(tmp_path, distance, dtype):
     traces = traces.astype(dtype)
     traces[11] = 0
     options = ["--order", 2, "--pair-distance", distance, "--samples", "3:38", "--traces", "5:"]
-    outcome = cpa(tmp_path, traces, texts, *options, "--memory", "20M")
+    outcome = cpa(
+        tmp_path, traces, texts, *options, "--memory", "20M", "--target", "aes-sbox", "--smooth", 1
+    )
     rows = [row for row in range(5, 900) if row != 11]
-    expected = cpa(tmp_path, products(traces[rows, 3:38].astype(float), distance), texts[rows])
+    expected = cpa(
+        tmp_path,
+        products(traces[rows, 3:38].astype(float), distance),
+        texts[rows],
+        "--search",
+        "off",
+    )
     assert_allclose(outcome.likelihoods, expected.likelihoods, 1e-5)
     if distance >= 20:
         subkey = outcome.results[0]["subkeys"][15]
