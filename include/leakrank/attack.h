@@ -50,6 +50,8 @@ typedef struct {
     size_t sample;        /* where the best guess peaks, counted in the whole trace */
     size_t second_sample; /* at second order, the later of the pair; else the same */
     double margin; /* the best guess's lead over the next, as log2 of their likelihood ratio */
+    double lead;   /* the same in standard deviations of the subkey's scores */
+    bool decisive; /* neither noise nor a leaking text gives a wrong guess such a lead */
     /* With a key: */
     size_t truth;
     size_t rank;           /* guesses at least as likely as the true one */

@@ -18,23 +18,6 @@ static const double QUICK_BUDGET = 0x1p29, FULL_BUDGET = 0x1p34;
 /* Scoring a sample costs an attack about as much as summing so many traces. */
 enum { TRACES_IN_A_SCORE = 1024 };
 
-typedef struct {
-    const lr_search *search;
-    const lr_resources *resources;
-    lr_search_log log;
-    lr_setup *setups[LR_MOST_SETUPS]; /* those of the order in hand */
-    size_t setup_count;
-    unsigned changes; /* of the chains in hand */
-    size_t chains;    /* visited so far */
-    double budget, spent;
-    const lr_setup *chosen; /* NULL until there is a result */
-    void *best, *latest;    /* results */
-    lr_outcome best_outcome;
-    double surest_evidence;   /* of any candidate that may give the result */
-    lr_error refusal;         /* the first */
-    bool options_are_refused; /* by a stage, in the first chain */
-} searching;
-
 /* A set-up on the chain in hand. */
 typedef struct {
     lr_setup *setup;
@@ -43,6 +26,27 @@ typedef struct {
     size_t entry; /* in the log; SIZE_MAX until it has one */
     bool refused;
 } candidate;
+
+typedef struct {
+    const lr_search *search;
+    const lr_resources *resources;
+    lr_search_log log;
+    lr_setup *setups[LR_MOST_SETUPS]; /* those of the order in hand */
+    size_t setup_count;
+    unsigned changes; /* of the chains in hand */
+    size_t chains;    /* visited so far */
+    /* Those of the first chain that show no promise. Their whole runs come last, as a stage will
+     * often end the search before. */
+    candidate put_off[LR_MOST_SETUPS];
+    size_t put_off_count;
+    double budget, spent;
+    const lr_setup *chosen; /* NULL until there is a result */
+    void *best, *latest;    /* results */
+    lr_outcome best_outcome;
+    double surest_evidence;   /* of any candidate that may give the result */
+    lr_error refusal;         /* the first */
+    bool options_are_refused; /* by a stage, in the first chain */
+} searching;
 
 /* Enough for a candidate to give the result. */
 static bool suggests_leak(const searching *self, double evidence)
@@ -254,6 +258,10 @@ static lr_status pursue(searching *self, candidate *one, lr_error *error)
         !(in_any_case || promise > 2 * *before || self->log.chosen == one->entry)) {
         return LR_OK;
     }
+    if (self->changes == 0 && promise <= LR_FOUND_BITS) {
+        self->put_off[self->put_off_count++] = *one;
+        return LR_OK;
+    }
     *before = fmax(*before, promise);
     return run_candidate(self, one, self->search->run, error);
 }
@@ -304,6 +312,18 @@ static lr_status try_chain(void *user, lr_views views, bool *stop, lr_error *err
     return LR_OK;
 }
 
+static lr_status run_those_put_off(void *user, lr_views views, bool *stop, lr_error *error)
+{
+    searching *self = user;
+    *stop = true;
+    for (size_t i = 0; i < self->put_off_count && !is_over(self); i++) {
+        self->put_off[i].views = views;
+        LR_TRY(run_candidate(self, &self->put_off[i], self->search->run, error));
+    }
+    self->put_off_count = 0;
+    return LR_OK;
+}
+
 /* A node may hold an older copy, or see a folder while it is being filled. */
 static lr_status check_team_agrees(const lr_source *traces, const lr_resources *resources,
                                    lr_error *error)
@@ -328,6 +348,19 @@ static lr_status open_recorded(const searching *self, const lr_set *set, lr_rang
     LR_TRY(lr_view_open(set, traces, self->search->samples, &options, view, error));
     return self->log.effort == LR_SEARCH_OFF ? LR_OK
                                              : lr_view_screen(*view, self->resources, error);
+}
+
+/* The orders share one screen. Only a check has a lower one than was asked for. */
+static lr_status walk_chains(searching *self, unsigned order, lr_view *const recorded[2],
+                             const lr_walk *walk, lr_error *error)
+{
+    lr_view attacked = *recorded[0];
+    bool is_lower = order < self->search->setups->order;
+    attacked.facts.options.order = order;
+    attacked.facts.pairs = is_lower ? 0 : attacked.facts.pairs;
+    self->changes = walk->changes;
+    return lr_walk_chains((lr_views){&attacked, .profile = is_lower ? NULL : recorded[1]}, walk,
+                          error);
 }
 
 /* Tries the set-ups of one order: on the chain that was asked for, then with one stage changed,
@@ -358,18 +391,14 @@ static lr_status try_order(searching *self, unsigned order, lr_view *const recor
             break;
         }
         LR_TRY(walk.changes == 1 ? lr_view_keep_copy(recorded[0], self->resources, error) : LR_OK);
-        /* The orders share one screen. Only a check has a lower one than was asked for. */
-        lr_view attacked = *recorded[0];
-        bool is_lower = order < search->setups->order;
-        attacked.facts.options.order = order;
-        attacked.facts.pairs = is_lower ? 0 : attacked.facts.pairs;
         before = self->chains;
-        self->changes = walk.changes;
-        LR_TRY(lr_walk_chains((lr_views){&attacked, .profile = is_lower ? NULL : recorded[1]},
-                              &walk, error));
+        LR_TRY(walk_chains(self, order, recorded, &walk, error));
         before = walk.request.textbook ? self->chains : before;
     }
-    return LR_OK;
+    walk.changes = 0;
+    walk.visit = run_those_put_off;
+    return self->put_off_count && !is_over(self) ? walk_chains(self, order, recorded, &walk, error)
+                                                 : LR_OK;
 }
 
 static lr_status try_all(searching *self, lr_view *recorded[2], lr_error *error)

@@ -53,7 +53,7 @@ def products(traces, distance):
 def test_measured_jitter(data):
     command = ["attack", data / "traces/cw-jitter/jittertime.cwp", "--with", "cpa"]
     aligned = run_json(*command, "--align", "700:1500", "--max-shift", 700)
-    for report, found in ((run_json(*command), 0), (aligned, 16)):
+    for report, found in ((run_json(*command, "--search", "off"), 0), (aligned, 16)):
         assert sum(subkey["rank"] == 1 for subkey in report["results"][0]["subkeys"]) == found
     assert (aligned["traces"], aligned["dropped"]) == (50, 0)
     assert [aligned["alignment"][end] for end in ("least_shift", "greatest_shift")] == [-312, 468]

@@ -40,12 +40,13 @@ static double margin_evidence(const lr_distinguisher_result *result, bool first,
     if (result->all_tie || !lr_margins_count(row, &result->scores, first)) {
         return 0;
     }
-    double sum = 0, least = INFINITY;
+    double sum = 0;
+    bool all = true;
     for (size_t i = 0; i < result->scores.subkeys; i++) {
         sum += result->subkeys[i].margin;
-        least = fmin(least, result->subkeys[i].margin);
+        all &= result->subkeys[i].decisive;
     }
-    *decisive |= least >= LR_DECISIVE_MARGIN_BITS;
+    *decisive |= all;
     return lr_combined_evidence(sum, result->scores.subkeys);
 }
 

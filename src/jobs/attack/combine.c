@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "jobs/attack/judge.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,22 +14,6 @@ bool lr_same_round_key(const lr_target *one, const lr_target *other)
 {
     return one == other || (one->intermediate && other->intermediate &&
                             one->intermediate->split_key == other->intermediate->split_key);
-}
-
-/* In standard deviations of the subkey's scores, as each distinguisher has a scale of its own. */
-static double lead_of(const lr_distinguisher_result *result, size_t subkey)
-{
-    size_t guesses = result->scores.guesses;
-    const double *row = result->scores.log_likelihood + subkey * guesses;
-    double mean = 0, squares = 0;
-    for (size_t guess = 0; guess < guesses; guess++) {
-        mean += row[guess] / (double)guesses;
-    }
-    for (size_t guess = 0; guess < guesses; guess++) {
-        squares += (row[guess] - mean) * (row[guess] - mean);
-    }
-    double lead = result->subkeys[subkey].margin * M_LN2 / sqrt(squares / (double)guesses);
-    return isfinite(lead) ? lead : 0;
 }
 
 lr_status lr_combination_offer(lr_combination *combination, const lr_target *target,
@@ -51,7 +34,7 @@ lr_status lr_combination_offer(lr_combination *combination, const lr_target *tar
             continue; /* its best guesses may all be the complements */
         }
         for (size_t subkey = 0, at = 0; subkey < into->subkeys; subkey++, at += guesses) {
-            double lead = lead_of(result, subkey);
+            double lead = result->subkeys[subkey].lead; /* margins differ in scale */
             if (lead > combination->leads[subkey]) {
                 combination->leads[subkey] = lead;
                 combination->second_samples[subkey] = result->subkeys[subkey].second_sample;

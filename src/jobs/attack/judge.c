@@ -1,5 +1,7 @@
 #include "jobs/attack/judge.h"
 
+#include <leakrank/verdict.h>
+
 #include "base/error.h"
 #include "targets/target.h"
 
@@ -43,6 +45,29 @@ void lr_take_sign_from_key(lr_scores *scores, const lr_true_key *key)
     }
 }
 
+static double deviation_of(const double *row, size_t guesses)
+{
+    double mean = 0, squares = 0;
+    for (size_t guess = 0; guess < guesses; guess++) {
+        mean += row[guess] / (double)guesses;
+    }
+    for (size_t guess = 0; guess < guesses; guess++) {
+        squares += (row[guess] - mean) * (row[guess] - mean);
+    }
+    return sqrt(squares / (double)guesses);
+}
+
+/* A text that leaks or repeats raises many guesses of an S-box, and given enough traces one leads
+ * by any margin. But a guess that stands alone leads by sqrt(guesses) deviations. On the measured
+ * sets CPA's true guesses have 0.37 to 0.88 of that, and such ghosts at most 0.25. Under other
+ * targets the true guess has close neighbours, so the margin alone must do. */
+static bool is_decisive(const lr_target *target, const lr_subkey_result *subkey)
+{
+    bool has_sbox = target->intermediate && !lr_target_is_key_addition(target);
+    return subkey->margin >= LR_DECISIVE_MARGIN_BITS &&
+           (!has_sbox || 3 * subkey->lead >= sqrt((double)target->info.guesses));
+}
+
 static lr_subkey_result judge_subkey(const lr_scores *scores, size_t subkey, const lr_true_key *key)
 {
     size_t guesses = scores->guesses;
@@ -60,6 +85,8 @@ static lr_subkey_result judge_subkey(const lr_scores *scores, size_t subkey, con
         .sample = scores->sample[subkey * guesses + best],
         .margin = (row[best] - runner_up) / M_LN2,
     };
+    result.lead = (row[best] - runner_up) / deviation_of(row, guesses);
+    result.lead = isfinite(result.lead) ? result.lead : 0;
     if (key->known) {
         result.truth = key->subkeys[subkey];
         result.rank = count_above(row, guesses, row[result.truth], true);
@@ -131,6 +158,7 @@ lr_status lr_judge(const lr_target *target, const lr_true_key *key, double bits,
     result->all_tie = true;
     for (size_t i = 0; i < target->info.subkeys; i++) {
         result->subkeys[i] = judge_subkey(&result->scores, i, key);
+        result->subkeys[i].decisive = is_decisive(target, &result->subkeys[i]);
         result->subkeys[i].index = target->indices[i];
         result->all_tie &= result->subkeys[i].tied == result->scores.guesses;
         result->best_key[i] = (uint8_t)result->subkeys[i].best;

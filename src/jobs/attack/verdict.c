@@ -44,8 +44,10 @@ static const lr_subkey_result *surest_result(const lr_attack_result *attack, siz
 {
     const lr_subkey_result *surest = &attack->results[0].subkeys[row];
     for (size_t i = 1; i < attack->result_count; i++) {
-        if (attack->results[i].subkeys[row].margin > surest->margin) {
-            surest = &attack->results[i].subkeys[row];
+        const lr_subkey_result *other = &attack->results[i].subkeys[row];
+        if (other->decisive != surest->decisive ? other->decisive
+                                                : other->margin > surest->margin) {
+            surest = other;
         }
     }
     return surest;
@@ -59,7 +61,7 @@ lr_index_list lr_attack_contradicted(const lr_attack_result *attack)
     }
     for (size_t row = 0; row < attack->results[0].scores.subkeys; row++) {
         const lr_subkey_result *subkey = surest_result(attack, row);
-        if (subkey->margin >= LR_DECISIVE_MARGIN_BITS && subkey->best != subkey->truth) {
+        if (subkey->decisive && subkey->best != subkey->truth) {
             contradicted.indices[contradicted.count++] = subkey->index;
         }
     }
@@ -75,7 +77,7 @@ bool lr_attack_found_nothing(const lr_attack_result *attack)
     /* One leaking subkey of many lowers the rank by no more than chance may. */
     bool decisive = false;
     for (size_t row = 0; row < attack->results[0].scores.subkeys; row++) {
-        decisive |= surest_result(attack, row)->margin >= LR_DECISIVE_MARGIN_BITS;
+        decisive |= surest_result(attack, row)->decisive;
     }
     return !decisive || attack->traces < DECISIVE_TRACES;
 }
