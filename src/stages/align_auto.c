@@ -140,11 +140,12 @@ static lr_status probe_blocks(trial *self, lr_block_shape shape, probe *found, l
     double deviation = sqrt(fmax(backwards.squares / blocks - mean * mean, 0));
     /* The lead must be three standard errors. */
     *found = (probe){shape, chance, lead, .has_pattern = lead > 3 * deviation * sqrt(2 / blocks)};
-    /* A move must take a tenth off a trace's mismatch, or give much of a weak pattern's lead. */
+    /* A move must take a tenth off a trace's mismatch, beyond three deviations of that mismatch's
+     * own noise. Or it must give most of a weak pattern's match. */
     for (size_t i = 0; i < count; i++) {
-        found->moves |=
-            (self->shifts[i].least || self->shifts[i].greatest) &&
-            mean_cost(self->unmoved[i]) - mean_cost(self->fits[i]) > fmin(0.1, lead / 2);
+        double cost = mean_cost(self->fits[i]), gain = mean_cost(self->unmoved[i]) - cost;
+        found->moves |= (self->shifts[i].least || self->shifts[i].greatest) &&
+                        gain > fmin(0.1 + 6 / sqrt((double)length), -cost / 2);
     }
     return LR_OK;
 }

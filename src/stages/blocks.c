@@ -26,8 +26,10 @@ enum {
     LEAST_BAND = 32,
     GREATEST_BAND = 96,
     COSTS_FOR_TRACE = 1 << 21,
-    /* A transform costs about as much for each shift as the sums of a block this long. */
+    /* Plain sums take block * (band + block / 2) products. Transforms beat that only beyond these.
+     */
     LEAST_TRANSFORMED = 128,
+    LEAST_TRANSFORMED_BAND = 768,
 };
 
 static size_t block_count(const lr_block_shape *shape)
@@ -52,7 +54,7 @@ lr_status lr_block_plan_create(lr_block_shape shape, const float *pattern, lr_bl
     size_t blocks = lr_min(lr_max(COSTS_FOR_TRACE / shape.length, LEAST_BAND), GREATEST_BAND);
     *plan =
         (lr_block_plan){shape, pattern, .band = lr_min(shift_count(&shape), blocks * shape.block)};
-    if (shape.block < LEAST_TRANSFORMED || plan->band < 3 * shape.block) {
+    if (shape.block < LEAST_TRANSFORMED || plan->band + shape.block / 2 < LEAST_TRANSFORMED_BAND) {
         return LR_OK;
     }
     return lr_correlator_create(NULL, 0, (size_t)1 << lr_bit_length(3 * shape.block),
@@ -82,6 +84,7 @@ typedef struct {
     size_t bytes;
 } arrays;
 
+/* With no scratch, it only counts the bytes. */
 static void *take(char *scratch, size_t *used, size_t count, size_t size)
 {
     void *array = scratch ? scratch + *used : NULL;
@@ -402,8 +405,8 @@ static void refine_starts(const lr_block_plan *plan, const double *trace, lr_run
     }
 }
 
-static lr_shift_range find_runs(const void *block_plan, const float *trace, void *scratch,
-                                int32_t *words)
+__attribute__((nonnull)) static lr_shift_range find_runs(const void *block_plan, const float *trace,
+                                                         void *scratch, int32_t *words)
 {
     const lr_block_plan *plan = block_plan;
     const lr_block_shape *shape = &plan->shape;

@@ -38,10 +38,10 @@ typedef struct {
 } lr_warp;
 
 /* Finds the paths, and gives the view its traces and `fill`. Free it even if this fails. */
-lr_status lr_warp_open(lr_warp *warp, lr_warp_method method, lr_view *view,
+lr_status lr_warp_open(lr_warp *self, lr_warp_method method, lr_view *view,
                        const lr_resources *resources, lr_error *error);
 
-void lr_warp_free(lr_warp *warp);
+void lr_warp_free(lr_warp *self);
 
 /* A few whole traces, spread over the view. Each has mean 0 and variance 1, or is all zeros. */
 typedef struct {

@@ -62,6 +62,7 @@ def test_jitter_is_undone_exactly_and_missing_samples_take_the_mean():
         (40, 3000, 700, 60),
         (40, 1500, 120, 8),
         (5, 20000, 6500, 2000),  # by FFT
+        (4, 40000, 20000, 150),  # long blocks, few shifts
         (4, 70000, 500, 20),  # the shifts outgrow the band
     ],
 )
@@ -155,7 +156,7 @@ def test_a_profile_gets_the_same_columns(tmp_path, options):
 
 @pytest.mark.parametrize("options", [AUTO, ["--clock"]])
 def test_threads_memory_and_columns_change_nothing(options):
-    if "--clock" in options:  # 4 MiB hold a third of these paths
+    if "--clock" in options:  # 4 MiB hold under half of these paths
         traces = np.tile(clocked_set(100, 4, 0.1)[0], (30, 1))
     else:
         traces = delayed_set(100, 900, [0, 300, 600], 30)[0]
