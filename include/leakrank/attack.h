@@ -14,7 +14,7 @@ LR_BEGIN_API
 typedef struct {
     const char *distinguishers; /* such as "cpa,mia"; NULL for all that apply */
     lr_range traces, samples;
-    lr_signal_options signal; /* for the profile too */
+    lr_signal_options signal; /* for the profile too. An order of 0, the default, is searched */
     lr_bins bins;
     unsigned lra_degree;
     unsigned window; /* samples in the window regression */

@@ -47,10 +47,11 @@ typedef struct {
     lr_search_effort effort; /* never the default */
     size_t tried_count;
     lr_tried *tried;
-    size_t chosen;      /* the one that the result describes */
-    bool found;         /* the evidence of `surest` shows a leak */
-    size_t surest;      /* the chosen one, unless the leak is found in another alone */
-    lr_sentence repeat; /* the options that pin the chosen one */
+    size_t chosen;       /* the one that the result describes */
+    bool found;          /* the evidence of `surest` shows a leak */
+    size_t surest;       /* the chosen one, unless the leak is found in another alone */
+    lr_sentence repeat;  /* the options that pin the chosen one */
+    bool pairs_left_out; /* by a scan for shares, and `not_tried` says which */
     size_t not_tried_count;
     lr_sentence not_tried[LR_MAX_NOT_TRIED]; /* each as "what: why" */
 } lr_search_log;

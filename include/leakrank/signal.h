@@ -50,6 +50,8 @@ typedef struct {
     size_t align_block, reference; /* of `align_auto`: the samples in a block, and the trace */
     lr_clock_facts clock;
     size_t samples, pairs; /* in use; no pairs at order 1 */
+    size_t
+        shares; /* pairs of windows that a scan with the key chose; 0 if the pairs are of samples */
     lr_findings saturated; /* samples at an end of the range in most traces */
     lr_findings replaced;  /* samples whose stray values were replaced, as they hid a leak */
     size_t repeated;       /* traces that were dropped, as an earlier one has their text */

@@ -73,23 +73,6 @@ typedef struct {
     float ones[BATCH];
 } surveying;
 
-/* The model's mean and range over the inputs, which keep the predictions near 1 in size. */
-static void describe_model(const lr_target *target, size_t subkey, size_t guess, double *mean,
-                           double *scale)
-{
-    double least = INFINITY, greatest = -INFINITY, sum = 0;
-    size_t count = target->info.value_bits ? (size_t)1 << target->info.value_bits : target->inputs;
-    for (size_t i = 0; i < count; i++) {
-        double leakage = target->info.value_bits ? target->leakage_of_value[i]
-                                                 : lr_target_leakages(target, subkey, i)[guess];
-        least = leakage < least ? leakage : least;
-        greatest = leakage > greatest ? leakage : greatest;
-        sum += leakage;
-    }
-    *mean = sum / (double)count;
-    *scale = greatest > least ? 1 / (greatest - least) : 0;
-}
-
 static void predict_subkey(const lr_surveyed *item, size_t subkey, lr_matrix texts,
                            float (*out)[BATCH])
 {
@@ -97,17 +80,14 @@ static void predict_subkey(const lr_surveyed *item, size_t subkey, lr_matrix tex
     size_t guess = item->subkeys[subkey];
     lr_label labels[BATCH];
     lr_value values[BATCH] = {0};
-    double mean, scale;
     lr_target_read_labels(target, subkey, texts, labels);
-    describe_model(target, subkey, guess, &mean, &scale);
+    lr_model_range model = lr_target_model_range(target, subkey, guess);
     for (size_t row = 0; row < texts.rows; row++) {
         if (target->info.value_bits) {
             values[row] = (lr_value)lr_target_value(target, subkey, labels[row], guess);
         }
-        double leakage = target->info.value_bits
-                             ? target->leakage_of_value[values[row]]
-                             : lr_target_leakages(target, subkey, labels[row])[guess];
-        out[0][row] = (float)((leakage - mean) * scale);
+        double leakage = lr_target_leakage(target, subkey, labels[row], guess);
+        out[0][row] = (float)((leakage - model.mean) * model.inverse_range);
     }
     for (size_t row = 0; item->beyond_model && row < texts.rows; row++) {
         out[1][row] = out[0][row] * out[0][row];

@@ -103,7 +103,11 @@ lr_sentence lr_signal_account(const lr_signal_facts *facts)
         lr_sentence_append(&lines, "Smoothed: each sample is the mean of the %zu around it.\n",
                            options->smooth);
     }
-    if (facts->pairs) {
+    if (facts->shares) {
+        lr_sentence_append(
+            &lines, "Second order: %zu pair%s of windows, which a scan with the key found.\n",
+            facts->shares, lr_plural(facts->shares));
+    } else if (facts->pairs) {
         lr_sentence_append(&lines, "Second order: %zu pair%s of samples at most %zu apart.\n",
                            facts->pairs, lr_plural(facts->pairs), options->pair_distance);
     }

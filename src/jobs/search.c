@@ -116,7 +116,8 @@ static lr_status ask_survey(searching *self, const candidate *one, bool *found, 
 {
     enum { SPARE_BITS = 12 }; /* for up to 4,096 times as many candidates as so far */
     double evidence = one->prospect.evidence;
-    if (one->setup->role == LR_CHECK || !one->prospect.surveyed || !shows_leak(self, evidence)) {
+    if (one->setup->role == LR_CHECK || one->setup->by_shares || !one->prospect.surveyed ||
+        !shows_leak(self, evidence)) {
         return LR_OK;
     }
     if (!shows_leak(self, self->surest_evidence - SPARE_BITS)) {
@@ -160,6 +161,29 @@ static lr_status weigh(searching *self, candidate *one, lr_outcome outcome, bool
     return LR_OK;
 }
 
+/* Runs the job on the products of the candidate's shares. The key chose those, so the job's own
+ * evidence is void, and the scan's stands for it. */
+static lr_status run_on_shares(const searching *self, const candidate *one, lr_views views,
+                               lr_job_runner *run, lr_outcome *outcome, lr_error *error)
+{
+    const lr_shares *shares = &one->prospect.shares;
+    lr_view *attacked = NULL, *profile = NULL;
+    lr_status status = lr_view_of_shares(views.attacked, shares, self->resources, &attacked, error);
+    if (status == LR_OK && views.profile) {
+        status = lr_view_of_shares(views.profile, shares, self->resources, &profile, error);
+    }
+    if (status == LR_OK) {
+        views.attacked = attacked;
+        views.profile = profile;
+        lr_resources left = left_by(self, views);
+        status = run(self->search->job, one->setup, views, &left, self->latest, outcome, error);
+    }
+    outcome->evidence = shares->count ? one->prospect.evidence : outcome->evidence;
+    lr_view_close(profile);
+    lr_view_close(attacked);
+    return status;
+}
+
 static lr_status run_candidate(searching *self, candidate *one, lr_job_runner *run, lr_error *error)
 {
     const lr_search *search = self->search;
@@ -170,7 +194,10 @@ static lr_status run_candidate(searching *self, candidate *one, lr_job_runner *r
     lr_outcome outcome = {0};
     spend(self, views.attacked, one->setup->target ? TRACES_IN_A_SCORE : 0);
     lr_error failure;
-    lr_status status = run(search->job, one->setup, views, &left, self->latest, &outcome, &failure);
+    lr_status status =
+        one->setup->by_shares
+            ? run_on_shares(self, one, views, run, &outcome, &failure)
+            : run(search->job, one->setup, views, &left, self->latest, &outcome, &failure);
     /* A searched stage may leave too little memory. A gate must not pass over it, and the members
      * of a team might not agree. */
     if (status == LR_NO_MEMORY && !views.only_repairs && !search->gated &&
@@ -214,8 +241,10 @@ static lr_status look_over(searching *self, candidate *all, lr_error *error)
     lr_prospect prospects[LR_MOST_SETUPS] = {0};
     if (search->survey) {
         lr_resources left = left_by(self, all->views);
-        LR_TRY(search->survey(search->job, self->setups, self->setup_count, all->views.attacked,
-                              self->budget, &left, prospects, error));
+        lr_look look = {self->setups, self->setup_count, all->views.attacked,
+                        self->budget, &self->spent,      &self->log,
+                        &left};
+        LR_TRY(search->survey(search->job, &look, prospects, error));
         LR_TRY(lr_team_broadcast(self->resources, prospects, sizeof prospects, error));
     }
     for (size_t i = 0; i < self->setup_count; i++) {
@@ -234,6 +263,9 @@ static lr_status look_over(searching *self, candidate *all, lr_error *error)
 /* Neither a survey nor a glance sees all that the strongest distinguishers can. */
 static bool runs_in_any_case(const searching *self, const candidate *one)
 {
+    if (one->setup->by_shares) {
+        return false;
+    }
     return one->setup->role == LR_ASKED_FOR
                ? one->views.only_repairs
                : one->setup->role == LR_RIVAL && !one->prospect.surveyed && !self->changes;
@@ -247,7 +279,8 @@ static lr_status pursue(searching *self, candidate *one, lr_error *error)
     bool in_any_case = runs_in_any_case(self, one);
     /* Where there is no glance, only the most promising so far is worth a run. */
     double least = self->search->glance ? LR_FOUND_BITS : fmax(LR_FOUND_BITS, *before);
-    if ((setup->found && setup->strength >= 0) || !(in_any_case || promise > least)) {
+    if ((setup->found && setup->strength >= 0) || !(in_any_case || promise > least) ||
+        (setup->by_shares && !shows_leak(self, promise))) {
         return LR_OK;
     }
     *before = self->search->glance ? *before : fmax(*before, promise);
@@ -276,8 +309,17 @@ static int by_promise(const void *a, const void *b)
 
 static lr_status try_candidates(searching *self, candidate *all, lr_error *error)
 {
-    if (!self->chosen) {
-        LR_TRY(all->setup->role == LR_ASKED_FOR ? glance_at(self, all, error) : LR_OK);
+    /* Before any shares are found, the nearest pairs give a first result. Templates find their own.
+     */
+    if (all->setup->role == LR_ASKED_FOR && all->setup->by_shares &&
+        (!self->chosen || (all->views.profile && all->views.only_repairs))) {
+        candidate nearest = *all;
+        LR_TRY(glance_at(self, &nearest, error));
+        if (self->search->glance && self->changes == 0) {
+            self->put_off[self->put_off_count++] = nearest;
+        }
+    } else if (all->setup->role == LR_ASKED_FOR && !self->chosen) {
+        LR_TRY(glance_at(self, all, error));
     }
     if (is_over(self) || !self->chosen || self->log.effort == LR_SEARCH_OFF) {
         return LR_OK;
@@ -350,16 +392,20 @@ static lr_status open_recorded(const searching *self, const lr_set *set, lr_rang
                                              : lr_view_screen(*view, self->resources, error);
 }
 
-/* The orders share one screen. Only a check has a lower one than was asked for. */
-static lr_status walk_chains(searching *self, unsigned order, lr_view *const recorded[2],
-                             const lr_walk *walk, lr_error *error)
+/* The orders share one screen. The chains end with products only as the options ask for them. */
+static lr_status walk_chains(searching *self, lr_view *const recorded[2], const lr_walk *walk,
+                             lr_error *error)
 {
-    lr_view attacked = *recorded[0];
-    bool is_lower = order < self->search->setups->order;
-    attacked.facts.options.order = order;
-    attacked.facts.pairs = is_lower ? 0 : attacked.facts.pairs;
+    lr_view views[2];
+    for (size_t i = 0; i < 2 && recorded[i]; i++) {
+        views[i] = *recorded[i];
+        if (self->setups[0]->order == 1 || self->setups[0]->by_shares) {
+            views[i].facts.options.order = 1;
+            views[i].facts.pairs = 0;
+        }
+    }
     self->changes = walk->changes;
-    return lr_walk_chains((lr_views){&attacked, .profile = is_lower ? NULL : recorded[1]}, walk,
+    return lr_walk_chains((lr_views){views, .profile = recorded[1] ? &views[1] : NULL}, walk,
                           error);
 }
 
@@ -379,6 +425,9 @@ static lr_status try_order(searching *self, unsigned order, lr_view *const recor
                      .gated = search->gated,
                      .resources = self->resources},
                     .only_repairs = search->only_repairs,
+                    /* A scan for shares has windows of its own. */
+                    .left_out =
+                        self->setup_count && self->setups[0]->by_shares ? &lr_smooth_stage : NULL,
                     .visit = try_chain,
                     .user = self};
     for (size_t before = SIZE_MAX; self->setup_count && self->chains != before && !is_over(self);
@@ -392,12 +441,12 @@ static lr_status try_order(searching *self, unsigned order, lr_view *const recor
         }
         LR_TRY(walk.changes == 1 ? lr_view_keep_copy(recorded[0], self->resources, error) : LR_OK);
         before = self->chains;
-        LR_TRY(walk_chains(self, order, recorded, &walk, error));
+        LR_TRY(walk_chains(self, recorded, &walk, error));
         before = walk.request.textbook ? self->chains : before;
     }
     walk.changes = 0;
     walk.visit = run_those_put_off;
-    return self->put_off_count && !is_over(self) ? walk_chains(self, order, recorded, &walk, error)
+    return self->put_off_count && !is_over(self) ? walk_chains(self, recorded, &walk, error)
                                                  : LR_OK;
 }
 
@@ -408,9 +457,10 @@ static lr_status try_all(searching *self, lr_view *recorded[2], lr_error *error)
     if (search->profile) {
         LR_TRY(open_recorded(self, search->profile, search->profile_traces, &recorded[1], error));
     }
-    for (unsigned order = search->setups->order; order > 0; order--) {
+    for (unsigned later = 0; later < 2; later++) {
         self->spent = 0;
-        LR_TRY(try_order(self, order, recorded, error));
+        LR_TRY(try_order(self, later ? 3 - search->setups->order : search->setups->order, recorded,
+                         error));
     }
     lr_search_log *log = &self->log;
     log->found = self->chosen && shows_leak(self, self->surest_evidence);

@@ -6,7 +6,7 @@
 #include <leakrank/search.h>
 #include <leakrank/target.h>
 
-#include "stages/stage.h"
+#include "stages/shares.h"
 
 /* What the search needs to know of a result. */
 typedef struct {
@@ -28,6 +28,7 @@ typedef struct {
     const lr_target *target; /* NULL for a t-test */
     unsigned order;
     const char *distinguishers;
+    bool by_shares; /* of the second order, on the shares that the survey finds */
     /* The search sets the rest. These two are of its strongest candidate in which a leak is found.
      */
     bool found;
@@ -44,7 +45,18 @@ typedef struct {
     bool surveyed;
     double promise, evidence; /* as in lr_surveyed */
     size_t sample;            /* in the recorded traces */
+    lr_shares shares;
 } lr_prospect;
+
+/* A survey of one view, for set-ups of one order. */
+typedef struct {
+    lr_setup *const *setups;
+    size_t count;
+    const lr_view *view;
+    double budget, *spent; /* in samples of traces, as if each were read by CPA */
+    lr_search_log *log;    /* for what it has to leave out */
+    const lr_resources *resources;
+} lr_look;
 
 /* `result` starts as zeros, and is freed even if this fails. Under MPI only rank 0's outcome
  * counts, but all ranks must refuse alike. */
@@ -67,10 +79,8 @@ typedef struct {
     lr_job_runner *run;
     /* Optional: a cheap part of `run`, which may be conclusive by itself. */
     lr_job_runner *glance;
-    /* Optional: fills a prospect for each of these set-ups, if there is a key. `budget` is in
-     * samples of traces, as if each were read by CPA. */
-    lr_status (*survey)(const void *job, lr_setup *const *setups, size_t count, const lr_view *view,
-                        double budget, const lr_resources *resources, lr_prospect *prospects,
+    /* Optional: fills a prospect for each of the set-ups, if there is a key. */
+    lr_status (*survey)(const void *job, const lr_look *look, lr_prospect *prospects,
                         lr_error *error);
     /* With `survey`: lowers a prospect's evidence by as much as wrong keys show it to be inflated.
      */

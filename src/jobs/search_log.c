@@ -110,7 +110,7 @@ lr_sentence lr_options_that_pin(const lr_setup *setup, const lr_view *view)
     if (target && target->round_key) { /* the user knows where a table is */
         lr_sentence_append(&options, " --target %s", target->name);
     }
-    if (view->facts.pairs) {
+    if (setup->order == 2) {
         lr_sentence_append(&options, " --order 2");
     }
     const lr_view *stages[LR_MAX_STAGES];

@@ -31,7 +31,7 @@ lr_status lr_stage_open(const lr_stage *stage, const lr_view *inner,
     (*view)->close = stage->close;
     lr_error cause;
     lr_status status = stage->open(*view, request, &cause);
-    if (status == LR_NO_MEMORY && request->setting && !stage->repairs) {
+    if (status == LR_NO_MEMORY && request->setting && !stage->repairs && !request->gated) {
         (*view)->refusal = cause; /* nobody asked for it, so the search goes on */
     } else if (status != LR_OK) {
         return LR_FAIL(error, status, "%s", cause.message);
@@ -84,7 +84,8 @@ static lr_status open_both(const lr_walk *walk, const lr_stage *stage, unsigned 
 
 static bool may_change(const lr_walk *walk, const lr_stage *stage)
 {
-    return stage->settings > 1 && (stage->repairs || !walk->only_repairs);
+    return stage->settings > 1 && stage != walk->left_out &&
+           (stage->repairs || !walk->only_repairs);
 }
 
 static bool can_make(const lr_walk *walk, size_t depth, unsigned changes)

@@ -16,6 +16,7 @@ typedef struct {
     bool textbook;                /* nothing may be dropped or replaced */
     bool gated;                   /* so a stage that the options pin must also be tried without */
     const lr_resources *resources;
+    const void *argument; /* for a stage outside the table */
 } lr_stage_request;
 
 typedef struct {
@@ -67,6 +68,7 @@ typedef struct {
     lr_stage_request request; /* what holds for every stage */
     unsigned changes;         /* how many stages leave their first setting */
     bool only_repairs;        /* no others may */
+    const lr_stage *left_out; /* nor may this one; or NULL */
     lr_chain_visitor *visit;
     void *user;
 } lr_walk;

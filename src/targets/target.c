@@ -264,3 +264,17 @@ bool lr_target_master_key(const lr_target *target, const uint8_t *guesses, unsig
     row->join_key(guesses, key);
     return true;
 }
+
+lr_model_range lr_target_model_range(const lr_target *target, size_t subkey, size_t guess)
+{
+    double least = INFINITY, greatest = -INFINITY, sum = 0;
+    size_t count = target->info.value_bits ? (size_t)1 << target->info.value_bits : target->inputs;
+    for (size_t i = 0; i < count; i++) {
+        double leakage = target->info.value_bits ? target->leakage_of_value[i]
+                                                 : lr_target_leakages(target, subkey, i)[guess];
+        least = leakage < least ? leakage : least;
+        greatest = leakage > greatest ? leakage : greatest;
+        sum += leakage;
+    }
+    return (lr_model_range){sum / (double)count, greatest > least ? 1 / (greatest - least) : 0};
+}

@@ -97,6 +97,21 @@ static inline unsigned lr_target_value(const lr_target *target, size_t subkey, l
     return lr_target_values(target, subkey, parts.input)[guess] ^ parts.previous;
 }
 
+static inline double lr_target_leakage(const lr_target *target, size_t subkey, lr_label label,
+                                       size_t guess)
+{
+    return target->info.value_bits
+               ? target->leakage_of_value[lr_target_value(target, subkey, label, guess)]
+               : lr_target_leakages(target, subkey, label)[guess];
+}
+
+/* With these, predictions come near 1 in size. The second is 0 for a constant model. */
+typedef struct {
+    double mean, inverse_range;
+} lr_model_range;
+
+lr_model_range lr_target_model_range(const lr_target *target, size_t subkey, size_t guess);
+
 /* Refuses a text beyond the user's table. The message counts rows from `first_row`. */
 lr_status lr_target_check_texts(const lr_target *target, lr_matrix texts, size_t first_row,
                                 lr_error *error);

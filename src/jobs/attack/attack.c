@@ -9,6 +9,7 @@
 #include "jobs/attack/candidate.h"
 #include "jobs/attack/combine.h"
 #include "jobs/attack/curve.h"
+#include "jobs/attack/find_shares.h"
 #include "jobs/attack/gate.h"
 #include "jobs/attack/overlap.h"
 #include "jobs/attack/prospects.h"
@@ -19,9 +20,11 @@
 
 lr_attack_options lr_attack_defaults(void)
 {
+    lr_signal_options signal = lr_signal_defaults();
+    signal.order = 0;
     return (lr_attack_options){.traces = {0, LR_TO_END},
                                .samples = {0, LR_TO_END},
-                               .signal = lr_signal_defaults(),
+                               .signal = signal,
                                .profile_traces = {0, LR_TO_END},
                                .require_bits = -1,
                                .lra_degree = 1,
@@ -71,12 +74,12 @@ static lr_status glance(const void *job, const lr_setup *setup, lr_views views,
                     error);
 }
 
-static lr_status survey(const void *job, lr_setup *const *setups, size_t count, const lr_view *view,
-                        double budget, const lr_resources *resources, lr_prospect *prospects,
+static lr_status survey(const void *job, const lr_look *look, lr_prospect *prospects,
                         lr_error *error)
 {
-    return lr_find_prospects(&((const attacking *)job)->options->key, setups, count, view, budget,
-                             resources, prospects, error);
+    const lr_key *key = &((const attacking *)job)->options->key;
+    return (look->setups[0]->by_shares ? lr_find_shares : lr_find_prospects)(key, look, prospects,
+                                                                             error);
 }
 
 static lr_status confirm(const void *job, const lr_setup *setup, const lr_view *view,
@@ -225,7 +228,8 @@ static lr_status attack(const lr_set *set, const lr_target *asked, const lr_atta
     LR_TRY(lr_setups_list(set, asked, options, setups, error));
     const lr_target *target = setups->items->target;
     LR_TRY(check_options(set, target, options, error));
-    bool point_by_point = options->curve_points && options->signal.order == 2;
+    bool point_by_point =
+        options->curve_points && options->signal.order == 2 && !setups->items->by_shares;
     lr_attack_options whole = *options;
     whole.curve_points = point_by_point ? 1 : options->curve_points;
     const lr_setup *chosen;

@@ -54,7 +54,7 @@ static void judge_setup(const lr_attack_result *attack, bool key_disagrees, lr_g
 }
 
 static void judge_traces(const lr_attack_result *attack, const lr_attack_options *options,
-                         lr_gate *gate)
+                         const lr_setups *setups, lr_gate *gate)
 {
     const lr_signal_facts *facts = &attack->signal;
     if (lr_many_outliers(facts->wild.count + facts->outlying.count,
@@ -69,8 +69,12 @@ static void judge_traces(const lr_attack_result *attack, const lr_attack_options
     if (facts->alignment_unconfirmed || attack->profile_signal.alignment_unconfirmed) {
         lr_gate_fail(gate, "%s", LR_UNCONFIRMED_ALIGNMENT);
     }
-    if (facts->pairs && options->signal.pair_distance == LR_AUTOMATIC &&
-        facts->options.pair_distance + 1 < facts->samples) {
+    if (attack->search.pairs_left_out && options->signal.order == 2) {
+        lr_gate_fail(gate, "some samples were not paired, as `not_tried` says. Narrow --samples, "
+                           "or choose a --pair-distance");
+    } else if (facts->pairs && !setups->items->by_shares && !facts->shares &&
+               options->signal.pair_distance == LR_AUTOMATIC &&
+               facts->options.pair_distance + 1 < facts->samples) {
         lr_gate_fail(gate,
                      "shares over %zu samples apart were not paired. Narrow --samples, or choose a "
                      "--pair-distance",
@@ -94,6 +98,6 @@ lr_gate lr_attack_gate(const lr_attack_result *attack, const lr_attack_options *
                             "would also give. Check the set-up on a build that leaks, and then "
                             "give --allow-no-leak");
     }
-    judge_traces(attack, options, &gate);
+    judge_traces(attack, options, setups, &gate);
     return gate;
 }

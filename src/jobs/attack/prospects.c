@@ -30,14 +30,15 @@ static lr_status describe(const lr_key *given, const lr_target *target, const lr
     return LR_OK;
 }
 
-lr_status lr_find_prospects(const lr_key *key, lr_setup *const *setups, size_t count,
-                            const lr_view *view, double budget, const lr_resources *resources,
-                            lr_prospect *prospects, lr_error *error)
+lr_status lr_find_prospects(const lr_key *key, const lr_look *look, lr_prospect *prospects,
+                            lr_error *error)
 {
+    lr_setup *const *setups = look->setups;
+    const lr_view *view = look->view;
     /* A rival and its check have one target, and share an item. */
     lr_surveyed items[LR_MOST_SETUPS] = {0};
     size_t item_of[LR_MOST_SETUPS], item_count = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < look->count; i++) {
         if (i == 0 || setups[i]->target != setups[i - 1]->target) {
             lr_surveyed *item = &items[item_count++];
             LR_TRY(describe(key, setups[i]->target, view, item, error));
@@ -50,17 +51,18 @@ lr_status lr_find_prospects(const lr_key *key, lr_setup *const *setups, size_t c
         item_of[i] = item_count - 1;
     }
     double values = (double)lr_range_length(view->traces) * (double)lr_range_length(view->samples);
-    if (values * (double)lr_survey_width(items, item_count) > budget * PREDICTIONS_IN_A_READING) {
+    if (values * (double)lr_survey_width(items, item_count) >
+        look->budget * PREDICTIONS_IN_A_READING) {
         for (size_t i = 0; i < item_count; i++) {
             items[i].beyond_model = false;
         }
     }
-    LR_TRY(lr_survey(view->set.traces, view->traces, view->samples, items, item_count, resources,
-                     error));
-    for (size_t i = 0; i < count; i++) {
+    LR_TRY(lr_survey(view->set.traces, view->traces, view->samples, items, item_count,
+                     look->resources, error));
+    for (size_t i = 0; i < look->count; i++) {
         const lr_surveyed *item = &items[item_of[i]];
         prospects[i] = (lr_prospect){true, item->promise, item->evidence,
-                                     lr_view_recorded_samples(view, item->sample).first};
+                                     .sample = lr_view_recorded_samples(view, item->sample).first};
     }
     return LR_OK;
 }

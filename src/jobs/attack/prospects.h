@@ -5,9 +5,8 @@
 
 #include "jobs/search.h"
 
-lr_status lr_find_prospects(const lr_key *key, lr_setup *const *setups, size_t count,
-                            const lr_view *view, double budget, const lr_resources *resources,
-                            lr_prospect *prospects, lr_error *error);
+lr_status lr_find_prospects(const lr_key *key, const lr_look *look, lr_prospect *prospects,
+                            lr_error *error);
 
 lr_status lr_confirm_prospect(const lr_key *key, const lr_setup *setup, const lr_view *view,
                               const lr_resources *resources, double *evidence, lr_error *error);

@@ -55,9 +55,7 @@ static lr_status add_table_readings(const lr_set *set, const lr_target *target,
             setups->targets[setups->target_count++] = other;
             setups->readings[setups->count] = readings[i];
             add(set, options,
-                (lr_setup){LR_CHECK, other, options->signal.order, .distinguishers = "cpa"},
-                setups);
-            setups->readings[setups->count] = (lr_table_reading){0};
+                (lr_setup){LR_CHECK, other, setups->items->order, .distinguishers = "cpa"}, setups);
         }
     }
     return LR_OK;
@@ -80,7 +78,8 @@ static void add_rival(const lr_set *set, const lr_target *asked, const lr_target
             fits(set, options, &setup)) {
             setups->items->target = rival;
         }
-        if (rival->intermediate == first->target->intermediate && same_model && same_order) {
+        if ((rival->intermediate == first->target->intermediate && same_model && same_order) ||
+            (order == 2 && lr_target_is_key_addition(rival))) {
             continue;
         }
         is_open &= !options->profile;
@@ -114,12 +113,37 @@ static bool has_texts(const lr_set *set, const lr_intermediate *intermediate)
     return texts && texts->columns == intermediate->cipher->block_bytes;
 }
 
+/* With a key, the second order scans for shares, unless the options say which pairs to take. Each
+ * set-up of the first order then gets a twin, which only a gate tries against --order 1. */
+static void add_second_order(const lr_set *set, const lr_attack_options *options, lr_setups *setups)
+{
+    if (options->signal.pair_distance != LR_AUTOMATIC ||
+        !fits(set, options, &(lr_setup){LR_CHECK, setups->items->target, .order = 2})) {
+        return;
+    }
+    for (size_t i = 0, count = setups->count; i < count; i++) {
+        lr_setup *setup = &setups->items[i], twin = *setup;
+        setup->by_shares = setup->order == 2;
+        twin.role = options->signal.order || twin.role == LR_CHECK ? LR_CHECK : LR_RIVAL;
+        twin.order = 2;
+        twin.by_shares = true;
+        /* The text's own leak cannot be told from a masked key addition. */
+        if (setups->items->order == 1 && !lr_target_is_key_addition(twin.target) &&
+            (twin.role == LR_RIVAL || options->require_bits >= 0) &&
+            setups->count < LR_MOST_SETUPS) {
+            twin.distinguishers = twin.role == LR_CHECK ? NULL : twin.distinguishers;
+            setups->readings[setups->count] = setups->readings[i];
+            add(set, options, twin, setups);
+        }
+    }
+}
+
 lr_status lr_setups_list(const lr_set *set, const lr_target *target,
                          const lr_attack_options *options, lr_setups *setups, lr_error *error)
 {
     const char *named = options->distinguishers;
     *setups = (lr_setups){
-        1, .items = {{LR_ASKED_FOR, target, options->signal.order,
+        1, .items = {{LR_ASKED_FOR, target, options->signal.order ? options->signal.order : 1,
                       .distinguishers = named && strcasecmp(named, "all") ? named : NULL}}};
     if (options->search == LR_SEARCH_OFF) {
         return LR_OK;
@@ -145,6 +169,7 @@ lr_status lr_setups_list(const lr_set *set, const lr_target *target,
             add_rival(set, target, rival, options, setups);
         }
     }
+    add_second_order(set, options, setups);
     return LR_OK;
 }
 
@@ -166,8 +191,13 @@ void lr_setups_note_gaps(const lr_setups *setups, const lr_set *set, lr_search_l
                                          : "the first round: it needs --plaintexts");
         }
     }
-    if (setups->items->order == 1) {
-        lr_search_not_tried(log, "the second order, for a masked device: it needs --order 2");
+    bool has_second_order = false;
+    for (size_t i = 0; i < setups->count; i++) {
+        has_second_order |= setups->items[i].order == 2;
+    }
+    if (!has_second_order) {
+        lr_search_not_tried(log,
+                            "the second order, for a masked device: it needs a key, or --order 2");
     }
 }
 

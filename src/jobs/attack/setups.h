@@ -11,7 +11,7 @@
 typedef struct {
     size_t count;
     lr_setup items[LR_MOST_SETUPS];
-    lr_table_reading readings[LR_MOST_SETUPS]; /* zeros unless the item reads the table anew */
+    lr_table_reading readings[LR_MOST_SETUPS]; /* of the checks on a user's table */
     bool target_is_open;                       /* the options name none */
     size_t target_count;
     lr_target *targets[LR_MOST_SETUPS]; /* that were made for the items */

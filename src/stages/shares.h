@@ -1,0 +1,20 @@
+/* The second order where the shares have been found: a column for each pair of windows, with the
+ * product of their centred sums. It follows a whole chain, in place of the stage for products. */
+#ifndef LR_STAGES_SHARES_H
+#define LR_STAGES_SHARES_H
+
+#include <leakrank/target.h>
+
+#include "stages/stage.h"
+
+typedef struct {
+    size_t count;
+    lr_range windows[LR_MAX_SUBKEYS][2]; /* in the view's samples; the earlier one first */
+} lr_shares;
+
+/* Without any shares, it pairs each sample with its nearest neighbours instead. Close the view even
+ * if this fails. */
+lr_status lr_view_of_shares(const lr_view *inner, const lr_shares *shares,
+                            const lr_resources *resources, lr_view **view, lr_error *error);
+
+#endif
