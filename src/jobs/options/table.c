@@ -194,7 +194,7 @@ const lr_option lr_options[] = {
 {"smooth", "N", &lr_as_count, "Take the means of N samples, N/4 apart",
     IN_STAGED_JOBS(signal.smooth)},
 {"order", "N", &lr_as_small_count, "1 (default), or 2 for centred products of pairs of samples",
-    AT(ATTACK, attack.signal.order)},
+    AT(ATTACK, attack.signal.order), .zero_is_default = true},
 {"order", "N", &lr_as_small_count,
     "1, or 2 for centred products of pairs of samples (default: 1, or the scenario's own)",
     AT(COMPARE, compare.signal.order), .zero_is_default = true},
