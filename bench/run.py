@@ -25,7 +25,15 @@ from job import Bench, Job, Shape, spread
 JOBS = [*attack_jobs.JOBS, *distinguisher_jobs.JOBS, *rank_jobs.JOBS, *python_jobs.JOBS]
 # Jobs without a peer: programs that print their own tables.
 SOLO_JOBS = {"enumerate-nettle": "time_enumerate", "prepared-tables": "time_prepared"}
-NAMES = [*(job.name for job in JOBS), *SOLO_JOBS, "streaming", "search", "large-sets", "mpi"]
+NAMES = [
+    *(job.name for job in JOBS),
+    *SOLO_JOBS,
+    "streaming",
+    "search",
+    "second-order",
+    "large-sets",
+    "mpi",
+]
 NAMES.append("password-meter")
 PROGRAMS = Path(__file__).resolve().parents[1] / "build" / "bench"
 
@@ -80,6 +88,9 @@ def main() -> None:
     if any(fnmatch("search", pattern) for pattern in options.jobs):
         print("\nsearch", flush=True)
         search.run(options.threads, options.repeats)
+    if any(fnmatch("second-order", pattern) for pattern in options.jobs):
+        print("\nsecond-order", flush=True)
+        search.second_order(options.threads, options.repeats)
     if any(fnmatch("large-sets", pattern) for pattern in options.jobs):
         print("\nlarge-sets", flush=True)
         large_sets.run(options.gigabytes, options.threads, options.repeats)

@@ -65,3 +65,26 @@ def run(threads: int, repeats: int) -> None:
                         f"| {default} | {off} |",
                         flush=True,
                     )
+
+
+def second_order(threads: int, repeats: int) -> None:
+    """`attack --order 2` on a masked device. Release 0.1 takes a minute, so it runs once."""
+    random = np.random.default_rng(1)
+    key = random.integers(256, size=16, dtype=np.uint8)
+    texts, masks = random.integers(256, size=(2, 5_000, 16), dtype=np.uint8)
+    noise = random.normal(0, 1.5, (5_000, 700))
+    leaks = np.zeros_like(noise)
+    leaks[:, 20:340:20] = np.bitwise_count(masks)
+    leaks[:, 360:680:20] = np.bitwise_count(masks ^ scared.aes.sub_bytes(texts ^ key))
+    release, current = build_release(), ROOT / "build" / "leakrank"
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch) / "set.npz"
+        words: list[str | Path] = ["attack", path, "--order", "2", "--json"]
+        words += ["--threads", str(threads)]
+        for name, traces in ("masked", noise + leaks), ("noise", noise):
+            np.savez(path, traces=np.rint(20 * traces).astype("i2"), plaintexts=texts, key=key)
+            old = timed([release, *words])[0]
+            runs = [timed([current, *words]) for _ in range(repeats)]
+            assert json.loads(runs[0][1])["results"][0]["recovered"] == (name == "masked")
+            ratios = spread([old / seconds for seconds, _ in runs], ".1f")
+            print(f"  5,000 x 700, {name}: 0.1 takes {old:.1f} s, {ratios} times as long")

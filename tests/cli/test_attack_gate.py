@@ -80,6 +80,8 @@ def test_pairs_that_the_default_left_out(tmp_path):
     traces = np.random.default_rng(7).standard_normal((30, 730))
     arguments = [*gate(tmp_path, traces, leaky_set(30)[1])[:-1], 1, "--allow-no-leak"]
     arguments += ["--order", 2, "--with", "cpa", "--subkeys", 0]
+    run(*arguments)
+    arguments += ["--search", "off"]
     assert "not paired" in run(*arguments, status=3).stderr
     run(*arguments, "--pair-distance", 5)
 

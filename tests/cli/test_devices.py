@@ -95,6 +95,28 @@ def unequal_bits(seed):
     return capture
 
 
+def masked(seed, count=1200, samples=300, size=1.2, second=170, width=1, unmasked=0):
+    capture = Capture(seed, count, samples)
+    masks = capture.random.integers(256, size=(count, 16)) * (np.arange(16) >= unmasked)
+    capture.leak(size, masks, width=width)
+    return capture.leak(size, masks ^ SBOX[capture.texts ^ capture.key], first=second, width=width)
+
+
+def partly_masked(seed):
+    return masked(seed, unmasked=3)
+
+
+def wide_shares(seed):
+    return masked(seed, count=1800, size=0.4, width=6)
+
+
+def masked_last_round(seed):
+    capture = Capture(seed, 1200, 300)
+    masks = capture.random.integers(256, size=(1200, 16))
+    values = aes(bytes(capture.key), capture.texts)[1]["aes-last-round"]
+    return capture.leak(1.2, masks).leak(1.2, masks ^ values, first=170)
+
+
 @pytest.mark.parametrize(
     ("device", "obstacles"),
     [
@@ -112,6 +134,11 @@ def unequal_bits(seed):
         (oversampled, [offset]),
         (fixed_versus_random, [jitter]),
         (table_in_place, [hum]),
+        (masked, []),
+        (partly_masked, []),
+        (wide_shares, []),
+        (masked_last_round, []),
+        (masked, [jitter]),
     ],
 )
 def test_a_hidden_leak_fails_the_gate(tmp_path, device, obstacles):
@@ -123,6 +150,48 @@ def test_a_hidden_leak_fails_the_gate(tmp_path, device, obstacles):
     assert textbook["verdict"]["log2_best_case"] > 20
     report = run_json("attack", path, "--require-bits", 64, status=3)
     assert report["verdict"]["log2_best_case"] <= 5
+
+
+def test_distant_shares_are_found_and_named(tmp_path):
+    capture = masked(2, count=900, samples=1500, second=1300, width=4)
+    path = capture.save(tmp_path)
+    options = ["--with", "cpa", "--subkeys", "0:3"]
+    report = run_json("attack", path, *options, "--order", 2)
+    assert report["results"][0]["recovered"]
+    for subkey in report["results"][0]["subkeys"]:
+        places = subkey["sample"] - 40, subkey["second_sample"] - 1300
+        assert all(0 <= place - 8 * subkey["index"] < 4 for place in places)
+    assert run_json("attack", path, *options, "--order", 1)["verdict"]["found_nothing"]
+    gate = ["--order", 1, "--require-bits", 10, "--allow-no-leak"]
+    assert (
+        "of the second order leaves only" in run("attack", path, *options, *gate, status=3).stderr
+    )
+
+
+def test_the_scans_evidence_is_that_of_the_best_pair(tmp_path):
+    capture = Capture(3, 500, 9)
+    masks = capture.random.integers(256, size=500)
+    values = SBOX[capture.texts[:, 0] ^ capture.key[0]]
+    capture.traces[:, [2, 7]] += 2 * WEIGHT[np.stack([masks, masks ^ values], axis=1)]
+    options = ["--order", 2, "--subkeys", 0, "--target", "aes-sbox", "--with", "cpa"]
+    search = run_json("attack", capture.save(tmp_path), *options, "--smooth", 1)["search"]
+    centred = np.rint(20 * capture.traces)
+    centred -= centred.mean(axis=0)
+    predictions = WEIGHT[SBOX[capture.texts[:, 0] ^ np.arange(256)[:, None]]]
+    squares = 500 * np.corrcoef(centred[:, 2] * centred[:, 7], predictions)[0, 1:] ** 2
+    own, others = squares[capture.key[0]], np.delete(squares, capture.key[0])
+    z = np.sqrt(max(own / max(np.median(others) / 0.455, 1), own - others.max()))
+    # Both tails of 45 pairs, in one of two tests.
+    expected = -np.log2(2 * 90 * stats.norm.sf(z))
+    assert search["tried"][1]["survey_bits"] == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_scan_says_which_pairs_it_left_out(tmp_path):
+    path = Capture(4, 1100, 1500).save(tmp_path)
+    command = ["attack", path, "--order", 2, "--with", "cpa", "--subkeys", 0, "--memory", "12M"]
+    report = run_json(*command, "--require-bits", 1, "--allow-no-leak", status=3)
+    assert any(line.startswith("pairs of windows of") for line in report["search"]["not_tried"])
+    assert "not paired" in report["gate"]["reasons"][0]
 
 
 def test_the_options_that_it_gives_repeat_the_result(tmp_path):
@@ -203,7 +272,6 @@ def test_nothing_is_found_in_a_sound_device(tmp_path, spoil):
     path = capture.save(tmp_path)
     summary = run("attack", path, "--require-bits", 100, "--allow-no-leak").stdout
     assert summary.startswith("Verdict: no leak found in 600 traces.")
-    assert "Not tried: the second order" in summary
 
 
 def test_the_search_does_not_depend_on_threads(tmp_path):
@@ -221,8 +289,9 @@ def test_the_search_does_not_depend_on_threads(tmp_path):
         ("cw-jitter/jittertime.cwp", []),
         ("des-hardware.npz", []),
         ("random-delays.npz", []),
+        ("dpa-v4-masked.npz", ["--subkeys", 0]),
     ],
 )
 def test_measured_devices_need_no_expert(data, name, options):
     report = run_json("attack", data / "traces" / name, *options)
-    assert report["verdict"]["log2_best_case"] <= 10
+    assert report["verdict"]["log2_best_case"] <= min(10, report["key_bits"] / 4)

@@ -126,7 +126,7 @@ static lr_sentence attack_warning(const lr_attack_result *attack)
     if (lr_attack_found_nothing(attack)) {
         return (lr_sentence){
             "nothing was found: no attack does better than chance. A wrong key or window of "
-            "samples, texts paired with the wrong traces, too few traces and a masked cipher all "
+            "samples, texts paired with the wrong traces, too few traces and strong masking all "
             "look like this too. Check the set with `leakrank info`"};
     }
     return (lr_sentence){""};

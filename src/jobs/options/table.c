@@ -193,7 +193,7 @@ const lr_option lr_options[] = {
     IN_STAGED_JOBS(signal.denoise)},
 {"smooth", "N", &lr_as_count, "Take the means of N samples, N/4 apart",
     IN_STAGED_JOBS(signal.smooth)},
-{"order", "N", &lr_as_small_count, "1 (default), or 2 for centred products of pairs of samples",
+{"order", "N", &lr_as_small_count, "1, or 2 for centred products of pairs of samples (default: with a key, both)",
     AT(ATTACK, attack.signal.order), .zero_is_default = true},
 {"order", "N", &lr_as_small_count,
     "1, or 2 for centred products of pairs of samples (default: 1, or the scenario's own)",
