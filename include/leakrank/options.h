@@ -128,6 +128,7 @@ typedef enum {
     LR_FORM_KEY,    /* a secret, unless it names a file */
     LR_FORM_TABLE,  /* a name, or a table */
     LR_FORM_SET,    /* the member is an lr_set_input */
+    LR_FORM_RANGES, /* A:B,C:D */
 } lr_option_form;
 
 typedef struct lr_option_type lr_option_type;

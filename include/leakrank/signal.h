@@ -1,7 +1,7 @@
 /* Preprocessing: what a job is asked to do to the traces before it scores them, and what its search
  * (search.h) chose to do. In order: dead traces, outliers and repeated texts are dropped, the rest
- * are aligned, stray values are replaced, the traces are denoised and smoothed, and pairs of
- * samples are multiplied. */
+ * are aligned and cut to their windows, stray values are replaced, the traces are denoised and
+ * smoothed, and pairs of samples are multiplied. */
 #ifndef LEAKRANK_SIGNAL_H
 #define LEAKRANK_SIGNAL_H
 
@@ -18,6 +18,13 @@ typedef struct {
     char text[48]; /* such as "drop outliers" or "align 700:1500 within 400" */
 } lr_stage_name;
 
+#define LR_MAX_WINDOWS 64
+
+typedef struct {
+    size_t count;
+    lr_range items[LR_MAX_WINDOWS];
+} lr_windows;
+
 /* Start from lr_signal_defaults(). */
 typedef struct {
     lr_range align;      /* a window of the first trace in use; {0, 0} for no alignment */
@@ -30,6 +37,10 @@ typedef struct {
     unsigned order; /* 1, or 2 for centred products */
     /* LR_AUTOMATIC: as far as 2^18 pairs reach, and at least 16. */
     size_t pair_distance;
+    /* If there are any, only those of the job's `samples` that lie in one are used. They may come
+     * in any order, overlap, and end with LR_TO_END. In a result they are sorted and merged, and
+     * there are none unless they leave a gap; series over the samples hold NaN in the gaps. */
+    lr_windows windows;
 } lr_signal_options;
 
 typedef struct {

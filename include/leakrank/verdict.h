@@ -11,6 +11,9 @@ LR_BEGIN_API
 /* As lr_bins_parse() reads it. */
 lr_phrase lr_format_bins(lr_bins bins);
 
+/* As --samples takes them, such as "0:10,50:60". Of a long list, the start and the last. */
+lr_phrase lr_format_windows(const lr_windows *windows);
+
 /* To be shown in this order. Any part but the headline may be empty. */
 typedef struct {
     lr_sentence headline;

@@ -1,6 +1,6 @@
 """Each job's keywords, for type checkers. Written by scripts/update-keywords."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, Required, TypedDict
 
 from numpy.typing import DTypeLike
@@ -13,7 +13,7 @@ class Attack(TypedDict, total=False):
     plaintexts: Path | Data | None
     ciphertexts: Path | Data | None
     rows: Span | None
-    samples: Span | None
+    samples: Span | Sequence[Span] | None
     raw: DTypeLike | None
     length: int | None
     signed: bool | None
@@ -54,7 +54,7 @@ class Ttest(TypedDict, total=False):
     plaintexts: Path | Data | None
     ciphertexts: Path | Data | None
     rows: Span | None
-    samples: Span | None
+    samples: Span | Sequence[Span] | None
     raw: DTypeLike | None
     length: int | None
     signed: bool | None
@@ -77,7 +77,7 @@ class Snr(TypedDict, total=False):
     plaintexts: Path | Data | None
     ciphertexts: Path | Data | None
     rows: Span | None
-    samples: Span | None
+    samples: Span | Sequence[Span] | None
     raw: DTypeLike | None
     length: int | None
     signed: bool | None
@@ -109,7 +109,7 @@ class Compare(TypedDict, total=False):
     plaintexts: Path | Data | None
     ciphertexts: Path | Data | None
     rows: Span | None
-    samples: Span | None
+    samples: Span | Sequence[Span] | None
     raw: DTypeLike | None
     length: int | None
     signed: bool | None
@@ -150,7 +150,7 @@ class Convert(TypedDict, total=False):
     plaintexts: Path | Data | None
     ciphertexts: Path | Data | None
     rows: Span | None
-    samples: Span | None
+    samples: Span | Sequence[Span] | None
     raw: DTypeLike | None
     length: int | None
     signed: bool | None

@@ -45,6 +45,16 @@ def _range(span: Any, keyword: str) -> str:
     raise ValueError(f"{keyword}: give (begin, end), or a slice or range without a step")
 
 
+def _ranges(spans: Any, keyword: str) -> str:
+    if isinstance(spans, np.ndarray) and spans.ndim == 2:
+        spans = [tuple(row) for row in spans]
+    if isinstance(spans, list | tuple) and spans:
+        several = [tuple(span) if isinstance(span, list) else span for span in spans]
+        if all(isinstance(span, slice | range | tuple | str) for span in several):
+            return ",".join([_range(span, keyword) for span in several])
+    return _range(spans, keyword)
+
+
 def _dtype(value: Any, keyword: str) -> str:
     """As NumPy spells it, to which "i8" has 8 bytes and not 8 bits."""
     dtype: np.dtype[Any] = np.dtype(value)
@@ -73,6 +83,7 @@ FORMS: dict[str, tuple[str, Callable[[Any, str], object]]] = {
     "wholes": ("Iterable[int] | int | str", _list),
     "rules": ("Iterable[str | int] | str | int", _list),
     "range": ("Span", _range),
+    "ranges": ("Span | Sequence[Span]", _ranges),
     "bytes": ("Key", _path_or(lambda value, _: as_key(value).hex())),
     "dtype": ("DTypeLike", _dtype),
     "path": ("Path", lambda value, _: os.fsencode(value)),

@@ -7,9 +7,9 @@ static PyObject *build_option(const lr_option *option)
         [LR_FORM_FLAG] = "flag",     [LR_FORM_WHOLE] = "whole",   [LR_FORM_REAL] = "real",
         [LR_FORM_WORD] = "word",     [LR_FORM_CHOICE] = "choice", [LR_FORM_RULE] = "rule",
         [LR_FORM_WHOLES] = "wholes", [LR_FORM_RULES] = "rules",   [LR_FORM_RANGE] = "range",
-        [LR_FORM_BYTES] = "bytes",   [LR_FORM_DTYPE] = "dtype",   [LR_FORM_PATH] = "path",
-        [LR_FORM_ARRAY] = "array",   [LR_FORM_KEY] = "key",       [LR_FORM_TABLE] = "table",
-        [LR_FORM_SET] = "set",
+        [LR_FORM_RANGES] = "ranges", [LR_FORM_BYTES] = "bytes",   [LR_FORM_DTYPE] = "dtype",
+        [LR_FORM_PATH] = "path",     [LR_FORM_ARRAY] = "array",   [LR_FORM_KEY] = "key",
+        [LR_FORM_TABLE] = "table",   [LR_FORM_SET] = "set",
     };
     const lr_option_type *type = option->type;
     PyObject *choices = PyList_New(0);

@@ -19,6 +19,23 @@ lr_phrase lr_format_bins(lr_bins bins)
     return out;
 }
 
+lr_phrase lr_format_windows(const lr_windows *windows)
+{
+    enum { START = 80 }; /* leaves room for two more windows of any trace that a file can hold */
+    lr_sentence list = {""};
+    for (size_t i = 0; i < windows->count; i++) {
+        if (i + 1 < windows->count && strlen(list.text) > START) {
+            lr_sentence_append(&list, ",...");
+            i = windows->count - 1;
+        }
+        lr_sentence_append(&list, "%s%zu:%zu", i ? "," : "", windows->items[i].begin,
+                           windows->items[i].end);
+    }
+    lr_phrase out;
+    snprintf(out.text, sizeof out.text, "%.*s", (int)sizeof out.text - 1, list.text);
+    return out;
+}
+
 static void add_traces(lr_sentence *lines, const char *action, const lr_findings *traces,
                        const char *reason)
 {

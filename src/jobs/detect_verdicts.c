@@ -92,15 +92,17 @@ static lr_sentence ttest_coverage(const lr_ttest_result *result)
             }
         }
     }
-    lr_sentence_append(&lines,
-                       "Covered: groups of %zu and %zu traces, samples %zu:%zu, order%s%u.\n"
-                       "Stages tried: %s.\n"
-                       "Smallest effect: %.3g standard deviations of the noise. Means that differ "
-                       "by that much at one sample are found in %.0f%% of runs.\n",
-                       result->group_sizes[0], result->group_sizes[1], result->samples.begin,
-                       result->samples.end, result->order > 1 ? "s 1 to " : " ", result->order,
-                       *stages.text ? stages.text : "none", result->smallest_effect,
-                       100 * LR_TTEST_POWER);
+    const lr_windows *windows = &result->signal.options.windows;
+    lr_sentence_append(
+        &lines,
+        "Covered: groups of %zu and %zu traces, samples %s, order%s%u.\n"
+        "Stages tried: %s.\n"
+        "Smallest effect: %.3g standard deviations of the noise. Means that differ "
+        "by that much at one sample are found in %.0f%% of runs.\n",
+        result->group_sizes[0], result->group_sizes[1],
+        lr_format_windows(windows->count ? windows : &(lr_windows){1, {result->samples}}).text,
+        result->order > 1 ? "s 1 to " : " ", result->order, *stages.text ? stages.text : "none",
+        result->smallest_effect, 100 * LR_TTEST_POWER);
     return lines;
 }
 

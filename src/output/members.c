@@ -192,6 +192,15 @@ static json_t *clock_node(lr_clock_facts clock)
     return node;
 }
 
+static json_t *windows_node(const lr_windows *windows)
+{
+    json_t *node = json_array();
+    for (const lr_range *each = windows->items; each < windows->items + windows->count; each++) {
+        LR_PUSH(&node, json_pack("[II]", (json_int_t)each->begin, (json_int_t)each->end));
+    }
+    return node;
+}
+
 void lr_put_stages(json_t **object, const lr_signal_facts *facts)
 {
     LR_PUT(object, "dropped", lr_signal_dropped(facts));
@@ -201,6 +210,9 @@ void lr_put_stages(json_t **object, const lr_signal_facts *facts)
     }
     if (facts->options.align.end || facts->align_block) {
         LR_PUT(object, "alignment", alignment_node(facts));
+    }
+    if (facts->options.windows.count) {
+        LR_PUT(object, "windows", windows_node(&facts->options.windows));
     }
     if (facts->options.distinct_texts) {
         LR_PUT(object, "repeated_texts", facts->repeated);
@@ -262,8 +274,9 @@ void lr_put_trace_settings(json_t **root, size_t used, lr_range traces, lr_range
 {
     lr_put_setting(root, "Traces", "%zu used and %zu dropped (range: %s)", used,
                    lr_signal_dropped(facts), format_range(traces).text);
+    const lr_windows *windows = &facts->options.windows;
     lr_put_setting(root, "Samples", "%zu used (range: %s)", facts->samples,
-                   format_range(samples).text);
+                   (windows->count ? lr_format_windows(windows) : format_range(samples)).text);
     if (facts->clock.cycles) {
         lr_put_setting(root, "Clock", "%zu cycles of %.2f samples", facts->clock.cycles,
                        facts->clock.period);

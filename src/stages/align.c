@@ -202,11 +202,14 @@ static lr_status measure_fill(lr_view *view, const lr_resources *resources, lr_e
     size_t columns = view->set.traces->columns, head = (size_t)-view->facts.least_shift;
     size_t tail = lr_max(head, columns - (size_t)view->facts.greatest_shift);
     lr_range ends[] = {{0, head}, {tail, columns}};
-    for (size_t i = 0; i < LR_COUNT_OF(ends); i++) {
-        size_t begin = lr_max(ends[i].begin, view->samples.begin);
-        lr_range used = {begin, lr_max(begin, lr_min(ends[i].end, view->samples.end))};
-        LR_TRY(lr_column_means(view->set.traces, view->traces, used, false, resources,
-                               self->fill + begin, error));
+    lr_windows windows = lr_view_windows(view);
+    for (const lr_range *window = windows.items; window < windows.items + windows.count; window++) {
+        for (size_t i = 0; i < LR_COUNT_OF(ends); i++) {
+            size_t begin = lr_max(ends[i].begin, window->begin);
+            lr_range used = {begin, lr_max(begin, lr_min(ends[i].end, window->end))};
+            LR_TRY(lr_column_means(view->set.traces, view->traces, used, false, resources,
+                                   self->fill + begin, error));
+        }
     }
     view->fill = self->picked.traces.fill = self->fill;
     return LR_OK;

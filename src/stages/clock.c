@@ -189,16 +189,22 @@ static lr_status cut_cycles(lr_view *view, const lr_resources *resources, lr_err
     clock_recovery *self = view->state;
     lr_warp_method method = lr_clock_method(&self->clock);
     LR_TRY(lr_warp_open(&self->warp, method, view, resources, error));
-    lr_range columns = {0, 0};
-    while (columns.begin + 1 < method.columns &&
-           locate(self, columns.begin).first < view->samples.begin) {
-        columns.begin++;
+    /* Each window keeps at least one column, while there are any left. */
+    lr_windows recorded = lr_view_windows(view), own = {0};
+    size_t column = 0;
+    for (; own.count < recorded.count && column < method.columns; own.count++) {
+        lr_range samples = recorded.items[own.count];
+        while (column + 1 < method.columns && locate(self, column).first < samples.begin) {
+            column++;
+        }
+        size_t begin = column++;
+        while (column < method.columns && locate(self, column).first < samples.end) {
+            column++;
+        }
+        own.items[own.count] = (lr_range){begin, column};
     }
-    columns.end = columns.begin + 1;
-    while (columns.end < method.columns && locate(self, columns.end).first < view->samples.end) {
-        columns.end++;
-    }
-    view->samples = columns;
+    view->samples = (lr_range){own.items[0].begin, column};
+    view->windows = own.count > 1 ? own : (lr_windows){0};
     view->locate = locate;
     view->facts.options.clock = true;
     view->facts.clock = (lr_clock_facts){self->clock.period, self->clock.jitter, self->clock.cycles,

@@ -43,8 +43,9 @@ lr_status lr_view_keep_copy(lr_view *view, const lr_resources *resources, lr_err
     size_t row_bytes = lr_range_length(view->samples) * lr_type_size(inner->type);
     size_t bytes = lr_size_multiply(row_bytes, lr_range_length(view->traces));
     /* Half of what the views may take is left for the stages' own state. Each member of a team
-     * needs only its share. */
-    if (inner->resident || inner->read == read_copy || lr_team_size(resources) > 1 ||
+     * needs only its share. A stage would refuse bad samples between the windows. */
+    if ((view->windows.count && view->inner) || inner->resident || inner->read == read_copy ||
+        lr_team_size(resources) > 1 ||
         lr_size_add(view->memory, bytes) > lr_memory_limit(resources) / 4) {
         return LR_OK;
     }

@@ -67,7 +67,13 @@ static lr_status take_rows(void *user, lr_matrix chunk, size_t first_row, lr_err
         lr_matrix present = lr_matrix_block(
             chunk, (lr_range){row, row + 1},
             (lr_range){first - self->inner_columns.begin, end - self->inner_columns.begin});
-        LR_TRY(lr_chunk_check(pick->inner, present, first_row + row, first, 1, error));
+        for (size_t i = 0; i < pick->checked.count; i++) {
+            lr_range part = lr_range_within(pick->checked.items[i], first, present.columns);
+            if (part.begin < part.end) {
+                LR_TRY(lr_chunk_check(pick->inner, lr_matrix_block(present, (lr_range){0, 1}, part),
+                                      first_row + row, first + part.begin, 1, error));
+            }
+        }
         if (pick->shifts) {
             write_shifted(self, present, first, shift);
         } else {
@@ -158,7 +164,13 @@ void lr_pick_apply(lr_picked *picked, const int32_t *shifts, lr_view *view)
                                inner,
                                rows,
                                shifts,
-                               NULL};
+                               NULL,
+                               lr_view_windows(view)};
+    /* A shift can bring any sample into use. The other stages that read whole traces take a bad
+     * sample as a missing one. */
+    if (view->facts.options.align.end) {
+        picked->traces.checked = (lr_windows){1, {{0, inner->columns}}};
+    }
     set->traces = &picked->traces.source;
     view->traces = (lr_range){0, rows->count};
 }

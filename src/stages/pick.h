@@ -1,5 +1,5 @@
 /* Narrows a view to some of its rows, each of which may be shifted. A trace takes its texts, key
- * and group with it. Bad samples are refused under their numbers in the inner view. */
+ * and group with it. Bad samples in use are refused under their numbers in the inner view. */
 #ifndef LR_STAGES_PICK_H
 #define LR_STAGES_PICK_H
 
@@ -11,6 +11,7 @@ typedef struct {
     const lr_kept_rows *rows;
     const int32_t *shifts; /* indexed by the values in `kept`; NULL for none */
     const double *fill;    /* for each column, where a shifted trace has no sample; NULL for NaN */
+    lr_windows checked;    /* the inner columns in which bad samples are refused */
 } lr_pick;
 
 typedef struct {

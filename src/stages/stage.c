@@ -28,6 +28,7 @@ lr_status lr_stage_open(const lr_stage *stage, const lr_view *inner,
     if (!(*view)->state) {
         return LR_OUT_OF_MEMORY(error);
     }
+    (*view)->windows = inner->windows;
     (*view)->close = stage->close;
     lr_error cause;
     lr_status status = stage->open(*view, request, &cause);

@@ -39,6 +39,7 @@ typedef struct {
     ROW(lr_clock_stage)      \
     ROW(lr_align_stage)      \
     ROW(lr_align_auto_stage) \
+    ROW(lr_windows_stage)    \
     ROW(lr_strays_stage)     \
     ROW(lr_denoise_stage)    \
     ROW(lr_smooth_stage)     \

@@ -303,7 +303,8 @@ static lr_status open_strays(lr_view *view, const lr_stage_request *request, lr_
     LR_TRY(examine(self, false, resources, &any, error));
     for (size_t i = 0; i < samples; i++) {
         if (self->cores[i].width > 0) {
-            lr_findings_add(&view->facts.replaced, view->samples.begin + i);
+            lr_findings_add(&view->facts.replaced,
+                            lr_view_recorded_samples(view, view->samples.begin + i).first);
         }
     }
     view->set.traces = &self->source;

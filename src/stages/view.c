@@ -5,7 +5,9 @@
 #include "base/range.h"
 #include "base/sizes.h"
 #include "stages/stage.h"
+#include "stages/windows.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,7 +45,10 @@ lr_status lr_view_open(const lr_set *set, lr_range traces, lr_range samples,
         return LR_FAIL(error, LR_BAD_INPUT, "%s: has more than the limit of %u traces",
                        source->name, LR_MAX_TRACES);
     }
-    lr_signal_facts facts = {.options = *options, .samples = lr_range_length(samples)};
+    lr_signal_facts facts = {.options = *options};
+    lr_windows *windows = &facts.options.windows;
+    LR_TRY(lr_windows_resolve(source, &samples, windows, error));
+    facts.samples = windows->count ? lr_windows_length(windows) : lr_range_length(samples);
     for (size_t i = 0; lr_stage_at(i); i++) {
         LR_TRY(lr_stage_at(i)->check ? lr_stage_at(i)->check(source, &facts, error) : LR_OK);
     }
@@ -51,26 +56,42 @@ lr_status lr_view_open(const lr_set *set, lr_range traces, lr_range samples,
     if (!*view) {
         return LR_OUT_OF_MEMORY(error);
     }
-    **view = (lr_view){*set, traces, samples, .facts = facts};
+    **view = (lr_view){*set, traces, samples, .facts = facts, .windows = *windows};
     return LR_OK;
 }
 
+typedef struct {
+    lr_screen screen;
+    lr_window_source reordered; /* so that the samples in use are one range of whole traces */
+} screening;
+
 static void close_screen(void *state)
 {
-    lr_screen_free(state);
+    lr_screen_free(&((screening *)state)->screen);
 }
 
 lr_status lr_view_screen(lr_view *view, const lr_resources *resources, lr_error *error)
 {
-    LR_TRY(lr_view_reserve(view, lr_screen_bytes(view->traces, view->samples), resources, error));
-    view->screen = view->state = calloc(1, sizeof(lr_screen));
-    if (!view->state) {
+    bool in_windows = view->windows.count;
+    lr_range samples = in_windows ? (lr_range){0, view->facts.samples} : view->samples;
+    LR_TRY(lr_view_reserve(view, lr_screen_bytes(view->traces, samples), resources, error));
+    screening *self = view->state = calloc(1, sizeof *self);
+    if (!self) {
         return LR_OUT_OF_MEMORY(error);
     }
     view->close = close_screen;
-    LR_TRY(lr_screen_traces(view->set.traces, view->traces, view->samples, false, resources,
-                            view->state, error));
-    view->facts.saturated = view->screen->saturated;
+    view->screen = &self->screen;
+    lr_source *traces = view->set.traces;
+    if (in_windows) {
+        self->reordered = lr_windows_first(traces, &view->windows);
+        traces = &self->reordered.source;
+    }
+    LR_TRY(lr_screen_traces(traces, view->traces, samples, false, resources, &self->screen, error));
+    lr_findings *saturated = &view->facts.saturated;
+    *saturated = self->screen.saturated;
+    for (size_t i = 0; in_windows && i < lr_min(saturated->count, LR_LISTED_FINDINGS); i++) {
+        saturated->first[i] = lr_window_source_column(&self->reordered, saturated->first[i]);
+    }
     return LR_OK;
 }
 
@@ -106,6 +127,11 @@ const lr_view *lr_view_recorded(const lr_view *view)
     return view;
 }
 
+lr_windows lr_view_windows(const lr_view *view)
+{
+    return view->windows.count ? view->windows : (lr_windows){1, {view->samples}};
+}
+
 size_t lr_view_recorded_row(const lr_view *view, size_t row)
 {
     for (; view; view = view->inner) {
@@ -116,6 +142,7 @@ size_t lr_view_recorded_row(const lr_view *view, size_t row)
 
 lr_sample_pair lr_view_recorded_samples(const lr_view *view, size_t column)
 {
+    const lr_windows *windows = &view->facts.options.windows;
     lr_sample_pair pair = {column, column};
     for (; view; view = view->inner) {
         if (view->locate) {
@@ -123,7 +150,10 @@ lr_sample_pair lr_view_recorded_samples(const lr_view *view, size_t column)
                                     view->locate(view->state, pair.second).second};
         }
     }
-    return pair;
+    /* A recovered clock may have no point within a narrow window, which then takes the next. */
+    return windows->count ? (lr_sample_pair){lr_windows_nearest(windows, pair.first),
+                                             lr_windows_nearest(windows, pair.second)}
+                          : pair;
 }
 
 void lr_view_spread(const lr_view *view, const void *values, size_t size, void *spread)
@@ -139,6 +169,13 @@ void lr_view_spread(const lr_view *view, const void *values, size_t size, void *
         for (; sample < end; sample++) {
             memcpy((char *)spread + (sample - recorded.begin) * size,
                    (const char *)values + (column - own.begin) * size, size);
+        }
+    }
+    const lr_windows *windows = &view->facts.options.windows;
+    const void *none = size == sizeof(float) ? (const void *)&(float){NAN} : &(double){NAN};
+    for (size_t i = 1; i < windows->count; i++) {
+        for (sample = windows->items[i - 1].end; sample < windows->items[i].begin; sample++) {
+            memcpy((char *)spread + (sample - recorded.begin) * size, none, size);
         }
     }
 }

@@ -42,6 +42,10 @@ struct lr_view {
     void *state;
     void (*close)(void *state);
     void *copy; /* see copy.h */
+
+    /* If there are any, only these parts of `samples` are in use. Each view takes them from its
+     * inner one, until the stage for windows has put them side by side. */
+    lr_windows windows;
 };
 
 /* The traces as they were recorded. It checks the options, and makes their automatic choices. The
@@ -64,12 +68,16 @@ void lr_undo_alignment(const lr_signal_facts *aligned, lr_signal_facts *facts);
 
 const lr_view *lr_view_recorded(const lr_view *view);
 
+/* The columns in use: the view's windows, or else its samples as one. */
+lr_windows lr_view_windows(const lr_view *view);
+
 /* Where a row or a column comes from in the recorded set. */
 size_t lr_view_recorded_row(const lr_view *view, size_t row);
 lr_sample_pair lr_view_recorded_samples(const lr_view *view, size_t column);
 
 /* Spreads a value for each of the view's samples over the recorded samples in use: each of those
- * takes the nearest. The values have `size` bytes. The view must not have products. */
+ * takes the nearest, and those between windows take NaN. The values are floats or doubles, of
+ * `size` bytes. The view must not have products. */
 void lr_view_spread(const lr_view *view, const void *values, size_t size, void *spread);
 
 #endif

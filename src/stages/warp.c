@@ -225,7 +225,7 @@ static void join_sums(void *into, const void *from, size_t count)
 /* The first reading, which finds the paths and adds up the columns. */
 typedef struct {
     lr_warp *warp;
-    lr_range samples; /* in use, and so refused if they are bad */
+    lr_windows windows; /* in use, and so refused if they are bad */
     lr_resources resources;
     lr_matrix chunk;
     size_t first_row;
@@ -264,9 +264,11 @@ static lr_status find_chunk(void *user, lr_matrix chunk, size_t first_row, lr_er
     first_pass *self = user;
     lr_warp *warp = self->warp;
     const lr_warp_method *method = &warp->method;
-    LR_TRY(lr_chunk_check(warp->inner,
-                          lr_matrix_block(chunk, (lr_range){0, chunk.rows}, self->samples),
-                          first_row, self->samples.begin, 1, error));
+    for (size_t i = 0; i < self->windows.count; i++) {
+        lr_range used = self->windows.items[i];
+        LR_TRY(lr_chunk_check(warp->inner, lr_matrix_block(chunk, (lr_range){0, chunk.rows}, used),
+                              first_row, used.begin, 1, error));
+    }
     self->chunk = chunk;
     self->first_row = first_row;
     LR_TRY(lr_parallel(&self->resources, chunk.rows, find_one, self, error));
@@ -342,7 +344,7 @@ lr_status lr_warp_open(lr_warp *self, lr_warp_method method, lr_view *view,
     self->rooms = lr_allocate(workers, room_bytes(self));
     size_t chunk_rows = lr_max(workers, LR_CHUNK_BYTES / row_bytes);
     first_pass pass = {self,
-                       view->samples,
+                       lr_view_windows(view),
                        lr_team_apart(resources),
                        .paths = lr_allocate(chunk_rows, path_bytes),
                        .shifts = lr_allocate(chunk_rows, sizeof(lr_shift_range)),

@@ -300,3 +300,12 @@ def test_ranks_share_one_filter_and_one_choice_of_texts(tmp_path):
     command += ["--subkeys", "0:4", "--distinct-texts", "--smooth", 4]
     report = assert_same(tmp_path, [3], *command, rtol=1e-9)
     assert (report["dropped"], report["denoised_components"]) == (224, 1)
+
+
+def test_several_windows(tmp_path):
+    traces, texts = integer_set(200, 90)
+    traces[7, :40] *= 50
+    arguments = [*save_keyed(tmp_path, traces, texts), "--samples", "70:85,3:30", "--subkeys", "3"]
+    report = assert_same(tmp_path, [3], "attack", *arguments, "--with", "cpa")
+    assert (report["samples"], report["wild_traces"]["first"]) == (42, [7])
+    assert_same(tmp_path, [2], "snr", *arguments)

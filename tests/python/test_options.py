@@ -109,3 +109,19 @@ def test_a_profile_takes_its_own_texts_and_key(device):
     with pytest.warns(leakrank.LeakrankWarning) as caught:
         leakrank.attack(device, profile=known, **options | {"profile_key": device.key})
     assert any("given key differs" in str(each.message) for each in caught)
+
+
+def test_samples_take_several_windows():
+    noise, groups = np.random.default_rng(1).normal(size=(200, 30)), np.arange(200) % 2
+    used = np.r_[2:5, 20:30]
+    expected = leakrank.ttest(noise[:, used], groups, search="off").orders[0].t
+    pairs = [(20, None), (2, 5)]
+    for windows in (pairs, (slice(2, 5), range(20, 30)), np.array([[2, 5], [20, 30]]), "2:5,20:"):
+        result = leakrank.ttest(noise, groups, samples=windows, search="off")
+        assert (result.first_sample, result.json()["samples"]) == (2, 13)
+        np.testing.assert_array_equal(result.orders[0].t[used - 2], expected)
+        assert np.isnan(result.orders[0].t[3:18]).all()
+    assert leakrank.ttest(noise, groups, samples=[(2, 5)]).json()["samples"] == 3
+    for bad in ([], [2, 5], [(2, 5), 7], [(2, 5, 7)]):
+        with pytest.raises(ValueError, match="samples: give"):
+            leakrank.ttest(noise, groups, samples=bad)

@@ -171,7 +171,7 @@ lr_status lr_attack_candidate(lr_attack_options options, const lr_setup *setup, 
     }
     LR_TRY(lr_reach_verdict(&view->set, setup->target, &options, resources, result, error));
     result->target = lr_target_facts_of(setup->target);
-    result->samples = lr_range_length(lr_view_recorded(view)->samples);
+    result->samples = view->facts.samples;
     result->signal = view->facts;
     if (views.profile) {
         result->profile_signal = views.profile->facts;

@@ -128,19 +128,54 @@ PARSER(size)
     return LR_OK;
 }
 
-PARSER(range)
+/* Reads the range that ends at the next comma, or with the text. */
+static lr_status read_range(const char *text, lr_range *range, lr_error *error)
 {
-    const char *rest = text;
+    const char *rest = text, *last = text + strcspn(text, ",");
+    int length = (int)lr_min((size_t)(last - text), sizeof error->message);
     uintmax_t begin = 0, end = LR_TO_END;
     if (!(*rest == ':' || scan_whole(&rest, LR_TO_END - 1, &begin)) || !scan_letter(&rest, ':') ||
-        !(!*rest || scan_whole(&rest, LR_TO_END - 1, &end)) || *rest) {
-        return refuse(text, "a range such as 0:100, 100: or :100", error);
+        !(rest == last || scan_whole(&rest, LR_TO_END - 1, &end)) || rest != last) {
+        lr_error part;
+        lr_error_set(&part, "%.*s", length, text);
+        return refuse(part.message, "a range such as 0:100, 100: or :100", error);
     }
     if (begin >= end) {
-        return LR_FAIL(error, LR_BAD_ARGUMENT, "'%s' is empty: A:B runs from A to just before B",
-                       text);
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "'%.*s' is empty: A:B runs from A to just before B",
+                       length, text);
     }
-    *(lr_range *)member = (lr_range){begin, end};
+    *range = (lr_range){begin, end};
+    return LR_OK;
+}
+
+PARSER(range)
+{
+    return strchr(text, ',') ? refuse(text, "a single range such as 0:100, 100: or :100", error)
+                             : read_range(text, member, error);
+}
+
+/* One window is the job's `samples`. Several go to its preprocessing. */
+PARSER(windows)
+{
+    lr_windows windows = {0};
+    const char *rest = text;
+    do {
+        if (windows.count == LR_MAX_WINDOWS) {
+            return LR_FAIL(error, LR_BAD_ARGUMENT, "has more than the limit of %d windows",
+                           LR_MAX_WINDOWS);
+        }
+        rest += strspn(rest, " ");
+        LR_TRY(read_range(rest, &windows.items[windows.count++], error));
+        rest += strcspn(rest, ",");
+    } while (scan_letter(&rest, ','));
+    lr_settings *all = member;
+    if (windows.count == 1) {
+        all->attack.samples = all->ttest.samples = all->snr.samples = all->compare.samples =
+            all->convert.samples = windows.items[0];
+    } else {
+        all->attack.signal.windows = all->ttest.signal.windows = all->snr.signal.windows =
+            all->compare.signal.windows = all->convert.signal.windows = windows;
+    }
     return LR_OK;
 }
 
@@ -392,6 +427,7 @@ TYPE(size, RULE, size_t, size, );
 TYPE(positive, REAL, double, positive, );
 TYPE(non_negative, REAL, double, non_negative, );
 TYPE(range, RANGE, lr_range, range, );
+TYPE(windows, RANGES, lr_settings, windows, );
 TYPE(alignment, RANGE, lr_signal_options, alignment, );
 TYPE(indices, WHOLES, lr_index_list, indices, );
 TYPE(word, WORD, const char *, text, );

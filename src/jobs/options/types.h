@@ -14,6 +14,7 @@ extern const lr_option_type lr_as_flag, /* bool */
     lr_as_positive,                     /* double */
     lr_as_non_negative,                 /* double */
     lr_as_range,                        /* lr_range: A:B, A: or :B */
+    lr_as_windows,                      /* lr_settings: ranges between commas */
     lr_as_alignment,                    /* lr_signal_options: a range, or auto */
     lr_as_indices,                      /* lr_index_list: 0,2,8:12 */
     lr_as_word,                         /* const char * */

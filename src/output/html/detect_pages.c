@@ -44,8 +44,7 @@ static lr_status write_ttest(const void *result, const lr_report_options *option
         fprintf(stream,
                 "<tr%s><td>%u</td><td>%.2f</td><td>%zu</td><td>%.2f</td><td>%zu of %zu</td></tr>\n",
                 order->leaking_samples ? " class=\"hit\"" : "", i + 1, order->max_abs_t,
-                order->sample, order->threshold, order->leaking_samples,
-                lr_range_length(test->samples));
+                order->sample, order->threshold, order->leaking_samples, test->signal.samples);
     }
     lr_page_end_table(stream);
     for (unsigned order = 1; order <= test->order; order++) {

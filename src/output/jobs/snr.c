@@ -44,7 +44,7 @@ static void fill(json_t **root, const void *measured, const void *given)
         lr_push_column(&table, lr_vector_node(subkey->snr, length), "snr%zu", subkey->index);
     }
     LR_PUT(root, "traces", result->traces);
-    LR_PUT(root, "samples", length);
+    LR_PUT(root, "samples", result->signal.samples);
     lr_put_signal(root, &result->signal);
     lr_put_trace_settings(root, result->traces, options->traces, options->samples, &result->signal);
     lr_put_target(root, &result->target, result->subkey_count);

@@ -77,7 +77,7 @@ static void fill(json_t **root, const void *tested, const void *given)
     LR_PUT(root, "leaks_at_any_order", (bool)lr_ttest_leaking_order(result));
     LR_PUT(root, "orders", orders);
     LR_PUT(root, "traces", traces);
-    LR_PUT(root, "samples", length);
+    LR_PUT(root, "samples", result->signal.samples);
     LR_PUT(root, "smallest_effect", result->smallest_effect);
     LR_PUT(root, "power", LR_TTEST_POWER);
     LR_PUT(root, "group_sizes", lr_counts_node(result->group_sizes, 2));
