@@ -236,7 +236,9 @@ static lr_status fit_subkey(void *shared, size_t subkey, unsigned worker, lr_err
 
 size_t lr_templates_bytes(size_t subkeys, size_t points, size_t samples)
 {
-    size_t tables = lr_min(subkeys * points, samples) + (CLASS_TABLES + 1) * points;
+    /* Sums over 4, 16 and 64 samples add up to a third to the points that there can be. */
+    size_t tables =
+        lr_min(subkeys * points, samples + samples / 3 + 3) + (CLASS_TABLES + 1) * points;
     size_t squares = 5 * points * points; /* two are LAPACK's */
     size_t class_counts = sizeof(uint32_t) * LR_MAX_GUESSES * LR_CLASSES;
     return subkeys *
@@ -254,6 +256,7 @@ static lr_status learn(training *self, const lr_resources *resources, lr_error *
         }
     }
     lr_stream stream = {.columns = self->points->columns,
+                        .lengths = self->points->lengths,
                         .width = self->points->width,
                         .origin = self->origin,
                         .task = add_batch,

@@ -231,13 +231,14 @@ static lr_status match(matching *self, double *tables, lr_error *error)
                     self->templates[subkey].means, points, self->templates[subkey].transform,
                     points, 0, own->weights, points);
     }
-    lr_stream stream = {self->job->selection,
-                        self->points->columns,
-                        self->points->width,
-                        self->origin,
-                        add_batch,
-                        subkeys,
-                        self};
+    lr_stream stream = {.selection = self->job->selection,
+                        .columns = self->points->columns,
+                        .lengths = self->points->lengths,
+                        .width = self->points->width,
+                        .origin = self->origin,
+                        .task = add_batch,
+                        .task_count = subkeys,
+                        .shared = self};
     LR_TRY(lr_stream_run(&stream, self->job->resources, error));
     LR_TRY(lr_parallel(self->job->resources, subkeys, conclude, self, error));
     for (size_t subkey = 0; subkey < subkeys; subkey++) {

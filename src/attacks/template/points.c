@@ -10,17 +10,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WIDEST_BLOCK = 2048 };
+/* The trace is cut into cells at each scale: of 1 sample, of 4, of 16 and so on. */
+enum { SCALES = 5, WIDEST_BLOCK = 2048, MOST_PEAKS = LR_MAX_POI / 2 };
+_Static_assert(1 << 2 * (SCALES - 1) <= LR_LONGEST_COLUMN, "a cell is one column of a stream");
 
 /* In nats. A sample is significant if its evidence exceeds the log of the number of samples by this
  * much: Bonferroni's bound at a level of e^-3, or 5%. */
 #define SIGNIFICANT 3.0
 
+/* One subkey's leakiest cells at one scale, best first. */
+typedef struct {
+    size_t cells[MOST_PEAKS];
+    double evidence[MOST_PEAKS];
+} peaks;
+
 typedef struct {
     lr_profile *profile;
+    peaks found[LR_MAX_SUBKEYS][SCALES];
     size_t width;
     double *sums; /* (subkeys, LR_CLASSES, width) */
-    size_t columns[WIDEST_BLOCK];
+    size_t columns[WIDEST_BLOCK], lengths[WIDEST_BLOCK], scales[WIDEST_BLOCK];
     double origin[WIDEST_BLOCK], squares[WIDEST_BLOCK];
     double evidence[WIDEST_BLOCK][LR_MAX_SUBKEYS];
 } block;
@@ -122,39 +131,62 @@ static lr_status weigh_sample(void *shared, size_t sample, unsigned worker, lr_e
     return LR_OK;
 }
 
-/* Half the points are kept for neighbours. */
-static size_t most_peaks(const lr_points *points)
+static size_t cell_length(size_t scale)
 {
-    return lr_divide_up(points->count, 2);
+    return (size_t)1 << 2 * scale;
 }
 
-static void offer(lr_points *points, size_t subkey, size_t sample, double evidence)
+/* Half the points are kept for neighbours. */
+static size_t most_peaks(size_t points)
 {
-    size_t *samples = points->of[subkey].samples, last = most_peaks(points) - 1, at = last;
-    double *best = points->of[subkey].evidence;
-    if (evidence > best[last]) {
-        for (; at > 0 && evidence > best[at - 1]; at--) {
-            best[at] = best[at - 1];
-            samples[at] = samples[at - 1];
+    return lr_divide_up(points, 2);
+}
+
+static void offer(peaks *self, size_t most, size_t cell, double evidence)
+{
+    size_t at = most - 1;
+    if (evidence > self->evidence[at]) {
+        for (; at > 0 && evidence > self->evidence[at - 1]; at--) {
+            self->evidence[at] = self->evidence[at - 1];
+            self->cells[at] = self->cells[at - 1];
         }
-        best[at] = evidence;
-        samples[at] = sample;
+        self->evidence[at] = evidence;
+        self->cells[at] = cell;
     }
 }
 
-static lr_status find_peaks(block *self, size_t widest, const lr_resources *resources,
-                            lr_points *points, lr_error *error)
+/* The block gets the cells that start within `starts`, which counts from the first sample in use.
+ */
+static void list_cells(block *self, lr_range starts, size_t scales)
 {
-    lr_range samples = self->profile->selection.samples;
-    size_t subkeys = self->profile->subkeys;
-    for (size_t first = samples.begin; first < samples.end; first += widest) {
-        self->width = lr_min(widest, samples.end - first);
-        memset(self->sums, 0, subkeys * LR_CLASSES * self->width * sizeof(double));
-        for (size_t i = 0; i < self->width; i++) {
-            self->columns[i] = first + i;
+    lr_range all = self->profile->selection.samples;
+    self->width = 0;
+    for (size_t scale = 0; scale < scales; scale++) {
+        size_t length = cell_length(scale);
+        for (size_t cell = lr_divide_up(starts.begin, length); cell * length < starts.end; cell++) {
+            size_t i = self->width++;
+            self->columns[i] = all.begin + cell * length;
+            self->lengths[i] = lr_min(length, all.end - self->columns[i]);
+            self->scales[i] = scale;
             self->squares[i] = 0;
         }
+    }
+}
+
+static lr_status find_peaks(block *self, size_t widest, size_t points,
+                            const lr_resources *resources, lr_error *error)
+{
+    lr_range all = self->profile->selection.samples;
+    size_t subkeys = self->profile->subkeys, samples = lr_range_length(all);
+    size_t scales = points < samples ? SCALES : 1; /* else every sample is a point */
+    /* n samples start fewer than 4n/3 + SCALES cells. */
+    size_t at_once = (widest - SCALES) * 3 / 4;
+    for (size_t first = 0; first < samples; first += at_once) {
+        size_t end = lr_min(first + at_once, samples);
+        list_cells(self, (lr_range){first, end}, scales);
+        memset(self->sums, 0, subkeys * LR_CLASSES * self->width * sizeof(double));
         lr_stream stream = {.columns = self->columns,
+                            .lengths = self->lengths,
                             .width = self->width,
                             .origin = self->origin,
                             .task = add_batch,
@@ -162,95 +194,174 @@ static lr_status find_peaks(block *self, size_t widest, const lr_resources *reso
                             .shared = self};
         LR_TRY(lr_profile_stream(self->profile, stream, resources, error));
         LR_TRY(lr_parallel(resources, self->width, weigh_sample, self, error));
-        for (size_t i = 0; i < self->width * subkeys; i++) {
-            offer(points, i % subkeys, first + i / subkeys,
-                  self->evidence[i / subkeys][i % subkeys]);
+        for (size_t i = 0; i < self->width; i++) {
+            size_t scale = self->scales[i];
+            for (size_t subkey = 0; subkey < subkeys; subkey++) {
+                offer(&self->found[subkey][scale], most_peaks(points),
+                      (self->columns[i] - all.begin) / cell_length(scale),
+                      self->evidence[i][subkey]);
+            }
         }
-        lr_report_progress(resources, 0.6 * (double)(first + self->width - samples.begin) /
-                                          (double)lr_range_length(samples));
+        lr_report_progress(resources, 0.6 * (double)end / (double)samples);
     }
     return LR_OK;
 }
 
-static bool holds(const size_t *samples, size_t count, size_t sample)
+/* The points that one subkey takes at one scale. */
+typedef struct {
+    size_t length, total; /* a cell's length, and how many there are */
+    size_t count, cells[LR_MAX_POI];
+} choice;
+
+static size_t count_within(const choice *self, size_t begin, size_t end)
 {
-    while (count > 0 && samples[count - 1] != sample) {
-        count--;
+    size_t count = 0;
+    for (size_t i = 0; i < self->count; i++) {
+        count += self->cells[i] >= begin && self->cells[i] < end;
     }
-    return count > 0;
+    return count;
+}
+
+/* A sum that is a point keeps one of its samples from being one, or the covariance would be
+ * singular. `sums` is given only with single samples. */
+static void take(choice *self, size_t cell, const choice *sums)
+{
+    if (cell >= self->total || count_within(self, cell, cell + 1)) {
+        return;
+    }
+    if (sums && count_within(sums, cell / sums->length, cell / sums->length + 1)) {
+        size_t begin = cell - cell % sums->length, end = lr_min(begin + sums->length, self->total);
+        if (count_within(self, begin, end) + 1 == end - begin) {
+            return;
+        }
+    }
+    self->cells[self->count++] = cell;
 }
 
 /* Insignificant peaks would be learnt as if they were leakage. Their places go to the neighbours of
- * significant ones, which help to cancel correlated noise. */
-static void add_neighbours(lr_points *points, size_t subkey, lr_range all)
+ * significant ones, which help to cancel correlated noise. Without any, the points lie around the
+ * sample `centre`. */
+static void take_around_peaks(choice *self, size_t wanted, const peaks *found, double needed,
+                              size_t centre, const choice *sums)
 {
-    size_t *samples = points->of[subkey].samples, peaks = 0;
-    const double *evidence = points->of[subkey].evidence;
-    double needed = log((double)lr_range_length(all)) + SIGNIFICANT;
-    while (peaks < most_peaks(points) && evidence[peaks] > needed) {
-        peaks++;
+    size_t count = 0, only = centre / self->length;
+    while (count < most_peaks(wanted) && found->evidence[count] > needed) {
+        count++;
     }
-    points->of[subkey].leaks = peaks > 0;
-    samples[0] = evidence[0] > 0 ? samples[0] : all.begin;
-    peaks = lr_max(peaks, 1);
-    for (size_t count = peaks, distance = 1; count < points->count; distance++) {
-        for (size_t i = 0; i < 2 * peaks && count < points->count; i++) {
+    const size_t *cells = count ? found->cells : &only;
+    count = lr_max(count, 1);
+    for (size_t distance = 0; self->count < wanted; distance++) {
+        for (size_t i = 0; i < 2 * count && self->count < wanted; i++) {
             /* Below 0 this wraps around, and is out of range too. */
-            size_t sample = i % 2 ? samples[i / 2] + distance : samples[i / 2] - distance;
-            if (sample >= all.begin && sample < all.end && !holds(samples, count, sample)) {
-                samples[count++] = sample;
-            }
+            take(self, i % 2 ? cells[i / 2] + distance : cells[i / 2] - distance, sums);
         }
     }
 }
 
-static int earliest_first(const void *a, const void *b)
+/* The scale of the leakage: the largest whose best cell is significant, and has half the evidence
+ * of any other's. A leak of d samples in white noise keeps the share d/n in a cell of n > d, so
+ * these cells are at most twice as long as the leak. */
+static size_t leakage_scale(const peaks *found, double needed)
 {
-    size_t left = *(const size_t *)a, right = *(const size_t *)b;
-    return (left > right) - (left < right);
+    size_t widest = 0;
+    for (size_t scale = 0; scale < SCALES; scale++) {
+        widest = found[scale].evidence[0] > needed ? scale : widest;
+        needed = fmax(needed, found[scale].evidence[0] / 2);
+    }
+    return widest;
 }
 
-static void unite(lr_points *points, size_t subkeys)
+static void append(lr_points *points, size_t subkey, size_t at, const choice *chosen, lr_range all)
 {
-    size_t *columns = points->columns, count = points->count;
-    for (size_t subkey = 0; subkey < subkeys; subkey++) {
-        memcpy(columns + subkey * count, points->of[subkey].samples, count * sizeof *columns);
+    for (size_t i = 0; i < chosen->count; i++) {
+        size_t first = all.begin + chosen->cells[i] * chosen->length;
+        points->of[subkey].samples[at + i] = first;
+        points->of[subkey].lengths[at + i] = lr_min(chosen->length, all.end - first);
     }
-    qsort(columns, subkeys * count, sizeof *columns, earliest_first);
-    for (size_t i = 0; i < subkeys * count; i++) {
-        if (i == 0 || columns[i] != columns[points->width - 1]) {
-            columns[points->width++] = columns[i];
-        }
+}
+
+/* Single samples cover little of a wide waveform, or of the slow noise around it. So up to half the
+ * points are then sums, over a quarter of the leakage's scale; or over less, if that already covers
+ * the trace. The single samples keep any sharp edge. */
+static void choose(lr_points *points, size_t subkey, const peaks *found, lr_range all)
+{
+    size_t samples = lr_range_length(all), most_sums = points->count / 2;
+    double needed = log((double)samples) + SIGNIFICANT;
+    size_t widest = leakage_scale(found, needed), scale = 0;
+    while (scale + 1 < widest && most_sums * cell_length(scale) < samples) {
+        scale++;
+    }
+    size_t begin = found[widest].cells[0] * cell_length(widest);
+    size_t centre = begin + lr_min(cell_length(widest), samples - begin) / 2;
+    choice sums = {.length = cell_length(scale),
+                   .total = lr_divide_up(samples, cell_length(scale))},
+           singles = {.length = 1, .total = samples};
+    take_around_peaks(&sums, scale ? lr_min(most_sums, sums.total) : 0, &found[scale], needed,
+                      centre, NULL);
+    take_around_peaks(&singles, points->count - sums.count, &found[0], needed, centre, &sums);
+    append(points, subkey, 0, &singles, all);
+    append(points, subkey, singles.count, &sums, all);
+    points->of[subkey].leaks = found[widest].evidence[0] > needed;
+}
+
+typedef struct {
+    size_t sample, length, *place;
+} point;
+
+/* The stream is quickest on adjacent columns of one length. */
+static int by_length_and_sample(const void *a, const void *b)
+{
+    const point *left = a, *right = b;
+    int order = (left->length > right->length) - (left->length < right->length);
+    return order ? order : (left->sample > right->sample) - (left->sample < right->sample);
+}
+
+static lr_status unite(lr_points *points, size_t subkeys, lr_error *error)
+{
+    size_t count = points->count;
+    point *all = lr_allocate(subkeys * count, sizeof *all);
+    if (!all) {
+        return LR_OUT_OF_MEMORY(error);
     }
     for (size_t subkey = 0; subkey < subkeys; subkey++) {
         for (size_t i = 0; i < count; i++) {
-            const size_t *found = bsearch(&points->of[subkey].samples[i], columns, points->width,
-                                          sizeof *columns, earliest_first);
-            points->of[subkey].places[i] = (size_t)(found - columns);
+            all[subkey * count + i] =
+                (point){points->of[subkey].samples[i], points->of[subkey].lengths[i],
+                        &points->of[subkey].places[i]};
         }
     }
+    qsort(all, subkeys * count, sizeof *all, by_length_and_sample);
+    for (size_t i = 0; i < subkeys * count; i++) {
+        if (i == 0 || by_length_and_sample(&all[i], &all[i - 1]) != 0) {
+            points->columns[points->width] = all[i].sample;
+            points->lengths[points->width++] = all[i].length;
+        }
+        *all[i].place = points->width - 1;
+    }
+    free(all);
+    return LR_OK;
 }
 
 lr_status lr_points_choose(lr_profile *profile, const lr_resources *resources, lr_points *points,
                            lr_error *error)
 {
-    size_t sample_bytes = profile->subkeys * LR_CLASSES * sizeof(double);
-    size_t widest = lr_min(lr_max(lr_memory_limit(resources) / 2 / sample_bytes, 1),
-                           lr_min(WIDEST_BLOCK, lr_range_length(profile->selection.samples)));
-    block *self = malloc(sizeof *self);
-    double *sums = lr_allocate(widest, sample_bytes);
+    lr_range all = profile->selection.samples;
+    size_t cell_bytes = profile->subkeys * LR_CLASSES * sizeof(double);
+    size_t widest = lr_min(lr_memory_limit(resources) / 2 / cell_bytes, 2 * lr_range_length(all));
+    widest = lr_min(lr_max(widest, (size_t)2 * SCALES), WIDEST_BLOCK);
+    block *self = calloc(1, sizeof *self);
+    double *sums = lr_allocate(widest, cell_bytes);
     lr_status status = self && sums ? LR_OK : LR_OUT_OF_MEMORY(error);
     if (status == LR_OK) {
         self->profile = profile;
         self->sums = sums;
-        status = find_peaks(self, widest, resources, points, error);
+        status = find_peaks(self, widest, points->count, resources, error);
+    }
+    for (size_t subkey = 0; status == LR_OK && subkey < profile->subkeys; subkey++) {
+        choose(points, subkey, self->found[subkey], all);
     }
     free(sums);
     free(self);
     LR_TRY(status);
-    for (size_t subkey = 0; subkey < profile->subkeys; subkey++) {
-        add_neighbours(points, subkey, profile->selection.samples);
-    }
-    unite(points, profile->subkeys);
-    return LR_OK;
+    return unite(points, profile->subkeys, error);
 }

@@ -6,16 +6,17 @@
 
 #include "attacks/template/profile.h"
 
+/* A point is a sample or, where the leakage is many samples wide, the sum of adjacent samples. */
 typedef struct {
     size_t count; /* for each subkey */
     struct {
-        bool leaks;                  /* more than chance gives */
-        size_t samples[LR_MAX_POI];  /* the leakiest first */
-        size_t places[LR_MAX_POI];   /* of those in `columns` */
-        double evidence[LR_MAX_POI]; /* of the candidates, while they are sought */
+        bool leaks;                 /* more than chance gives */
+        size_t samples[LR_MAX_POI]; /* where each point starts; the leakiest sample comes first */
+        size_t lengths[LR_MAX_POI];
+        size_t places[LR_MAX_POI]; /* of those in `columns` */
     } of[LR_MAX_SUBKEYS];
-    size_t width; /* all the subkeys' samples together, rising: */
-    size_t columns[LR_MAX_SUBKEYS * LR_MAX_POI];
+    size_t width; /* all the subkeys' points together: */
+    size_t columns[LR_MAX_SUBKEYS * LR_MAX_POI], lengths[LR_MAX_SUBKEYS * LR_MAX_POI];
 } lr_points;
 
 /* `points` is all zeros but for its count, which is at most the number of samples. */

@@ -12,18 +12,21 @@ typedef struct {
 } lr_stream_batch;
 
 enum { LR_STREAM_ROWS = 1024 }; /* the most in a batch */
+enum { LR_LONGEST_COLUMN = 256 };
 
 typedef lr_status lr_stream_task(void *shared, const lr_stream_batch *batch, size_t index,
                                  lr_error *error);
 
 typedef struct {
     lr_selection selection;
-    const size_t *columns; /* rising, and counted in the whole trace */
+    const size_t *columns; /* counted in the whole trace */
     size_t width;
     double *origin; /* receives the first trace, whose removal keeps a large offset out of sums */
     lr_stream_task *task;
     size_t task_count;
     void *shared;
+    const size_t *lengths;   /* optional: each column is the sum of so many samples from there on */
+    lr_stream_task *prepare; /* optional: runs for every index, before any task gets the batch */
 } lr_stream;
 
 /* Takes a quarter of the memory limit. */
