@@ -301,7 +301,7 @@ static void choose(lr_points *points, size_t subkey, const peaks *found, lr_rang
     take_around_peaks(&singles, points->count - sums.count, &found[0], needed, centre, &sums);
     append(points, subkey, 0, &singles, all);
     append(points, subkey, singles.count, &sums, all);
-    points->of[subkey].leaks = found[widest].evidence[0] > needed;
+    points->of[subkey].leaks = sums.count > 0 || found[0].evidence[0] > needed;
 }
 
 typedef struct {
