@@ -27,7 +27,7 @@ def assert_no_drift(folder, traces, texts):
     layouts = zip(INSTRUCTION_SETS, "FCC", ["1G", "16M", "1G"], strict=True)
     for isa, layout, memory in layouts:
         files = save_set(folder, traces.copy(layout), texts)
-        part = ["--subkeys", 0, "--samples", "0:1", "--memory", memory]
+        part = ["--subkeys", 0, "--samples", "0:1", "--memory", memory, "--search", "off"]
         likelihoods = attack(folder, *files, *part, isa=isa, using="cpa").likelihoods[0, 0]
         assert_allclose(likelihoods, -len(traces) / 2 * np.log1p(-(expected**2)), 1e-9, 1e-6)
 

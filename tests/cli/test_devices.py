@@ -169,28 +169,30 @@ def test_distant_shares_are_found_and_named(tmp_path):
 
 
 def test_the_scans_evidence_is_that_of_the_best_pair(tmp_path):
-    capture = Capture(3, 500, 9)
+    capture = Capture(3, 500, 100)
     masks = capture.random.integers(256, size=500)
     values = SBOX[capture.texts[:, 0] ^ capture.key[0]]
-    capture.traces[:, [2, 7]] += 2 * WEIGHT[np.stack([masks, masks ^ values], axis=1)]
+    capture.traces[:, [2, 70]] += 2 * WEIGHT[np.stack([masks, masks ^ values], axis=1)]
     options = ["--order", 2, "--subkeys", 0, "--target", "aes-sbox", "--with", "cpa"]
     search = run_json("attack", capture.save(tmp_path), *options, "--smooth", 1)["search"]
     centred = np.rint(20 * capture.traces)
     centred -= centred.mean(axis=0)
     predictions = WEIGHT[SBOX[capture.texts[:, 0] ^ np.arange(256)[:, None]]]
-    squares = 500 * np.corrcoef(centred[:, 2] * centred[:, 7], predictions)[0, 1:] ** 2
+    squares = 500 * np.corrcoef(centred[:, 2] * centred[:, 70], predictions)[0, 1:] ** 2
     own, others = squares[capture.key[0]], np.delete(squares, capture.key[0])
     z = np.sqrt(max(own / max(np.median(others) / 0.455, 1), own - others.max()))
-    # Both tails of 45 pairs, in one of two tests.
-    expected = -np.log2(2 * 90 * stats.norm.sf(z))
+    # Both tails of 5,050 pairs, at one of three widths, in one of two tests.
+    expected = -np.log2(2 * 5050 * 3 * 2 * stats.norm.sf(z))
     assert search["tried"][1]["survey_bits"] == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_scan_says_which_pairs_it_left_out(tmp_path):
-    path = Capture(4, 1100, 1500).save(tmp_path)
-    command = ["attack", path, "--order", 2, "--with", "cpa", "--subkeys", 0, "--memory", "12M"]
-    report = run_json(*command, "--require-bits", 1, "--allow-no-leak", status=3)
-    assert any(line.startswith("pairs of windows of") for line in report["search"]["not_tried"])
+    path = Capture(4, 4400, 1000).save(tmp_path)
+    command = ["attack", path, "--order", 2, "--with", "cpa", "--subkeys", 0, "--memory"]
+    not_tried = run_json(*command, "8M")["search"]["not_tried"]
+    assert any(line.startswith("pairs of windows of 1 sample or fewer") for line in not_tried)
+    report = run_json(*command, "32M", "--require-bits", 1, "--allow-no-leak", status=3)
+    assert report["search"]["not_tried"][0].startswith("some pairs on more than the first 4")
     assert "not paired" in report["gate"]["reasons"][0]
 
 

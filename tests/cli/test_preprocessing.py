@@ -132,7 +132,7 @@ def test_bad_options(tmp_path, options, status, words):
 
 def test_second_order_recovers_a_masked_key(tmp_path):
     files = [*save_set(tmp_path, *masked_set(1500)), *KEYED]
-    assert run_json("attack", *files)["verdict"]["log2_best_case"] > 90
+    assert run_json("attack", *files, "--order", 1)["verdict"]["log2_best_case"] > 90
     report = run_json("attack", *files, "--order", 2, "--with", "all")
     assert (report["samples"], report["pairs"], report["pair_distance"]) == (40, 820, 39)
     assert [result["distinguisher"] for result in report["results"]] == [
