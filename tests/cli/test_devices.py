@@ -187,11 +187,11 @@ def test_the_scans_evidence_is_that_of_the_best_pair(tmp_path):
 
 
 def test_a_scan_says_which_pairs_it_left_out(tmp_path):
-    path = Capture(4, 4400, 1000).save(tmp_path)
-    command = ["attack", path, "--order", 2, "--with", "cpa", "--subkeys", 0, "--memory"]
-    not_tried = run_json(*command, "8M")["search"]["not_tried"]
-    assert any(line.startswith("pairs of windows of 1 sample or fewer") for line in not_tried)
-    report = run_json(*command, "32M", "--require-bits", 1, "--allow-no-leak", status=3)
+    options = ["--order", 2, "--with", "cpa", "--subkeys", 0, "--memory"]
+    report = run_json("attack", Capture(4, 1030, 2100).save(tmp_path), *options, "16M")
+    assert report["search"]["not_tried"][0].startswith("pairs of windows of 1 sample or fewer")
+    command = ["attack", Capture(4, 4400, 1000).save(tmp_path), *options, "32M"]
+    report = run_json(*command, "--require-bits", 1, "--allow-no-leak", status=3)
     assert report["search"]["not_tried"][0].startswith("some pairs on more than the first 4")
     assert "not paired" in report["gate"]["reasons"][0]
 

@@ -160,7 +160,7 @@ static lr_status confirm(const finding *self, lr_pair_probe *probe, lr_error *er
         lr_scoring_job job = {
             {product->set.traces, probe->texts, product->traces, product->samples},
             probe->target,
-            .scoring = {1, LR_DEFAULT_WINDOW},
+            .scoring = {.lra_degree = 1, .window = LR_DEFAULT_WINDOW},
             .points = &traces,
             .point_count = 1,
             .resources = resources};

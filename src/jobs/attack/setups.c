@@ -14,7 +14,7 @@ static bool fits(const lr_set *set, const lr_attack_options *options, const lr_s
 {
     lr_scoring_job job = {.target = rival->target,
                           .bins = options->bins,
-                          .scoring = {options->lra_degree, options->window},
+                          .scoring = {.lra_degree = options->lra_degree, .window = options->window},
                           .of_products = rival->order == 2};
     lr_true_key key;
     lr_choice choice;
@@ -144,7 +144,7 @@ lr_status lr_setups_list(const lr_set *set, const lr_target *target,
     const char *named = options->distinguishers;
     *setups = (lr_setups){
         1, .items = {{LR_ASKED_FOR, target, options->signal.order ? options->signal.order : 1,
-                      .distinguishers = named && strcasecmp(named, "all") ? named : NULL}}};
+                      .distinguishers = named && strcasecmp(named, "all") != 0 ? named : NULL}}};
     if (options->search == LR_SEARCH_OFF) {
         return LR_OK;
     }
