@@ -2,7 +2,7 @@
 #ifndef LEAKRANK_INSPECT_H
 #define LEAKRANK_INSPECT_H
 
-#include <leakrank/source.h>
+#include <leakrank/signal.h>
 
 LR_BEGIN_API
 
@@ -32,7 +32,8 @@ typedef struct {
     size_t jitter;  /* samples from the earliest trace to the latest; 0 if none was seen */
     lr_range sound; /* the longest run without non-finite traces */
     lr_text_facts plaintexts, ciphertexts, keys;
-    lr_key key; /* if the traces share one */
+    lr_key key;           /* if the traces share one */
+    lr_clock_facts clock; /* it has no cycles unless an unstable one was seen */
 } lr_inspection;
 
 /* The ranges may end with LR_TO_END. */

@@ -165,6 +165,7 @@ def info(tree: Node, writer: Writer) -> results.SetInfo:
         _writer=writer,
         input_warnings=_warnings(tree),
         key=_key(tree["key"]),
+        clock=_optional(lambda node: _record(results.Clock, node), tree["clock"]),
         **faults,
         **texts,
     )

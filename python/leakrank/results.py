@@ -383,6 +383,13 @@ class Comparison(Report):
     experiments: int
 
 
+class Clock(NamedTuple):
+    """A cycle's mean length and its deviation, in samples."""
+
+    period: float
+    jitter: float
+
+
 class Texts(NamedTuple):
     """`fixed_bytes` are the same in every row."""
 
@@ -417,6 +424,7 @@ class SetInfo(Result):
     repeated_texts: int
     drift: float
     jitter: int
+    clock: Clock | None  # if it is unstable
     command: str
 
 

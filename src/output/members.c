@@ -182,7 +182,7 @@ static json_t *alignment_node(const lr_signal_facts *facts)
     return node;
 }
 
-static json_t *clock_node(lr_clock_facts clock)
+json_t *lr_clock_node(lr_clock_facts clock)
 {
     json_t *node = json_object();
     LR_PUT(&node, "period", clock.period);
@@ -206,7 +206,7 @@ void lr_put_stages(json_t **object, const lr_signal_facts *facts)
     LR_PUT(object, "dropped", lr_signal_dropped(facts));
     LR_PUT(object, "_account", lr_signal_account(facts).text);
     if (facts->clock.cycles) {
-        LR_PUT(object, "clock", clock_node(facts->clock));
+        LR_PUT(object, "clock", lr_clock_node(facts->clock));
     }
     if (facts->options.align.end || facts->align_block) {
         LR_PUT(object, "alignment", alignment_node(facts));

@@ -5,6 +5,7 @@
 #include "output/tree.h"
 
 json_t *lr_note_node(const lr_note *note);
+json_t *lr_clock_node(lr_clock_facts clock);
 json_t *lr_findings_node(const lr_findings *findings);
 json_t *lr_bounds_node(const lr_rank_bounds *bounds);
 

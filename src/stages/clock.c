@@ -1,11 +1,12 @@
 /* The stage that undoes an unstable clock. A pilot's spectrum gives the period, and each trace is
  * then cut into its cycles (cycles.h). */
+#include "stages/clock.h"
+
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "base/team.h"
 #include "stages/correlator.h"
-#include "stages/cycles.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -152,7 +153,7 @@ static peak find_clock(const spectrum *self, double traces)
     return strongest;
 }
 
-static lr_status run_pilot(const lr_view *view, bool pinned, lr_clock *clock, lr_error *error)
+lr_status lr_clock_find(const lr_view *view, bool pinned, lr_clock *clock, lr_error *error)
 {
     if ((double)view->set.traces->columns * HIGHEST_FREQUENCY <= FEWEST_CYCLES) {
         return LR_OK;
@@ -231,7 +232,7 @@ static lr_status open_clock(lr_view *view, const lr_stage_request *request, lr_e
     view->option = (lr_stage_name){"--clock"};
     LR_TRY(lr_warp_check_memory(view, request->resources, error));
     if (!attacked) {
-        LR_TRY(lr_team_leads(request->resources) ? run_pilot(view, pinned, &self->clock, error)
+        LR_TRY(lr_team_leads(request->resources) ? lr_clock_find(view, pinned, &self->clock, error)
                                                  : LR_OK);
         LR_TRY(lr_team_broadcast(request->resources, &self->clock, sizeof self->clock, error));
     } else if (traces->columns == attacked->clock.length) {

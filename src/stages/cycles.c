@@ -175,8 +175,8 @@ static void refit(lr_clock *clock, const lr_warp_pilot *pilot, size_t traces, vo
     clock->height = height;
     clock->variance = deviation * deviation;
     clock->period = fmin(sum / gaps, (double)((LR_CYCLE_POINTS + 4) * clock->stride));
-    clock->jitter = sqrt(fmax(squares / gaps - sum * sum / gaps / gaps,
-                              0.25 * (double)(clock->stride * clock->stride)));
+    clock->jitter =
+        fmax(sqrt(fmax(squares / gaps - sum * sum / gaps / gaps, 0)), lr_clock_least_jitter(clock));
     set_shape(clock, shape);
 }
 

@@ -20,6 +20,12 @@ typedef struct {
 /* Fits all the rest to the pilot, from a rough period of 2.5 samples up to an eighth of a trace. */
 lr_status lr_clock_fit(const lr_warp_pilot *pilot, double period, lr_clock *clock, lr_error *error);
 
+/* Edges are found to the nearest point, so a cycle's deviation is never put below this. */
+static inline double lr_clock_least_jitter(const lr_clock *clock)
+{
+    return 0.5 * (double)clock->stride;
+}
+
 /* Its columns are the points of each cycle in turn. */
 lr_warp_method lr_clock_method(const lr_clock *clock);
 

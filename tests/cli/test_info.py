@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from support import assert_refused, run, run_json
+from unsteady import clocked_set
 
 
 @pytest.fixture
@@ -160,8 +161,32 @@ def test_jitter_is_told_from_a_clock_and_from_slow_noise(tmp_path, spread):
         assert info(tmp_path, {"traces": steady + normal(62, 800)})["jitter"] == 0
 
 
+def test_an_unstable_clock_is_named_and_makes_no_trace_wild(tmp_path):
+    edges = np.random.default_rng(1).integers(12, 17, (200, 60)).cumsum(axis=1)
+    traces = normal(200, 1000)
+    for offset, height in enumerate([20, 40, 20]):
+        traces[np.arange(200)[:, None], edges + offset] += height
+    traces[77] += 60 * normal(1000, seed=3)
+    found = info(tmp_path, {"traces": traces})
+    assert found["clock"]["period"] == pytest.approx(14, rel=0.02)
+    assert found["clock"]["jitter"] == pytest.approx(2**0.5, rel=0.1)
+    assert (found["wild_traces"]["first"], found["spiky_samples"]["count"]) == ([77], 0)
+    assert "--clock undoes it" in run("info", tmp_path / "set.npz").stdout
+    traces[5, 5] = np.nan
+    assert info(tmp_path, {"traces": traces})["clock"]
+
+
+def test_a_steady_clock_is_not_called_unstable(tmp_path):
+    steady = clocked_set(60, 11.3)[0]
+    late = np.stack([np.roll(trace, row % 23) for row, trace in enumerate(steady)])
+    tone = 3 * np.sin(np.arange(900) / 3 + 7 * normal(60, 1)) + normal(60, 900)
+    for traces in (steady, late, tone, normal(60, 900)):
+        assert info(tmp_path, {"traces": traces})["clock"] is None
+
+
 def test_measured_sets_are_sound(data):
     for path in (*data.glob("formats/trs/ciphers/aes128_mc_*"), data / "traces/dpa-v4-masked.npz"):
         found = run_json("info", path)
         assert found["wild_traces"]["count"] == found["duplicate_traces"]["count"] == 0
+        assert found["clock"] is None
     assert run_json("info", data / "traces/cw-jitter/jittertime.cwp")["jitter"] > 500

@@ -188,3 +188,22 @@ def test_measured_jitter_needs_no_window(data):
     report = run_json("attack", data / "traces/cw-jitter/jittertime.cwp", "--with", "cpa")
     assert report["results"][0]["recovered"]
     assert chosen_stages(report) == ["align auto"]
+
+
+@pytest.mark.parametrize("dtype", ["int16", "float64"])
+@pytest.mark.parametrize(
+    ("stages", "device"),
+    [
+        (AUTO, lambda: delayed_set(100, 400, [0, 150], 20)),
+        (["--clock"], lambda: clocked_set(100, 6, 0.2)),
+        (["--clock", *AUTO, "--samples", "60:150,180:400"], lambda: clocked_set(100, 6, 0.2)),
+    ],
+)
+def test_a_converted_set_scores_as_the_pinned_stages_do(tmp_path, stages, device, dtype):
+    traces, texts, _ = device()
+    convert(*stages, traces=(8 * traces).astype(dtype), plaintexts=texts)
+    options = [*KEYED, "--search", "off", "--subkeys", "0,7,15"]
+    pinned = attack(tmp_path, "in.npz", *stages, *options, using="cpa")
+    converted = attack(tmp_path, "out.npz", *options, using="cpa")
+    assert_array_equal(converted.likelihoods, pinned.likelihoods)
+    assert converted.results[0]["recovered"]

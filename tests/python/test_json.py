@@ -161,6 +161,16 @@ def test_info_on_arrays(device):
     assert nothing.json()["minimum"] is None
 
 
+def test_info_names_an_unstable_clock():
+    random = np.random.default_rng(1)
+    edges = random.integers(9, 14, (20, 60)).cumsum(axis=1)
+    traces = random.normal(size=(20, 800))
+    for offset, height in enumerate([10, 20, 10]):
+        traces[np.arange(20)[:, None], edges + offset] += height
+    assert abs(leakrank.info(traces).clock.period - 11) < 0.3
+    assert leakrank.info(traces[:, :20]).clock is None
+
+
 def test_convert():
     result = leakrank.convert("set.npz", "ours.npz", rows=(5, 50), samples=(2, 9))
     assert_same_json(result, "convert set.npz -o theirs.npz --traces 5:50 --samples 2:9")

@@ -11,6 +11,7 @@
 #include "stages/noise.h"
 #include "stages/repeats.h"
 #include "stages/screen.h"
+#include "stages/stage.h"
 #include "stats/feed.h"
 #include "stats/selection.h"
 
@@ -231,14 +232,46 @@ static lr_status judge_duplicates(const lr_screen *screen, double agreement, siz
     return LR_OK;
 }
 
-/* The jobs' own screen, so that it names the traces that they would. */
-static lr_status screen_traces(lr_source *traces, double agreement, size_t stale,
+/* An unstable clock puts sound pulses where other traces have none. So a trace is wild only if it
+ * is still an outlier once the clock is recovered. Where that cannot be done, the screen stands. */
+static lr_status excuse_clock(const lr_view *recorded, const lr_resources *resources,
+                              lr_screen *screen, lr_error *error)
+{
+    const lr_stage_request request = {.textbook = true, .resources = resources};
+    lr_view *view;
+    lr_screen recovered = {0};
+    lr_status status = lr_stage_open(&lr_clock_stage, recorded, &request, &view, error);
+    if (status == LR_OK) {
+        status = lr_screen_traces(view->set.traces, view->traces, view->samples, false, resources,
+                                  &recovered, error);
+    }
+    if (status == LR_OK) {
+        for (size_t i = 0; i < lr_range_length(screen->rows); i++) {
+            if (lr_row_is_outlier(screen->states[i]) && !lr_row_is_outlier(recovered.states[i])) {
+                screen->counts[screen->states[i]]--;
+                screen->counts[LR_ROW_SOUND]++;
+                screen->states[i] = LR_ROW_SOUND;
+            }
+        }
+        screen->spiky = recovered.spiky.count ? screen->spiky : (lr_findings){0};
+    }
+    lr_screen_free(&recovered);
+    lr_view_close(view);
+    return status == LR_BAD_INPUT || status == LR_NO_MEMORY ? LR_OK : status;
+}
+
+/* The jobs' own screen, so that it names the traces that they would, but for the clock's. */
+static lr_status screen_traces(const lr_view *recorded, double agreement, size_t stale,
                                const lr_resources *resources, lr_inspection *found, lr_error *error)
 {
     lr_screen screen;
     size_t rows = lr_range_length(found->rows);
-    lr_status status =
-        lr_screen_traces(traces, found->rows, found->samples, false, resources, &screen, error);
+    lr_status status = lr_screen_traces(recorded->set.traces, found->rows, found->samples, false,
+                                        resources, &screen, error);
+    if (status == LR_OK && found->clock.cycles &&
+        (screen.counts[LR_ROW_SOUND] < rows || screen.spiky.count)) {
+        status = excuse_clock(recorded, resources, &screen, error);
+    }
     bool bursts_are_typical = 2 * screen.counts[LR_ROW_BURST] > rows;
     for (size_t i = 0; i < rows && status == LR_OK; i++) {
         if (bursts_are_typical ? screen.states[i] == LR_ROW_WILD
@@ -333,7 +366,10 @@ lr_status lr_inspect(const lr_set *set, lr_range rows, lr_range samples,
     double agreement;
     LR_TRY(inspect_traces(set->traces, resources, inspection, &stale, error));
     LR_TRY(lr_compare_neighbours(set->traces, resources, inspection, &agreement, error));
-    LR_TRY(screen_traces(set->traces, agreement, stale, resources, inspection, error));
+    lr_view recorded = {*set, part.rows, part.samples, .facts.options = lr_signal_defaults()};
+    recorded.facts.options.clock = true;
+    LR_TRY(lr_measure_clock(&recorded, resources, inspection, error));
+    LR_TRY(screen_traces(&recorded, agreement, stale, resources, inspection, error));
     LR_TRY(lr_measure_jitter(set->traces, resources, inspection, error));
     inspection->plaintexts = inspect_texts(set->plaintexts, set->traces, part.rows, false);
     inspection->ciphertexts = inspect_texts(set->ciphertexts, set->traces, part.rows, false);

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/sizes.h"
+#include "stages/clock.h"
 #include "stages/shifts.h"
 
 #include <math.h>
@@ -172,6 +173,22 @@ lr_status lr_measure_jitter(lr_source *traces, const lr_resources *resources, lr
         if (status != LR_BAD_INPUT && status != LR_NO_MEMORY) { /* such as a flat window */
             LR_TRY(status);
         }
+    }
+    return LR_OK;
+}
+
+/* A late trigger or a tone also changes the phase from trace to trace, but its cycles are even. */
+lr_status lr_measure_clock(const lr_view *recorded, const lr_resources *resources,
+                           lr_inspection *found, lr_error *error)
+{
+    if (lr_range_length(found->rows) < FEWEST_TRACES ||
+        lr_warp_check_memory(recorded, resources, NULL) != LR_OK) {
+        return LR_OK;
+    }
+    lr_clock clock = {0};
+    LR_TRY(lr_clock_find(recorded, false, &clock, error));
+    if (clock.jitter > lr_clock_least_jitter(&clock)) {
+        found->clock = (lr_clock_facts){clock.period, clock.jitter, clock.cycles, clock.points};
     }
     return LR_OK;
 }

@@ -41,6 +41,7 @@ static void fill(json_t **root, const void *result, const void *options)
     LR_PUT(root, "repeated_texts", found->repeated_texts);
     LR_PUT(root, "drift", found->drift);
     LR_PUT(root, "jitter", found->jitter);
+    LR_PUT(root, "clock", found->clock.cycles ? lr_clock_node(found->clock) : json_null());
     LR_PUT(root, "command", info->command);
     lr_put_notes(root, &info->notes);
 }
@@ -102,6 +103,13 @@ static void print_obstacles(FILE *stream, const lr_inspection *found)
                 "traces lie up to %zu sample%s apart; --align auto undoes it\n"
                 "%-19s(a tone that ignores the trigger looks the same, and needs --denoise)\n",
                 found->jitter, lr_plural(found->jitter), "");
+    } else {
+        fputs("none seen\n", stream);
+    }
+    fprintf(stream, "%-19s", "Unstable clock");
+    if (found->clock.cycles) {
+        fprintf(stream, "cycles of %.2f samples, give or take %.2f; --clock undoes it\n",
+                found->clock.period, found->clock.jitter);
     } else {
         fputs("none seen\n", stream);
     }
