@@ -254,14 +254,19 @@ static lr_status scan_tiles(void *shared, size_t index, unsigned worker, lr_erro
     (void)error;
     scanning *self = shared;
     const lr_pair_scan *scan = self->scan;
-    size_t task = self->tasks.begin + index, first = task / partners(scan);
-    size_t second = task % partners(scan) + (is_one_region(scan) ? first : 0);
-    if (second >= tiles_in(scan, 1)) {
+    size_t task = self->tasks.begin + index, each = partners(scan);
+    size_t tile_counts[] = {tiles_in(scan, 0), tiles_in(scan, 1)};
+    if (!each || !tile_counts[0]) { /* a region is narrower than a window */
+        return LR_OK;
+    }
+    size_t first = task / each;
+    size_t second = task % each + (is_one_region(scan) ? first : 0);
+    if (second >= tile_counts[1]) {
         return LR_OK;
     }
     size_t offset = self->columns - windows_in(scan, 1);
-    lr_range tiles[] = {lr_even_part(windows_in(scan, 0), tiles_in(scan, 0), first),
-                        lr_even_part(windows_in(scan, 1), tiles_in(scan, 1), second)};
+    lr_range tiles[] = {lr_even_part(windows_in(scan, 0), tile_counts[0], first),
+                        lr_even_part(windows_in(scan, 1), tile_counts[1], second)};
     tiles[1] = (lr_range){tiles[1].begin + offset, tiles[1].end + offset};
     size_t width = lr_range_length(tiles[1]), pairs = lr_range_length(tiles[0]) * width;
     workspace *space = &self->spaces[worker];
