@@ -64,7 +64,7 @@ lr_sentence lr_signal_account(const lr_signal_facts *facts);
 
 lr_verdict lr_attack_verdict(const lr_attack_result *attack);
 
-/* The lowest order that leaks; 0 if none does. */
+/* The lowest order that leaks; 0 if none does. A pair of samples is of order 2. */
 unsigned lr_ttest_leaking_order(const lr_ttest_result *result);
 
 /* The headline's own words, with no capital or full stop. */
@@ -72,6 +72,12 @@ lr_sentence lr_ttest_finding(const lr_ttest_result *result);
 
 /* It has a warning if a quiet result means nothing. */
 lr_verdict lr_ttest_verdict(const lr_ttest_result *result);
+
+/* "subkey", or "variable" for a column of labels. */
+const char *lr_snr_noun(const lr_snr_result *result);
+
+/* As "12", or "12 and 40" for a pair. */
+lr_phrase lr_snr_place(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak);
 
 lr_verdict lr_snr_verdict(const lr_snr_result *result);
 

@@ -52,7 +52,7 @@ def _preprocessing(node: Node) -> results.Preprocessing:
         swollen=_findings(node.get("swollen_samples")),
         median_match=aligned.get("median_match"),
         shifts=(aligned["least_shift"], aligned["greatest_shift"]) if aligned else None,
-        pairs=node.get("pairs", 0),
+        pairs=node["pairs"] if "pair_distance" in node else 0,
         pair_distance=node.get("pair_distance"),
         account=node.get("_account", ""),
         typical=node.get("_inliers", 0),
@@ -119,6 +119,7 @@ def ttest(tree: Node, writer: Writer) -> results.TTestResult:
         tree,
         writer,
         orders=[_record(results.TTestOrder, node) for node in tree["orders"]],
+        pairs=_optional(lambda node: _record(results.TTestPairs, node), tree.get("pairs")),
         leaks=tree["leaks_at_any_order"],
         group_sizes=tuple(tree["group_sizes"]),
     )
@@ -126,7 +127,15 @@ def ttest(tree: Node, writer: Writer) -> results.TTestResult:
 
 def _subkey_snr(node: Node) -> results.SubkeySnr:
     peaks = [peak["sample"] for peak in node["peaks"]]
-    return _record(results.SubkeySnr, node, stands_out=node["leaks"], peaks=peaks)
+    seconds = [peak.get("second_sample", peak["sample"]) for peak in node["peaks"]]
+    return _record(
+        results.SubkeySnr,
+        node,
+        stands_out=node["leaks"],
+        peaks=peaks,
+        second_sample=seconds[0],
+        second_peaks=seconds,
+    )
 
 
 def snr(tree: Node, writer: Writer) -> results.SnrResult:

@@ -84,7 +84,7 @@ def ttest(
     groups: Path | Data | None = None,
     **options: Unpack[_keywords.Ttest],
 ) -> TTestResult:
-    """Welch's t-test, at each order up to `order`.
+    """Welch's t-test, at each order up to `order`, and from 2 on for pairs of samples too.
 
     Give each trace's group, 0 or 1, or a second set `against` which to test the first. A gate that
     fails only warns: see `result.gate`.
@@ -96,7 +96,10 @@ def ttest(
 
 @JOBS["snr"].describes
 def snr(traces: TraceSet | Path | Data, **options: Unpack[_keywords.Snr]) -> SnrResult:
-    """Each subkey's signal-to-noise ratio at every sample. `key` may have a row for each trace."""
+    """Each subkey's signal-to-noise ratio at every sample. `key` may have a row for each trace.
+
+    With `labels`, each of its columns takes the place of a subkey.
+    """
     result = _build.snr(*_run("snr", traces, options))
     give_findings(result)
     return result

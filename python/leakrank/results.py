@@ -308,9 +308,29 @@ class TTestOrder:
     unconfirmed_samples: int
 
 
+@dataclass(eq=False)
+class TTestPairs:
+    """The test of the products of two centred samples, at most `distance` apart.
+
+    Each cell of `map` has the greatest |t| of its pairs, or NaN if none was tested. Its row and
+    column n begin at `map_samples[n]`. Up to 128 samples have a row and a column each.
+    """
+
+    max_abs_t: float
+    sample: int
+    second_sample: int
+    threshold: float
+    leaks: bool
+    unconfirmed: bool
+    tested: int
+    distance: int
+    map: Array = field(repr=False)
+    map_samples: list[int] = field(repr=False)
+
+
 @dataclass(eq=False, repr=False)
 class TTestResult(Report):
-    """`leaks` is true if any order does. The arrays start at `first_sample`.
+    """`leaks` is true if any order or pair does. The arrays start at `first_sample`.
 
     Means that differ by `smallest_effect` standard deviations of the noise, at one sample, are
     found with the chance `power`.
@@ -323,6 +343,7 @@ class TTestResult(Report):
     power: float
     first_sample: int
     mean: Array
+    pairs: TTestPairs | None
 
 
 @dataclass(eq=False)
@@ -335,7 +356,9 @@ class SubkeySnr:
     peaks: list[int]
     chance: float
     ceiling: float
-    ratios: Array = field(repr=False)
+    ratios: Array = field(repr=False)  # at order 2, of each sample's best pair
+    second_sample: int  # the same as `sample` at order 1
+    second_peaks: list[int]
 
 
 @dataclass(eq=False, repr=False)

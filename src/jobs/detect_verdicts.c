@@ -1,6 +1,7 @@
 /* The verdicts of the t-test and of the signal-to-noise ratio. */
 #include <leakrank/verdict.h>
 
+#include <stdio.h>
 #include <string.h>
 
 /* As ", after denoise, smooth 4"; empty for the traces as they were recorded. */
@@ -22,13 +23,24 @@ lr_sentence lr_ttest_finding(const lr_ttest_result *result)
         lr_sentence_append(&verdict, "no leak found in %zu traces, %s order %u",
                            result->group_sizes[0] + result->group_sizes[1],
                            result->order > 1 ? "up to" : "at", result->order);
+        if (*result->pairs_left_out.text) {
+            lr_sentence_append(&verdict, ", but not all pairs of samples were tested");
+        }
         return verdict;
     }
     const lr_ttest_order *found = &result->orders[order - 1];
-    lr_sentence_append(
-        &verdict, "leaks at order %u%s: |t| is %.2f at sample %zu, above the threshold of %.2f%s",
-        order, result->signal.replaced.count ? ", but only without stray values" : "",
-        found->max_abs_t, found->sample, found->threshold, after_stages(&result->search).text);
+    const lr_ttest_pairs *pairs = &result->pairs;
+    lr_sentence_append(&verdict, "leaks at order %u%s: |t| is ", order,
+                       result->signal.replaced.count ? ", but only without stray values" : "");
+    if (found->leaking_samples) {
+        lr_sentence_append(&verdict, "%.2f at sample %zu", found->max_abs_t, found->sample);
+    } else {
+        lr_sentence_append(&verdict, "%.2f for the pair of samples %zu and %zu", pairs->max_abs_t,
+                           pairs->sample, pairs->second_sample);
+    }
+    lr_sentence_append(&verdict, ", above the threshold of %.2f%s",
+                       found->leaking_samples ? found->threshold : pairs->threshold,
+                       after_stages(&result->search).text);
     return verdict;
 }
 
@@ -55,7 +67,7 @@ static lr_sentence ttest_warning(const lr_ttest_result *result)
             "may be constant, or the groups the same traces"};
     }
     for (unsigned i = 0; i < result->order; i++) {
-        if (result->orders[i].unconfirmed_samples) {
+        if (result->orders[i].unconfirmed_samples || result->pairs.unconfirmed) {
             return (lr_sentence){"|t| passes the threshold only because the smaller group varies "
                                  "less, which coarse or skewed noise can cause: test groups of "
                                  "equal size"};
@@ -103,6 +115,14 @@ static lr_sentence ttest_coverage(const lr_ttest_result *result)
         lr_format_windows(windows->count ? windows : &(lr_windows){1, {result->samples}}).text,
         result->order > 1 ? "s 1 to " : " ", result->order, *stages.text ? stages.text : "none",
         result->smallest_effect, 100 * LR_TTEST_POWER);
+    const lr_ttest_pairs *pairs = &result->pairs;
+    if (result->order > 1) {
+        lr_sentence_append(&lines, "Pairs of samples: %zu tested, up to %zu apart.\n",
+                           pairs->tested, pairs->distance);
+    }
+    if (*result->pairs_left_out.text) {
+        lr_sentence_append(&lines, "Left out: %s.\n", result->pairs_left_out.text);
+    }
     return lines;
 }
 
@@ -133,22 +153,40 @@ static size_t count_leaking(const lr_snr_result *result, const lr_subkey_snr **s
     return count;
 }
 
+const char *lr_snr_noun(const lr_snr_result *result)
+{
+    return *result->labels.text ? "variable" : "subkey";
+}
+
+lr_phrase lr_snr_place(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak)
+{
+    lr_phrase place;
+    if (result->signal.pairs) {
+        snprintf(place.text, sizeof place.text, "%zu and %zu", subkey->peaks[peak],
+                 subkey->second_samples[peak]);
+    } else {
+        snprintf(place.text, sizeof place.text, "%zu", subkey->peaks[peak]);
+    }
+    return place;
+}
+
 static lr_sentence snr_finding(const lr_snr_result *result)
 {
     const lr_subkey_snr *strongest = result->subkeys;
     size_t count = count_leaking(result, &strongest);
     lr_sentence verdict = {""};
     if (count == 0) {
-        lr_sentence_append(&verdict,
-                           "no leak found in %zu traces, under this key, target and model",
-                           result->traces);
+        lr_sentence_append(&verdict, "no leak found in %zu traces, under %s", result->traces,
+                           *result->labels.text ? "these labels" : "this key, target and model");
     } else {
         lr_sentence_append(&verdict,
-                           "a leak in %zu of %zu subkey%s; the highest SNR is %.3g, for subkey %zu "
-                           "at sample %zu%s",
-                           count, result->subkey_count, lr_plural(result->subkey_count),
-                           lr_snr_at_peak(result, strongest, 0), strongest->index,
-                           strongest->peaks[0], after_stages(&result->search).text);
+                           "a leak in %zu of %zu %s%s; the highest SNR is %.3g, for %s %zu "
+                           "at sample%s %s%s",
+                           count, result->subkey_count, lr_snr_noun(result),
+                           lr_plural(result->subkey_count), lr_snr_at_peak(result, strongest, 0),
+                           lr_snr_noun(result), strongest->index, result->signal.pairs ? "s" : "",
+                           lr_snr_place(result, strongest, 0).text,
+                           after_stages(&result->search).text);
     }
     return verdict;
 }

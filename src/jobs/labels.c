@@ -1,5 +1,7 @@
 #include "jobs/labels.h"
 
+#include <leakrank/target.h>
+
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/sizes.h"
@@ -45,6 +47,29 @@ lr_status lr_labels_check(lr_source *labels, lr_range rows, lr_error *error)
                                "%s: row %zu is %.10g, but the groups are 0 and 1", labels->name,
                                row + i, values[i]);
             }
+        }
+    }
+    return LR_OK;
+}
+
+lr_status lr_classes_check(lr_source *labels, const lr_source *traces, lr_range rows,
+                           size_t *classes, lr_error *error)
+{
+    enum { AT_ONCE = 256 };
+    if (labels->rows != traces->rows || labels->columns < 1 || labels->columns > LR_MAX_SUBKEYS) {
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "%s: is %zu x %zu, but labels need a row for each of the %zu traces of %s, "
+                       "and 1 to %d columns",
+                       labels->name, labels->rows, labels->columns, traces->rows, traces->name,
+                       LR_MAX_SUBKEYS);
+    }
+    *classes = 0;
+    for (size_t row = rows.begin; row < rows.end; row += AT_ONCE) {
+        uint8_t values[AT_ONCE * LR_MAX_SUBKEYS];
+        size_t count = lr_min(AT_ONCE, rows.end - row);
+        LR_TRY(lr_source_read_bytes(labels, (lr_range){row, row + count}, values, error));
+        for (size_t i = 0; i < count * labels->columns; i++) {
+            *classes = lr_max(*classes, values[i] + 1U);
         }
     }
     return LR_OK;

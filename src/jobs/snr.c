@@ -1,13 +1,16 @@
-#include <leakrank/detect.h>
+#include <leakrank/verdict.h>
 
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "base/team.h"
+#include "io/notes.h"
 #include "jobs/cross_check.h"
 #include "jobs/detect.h"
+#include "jobs/labels.h"
 #include "jobs/search.h"
+#include "jobs/snr_pairs.h"
 #include "stats/chance.h"
 #include "stats/scan.h"
 #include "stats/snr.h"
@@ -119,6 +122,18 @@ static lr_status read_levels(lr_source *source, lr_range rows, lr_range columns,
     return LR_OK;
 }
 
+static lr_status read_given_levels(lr_source *source, lr_range rows, lr_range columns, void *out,
+                                   lr_error *error)
+{
+    (void)columns;
+    return lr_source_read_bytes(((const level_source *)source)->texts, rows, out, error);
+}
+
+typedef struct {
+    const lr_snr_options *options;
+    const lr_source *labels; /* NULL unless the user gave the classes */
+} searched_snr;
+
 typedef struct {
     const lr_target *target;
     const lr_key *key;
@@ -167,12 +182,27 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
                        error);
 }
 
-static void find_peaks(lr_range samples, lr_subkey_snr *subkey)
+/* The column with the highest ratio among those of one sample, which start at `*next`. Products
+ * have several. All are counted from the view's first. */
+static size_t best_of_next_sample(const lr_view *view, const double *snr, size_t *next)
+{
+    size_t best = *next,
+           end = view->facts.pairs ? lr_pairs_of_one_sample(view, best).end : best + 1;
+    for (; *next < end; ++*next) {
+        best = snr[*next] > snr[best] ? *next : best;
+    }
+    return best;
+}
+
+static void find_peaks(const lr_view *view, lr_subkey_snr *subkey)
 {
     const double *snr = subkey->snr;
-    size_t count = lr_range_length(samples);
-    for (size_t i = 0; i < count; i++) {
-        if ((i > 0 && snr[i] <= snr[i - 1]) || (i + 1 < count && snr[i] < snr[i + 1])) {
+    lr_range samples = view->samples;
+    size_t count = lr_range_length(samples), next = 0;
+    for (size_t before = count, i = best_of_next_sample(view, snr, &next), after; i < count;
+         before = i, i = after) {
+        after = next < count ? best_of_next_sample(view, snr, &next) : count;
+        if ((before < count && snr[i] <= snr[before]) || (after < count && snr[i] < snr[after])) {
             continue;
         }
         size_t place = subkey->peak_count;
@@ -188,7 +218,7 @@ static void find_peaks(lr_range samples, lr_subkey_snr *subkey)
     }
 }
 
-static lr_status summarise(const measuring *job, const char *name, lr_error *error)
+static lr_status summarise(const measuring *job, const lr_view *view, lr_error *error)
 {
     lr_snr_result *result = job->result;
     for (size_t i = 0; i < result->subkey_count; i++) {
@@ -197,15 +227,18 @@ static lr_status summarise(const measuring *job, const char *name, lr_error *err
         if (subkey->classes == result->traces) {
             return LR_FAIL(
                 error, LR_BAD_INPUT,
-                "%s: too few traces: no two share a class of subkey %zu, so the noise is unknown",
-                name, subkey->index);
+                "%s: too few traces: no two share a class of %s %zu, so the noise is unknown",
+                view->set.traces->name, lr_snr_noun(result), subkey->index);
+        }
+        if (subkey->classes == 1) { /* anything else is rounding */
+            memset(row_of(result, 1 + i), 0, lr_range_length(result->samples) * sizeof(double));
         }
         subkey->snr = row_of(result, 1 + i);
         subkey->chance = (double)(subkey->classes - 1) / (double)(result->traces - subkey->classes);
         subkey->ceiling =
             subkey->chance *
             lr_chance_f(subkey->classes - 1, result->traces - subkey->classes, job->tests);
-        find_peaks(result->samples, subkey);
+        find_peaks(view, subkey);
     }
     return LR_OK;
 }
@@ -260,7 +293,7 @@ static lr_status confirm(measuring *job, const lr_view *view, lr_suspect *suspec
         lr_subkey_snr *subkey = &result->subkeys[each->partition];
         if (each->evidence >= needed &&
             (subkey->unconfirmed[0] || subkey->snr[each->sample - result->samples.begin] >
-                                           lr_snr_at_peak(result, subkey, 0))) {
+                                           subkey->snr[subkey->peaks[0] - result->samples.begin])) {
             put_first(subkey, each->sample);
         }
     }
@@ -349,46 +382,60 @@ static lr_status check_key(const lr_set *set, const lr_target *target, const lr_
     return LR_OK;
 }
 
-static lr_status measure_view(measuring *job, const lr_view *view, const lr_resources *resources,
-                              lr_error *error)
+/* Sets the job's levels and classes, and the texts that the scan sorts the traces by. */
+static lr_status predict_classes(measuring *job, const lr_view *view, lr_true_key *key,
+                                 lr_selection *selection, lr_error *error)
 {
     const lr_set *set = &view->set;
     const lr_target *target = job->target;
-    lr_snr_result *result = job->result;
-    lr_selection selection;
-    lr_true_key key;
-    LR_TRY(lr_select(set, target, view->traces, view->samples, &selection, error));
-    LR_TRY(lr_select_key(set, target, selection.rows, job->key, &key, error));
-    LR_TRY(check_key(set, target, &key, error));
+    LR_TRY(lr_select(set, target, view->traces, view->samples, selection, error));
+    LR_TRY(lr_select_key(set, target, selection->rows, job->key, key, error));
+    LR_TRY(check_key(set, target, key, error));
     size_t subkeys = target->info.subkeys;
     level_source *levels = &job->levels;
-    *levels = (level_source){{.name = selection.texts->name,
+    *levels = (level_source){{.name = selection->texts->name,
                               .type = LR_U8,
-                              .rows = selection.texts->rows,
+                              .rows = selection->texts->rows,
                               .columns = subkeys,
                               .read = read_levels},
                              target,
-                             selection.texts,
-                             key.known ? NULL : set->keys,
-                             key.subkeys,
+                             selection->texts,
+                             key->known ? NULL : set->keys,
+                             key->subkeys,
                              {{0}}};
-    for (size_t subkey = 0; key.known && subkey < subkeys; subkey++) {
+    for (size_t subkey = 0; key->known && subkey < subkeys; subkey++) {
         for (size_t part = 0; part < target->inputs; part++) {
             levels->plain_levels[subkey][part] =
-                level_of(target, subkey, key.subkeys[subkey], (lr_label)part);
+                level_of(target, subkey, key->subkeys[subkey], (lr_label)part);
         }
     }
-    bool by_text = key.known && levels_are_texts(levels);
+    bool by_text = key->known && levels_are_texts(levels);
     job->classes = by_text ? target : &job->labels;
-    selection.texts = by_text ? selection.texts : &levels->source;
-
-    *result = (lr_snr_result){.traces = lr_range_length(selection.rows),
-                              .samples = selection.samples,
-                              .signal = view->facts,
-                              .subkey_count = subkeys};
+    selection->texts = by_text ? selection->texts : &levels->source;
     lr_target_for_labels(
         subkeys, target->info.value_bits && !target->intermediate ? LR_MAX_VALUES : target->levels,
         &job->labels);
+    return LR_OK;
+}
+
+static void take_classes(measuring *job, const lr_view *view, lr_selection *selection)
+{
+    lr_source *labels = view->set.groups;
+    job->levels = (level_source){
+        {labels->name, LR_U8, labels->rows, labels->columns, .read = read_given_levels},
+        .texts = labels};
+    job->classes = job->target;
+    *selection = (lr_selection){view->set.traces, &job->levels.source, view->traces, view->samples};
+}
+
+static lr_status measure_view(measuring *job, const lr_view *view, lr_selection selection,
+                              const lr_resources *resources, lr_error *error)
+{
+    lr_snr_result *result = job->result;
+    size_t subkeys = result->subkey_count = job->target->info.subkeys;
+    result->traces = lr_range_length(selection.rows);
+    result->samples = selection.samples;
+    result->signal = view->facts;
     size_t samples = lr_range_length(selection.samples);
     lr_resources rest;
     LR_TRY(lr_scan_reserve(selection.traces, samples, 2 + subkeys, resources, &result->mean, &rest,
@@ -406,27 +453,55 @@ static lr_status measure_view(measuring *job, const lr_view *view, const lr_reso
     return lr_scan_run(&scan, &rest, error);
 }
 
-static lr_status run(const void *options, const lr_setup *setup, lr_views views,
+/* From the view's columns to the recorded samples. */
+static lr_status locate_in_recorded(const lr_view *view, const lr_resources *resources,
+                                    lr_snr_result *result, lr_error *error)
+{
+    const lr_view *samples = view->facts.pairs ? view->inner : view;
+    for (lr_subkey_snr *subkey = result->subkeys; subkey < result->subkeys + result->subkey_count;
+         subkey++) {
+        for (size_t peak = 0; peak < subkey->peak_count; peak++) {
+            size_t column = subkey->peaks[peak];
+            lr_sample_pair pair = {column, column};
+            if (view->facts.pairs) {
+                pair = view->locate(view->state, column);
+                subkey->pair_ratios[peak] = subkey->snr[column];
+            }
+            subkey->peaks[peak] = lr_nearest_recorded(samples, pair.first);
+            subkey->second_samples[peak] = lr_nearest_recorded(samples, pair.second);
+        }
+    }
+    LR_TRY(view->facts.pairs ? lr_fold_pairs(view, resources, result, error) : LR_OK);
+    result->samples = lr_view_recorded(view)->samples;
+    return lr_spread_series(samples, 1 + result->subkey_count, resources, &result->mean, error);
+}
+
+static lr_status run(const void *searched, const lr_setup *setup, lr_views views,
                      const lr_resources *resources, void *out, lr_outcome *outcome, lr_error *error)
 {
     lr_snr_result *result = out;
-    measuring job = {setup->target, &((const lr_snr_options *)options)->key, .result = result};
+    const searched_snr *asked = searched;
+    measuring job = {setup->target, &asked->options->key, .result = result};
     const lr_view *view = views.attacked;
-    LR_TRY(measure_view(&job, view, resources, error));
+    lr_selection selection;
+    lr_true_key key;
+    if (asked->labels) {
+        take_classes(&job, view, &selection);
+        lr_sentence_append(&result->labels, "%s", asked->labels->name);
+    } else {
+        LR_TRY(predict_classes(&job, view, &key, &selection, error));
+    }
+    LR_TRY(measure_view(&job, view, selection, resources, error));
     size_t tests = lr_range_length(view->samples) * result->subkey_count, leaking = 0;
     job.tests = lr_tests_counted(views, tests);
-    if (summarise(&job, view->set.traces->name, &outcome->refusal)) {
+    if (summarise(&job, view, &outcome->refusal)) {
         return LR_OK;
     }
     LR_TRY(confirm_peaks(&job, view, resources, error));
-    LR_TRY(lr_spread_series(view, 1 + result->subkey_count, resources, &result->mean, error));
-    result->samples = lr_view_recorded(view)->samples;
+    LR_TRY(locate_in_recorded(view, resources, result, error));
     for (size_t i = 0; i < result->subkey_count; i++) {
         lr_subkey_snr *subkey = &result->subkeys[i];
         subkey->snr = row_of(result, 1 + i);
-        for (size_t peak = 0; peak < subkey->peak_count; peak++) {
-            subkey->peaks[peak] = lr_nearest_recorded(view, subkey->peaks[peak]);
-        }
         double f = subkey->unconfirmed[0] ? 0 : lr_snr_at_peak(result, subkey, 0) / subkey->chance;
         outcome->evidence =
             fmax(outcome->evidence,
@@ -445,7 +520,8 @@ static void free_result(void *result)
 
 double lr_snr_at_peak(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak)
 {
-    return subkey->snr[subkey->peaks[peak] - result->samples.begin];
+    return result->signal.pairs ? subkey->pair_ratios[peak]
+                                : subkey->snr[subkey->peaks[peak] - result->samples.begin];
 }
 
 bool lr_snr_stands_out(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak)
@@ -453,36 +529,77 @@ bool lr_snr_stands_out(const lr_snr_result *result, const lr_subkey_snr *subkey,
     return lr_snr_at_peak(result, subkey, peak) > subkey->ceiling && !subkey->unconfirmed[peak];
 }
 
+/* Makes a target of the set's groups. Texts and keys stay only for a stage that is asked to use
+ * them, so that faults in them cannot stop the job. */
+static lr_status use_labels(lr_set *set, const lr_snr_options *options, lr_selection *selection,
+                            lr_target *target, lr_error *error)
+{
+    size_t classes;
+    if (!set->groups) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "the ratio needs a target, or labels");
+    }
+    LR_TRY(lr_select_block(set->traces, options->traces, options->samples, selection, error));
+    LR_TRY(lr_classes_check(set->groups, set->traces, selection->rows, &classes, error));
+    lr_target_for_labels(set->groups->columns, lr_max(classes, 2), target);
+    if (!options->signal.distinct_texts) {
+        *set = (lr_set){.traces = set->traces, .groups = set->groups};
+    }
+    return LR_OK;
+}
+
+static void note_limits(lr_snr_result *result)
+{
+    const lr_signal_facts *facts = &result->signal;
+    for (size_t i = 0; i < result->subkey_count && *result->labels.text; i++) {
+        if (result->subkeys[i].classes == 1) {
+            lr_notes_add(&result->notes, true,
+                         "%.300s: column %zu has one value throughout, so it can show no leak",
+                         result->labels.text, i);
+        }
+    }
+    /* All pairs of d + 1 samples are (d + 1)(d + 2) / 2. */
+    size_t distance = facts->options.pair_distance;
+    if (facts->pairs && facts->pairs > (distance + 1) * (distance + 2) / 2) {
+        lr_sentence line = {""};
+        lr_sentence_append(&line, "pairs of samples more than %zu apart: beyond --pair-distance",
+                           distance);
+        lr_search_not_tried(&result->search, line.text);
+    }
+}
+
 lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_options *options,
                  const lr_resources *resources, lr_snr_result *result, lr_error *error)
 {
     *result = (lr_snr_result){0};
     lr_selection selection;
-    LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
-    if (options->signal.order != 1) {
-        return LR_FAIL(error, LR_BAD_ARGUMENT,
-                       "the ratio is of samples, and not of their products");
-    }
-    lr_search search = {.set = set,
+    lr_set used = *set;
+    lr_target labels;
+    LR_TRY(target ? lr_select(set, target, options->traces, options->samples, &selection, error)
+                  : use_labels(&used, options, &selection, &labels, error));
+    lr_setup setup = {.target = target ? target : &labels, .order = options->signal.order};
+    lr_search search = {.set = &used,
                         .traces = selection.rows,
                         .samples = selection.samples,
                         .signal = options->signal,
                         .effort = options->search,
                         .key_bits = INFINITY,
-                        .setups = &(lr_setup){.target = target, .order = 1},
+                        .setups = &setup,
                         .setup_count = 1,
                         .result_bytes = sizeof *result,
                         .run = run,
                         .free = free_result,
-                        .job = options};
+                        .job = &(searched_snr){options, target ? NULL : set->groups}};
     LR_TRY(lr_search_run(&search, resources, result, &result->search, NULL, error));
     /* The ceilings have counted the candidates already. */
     result->search.found = false;
     for (size_t i = 0; i < result->subkey_count; i++) {
         result->search.found |= lr_snr_stands_out(result, &result->subkeys[i], 0);
     }
-    result->target = lr_target_facts_of(target);
-    lr_note_cross_check(set, target, &options->key, selection.rows, &result->notes);
+    result->target = lr_target_facts_of(setup.target);
+    if (target) {
+        lr_note_cross_check(set, target, &options->key, selection.rows, &result->notes);
+    }
+    note_limits(result);
     return LR_OK;
 }
 

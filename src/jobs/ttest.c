@@ -6,12 +6,14 @@
 #include "jobs/detect.h"
 #include "jobs/labels.h"
 #include "jobs/search.h"
+#include "jobs/ttest_pairs.h"
 #include "stats/chance.h"
 #include "stats/moments.h"
 #include "stats/scan.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* With fewer, the squares of a group's noise are too often alike, which gives any t. */
 enum { HIGHER_ORDER_TRACES = 10 };
@@ -31,6 +33,7 @@ lr_ttest_options lr_ttest_defaults(void)
 typedef struct {
     lr_ttest_result *result;
     const char *groups_name;
+    lr_centring *centrings; /* NULL at order 1 */
 } testing;
 
 /* The result's rows are the mean, each order's t, and then each order's pooled t. */
@@ -68,6 +71,9 @@ static lr_status collect(void *shared, size_t stop, lr_accumulator *const *accum
         }
     }
     lr_moments_means(moments, result->mean + first);
+    if (job->centrings) {
+        lr_moments_centrings(moments, job->centrings + first);
+    }
     return LR_OK;
 }
 
@@ -125,11 +131,43 @@ static void count_leaks(lr_ttest_result *result, unsigned order)
 unsigned lr_ttest_leaking_order(const lr_ttest_result *result)
 {
     for (unsigned order = 1; order <= result->order; order++) {
-        if (result->orders[order - 1].leaking_samples) {
+        if (result->orders[order - 1].leaking_samples || (order == 2 && result->pairs.leaks)) {
             return order;
         }
     }
     return 0;
+}
+
+/* Fills the result's rows, and above order 1 tests the pairs. */
+static lr_status read_view(lr_views views, const lr_ttest_options *options,
+                           const lr_resources *resources, lr_ttest_result *result, double *evidence,
+                           lr_error *error)
+{
+    const lr_view *view = views.attacked;
+    size_t traces = lr_range_length(view->traces), samples = lr_range_length(view->samples);
+    double *room = NULL;
+    lr_resources rest = *resources;
+    if (options->order > 1) {
+        LR_TRY(lr_scan_reserve(view->set.traces, samples, sizeof(lr_centring) / sizeof *room,
+                               resources, &room, &rest, error));
+    }
+    testing job = {result, view->set.plaintexts->name, (lr_centring *)room};
+    lr_scan scan = {
+        .selection = {view->set.traces, view->set.plaintexts, view->traces, view->samples},
+        .stops = &traces,
+        .stop_count = 1,
+        .state_bytes = lr_moments_bytes_per_sample(options->order),
+        .create = create,
+        .collect = collect,
+        .job = &job,
+        .results = {{result->mean, series_count(result) * samples * sizeof(double)},
+                    {room, room ? samples * sizeof(lr_centring) : 0}}};
+    lr_status status = lr_scan_run(&scan, &rest, error);
+    if (status == LR_OK && room) {
+        status = lr_test_pairs(views, options, job.centrings, &rest, result, evidence, error);
+    }
+    free(room);
+    return status;
 }
 
 static lr_status test_view(lr_views views, const lr_ttest_options *options,
@@ -140,22 +178,13 @@ static lr_status test_view(lr_views views, const lr_ttest_options *options,
     result->samples = view->samples;
     result->signal = view->facts;
     result->order = options->order;
-    size_t traces = lr_range_length(view->traces), samples = lr_range_length(view->samples);
+    size_t samples = lr_range_length(view->samples);
     lr_resources rest;
     LR_TRY(lr_scan_reserve(view->set.traces, samples, series_count(result), resources,
                            &result->mean, &rest, error));
-    lr_scan scan = {
-        .selection = {view->set.traces, view->set.plaintexts, view->traces, view->samples},
-        .stops = &traces,
-        .stop_count = 1,
-        .state_bytes = lr_moments_bytes_per_sample(options->order),
-        .create = create,
-        .collect = collect,
-        .job = &(testing){result, view->set.plaintexts->name},
-        .results = {{result->mean, series_count(result) * samples * sizeof(double)}}};
-    LR_TRY(lr_scan_run(&scan, &rest, error));
-    result->tests = lr_tests_counted(views, samples * options->order);
     *evidence = -INFINITY;
+    LR_TRY(read_view(views, options, &rest, result, evidence, error));
+    result->tests = lr_tests_counted(views, samples * options->order);
     for (unsigned order = 1; order <= options->order; order++) {
         *evidence = fmax(*evidence, judge_order(result, views, order, options->threshold));
     }
@@ -205,13 +234,37 @@ static lr_status weigh_outliers(const lr_view *recorded, bool *uneven, lr_error 
     return LR_OK;
 }
 
+typedef struct {
+    const lr_ttest_options *options;
+    lr_sentence *left_out; /* the pairs that were over the budget, with a comma at the end */
+} searched_test;
+
+/* Candidates with the same smoothing have about as many samples, so one stands for all. The
+ * distance is told in recorded samples. */
+static void note_pairs_left_out(const lr_view *view, size_t distance, lr_sentence *left_out)
+{
+    size_t width = view->facts.options.smooth;
+    lr_sentence part = {""};
+    if (width > 1) {
+        lr_sentence_append(&part, " apart after smooth %zu,", width);
+    } else {
+        lr_sentence_append(&part, " apart unsmoothed,");
+    }
+    if (!strstr(left_out->text, part.text)) {
+        lr_sentence_append(left_out, "%s more than %zu%s",
+                           *left_out->text ? " or" : "pairs of samples",
+                           distance * lr_max(1, width / 4), part.text);
+    }
+}
+
 /* The labels stand in for the plaintexts, and so are dropped with their traces. */
 static lr_status test_candidate(const void *job, const lr_setup *setup, lr_views views,
                                 const lr_resources *resources, void *out, lr_outcome *outcome,
                                 lr_error *error)
 {
     (void)setup;
-    const lr_ttest_options *options = job;
+    const searched_test *test = job;
+    const lr_ttest_options *options = test->options;
     const lr_view *view = views.attacked;
     lr_ttest_result *result = out;
     const size_t *sizes = result->group_sizes;
@@ -227,6 +280,9 @@ static lr_status test_candidate(const void *job, const lr_setup *setup, lr_views
         return LR_OK;
     }
     LR_TRY(test_view(views, options, resources, result, &outcome->evidence, error));
+    if (result->pairs.over_budget) {
+        note_pairs_left_out(view, result->pairs.distance, test->left_out);
+    }
     if (view->facts.wild.count) {
         LR_TRY(weigh_outliers(lr_view_recorded(view), &result->outliers_uneven, error));
     }
@@ -249,6 +305,10 @@ static lr_gate judge_gate(const lr_ttest_result *result)
     }
     if (*warning.text) {
         lr_gate_fail(&gate, "the test proves nothing: %s", warning.text);
+    }
+    if (*result->pairs_left_out.text) {
+        lr_gate_fail(&gate, "not tested: %s; narrow the test with --samples or --pair-distance",
+                     result->pairs_left_out.text);
     }
     if (result->smallest_effect > GREATEST_BLIND_EFFECT) {
         lr_gate_fail(&gate,
@@ -276,10 +336,14 @@ static lr_status run(lr_selection selection, const lr_ttest_options *options,
     if (options->signal.distinct_texts) {
         return LR_FAIL(error, LR_BAD_ARGUMENT, "--distinct-texts does not apply to a t-test");
     }
+    /* The pairs come from matrix products, and not from the stage that multiplies samples. */
+    lr_signal_options signal = options->signal;
+    signal.pair_distance = options->order > 1 ? LR_AUTOMATIC : signal.pair_distance;
+    lr_sentence left_out = {""};
     lr_search search = {.set = &(lr_set){.traces = selection.traces, .plaintexts = selection.texts},
                         .traces = selection.rows,
                         .samples = selection.samples,
-                        .signal = options->signal,
+                        .signal = signal,
                         .effort = options->search,
                         .gated = options->fail_on_leak,
                         .key_bits = INFINITY,
@@ -288,8 +352,14 @@ static lr_status run(lr_selection selection, const lr_ttest_options *options,
                         .result_bytes = sizeof *result,
                         .run = test_candidate,
                         .free = free_result,
-                        .job = options};
+                        .job = &(searched_test){options, &left_out}};
     LR_TRY(lr_search_run(&search, resources, result, &result->search, NULL, error));
+    if (*left_out.text) {
+        lr_sentence_append(&result->pairs_left_out, "%.*s: over the budget of --search %s",
+                           (int)strlen(left_out.text) - 1, left_out.text,
+                           lr_search_effort_name(result->search.effort));
+        lr_search_not_tried(&result->search, result->pairs_left_out.text);
+    }
     result->search.found &= lr_ttest_leaking_order(result) > 0;
     for (size_t i = 0; i < result->search.tried_count; i++) {
         result->search.tried[i].order = options->order;
@@ -365,6 +435,7 @@ void lr_ttest_result_free(lr_ttest_result *result)
     if (result) {
         lr_search_log_free(&result->search);
         free(result->mean);
+        free(result->pairs.map);
         *result = (lr_ttest_result){0};
     }
 }

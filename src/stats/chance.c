@@ -7,6 +7,9 @@
 /* Below the t that stands for a difference without any noise. */
 #define HIGHEST_T 1e6
 
+/* The t of such a difference. */
+#define UNREACHABLE_T 1e9
+
 enum { HALVINGS = 50 };
 
 static double normal_quantile(double tails)
@@ -95,6 +98,22 @@ double lr_t_evidence(unsigned order, const size_t sizes[2], double t, size_t tes
         *(t_quantile(order, sizes, z) < t ? &low : &high) = z;
     }
     return lr_normal_evidence(low, 2 * (double)tests);
+}
+
+/* Over all ways to split n fixed values into equal groups, sqrt(n) times their correlation with the
+ * group is a sum with random signs and a variance of 1. So its tail is about the normal
+ * one at most, whatever the values. The correlation's square is
+ * t^2 / (t^2 + n - 2). */
+double lr_chance_split(const size_t sizes[2], size_t tests)
+{
+    double n = (double)(sizes[0] + sizes[1]), z = normal_quantile(2 * (double)tests);
+    return n > z * z ? z * sqrt((n - 2) / (n - z * z)) : UNREACHABLE_T;
+}
+
+double lr_split_evidence(const size_t sizes[2], double t, size_t tests)
+{
+    double n = (double)(sizes[0] + sizes[1]);
+    return lr_normal_evidence(t * sqrt(n / (t * t + n - 2)), 2 * (double)tests);
 }
 
 /* The threshold times the estimated deviation is nearly normal, with a variance of threshold^2 / 2

@@ -8,6 +8,11 @@
 /* Of |t| at this order, for two groups of these sizes. */
 double lr_chance_t(unsigned order, const size_t sizes[2], size_t tests);
 
+/* The same for any noise, if two equal groups are drawn at random, and as evidence. No t is enough
+ * if the traces are too few, and the threshold is then above all that can be computed. */
+double lr_chance_split(const size_t sizes[2], size_t tests);
+double lr_split_evidence(const size_t sizes[2], double t, size_t tests);
+
 /* The difference of means, in deviations of normal noise, at which |t| passes the threshold with a
  * chance of `power`, which is at least 1/2. */
 double lr_smallest_effect(const size_t sizes[2], double threshold, double power);

@@ -422,3 +422,21 @@ void lr_moments_means(const lr_accumulator *moments, double *means)
                    (double)moments->traces;
     }
 }
+
+void lr_moments_centrings(const lr_accumulator *moments, lr_centring *centrings)
+{
+    for (size_t sample = 0; sample < moments->samples; sample++) {
+        group_moments groups[GROUPS];
+        double squares = 0;
+        for (size_t group = 0; group < GROUPS; group++) {
+            groups[group] = moments_of((const moments_state *)moments, group, sample);
+            squares += fmax(groups[group].central[1], 0) * groups[group].count;
+        }
+        for (size_t group = 0; group < GROUPS; group++) {
+            centrings[sample].whole[group] = groups[group].whole;
+            centrings[sample].rest[group] = groups[group].rest;
+            centrings[sample].scale[group] =
+                groups[group].central[1] > 0 ? sqrt((double)moments->traces) / sqrt(squares) : 0;
+        }
+    }
+}

@@ -14,4 +14,14 @@ lr_status lr_moments_both_t(const lr_accumulator *moments, unsigned order, doubl
 /* Of both groups together. */
 void lr_moments_means(const lr_accumulator *moments, double *means);
 
+/* (x - whole - rest) * scale centres a sample on its group's mean, which is in two parts so that a
+ * large offset costs no precision. The scale gives the two groups together a variance of 1. It is 0
+ * for a group in which the sample is constant. */
+typedef struct {
+    double whole[2], rest[2], scale[2];
+} lr_centring;
+
+/* For each sample. Both groups must have traces. */
+void lr_moments_centrings(const lr_accumulator *moments, lr_centring *centrings);
+
 #endif

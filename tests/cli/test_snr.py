@@ -191,3 +191,82 @@ def test_refusals(tmp_path):
     assert_refused("snr", save(tmp_path, traces, texts, texts[:19]), naming=["set.npz:key"])
     np.savez(tmp_path / "set.npz", traces=traces, plaintexts=texts)
     assert_refused("snr", tmp_path / "set.npz", naming=["no key", "--key"])
+
+
+def masked_set(count, samples, width=1):
+    """Subkey 0's mask leaks from sample 5 on, and its masked value from sample 25 on."""
+    random = np.random.default_rng(1)
+    texts = random.integers(256, size=(count, 16), dtype="u1")
+    mask, value = random.integers(256, size=count, dtype="u1"), SBOX[texts[:, 0] ^ KEY_BYTES[0]]
+    traces = 100 + random.standard_normal((count, samples))
+    traces[:, 5 : 5 + width] += WEIGHT[mask][:, None]
+    traces[:, 25 : 25 + width] += WEIGHT[mask ^ value][:, None]
+    return traces, texts, np.c_[mask, mask ^ value, value]
+
+
+def test_order_2_names_both_samples_and_gives_each_sample_its_best_pair(tmp_path):
+    traces, texts, shares = masked_set(3000, 30)
+    arguments = [save(tmp_path, traces, texts), "--subkeys", 0, "--order", 2, "--samples", "2:"]
+    result, columns = run_snr(*arguments)
+    centred = traces[:, 2:] - traces[:, 2:].mean(axis=0)
+    expected = expected_snr(centred[:, :, None] * centred[:, None], WEIGHT[shares[:, 2]])
+    (subkey,) = result["subkeys"]
+    assert (subkey["sample"], subkey["second_sample"], subkey["leaks"]) == (5, 25, True)
+    for peak in subkey["peaks"]:
+        assert_allclose(peak["snr"], expected[peak["sample"] - 2, peak["second_sample"] - 2])
+    assert_allclose(columns[1:], [traces[:, 2:].mean(axis=0), expected.max(axis=0)], rtol=1e-6)
+    assert "at samples 5 and 25" in run("snr", *arguments, "--report", tmp_path / "r.html").stdout
+    assert "at 5 and 25" in (tmp_path / "r.html").read_text()
+    near = run_json("snr", *arguments, "--pair-distance", 19, "--search", "off")["search"]
+    assert not near["found"]
+    assert "more than 19 apart" in near["not_tried"][0]
+
+
+def test_wide_shares_are_one_peak_in_recorded_samples(tmp_path):
+    traces, texts, _ = masked_set(3000, 40, width=8)
+    arguments = [save(tmp_path, traces, texts), "--subkeys", 0, "--order", 2, "--smooth", 8]
+    result, columns = run_snr(*arguments)
+    first, *others = result["subkeys"][0]["peaks"]
+    assert 5 <= first["sample"] < 13
+    assert 25 <= first["second_sample"] < 33
+    assert not any(peak["leaks"] for peak in others)
+    assert columns[2, first["sample"]] == columns[2, first["second_sample"]] == first["snr"]
+
+
+@pytest.mark.parametrize("name", ["masks.npy", "masks.csv", "set.npz:masks"])
+def test_labels_need_no_key_or_texts_and_follow_dropped_traces(tmp_path, name):
+    traces, _, shares = masked_set(3000, 30)
+    traces[7] = 0
+    np.savez(tmp_path / "set.npz", traces=traces, masks=shares.astype("f4"))
+    np.save(tmp_path / "masks.npy", shares)
+    np.savetxt(tmp_path / "masks.csv", shares, "%d", ",")
+    kept, arguments = np.arange(3000) != 7, [tmp_path / "set.npz", "--labels", tmp_path / name]
+    result = assert_matches(arguments[0], traces[kept], shares[kept], *arguments[1:], isas=[""])
+    assert [each["sample"] for each in result["subkeys"] if each["leaks"]] == [5, 25]
+    assert "a leak in 2 of 3 variables" in run("snr", *arguments).stdout
+
+
+def test_labels_at_order_2_and_a_column_of_one_value(tmp_path):
+    traces, texts, shares = masked_set(3000, 30)
+    np.save(tmp_path / "labels.npy", np.c_[WEIGHT[shares[:, 2]], np.full(3000, 9)])
+    arguments = ["snr", save(tmp_path, traces, texts), "--labels", tmp_path / "labels.npy"]
+    value, constant = run_json(*arguments, "--order", 2)["subkeys"]
+    assert (value["sample"], value["second_sample"], value["leaks"]) == (5, 25, True)
+    assert (constant["snr"], constant["leaks"]) == (0, False)
+    assert "column 1 has one value" in run(*arguments).stderr
+
+
+def test_wrong_labels_are_refused(tmp_path):
+    traces, texts, shares = masked_set(600, 30)
+    labels = tmp_path / "labels.npy"
+    arguments = ["snr", save(tmp_path, traces, texts), "--labels", labels]
+    for wrong in shares[1:], np.tile(shares, 22):
+        np.save(labels, wrong)
+        assert_refused(*arguments, naming=[labels, "{} x {}".format(*wrong.shape), "600 traces"])
+    for value in 256, -1, 0.5, np.nan:
+        wrong = shares.astype(float)
+        wrong[555, 2] = value
+        np.save(labels, wrong)
+        assert_refused(*arguments, "--traces", "9:", naming=[labels, "row 555", "column 2"])
+    for option in ["--key", KEY.hex()], ["--model", "hw"], ["--subkeys", 0]:
+        assert_refused(*arguments, *option, naming=["--labels", option[0]], status=2)

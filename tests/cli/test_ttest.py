@@ -78,7 +78,7 @@ def test_a_step_of_one_at_an_offset_of_30000(tmp_path, dtype):
 def test_blocks_batches_threads_and_fortran_order(tmp_path, dtype):
     traces, groups = noise(100, 12_000)
     traces = (300 * traces).astype(dtype)
-    assert_matches(tmp_path, traces, groups, "--memory", "16M", "--threads", 3, isas=[""])
+    assert_matches(tmp_path, traces, groups, "--memory", "16M", "--threads", 3, "--pair-distance", 9, isas=[""])
     traces, groups = noise(40_000, 5)
     traces = np.asfortranarray(300 * traces, dtype)
     assert_matches(tmp_path, traces, np.sort(groups), "--memory", "16M", "--threads", 1)
@@ -122,7 +122,8 @@ def test_two_sets_and_their_parts(tmp_path):
 def test_long_pure_noise_shows_no_leak(tmp_path, sizes, order):
     traces = np.random.default_rng(3).standard_normal((sum(sizes), 20_000), "f4")
     path = save(tmp_path, traces, np.repeat([0, 1], sizes))
-    summary = run("ttest", path, "--order", order).stdout
+    near = ["--pair-distance", 20] if order > 1 else []
+    summary = run("ttest", path, "--order", order, *near).stdout
     assert "WARNING" not in summary
     assert summary.startswith(f"Verdict: no leak found in {sum(sizes)} traces")
     assert "raised from 4.5" in summary

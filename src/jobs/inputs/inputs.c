@@ -199,6 +199,20 @@ static lr_status open_groups(const lr_settings *settings, file_list files, lr_in
                          inputs->set.traces->name);
 }
 
+/* The labels are opened as the set's groups. */
+static lr_status open_labelled(const lr_settings *settings, file_list files, lr_inputs *inputs,
+                               lr_error *error)
+{
+    static const char *const replaced[] = {"key", "target", "model", "subkeys"};
+    for (size_t i = 0; i < LR_COUNT_OF(replaced); i++) {
+        if (lr_settings_given(settings, lr_option_find(settings->job, replaced[i]))) {
+            return LR_FAIL(error, LR_BAD_ARGUMENT, "--labels replaces --%s; give only one of them",
+                           replaced[i]);
+        }
+    }
+    return open_set(settings, &settings->set, files, 0, inputs, error);
+}
+
 static lr_status open_parts(lr_settings *settings, lr_inputs *inputs, lr_error *error)
 {
     const file_list files = {settings->operands, settings->operand_count};
@@ -223,7 +237,10 @@ static lr_status open_parts(lr_settings *settings, lr_inputs *inputs, lr_error *
             lr_set_cross_check(&inputs->second, NULL, settings->ttest.traces);
         }
         return LR_OK;
-    case LR_JOB_SNR: return open_targeted(settings, files, &settings->snr.key, inputs, error);
+    case LR_JOB_SNR:
+        return settings->set.groups.text || settings->set.groups.source
+                   ? open_labelled(settings, files, inputs, error)
+                   : open_targeted(settings, files, &settings->snr.key, inputs, error);
     case LR_JOB_COMPARE:
         if (has_traces(&settings->set, files) == (settings->simulation.scenario != NULL)) {
             return LR_FAIL(error, LR_BAD_ARGUMENT, "give either a trace set or --scenario");

@@ -169,7 +169,8 @@ static lr_status write_timelines(FILE *stream, const lr_attack_result *attack, l
                                 {result->statistic, 0, .to = highest_of(&result->scores)},
                                 result->scores.subkeys,
                                 fill_timeline,
-                                &plot};
+                                &plot,
+                                "Subkey"};
     lr_status status = lr_page_grid(stream, &grid, error);
     lr_page_end_section(stream);
     free(plot.room);

@@ -1,7 +1,10 @@
 /* The reports of the t-test and of the signal-to-noise ratio. */
+#include <leakrank/verdict.h>
+
 #include "base/error.h"
 #include "base/sizes.h"
 #include "output/html/page.h"
+#include "output/html/pair_map.h"
 
 #include <math.h>
 
@@ -25,6 +28,19 @@ static lr_status plot_order(FILE *stream, const lr_ttest_result *test, unsigned 
                             .series = series,
                             .series_count = LR_COUNT_OF(series)};
     return lr_page_plot(stream, "Welch's t at each sample, and the threshold", &panel, error);
+}
+
+static void write_pairs(FILE *stream, const lr_ttest_pairs *pairs)
+{
+    lr_page_section(stream, "Pairs of samples",
+                    "The shares of a masked value leak together. This test compares the groups' "
+                    "products of two centred samples, for %zu pair%s. The largest |t|%s is %.2f, "
+                    "at samples %zu and %zu, and the threshold is %.2f. Each cell of the map shows "
+                    "the largest |t| of its pairs.",
+                    pairs->tested, lr_plural(pairs->tested), pairs->leaks ? " of a leak" : "",
+                    pairs->max_abs_t, pairs->sample, pairs->second_sample, pairs->threshold);
+    lr_pair_map_write(pairs, stream);
+    lr_page_end_section(stream);
 }
 
 static lr_status write_ttest(const void *result, const lr_report_options *options, FILE *stream,
@@ -51,6 +67,9 @@ static lr_status write_ttest(const void *result, const lr_report_options *option
         LR_TRY(plot_order(stream, test, order, error));
     }
     lr_page_end_section(stream);
+    if (test->pairs.tested) {
+        write_pairs(stream, &test->pairs);
+    }
     return lr_page_mean_trace(stream, test->mean, test->samples, error);
 }
 
@@ -77,19 +96,24 @@ static size_t fill_snr(void *user, size_t row, size_t slot, lr_series *series)
 
 static void write_peaks(FILE *stream, const lr_snr_result *snr)
 {
-    lr_page_section(stream, "Subkeys",
-                    "Each subkey's highest peaks, and their samples. Normal noise passes a ceiling "
+    bool labelled = *snr->labels.text;
+    lr_page_section(stream, labelled ? "Variables" : "Subkeys",
+                    "Each %s's highest peaks, and their samples. Normal noise passes a ceiling "
                     "in one run in a thousand. A peak above it is a leak, and is bold, unless that "
-                    "sample's own noise could give as much.");
-    lr_page_table(stream, (lr_sentence){"Subkey\nClasses\nCeiling\nHighest\nSecond\nThird"});
+                    "sample's own noise could give as much.",
+                    lr_snr_noun(snr));
+    lr_sentence headings = {""};
+    lr_sentence_append(&headings, "%s\nClasses\nCeiling\nHighest\nSecond\nThird",
+                       labelled ? "Variable" : "Subkey");
+    lr_page_table(stream, headings);
     for (size_t row = 0; row < snr->subkey_count; row++) {
         const lr_subkey_snr *subkey = &snr->subkeys[row];
         fprintf(stream, "<tr><td>%zu</td><td>%zu</td><td>%#.3g</td>", subkey->index,
                 subkey->classes, subkey->ceiling);
         for (size_t peak = 0; peak < subkey->peak_count; peak++) {
-            fprintf(stream, "<td%s>%#.3g at %zu</td>",
+            fprintf(stream, "<td%s>%#.3g at %s</td>",
                     lr_snr_stands_out(snr, subkey, peak) ? " class=\"hit\"" : "",
-                    lr_snr_at_peak(snr, subkey, peak), subkey->peaks[peak]);
+                    lr_snr_at_peak(snr, subkey, peak), lr_snr_place(snr, subkey, peak).text);
         }
         fputs("</tr>\n", stream);
     }
@@ -102,20 +126,28 @@ static lr_status write_snr(const void *result, const lr_report_options *options,
 {
     (void)options;
     const lr_snr_result *snr = result;
+    bool labelled = *snr->labels.text;
     snr_plot plot = {snr, .ends = {(double)snr->samples.begin, (double)(snr->samples.end - 1)}};
-    lr_panel_grid grid = {"Each subkey's signal-to-noise ratio over time",
+    lr_panel_grid grid = {labelled ? "Each variable's signal-to-noise ratio over time"
+                                   : "Each subkey's signal-to-noise ratio over time",
                           {"Sample", .whole = true},
                           {.label = "SNR"},
                           snr->subkey_count,
                           fill_snr,
-                          &plot};
+                          &plot,
+                          labelled ? "Variable" : "Subkey"};
     for (size_t row = 0; row < snr->subkey_count; row++) {
         grid.y.to = fmax(
             grid.y.to, fmax(snr->subkeys[row].ceiling, lr_snr_at_peak(snr, &snr->subkeys[row], 0)));
     }
-    lr_page_section(stream, "Signal-to-noise ratio over time",
-                    "Under the known key, traces of equal predicted leakage make a class. The "
-                    "ratio is the variance between the classes over that within them.");
+    lr_page_section(
+        stream, "Signal-to-noise ratio over time",
+        "%s make a class. The ratio is the variance between the classes over that within them.%s",
+        labelled ? "Traces with the same label"
+                 : "Under the known key, traces of equal predicted leakage",
+        snr->signal.pairs
+            ? " It is of the products of two centred samples, and each sample shows its best pair."
+            : "");
     LR_TRY(lr_page_grid(stream, &grid, error));
     lr_page_end_section(stream);
     write_peaks(stream, snr);

@@ -123,7 +123,7 @@ lr_status lr_page_grid(FILE *stream, const lr_panel_grid *grid, lr_error *error)
                             .two_columns = true};
         for (size_t slot = 0; slot < figure.panel_count; slot++) {
             size_t subkey = grid->fill(grid->user, first + slot, slot, series[slot]);
-            snprintf(titles[slot].text, sizeof titles[slot].text, "Subkey %zu", subkey);
+            snprintf(titles[slot].text, sizeof titles[slot].text, "%s %zu", grid->noun, subkey);
             panels[slot] = (lr_chart){titles[slot].text, grid->x, grid->y, .series = series[slot],
                                       .series_count = LR_GRID_SERIES};
         }

@@ -51,6 +51,7 @@ typedef struct {
     size_t count;
     size_t (*fill)(void *user, size_t row, size_t slot, lr_series *series);
     void *user;
+    const char *noun; /* in a panel's title, such as "Subkey" */
 } lr_panel_grid;
 
 lr_status lr_page_grid(FILE *stream, const lr_panel_grid *grid, lr_error *error);

@@ -4,11 +4,16 @@
 #include "output/members.h"
 #include "output/summary.h"
 
+#include <string.h>
+
 static json_t *peak_node(const lr_snr_result *result, const lr_subkey_snr *subkey, size_t peak)
 {
     json_t *node = json_object();
     LR_PUT(&node, "snr", lr_snr_at_peak(result, subkey, peak));
     LR_PUT(&node, "sample", subkey->peaks[peak]);
+    if (result->signal.pairs) {
+        LR_PUT(&node, "second_sample", subkey->second_samples[peak]);
+    }
     LR_PUT(&node, "leaks", lr_snr_stands_out(result, subkey, peak));
     LR_PUT(&node, "unconfirmed", subkey->unconfirmed[peak]);
     return node;
@@ -47,10 +52,17 @@ static void fill(json_t **root, const void *measured, const void *given)
     LR_PUT(root, "samples", result->signal.samples);
     lr_put_signal(root, &result->signal);
     lr_put_trace_settings(root, result->traces, options->traces, options->samples, &result->signal);
-    lr_put_target(root, &result->target, result->subkey_count);
-    lr_put_setting(root, "Key", "%s", options->key.size ? "given" : "from the set");
+    if (*result->labels.text) {
+        LR_PUT(root, "target", result->target.name);
+        LR_PUT(root, "model", "value");
+        lr_put_setting(root, "Labels", "%s", result->labels.text);
+        lr_add_to_subject(root, ", labelled in %s", result->labels.text);
+    } else {
+        lr_put_target(root, &result->target, result->subkey_count);
+        lr_put_setting(root, "Key", "%s", options->key.size ? "given" : "from the set");
+    }
     LR_PUT(root, "subkeys", subkeys);
-    LR_PUT(root, "_key_given", (bool)options->key.size);
+    LR_PUT(root, "_key_from_set", (bool)(!options->key.size && !*result->labels.text));
     LR_PUT(root, "_first_sample", result->samples.begin);
     LR_PUT(root, "_mean", lr_vector_node(result->mean, length));
     LR_PUT(root, "_data_table", table);
@@ -64,22 +76,26 @@ static void summarise(const lr_tree *tree, FILE *stream)
     const lr_snr_result *result = tree->result;
     lr_summary_verdict(tree, stream);
     fprintf(stream, "\n%s%s\n", lr_node_text(tree->root, "_subject"),
-            json_is_true(json_object_get(tree->root, "_key_given")) ? "" : ", key from the set");
+            json_is_true(json_object_get(tree->root, "_key_from_set")) ? ", key from the set" : "");
     lr_summary_accounts(tree, stream);
     lr_summary_table_reading(&result->target, stream);
-    fprintf(stream, "\nsubkey   chance  ceiling");
+    const char *noun = lr_snr_noun(result);
+    int place_width = result->signal.pairs ? 15 : 6;
+    fprintf(stream, "\n%s   chance  ceiling", noun);
     for (size_t peak = 0; peak < LR_SNR_PEAKS; peak++) {
-        fprintf(stream, " |      SNR sample");
+        fprintf(stream, " |      SNR %*s", place_width,
+                result->signal.pairs ? "samples" : "sample");
     }
     for (size_t i = 0; i < result->subkey_count; i++) {
         const lr_subkey_snr *subkey = &result->subkeys[i];
-        fprintf(stream, "\n%6zu %8.3g %8.3g", subkey->index, subkey->chance, subkey->ceiling);
+        fprintf(stream, "\n%*zu %8.3g %8.3g", (int)strlen(noun), subkey->index, subkey->chance,
+                subkey->ceiling);
         for (size_t peak = 0; peak < subkey->peak_count; peak++) {
-            fprintf(stream, " |%9.3g%c%6zu", lr_snr_at_peak(result, subkey, peak),
+            fprintf(stream, " |%9.3g%c%*s", lr_snr_at_peak(result, subkey, peak),
                     lr_snr_stands_out(result, subkey, peak) ? '*'
                     : subkey->unconfirmed[peak]             ? '?'
                                                             : ' ',
-                    subkey->peaks[peak]);
+                    place_width, lr_snr_place(result, subkey, peak).text);
         }
     }
     fputs("\nNoise alone gives `chance` on average, and normal noise passes a ceiling in one run\n"

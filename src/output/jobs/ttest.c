@@ -56,6 +56,23 @@ static void put_order(json_t **node, const lr_ttest_result *result, unsigned ord
     LR_PUT(node, "unconfirmed_samples", found->unconfirmed_samples);
 }
 
+static json_t *pairs_node(const lr_ttest_pairs *pairs)
+{
+    json_t *node = json_object();
+    LR_PUT(&node, "max_abs_t", pairs->max_abs_t);
+    LR_PUT(&node, "sample", pairs->sample);
+    LR_PUT(&node, "second_sample", pairs->second_sample);
+    LR_PUT(&node, "threshold", pairs->threshold);
+    LR_PUT(&node, "leaks", pairs->leaks);
+    LR_PUT(&node, "unconfirmed", pairs->unconfirmed);
+    LR_PUT(&node, "tested", pairs->tested);
+    LR_PUT(&node, "distance", pairs->distance);
+    const lr_array_view map = {pairs->map, LR_F64, {pairs->map_side, pairs->map_side}, 2};
+    LR_PUT(&node, "_map", lr_array_node(map));
+    LR_PUT(&node, "_map_samples", lr_counts_node(pairs->map_samples, pairs->map_side));
+    return node;
+}
+
 static void fill(json_t **root, const void *tested, const void *given)
 {
     const lr_ttest_result *result = tested;
@@ -76,6 +93,9 @@ static void fill(json_t **root, const void *tested, const void *given)
     put_order(root, result, result->order);
     LR_PUT(root, "leaks_at_any_order", (bool)lr_ttest_leaking_order(result));
     LR_PUT(root, "orders", orders);
+    if (result->pairs.tested) {
+        LR_PUT(root, "pairs", pairs_node(&result->pairs));
+    }
     LR_PUT(root, "traces", traces);
     LR_PUT(root, "samples", result->signal.samples);
     LR_PUT(root, "smallest_effect", result->smallest_effect);
@@ -107,6 +127,12 @@ static void summarise(const lr_tree *tree, FILE *stream)
         const lr_ttest_order *found = &result->orders[i];
         fprintf(stream, "%5u %10.2f %8zu %10.2f %16zu\n", i + 1, found->max_abs_t, found->sample,
                 found->threshold, found->leaking_samples);
+    }
+    const lr_ttest_pairs *pairs = &result->pairs;
+    if (pairs->tested) {
+        fprintf(stream, "pairs %10.2f %8zu %10.2f   with sample %zu%s\n", pairs->max_abs_t,
+                pairs->sample, pairs->threshold, pairs->second_sample,
+                pairs->leaks ? ": a leak" : "");
     }
     fprintf(stream, "Note: %s.\n", threshold_reason(result).text);
 }
