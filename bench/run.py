@@ -12,6 +12,7 @@ import numba
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import attack_jobs
+import detect_jobs
 import distinguisher_jobs
 import large_sets
 import mpi_ranks
@@ -22,7 +23,13 @@ import search
 import streaming
 from job import Bench, Job, Shape, spread
 
-JOBS = [*attack_jobs.JOBS, *distinguisher_jobs.JOBS, *rank_jobs.JOBS, *python_jobs.JOBS]
+JOBS = [
+    *attack_jobs.JOBS,
+    *detect_jobs.JOBS,
+    *distinguisher_jobs.JOBS,
+    *rank_jobs.JOBS,
+    *python_jobs.JOBS,
+]
 # Jobs without a peer: programs that print their own tables.
 SOLO_JOBS = {"enumerate-nettle": "time_enumerate", "prepared-tables": "time_prepared"}
 NAMES = [

@@ -69,6 +69,7 @@ class Ttest(TypedDict, total=False):
     max_shift: int | None
     denoise: bool | None
     smooth: int | None
+    pair_distance: int | None
     threads: int | None
     memory: str | int | None
 
@@ -86,6 +87,7 @@ class Snr(TypedDict, total=False):
     target: NameOrTable | None
     model: NameOrTable | None
     subkeys: Iterable[int] | int | str | None
+    labels: Path | Data | None
     search: Literal["off", "quick", "full"] | None
     distinct_texts: bool | None
     clock: bool | None
@@ -93,6 +95,8 @@ class Snr(TypedDict, total=False):
     max_shift: int | None
     denoise: bool | None
     smooth: int | None
+    order: int | None
+    pair_distance: int | None
     threads: int | None
     memory: str | int | None
 

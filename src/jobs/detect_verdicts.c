@@ -68,9 +68,10 @@ static lr_sentence ttest_warning(const lr_ttest_result *result)
     }
     for (unsigned i = 0; i < result->order; i++) {
         if (result->orders[i].unconfirmed_samples || result->pairs.unconfirmed) {
-            return (lr_sentence){"|t| passes the threshold only because the smaller group varies "
-                                 "less, which coarse or skewed noise can cause: test groups of "
-                                 "equal size"};
+            return (lr_sentence){
+                "|t| passes the threshold only because the smaller group varies "
+                "less, which coarse or skewed noise can cause: test large groups of "
+                "equal size"};
         }
     }
     if (result->outliers_uneven) {

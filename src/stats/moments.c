@@ -361,6 +361,33 @@ static double t_of(double difference, double variance)
     return difference == 0 ? 0 : fmax(fmin(difference / sqrt(variance), CERTAIN_T), -CERTAIN_T);
 }
 
+static double pooled_t(const group_moments groups[GROUPS], double difference, double squares)
+{
+    double a = groups[0].count, b = groups[1].count;
+    return t_of(difference, squares * ((a + b) / (a * b * (a + b - 2))));
+}
+
+/* Student's t of the squares about a mean that the groups share. A coarse sample's variance follows
+ * its mean, so in small groups the squares about each group's own can give any t. Means that are
+ * further apart than chance allows are a leak of order 1, and are only moved that far. */
+static double t_about_one_mean(const group_moments groups[GROUPS], double gap)
+{
+    enum { CHANCE_DEVIATIONS = 6 };
+    double a = groups[0].count, b = groups[1].count;
+    double within = fmax(groups[0].central[1] * a + groups[1].central[1] * b, 0);
+    gap = copysign(fmin(fabs(gap), CHANCE_DEVIATIONS * sqrt(within / (a * b))), gap);
+    double shifts[GROUPS] = {gap * b / (a + b), -gap * a / (a + b)}, means[GROUPS], squares = 0;
+    for (size_t group = 0; group < GROUPS; group++) {
+        const double *central = groups[group].central;
+        double shift = shifts[group], variance;
+        compared(&groups[group], 2, &means[group], &variance);
+        means[group] += shift * shift;
+        variance += 4 * shift * (central[2] + shift * central[1]);
+        squares += fmax(variance, 0) * groups[group].count;
+    }
+    return pooled_t(groups, means[0] - means[1], squares);
+}
+
 static double welch(const moments_state *self, unsigned order, size_t sample, double *pooled)
 {
     group_moments groups[GROUPS];
@@ -371,12 +398,12 @@ static double welch(const moments_state *self, unsigned order, size_t sample, do
         spread += variances[group] / (groups[group].count - 1);
         squares += variances[group] * groups[group].count;
     }
-    double difference =
-        order == 1 ? (groups[0].whole - groups[1].whole) + (groups[0].rest - groups[1].rest)
-                   : means[0] - means[1];
+    double gap = (groups[0].whole - groups[1].whole) + (groups[0].rest - groups[1].rest);
+    double difference = order == 1 ? gap : means[0] - means[1];
     if (pooled) {
-        double a = groups[0].count, b = groups[1].count;
-        pooled[sample] = t_of(difference, squares * ((a + b) / (a * b * (a + b - 2))));
+        double own = pooled_t(groups, difference, squares);
+        double shared = order == 2 ? t_about_one_mean(groups, gap) : own;
+        pooled[sample] = fabs(shared) < fabs(own) ? shared : own;
     }
     return t_of(difference, spread);
 }

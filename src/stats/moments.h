@@ -7,7 +7,7 @@
 size_t lr_moments_bytes_per_sample(unsigned order);
 
 /* lr_moments_t(). Unless `pooled` is NULL, it gets Student's t, which takes both groups to have one
- * variance. The two are the same for groups of equal size. */
+ * variance. At orders 1 and 3 the two are the same for groups of equal size. */
 lr_status lr_moments_both_t(const lr_accumulator *moments, unsigned order, double *t,
                             double *pooled, lr_error *error);
 

@@ -122,6 +122,19 @@ def test_ttest_is_identical_and_its_gate_sets_the_status(tmp_path):
     assert_same(tmp_path, [1, 2, 3], "ttest", *arguments, "--fail-on-leak", status=3)
 
 
+def test_pairs_of_samples_are_shared_out(tmp_path):
+    traces, texts = integer_set(400, 600)
+    groups = np.arange(400) % 2
+    traces[:, 590] = np.where(groups, traces[:, 590], traces[:, 300])
+    np.savez(tmp_path / "set.npz", traces=traces, groups=groups)
+    pairs = assert_same(tmp_path, [3], "ttest", tmp_path / "set.npz", "--order", 2)["pairs"]
+    assert (pairs["sample"], pairs["second_sample"], pairs["leaks"]) == (300, 590, True)
+    np.save(tmp_path / "labels.npy", np.c_[groups, texts[:, 0] % 4])
+    options = ["--labels", tmp_path / "labels.npy", "--order", 2, "--samples", "298:304,588:594"]
+    result = assert_same(tmp_path, [2], "snr", tmp_path / "set.npz", *options, rtol=1e-6)
+    assert (result["subkeys"][0]["sample"], result["subkeys"][0]["second_sample"]) == (300, 590)
+
+
 def test_the_gate_tries_other_set_ups_together(tmp_path):
     arguments = [*save_keyed(tmp_path, *integer_set(600, 16)), "--with", "cpa", "--model", "bit:0"]
     assert_same(tmp_path, [2], "attack", *arguments, "--require-bits", 20, status=3)

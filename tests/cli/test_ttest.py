@@ -78,7 +78,9 @@ def test_a_step_of_one_at_an_offset_of_30000(tmp_path, dtype):
 def test_blocks_batches_threads_and_fortran_order(tmp_path, dtype):
     traces, groups = noise(100, 12_000)
     traces = (300 * traces).astype(dtype)
-    assert_matches(tmp_path, traces, groups, "--memory", "16M", "--threads", 3, "--pair-distance", 9, isas=[""])
+    assert_matches(
+        tmp_path, traces, groups, "--memory", "16M", "--threads", 3, "--pair-distance", 9, isas=[""]
+    )
     traces, groups = noise(40_000, 5)
     traces = np.asfortranarray(300 * traces, dtype)
     assert_matches(tmp_path, traces, np.sort(groups), "--memory", "16M", "--threads", 1)
@@ -188,6 +190,22 @@ def test_a_small_group_that_is_constant_by_chance_is_no_leak_but_fails_the_gate(
     result = run_json("ttest", save(tmp_path, traces, groups))
     assert (result["leaks"], result["sample"], result["leaking_samples"]) == (True, 0, 1)
     assert result["max_abs_t"] < welch(traces, groups)[1]
+
+
+@pytest.mark.parametrize(("sizes", "ones"), [((10, 10), (0, 5)), ((12, 288), (0, 140))])
+def test_a_variance_that_follows_a_chance_mean_is_no_leak(tmp_path, sizes, ones):
+    traces, groups = noise(sum(sizes), 100)[0], np.repeat([0, 1], sizes)
+    traces[:, 1] = np.concatenate([np.arange(n) < k for n, k in zip(sizes, ones, strict=True)])
+    assert stats.fisher_exact([ones, np.subtract(sizes, ones)]).pvalue > 1e-4
+    result = run_json("ttest", save(tmp_path, traces, groups), "--order", 2, "--search", "off")
+    assert (result["leaks"], result["unconfirmed_samples"]) == (False, 1)
+
+
+def test_a_leak_of_the_mean_leaves_that_of_the_variance(tmp_path):
+    traces, groups = noise(2000, 20)
+    traces[:, 7] = traces[:, 7] * (1 + groups / 3) + 100 * groups
+    result = run_json("ttest", save(tmp_path, traces, groups), "--order", 2)
+    assert [order["leaking_samples"] for order in result["orders"]] == [1, 1]
 
 
 def test_a_leak_under_an_offset_is_found_after_denoise(tmp_path):

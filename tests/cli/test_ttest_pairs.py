@@ -140,12 +140,12 @@ def test_wide_shares_are_found_after_smoothing(tmp_path):
 
 
 def test_pairs_over_the_budget_are_named_and_fail_the_gate(tmp_path):
-    traces = np.random.default_rng(1).integers(-50, 50, (250, 14_000), "i1")
-    path = save(tmp_path, traces, np.arange(250) % 2)
+    traces = np.random.default_rng(1).integers(-50, 50, (1500, 6600), "i1")
+    path = save(tmp_path, traces, np.arange(1500) % 2)
     arguments = ["ttest", path, "--order", 2, "--search", "quick", "--smooth", 1, "--fail-on-leak"]
     result = run_json(*arguments, status=3)
     words = f"pairs of samples more than {result['pairs']['distance']} apart"
-    assert 0 < result["pairs"]["tested"] < 14_000 * 13_999 / 2
+    assert 0 < result["pairs"]["tested"] < 6600 * 6599 / 2
     assert any(words in line for line in result["search"]["not_tried"])
     (reason,) = result["gate"]["reasons"]
     assert words in reason
