@@ -38,6 +38,7 @@ NAMES = [
     "streaming",
     "search",
     "second-order",
+    "masked-templates",
     "large-sets",
     "mpi",
 ]
@@ -98,6 +99,9 @@ def main() -> None:
     if any(fnmatch("second-order", pattern) for pattern in options.jobs):
         print("\nsecond-order", flush=True)
         search.second_order(options.threads, options.repeats)
+    if any(fnmatch("masked-templates", pattern) for pattern in options.jobs):
+        print("\nmasked-templates", flush=True)
+        search.masked_templates(options.threads, options.repeats)
     if any(fnmatch("large-sets", pattern) for pattern in options.jobs):
         print("\nlarge-sets", flush=True)
         large_sets.run(options.gigabytes, options.threads, options.repeats)

@@ -88,3 +88,31 @@ def second_order(threads: int, repeats: int) -> None:
             assert json.loads(runs[0][1])["results"][0]["recovered"] == (name == "masked")
             ratios = spread([old / seconds for seconds, _ in runs], ".1f")
             print(f"  5,000 x 700, {name}: 0.1 takes {old:.1f} s, {ratios} times as long")
+
+
+def masked_templates(
+    threads: int, repeats: int, profiled: int = 20_000, samples: int = 700
+) -> None:
+    """`--order 2 --with template` on one subkey, from a profile without masks."""
+    random = np.random.default_rng(1)
+    texts, keys = random.integers(256, size=(2, 2_000 + profiled, 16), dtype=np.uint8)
+    keys[:2_000] = keys[0]
+    masks = random.integers(256, size=len(texts), dtype=np.uint8)
+    traces = random.normal(0, 1.5, (len(texts), samples))
+    traces[:, samples // 5] += np.bitwise_count(masks)
+    traces[:, -samples // 5] += np.bitwise_count(masks ^ scared.aes.sub_bytes(texts ^ keys)[:, 0])
+    traces = np.rint(8 * traces).astype("i1")
+    release, current = build_release(), ROOT / "build" / "leakrank"
+    with tempfile.TemporaryDirectory() as scratch:
+        attacked, profile = Path(scratch) / "attacked.npz", Path(scratch) / "profile.npz"
+        for path, rows in (attacked, slice(2_000)), (profile, slice(2_000, None)):
+            np.savez(path, traces=traces[rows], plaintexts=texts[rows], key=keys[rows])
+        words: list[str | Path] = ["attack", attacked, "--profile", profile, "--order", "2"]
+        words += ["--with", "template", "--subkeys", "0", "--json", "--threads", str(threads)]
+        old = timed([release, *words])[0]
+        runs = [timed([current, *words]) for _ in range(repeats)]
+        assert json.loads(runs[0][1])["results"][0]["subkeys"][0]["rank"] == 1
+        ratios = spread([old / seconds for seconds, _ in runs], ".1f")
+        print(
+            f"  profile of {profiled:,} x {samples}: 0.1 takes {old:.1f} s, {ratios} times as long"
+        )

@@ -55,6 +55,9 @@ typedef struct {
 typedef struct {
     size_t traces, points;
     size_t silent_subkeys; /* of which the profile shows no leakage */
+    size_t masked_subkeys; /* scored by templates for two shares */
+    size_t silent_masks;   /* subkeys of which the given masks did not show both shares */
+    size_t pair_width;     /* of the narrowest sums of samples that were paired; 0 without a scan */
     bool singular;         /* a covariance was, before its regularisation */
     bool mismatched;       /* the attacked traces' level or spread is unlike the profile's */
 } lr_profile_finding;

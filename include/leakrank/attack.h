@@ -28,6 +28,9 @@ typedef struct {
     const lr_set *profile;
     lr_range profile_traces;
     lr_key profile_key; /* if its size is 0 the profile's is taken, which may vary */
+    /* A row for each of the profile's traces, and a column for each attacked subkey or one for all.
+     * If it is NULL, the profile's own masks are taken where they fit. */
+    lr_source *profile_masks;
     size_t poi; /* points of interest for each subkey, up to LR_MAX_POI; 0 suits the profile */
     /* Also rank at this many evenly spaced numbers of traces, which needs a key. */
     size_t curve_points;

@@ -30,6 +30,8 @@ typedef struct {
     const char *output; /* a file that the job will write, and so is refused as an input; or NULL */
     const char *groups; /* NULL: those inside the set if `wants_groups`, else none */
     bool wants_groups;
+    const char *masks; /* likewise */
+    bool wants_masks;
 } lr_set_paths;
 
 /* Texts or a key that the set holds but that cannot be used (two candidates, a pickle) become

@@ -43,7 +43,7 @@ typedef struct {
 typedef struct {
     const char *path;
     const lr_set *open; /* borrowed, in place of files */
-    lr_input plaintexts, ciphertexts, groups;
+    lr_input plaintexts, ciphertexts, masks, groups;
     lr_input key;      /* as for lr_key_read(); a source may have a row for each trace */
     bool wants_groups; /* as in lr_set_paths */
 } lr_set_input;

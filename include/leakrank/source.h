@@ -60,6 +60,7 @@ typedef struct {
     lr_source *traces, *plaintexts, *ciphertexts, *keys;
     lr_notes notes;
     lr_source *groups; /* a t-test's labels, as a column; or the classes for lr_snr() */
+    lr_source *masks;  /* of a profile */
 } lr_set;
 
 #define LR_MAX_KEY_BYTES 32

@@ -44,6 +44,7 @@ class Attack(TypedDict, total=False):
     profile_key: Key | Data | None
     profile_plaintexts: Path | Data | None
     profile_ciphertexts: Path | Data | None
+    profile_masks: Path | Data | None
     profile_rows: Span | None
     poi: int | None
     threads: int | None

@@ -33,6 +33,11 @@ typedef struct {
     lr_range profile_rows;
     size_t poi;
     bool of_products; /* second order: each column is the product of a pair of samples */
+    /* The samples behind any products. The profile is never multiplied. */
+    struct {
+        lr_source *traces;
+        lr_range samples;
+    } unmultiplied;
 } lr_scoring_job;
 
 enum {
@@ -48,6 +53,7 @@ typedef struct lr_distinguisher {
     unsigned needs;
     bool has_timelines;
     bool suits_products; /* if not, it is no default at second order */
+    bool takes_samples;  /* at second order it reads `unmultiplied`, and its peaks count in those */
     /* The row that scores a key addition under this name. It must not take the text's own leakage
      * for a key. NULL if there is none. */
     const struct lr_distinguisher *for_key_addition;

@@ -135,6 +135,7 @@ void lr_set_close(lr_set *set)
         lr_source_close(set->ciphertexts);
         lr_source_close(set->keys);
         lr_source_close(set->groups);
+        lr_source_close(set->masks);
         *set = (lr_set){0};
     }
 }

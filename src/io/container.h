@@ -17,7 +17,15 @@ typedef struct {
     size_t handle;  /* the format's own */
 } lr_array;
 
-typedef enum { LR_TRACES, LR_PLAINTEXTS, LR_CIPHERTEXTS, LR_KEYS, LR_GROUPS, LR_SCORES } lr_role;
+typedef enum {
+    LR_TRACES,
+    LR_PLAINTEXTS,
+    LR_CIPHERTEXTS,
+    LR_KEYS,
+    LR_MASKS,
+    LR_GROUPS,
+    LR_SCORES
+} lr_role;
 
 /* Keeps a job from reading the file that it will write. The refusal is also kept here, as an error
  * about texts may be put off until a job needs them. */

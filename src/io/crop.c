@@ -34,5 +34,6 @@ lr_status lr_set_crop(lr_set *set, lr_range traces, lr_range samples, lr_error *
     LR_TRY(crop_beside(set, &set->ciphertexts, traces, error));
     LR_TRY(crop_beside(set, &set->keys, traces, error));
     LR_TRY(crop_beside(set, &set->groups, traces, error));
+    LR_TRY(crop_beside(set, &set->masks, traces, error));
     return lr_source_crop(&set->traces, traces, samples, error);
 }

@@ -87,8 +87,8 @@ void lr_file_name_parse(const char *path, lr_file_name *name)
     name->names_role = false;
     for (lr_role role = LR_TRACES; role <= LR_SCORES && !name->names_role; role++) {
         lr_range word = lr_role_word(stem, role);
-        if (role == LR_GROUPS && lr_range_length(word) != strlen(stem)) {
-            continue; /* group0.npy and fixed_group.npy hold traces */
+        if ((role == LR_GROUPS || role == LR_MASKS) && lr_range_length(word) != strlen(stem)) {
+            continue; /* group0.npy and fixed_mask.npy hold traces */
         }
         memset(stem + word.begin, ' ', lr_range_length(word));
         if (word.end) {

@@ -26,6 +26,7 @@ static const struct {
     [LR_KEYS] = {"key",
                  {"key", "keylist", "knownkey", "known_key", "key_array", "master_key"},
                  {"aes_key", "secret_key", "correct_key"}},
+    [LR_MASKS] = {"masks", {"mask"}, {NULL}},
     [LR_GROUPS] = {"groups",
                    {"group", "group_label", "tvla_group", "tvla_set_index", "is_fixed"},
                    {"label", "flag"}},
@@ -100,10 +101,12 @@ static bool is_anything(const char *name, lr_role role)
     return true;
 }
 
+/* Masks may serve as labels. */
 static bool has_other_role(const char *name, lr_role role)
 {
     for (size_t other = 0; other < LR_COUNT_OF(roles); other++) {
-        if (other != role && lr_name_is_usual(name, (lr_role)other)) {
+        if (other != role && !(other == LR_MASKS && role == LR_GROUPS) &&
+            lr_name_is_usual(name, (lr_role)other)) {
             return true;
         }
     }
@@ -291,8 +294,9 @@ lr_status lr_role_open(const lr_container *container, const lr_array *array, lr_
         lr_source_close(opened);
         return LR_BAD_INPUT;
     }
-    bool transposes =
-        role == LR_GROUPS ? opened->rows == 1 : role == LR_KEYS && is_key_column(opened);
+    bool transposes = role == LR_GROUPS || role == LR_MASKS
+                          ? opened->rows == 1
+                          : role == LR_KEYS && is_key_column(opened);
     if (transposes && lr_source_transpose(&opened, error) != LR_OK) {
         lr_source_close(opened);
         return LR_NO_MEMORY;

@@ -12,7 +12,7 @@
 typedef struct {
     lr_request request;
     bool wanted[LR_SET_ROLES]; /* false for what was given separately, or is not needed */
-    bool groups_given;
+    bool labels_given;         /* groups or masks */
     size_t kept;
 } opening;
 
@@ -55,7 +55,8 @@ static bool texts_span_files(const file_group *group)
             return true;
         }
     }
-    return group->set->groups_given || group->pairing[LR_GROUPS] == LR_FILES_SHARED;
+    return group->set->labels_given || group->pairing[LR_GROUPS] == LR_FILES_SHARED ||
+           group->pairing[LR_MASKS] == LR_FILES_SHARED;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): a folder's own folders are left out, so the depth is two. */
@@ -184,14 +185,16 @@ static lr_status open_whole(opening *set, const lr_set_paths *paths, lr_set_part
     /* The small files first: checking the traces may take long. */
     const char *given_paths[LR_SET_ROLES] = {[LR_PLAINTEXTS] = paths->plaintexts,
                                              [LR_CIPHERTEXTS] = paths->ciphertexts,
+                                             [LR_MASKS] = paths->masks,
                                              [LR_GROUPS] = paths->groups};
     for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
-        set->wanted[role] = !given_paths[role] && (role != LR_GROUPS || paths->wants_groups);
+        set->wanted[role] = !given_paths[role] && (role != LR_GROUPS || paths->wants_groups) &&
+                            (role != LR_MASKS || paths->wants_masks);
         if (given_paths[role]) {
             LR_TRY(open_as(set, given_paths[role], role, &given->of[role], error));
         }
     }
-    set->groups_given = paths->groups;
+    set->labels_given = paths->groups || paths->masks;
     LR_TRY(open_operands(set, paths, whole, error));
     if (paths->options.raw) {
         LR_TRY(check_raw_sign(paths->options, whole->of[LR_TRACES], error));
@@ -235,6 +238,7 @@ lr_status lr_set_open(const lr_set_paths *paths, const lr_resources *resources, 
     set->plaintexts = whole.of[LR_PLAINTEXTS];
     set->ciphertexts = whole.of[LR_CIPHERTEXTS];
     set->keys = whole.of[LR_KEYS];
+    set->masks = whole.of[LR_MASKS];
     set->groups = whole.of[LR_GROUPS];
     if (status != LR_OK) {
         lr_set_close(set);

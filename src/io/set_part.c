@@ -1,5 +1,7 @@
 #include "io/set_part.h"
 
+#include "base/join.h"
+#include "base/range.h"
 #include "io/transpose.h"
 
 #include <stdlib.h>
@@ -77,16 +79,59 @@ lr_status lr_set_part_open(const char *path, lr_request request, const bool want
     return status;
 }
 
+/* Where ":A:B" starts at the end of an array's name, or NULL. An array that has the whole name
+ * wins. */
+static const char *find_columns(const lr_container *container, lr_range *columns)
+{
+    const char *name = container->chosen, *last = name ? strrchr(name, ':') : NULL;
+    const char *colon = last ? memrchr(name, ':', (size_t)(last - name)) : NULL;
+    if (!colon || colon[strspn(colon, ":0123456789")]) {
+        return NULL;
+    }
+    for (size_t i = 0; i < container->array_count; i++) {
+        if (strcmp(container->arrays[i].name, name) == 0) {
+            return NULL;
+        }
+    }
+    *columns =
+        (lr_range){strtoul(colon + 1, NULL, 10), last[1] ? strtoul(last + 1, NULL, 10) : LR_TO_END};
+    return colon;
+}
+
+static lr_status open_chosen(const lr_container *container, lr_source **source, lr_error *error)
+{
+    lr_range columns;
+    const char *colon = find_columns(container, &columns);
+    char *name = colon ? strndup(container->chosen, (size_t)(colon - container->chosen)) : NULL;
+    if (colon && !name) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    lr_container view = *container;
+    view.chosen = colon ? name : container->chosen;
+    const lr_array *array;
+    lr_status status = lr_role_find(&view, container->role, &array, error);
+    free(name);
+    LR_TRY(status);
+    LR_TRY(lr_role_open(container, array, container->role, source, error));
+    if (colon) {
+        status = lr_range_resolve((*source)->name, "columns", (*source)->columns, &columns, error);
+        if (status == LR_OK) {
+            status = lr_source_crop(source, (lr_range){0, (*source)->rows}, columns, error);
+        }
+        if (status != LR_OK) {
+            lr_source_close(*source);
+            *source = NULL;
+        }
+    }
+    return status;
+}
+
 lr_status lr_set_part_open_given(const char *path, lr_request request, lr_source **source,
                                  lr_error *error)
 {
     lr_container container;
     LR_TRY(lr_container_open(path, request, &container, error));
-    const lr_array *array;
-    lr_status status = lr_role_find(&container, request.role, &array, error);
-    if (status == LR_OK) {
-        status = lr_role_open(&container, array, request.role, source, error);
-    }
+    lr_status status = open_chosen(&container, source, error);
     lr_container_close(&container);
     return status;
 }

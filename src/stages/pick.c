@@ -146,7 +146,8 @@ void lr_pick_apply(lr_picked *picked, const int32_t *shifts, lr_view *view)
 {
     lr_set *set = &view->set;
     const lr_kept_rows *rows = view->rows = &picked->rows;
-    lr_source **beside[] = {&set->plaintexts, &set->ciphertexts, &set->keys, &set->groups};
+    lr_source **beside[] = {&set->plaintexts, &set->ciphertexts, &set->keys, &set->groups,
+                            &set->masks};
     for (size_t i = 0; i < LR_COUNT_OF(beside); i++) {
         lr_source *inner = *beside[i];
         if (inner && !(beside[i] == &set->keys && inner->rows == 1)) {

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     lr_kept_rows rows;
-    lr_pick traces, beside[4];
+    lr_pick traces, beside[5];
 } lr_picked;
 
 /* Makes room for all the view's rows. The caller then lists those to keep. */

@@ -68,6 +68,12 @@ void lr_undo_alignment(const lr_signal_facts *aligned, lr_signal_facts *facts);
 
 const lr_view *lr_view_recorded(const lr_view *view);
 
+/* The view itself, or the one whose samples it multiplies. Their rows are the same. */
+static inline const lr_view *lr_view_unmultiplied(const lr_view *view)
+{
+    return view->facts.pairs ? view->inner : view;
+}
+
 /* The columns in use: the view's windows, or else its samples as one. */
 lr_windows lr_view_windows(const lr_view *view);
 

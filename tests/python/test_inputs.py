@@ -275,3 +275,27 @@ def test_a_file_of_a_series_that_is_rewritten_is_refused(tmp_path):
     write(paths[1], before=np.zeros(1000), traces=traces, plaintexts=texts)
     with pytest.raises(ValueError, match=r"part1\.h5:traces: changed while it was in use"):
         cpa(series)
+
+
+def test_profile_masks_may_be_a_vector():
+    random = np.random.default_rng(0)
+    table = np.array(
+        [np.random.default_rng(1).permutation(16)[np.arange(16) ^ k] for k in range(16)]
+    )
+    texts, keys, masks = random.integers(16, size=(3, 900, 2), dtype=np.uint8)
+    keys[:300] = 5
+    shares = np.hstack([masks, masks ^ table[keys, texts]])[:, ::2]
+    traces = sum(shares >> bit & 1 for bit in range(4)) + random.normal(0, 0.5, shares.shape)
+    result = leakrank.attack(
+        traces[:300],
+        plaintexts=texts[:300],
+        target=table,
+        profile=traces[300:],
+        profile_plaintexts=texts[300:],
+        profile_key=keys[300:],
+        profile_masks=masks[300:, 0],
+        distinguishers="template",
+        subkeys=[0],
+    ).json()["results"]
+    assert result[0]["subkeys"][0]["best"] == 5
+    assert (result[0]["profile"]["masked_subkeys"], result[0]["profile"]["silent_masks"]) == (1, 0)

@@ -165,10 +165,8 @@ static double locate(const matching *self, size_t subkey, double *from_origin, d
     return varying;
 }
 
-/* The best guess gets 0, and the statistic is the posterior probability. */
-static void normalise(const matching *self, size_t subkey)
+void lr_templates_normalise(lr_scores *scores, size_t subkey, size_t sample)
 {
-    lr_scores *scores = self->scores;
     size_t first = subkey * scores->guesses, end = first + scores->guesses;
     double best = -INFINITY, total = 0;
     for (size_t at = first; at < end; at++) {
@@ -180,7 +178,7 @@ static void normalise(const matching *self, size_t subkey)
     }
     for (size_t at = first; at < end; at++) {
         scores->statistic[at] = exp(scores->log_likelihood[at]) / total;
-        scores->sample[at] = self->points->of[subkey].samples[0];
+        scores->sample[at] = sample;
     }
 }
 
@@ -215,7 +213,7 @@ static lr_status conclude(void *shared, size_t subkey, unsigned worker, lr_error
         self->scores->log_likelihood[subkey * self->scores->guesses + guess] =
             own->agreement[guess] + traces * each + weigh_offset(distance, traces, varying);
     }
-    normalise(self, subkey);
+    lr_templates_normalise(self->scores, subkey, self->points->of[subkey].samples[0]);
     return LR_OK;
 }
 

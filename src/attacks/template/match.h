@@ -10,4 +10,7 @@ lr_status lr_templates_match(const lr_scoring_job *job, const lr_classes *classe
                              const lr_points *points, const lr_template *templates,
                              lr_scores *scores, lr_error *error);
 
+/* The best guess gets 0, and the statistic is the posterior probability. */
+void lr_templates_normalise(lr_scores *scores, size_t subkey, size_t sample);
+
 #endif

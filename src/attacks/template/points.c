@@ -52,9 +52,7 @@ static lr_status add_batch(void *shared, const lr_stream_batch *batch, size_t in
     return LR_OK;
 }
 
-/* Puts SNRs with different degrees of freedom on one scale: chance gives such a chi-square with a
- * probability below exp(-evidence). */
-static double evidence_of(double chi_square, double freedom)
+double lr_chi_square_evidence(double chi_square, double freedom)
 {
     return freedom > 0 && chi_square > freedom
                ? (chi_square - freedom - freedom * log(chi_square / freedom)) / 2
@@ -71,7 +69,7 @@ static double evidence_of_groups(const double *sums, const double *counts, size_
             freedom++;
         }
     }
-    return evidence_of(between, freedom);
+    return lr_chi_square_evidence(between, freedom);
 }
 
 /* The best of the model, the bits, the model's levels and the classes. The sums are in standard
@@ -83,13 +81,13 @@ static double evidence_of_subkey(const lr_labelling *labelling, const lr_classes
     *slope =
         cblas_ddot(LR_CLASSES, design->functions[0], 1, sums, 1) / sqrt(labelling->inflations[0]);
     double worst = labelling->inflations[0];
-    double explained = *slope * *slope, best = evidence_of(explained, 1);
+    double explained = *slope * *slope, best = lr_chi_square_evidence(explained, 1);
     for (size_t i = 1; i < design->function_count; i++) {
         double score = cblas_ddot(LR_CLASSES, design->functions[i], 1, sums, 1);
         explained += score * score / labelling->inflations[i];
         worst = fmax(worst, labelling->inflations[i]);
     }
-    best = fmax(best, evidence_of(explained, (double)design->function_count));
+    best = fmax(best, lr_chi_square_evidence(explained, (double)design->function_count));
     double level_sums[LR_CLASSES] = {0}, level_counts[LR_CLASSES] = {0};
     for (size_t i = 0; i < classes->count; i++) {
         level_sums[classes->level[i]] += sums[i];
@@ -124,7 +122,7 @@ static lr_status weigh_sample(void *shared, size_t sample, unsigned worker, lr_e
      * them. Only the cross terms count, so that one subkey's own leakage does not make it a point
      * for the others. */
     double others = fmax((double)profile->subkeys - 1, 1);
-    double together = evidence_of((slopes * slopes - squared_slopes) / others, 1);
+    double together = lr_chi_square_evidence((slopes * slopes - squared_slopes) / others, 1);
     for (size_t subkey = 0; subkey < profile->subkeys; subkey++) {
         evidence[subkey] = fmax(evidence[subkey], together);
     }
@@ -302,6 +300,8 @@ static void choose(lr_points *points, size_t subkey, const peaks *found, lr_rang
     append(points, subkey, 0, &singles, all);
     append(points, subkey, singles.count, &sums, all);
     points->of[subkey].leaks = sums.count > 0 || found[0].evidence[0] > needed;
+    points->of[subkey].leaks_clearly =
+        sums.count > 0 || found[0].evidence[0] > needed + LR_FOUND_BITS * M_LN2;
 }
 
 typedef struct {

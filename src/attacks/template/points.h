@@ -11,6 +11,7 @@ typedef struct {
     size_t count; /* for each subkey */
     struct {
         bool leaks;                 /* more than chance gives */
+        bool leaks_clearly;         /* by a further factor of a thousand */
         size_t samples[LR_MAX_POI]; /* where each point starts; the leakiest sample comes first */
         size_t lengths[LR_MAX_POI];
         size_t places[LR_MAX_POI]; /* of those in `columns` */
@@ -22,5 +23,9 @@ typedef struct {
 /* `points` is all zeros but for its count, which is at most the number of samples. */
 lr_status lr_points_choose(lr_profile *profile, const lr_resources *resources, lr_points *points,
                            lr_error *error);
+
+/* Puts SNRs with different degrees of freedom on one scale: chance gives such a chi-square with a
+ * probability below exp(-evidence). */
+double lr_chi_square_evidence(double chi_square, double freedom);
 
 #endif

@@ -1,5 +1,6 @@
 /* Gaussian templates with a pooled covariance, learnt from the job's profile. */
 #include "attacks/template/match.h"
+#include "attacks/template/shares/shares.h"
 #include "base/blas.h"
 #include "base/error.h"
 #include "base/memory.h"
@@ -9,6 +10,16 @@
 #include <stdlib.h>
 
 enum { TRACES_A_POINT = 16, MOST_DEFAULT_POINTS = 128 };
+
+static lr_scoring_job on_samples(const lr_scoring_job *job)
+{
+    lr_scoring_job own = *job;
+    if (job->unmultiplied.traces) {
+        own.selection.traces = job->unmultiplied.traces;
+        own.selection.samples = job->unmultiplied.samples;
+    }
+    return own;
+}
 
 static lr_status check_keys(const lr_set *profile, lr_error *error)
 {
@@ -84,8 +95,9 @@ static lr_status check(const lr_scoring_job *job, lr_error *error)
 {
     lr_selection selection;
     size_t count;
-    LR_TRY(select_profile(job, &selection, error));
-    return count_points(job, &count, error);
+    lr_scoring_job own = on_samples(job);
+    LR_TRY(select_profile(&own, &selection, error));
+    return count_points(&own, &count, error);
 }
 
 typedef struct {
@@ -113,6 +125,13 @@ static lr_status run(attack *self, const lr_scoring_job *job, lr_scores *scores,
     }
     LR_TRY(lr_templates_match(job, &self->profile->classes, &self->points, self->templates, scores,
                               error));
+    lr_first_order first_order[LR_MAX_SUBKEYS];
+    for (size_t subkey = 0; subkey < scores->subkeys; subkey++) {
+        first_order[subkey] = self->points.of[subkey].leaks_clearly ? LR_CLEAR_LEAK
+                              : self->points.of[subkey].leaks       ? LR_FAINT_LEAK
+                                                                    : LR_NO_LEAK;
+    }
+    LR_TRY(lr_shares_score(job, self->profile, first_order, scores, error));
     lr_report_progress(resources, 1);
     return LR_OK;
 }
@@ -121,7 +140,7 @@ static lr_status score(const lr_scoring_job *job, lr_scores *scores, lr_error *e
 {
     lr_resources resources = lr_copy_resources(job->resources);
     LR_TRY(lr_blas_reserve(&resources, error));
-    lr_scoring_job own = *job;
+    lr_scoring_job own = on_samples(job);
     own.resources = &resources;
 
     attack *self = calloc(1, sizeof *self);
@@ -141,6 +160,8 @@ static lr_status score(const lr_scoring_job *job, lr_scores *scores, lr_error *e
  * with it for each attacked trace. */
 static double cost(const lr_scoring_job *job, size_t traces)
 {
+    lr_scoring_job own = on_samples(job);
+    job = &own;
     double profiled = (double)lr_range_length(job->profile_rows),
            points = (double)points_of_interest(job);
     return (double)job->target->info.subkeys *
@@ -160,6 +181,7 @@ const lr_distinguisher lr_templates = {
     .statistic = "P",
     .needs = LR_NEEDS_PROFILE,
     .suits_products = true,
+    .takes_samples = true,
     .for_key_addition = &lr_templates, /* a profile whose keys vary tells the two apart */
     .cost = cost,
     .check = check,

@@ -21,7 +21,9 @@ static lr_status find_layout(const lr_container *container, lr_layout *layout, l
                        is_traces ? "; describe it with --raw TYPE --length N" : "");
     }
     lr_type type = is_traces ? options->raw_type : LR_U8;
-    size_t length = is_traces ? options->raw_length : container->role == LR_GROUPS ? 1 : TEXT_BYTES;
+    size_t length = is_traces ? options->raw_length
+                    : container->role == LR_GROUPS || container->role == LR_MASKS ? 1
+                                                                                  : TEXT_BYTES;
     if (length == 0 || (container->role == LR_KEYS && file->size <= LR_MAX_KEY_BYTES)) {
         length = lr_divide_up(file->size, lr_type_size(type));
     }

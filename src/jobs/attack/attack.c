@@ -6,11 +6,13 @@
 #include "base/list.h"
 #include "base/matrix.h"
 #include "base/sizes.h"
+#include "io/notes.h"
 #include "jobs/attack/candidate.h"
 #include "jobs/attack/combine.h"
 #include "jobs/attack/curve.h"
 #include "jobs/attack/find_shares.h"
 #include "jobs/attack/gate.h"
+#include "jobs/attack/masks.h"
 #include "jobs/attack/overlap.h"
 #include "jobs/attack/prospects.h"
 #include "jobs/cross_check.h"
@@ -258,10 +260,12 @@ lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_
     *result = (lr_attack_result){0};
     lr_attack_options own = *options;
     lr_set profile = {0};
+    lr_error unused_masks = {0};
     lr_source *profile_key = NULL;
     if (options->profile) {
         profile = *options->profile;
         own.profile = &profile;
+        LR_TRY(lr_profile_take_masks(options, target, resources, &profile, &unused_masks, error));
     }
     if (options->profile && own.profile_key.size) {
         lr_matrix key = lr_matrix_dense(own.profile_key.bytes, LR_U8, 1, own.profile_key.size);
@@ -273,6 +277,10 @@ lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_
     if (status == LR_OK && options->profile) {
         lr_note_cross_check(options->profile, target, &own.profile_key, own.profile_traces,
                             &result->notes);
+    }
+    if (status == LR_OK && *unused_masks.message) {
+        lr_notes_add(&result->notes, false, "left out the profile's masks: %s",
+                     unused_masks.message);
     }
     if (status != LR_OK) {
         lr_attack_result_free(result);

@@ -18,6 +18,9 @@
 static void locate_peaks(const lr_view *view, lr_distinguisher_result *result)
 {
     lr_scores *scores = &result->scores;
+    if (lr_distinguisher_named(result->distinguisher)->takes_samples) {
+        view = lr_view_unmultiplied(view);
+    }
     for (size_t i = 0; i < scores->subkeys; i++) {
         lr_sample_pair pair = lr_view_recorded_samples(view, result->subkeys[i].sample);
         result->subkeys[i].sample = pair.first;
@@ -162,14 +165,14 @@ lr_status lr_attack_candidate(lr_attack_options options, const lr_setup *setup, 
     options.traces = view->traces;
     options.samples = view->samples;
     options.signal = view->facts.options;
-    options.profile = views.profile ? &views.profile->set : NULL;
+    options.profile = views.profile ? &lr_view_unmultiplied(views.profile)->set : NULL;
     options.profile_traces = views.profile ? views.profile->traces : (lr_range){0};
     if (setup->role == LR_CHECK) {
         options.poi = options.curve_points = 0;
         options.lra_degree = 1;
         options.keep_timelines = false;
     }
-    LR_TRY(lr_reach_verdict(&view->set, setup->target, &options, resources, result, error));
+    LR_TRY(lr_reach_verdict(view, setup->target, &options, resources, result, error));
     result->target = lr_target_facts_of(setup->target);
     result->samples = view->facts.samples;
     result->signal = view->facts;

@@ -100,10 +100,12 @@ static lr_status score_and_judge(const lr_set *set, lr_scoring_job job, const lr
     return status;
 }
 
-lr_status lr_reach_verdict(const lr_set *set, const lr_target *target,
+lr_status lr_reach_verdict(const lr_view *view, const lr_target *target,
                            const lr_attack_options *options, const lr_resources *resources,
                            lr_attack_result *result, lr_error *error)
 {
+    const lr_set *set = &view->set;
+    const lr_view *inner = lr_view_unmultiplied(view);
     lr_selection selection;
     lr_true_key key;
     lr_choice choice;
@@ -122,7 +124,8 @@ lr_status lr_reach_verdict(const lr_set *set, const lr_target *target,
                           options->profile,
                           options->profile_traces,
                           options->poi,
-                          options->signal.order == 2};
+                          options->signal.order == 2,
+                          {inner->set.traces, inner->samples}};
     LR_TRY(lr_choose_distinguishers(options->distinguishers, &job, &choice, error));
     LR_TRY(lr_select_key(set, target, selection.rows, &options->key, &key, error));
     if (options->curve_points && !key.known) {

@@ -4,8 +4,10 @@
 
 #include <leakrank/attack.h>
 
+#include "stages/view.h"
+
 /* `resources` must state its memory. Free the result even if this fails. */
-lr_status lr_reach_verdict(const lr_set *set, const lr_target *target,
+lr_status lr_reach_verdict(const lr_view *view, const lr_target *target,
                            const lr_attack_options *options, const lr_resources *resources,
                            lr_attack_result *result, lr_error *error);
 

@@ -164,6 +164,19 @@ static void add_cautions(const lr_scores *scores, lr_sentence *lines)
                            "templates are weak. Check its key and texts, or give it more traces\n",
                            profile->silent_subkeys, scores->subkeys);
     }
+    if (profile->silent_subkeys && profile->pair_width > 1) {
+        lr_sentence_append(
+            lines,
+            "to find shares in the profile, only sums of %zu samples or more were "
+            "paired. Give --profile-masks, --order 2, or fewer --samples or --subkeys\n",
+            profile->pair_width);
+    }
+    if (profile->silent_masks) {
+        lr_sentence_append(lines,
+                           "the profile's masks do not show both shares of %zu of %zu subkeys, and "
+                           "were not used for those. Check their columns\n",
+                           profile->silent_masks, scores->subkeys);
+    }
     if (profile->singular) {
         lr_sentence_append(
             lines, "the profile's covariance is singular, and was regularised: samples repeat "

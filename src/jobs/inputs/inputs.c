@@ -54,11 +54,14 @@ static lr_status open_set(const lr_settings *settings, const lr_set_input *input
         .ciphertexts = input->ciphertexts.text,
         .groups = input->groups.text,
         .wants_groups = input->wants_groups && !input->groups.source,
+        .masks = input->masks.text,
+        .wants_masks = input == &settings->profile && !input->masks.source,
         .options = settings->read,
         .output = settings->output,
     };
     const char *beside = paths.plaintexts    ? paths.plaintexts
                          : paths.ciphertexts ? paths.ciphertexts
+                         : paths.masks       ? paths.masks
                                              : paths.groups;
     if (!input->open) {
         LR_TRY(lr_set_open(&paths, &settings->resources, &inputs->opened[index], error));
@@ -73,6 +76,7 @@ static lr_status open_set(const lr_settings *settings, const lr_set_input *input
     set->plaintexts = input->plaintexts.source ? input->plaintexts.source : set->plaintexts;
     set->ciphertexts = input->ciphertexts.source ? input->ciphertexts.source : set->ciphertexts;
     set->groups = input->groups.source ? input->groups.source : set->groups;
+    set->masks = input->masks.source ? input->masks.source : set->masks;
     set->keys = keys ? keys : set->keys;
     return LR_OK;
 }
@@ -139,7 +143,11 @@ static lr_status open_profile(lr_settings *settings, lr_inputs *inputs, lr_error
     }
     LR_TRY(read_key(settings->profile.key, "--profile-key", &settings->attack.profile_key, error));
     settings->attack.profile = &inputs->second;
-    return open_set(settings, &settings->profile, (file_list){0}, 1, inputs, error);
+    LR_TRY(open_set(settings, &settings->profile, (file_list){0}, 1, inputs, error));
+    if (settings->profile.masks.text || settings->profile.masks.source) {
+        settings->attack.profile_masks = inputs->second.masks;
+    }
+    return LR_OK;
 }
 
 /* Whether the set's labels are those of a whole test: some 0, some 1, and nothing else. */

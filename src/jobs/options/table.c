@@ -217,6 +217,8 @@ const lr_option lr_options[] = {
     AT(ATTACK, profile.plaintexts), .needs = "profile"},
 {"profile-ciphertexts", "F", &lr_as_array, "Their ciphertexts, likewise",
     AT(ATTACK, profile.ciphertexts), .needs = "profile"},
+{"profile-masks", "F", &lr_as_array, "Their masks, for each subkey or for all (default: its own)",
+    AT(ATTACK, profile.masks), .needs = "profile"},
 {"profile-traces", "A:B", &lr_as_range, "Learn from traces A to B-1 only",
     AT(ATTACK, attack.profile_traces), .needs = "profile", .keyword = "profile_rows"},
 {"poi", "N", &lr_as_count, "Points of interest for each subkey (default: to suit the profile)",

@@ -55,6 +55,9 @@ static json_t *profile_node(const lr_profile_finding *profile)
     LR_PUT(&node, "traces", profile->traces);
     LR_PUT(&node, "points", profile->points);
     LR_PUT(&node, "silent_subkeys", profile->silent_subkeys);
+    LR_PUT(&node, "masked_subkeys", profile->masked_subkeys);
+    LR_PUT(&node, "silent_masks", profile->silent_masks);
+    LR_PUT(&node, "pair_width", profile->pair_width);
     LR_PUT(&node, "singular", profile->singular);
     LR_PUT(&node, "far", profile->mismatched);
     return node;

@@ -44,6 +44,10 @@ static void print_overview(FILE *stream, const lr_attack_result *attack,
                 profile->traces, lr_plural(profile->traces), profile->points,
                 lr_plural(profile->points));
     }
+    if (profile->masked_subkeys) {
+        fprintf(stream, "  joined two shares of %zu subkey%s\n", profile->masked_subkeys,
+                lr_plural(profile->masked_subkeys));
+    }
     if (result->all_tie) {
         fputs("  every guess ties\n", stream);
     } else if (tied.count == 0) {
