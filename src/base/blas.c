@@ -42,7 +42,8 @@ static lr_status load(lr_error *error)
         void *address = library ? dlsym(library, symbols[i].name) : NULL;
         if (!address) {
             return LR_FAIL(error, LR_IO_ERROR,
-                           "joint and template need OpenBLAS, which is not installed or does not "
+                           "joint, template and pairs of samples need OpenBLAS, which is not "
+                           "installed or does not "
                            "fit under ulimit: %s",
                            dlerror());
         }
@@ -72,7 +73,7 @@ static lr_status fit_under_limit(lr_resources *resources, lr_error *error)
     if (!has_room(BUFFER_BYTES)) {
         return LR_FAIL(error, LR_NO_MEMORY,
                        "the limit on memory (ulimit -v or -d) leaves no room for OpenBLAS's "
-                       "128 MB, which joint and template need");
+                       "128 MB, which joint, template and pairs of samples need");
     }
     /* A first product makes it take one buffer now, before the job can use up the room. */
     double factor = 1, product = 0;

@@ -18,6 +18,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     GROUPS = 2,
@@ -288,32 +289,19 @@ static lr_status test_block(pairing *self, lr_error *error)
                                            &self->tiles[self->tile_count]);
         }
     }
-    size_t width = block_width(self->block), tasks = self->tile_count * SUMS;
-    self->stride = width + ROW_PADDING;
-    self->sums = lr_allocate_zeroed(tasks, TILE_PAIRS * sizeof(double));
-    self->products =
-        lr_allocate(lr_worker_count(self->resources, tasks), TILE_PAIRS * sizeof(float));
-    self->stored = lr_allocate(BATCH_ROWS * width, lr_type_size(test->selection.traces->type));
-    for (size_t power = 0; power < POWERS; power++) {
-        self->powers[power] = lr_allocate(BATCH_ROWS * self->stride, sizeof(float));
+    for (size_t i = 0; i < self->tile_count * SUMS; i++) {
+        memset(self->sums + i * TILE_PAIRS, 0,
+               lr_range_length(self->tiles[i / SUMS].first) * TILE_SIDE * sizeof(double));
     }
-    lr_status status =
-        self->sums && self->products && self->stored && self->powers[0] && self->powers[1]
-            ? LR_OK
-            : LR_OUT_OF_MEMORY(error);
+    self->stride = block_width(self->block) + ROW_PADDING;
     lr_range rows = test->selection.rows;
-    for (size_t row = rows.begin; row < rows.end && status == LR_OK; row += BATCH_ROWS) {
-        status = add_batch(self, (lr_range){row, lr_min(row + BATCH_ROWS, rows.end)}, error);
+    for (size_t row = rows.begin; row < rows.end; row += BATCH_ROWS) {
+        LR_TRY(add_batch(self, (lr_range){row, lr_min(row + BATCH_ROWS, rows.end)}, error));
     }
-    for (size_t tile = 0; tile < self->tile_count && status == LR_OK; tile++) {
+    for (size_t tile = 0; tile < self->tile_count; tile++) {
         judge_tile(self, self->tiles[tile], self->sums + tile * SUMS * TILE_PAIRS);
     }
-    free(self->sums);
-    free(self->products);
-    free(self->stored);
-    free(self->powers[0]);
-    free(self->powers[1]);
-    return status;
+    return LR_OK;
 }
 
 /* For a block with so many tiles each way, and a worker for each of their sums. */
@@ -342,18 +330,36 @@ static lr_status test_blocks(const lr_pair_test *test, const lr_resources *resou
     }
     lr_resources own = lr_team_apart(resources);
     LR_TRY(lr_blas_reserve(&own, error));
-    pairing self = {test, &own, .peak = peak};
+    size_t side = across * TILE_SIDE, tasks = across * across * SUMS;
+    size_t batch_values = (2 * side + ROW_PADDING) * BATCH_ROWS;
+    pairing self = {test,
+                    &own,
+                    peak,
+                    .sums = lr_allocate(tasks, TILE_PAIRS * sizeof(double)),
+                    .powers = {lr_allocate(batch_values, sizeof(float)),
+                               lr_allocate(batch_values, sizeof(float))},
+                    .stored = lr_allocate(batch_values, lr_type_size(traces->type)),
+                    .products =
+                        lr_allocate(lr_worker_count(&own, tasks), TILE_PAIRS * sizeof(float))};
+    lr_status status = self.sums && self.powers[0] && self.powers[1] && self.stored && self.products
+                           ? LR_OK
+                           : LR_OUT_OF_MEMORY(error);
     const rectangle all = {{0, samples}, {0, samples}};
-    size_t side = across * TILE_SIDE, count = 0;
-    for (size_t row = 0; row * side < samples; row++) {
-        for (size_t column = row; cut_square(all, side, row, column, test->distance, &self.block);
+    for (size_t row = 0, count = 0; row * side < samples; row++) {
+        for (size_t column = row;
+             status == LR_OK && cut_square(all, side, row, column, test->distance, &self.block);
              column++) {
             if (count++ % lr_team_size(resources) == lr_team_member(resources)) {
-                LR_TRY(test_block(&self, error));
+                status = test_block(&self, error);
             }
         }
     }
-    return LR_OK;
+    free(self.sums);
+    free(self.powers[0]);
+    free(self.powers[1]);
+    free(self.stored);
+    free(self.products);
+    return status;
 }
 
 typedef struct {

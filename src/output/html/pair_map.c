@@ -15,9 +15,9 @@ static const struct {
     double from; /* as a part of the threshold */
     const char *colour, *label;
 } SHADES[] = {{0, "#e8eef3", "lower"},
-              {0.75, "#56b4e9", "over 3/4 of it"},
+              {0.75, "#56b4e9", "over 0.75 x threshold"},
               {1, "#d55e00", "over the threshold"},
-              {2, "#000000", "over twice it"}};
+              {2, "#000000", "over 2 x threshold"}};
 
 /* SIZE_MAX for a cell that has no pair. */
 static size_t shade_of(const lr_ttest_pairs *pairs, size_t row, size_t column)
