@@ -79,23 +79,28 @@ lr_status lr_set_part_open(const char *path, lr_request request, const bool want
     return status;
 }
 
-/* Where ":A:B" starts at the end of an array's name, or NULL. An array that has the whole name
- * wins. */
-static const char *find_columns(const lr_container *container, lr_range *columns)
+const char *lr_name_columns(const char *name, lr_range *columns)
 {
-    const char *name = container->chosen, *last = name ? strrchr(name, ':') : NULL;
+    const char *last = strrchr(name, ':');
     const char *colon = last ? memrchr(name, ':', (size_t)(last - name)) : NULL;
     if (!colon || colon[strspn(colon, ":0123456789")]) {
         return NULL;
     }
-    for (size_t i = 0; i < container->array_count; i++) {
+    columns->begin = strtoul(colon + 1, NULL, 10);
+    columns->end = last[1] ? strtoul(last + 1, NULL, 10) : LR_TO_END;
+    return colon;
+}
+
+/* An array that has the whole name wins. */
+static const char *find_columns(const lr_container *container, lr_range *columns)
+{
+    const char *name = container->chosen;
+    for (size_t i = 0; name && i < container->array_count; i++) {
         if (strcmp(container->arrays[i].name, name) == 0) {
             return NULL;
         }
     }
-    *columns =
-        (lr_range){strtoul(colon + 1, NULL, 10), last[1] ? strtoul(last + 1, NULL, 10) : LR_TO_END};
-    return colon;
+    return name ? lr_name_columns(name, columns) : NULL;
 }
 
 static lr_status open_chosen(const lr_container *container, lr_source **source, lr_error *error)

@@ -18,6 +18,9 @@ lr_status lr_set_part_open(const char *path, lr_request request, const bool want
 lr_status lr_set_part_open_given(const char *path, lr_request request, lr_source **source,
                                  lr_error *error);
 
+/* Where ":A:B" starts at the end of an array's name, or NULL. Either number may be left out. */
+const char *lr_name_columns(const char *name, lr_range *columns);
+
 /* Texts or a key that are there but unusable stop only a job that needs them: for LR_BAD_INPUT,
  * they become a source whose every read gives the cause. Any other `status` is passed on. */
 lr_status lr_set_part_defer(lr_set_part *part, lr_role role, lr_status status,

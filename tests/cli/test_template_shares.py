@@ -112,6 +112,19 @@ def test_each_subkey_has_its_own_masks_or_none(tmp_path):
     assert outcome.results[0]["profile"]["pair_width"] == 0
 
 
+def test_a_scheme_with_few_masks(tmp_path):
+    """The masks' bits depend on each other, and their prior must be learnt."""
+
+    def rotated(*arguments, seed):
+        arrays = device(*arguments, seed=seed, places=(), noise=0.5)
+        masks = np.array([0x00, 0x0F, 0x36, 0x39, 0xC6, 0xC9, 0xF0, 0xFF])[arrays["masks"] % 8]
+        values = SBOX[arrays["plaintexts"] ^ arrays["key"]][:, :1]
+        arrays["traces"][:, [7, 41]] += WEIGHT[np.hstack([masks, masks ^ values])]
+        return dict(arrays, masks=masks)
+
+    assert_broken(template(tmp_path, rotated(150, KEY, seed=1), rotated(1000, seed=0)))
+
+
 def test_masks_follow_their_traces(tmp_path):
     profile = device(700)
     profile["traces"][100:130] = 0

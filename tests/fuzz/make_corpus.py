@@ -119,6 +119,7 @@ SEEDS = {
         "bad-many": b"lra-degree 1,2,3,4,1",
         "bad-huge": b"seed 18446744073709551616",
     },
+    "columns": {"good-both": b"metadata/masks:0:1", "good-open": b"a:b::", "bad-one": b"masks:2"},
     "hex": {
         "good-plain": KEY.encode(),
         "good-c": b"{0x2b, 0x7, '\\x15'}",

@@ -6,6 +6,7 @@
 #include "io/containers/hdf5_filters.h"
 #include "io/containers/mat_frames.h"
 #include "io/hex.h"
+#include "io/set_part.h"
 
 #include <leakrank/options.h>
 
@@ -146,6 +147,19 @@ static lr_status parse_option(const fuzz_target *target, const uint8_t *bytes, s
     return status;
 }
 
+static lr_status parse_columns(const fuzz_target *target, const uint8_t *bytes, size_t size,
+                               lr_error *error)
+{
+    char *name = strndup((const char *)bytes, size);
+    lr_range columns;
+    const char *colon = lr_name_columns(name, &columns);
+    fuzz_require(!colon || *colon == ':', "the columns start at a colon");
+    lr_status status =
+        colon ? LR_OK : LR_FAIL(error, LR_BAD_INPUT, "%s: none are named", target->name);
+    free(name);
+    return status;
+}
+
 static const fuzz_target targets[] = {
     {"npy", parse_arrays, "in.npy", &lr_npy_format, LR_TRACES},
     {"npz", parse_arrays, "in.npz", &lr_npz_format, LR_TRACES},
@@ -160,6 +174,7 @@ static const fuzz_target targets[] = {
     {"hdf5_chunk", parse_chunk, NULL, NULL, LR_TRACES},
     {"mat_frames", parse_mat_frames, "in.mat", &lr_mat_format, LR_TRACES},
     {"option", parse_option, NULL, NULL, LR_KEYS},
+    {"columns", parse_columns, NULL, NULL, LR_MASKS},
     {"hex", parse_hex, NULL, NULL, LR_KEYS},
 };
 

@@ -223,7 +223,7 @@ lr_status lr_shares_scan_pairs(lr_masking *masking, double budget, lr_pair_cover
     size_t samples = lr_range_length(masking->profile->selection.samples);
     double affordable = sqrt(budget / lr_profile_traces(masking) / (double)self.subkey_count);
     coverage->width = lr_min((size_t)ceil((double)samples / affordable), samples);
-    double room = (double)(lr_memory_limit(masking->resources) / 4 / sizeof(float));
+    double room = (double)lr_memory_limit(masking->resources) / 4 / sizeof(float);
     self.side = lr_max((size_t)sqrt(room / (double)self.subkey_count) / STRIP, 1) * STRIP;
     self.side = lr_min(lr_min(self.side, WIDEST_SIDE), samples);
     self.columns = lr_allocate(samples, sizeof(size_t));

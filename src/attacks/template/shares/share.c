@@ -67,7 +67,7 @@ static lr_status visit(void *shared, const lr_stream_batch *batch, size_t subkey
     const reading *self = shared;
     const lr_share_pass *pass = &self->pass;
     size_t block = pass->visit_block ? place_of(self, pass->block.begin) : 0;
-    if (subkey == self->masking->subkeys) {
+    if (pass->visit_block && subkey == self->masking->subkeys) {
         pass->visit_block(pass->shared, batch->values + block, batch->rows, batch->width);
         cblas_dcopy((int)lr_range_length(pass->block), self->origin + block, 1, pass->block_origin,
                     1);
