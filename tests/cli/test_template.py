@@ -1,5 +1,7 @@
 """Templates learn from a profile, and agree with the textbook's where that has traces enough."""
 
+import itertools
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -60,11 +62,17 @@ def test_likelihoods_match_numpy(tmp_path, traces, offset):
     learnt = np.array([x[traces:][values[traces:] == value].mean(axis=0) for value in range(8)])
     pooled = np.cov((x - learnt[values])[traces:].T)
     residuals = (x[:traces] - learnt[table[:, texts[:traces, 0]]]).reshape(8, -1)
+    slope = np.cov(learnt[values[traces:]].T, WEIGHT[values[traces:]])[:3, 3]
+    along = np.outer(slope, slope) / (slope @ np.linalg.solve(pooled, slope))
+    scales = [(0, 1), *((10.0**power, 1 / 24) for power in range(-3, 9))]  # wider ones add nothing
+    offsets = [(scale * pooled, weight / 2) for scale, weight in scales]
+    for (one, weight), (rest, other_weight) in itertools.product(scales, repeat=2):
+        offsets.append((one * along + rest * (pooled - along), weight * other_weight / 4))
     terms = []
-    for scale in [0, *10.0 ** np.arange(-3, 9)]:  # wider offsets add nothing here
-        covariance = np.kron(np.eye(traces) + scale, pooled)
+    for spread, weight in offsets:
+        covariance = np.kron(np.eye(traces), pooled) + np.kron(np.ones((traces, traces)), spread)
         distances = (residuals * np.linalg.solve(covariance, residuals.T).T).sum(axis=1)
-        terms.append(-(distances + np.linalg.slogdet(covariance)[1]) / 2 - np.log(24) * (scale > 0))
+        terms.append(np.log(weight) - (distances + np.linalg.slogdet(covariance)[1]) / 2)
     expected = logsumexp(terms, axis=0)
     assert np.ptp(expected) > 3
     assert_allclose(found[0, 0], expected - expected.max(), rtol=0.005, atol=0.02)
@@ -159,6 +167,93 @@ def test_refusals(tmp_path):
     assert "learnt from 280 traces" in run(*apart).stdout
     assert_refused(*apart, "--poi", 513, naming=["512"], status=2)
     assert_refused(*apart, "--poi", 100, "--memory", "16M", naming=["--memory", "--poi"])
+
+
+def hardware(traces, waveform, key=None, seed=0, noise=1.0, slow_noise=0.0):
+    """All subkeys leak at once, with one waveform. Slow noise lifts a whole trace."""
+    random = np.random.default_rng(seed)
+    texts, keys = random.integers(256, size=(2, traces, 16), dtype=np.uint8)
+    keys = np.array(list(key), np.uint8) if key else keys
+    measured = np.outer(WEIGHT[SBOX[texts ^ keys]].sum(axis=1), waveform)
+    measured = measured + noise * random.standard_normal(measured.shape)
+    measured += slow_noise * random.standard_normal((traces, 1))
+    return {"traces": measured, "plaintexts": texts, "key": keys}
+
+
+def known_waveform(attacked, projected, noise):
+    """Log-likelihoods, if `projected` is the sum of the weights and that variance of noise."""
+    predicted = WEIGHT[SBOX[attacked["plaintexts"].T[:, None] ^ np.arange(256)[:, None]]]
+    return -len(projected) * (projected - predicted).var(axis=2) / (2 * noise)
+
+
+def correlations(found, expected):
+    return [np.corrcoef(one, other)[0, 1] for one, other in zip(found, expected, strict=True)]
+
+
+def test_a_waveform_far_wider_than_the_points_is_used_whole(tmp_path):
+    waveform = np.exp(-(((np.arange(700) - 330) / 90) ** 2))
+    noises = {"noise": 25, "slow_noise": 10}
+    attacked, profile = (
+        hardware(150, waveform, KEY, 1, **noises),
+        hardware(3000, waveform, **noises),
+    )
+    files = (tmp_path, attacked, profile, "--poi", 32, "--subkeys", "0,1,2,3", "--search", "off")
+    outcome = template(*files)
+    assert not outcome.results[0]["profile"]["singular"]
+    best = np.linalg.solve(25**2 * np.eye(700) + 10**2, waveform)
+    expected = known_waveform(attacked, attacked["traces"] @ best / (waveform @ best), 1)
+    assert min(correlations(outcome.likelihoods[0], expected[:4])) > 0.85
+    assert_allclose(template(*files, "--memory", "8M").likelihoods, outcome.likelihoods, atol=1e-6)
+
+
+@pytest.mark.parametrize("offset", [0, 1e6])
+def test_the_other_subkeys_are_subtracted(tmp_path, offset):
+    """With the whole key certain, only the measurement's noise is left: 9 of a variance of 39."""
+    attacked, profile = hardware(600, [1], KEY, 1, noise=3), hardware(20000, [1], noise=3)
+    attacked["traces"] += offset
+    found = template(tmp_path, attacked, profile, "--threads", 1).likelihoods
+    assert np.array_equal(found, template(tmp_path, attacked, profile, "--threads", 3).likelihoods)
+    weights = WEIGHT[SBOX[attacked["plaintexts"] ^ attacked["key"]]].astype(float)
+    for subkey in range(16):
+        alone = attacked["traces"][:, 0] - weights.sum(axis=1) + weights[:, subkey]
+        expected = known_waveform(attacked, alone, 9)[subkey]
+        assert_allclose(found[0, subkey], expected - expected.max(), rtol=0.25)
+
+
+@pytest.mark.parametrize("traces", [40, 80, 150])
+def test_subtracting_uncertain_subkeys_does_no_harm(tmp_path, traces):
+    """The others are nearly all the noise, so wrong guesses could confirm each other."""
+    profile, key = hardware(5000, [1], noise=0.5), list(KEY)
+    found, plain = [], []
+    for seed in range(1, 5):
+        attacked = hardware(traces, [1], KEY, seed, noise=0.5)
+        found.append(template(tmp_path, attacked, profile, "--search", "off").likelihoods[0])
+        plain.append(known_waveform(attacked, attacked["traces"][:, 0], 30.25))
+    found, plain = (
+        (logsumexp(scores, axis=2) - np.array(scores)[:, range(16), key]).mean()
+        for scores in (found, plain)
+    )
+    assert found < (0.01 if traces == 150 else 1.05 * plain)  # minus the key's log-probability
+
+
+def test_traces_beyond_those_that_are_refined_still_count(tmp_path):
+    attacked, profile = hardware(20000, [1], KEY, 1, noise=3), hardware(20000, [1], noise=3)
+    found = template(tmp_path, attacked, profile, "--search", "off").likelihoods
+    # A wrong guess misses by a variance of 4, in noise of 9 or, without subtraction, of 39.
+    assert_allclose(-np.median(found), 2 * (16384 / 9 + 3616 / 39), rtol=0.04)
+
+
+@pytest.mark.parametrize(
+    ("name", "traces", "most_bits"),
+    [("fpga-em.npz", 500, 35), ("fpga-em.npz", 1000, 13), ("dpa-v2/dpa_v2_sub.ets", 1000, 18.9)],
+)
+def test_bits_left_of_measured_hardware(tmp_path, data, name, traces, most_bits):
+    path = data / "traces" / name
+    arguments = [path, "--target", "aes-last-round-hd", "--search", "off"]
+    arguments += ["--profile", path, "--profile-traces", "5000:", "--traces"]
+    runs = [f"{first}:{first + traces}" for first in range(0, 5 * traces, traces)]
+    bits = [bits_left(attack(tmp_path, *arguments, rows, using="template")) for rows in runs]
+    assert np.mean(bits) <= most_bits
 
 
 def test_templates_beat_cpa_on_measured_hardware(tmp_path, data):

@@ -194,6 +194,8 @@ static lr_status alternate(fit *self, lr_error *error)
     LR_TRY(whiten(self, error));
     whiten_sums(self, self->fitted);
     cblas_dcopy(LR_CLASSES * self->count, self->whitened, 1, self->template->means, 1);
+    lr_model_waveform(&self->labelling->design, self->template->means, (size_t)self->count,
+                      self->template->waveform);
     return LR_OK;
 }
 
@@ -236,9 +238,9 @@ static lr_status fit_subkey(void *shared, size_t subkey, unsigned worker, lr_err
 
 size_t lr_templates_bytes(size_t subkeys, size_t points, size_t samples)
 {
-    /* Sums over 4, 16 and 64 samples add up to a third to the points that there can be. */
+    /* Sums over 4, 16, 64 and 256 samples add up to a third to the points that there can be. */
     size_t tables =
-        lr_min(subkeys * points, samples + samples / 3 + 3) + (CLASS_TABLES + 1) * points;
+        lr_min(subkeys * points, samples + samples / 3 + 4) + (CLASS_TABLES + 1) * points;
     size_t squares = 5 * points * points; /* two are LAPACK's */
     size_t class_counts = sizeof(uint32_t) * LR_MAX_GUESSES * LR_CLASSES;
     return subkeys *

@@ -7,10 +7,11 @@
 /* A trace x whitens to transform . ((x - centre) * scales), where noise has variance 1. */
 typedef struct {
     double centre[LR_MAX_POI];
-    double scales[LR_MAX_POI]; /* 1 / standard deviation; 0 for a flat sample */
-    double *transform;         /* (points, points) */
-    double *means;             /* (LR_CLASSES, points), whitened */
-    bool singular;             /* the covariance needed its regularisation */
+    double scales[LR_MAX_POI];   /* 1 / standard deviation; 0 for a flat sample */
+    double *transform;           /* (points, points) */
+    double *means;               /* (LR_CLASSES, points), whitened */
+    double waveform[LR_MAX_POI]; /* the model's effect, whitened: a unit vector, or zero */
+    bool singular;               /* the covariance needed its regularisation */
 } lr_template;
 
 /* The most that learning and matching hold at once, besides their streams. */

@@ -13,10 +13,8 @@
 
 enum { ROWS = LR_MAX_INPUTS, OFFSET_SCALES = 24, ENOUGH_FOR_A_SPREAD = 30 };
 
-/* All three are in the profile's standard deviations. Samples are clipped to the first, which keeps
- * every sum finite. A mean beyond the second, or a spread that differs by the third as a factor, is
- * reported as a mismatch with the profile. */
-#define CLIP_LIMIT 1e9
+/* In the profile's standard deviations. A mean beyond the first, or a spread that differs by the
+ * second as a factor, is reported as a mismatch with the profile. */
 #define MISMATCH_OFFSET 3.0
 #define MISMATCH_SPREAD 2.0
 
@@ -39,11 +37,6 @@ typedef struct {
     double *origin;
     tally *tallies;
 } matching;
-
-static double clip(double value)
-{
-    return value > CLIP_LIMIT ? CLIP_LIMIT : value < -CLIP_LIMIT ? -CLIP_LIMIT : value;
-}
 
 /* Traces with the same label, whose sum is a row of the tally. */
 typedef struct {
@@ -78,7 +71,7 @@ static void add_trace(const matching *self, size_t subkey, const double *trace, 
     tally *own = &self->tallies[subkey];
     const size_t *places = self->points->of[subkey].places;
     for (size_t i = 0; i < self->points->count; i++) {
-        double value = clip(trace[places[i]] * self->templates[subkey].scales[i]);
+        double value = lr_template_clip(trace[places[i]] * self->templates[subkey].scales[i]);
         sum[i] += value;
         own->sums[i] += value;
         own->squares[i] += value * value;
@@ -137,6 +130,16 @@ static double weigh_offset(double distance, double traces, double axes)
     return total;
 }
 
+/* Slow drift is no sample of the noise: it lies along a few axes, and often along the model's
+ * waveform. So with probability 1/2, the part `along` that has a k of its own. Each
+ * weigh_offset() is twice a likelihood, so their product is halved. */
+static double weigh_offsets(double distance, double along, double traces, double axes)
+{
+    double apart = weigh_offset(along * along, traces, 1) +
+                   weigh_offset(fmax(distance - along * along, 0), traces, fmax(axes - 1, 0));
+    return lr_log_sum_exp(weigh_offset(distance, traces, axes), apart - log(2));
+}
+
 /* Gives the traces' mean from the stream's origin and from the profile's centre, both whitened, and
  * returns how many samples vary in the profile. */
 static double locate(const matching *self, size_t subkey, double *from_origin, double *from_centre)
@@ -149,7 +152,8 @@ static double locate(const matching *self, size_t subkey, double *from_origin, d
     for (size_t i = 0; i < self->points->count; i++) {
         double origin = self->origin[self->points->of[subkey].places[i]];
         means[i] = own->sums[i] / traces;
-        offsets[i] = means[i] + clip((origin - template->centre[i]) * template->scales[i]);
+        offsets[i] =
+            means[i] + lr_template_clip((origin - template->centre[i]) * template->scales[i]);
         varying += template->scales[i] > 0;
         shift += offsets[i] * offsets[i];
         spread += own->squares[i] / traces - means[i] * means[i];
@@ -199,7 +203,7 @@ static lr_status conclude(void *shared, size_t subkey, unsigned worker, lr_error
         energies[class] = cblas_ddot(points, means + class * count, 1, means + class * count, 1);
     }
     for (size_t guess = 0; guess < self->scores->guesses; guess++) {
-        double shares[LR_CLASSES], mean[LR_MAX_POI], distance = 0;
+        double shares[LR_CLASSES], mean[LR_MAX_POI], distance = 0, along = 0;
         for (size_t class = 0; class < classes; class ++) {
             shares[class] = own->counts[guess][class] / traces;
         }
@@ -209,9 +213,10 @@ static lr_status conclude(void *shared, size_t subkey, unsigned worker, lr_error
         for (size_t i = 0; i < count; i++) {
             each += mean[i] * (mean[i] / 2 - from_origin[i]);
             distance += (from_centre[i] - mean[i]) * (from_centre[i] - mean[i]);
+            along += (from_centre[i] - mean[i]) * self->templates[subkey].waveform[i];
         }
         self->scores->log_likelihood[subkey * self->scores->guesses + guess] =
-            own->agreement[guess] + traces * each + weigh_offset(distance, traces, varying);
+            own->agreement[guess] + traces * each + weigh_offsets(distance, along, traces, varying);
     }
     lr_templates_normalise(self->scores, subkey, self->points->of[subkey].samples[0]);
     return LR_OK;

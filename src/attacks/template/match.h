@@ -10,7 +10,14 @@ lr_status lr_templates_match(const lr_scoring_job *job, const lr_classes *classe
                              const lr_points *points, const lr_template *templates,
                              lr_scores *scores, lr_error *error);
 
-/* The best guess gets 0, and the statistic is the posterior probability. */
+/* The best guess's log-likelihood becomes 0, and the statistic is the posterior probability. */
 void lr_templates_normalise(lr_scores *scores, size_t subkey, size_t sample);
+
+/* For a sample in the profile's standard deviations. It keeps every sum finite. */
+static inline double lr_template_clip(double value)
+{
+    const double limit = 1e9;
+    return value > limit ? limit : value < -limit ? -limit : value;
+}
 
 #endif

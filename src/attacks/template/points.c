@@ -256,15 +256,15 @@ static void take_around_peaks(choice *self, size_t wanted, const peaks *found, d
     }
 }
 
-/* The scale of the leakage: the largest whose best cell is significant, and has half the evidence
- * of any other's. A leak of d samples in white noise keeps the share d/n in a cell of n > d, so
- * these cells are at most twice as long as the leak. */
-static size_t leakage_scale(const peaks *found, double needed)
+/* The scale of the leakage: the largest whose best cell is significant, and has `share` of the
+ * evidence of any other's. A leak of d samples in white noise keeps the share d/n in a cell of
+ * n > d. */
+static size_t leakage_scale(const peaks *found, double needed, double share)
 {
     size_t widest = 0;
     for (size_t scale = 0; scale < SCALES; scale++) {
         widest = found[scale].evidence[0] > needed ? scale : widest;
-        needed = fmax(needed, found[scale].evidence[0] / 2);
+        needed = fmax(needed, share * found[scale].evidence[0]);
     }
     return widest;
 }
@@ -278,15 +278,19 @@ static void append(lr_points *points, size_t subkey, size_t at, const choice *ch
     }
 }
 
-/* Single samples cover little of a wide waveform, or of the slow noise around it. So up to half the
- * points are then sums, over a quarter of the leakage's scale; or over less, if that already covers
- * the trace. The single samples keep any sharp edge. */
+/* Single samples cover little of a waveform of 16 samples or more, or of the slow noise around it.
+ * So up to half the points are then sums, and the single samples keep any sharp edge. The sums are
+ * the shortest that cover the trace or REACH times the leakage's scale. Where there is room for
+ * fewer than that, they must show more than single samples do: on 80 measured traces of software,
+ * they otherwise cost a bit. */
 static void choose(lr_points *points, size_t subkey, const peaks *found, lr_range all)
 {
+    enum { REACH = 16 };
     size_t samples = lr_range_length(all), most_sums = points->count / 2;
     double needed = log((double)samples) + SIGNIFICANT;
-    size_t widest = leakage_scale(found, needed), scale = 0;
-    while (scale + 1 < widest && most_sums * cell_length(scale) < samples) {
+    size_t widest = leakage_scale(found, needed, most_sums >= REACH ? 0.5 : 1), scale = 0;
+    while (widest >= 2 && scale < widest &&
+           most_sums * cell_length(scale) < lr_min(samples, REACH * cell_length(widest))) {
         scale++;
     }
     size_t begin = found[widest].cells[0] * cell_length(widest);

@@ -7,7 +7,8 @@
 #include <string.h>
 
 /* An effect with a squared z-score above this gets a prior of its own, so that it is kept even if
- * all the others are noise. */
+ * all the others are noise. That is for up to 8 effects. The largest of n chance squares grows as
+ * 2 ln n, and so does the threshold beyond 8. */
 #define OUTLYING_EFFECT 10.0
 
 /* Estimates of effects, in the shrinkage's scratch. A row's noise has variance 1 / count. */
@@ -77,10 +78,11 @@ static void shrink_effects(const lr_shrinkage *self, effects rows, const double 
         traces += rows.counts[row];
     }
     double common = prior_variance(excess - filled, 2 * filled, traces);
+    double outlying = OUTLYING_EFFECT + 2 * log(fmax(filled / 8, 1));
     fit_priors(rows, self->variances, priors);
     for (size_t row = 0; row < rows.count; row++) {
         double count = rows.counts[row], *values = rows.values + row * rows.axes;
-        double own = count > 0 ? along[row] * along[row] - OUTLYING_EFFECT / count : 0;
+        double own = count > 0 ? along[row] * along[row] - outlying / count : 0;
         double kept = along[row] * kept_share(count, fmax(common, own));
         for (size_t i = 0; i < rows.axes; i++) {
             values[i] *= only_along ? 0 : kept_share(count, priors[i]);
@@ -147,16 +149,15 @@ static void add_groups(const fit *self, const uint8_t *group_of, size_t groups, 
     }
 }
 
-static void find_waveform(fit *self)
+void lr_model_waveform(const lr_design *design, const double *means, size_t axes, double *waveform)
 {
-    size_t axes = self->shrinkage->axes;
-    memset(self->waveform, 0, sizeof self->waveform);
+    memset(waveform, 0, axes * sizeof *waveform);
     for (size_t class = 0; class < LR_CLASSES; class ++) {
-        cblas_daxpy((int)axes, self->design->counts[class] * self->design->functions[0][class],
-                    self->means + class * axes, 1, self->waveform, 1);
+        cblas_daxpy((int)axes, design->counts[class] * design->functions[0][class],
+                    means + class * axes, 1, waveform, 1);
     }
-    double norm = cblas_dnrm2((int)axes, self->waveform, 1);
-    cblas_dscal((int)axes, norm > 1e-9 ? 1 / norm : 0, self->waveform, 1);
+    double norm = cblas_dnrm2((int)axes, waveform, 1);
+    cblas_dscal((int)axes, norm > 1e-9 ? 1 / norm : 0, waveform, 1);
 }
 
 void lr_shrink(const lr_shrinkage *shrinkage, const lr_design *design, const double *sums,
@@ -165,9 +166,9 @@ void lr_shrink(const lr_shrinkage *shrinkage, const lr_design *design, const dou
     const lr_classes *classes = shrinkage->classes;
     fit self = {.shrinkage = shrinkage, .design = design, .sums = sums};
     self.means = means;
-    find_waveform(&self);
+    lr_model_waveform(design, means, shrinkage->axes, self.waveform);
     add_functions(&self, 0, 1);
-    find_waveform(&self);
+    lr_model_waveform(design, means, shrinkage->axes, self.waveform);
     add_functions(&self, 1, design->function_count - 1);
     if (classes->levels < classes->count) {
         add_groups(&self, classes->level, classes->levels, false);

@@ -24,4 +24,7 @@ typedef struct {
 void lr_shrink(const lr_shrinkage *shrinkage, const lr_design *design, const double *sums,
                double *means);
 
+/* The direction of the model's effect on the means: a unit vector, or zero. */
+void lr_model_waveform(const lr_design *design, const double *means, size_t axes, double *waveform);
+
 #endif

@@ -1,4 +1,5 @@
 /* Gaussian templates with a pooled covariance, learnt from the job's profile. */
+#include "attacks/template/interference.h"
 #include "attacks/template/match.h"
 #include "attacks/template/shares/shares.h"
 #include "base/blas.h"
@@ -125,6 +126,8 @@ static lr_status run(attack *self, const lr_scoring_job *job, lr_scores *scores,
     }
     LR_TRY(lr_templates_match(job, &self->profile->classes, &self->points, self->templates, scores,
                               error));
+    LR_TRY(lr_interference_subtract(job, self->profile, &self->points, self->templates, scores,
+                                    error));
     lr_first_order first_order[LR_MAX_SUBKEYS];
     for (size_t subkey = 0; subkey < scores->subkeys; subkey++) {
         first_order[subkey] = self->points.of[subkey].leaks_clearly ? LR_CLEAR_LEAK
