@@ -63,8 +63,9 @@ static lr_status open_both(const lr_walk *walk, const lr_stage *stage, unsigned 
 {
     const lr_view *inputs[SETS] = {inner.attacked, inner.profile};
     lr_stage_request requests[SETS];
+    size_t sets = inner.profile ? SETS : 1;
     bool any_new = false;
-    for (size_t i = 0; i < SETS && inputs[i]; i++) {
+    for (size_t i = 0; i < sets; i++) {
         requests[i] = walk->request;
         requests[i].setting = setting;
         requests[i].first = first ? &first->of[i]->facts : NULL;
@@ -73,7 +74,7 @@ static lr_status open_both(const lr_walk *walk, const lr_stage *stage, unsigned 
         LR_TRY(lr_stage_open(stage, inputs[i], &requests[i], &views->of[i], error));
         any_new |= !views->of[i]->redundant;
     }
-    for (size_t i = 0; i < SETS && inputs[i] && any_new; i++) {
+    for (size_t i = 0; i < sets && any_new; i++) {
         if (views->of[i]->redundant) {
             lr_view_close(views->of[i]);
             requests[i].setting = 0;

@@ -47,12 +47,12 @@ typedef struct lr_cipher lr_cipher;
 typedef struct {
     const char *name; /* for --target */
     const lr_cipher *cipher;
-    bool uses_ciphertexts;
     size_t subkeys, guesses, inputs;
     unsigned value_bits;
     lr_structure structure;
     lr_label_reader *read_labels;
     unsigned (*value)(size_t subkey, unsigned input, unsigned guess); /* f */
+    bool uses_ciphertexts;
     bool differs_by_subkey; /* f does, as with DES's eight S-boxes */
     /* f is input xor guess. Under guess 0 that is the text itself, which may leak on a sound
      * device; and the guesses' predictions are strongly correlated. */

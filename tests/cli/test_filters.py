@@ -221,10 +221,11 @@ def test_stages_that_would_change_nothing_are_not_tried(tmp_path):
     texts[:, 1:] = 0  # so they repeat, but by chance
     command = ["attack", *save_set(tmp_path, noise(3000, 40), texts), "--key", KEY.hex()]
     report = run_json(*command, "--subkeys", 0, "--target", "aes-sbox", "--with", "cpa")
-    assert [tried["stages"] for tried in report["search"]["tried"]] == [
-        [],
-        ["smooth 4"],
-        ["smooth 16"],
+    assert [(tried["order"], tried["stages"]) for tried in report["search"]["tried"]] == [
+        (1, []),
+        (1, ["smooth 4"]),
+        (1, ["smooth 16"]),
+        (2, []),
     ]
 
 

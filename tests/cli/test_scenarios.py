@@ -96,7 +96,8 @@ def test_masked_leaks_two_shares(tmp_path):
 
 def test_only_second_order_breaks_masked(tmp_path):
     path = simulate(tmp_path, "masked", "--noise", 1, "--traces", 1500, "--samples", 32)
-    assert min(bits_left(path)) > 100
+    assert min(bits_left(path, "--order", 1)) > 100
+    assert min(bits_left(path)) == 0
     assert bits_left(path, "--order", 2, "--with", "cpa") == [0]
 
 
