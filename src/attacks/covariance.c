@@ -16,11 +16,11 @@ static double inverse_variation(double total, double squares, size_t traces)
     return variation > 0 ? 1 / variation : 0;
 }
 
-static void inverse_variations_by_input(const lr_accumulator *sums, size_t subkey, double *inverse)
+void lr_sum_predictions(const lr_accumulator *sums, size_t subkey, lr_prediction_sums *out)
 {
     const lr_target *target = sums->target;
     size_t guesses = target->info.guesses;
-    double total[LR_MAX_GUESSES] = {0}, squares[LR_MAX_GUESSES] = {0};
+    *out = (lr_prediction_sums){0};
     const double *origin = NULL;
     for (size_t input = 0; input < target->inputs; input++) {
         double size = (double)sums->class_sizes[subkey * target->inputs + input];
@@ -31,12 +31,19 @@ static void inverse_variations_by_input(const lr_accumulator *sums, size_t subke
         origin = origin ? origin : leakages;
         for (size_t guess = 0; guess < guesses; guess++) {
             double y = leakages[guess] - origin[guess];
-            total[guess] += size * y;
-            squares[guess] += size * y * y;
+            out->total[guess] += size * y;
+            out->squares[guess] += size * y * y;
+            out->with_first[guess] += size * y * (leakages[0] - origin[0]);
         }
     }
-    for (size_t guess = 0; guess < guesses; guess++) {
-        inverse[guess] = inverse_variation(total[guess], squares[guess], sums->traces);
+}
+
+static void inverse_variations_by_input(const lr_accumulator *sums, size_t subkey, double *inverse)
+{
+    lr_prediction_sums of;
+    lr_sum_predictions(sums, subkey, &of);
+    for (size_t guess = 0; guess < sums->target->info.guesses; guess++) {
+        inverse[guess] = inverse_variation(of.total[guess], of.squares[guess], sums->traces);
     }
 }
 
@@ -140,12 +147,6 @@ void lr_covariance_free(lr_covariance *covariance)
     free(covariance->inverse_variations);
     free(covariance->functions);
     free(covariance->spectra);
-}
-
-double lr_covariance_cost(const lr_target *target)
-{
-    size_t terms = lr_grouping_for_sums(target, 0).ways - lr_target_is_distance(target);
-    return (double)target->info.subkeys * lr_projection_cost(target, terms);
 }
 
 void lr_covariance_of(const lr_covariance *covariance, const lr_sums_panel *panel, size_t subkey,

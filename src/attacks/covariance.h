@@ -4,6 +4,15 @@
 
 #include "stats/projection.h"
 
+/* Sums over the traces, for each guess: of its prediction, of the square, and of the product with
+ * guess 0's. Predictions count from one that occurs, so that a constant gives exactly 0. */
+typedef struct {
+    double total[LR_MAX_GUESSES], squares[LR_MAX_GUESSES], with_first[LR_MAX_GUESSES];
+} lr_prediction_sums;
+
+/* Not for a distance, whose labels are more than its inputs. */
+void lr_sum_predictions(const lr_accumulator *sums, size_t subkey, lr_prediction_sums *out);
+
 typedef struct {
     const lr_accumulator *sums;
     lr_kernels kernels;
@@ -16,9 +25,6 @@ typedef struct {
 lr_status lr_covariance_create(const lr_accumulator *sums, const lr_resources *resources,
                                lr_covariance *covariance, lr_error *error);
 void lr_covariance_free(lr_covariance *covariance);
-
-/* The operations for one sample's covariances, under all subkeys and guesses. */
-double lr_covariance_cost(const lr_target *target);
 
 /* by_guess[guess] = sum (x - mean) * y. */
 void lr_covariance_of(const lr_covariance *covariance, const lr_sums_panel *panel, size_t subkey,

@@ -85,12 +85,6 @@ static void finish(const lr_target *target, const lr_scoring *settings, size_t t
     lr_fit_log_likelihoods(peaks, (double)traces);
 }
 
-static double cost(const lr_scoring_job *job, size_t traces)
-{
-    (void)traces;
-    return (double)lr_range_length(job->selection.samples) * lr_covariance_cost(job->target);
-}
-
 const lr_distinguisher lr_cpa = {
     .name = "cpa",
     .statistic = "rho",
@@ -98,7 +92,6 @@ const lr_distinguisher lr_cpa = {
     .has_timelines = true,
     .suits_products = true,
     .for_key_addition = &lr_cpa_of_key_addition,
-    .cost = cost,
     .offer = offer,
     .finish = finish,
 };

@@ -58,9 +58,6 @@ typedef struct lr_distinguisher {
      * for a key. NULL if there is none. */
     const struct lr_distinguisher *for_key_addition;
 
-    /* The operations for the scores at one point, without filling the accumulators that it needs.
-     * See lr_choice_cost() for the unit. */
-    double (*cost)(const lr_scoring_job *job, size_t traces);
     /* Optional: whether it belongs among the defaults for this job. */
     bool (*applies)(const lr_scoring_job *job);
     /* Optional: refuses a job that it cannot do, before any trace is read. */

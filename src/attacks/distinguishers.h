@@ -29,12 +29,6 @@ unsigned lr_choice_needs(const lr_choice *choice);
 bool lr_margins_count(const lr_distinguisher *distinguisher, const lr_scores *scores,
                       bool first_in_choice);
 
-/* A rough estimate of lr_score_choice()'s operations, which depends on the job's sizes alone. One
- * operation adds one integer sample to one sum, so CPA on many traces costs traces * samples *
- * subkeys. The weights of other work are estimates, good for ordering jobs and not for timing
- * them. */
-double lr_choice_cost(const lr_scoring_job *job, const lr_choice *choice);
-
 /* Fills scores[point * choice->count + i], which start as all zeros or as new peaks; each point's
  * scores are those of a separate run on that many traces. Free them even if this fails. */
 lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,

@@ -63,30 +63,14 @@ static bool complement_is_opposite(const lr_target *target)
 
 static void compare_with_text(const lr_accumulator *sums, size_t subkey, likeness *out)
 {
-    const lr_target *target = sums->target;
-    size_t guesses = target->info.guesses;
-    double total[LR_MAX_GUESSES] = {0}, squares[LR_MAX_GUESSES] = {0};
-    double products[LR_MAX_GUESSES] = {0};
-    const double *origin = NULL; /* a prediction that occurs, so that a constant gives exactly 0 */
-    for (size_t input = 0; input < target->inputs; input++) {
-        double size = (double)sums->class_sizes[subkey * target->inputs + input];
-        if (size == 0) {
-            continue;
-        }
-        const double *leakages = lr_target_leakages(target, subkey, input);
-        origin = origin ? origin : leakages;
-        for (size_t guess = 0; guess < guesses; guess++) {
-            double y = leakages[guess] - origin[guess];
-            total[guess] += size * y;
-            squares[guess] += size * y * y;
-            products[guess] += size * y * (leakages[0] - origin[0]);
-        }
-    }
+    lr_prediction_sums of;
+    lr_sum_predictions(sums, subkey, &of);
+    const double *total = of.total, *squares = of.squares;
     double traces = (double)sums->traces, of_text = squares[0] - total[0] * total[0] / traces;
     out->sum_of_squares = 0;
-    for (size_t guess = 0; guess < guesses; guess++) {
+    for (size_t guess = 0; guess < sums->target->info.guesses; guess++) {
         double variations = of_text * (squares[guess] - total[guess] * total[guess] / traces);
-        double covariance = products[guess] - total[guess] * total[0] / traces;
+        double covariance = of.with_first[guess] - total[guess] * total[0] / traces;
         double r = variations > 0 ? covariance / sqrt(variations) : 0;
         out->correlation[guess] = r;
         out->inverse_rest[guess] = 1 - r * r > 1e-9 ? 1 / (1 - r * r) : 0;
@@ -243,21 +227,12 @@ static void finish(const lr_target *target, const lr_scoring *settings, size_t t
     lr_peaks_restore_ties(peaks, 1e-9);
 }
 
-static double cost(const lr_scoring_job *job, size_t traces)
-{
-    const double each_guess = 20;
-    const lr_target_info *info = &job->target->info;
-    return lr_cpa.cost(job, traces) + each_guess * (double)(info->subkeys * info->guesses) *
-                                          (double)lr_range_length(job->selection.samples);
-}
-
 const lr_distinguisher lr_cpa_of_key_addition = {
     .name = "cpa",
     .statistic = "rho",
     .needs = LR_NEEDS_SUMS,
     .has_timelines = true,
     .suits_products = true,
-    .cost = cost,
     .offer = offer,
     .finish = finish,
     .state_bytes = sizeof(partial_peak),

@@ -234,22 +234,11 @@ static bool has_samples_to_spare(const lr_scoring_job *job)
     return lr_range_length(job->selection.samples) > LR_MAX_WINDOW;
 }
 
-static double cost(const lr_scoring_job *job, size_t traces)
-{
-    const double each_sample = 20, each_pattern = 150;
-    const lr_target_info *info = &job->target->info;
-    return lr_cpa.cost(job, traces) +
-           (double)(info->subkeys * info->guesses) *
-               (each_sample * (double)lr_range_length(job->selection.samples) +
-                each_pattern * PATTERNS);
-}
-
 const lr_distinguisher lr_repeated = {
     .name = "repeated",
     .statistic = "rho",
     .needs = LR_NEEDS_SUMS,
     .suits_products = true,
-    .cost = cost,
     .applies = has_samples_to_spare,
     .offer = offer,
     .finish = finish,

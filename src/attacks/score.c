@@ -272,25 +272,3 @@ lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr
     free(tallies);
     return status;
 }
-
-double lr_choice_cost(const lr_scoring_job *job, const lr_choice *choice)
-{
-    const double count_of_a_bin = 3, product_of_neighbours = 2;
-    unsigned needs = lr_choice_needs(choice);
-    double each_value = 0;
-    if (needs & LR_NEEDS_SUMS) {
-        each_value += lr_sums_cost(job->target, degree_of_sums(job, choice));
-    }
-    if (needs & LR_NEEDS_NEIGHBOURS) {
-        each_value += product_of_neighbours * lr_job_window(job);
-    }
-    if (needs & LR_NEEDS_COUNTS) {
-        each_value += count_of_a_bin * (double)lr_grouping_for_counts(job->target).partitions;
-    }
-    double cost = each_value * (double)job->points[job->point_count - 1] *
-                  (double)lr_range_length(job->selection.samples);
-    for (size_t i = 0; i < job->point_count * choice->count; i++) {
-        cost += choice->items[i % choice->count]->cost(job, job->points[i / choice->count]);
-    }
-    return cost;
-}

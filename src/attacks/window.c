@@ -180,21 +180,11 @@ static bool has_traces_to_spare(const lr_scoring_job *job)
     return !is_saturated(lr_job_window(job), lr_range_length(job->selection.rows) / 2);
 }
 
-static double cost(const lr_scoring_job *job, size_t traces)
-{
-    (void)traces;
-    const lr_target_info *info = &job->target->info;
-    size_t triangles = info->subkeys * info->guesses * row_start(lr_job_window(job));
-    return (double)lr_range_length(job->selection.samples) *
-           (lr_covariance_cost(job->target) + 3 * (double)triangles);
-}
-
 /* Neighbouring columns of products are not neighbours in time, so it does not suit them. */
 const lr_distinguisher lr_window = {
     .name = "window",
     .statistic = "R^2",
     .needs = LR_NEEDS_SUMS | LR_NEEDS_NEIGHBOURS,
-    .cost = cost,
     .applies = has_traces_to_spare,
     .offer = offer,
     .finish = finish,

@@ -51,13 +51,3 @@ void lr_project(const lr_projector *projector, lr_function function, lr_panel *b
     }
     kernels->walsh_panels(spectrum, function.coefficients, target->inputs, by_guess);
 }
-
-double lr_projection_cost(const lr_target *target, size_t functions)
-{
-    const double operation_on_doubles = 3;
-    double inputs = (double)target->inputs, transform = inputs * (log2(inputs) + 1);
-    double each = !lr_target_is_xor(target)       ? inputs * (double)target->info.guesses
-                  : lr_target_is_distance(target) ? 2 * transform
-                                                  : transform;
-    return operation_on_doubles * (transform + (double)functions * each);
-}

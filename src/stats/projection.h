@@ -32,7 +32,4 @@ void lr_projector_start(lr_projector *projector, const lr_accumulator *sums,
 
 void lr_project(const lr_projector *projector, lr_function function, lr_panel *by_guess);
 
-/* The operations to project one sample of one subkey on this many functions. */
-double lr_projection_cost(const lr_target *target, size_t functions);
-
 #endif

@@ -15,11 +15,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-double lr_sums_cost(const lr_target *target, unsigned lra_degree)
-{
-    return (double)lr_grouping_for_sums(target, lra_degree).partitions;
-}
-
 size_t lr_sums_bytes_per_sample(const lr_target *target, unsigned lra_degree)
 {
     lr_grouping grouping = lr_grouping_for_sums(target, lra_degree);

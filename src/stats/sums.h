@@ -8,9 +8,6 @@ extern const lr_accumulator_kind lr_sums_kind;
 
 size_t lr_sums_bytes_per_sample(const lr_target *target, unsigned lra_degree);
 
-/* The operations to add one sample of one trace. */
-double lr_sums_cost(const lr_target *target, unsigned lra_degree);
-
 /* For a distance: how many traces have each label, as (inputs, previous values). */
 const uint32_t *lr_sums_pairs(const lr_accumulator *sums, size_t subkey);
 

@@ -129,21 +129,10 @@ static lr_status score(const lr_scoring_job *job, lr_scores *scores, lr_error *e
     return status;
 }
 
-/* Its own sums and CPA, a fit in each window, and wider fits around the best window. */
-static double cost(const lr_scoring_job *job, size_t traces)
-{
-    const lr_target *target = job->target;
-    double samples = (double)lr_range_length(job->selection.samples);
-    double fit = 1000 * (double)(target->info.subkeys * target->info.guesses);
-    return samples * ((double)traces * lr_sums_cost(target, 0) + 2 * lr_covariance_cost(target)) +
-           fit * (samples + 4 * fmin(samples, LR_WIDEST_REGION));
-}
-
 /* Neighbouring columns of products make no waveform, so it does not suit them. */
 const lr_distinguisher lr_joint = {
     .name = "joint",
     .statistic = "rho",
-    .cost = cost,
     .applies = has_enough_subkeys,
     .score = score,
     .shares_work = true,

@@ -159,26 +159,12 @@ static bool has_traces_to_spare(const lr_scoring_job *job)
                          lr_range_length(job->selection.rows) / 2);
 }
 
-/* Each guess has a Gram matrix to factorise once, and a triangle to solve at each sample. */
-static double cost(const lr_scoring_job *job, size_t traces)
-{
-    (void)traces;
-    const lr_target *target = job->target;
-    size_t functions = lr_basis_size(target, job->scoring.lra_degree);
-    double triangles = (double)(target->info.guesses * functions * functions);
-    double each_sample = lr_projection_cost(target, functions) + 2 * triangles;
-    return (double)target->info.subkeys *
-           ((double)lr_range_length(job->selection.samples) * each_sample +
-            4 * triangles * (double)functions);
-}
-
 const lr_distinguisher lr_lra = {
     .name = "lra",
     .statistic = "R^2",
     .needs = LR_NEEDS_SUMS | LR_NEEDS_DEGREE,
     .has_timelines = true,
     .suits_products = true,
-    .cost = cost,
     .applies = has_traces_to_spare,
     .offer = offer,
     .finish = finish,

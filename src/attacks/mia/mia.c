@@ -247,25 +247,12 @@ static bool levels_are_shared(const lr_scoring_job *job)
     return job->target->levels < job->target->inputs;
 }
 
-static double cost(const lr_scoring_job *job, size_t traces)
-{
-    (void)traces;
-    const double row_of_bins = 250;
-    const lr_target *target = job->target;
-    size_t rows = lr_target_is_xor(target) ? target->levels : target->levels + target->inputs / 8;
-    size_t layers =
-        job->bins.rule == LR_BINS_COUNT ? lr_divide_up(job->bins.count, LR_LAYER_BINS) : 1;
-    return (double)lr_range_length(job->selection.samples) * row_of_bins *
-           (double)(target->info.subkeys * target->info.guesses * rows * layers);
-}
-
 const lr_distinguisher lr_mia = {
     .name = "mia",
     .statistic = "MI",
     .needs = LR_NEEDS_COUNTS,
     .has_timelines = true,
     .suits_products = true,
-    .cost = cost,
     .applies = levels_are_shared,
     .offer = offer,
     .finish = finish,

@@ -159,19 +159,6 @@ static lr_status score(const lr_scoring_job *job, lr_scores *scores, lr_error *e
     return status;
 }
 
-/* A pass over the profile to choose the points, then a covariance matrix of them, and a product
- * with it for each attacked trace. */
-static double cost(const lr_scoring_job *job, size_t traces)
-{
-    lr_scoring_job own = on_samples(job);
-    job = &own;
-    double profiled = (double)lr_range_length(job->profile_rows),
-           points = (double)points_of_interest(job);
-    return (double)job->target->info.subkeys *
-           (10 * profiled * (double)lr_range_length(job->selection.samples) +
-            2 * (profiled + (double)traces) * points * points);
-}
-
 /* Traces that are unlike the profile give a wide margin to some wrong guess, and not all such
  * traces are noticed. So the margins count only for a user who put templates first. */
 static bool margins_may_mislead(const lr_scores *scores, bool first_in_choice)
@@ -186,7 +173,6 @@ const lr_distinguisher lr_templates = {
     .suits_products = true,
     .takes_samples = true,
     .for_key_addition = &lr_templates, /* a profile whose keys vary tells the two apart */
-    .cost = cost,
     .check = check,
     .margins_may_mislead = margins_may_mislead,
     .score = score,
