@@ -242,8 +242,9 @@ static lr_shift_range pilot_shifts(const trial *self, lr_shift_range limits)
 {
     double least = 0, greatest = 0;
     for (size_t i = 0; i < self->pilot.count; i++) {
-        least = fmin(least, self->shifts[i].least);
-        greatest = fmax(greatest, self->shifts[i].greatest);
+        /* GCC 12 for Arm crashes on fmin() and fmax() here. */
+        least = self->shifts[i].least < least ? self->shifts[i].least : least;
+        greatest = self->shifts[i].greatest > greatest ? self->shifts[i].greatest : greatest;
     }
     double spare = (greatest - least) / 2 + SPARE_SHIFT;
     return (lr_shift_range){(int32_t)fmax(least - spare, limits.least),

@@ -103,6 +103,7 @@ static lr_repeats judge(uint64_t *hashes, size_t count, size_t rows, double poss
         repeats.distinct += first == i;
         pairs += (double)(i - first);
     }
+    repeats.multiplicity = 1 + (pairs ? pairs / all_pairs * (double)(rows - 1) : 0);
     repeats.beyond_chance =
         pairs > 4 * all_pairs / possible + 16 && 8 * pairs * (double)rows > all_pairs;
     return repeats;
@@ -111,7 +112,7 @@ static lr_repeats judge(uint64_t *hashes, size_t count, size_t rows, double poss
 lr_status lr_repeats_estimate(const lr_set *set, lr_range rows, lr_repeats *repeats,
                               lr_error *error)
 {
-    *repeats = (lr_repeats){0};
+    *repeats = (lr_repeats){.multiplicity = 1};
     texts self;
     LR_TRY(open_texts(set, &self, error));
     uint64_t *hashes = lr_allocate(PILOT_RUNS, RUN_ROWS * sizeof *hashes);

@@ -8,8 +8,9 @@
 
 /* What a pilot of the texts shows. */
 typedef struct {
-    size_t distinct;    /* 0 if the set has no texts */
-    bool beyond_chance; /* and often enough to matter */
+    size_t distinct;     /* 0 if the set has no texts */
+    double multiplicity; /* how many traces have a trace's text, on average; at least 1 */
+    bool beyond_chance;  /* and often enough to matter */
 } lr_repeats;
 
 lr_status lr_repeats_estimate(const lr_set *set, lr_range rows, lr_repeats *repeats,

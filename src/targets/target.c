@@ -6,6 +6,7 @@
 #include "targets/model.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -133,6 +134,30 @@ lr_status lr_target_create(const lr_target_options *options, lr_target **target,
         return status;
     }
     *target = created;
+    return LR_OK;
+}
+
+lr_status lr_target_of_bit(const lr_target *target, unsigned bit, lr_target **other,
+                           lr_error *error)
+{
+    lr_target *copy = *other = malloc(sizeof *copy);
+    if (!copy) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    *copy = *target;
+    copy->info.model = copy->model;
+    copy->info.indices = copy->indices;
+    copy->levels = 2;
+    snprintf(copy->model, sizeof copy->model, "bit:%u", bit);
+    for (size_t value = 0; value < LR_MAX_VALUES; value++) {
+        copy->leakage_of_value[value] = copy->level_of_value[value] = value >> bit & 1;
+    }
+    size_t tables = target->predicted.subkey_stride ? target->info.all_subkeys : 1;
+    LR_TRY(lr_target_allocate(copy, tables, error));
+    for (size_t i = 0; i < tables * copy->inputs * copy->predicted.stride; i++) {
+        lr_value value = copy->predicted.value[i] = target->predicted.value[i];
+        copy->predicted.leakage[i] = copy->predicted.level[i] = copy->level_of_value[value];
+    }
     return LR_OK;
 }
 

@@ -133,6 +133,11 @@ typedef struct {
 lr_status lr_target_reread(const lr_target *target, lr_table_reading reading, lr_target **other,
                            lr_error *error);
 
+/* A new target like this one, which must have value bits, under the model of one bit. Free it even
+ * if this fails. */
+lr_status lr_target_of_bit(const lr_target *target, unsigned bit, lr_target **other,
+                           lr_error *error);
+
 /* Stands for texts that are class labels already. It predicts nothing, and needs no freeing. */
 void lr_target_for_labels(size_t columns, size_t classes, lr_target *target);
 

@@ -117,6 +117,26 @@ def masked_last_round(seed):
     return capture.leak(1.2, masks).leak(1.2, masks ^ values, first=170)
 
 
+def masked_unequal_bits(seed):
+    """The products of the shares' weights sum to 0, so the weight of the value shows nothing."""
+    capture = Capture(seed, 1500, 60)
+    masks = capture.random.integers(256, size=(1500, 16))
+    shares = masks ^ SBOX[capture.texts ^ capture.key]
+    capture.traces[:, :16] += 2 * (WEIGHT[masks & 3] + 2 * (WEIGHT[masks & 12]))
+    capture.traces[:, 40:56] += 2 * (WEIGHT[shares & 5] - WEIGHT[shares & 10])
+    return capture
+
+
+def masked_key_addition(seed):
+    """The masked text leaks too, and looks the same as a subkey of 00 or ff."""
+    capture = Capture(seed, 2000, 60)
+    capture.key = capture.key.clip(1, 254)
+    masks = capture.random.integers(256, size=(2000, 16))
+    for place, share in enumerate([0, capture.texts, capture.texts ^ capture.key]):
+        capture.leak(2, masks ^ share, first=20 * place, apart=1)
+    return capture
+
+
 @pytest.mark.parametrize(
     ("device", "obstacles"),
     [
@@ -138,6 +158,8 @@ def masked_last_round(seed):
         (partly_masked, []),
         (wide_shares, []),
         (masked_last_round, []),
+        (masked_unequal_bits, []),
+        (masked_key_addition, []),
         (masked, [jitter]),
     ],
 )
@@ -230,7 +252,8 @@ def test_subkeys_that_leak_in_different_ways_are_combined(tmp_path):
         assert report["verdict"]["distinguisher"] == "combined"
         assert report["results"][-1]["best_key"] == bytes(capture.key).hex()
         assert min(result["rank"]["log2_lower"] for result in report["results"][:-1]) > 30
-    assert report["results"][-1]["traces_to_disclosure"] == 300
+    half = run_json("attack", path, "--traces", ":150", "--with", "all")["verdict"]
+    assert report["results"][-1]["curve"][0]["log2_upper"] == half["log2_upper"] < 20
 
 
 def test_two_subkeys_that_fall_alone_are_said_first_and_fail_the_gate(tmp_path):
@@ -267,7 +290,21 @@ def one_text_and_its_leak(c):
     c.leak(1, c.texts, first=0, apart=2)
 
 
-@pytest.mark.parametrize("spoil", [offset, spikes, leaking_texts, one_text_and_its_leak])
+def few_texts_and_their_leak(c):
+    c.texts = c.texts[c.random.integers(24, size=len(c.texts))]
+    c.leak(1, np.hstack([c.texts, aes(bytes(c.key), c.texts)[0]]), first=0, apart=2)
+
+
+def masked_texts(c):
+    c.key[:8] = 0
+    masks = c.random.integers(256, size=c.texts.shape)
+    c.leak(3, np.hstack([masks, masks ^ c.texts]), first=0, apart=2)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [offset, spikes, leaking_texts, one_text_and_its_leak, few_texts_and_their_leak, masked_texts],
+)
 def test_nothing_is_found_in_a_sound_device(tmp_path, spoil):
     capture = Capture(7, 600, 64)
     spoil(capture)

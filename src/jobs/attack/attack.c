@@ -19,6 +19,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 lr_attack_options lr_attack_defaults(void)
 {
@@ -223,6 +224,35 @@ static lr_status search_and_combine(const lr_set *set, const lr_attack_options *
     return status;
 }
 
+/* A combination has scores only for all the traces, so each earlier point takes a whole search. */
+static lr_status add_combined_points(const lr_set *set, lr_attack_options options,
+                                     const lr_setups *setups, const lr_resources *resources,
+                                     lr_attack_result *result, lr_error *error)
+{
+    lr_distinguisher_result *last = &result->results[result->result_count - 1];
+    if (strcmp(last->distinguisher, LR_COMBINED) != 0) {
+        return LR_OK;
+    }
+    options.curve_points = 1;
+    options.keep_timelines = false;
+    for (size_t point = 0; point + 1 < result->curve_count; point++) {
+        lr_curve_point *own = &last->curve[point];
+        options.traces.end = options.traces.begin + own->traces;
+        lr_setups again = *setups;
+        lr_attack_result earlier;
+        const lr_setup *chosen;
+        lr_status status =
+            search_and_combine(set, &options, &again, resources, &earlier, &chosen, error);
+        if (status == LR_OK &&
+            earlier.results[earlier.verdict].rank.log2_upper < own->rank.log2_upper) {
+            own->rank = earlier.results[earlier.verdict].rank;
+        }
+        lr_attack_result_free(&earlier);
+        LR_TRY(status);
+    }
+    return LR_OK;
+}
+
 static lr_status attack(const lr_set *set, const lr_target *asked, const lr_attack_options *options,
                         const lr_resources *resources, lr_setups *setups, lr_attack_result *result,
                         lr_error *error)
@@ -235,6 +265,7 @@ static lr_status attack(const lr_set *set, const lr_target *asked, const lr_atta
     lr_attack_options whole = *options;
     whole.curve_points = point_by_point ? 1 : options->curve_points;
     const lr_setup *chosen;
+    const lr_setups untried = *setups;
     LR_TRY(search_and_combine(set, &whole, setups, resources, result, &chosen, error));
     if (options->search != LR_SEARCH_OFF &&
         !lr_attack_recovered(result, &result->results[result->verdict])) {
@@ -244,6 +275,7 @@ static lr_status attack(const lr_set *set, const lr_target *asked, const lr_atta
         LR_TRY(add_earlier_points(set, *options, *chosen, resources, result, error));
     }
     LR_TRY(lr_combination_fill_curve(result, error));
+    LR_TRY(add_combined_points(set, *options, &untried, resources, result, error));
     lr_curve_find_disclosures(result);
     result->table_warning = lr_setups_table_warning(setups, result);
     bool key_disagrees =

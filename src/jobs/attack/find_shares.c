@@ -5,16 +5,19 @@
  * first. A pair is therefore handed on only if chance does not explain it. */
 #include "jobs/attack/find_shares.h"
 
-#include "attacks/distinguishers.h"
 #include "attacks/pair_scan.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "base/team.h"
+#include "jobs/attack/confirm_pair.h"
+#include "stages/repeats.h"
 #include "stats/chance.h"
+#include "stats/selection.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     PRODUCTS_IN_A_READING =
@@ -27,13 +30,16 @@ enum {
     FEWEST_ROWS = 8192,
     /* Masking covers every subkey, so a few tell whether another target is worth a scan. */
     SAMPLED_SUBKEYS = 4,
-    MOST_PROBES = LR_MAX_SUBKEYS + SAMPLED_SUBKEYS * LR_MOST_SETUPS,
+    MOST_PROBES = LR_MAX_SUBKEYS * (1 + LR_MAX_VALUE_BITS),
     /* Evidence, in bits. */
     WORTH_A_LOOK = 1,
     ACCEPTED = 7, /* noise gives so much to one subkey in 128 */
     CERTAIN = 20, /* of a target's subkeys together: the budget is then raised, and is all for it */
     RAISE = 4,
 };
+_Static_assert(LR_MAX_SUBKEYS + (SAMPLED_SUBKEYS + LR_MAX_VALUE_BITS) * LR_MOST_SETUPS <=
+                   MOST_PROBES,
+               "the first round has room");
 
 typedef struct {
     const lr_key *key;
@@ -41,34 +47,88 @@ typedef struct {
     size_t widths; /* that there are, each twice the next */
     size_t count;
     lr_pair_probe probes[MOST_PROBES];
-    double evidence[MOST_PROBES]; /* 0 until the wrong guesses have confirmed it */
+    const lr_target *owners[MOST_PROBES]; /* the probe's own target may be one bit of this */
+    double evidence[MOST_PROBES];         /* 0 until the wrong guesses have confirmed it */
+    lr_target *bits[LR_MOST_SETUPS][LR_MAX_VALUE_BITS];
+    double multiplicity; /* of the texts */
     const lr_target *certain;
+    bool all_bits; /* of the certain target are among the probes */
 } finding;
 
-static lr_status add_probes(finding *self, const lr_target *target, size_t most, lr_error *error)
+static lr_status add_probe(finding *self, const lr_target *owner, const lr_target *target,
+                           size_t subkey, lr_error *error)
 {
     const lr_view *view = self->look->view;
     lr_selection selection;
     lr_true_key key;
     LR_TRY(lr_select(&view->set, target, view->traces, view->samples, &selection, error));
     LR_TRY(lr_select_key(&view->set, target, view->traces, self->key, &key, error));
+    self->evidence[self->count] = 0;
+    self->owners[self->count] = owner;
+    self->probes[self->count++] =
+        (lr_pair_probe){target, selection.texts, subkey, .guess = key.subkeys[subkey]};
+    return LR_OK;
+}
+
+static lr_status add_probes(finding *self, const lr_target *target, size_t most, lr_error *error)
+{
     size_t count = lr_min(most, target->info.subkeys);
     for (size_t i = 0; i < count; i++) {
-        size_t subkey = lr_even_part(target->info.subkeys, count, i).end - 1;
-        self->evidence[self->count] = 0;
-        self->probes[self->count++] =
-            (lr_pair_probe){target, selection.texts, subkey, .guess = key.subkeys[subkey]};
+        LR_TRY(add_probe(self, target, target, lr_even_part(target->info.subkeys, count, i).end - 1,
+                         error));
     }
     return LR_OK;
 }
 
-/* It counts all pairs of that width as tests, and every width. */
-static double evidence_of(const finding *self, const lr_pair_probe *probe)
+/* Where the shares' bits leak with weights a and b, the product follows the value's bits with
+ * weights ab, which may be far from equal and cancel in the model. So single bits are scanned too:
+ * each in one subkey, or in `all`. A key addition's bits are the text's under any key. */
+static lr_status add_bit_probes(finding *self, size_t setup, bool all, lr_error *error)
+{
+    const lr_target *target = self->look->setups[setup]->target;
+    size_t subkeys = target->info.subkeys, bits = target->info.value_bits;
+    if (bits < 2 || strcmp(target->model, "hw") != 0 || lr_target_is_key_addition(target)) {
+        return LR_OK;
+    }
+    for (unsigned bit = 0; bit < bits; bit++) {
+        lr_target **of_bit = &self->bits[setup][bit];
+        LR_TRY(*of_bit ? LR_OK : lr_target_of_bit(target, bit, of_bit, error));
+        size_t first = all ? 0 : bit * subkeys / bits, end = all ? subkeys : first + 1;
+        for (size_t subkey = first; subkey < end; subkey++) {
+            LR_TRY(add_probe(self, target, *of_bit, subkey, error));
+        }
+    }
+    return LR_OK;
+}
+
+/* It counts all pairs of that width as tests, and every width. The bits together get half the
+ * model's share of the false alarms. */
+static double evidence_of(const finding *self, size_t index, const lr_pair_probe *probe)
 {
     double windows =
         (double)lr_window_count(self->look->view->samples, lr_range_length(probe->windows[0]));
+    double models = probe->target == self->owners[index] ? 1 : 2 * probe->target->info.value_bits;
     return lr_normal_evidence(sqrt(probe->z_squared),
-                              windows * (windows + 1) * (double)self->widths);
+                              windows * (windows + 1) * (double)self->widths * models);
+}
+
+/* The probe of this subkey that has most evidence, or SIZE_MAX if it has none. */
+static size_t best_probe(const finding *self, const lr_target *target, size_t subkey)
+{
+    size_t best = SIZE_MAX;
+    for (size_t i = 0; i < self->count; i++) {
+        if (self->owners[i] == target && self->probes[i].subkey == subkey &&
+            (best == SIZE_MAX || self->evidence[i] > self->evidence[best])) {
+            best = i;
+        }
+    }
+    return best;
+}
+
+static bool is_missing(const finding *self, size_t index)
+{
+    return self->evidence[best_probe(self, self->owners[index], self->probes[index].subkey)] <
+           ACCEPTED;
 }
 
 /* All of a target's subkeys together, or its best alone. */
@@ -76,10 +136,11 @@ static double evidence_for(const finding *self, const lr_target *target)
 {
     double sum = 0, greatest = 0;
     size_t count = 0;
-    for (size_t i = 0; i < self->count; i++) {
-        if (self->probes[i].target == target) {
-            sum += self->evidence[i];
-            greatest = fmax(greatest, self->evidence[i]);
+    for (size_t subkey = 0; subkey < target->info.subkeys; subkey++) {
+        size_t best = best_probe(self, target, subkey);
+        if (best != SIZE_MAX) {
+            sum += self->evidence[best];
+            greatest = fmax(greatest, self->evidence[best]);
             count++;
         }
     }
@@ -123,76 +184,25 @@ static lr_status refine(const finding *self, lr_pair_probe *probe, lr_error *err
     return LR_OK;
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-/* A text that leaks or repeats raises every guess. So the true one is measured against the others'
- * median, or by how far it lies above the best of them. */
-static double against_wrong_guesses(const double *correlations, size_t guesses, size_t truth,
-                                    size_t traces)
-{
-    static const double MEDIAN_OF_A_SQUARE = 0.455; /* of a standard normal */
-    double others[LR_MAX_GUESSES] = {0};
-    for (size_t guess = 0, count = 0; guess < guesses; guess++) {
-        if (guess != truth) {
-            others[count++] = correlations[guess] * correlations[guess] * (double)traces;
-        }
-    }
-    qsort(others, guesses - 1, sizeof *others, compare_doubles);
-    double own = correlations[truth] * correlations[truth] * (double)traces;
-    double inflation = others[(guesses - 1) / 2] / MEDIAN_OF_A_SQUARE;
-    return fmax(own / fmax(inflation, 1), own - others[guesses - 2]);
-}
-
-/* Scores every guess on the probe's one product, over all the traces. */
-static lr_status confirm(const finding *self, lr_pair_probe *probe, lr_error *error)
-{
-    const lr_resources *resources = self->look->resources;
-    lr_shares one = {1, {{probe->windows[0], probe->windows[1]}}};
-    size_t traces = lr_range_length(self->look->view->traces),
-           guesses = probe->target->info.guesses;
-    lr_scores scores = {0};
-    lr_view *product;
-    lr_status status = lr_view_of_shares(self->look->view, &one, resources, &product, error);
-    if (status == LR_OK) {
-        lr_scoring_job job = {
-            {product->set.traces, probe->texts, product->traces, product->samples},
-            probe->target,
-            .scoring = {.lra_degree = 1, .window = LR_DEFAULT_WINDOW},
-            .points = &traces,
-            .point_count = 1,
-            .resources = resources};
-        status = lr_score_choice(&job, &(lr_choice){{&lr_cpa}, 1}, &scores, error);
-    }
-    if (status == LR_OK) {
-        probe->z_squared = against_wrong_guesses(scores.statistic + probe->subkey * guesses,
-                                                 guesses, probe->guess, traces);
-    }
-    lr_scores_free(&scores);
-    lr_view_close(product);
-    return status;
-}
-
 /* Rank 0 decides, as libm may round otherwise on another node. */
-static lr_status agreed_evidence(const finding *self, const lr_pair_probe *probe, double *evidence,
-                                 lr_error *error)
+static lr_status agreed_evidence(const finding *self, size_t index, const lr_pair_probe *probe,
+                                 double *evidence, lr_error *error)
 {
-    *evidence = evidence_of(self, probe);
+    *evidence = evidence_of(self, index, probe);
     return lr_team_broadcast(self->look->resources, evidence, sizeof *evidence, error);
 }
 
 static lr_status follow_up(finding *self, size_t index, lr_pair_probe found, lr_error *error)
 {
     double evidence;
-    LR_TRY(agreed_evidence(self, &found, &evidence, error));
+    LR_TRY(agreed_evidence(self, index, &found, &evidence, error));
     if (evidence < WORTH_A_LOOK) {
         return LR_OK;
     }
     LR_TRY(refine(self, &found, error));
-    LR_TRY(confirm(self, &found, error));
-    LR_TRY(agreed_evidence(self, &found, &evidence, error));
+    LR_TRY(lr_confirm_pair(self->look->view, self->multiplicity, &found, self->look->resources,
+                           error));
+    LR_TRY(agreed_evidence(self, index, &found, &evidence, error));
     if (evidence > self->evidence[index]) {
         self->evidence[index] = evidence;
         self->probes[index] = found;
@@ -260,8 +270,26 @@ static void note_gaps(const finding *self, gaps left)
     log->pairs_left_out |= *line.text != 0;
 }
 
-/* One round over all widths. It ends early if a target that has only some of its subkeys among the
- * probes becomes certain. */
+/* Whether a subkey of the certain target has been found by one bit, and not by the model. */
+static bool needs_bits(const finding *self)
+{
+    bool needed = false;
+    for (size_t i = 0; i < self->count; i++) {
+        needed |= self->owners[i] == self->certain && self->probes[i].target != self->certain &&
+                  !is_missing(self, i) &&
+                  best_probe(self, self->certain, self->probes[i].subkey) == i;
+    }
+    return needed;
+}
+
+/* Whether the certain target lacks probes: for some of its subkeys, or for their bits. */
+static bool needs_another_round(const finding *self)
+{
+    return self->certain &&
+           (self->certain != *self->owners || (!self->all_bits && needs_bits(self)));
+}
+
+/* One round over all widths. It ends early if another is needed. */
 static lr_status scan_widths(finding *self, lr_error *error)
 {
     const lr_look *look = self->look;
@@ -272,8 +300,7 @@ static lr_status scan_widths(finding *self, lr_error *error)
         lr_pair_probe missing[MOST_PROBES];
         size_t indices[MOST_PROBES], count = 0;
         for (size_t i = 0; i < self->count; i++) {
-            if (self->evidence[i] < ACCEPTED &&
-                (!self->certain || self->probes[i].target == self->certain)) {
+            if (is_missing(self, i) && (!self->certain || self->owners[i] == self->certain)) {
                 indices[count] = i;
                 missing[count++] = self->probes[i];
             }
@@ -300,12 +327,12 @@ static lr_status scan_widths(finding *self, lr_error *error)
             LR_TRY(follow_up(self, indices[i], missing[i], error));
         }
         for (size_t i = 0; i < self->count && !self->certain; i++) {
-            bool certain = evidence_for(self, self->probes[i].target) >= CERTAIN;
+            bool certain = evidence_for(self, self->owners[i]) >= CERTAIN;
             LR_TRY(lr_team_broadcast(look->resources, &certain, sizeof certain, error));
-            self->certain = certain ? self->probes[i].target : NULL;
+            self->certain = certain ? self->owners[i] : NULL;
             left += certain ? look->budget * PRODUCTS_IN_A_READING * (RAISE - 1) : 0;
         }
-        if (self->certain && self->certain != self->probes->target) {
+        if (needs_another_round(self)) {
             return LR_OK;
         }
     }
@@ -316,9 +343,10 @@ static lr_status scan_widths(finding *self, lr_error *error)
 static lr_prospect prospect_of(const finding *self, const lr_target *target)
 {
     lr_prospect prospect = {.surveyed = true};
-    for (size_t i = 0; i < self->count; i++) {
-        const lr_pair_probe *probe = &self->probes[i];
-        if (probe->target == target && self->evidence[i] >= ACCEPTED) {
+    for (size_t subkey = 0; subkey < target->info.subkeys; subkey++) {
+        size_t best = best_probe(self, target, subkey);
+        if (best != SIZE_MAX && self->evidence[best] >= ACCEPTED) {
+            const lr_pair_probe *probe = &self->probes[best];
             lr_range *windows = prospect.shares.windows[prospect.shares.count++];
             windows[0] = probe->windows[0];
             windows[1] = probe->windows[1];
@@ -332,16 +360,27 @@ static lr_prospect prospect_of(const finding *self, const lr_target *target)
 static lr_status find(finding *self, lr_prospect *prospects, lr_error *error)
 {
     const lr_look *look = self->look;
+    lr_repeats repeats;
+    LR_TRY(lr_repeats_estimate(&look->view->set, look->view->traces, &repeats, error));
+    self->multiplicity = repeats.multiplicity;
     for (size_t i = 0; i < look->count; i++) {
         if (i == 0 || look->setups[i]->target != look->setups[i - 1]->target) {
             LR_TRY(add_probes(self, look->setups[i]->target, i ? SAMPLED_SUBKEYS : LR_MAX_SUBKEYS,
                               error));
+            bool affordable = i == 0 || look->log->effort == LR_SEARCH_FULL;
+            LR_TRY(affordable ? add_bit_probes(self, i, false, error) : LR_OK);
         }
     }
     LR_TRY(scan_widths(self, error));
-    if (self->certain && self->certain != self->probes->target) {
+    while (needs_another_round(self)) {
+        size_t setup = 0;
+        while (look->setups[setup]->target != self->certain) {
+            setup++;
+        }
+        self->all_bits = needs_bits(self);
         self->count = 0;
         LR_TRY(add_probes(self, self->certain, LR_MAX_SUBKEYS, error));
+        LR_TRY(add_bit_probes(self, setup, self->all_bits, error));
         LR_TRY(scan_widths(self, error));
     }
     for (size_t i = 0; i < look->count; i++) {
@@ -355,5 +394,9 @@ lr_status lr_find_shares(const lr_key *key, const lr_look *look, lr_prospect *pr
 {
     size_t widest = lr_min(lr_range_length(look->view->samples) / FEWEST_WINDOWS, WIDEST_WINDOW);
     finding self = {key, look, .widths = lr_max(1, lr_bit_length(widest))};
-    return find(&self, prospects, error);
+    lr_status status = find(&self, prospects, error);
+    for (size_t i = 0; i < look->count * LR_MAX_VALUE_BITS; i++) {
+        lr_target_free(self.bits[i / LR_MAX_VALUE_BITS][i % LR_MAX_VALUE_BITS]);
+    }
+    return status;
 }

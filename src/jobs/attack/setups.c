@@ -78,8 +78,7 @@ static void add_rival(const lr_set *set, const lr_target *asked, const lr_target
             fits(set, options, &setup)) {
             setups->items->target = rival;
         }
-        if ((rival->intermediate == first->target->intermediate && same_model && same_order) ||
-            (order == 2 && lr_target_is_key_addition(rival))) {
+        if (rival->intermediate == first->target->intermediate && same_model && same_order) {
             continue;
         }
         is_open &= !options->profile;
@@ -127,9 +126,7 @@ static void add_second_order(const lr_set *set, const lr_attack_options *options
         twin.role = options->signal.order || twin.role == LR_CHECK ? LR_CHECK : LR_RIVAL;
         twin.order = 2;
         twin.by_shares = true;
-        /* The text's own leak cannot be told from a masked key addition. */
-        if (setups->items->order == 1 && !lr_target_is_key_addition(twin.target) &&
-            (twin.role == LR_RIVAL || options->require_bits >= 0) &&
+        if (setups->items->order == 1 && (twin.role == LR_RIVAL || options->require_bits >= 0) &&
             setups->count < LR_MOST_SETUPS) {
             twin.distinguishers = twin.role == LR_CHECK ? NULL : twin.distinguishers;
             setups->readings[setups->count] = setups->readings[i];

@@ -209,8 +209,9 @@ static void describe_leak(const lr_attack_result *attack, lr_sentence *lines)
     if (samples.begin == SIZE_MAX && !isnan(leak->survey_bits)) {
         samples = (lr_range){leak->survey_sample, leak->survey_sample};
     }
-    lr_sentence_append(lines, "The leak: %s under %s%s", leak->target, leak->model,
-                       leak->order == 2 ? " at the second order" : "");
+    lr_sentence_append(lines, "%s leak: %s under %s%s",
+                       attack->ranked || attack->best_key_verified ? "The" : "A possible",
+                       leak->target, leak->model, leak->order == 2 ? " at the second order" : "");
     if (samples.begin <= samples.end) {
         lr_sentence_append(
             lines, samples.begin < samples.end ? ", at samples %zu to %zu" : ", at sample %zu",
@@ -245,6 +246,11 @@ static lr_verdict unranked_verdict(const lr_attack_result *attack)
         verdict.limits = (lr_sentence){""};
     }
     describe_leak(attack, &verdict.detail);
+    if (attack->search.found && !attack->best_key_verified &&
+        attack->search.effort != LR_SEARCH_OFF) {
+        lr_sentence_append(&verdict.detail, "A text that leaks also gives some guess a lead. Only "
+                                            "the key can tell the two apart.\n");
+    }
     return verdict;
 }
 
