@@ -84,9 +84,10 @@ lr_status lr_container_add(lr_container *container, const char *name, lr_shape s
                            lr_error *error)
 {
     size_t count = container->array_count;
-    if (count == LR_MAX_ARRAYS) {
-        return LR_FAIL(error, LR_BAD_INPUT, "%s: holds more than %d arrays", container->file.name,
-                       LR_MAX_ARRAYS);
+    size_t attributes = container->attribute_count += lr_name_is_attribute(name);
+    if (count + 1 - attributes > LR_MAX_ARRAYS || attributes > LR_MAX_ATTRIBUTES) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: holds more than %d arrays or %d attributes",
+                       container->file.name, LR_MAX_ARRAYS, LR_MAX_ATTRIBUTES);
     }
     if ((count & (count - 1)) == 0) { /* the room doubles at each power of two */
         lr_array *grown = reallocarray(container->arrays, lr_max(2 * count, 1), sizeof *grown);

@@ -9,13 +9,20 @@
 #include "io/helper_process.h"
 #include "io/shape.h"
 
-enum { LR_MAGIC_BYTES = 64, LR_MAX_ARRAYS = 100000 };
+enum { LR_MAGIC_BYTES = 64, LR_MAX_ARRAYS = 100000, LR_MAX_ATTRIBUTES = 1000000 };
 
 typedef struct {
     char *name;     /* "" in a format that holds a single array */
     lr_shape shape; /* no dimensions if the array is unreadable; opening it says why */
     size_t handle;  /* the format's own */
 } lr_array;
+
+/* An attribute of a group or array is named OWNER/@NAME, and one of the file @NAME. */
+static inline bool lr_name_is_attribute(const char *name)
+{
+    const char *slash = strrchr(name, '/');
+    return *(slash ? slash + 1 : name) == '@';
+}
 
 typedef enum {
     LR_TRACES,
@@ -69,7 +76,7 @@ typedef struct {
     const lr_format *format;
     void *state; /* the format's own */
     lr_array *arrays;
-    size_t array_count;
+    size_t array_count, attribute_count; /* the first includes the second */
 } lr_container;
 
 struct lr_format {

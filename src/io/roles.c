@@ -7,6 +7,8 @@
 #include <ctype.h>
 #include <strings.h>
 
+enum { SHORTEST_KEY_BYTES = 8 };
+
 /* Letter case and a plural s do not matter. A vague name counts only where no usual one is. */
 static const struct {
     const char *what;
@@ -84,6 +86,11 @@ bool lr_name_is_usual(const char *name, lr_role role)
 
 typedef bool name_test(const char *name, lr_role role);
 
+static bool is_usual_attribute(const char *name, lr_role role)
+{
+    return lr_name_is_attribute(name) && lr_name_is_usual(leaf_of(name) + 1, role);
+}
+
 static bool is_vague(const char *name, lr_role role)
 {
     return is_one_of(name, roles[role].vague_names);
@@ -91,14 +98,13 @@ static bool is_vague(const char *name, lr_role role)
 
 static bool has_usual_word(const char *name, lr_role role)
 {
-    return lr_role_word(leaf_of(name), role).end != 0;
+    return !lr_name_is_attribute(name) && lr_role_word(leaf_of(name), role).end != 0;
 }
 
 static bool is_anything(const char *name, lr_role role)
 {
-    (void)name;
     (void)role;
-    return true;
+    return !lr_name_is_attribute(name);
 }
 
 /* Masks may serve as labels. */
@@ -183,6 +189,9 @@ static lr_status ask_to_choose(const lr_container *container, const matches *fou
 static lr_status find_within(scope where, lr_role role, const lr_array **array, lr_error *error)
 {
     matches found = match_best(where, role);
+    if (found.count == 0 && role == LR_KEYS) {
+        found = match(where, is_usual_attribute, role);
+    }
     bool is_named = found.count > 0;
     if (!is_named) {
         found = match(where, is_anything, role);
@@ -249,15 +258,44 @@ static bool belongs_to_others(const lr_array *array, scope shared, const lr_arra
     return false;
 }
 
+/* Attributes are mostly remarks, such as cipher = "AES" or the plaintext of a fixed group. So one
+ * counts only if it is as long as a key, or has a row for each trace. */
+static matches match_attributes(scope owner, const lr_array *traces, lr_role role)
+{
+    matches found = {0};
+    lr_tables set, own;
+    for (size_t i = 0; i < owner.container->array_count; i++) {
+        const lr_array *array = &owner.container->arrays[i];
+        if (is_inside(owner, array->name) && is_usual_attribute(array->name, role) &&
+            group_of(owner.container, array).length == owner.length && array->shape.dimensions &&
+            lr_shape_as_tables(array->shape, &own) && lr_shape_as_tables(traces->shape, &set) &&
+            (role == LR_KEYS ? own.rows * own.columns >= SHORTEST_KEY_BYTES
+                             : own.rows == set.rows && own.rows * own.columns > 1)) {
+            add_match(&found, array);
+        }
+    }
+    return found;
+}
+
 lr_status lr_role_find_beside(const lr_container *container, const lr_array *traces, lr_role role,
                               const lr_array **array, lr_error *error)
 {
     *array = NULL;
     scope where = group_of(container, traces);
     matches found = match_best(where, role);
-    while (found.count == 0 && where.length) {
-        where = parent_of(where);
-        found = match_best(where, role);
+    /* An attribute gives way to an array that is as near, unless that is of other traces. */
+    matches attributes =
+        match_attributes((scope){container, traces->name, strlen(traces->name)}, traces, role);
+    for (;; where = parent_of(where), found = match_best(where, role)) {
+        attributes = attributes.count ? attributes : match_attributes(where, traces, role);
+        if (attributes.count && (!found.count || belongs_to_others(found.last, where, traces))) {
+            *array = attributes.last;
+            return attributes.count > 1 ? ask_to_choose(container, &attributes, role, error)
+                                        : LR_OK;
+        }
+        if (found.count || !where.length) {
+            break;
+        }
     }
     /* Beside "traces2", "plaintexts" may belong to other traces if there is also "plaintexts2".
      * The wrong texts would make a leaking device look safe. */
@@ -277,7 +315,7 @@ lr_status lr_role_find_beside(const lr_container *container, const lr_array *tra
 /* MATLAB keeps a vector as a column as often as a row. */
 static bool is_key_column(const lr_source *keys)
 {
-    return keys->columns == 1 && keys->rows >= 8 && keys->rows <= LR_MAX_KEY_BYTES;
+    return keys->columns == 1 && keys->rows >= SHORTEST_KEY_BYTES && keys->rows <= LR_MAX_KEY_BYTES;
 }
 
 lr_status lr_role_open(const lr_container *container, const lr_array *array, lr_role role,

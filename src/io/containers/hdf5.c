@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "io/helper_request.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static bool recognises(const char *magic, const char *path)
@@ -25,7 +26,10 @@ static lr_helper_request request_for(const lr_container *container, lr_helper_ta
 
 static lr_status list(lr_container *container, lr_error *error)
 {
-    return lr_helper_list(container, request_for(container, LR_HDF5_LIST), &container->file, error);
+    lr_helper_request request = request_for(container, LR_HDF5_LIST);
+    const char *chosen = container->chosen ? container->chosen : "";
+    snprintf(request.array.name, sizeof request.array.name, "%s", chosen + (*chosen == '/'));
+    return lr_helper_list(container, request, &container->file, error);
 }
 
 static lr_status receive_chunks(lr_helper *helper, const lr_file *file, const lr_hdf5_plan *plan,

@@ -10,10 +10,9 @@
 
 enum { SLAB_BYTES = 1 << 20 };
 
-lr_status lr_dataset_open(lr_dataset *self, hid_t id, lr_error *error)
+static lr_status open_storage(lr_dataset *self, lr_error *error)
 {
-    self->id = id;
-    self->creation = H5Dget_create_plist(id);
+    self->creation = H5Dget_create_plist(self->id);
     if (self->creation < 0) {
         return LR_HDF5_DAMAGED(self->file, error);
     }
@@ -25,14 +24,23 @@ lr_status lr_dataset_open(lr_dataset *self, hid_t id, lr_error *error)
             "%s, and other files are not opened unasked; give those that hold the values",
             storage == H5D_VIRTUAL ? "is a virtual dataset" : "has external storage");
     }
-    self->record = H5Dget_type(id);
-    self->space = H5Dget_space(id);
+    return LR_OK;
+}
+
+lr_status lr_dataset_open(lr_dataset *self, hid_t id, lr_error *error)
+{
+    self->id = id;
+    bool is_attribute = lr_dataset_is_attribute(self);
+    LR_TRY(is_attribute ? LR_OK : open_storage(self, error));
+    self->record = is_attribute ? H5Aget_type(id) : H5Dget_type(id);
+    self->space = is_attribute ? H5Aget_space(id) : H5Dget_space(id);
     int rank = H5Sget_simple_extent_dims(self->space, self->lengths, NULL);
     if (self->record < 0 || rank < 0) {
         return LR_HDF5_DAMAGED(self->file, error);
     }
     self->rank = (size_t)rank;
-    if (storage == H5D_CHUNKED && H5Pget_chunk(self->creation, H5S_MAX_RANK, self->chunk) != rank) {
+    if (!is_attribute && H5Pget_layout(self->creation) == H5D_CHUNKED &&
+        H5Pget_chunk(self->creation, H5S_MAX_RANK, self->chunk) != rank) {
         return LR_FAIL(error, LR_BAD_INPUT, "is damaged: its chunks do not have %d dimensions",
                        rank);
     }
@@ -197,6 +205,9 @@ static size_t row_axis(const lr_dataset *self)
 
 static lr_status read_slab(const lr_dataset *self, lr_range rows, void *out, lr_error *error)
 {
+    if (lr_dataset_is_attribute(self)) {
+        return H5Aread(self->id, self->item, out) >= 0 ? LR_OK : LR_HDF5_DAMAGED(self->file, error);
+    }
     hsize_t corner[H5S_MAX_RANK] = {0};
     hsize_t lengths[H5S_MAX_RANK];
     memcpy(lengths, self->lengths, sizeof lengths);
@@ -264,6 +275,9 @@ lr_status lr_dataset_send_values(const lr_dataset *self, size_t rows, lr_hex_row
     /* Slabs of whole chunks, so that none is unpacked twice. */
     size_t band = lr_max(self->chunk[row_axis(self)], 1);
     size_t step = lr_min(lr_max(SLAB_BYTES / lr_max(row_bytes, 1) / band, 1) * band, rows);
+    if (lr_dataset_is_attribute(self) && self->rank) { /* which can only be read whole */
+        step = self->lengths[0];
+    }
     if (lr_size_multiply(step, row_bytes) > lr_max(self->memory / 2, SLAB_BYTES)) {
         return LR_FAIL(error, LR_NO_MEMORY,
                        "too little memory: it is read %zu rows of %zu bytes at a time, which may "

@@ -1,4 +1,4 @@
-/* One HDF5 dataset, or one field of its records. */
+/* One HDF5 dataset, one field of its records, or one attribute. */
 #ifndef LR_IO_HELPER_HDF5_DATASET_H
 #define LR_IO_HELPER_HDF5_DATASET_H
 
@@ -12,7 +12,7 @@ typedef struct {
     size_t memory;
     bool matlab; /* whose dimensions are stored in reverse */
     /* Set by lr_dataset_open(): */
-    hid_t id, creation, space, record;
+    hid_t id, creation, space, record; /* an attribute has no `creation` */
     size_t rank;
     hsize_t lengths[H5S_MAX_RANK], chunk[H5S_MAX_RANK]; /* the chunk is zeros if there are none */
     /* Set by lr_dataset_describe(): */
@@ -26,6 +26,11 @@ typedef struct {
 
 /* Takes over `id`. Refuses a dataset whose values lie in other files. */
 lr_status lr_dataset_open(lr_dataset *self, hid_t id, lr_error *error);
+
+static inline bool lr_dataset_is_attribute(const lr_dataset *self)
+{
+    return H5Iget_type(self->id) == H5I_ATTR;
+}
 
 /* `field` is NULL for the whole record. */
 lr_status lr_dataset_describe(lr_dataset *self, const char *field, lr_error *error);

@@ -197,8 +197,11 @@ static lr_status plan_unchunked(const lr_dataset *self, lr_hdf5_plan *plan, lr_e
 lr_status lr_dataset_send(const lr_dataset *self, lr_reply *reply, lr_error *error)
 {
     lr_hdf5_plan plan = {LR_HDF5_VALUES_FOLLOW, .layout = self->layout};
-    bool chunked = H5Pget_layout(self->creation) == H5D_CHUNKED;
-    LR_TRY(chunked ? plan_chunked(self, &plan, error) : plan_unchunked(self, &plan, error));
+    bool chunked = false;
+    if (!lr_dataset_is_attribute(self)) {
+        chunked = H5Pget_layout(self->creation) == H5D_CHUNKED;
+        LR_TRY(chunked ? plan_chunked(self, &plan, error) : plan_unchunked(self, &plan, error));
+    }
     lr_reply_send(reply, &plan, sizeof plan);
     if (chunked) {
         LR_TRY(walk_chunks(self, plan.route == LR_HDF5_CHUNKS_FOLLOW ? &plan.grid : NULL, reply,

@@ -37,7 +37,7 @@ typedef struct {
     lr_helper_task task;
     bool matlab;                            /* the HDF5 file is MATLAB's */
     size_t variables;                       /* in an older MATLAB file */
-    lr_listed_array array;                  /* to read */
+    lr_listed_array array;                  /* to read; in a list, the name that was chosen */
     lr_new_dataset datasets[LR_SET_ARRAYS]; /* to create */
     /* Set by lr_helper_ask(): */
     lr_range bytes; /* the part of the descriptor that is the file */
