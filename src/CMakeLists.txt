@@ -36,7 +36,8 @@ if(NOT SKBUILD)
                           PRIVATE PkgConfig::PASSWORD_LIBRARIES)
 endif()
 
-pkg_check_modules(FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libzip libdeflate liblzf zlib)
+pkg_check_modules(FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libzip libdeflate liblzf zlib blosc
+                  libzstd)
 
 # OpenBLAS is loaded when a job needs it, so it is not linked. Its folder is still searched.
 pkg_check_modules(OPENBLAS REQUIRED openblas lapacke)
@@ -57,7 +58,7 @@ add_library(leakrank STATIC ${trace_sources} base/blas.c base/eigen.c)
 target_include_directories(leakrank PRIVATE .)
 add_library(trace_dependencies INTERFACE)
 target_link_libraries(trace_dependencies INTERFACE PkgConfig::FORMAT_LIBRARIES PkgConfig::OUTPUT_LIBRARIES csv
-                      openblas_at_run_time)
+                      bz2 openblas_at_run_time)
 target_link_libraries(leakrank PUBLIC leakrank_rank PRIVATE trace_dependencies)
 
 add_subdirectory(io/helper)

@@ -2,8 +2,11 @@
 
 #include "base/list.h"
 #include "base/sizes.h"
+#include "io/compressed.h"
+#include "io/foreign.h"
 #include "io/notes.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -11,14 +14,43 @@
 #define ADDRESS(row) &(row),
 static const lr_format *const formats[] = {LR_FORMATS(ADDRESS)};
 
+/* What a compressed file may unpack to beyond its ratio. A file that repeats one key or text
+ * shrinks to nearly nothing. Traces do not, and a folder may have thousands of their files. */
+enum { TRACE_ALLOWANCE = 1 << 20, OTHER_ALLOWANCE = 256 << 20 };
+
+static lr_status read_head(const lr_file *file, char head[LR_FOREIGN_BYTES], lr_error *error)
+{
+    memset(head, 0, LR_FOREIGN_BYTES);
+    return file->size ? lr_file_read(file, 0, lr_min(file->size, LR_FOREIGN_BYTES), head, error)
+                      : LR_FAIL(error, LR_BAD_INPUT, "%s: is empty", file->name);
+}
+
+static lr_status unpack_and_read_head(lr_container *container, char head[LR_FOREIGN_BYTES],
+                                      lr_error *error)
+{
+    lr_file *file = &container->file;
+    LR_TRY(read_head(file, head, error));
+    if (!lr_is_compressed(head)) {
+        return LR_OK;
+    }
+    LR_TRY(lr_decompress(file, container->role == LR_TRACES ? TRACE_ALLOWANCE : OTHER_ALLOWANCE,
+                         container->resources, error));
+    LR_TRY(read_head(file, head, error));
+    return lr_is_compressed(head)
+               ? LR_FAIL(error, LR_BAD_INPUT, "%s: is compressed twice; unpack it once", file->name)
+               : LR_OK;
+}
+
 static lr_status recognise_and_list(lr_container *container, lr_error *error)
 {
     const lr_file *file = &container->file;
-    if (file->size == 0) {
-        return LR_FAIL(error, LR_BAD_INPUT, "%s: is empty", file->name);
-    }
-    char magic[LR_MAGIC_BYTES] = {0};
-    LR_TRY(lr_file_read(file, 0, lr_min(file->size, sizeof magic), magic, error));
+    char magic[LR_FOREIGN_BYTES], path[PATH_MAX];
+    _Static_assert(sizeof magic >= LR_MAGIC_BYTES, "it serves both tables");
+    LR_TRY(unpack_and_read_head(container, magic, error));
+    snprintf(path, sizeof path, "%.*s", (int)lr_path_unpacked_length(file->name), file->name);
+    bool is_raw = container->role == LR_TRACES ? container->options.raw
+                                               : lr_raw_format.recognises(magic, path);
+    LR_TRY(lr_refuse_foreign(magic, lr_min(file->size, sizeof magic), file->name, is_raw, error));
     if (container->options.raw && container->role == LR_TRACES) {
         if (lr_npy_format.recognises(magic, file->name)) {
             return LR_FAIL(error, LR_BAD_INPUT, "%s: has a .npy header; leave out --raw",
@@ -28,7 +60,7 @@ static lr_status recognise_and_list(lr_container *container, lr_error *error)
         return lr_raw_format.list(container, error);
     }
     for (size_t i = 0; i < LR_COUNT_OF(formats); i++) {
-        if (formats[i]->recognises(magic, file->name)) {
+        if (formats[i]->recognises(magic, path)) {
             container->format = formats[i];
             return formats[i]->list(container, error);
         }
@@ -44,6 +76,7 @@ lr_status lr_container_probe(const char *path, lr_request request, lr_container 
                                 .options = request.options,
                                 .notes = request.notes,
                                 .guard = request.guard,
+                                .watch = request.watch,
                                 .scale = request.scale,
                                 .given_texts = {request.given_texts[0], request.given_texts[1]}};
     container->helper = request.helper ? request.helper : &container->own_helper;
@@ -138,6 +171,9 @@ lr_status lr_container_open_file(const lr_container *container, const char *path
     LR_TRY(lr_file_open(path, container->resources, file, error));
     lr_status status = lr_announce_input(container->resources, path,
                                          container->role == LR_KEYS ? -1 : file->descriptor, error);
+    if (status == LR_OK) {
+        status = lr_watch_add(container->watch, path, file, error);
+    }
     if (status != LR_OK) {
         lr_file_close(file);
     }

@@ -8,6 +8,7 @@
 #include "io/file.h"
 #include "io/helper_process.h"
 #include "io/shape.h"
+#include "io/watch.h"
 
 enum { LR_MAGIC_BYTES = 64, LR_MAX_ARRAYS = 100000, LR_MAX_ATTRIBUTES = 1000000 };
 
@@ -58,6 +59,7 @@ typedef struct {
     lr_code_scale *scale;
     const char *given_texts[2]; /* the set's --plaintexts and --ciphertexts */
     lr_helper *helper;          /* shared by the files of a set */
+    lr_watch *watch;
 } lr_request;
 
 typedef struct lr_format lr_format;
@@ -73,6 +75,7 @@ typedef struct {
     lr_code_scale *scale;
     const char *given_texts[2];
     lr_helper *helper, own_helper; /* the request's, or else its own */
+    lr_watch *watch;
     const lr_format *format;
     void *state; /* the format's own */
     lr_array *arrays;
@@ -126,7 +129,8 @@ lr_status lr_container_add(lr_container *container, const char *name, lr_shape s
 __attribute__((format(printf, 2, 3))) void lr_container_note(const lr_container *container,
                                                              const char *format, ...);
 
-/* Opens a further file that this one names. Unlike lr_file_open(), it refuses the job's output. */
+/* Opens a further file that this one names. Unlike lr_file_open(), it refuses the job's output, and
+ * has the file watched. */
 lr_status lr_container_open_file(const lr_container *container, const char *path, lr_file *file,
                                  lr_error *error);
 

@@ -10,6 +10,28 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+static uint64_t nanoseconds(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static lr_stamp stamp_of(const struct stat *facts)
+{
+    return (lr_stamp){true, facts->st_ino, facts->st_size, nanoseconds(facts->st_mtim),
+                      nanoseconds(facts->st_ctim)};
+}
+
+lr_status lr_stamp_check(lr_stamp stamp, const struct stat *facts, const char *name,
+                         lr_error *error)
+{
+    lr_stamp now = stamp_of(facts);
+    /* Removing an open file changes its status, but not its bytes. */
+    bool same = now.inode == stamp.inode && now.size == stamp.size &&
+                now.modified == stamp.modified &&
+                (now.changed == stamp.changed || facts->st_nlink == 0);
+    return same ? LR_OK : LR_FAIL(error, LR_BAD_INPUT, "%s: changed while it was in use", name);
+}
+
 static lr_status pull_from_pipe(void *stream, void *out, size_t room, size_t *got, lr_error *error)
 {
     const lr_file *input = stream;
@@ -33,6 +55,7 @@ lr_status lr_file_open(const char *path, const lr_resources *resources, lr_file 
     if (fstat(opened.descriptor, &facts) != 0) {
         status = LR_SYSTEM_FAIL(error, path);
     } else if (S_ISREG(facts.st_mode)) {
+        opened.stamp = stamp_of(&facts);
         status = lr_file_part(&opened, path, (lr_range){0, (size_t)facts.st_size}, file, error);
     } else if (S_ISFIFO(facts.st_mode)) {
         status = lr_spool(pull_from_pipe, &opened, path, resources, file, error);
@@ -41,6 +64,20 @@ lr_status lr_file_open(const char *path, const lr_resources *resources, lr_file 
                          S_ISDIR(facts.st_mode) ? "folder" : "device");
     }
     lr_file_close(&opened);
+    return status;
+}
+
+lr_status lr_file_reopen(const char *path, const char *name, lr_stamp stamp, lr_file *file,
+                         lr_error *error)
+{
+    /* A pipe that has taken the file's place must not block. */
+    LR_TRY(lr_file_adopt(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), name,
+                         (lr_range){0, (size_t)stamp.size}, file, error));
+    file->stamp = stamp;
+    lr_status status = lr_file_check(file, error);
+    if (status != LR_OK) {
+        lr_file_close(file);
+    }
     return status;
 }
 
@@ -56,7 +93,7 @@ lr_status lr_file_adopt(int descriptor, const char *name, lr_range bytes, lr_fil
         close(descriptor);
         return LR_OUT_OF_MEMORY(error);
     }
-    *file = (lr_file){copy, descriptor, bytes.begin, lr_range_length(bytes)};
+    *file = (lr_file){copy, descriptor, bytes.begin, .size = lr_range_length(bytes)};
     return LR_OK;
 }
 
@@ -64,10 +101,33 @@ lr_status lr_file_part(const lr_file *whole, const char *name, lr_range bytes, l
                        lr_error *error)
 {
     lr_range absolute = {whole->start + bytes.begin, whole->start + bytes.end};
-    return lr_file_adopt(fcntl(whole->descriptor, F_DUPFD_CLOEXEC, 0), name, absolute, part, error);
+    LR_TRY(
+        lr_file_adopt(fcntl(whole->descriptor, F_DUPFD_CLOEXEC, 0), name, absolute, part, error));
+    part->stamp = whole->stamp;
+    return LR_OK;
 }
 
+lr_status lr_file_check(const lr_file *file, lr_error *error)
+{
+    struct stat facts;
+    if (!file->stamp.is_set) {
+        return LR_OK;
+    }
+    return fstat(file->descriptor, &facts) == 0
+               ? lr_stamp_check(file->stamp, &facts, file->name, error)
+               : LR_SYSTEM_FAIL(error, file->name);
+}
+
+/* Linux sets a file's times before it writes to it, so a check after the read sees any write that
+ * the read saw. */
 lr_status lr_file_read(const lr_file *file, size_t offset, size_t size, void *out, lr_error *error)
+{
+    LR_TRY(lr_file_read_unchecked(file, offset, size, out, error));
+    return lr_file_check(file, error);
+}
+
+lr_status lr_file_read_unchecked(const lr_file *file, size_t offset, size_t size, void *out,
+                                 lr_error *error)
 {
     if (lr_size_add(offset, size) > file->size) {
         return LR_FAIL(error, LR_BAD_INPUT, "%s: is cut short: it has %zu bytes, but needs %zu",

@@ -8,11 +8,25 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* What tells a file from its later self. The time of the last change of status counts too, as a
+ * program can set that of the contents back. */
+typedef struct {
+    bool is_set;
+    ino_t inode;
+    off_t size;
+    uint64_t modified, changed; /* nanoseconds */
+} lr_stamp;
+
+/* Fails with "name: changed while it was in use" unless `facts` fit the stamp. */
+lr_status lr_stamp_check(lr_stamp stamp, const struct stat *facts, const char *name,
+                         lr_error *error);
+
 /* Owns its descriptor and its name. All zeros is a closed file. */
 typedef struct {
     char *name; /* for messages */
     int descriptor;
     size_t start, size; /* the part that this stands for; offsets count from `start` */
+    lr_stamp stamp;     /* of the whole file when it was opened; a spool has none */
 } lr_file;
 
 /* Fails with "name: what errno says". */
@@ -22,6 +36,10 @@ typedef struct {
 lr_status lr_file_open(const char *path, const lr_resources *resources, lr_file *file,
                        lr_error *error);
 
+/* Opens the whole of a file again, and refuses it if it has changed since `stamp`. */
+lr_status lr_file_reopen(const char *path, const char *name, lr_stamp stamp, lr_file *file,
+                         lr_error *error);
+
 /* Takes over `descriptor` even on failure; if it is negative, reports errno. */
 lr_status lr_file_adopt(int descriptor, const char *name, lr_range bytes, lr_file *file,
                         lr_error *error);
@@ -30,8 +48,13 @@ lr_status lr_file_adopt(int descriptor, const char *name, lr_range bytes, lr_fil
 lr_status lr_file_part(const lr_file *whole, const char *name, lr_range bytes, lr_file *part,
                        lr_error *error);
 
-/* Reads all `size` bytes or fails. */
+/* Reads all `size` bytes, as they were when the file was opened, or fails. */
 lr_status lr_file_read(const lr_file *file, size_t offset, size_t size, void *out, lr_error *error);
+
+/* Its two halves, so that many small reads need only one check, after the last. */
+lr_status lr_file_read_unchecked(const lr_file *file, size_t offset, size_t size, void *out,
+                                 lr_error *error);
+lr_status lr_file_check(const lr_file *file, lr_error *error);
 
 /* Whether it is the whole of a file that has a name, rather than a part or a spool. */
 bool lr_file_is_on_disk(const lr_file *file);

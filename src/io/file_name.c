@@ -1,6 +1,7 @@
 #include "io/file_name.h"
 
 #include "base/sizes.h"
+#include "io/compressed.h"
 #include "io/paths.h"
 #include "io/roles.h"
 
@@ -72,6 +73,7 @@ void lr_file_name_parse(const char *path, lr_file_name *name)
 {
     char stem[NAME_MAX + 1];
     snprintf(stem, sizeof stem, "%s", lr_path_name(path));
+    stem[lr_path_unpacked_length(stem)] = '\0';
     char *end = stem;
     for (; *end; end++) {
         *end = (char)tolower((unsigned char)*end);

@@ -161,6 +161,15 @@ lr_status lr_helper_ask(lr_helper *helper, lr_helper_request request, const lr_f
     return LR_OK;
 }
 
+/* The helper reads the file by itself. A change meanwhile also explains a failure. */
+static lr_status finish_reading(lr_helper *helper, const lr_file *file, lr_status status,
+                                lr_error *error)
+{
+    status = lr_helper_finish(helper, status, error);
+    LR_TRY(lr_file_check(file, error));
+    return status;
+}
+
 static lr_status receive_list(lr_helper *helper, lr_container *container, lr_error *error)
 {
     for (;;) {
@@ -182,7 +191,7 @@ lr_status lr_helper_list(lr_container *container, lr_helper_request request, con
 {
     lr_helper *helper = container->helper;
     LR_TRY(lr_helper_ask(helper, request, file, container->file.name, container->resources, error));
-    return lr_helper_finish(helper, receive_list(helper, container, error), error);
+    return finish_reading(helper, file, receive_list(helper, container, error), error);
 }
 
 lr_status lr_helper_open(const lr_container *container, lr_helper_request request,
@@ -196,7 +205,7 @@ lr_status lr_helper_open(const lr_container *container, lr_helper_request reques
     lr_helper *helper = container->helper;
     LR_TRY(lr_helper_ask(helper, request, file, name, container->resources, error));
     lr_source *opened = NULL;
-    lr_status status = lr_helper_finish(helper, receive(helper, file, &opened, error), error);
+    lr_status status = finish_reading(helper, file, receive(helper, file, &opened, error), error);
     if (status != LR_OK) {
         lr_source_close(opened);
         return status;

@@ -15,7 +15,6 @@
 #include "io/spool.h"
 #include "io/strided.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
@@ -28,8 +27,7 @@ enum {
 typedef struct {
     char *name; /* FILE or FILE:NAME; NULL if it is in the spool */
     lr_layout layout;
-    size_t size; /* of that file when the layout was found */
-    struct timespec modified;
+    lr_stamp stamp; /* of that file when the layout was found */
 } shelved_part;
 
 typedef struct {
@@ -46,16 +44,10 @@ static lr_status reopen_file(const shelved_part *part, lr_source **source, lr_er
         return LR_OUT_OF_MEMORY(error);
     }
     lr_file file;
-    lr_status status = lr_file_adopt(open(path, O_RDONLY | O_CLOEXEC), part->name,
-                                     (lr_range){0, part->size}, &file, error);
+    lr_status status = lr_file_reopen(path, part->name, part->stamp, &file, error);
     free(path);
     LR_TRY(status);
-    struct stat facts;
-    bool same = fstat(file.descriptor, &facts) == 0 && (size_t)facts.st_size == part->size &&
-                facts.st_mtim.tv_sec == part->modified.tv_sec &&
-                facts.st_mtim.tv_nsec == part->modified.tv_nsec;
-    status = same ? lr_strided_open(&file, part->layout, source, error)
-                  : LR_FAIL(error, LR_BAD_INPUT, "%s: changed while it was in use", part->name);
+    status = lr_strided_open(&file, part->layout, source, error);
     lr_file_close(&file);
     return status;
 }
@@ -130,11 +122,9 @@ static lr_status shelve(const series *self, lr_source *traces, bool *keep_open, 
         (shelved_part){.layout = {traces->type, traces->rows, traces->columns,
                                   self->shelf->spool.size, .big_endian = LR_HOST_IS_BIG_ENDIAN}};
     const lr_file *file = lr_strided_file(traces);
-    struct stat facts;
-    if (file && lr_file_is_on_disk(file) && fstat(file->descriptor, &facts) == 0) {
+    if (file && lr_file_is_on_disk(file)) {
         *keep_open = false;
-        *part = (shelved_part){strdup(file->name), lr_strided_layout(traces), file->size,
-                               facts.st_mtim};
+        *part = (shelved_part){strdup(file->name), lr_strided_layout(traces), file->stamp};
         return part->name ? LR_OK : LR_OUT_OF_MEMORY(error);
     }
     *keep_open = *self->kept < (file ? self->descriptor_share : MAX_KEPT_WITH_BUFFERS);

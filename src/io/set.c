@@ -219,6 +219,7 @@ lr_status lr_set_open(const lr_set_paths *paths, const lr_resources *resources, 
     bool replaces = paths->output && access(paths->output, F_OK) == 0;
     lr_code_scale scale = {0};
     lr_helper helper = {0};
+    lr_watch watch = {0};
     opening self = {.request = {LR_TRACES,
                                 resources,
                                 paths->options,
@@ -226,10 +227,15 @@ lr_status lr_set_open(const lr_set_paths *paths, const lr_resources *resources, 
                                 replaces ? &guard : NULL,
                                 &scale,
                                 {paths->plaintexts, paths->ciphertexts},
-                                &helper}};
+                                &helper,
+                                .watch = &watch}};
     lr_set_part given = {0}, whole = {0};
     lr_status status = open_whole(&self, paths, &given, &whole, error);
     lr_helper_stop(&helper);
+    if (status == LR_OK) {
+        status = lr_watch_attach(&watch, &whole.of[LR_TRACES], error);
+    }
+    lr_watch_free(&watch);
     if (guard.status != LR_OK) {
         status = LR_FAIL(error, guard.status, "%s", guard.refusal.message);
     }

@@ -38,10 +38,11 @@ static lr_status read_spaced_lines(const lr_file *file, size_t first, size_t str
             }
         }
         for (size_t line = begin; line < end; line++) {
-            LR_TRY(lr_file_read(file, first + line * stride, width, out + line * width, error));
+            LR_TRY(lr_file_read_unchecked(file, first + line * stride, width, out + line * width,
+                                          error));
         }
     }
-    return LR_OK;
+    return lr_file_check(file, error);
 }
 
 static lr_status read_lines(const strided_source *self, lr_range lines, lr_range elements,

@@ -2,8 +2,9 @@
 #include <leakrank/job.h>
 
 #include "base/error.h"
+#include "io/watch.h"
 
-lr_status lr_job_run(const lr_settings *settings, const lr_inputs *inputs, lr_job_result *result,
+static lr_status run(const lr_settings *settings, const lr_inputs *inputs, lr_job_result *result,
                      lr_error *error)
 {
     const lr_resources *resources = &settings->resources;
@@ -53,6 +54,19 @@ lr_status lr_job_run(const lr_settings *settings, const lr_inputs *inputs, lr_jo
                    : LR_FAIL(error, LR_BAD_ARGUMENT, "give one table");
     default: return LR_FAIL(error, LR_BAD_ARGUMENT, "%s has no result", lr_job_name(settings->job));
     }
+}
+
+lr_status lr_job_run(const lr_settings *settings, const lr_inputs *inputs, lr_job_result *result,
+                     lr_error *error)
+{
+    LR_TRY(run(settings, inputs, result, error));
+    lr_status status = lr_watch_check(inputs->set.traces, error);
+    status = status == LR_OK ? lr_watch_check(inputs->second.traces, error) : status;
+    if (status != LR_OK) {
+        lr_job_result_free(result);
+        result->job = LR_JOB_COUNT;
+    }
+    return status;
 }
 
 void lr_job_result_free(lr_job_result *result)

@@ -102,9 +102,10 @@ def test_the_example_runs_in_the_build_tree(job):
 
 def test_the_example_with_the_static_library(job):
     archives = [BUILD / "src/libleakrank.a", BUILD / "src/libleakrank_rank.a"]
-    formats = shell("pkg-config", "--libs", "libzip", "libdeflate", "liblzf", "zlib").split()
+    packages = "libzip", "libdeflate", "liblzf", "zlib", "blosc", "libzstd", "jansson"
+    formats = shell("pkg-config", "--libs", *packages).split()
     source = CHECKOUT / "examples/attack.c"
-    shell("cc", "-I", CHECKOUT / "include", source, *archives, *formats, "-lcsv", "-lm")
+    shell("cc", "-I", CHECKOUT / "include", source, *archives, *formats, "-lcsv", "-lbz2", "-lm")
     check_attack("./a.out", job)
 
 

@@ -1,0 +1,27 @@
+/* Remembers the files of a set, to notice a change to one that is no longer being read. */
+#ifndef LR_IO_WATCH_H
+#define LR_IO_WATCH_H
+
+#include <leakrank/source.h>
+
+#include "io/file.h"
+#include "io/paths.h"
+
+/* All zeros is an empty list. */
+typedef struct {
+    lr_paths paths;
+    lr_stamp *stamps;
+} lr_watch;
+
+/* `file` was just opened from `path`. `watch` may be NULL. */
+lr_status lr_watch_add(lr_watch *watch, const char *path, const lr_file *file, lr_error *error);
+
+/* Moves the list into the source, whose every read then also checks a few of the files. */
+lr_status lr_watch_attach(lr_watch *watch, lr_source **source, lr_error *error);
+
+/* Checks all the files. A source that has no list passes, as does NULL. */
+lr_status lr_watch_check(const lr_source *source, lr_error *error);
+
+void lr_watch_free(lr_watch *watch);
+
+#endif
