@@ -32,6 +32,8 @@ typedef struct {
     bool wants_groups;
     const char *masks; /* likewise */
     bool wants_masks;
+    const lr_key *key; /* NULL, or the true key, which tells texts without names apart */
+    bool needs_texts;  /* many files without texts are then refused after the first is read */
 } lr_set_paths;
 
 /* Texts or a key that the set holds but that cannot be used (two candidates, a pickle) become

@@ -77,6 +77,7 @@ lr_status lr_container_probe(const char *path, lr_request request, lr_container 
                                 .notes = request.notes,
                                 .guard = request.guard,
                                 .watch = request.watch,
+                                .clues = request.clues,
                                 .scale = request.scale,
                                 .given_texts = {request.given_texts[0], request.given_texts[1]}};
     container->helper = request.helper ? request.helper : &container->own_helper;

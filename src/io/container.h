@@ -49,6 +49,8 @@ typedef struct {
     char file[256]; /* "" until there is one */
 } lr_code_scale;
 
+typedef struct lr_text_clues lr_text_clues;
+
 /* How a file is to be opened. Its pointers may be NULL, and are kept. */
 typedef struct {
     lr_role role;
@@ -60,6 +62,7 @@ typedef struct {
     const char *given_texts[2]; /* the set's --plaintexts and --ciphertexts */
     lr_helper *helper;          /* shared by the files of a set */
     lr_watch *watch;
+    const lr_text_clues *clues;
 } lr_request;
 
 typedef struct lr_format lr_format;
@@ -76,6 +79,7 @@ typedef struct {
     const char *given_texts[2];
     lr_helper *helper, own_helper; /* the request's, or else its own */
     lr_watch *watch;
+    const lr_text_clues *clues;
     const lr_format *format;
     void *state; /* the format's own */
     lr_array *arrays;

@@ -6,6 +6,7 @@
 #include "io/roles.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdio.h>
 
 #define DIGITS "0123456789"
@@ -69,6 +70,84 @@ static void split_stem(const char *stem, lr_file_name *name)
     *letters = *numbers = '\0';
 }
 
+bool lr_name_is_index(const char *path)
+{
+    const char *name = lr_path_name(path);
+    return strcasestr(name, "index") && !lr_role_word(name, LR_GROUPS).end &&
+           fnmatch("?(*[!a-z])index?(.txt|.csv|.tsv)", name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+/* Moves on to the next word of hex digits that is a text. Its label is the letters before it. */
+static bool next_text(const char *name, lr_range *label, lr_range *word, lr_text *text)
+{
+    while (name[word->end]) {
+        word->begin = word->end += !isalnum((unsigned char)name[word->end]);
+        while (isalnum((unsigned char)name[word->end])) {
+            word->end++;
+        }
+        if (lr_text_from_hex(name + word->begin, lr_range_length(*word), text)) {
+            label->begin = label->end = word->begin - (word->begin > 0);
+            while (label->begin > 0 && isalpha((unsigned char)name[label->begin - 1])) {
+                label->begin--;
+            }
+            if (label->begin > 0 && isdigit((unsigned char)name[label->begin - 1])) {
+                label->begin = label->end; /* the end of another text */
+            }
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Before an equals sign, even a letter is a label. */
+static lr_role role_of_label(const char *label, bool is_assigned)
+{
+    static const char *const short_labels[] = {[LR_PLAINTEXTS] = " m p msg pti in input ",
+                                               [LR_CIPHERTEXTS] = " c cto out output ",
+                                               [LR_KEYS] = " k "};
+    for (lr_role role = LR_PLAINTEXTS; role <= LR_KEYS; role++) {
+        if (lr_name_is_usual(label, role) || (is_assigned && is_among(label, short_labels[role]))) {
+            return role;
+        }
+    }
+    return LR_NO_ROLE;
+}
+
+void lr_file_name_texts(const char *path, const lr_text_clues *clues, lr_name_texts *found)
+{
+    *found = (lr_name_texts){0};
+    const char *name = lr_path_name(path);
+    size_t uses[LR_KEYS + 1] = {0};
+    lr_range label, word = {0};
+    for (size_t i = 0; i < LR_MAX_UNNAMED_TEXTS && next_text(name, &label, &word, &found->texts[i]);
+         i++, found->count++) {
+        for (size_t at = 0; at < lr_min(lr_range_length(label), sizeof *found->labels - 1); at++) {
+            found->labels[i][at] = (char)tolower((unsigned char)name[label.begin + at]);
+        }
+        found->roles[i] = role_of_label(found->labels[i], name[label.end] == '=');
+        uses[found->roles[i]]++;
+    }
+    for (size_t i = 0; i < found->count; i++) {
+        found->roles[i] = uses[found->roles[i]] > 1 ? LR_NO_ROLE : found->roles[i];
+        found->unsettled |= found->roles[i] == LR_NO_ROLE;
+    }
+    found->unsettled =
+        found->unsettled && !lr_texts_settle(clues, found->texts, found->count, found->roles);
+}
+
+/* "key=2b7e....csv" and "pt_3243..._ct_3925....csv" hold traces, but "key_2b7e....npy" may not. */
+static void blank_labels(char *stem)
+{
+    lr_name_texts named;
+    lr_file_name_texts(stem, NULL, &named);
+    lr_text text;
+    for (lr_range label, word = {0}; named.count && next_text(stem, &label, &word, &text);) {
+        if (named.count > 1 || stem[label.end] == '=') {
+            memset(stem + label.begin, ' ', lr_range_length(label));
+        }
+    }
+}
+
 void lr_file_name_parse(const char *path, lr_file_name *name)
 {
     char stem[NAME_MAX + 1];
@@ -85,6 +164,7 @@ void lr_file_name_parse(const char *path, lr_file_name *name)
     if (has_extension) {
         *dot = '\0';
     }
+    blank_labels(stem);
     name->role = LR_TRACES;
     name->names_role = false;
     for (lr_role role = LR_TRACES; role <= LR_SCORES && !name->names_role; role++) {

@@ -2,7 +2,7 @@
 #ifndef LR_IO_FILE_NAME_H
 #define LR_IO_FILE_NAME_H
 
-#include "io/container.h"
+#include "io/text_roles.h"
 
 #include <limits.h>
 
@@ -20,5 +20,20 @@ typedef struct {
 } lr_file_name;
 
 void lr_file_name_parse(const char *path, lr_file_name *name);
+
+/* As index.txt or dpav4_rsm_index. */
+bool lr_name_is_index(const char *path);
+
+/* The texts in a name such as "wave_k=2b7e..._m=3243..._c=3925....csv". */
+typedef struct {
+    size_t count;
+    lr_text texts[LR_MAX_UNNAMED_TEXTS];
+    char labels[LR_MAX_UNNAMED_TEXTS][16];
+    lr_role roles[LR_MAX_UNNAMED_TEXTS]; /* no two have the same, except for LR_NO_ROLE */
+    bool unsettled;                      /* some have none */
+} lr_name_texts;
+
+/* A cipher settles the roles that the labels leave open. `clues` may be NULL. */
+void lr_file_name_texts(const char *path, const lr_text_clues *clues, lr_name_texts *found);
 
 #endif

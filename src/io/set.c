@@ -1,6 +1,6 @@
-/* Puts a trace set together from its files and folders. */
-#include <leakrank/formats.h>
+#include "io/set.h"
 
+#include "io/file_texts.h"
 #include "io/notes.h"
 #include "io/series.h"
 #include "io/set_files.h"
@@ -14,6 +14,8 @@ typedef struct {
     bool wanted[LR_SET_ROLES]; /* false for what was given separately, or is not needed */
     bool labels_given;         /* groups or masks */
     size_t kept;
+    lr_file_texts file_texts;
+    bool seeks_texts; /* they are needed, and none have been seen yet */
 } opening;
 
 /* The files of one folder, or of the command line. */
@@ -65,8 +67,12 @@ static lr_status open_folder(opening *set, const char *folder, lr_set_part *part
     file_group group = {set, .name = folder};
     lr_status status = lr_set_files_of_folder(folder, set->request.notes, &group.files, error);
     if (status == LR_OK) {
+        status = lr_file_texts_enter(&set->file_texts, folder, error);
+    }
+    if (status == LR_OK) {
         status = open_group(&group, part, error);
     }
+    lr_file_texts_leave(&set->file_texts);
     lr_set_files_free(&group.files);
     return status;
 }
@@ -105,6 +111,29 @@ static lr_status add_beside(const file_group *group, lr_pairing pairing, size_t 
     return lr_set_part_orient(part, error);
 }
 
+/* Texts by the file's name. If the first of many files has none, the others need not be read. */
+static lr_status add_file_texts(const file_group *group, const char *path, lr_set_part *part,
+                                lr_error *error)
+{
+    opening *set = group->set;
+    bool vacant[LR_SET_ROLES];
+    for (lr_role role = LR_TRACES; role <= LR_GROUPS; role++) {
+        vacant[role] = set->wanted[role] && group->pairing[role] == LR_FILES_NONE;
+    }
+    LR_TRY(lr_file_texts_add(&set->file_texts, path, vacant, part, error));
+    const char *question = set->file_texts.question.message;
+    set->seeks_texts &= !part->of[LR_PLAINTEXTS] && !part->of[LR_CIPHERTEXTS];
+    if (set->seeks_texts && *question) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s", question);
+    }
+    return set->seeks_texts && group->files.of[LR_TRACES].count > 1
+               ? LR_FAIL(error, LR_BAD_INPUT,
+                         "%s: holds no plaintexts or ciphertexts for %s; give them separately "
+                         "(--plaintexts or --ciphertexts)",
+                         group->name, lr_path_name(path))
+               : LR_OK;
+}
+
 static lr_status open_part(void *user, size_t index, lr_set_part *part, lr_error *error)
 {
     const file_group *group = user;
@@ -113,6 +142,7 @@ static lr_status open_part(void *user, size_t index, lr_set_part *part, lr_error
     LR_TRY(lr_path_is_folder(path)
                ? open_folder(set, path, part, error)
                : lr_set_part_open(path, set->request, set->wanted, part, error));
+    LR_TRY(lr_path_is_folder(path) ? LR_OK : add_file_texts(group, path, part, error));
     return add_beside(group, LR_FILES_PAIRED, index, part, error);
 }
 
@@ -123,6 +153,7 @@ static lr_status open_group(file_group *group, lr_set_part *whole, lr_error *err
     for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         group->pairing[role] =
             set->wanted[role] ? lr_set_files_pairing(&group->files, role) : LR_FILES_NONE;
+        set->seeks_texts &= role > LR_CIPHERTEXTS || group->pairing[role] == LR_FILES_NONE;
     }
     const lr_paths *traces = &group->files.of[LR_TRACES];
     if (traces->count == 1) {
@@ -187,6 +218,9 @@ static lr_status open_whole(opening *set, const lr_set_paths *paths, lr_set_part
                                              [LR_CIPHERTEXTS] = paths->ciphertexts,
                                              [LR_MASKS] = paths->masks,
                                              [LR_GROUPS] = paths->groups};
+    bool several_files = paths->trace_file_count > 1 || lr_path_is_folder(*paths->traces);
+    LR_TRY(lr_file_texts_open(&set->file_texts, set->request, several_files, given_paths, error));
+    set->seeks_texts = paths->needs_texts && !paths->plaintexts && !paths->ciphertexts;
     for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         set->wanted[role] = !given_paths[role] && (role != LR_GROUPS || paths->wants_groups) &&
                             (role != LR_MASKS || paths->wants_masks);
@@ -208,8 +242,8 @@ static lr_status open_whole(opening *set, const lr_set_paths *paths, lr_set_part
     return lr_set_part_orient(whole, error);
 }
 
-lr_status lr_set_open(const lr_set_paths *paths, const lr_resources *resources, lr_set *set,
-                      lr_error *error)
+lr_status lr_set_assemble(const lr_set_paths *paths, lr_cipher_test *encrypts,
+                          const lr_resources *resources, lr_set *set, lr_error *error)
 {
     *set = (lr_set){0};
     if (paths->trace_file_count == 0) {
@@ -220,6 +254,7 @@ lr_status lr_set_open(const lr_set_paths *paths, const lr_resources *resources, 
     lr_code_scale scale = {0};
     lr_helper helper = {0};
     lr_watch watch = {0};
+    const lr_text_clues clues = {encrypts, .key = paths->key ? *paths->key : (lr_key){.size = 0}};
     opening self = {.request = {LR_TRACES,
                                 resources,
                                 paths->options,
@@ -228,9 +263,11 @@ lr_status lr_set_open(const lr_set_paths *paths, const lr_resources *resources, 
                                 &scale,
                                 {paths->plaintexts, paths->ciphertexts},
                                 &helper,
-                                .watch = &watch}};
+                                .watch = &watch,
+                                .clues = &clues}};
     lr_set_part given = {0}, whole = {0};
     lr_status status = open_whole(&self, paths, &given, &whole, error);
+    lr_file_texts_close(&self.file_texts);
     lr_helper_stop(&helper);
     if (status == LR_OK) {
         status = lr_watch_attach(&watch, &whole.of[LR_TRACES], error);

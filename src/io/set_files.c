@@ -144,6 +144,9 @@ static lr_status sort_entries(const lr_paths *entries, lr_set_files *files, lr_p
     for (size_t i = 0; i < entries->count; i++) {
         const char *path = entries->items[i];
         lr_file_name name;
+        if (lr_name_is_index(path)) {
+            continue;
+        }
         lr_file_name_parse(path, &name);
         struct stat facts; /* A broken link stays, to be refused by name. */
         bool is_left_out = name.is_document || name.role == LR_SCORES ||

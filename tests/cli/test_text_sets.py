@@ -283,7 +283,7 @@ def test_refused_traces(text, naming, write):
         (table(TEXTS.view(np.int8)), ["line 1", "0 to 255"]),
         (table(TEXTS) + "2b" + ",1" * 15, ["line 41 has '2b' in hex"]),
         (table(TEXTS, header=NUMBERS[:16]), ["line 1", "may be a header"]),
-        ("".join(f"{line},{line}\n" for line in HEX.split()), ["line 1", "name the columns"]),
+        ("".join(f"{line},{line}\n" for line in HEX.split()), ["text1", "text2"]),
     ],
     ids=lambda value: value[0] if isinstance(value, list) else "",
 )

@@ -87,11 +87,19 @@ static lr_status read_array(const lr_container *container, const lr_array *array
     return status;
 }
 
+static bool adds_up(const lr_key *key, const lr_text *in, const lr_text *out)
+{
+    return in->size && out->size && *key->bytes + *in->bytes == *out->bytes;
+}
+
+const lr_text_clues fuzz_clues = {adds_up, .key = {{1}, 16}};
+
 lr_status fuzz_read_arrays(const char *path, lr_role role, lr_error *error)
 {
     lr_notes notes = {0};
     lr_container container;
-    LR_TRY(lr_container_open(path, (lr_request){role, .notes = &notes}, &container, error));
+    LR_TRY(lr_container_open(path, (lr_request){role, .notes = &notes, .clues = &fuzz_clues},
+                             &container, error));
     lr_status status = LR_OK;
     for (size_t i = 0; i < container.array_count; i++) {
         lr_status own = read_array(&container, &container.arrays[i], error);

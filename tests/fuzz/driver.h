@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_DRIVER_H
 #define TESTS_FUZZ_DRIVER_H
 
-#include "io/container.h"
+#include "io/text_roles.h"
 
 typedef struct fuzz_target fuzz_target;
 struct fuzz_target {
@@ -13,6 +13,10 @@ struct fuzz_target {
     const lr_format *format; /* other formats' files are left to their own targets */
     lr_role role;
 };
+
+/* With a cipher that a fuzzer can satisfy: the first bytes of key, plaintext and ciphertext add up.
+ */
+extern const lr_text_clues fuzz_clues;
 
 const fuzz_target *fuzz_find_target(const char *name);
 

@@ -73,6 +73,9 @@ SEEDS = {
         "good-utf16": "1.5\t2\t3\n4\t5\t6\n".encode("utf-16"),
         "good-scope": b"Model,X\nTime,Ampl\n0.0,0.5\n1e-9,0.25\n2e-9,0.75\n3e-9,0.5\n",
         "good-with-texts": f"plaintext,s0,s1,s2\n{KEY},1,2,3\n{KEY},4,5,6\n".encode(),
+        "good-texts-first": f"{KEY},2c{KEY[2:]},1,2,3\n{KEY},{KEY},4,5,6\n".encode(),
+        "good-byte-columns": (b"7," * 16 + b"8," * 16 + b"-1,0.5,300\n") * 9,
+        "bad-unsettled": f"{KEY},{KEY},1,2,3\n".encode(),
         "good-tektronix": b"Record Length,2,,0.0,0.5\n,,,1e-9,0.25\n",
         "bad-ragged": b"1 2 3\n4 5 6\n7 8\n",
     },
@@ -80,6 +83,17 @@ SEEDS = {
         "good-hex": f"# texts\n{KEY}\n0x{KEY.upper()}\n".encode(),
         "good-columns": b"0,255,17,4\n100,3,200,9\n",
         "bad-short": f"{KEY}\n{KEY}\n{KEY[2:]}\n".encode(),
+    },
+    "text_index": {
+        "good-dpa": f"01{KEY[2:]} {KEY} 2c{KEY[2:]} 0 00000 t1.trc.bz2\n".encode(),
+        "good-header": f"file,plaintext\nC:\\t2.trc,{KEY}\nC:\\t1.trc,{KEY}\n".encode(),
+        "bad-twice": f"t1.trc,{KEY}\nt1.trc,{KEY}\n".encode(),
+    },
+    "file_name": {
+        "good-labels": f"run/wave_n=1_k={KEY}_m={KEY}_c={KEY}.csv".encode(),
+        "good-bare": f"C1_{KEY}-0x2c{KEY[2:]}.bin".encode(),
+        "good-index": b"dpav4_rsm_index",
+        "bad-plain": b"Board_Plaintexts_007.npy",
     },
     "text_key": {
         "good-line": f"\ufeff{KEY}\r\n".encode(),

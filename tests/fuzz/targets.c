@@ -5,8 +5,10 @@
 #include "base/sizes.h"
 #include "io/containers/hdf5_filters.h"
 #include "io/containers/mat_frames.h"
+#include "io/file_name.h"
 #include "io/hex.h"
 #include "io/set_part.h"
+#include "io/text/index.h"
 
 #include <leakrank/options.h>
 
@@ -76,6 +78,42 @@ static lr_status parse_subkeys(const fuzz_target *target, const uint8_t *bytes, 
 {
     size_t key[4];
     return lr_subkeys_read(fuzz_save(target, bytes, size), LR_COUNT_OF(key), key, error);
+}
+
+static lr_status parse_index(const fuzz_target *target, const uint8_t *bytes, size_t size,
+                             lr_error *error)
+{
+    lr_index index;
+    size_t row = 0;
+    const char *path = fuzz_save(target, bytes, size);
+    lr_status status = lr_index_open(path, NULL, &index, error);
+    if (status == LR_OK) {
+        status = index.count ? lr_index_take(&index, "run/t1.trc.gz", &row, error)
+                             : LR_FAIL(error, LR_BAD_INPUT, "%s: is no index", path);
+    }
+    fuzz_require(status != LR_OK || row < index.count, "a file's row is in the index");
+    lr_index_close(&index);
+    return status == LR_OK ? fuzz_read_arrays(path, LR_PLAINTEXTS, error) : status;
+}
+
+static lr_status parse_file_name(const fuzz_target *target, const uint8_t *bytes, size_t size,
+                                 lr_error *error)
+{
+    char *path = strndup((const char *)bytes, size);
+    lr_file_name name;
+    lr_name_texts named;
+    lr_file_name_parse(path, &name);
+    lr_file_name_texts(path, &fuzz_clues, &named);
+    bool has_texts = named.count > 0 || lr_name_is_index(path);
+    free(path);
+    unsigned seen = 0;
+    for (size_t i = 0; i < named.count; i++) {
+        fuzz_require(named.texts[i].size >= LR_SHORTEST_TEXT, "a text is a whole block");
+        fuzz_require(named.roles[i] == LR_NO_ROLE || !(seen & 1U << named.roles[i]),
+                     "no two texts have one role");
+        seen |= 1U << named.roles[i];
+    }
+    return has_texts ? LR_OK : LR_FAIL(error, LR_BAD_INPUT, "%s: has no texts", target->name);
 }
 
 static lr_status parse_hex(const fuzz_target *target, const uint8_t *bytes, size_t size,
@@ -171,6 +209,8 @@ static const fuzz_target targets[] = {
     {"text_key", parse_key, "in.txt", &lr_text_format, LR_KEYS},
     {"text_scores", parse_scores, "in.csv", &lr_text_format, LR_SCORES},
     {"text_subkeys", parse_subkeys, "in.txt", &lr_text_format, LR_KEYS},
+    {"text_index", parse_index, "in.txt", &lr_text_format, LR_PLAINTEXTS},
+    {"file_name", parse_file_name, NULL, NULL, LR_TRACES},
     {"hdf5_chunk", parse_chunk, NULL, NULL, LR_TRACES},
     {"mat_frames", parse_mat_frames, "in.mat", &lr_mat_format, LR_TRACES},
     {"option", parse_option, NULL, NULL, LR_KEYS},

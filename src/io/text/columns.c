@@ -201,6 +201,11 @@ lr_status lr_text_find_columns(const lr_container *container, lr_text_table *tab
     if (names_arrays(container, table, columns->width, &samples)) {
         return find_named(container, table, samples, columns, error);
     }
+    LR_TRY(container->role == LR_GROUPS ? LR_OK
+                                        : lr_text_find_unnamed(container, table, columns, error));
+    if (columns->count) {
+        return LR_OK;
+    }
     return container->role == LR_TRACES && first->count >= 2 && first_column_is_time(table)
                ? find_channels(table, columns, error)
                : find_one_array(table, columns, error);

@@ -19,10 +19,15 @@ typedef struct {
     size_t width, width_line; /* cells in each row, and the line that shows it; 0: any number */
     bool downwards;           /* each array is one column, which is one trace */
     bool has_time;            /* in the column before the first array */
+    size_t unsettled;         /* texts of which none is known to be the plaintext */
 } lr_text_columns;
 
-/* `columns` must be all zeros. */
+/* The table must be at its first row, and `columns` all zeros. */
 lr_status lr_text_find_columns(const lr_container *container, lr_text_table *table,
                                lr_text_columns *columns, lr_error *error);
+
+/* A part of that, in unnamed.c. It finds no arrays in a table without such texts. */
+lr_status lr_text_find_unnamed(const lr_container *container, const lr_text_table *table,
+                               lr_text_columns *found, lr_error *error);
 
 #endif

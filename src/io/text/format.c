@@ -15,7 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { BLOCK_BYTES = 256 << 10, MIN_EQUAL_ENDINGS = 16 };
+enum { BLOCK_BYTES = 256 << 10, MIN_EQUAL_ENDINGS = 16, UNSETTLED = LR_MAX_TEXT_ARRAYS };
 
 /* An array's place in a record. It holds doubles, or its bytes read as hex and then as decimal. */
 typedef struct {
@@ -167,12 +167,13 @@ static lr_status store_row(text_file *self, lr_text_table *table, lr_error *erro
 static lr_status parse(text_file *self, const lr_container *container, lr_text_table *table,
                        lr_error *error)
 {
+    LR_TRY(lr_text_table_next(table, error));
     LR_TRY(lr_text_find_columns(container, table, &self->columns, error));
     LR_TRY(lr_spool_create(container->file.name, &self->spool, error));
     for (bool more = true; more;) {
+        LR_TRY(store_row(self, table, error));
         LR_TRY(lr_text_table_next(table, error));
         more = table->row.count > 0;
-        LR_TRY(more ? store_row(self, table, error) : LR_OK);
         size_t unwritten = self->rows * self->record_size - self->spool.size;
         if (!more || unwritten == self->block_rows * self->record_size) {
             LR_TRY(lr_spool_append(&self->spool, self->block, unwritten, error));
@@ -202,6 +203,10 @@ static lr_status list(lr_container *container, lr_error *error)
                              ? (lr_shape){2, {1, self->rows}}
                              : (lr_shape){2, {self->rows, self->fields[i].count}};
         status = lr_container_add(container, self->columns.arrays[i].name.text, shape, i, error);
+    }
+    if (status == LR_OK && self->columns.unsettled && container->role == LR_TRACES &&
+        !container->given_texts[0] && !container->given_texts[1]) {
+        status = lr_container_add(container, "plaintexts", (lr_shape){0}, UNSETTLED, error);
     }
     return status;
 }
@@ -252,6 +257,10 @@ static lr_status open_array(const lr_container *container, const lr_array *array
                             lr_source **source, lr_error *error)
 {
     const text_file *self = container->state;
+    if (array->handle == UNSETTLED) {
+        return lr_texts_ask(container->clues, container->file.name, container->file.name,
+                            self->columns.unsettled, error);
+    }
     const field *place = &self->fields[array->handle];
     char name[PATH_MAX];
     snprintf(name, sizeof name, "%s%s%s", container->file.name, *array->name ? ":" : "",

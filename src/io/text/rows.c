@@ -171,6 +171,19 @@ lr_status lr_rows_next(lr_rows *rows, lr_row *row, lr_error *error)
     return LR_OK;
 }
 
+size_t lr_row_file_column(const lr_row *row)
+{
+    for (size_t column = row->indent; column < row->indent + row->count; column++) {
+        const char *text = lr_row_text(row, column), *dot = strrchr(text, '.');
+        lr_cell cell;
+        lr_cell_parse(text, false, &cell);
+        if (dot && dot > text && isalpha((unsigned char)dot[1]) && cell.kind != LR_CELL_NUMBER) {
+            return column;
+        }
+    }
+    return SIZE_MAX;
+}
+
 void lr_rows_close(lr_rows *rows)
 {
     lr_lines_close(&rows->lines);

@@ -30,6 +30,9 @@ lr_status lr_rows_open(const lr_file *file, const lr_resources *resources, lr_ro
 /* Skips rows of empty cells. A row is one line, even inside quotes. */
 lr_status lr_rows_next(lr_rows *rows, lr_row *row, lr_error *error);
 
+/* The first cell that is like "t7.csv"; else SIZE_MAX. */
+size_t lr_row_file_column(const lr_row *row);
+
 void lr_rows_close(lr_rows *rows);
 
 /* A cell without its quotes and blanks. Columns count from the start of the line. */

@@ -50,6 +50,15 @@ static bool is_lettered_header(const lr_row *row)
     return any_long;
 }
 
+/* Of digits alone, 16 may count microseconds; but no count is padded, or has 20 digits. */
+static bool is_hex_text(const char *text, const lr_cell *cell)
+{
+    enum { LONGEST_COUNT = 19 };
+    lr_text bytes;
+    return !cell->mark && lr_text_from_hex(text, strlen(text), &bytes) &&
+           (!cell->whole || cell->padded || strlen(text) > LONGEST_COUNT);
+}
+
 static void summarise(const lr_row *row, lr_text_kind kind, lr_row_summary *summary)
 {
     *summary = (lr_row_summary){row->line.number, row->indent, row->count,
@@ -76,6 +85,11 @@ static void summarise(const lr_row *row, lr_text_kind kind, lr_row_summary *summ
             summary->numbered_words += lr_name_ordinal(text) != LR_NO_ORDINAL;
             summary->names_bytes |= lr_name_means_bytes(lr_name_stem(text).text);
         }
+        if (may_be_hex && is_hex_text(text, &cell)) {
+            summary->text_columns[summary->text_count++ % LR_MAX_UNNAMED_TEXTS] = row->indent + i;
+        }
+        summary->leading_bytes +=
+            summary->leading_bytes == i && cell.whole && cell.value >= 0 && cell.value <= UINT8_MAX;
         bool counts = counted ? cell.value == previous + 1 : cell.value == 0 || cell.value == 1;
         counted = cell.whole && counts ? counted + 1 : 0;
         previous = cell.value;

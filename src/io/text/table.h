@@ -7,6 +7,7 @@
 #define LR_IO_TEXT_TABLE_H
 
 #include "io/text/rows.h"
+#include "io/text_roles.h"
 
 /* Rows of scores may differ in length, so their head is the whole file. */
 typedef enum { LR_TEXT_SAMPLES, LR_TEXT_BYTES, LR_TEXT_SCORES } lr_text_kind;
@@ -29,6 +30,8 @@ typedef struct {
     bool has_padded, names_bytes; /* a cell is like 05, or like "plaintext" or "pt_7" */
     size_t shape[2];              /* if the line is just two whole numbers; else zeros */
     lr_comma_signs commas;
+    size_t text_count, text_columns[LR_MAX_UNNAMED_TEXTS]; /* cells that are a whole text in hex */
+    size_t leading_bytes; /* cells at the row's start that are whole numbers from 0 to 255 */
 } lr_row_summary;
 
 typedef struct {

@@ -42,6 +42,26 @@ static lr_status read_key(lr_input input, const char *option, lr_key *key, lr_er
     return status;
 }
 
+/* The key that was given for this set; its size is 0 if there is none. */
+static const lr_key *key_of(const lr_settings *settings, const lr_set_input *input)
+{
+    switch (settings->job) {
+    case LR_JOB_ATTACK:
+        return input == &settings->profile ? &settings->attack.profile_key : &settings->attack.key;
+    case LR_JOB_SNR: return &settings->snr.key;
+    case LR_JOB_COMPARE: return &settings->compare.key;
+    case LR_JOB_CONVERT: return &settings->convert.key;
+    default: return NULL;
+    }
+}
+
+static bool needs_texts(const lr_settings *settings, const lr_set_input *input)
+{
+    bool has_target = settings->job == LR_JOB_ATTACK || settings->job == LR_JOB_COMPARE ||
+                      (settings->job == LR_JOB_SNR && !input->groups.text && !input->groups.source);
+    return has_target && !input->plaintexts.source && !input->ciphertexts.source;
+}
+
 /* Opens inputs->set if `index` is 0, and else inputs->second. */
 static lr_status open_set(const lr_settings *settings, const lr_set_input *input, file_list files,
                           size_t index, lr_inputs *inputs, lr_error *error)
@@ -58,6 +78,8 @@ static lr_status open_set(const lr_settings *settings, const lr_set_input *input
         .wants_masks = input == &settings->profile && !input->masks.source,
         .options = settings->read,
         .output = settings->output,
+        .key = key_of(settings, input),
+        .needs_texts = needs_texts(settings, input),
     };
     const char *beside = paths.plaintexts    ? paths.plaintexts
                          : paths.ciphertexts ? paths.ciphertexts

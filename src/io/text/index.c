@@ -1,0 +1,138 @@
+#include "io/text/index.h"
+
+#include "base/sizes.h"
+#include "io/container.h"
+#include "io/paths.h"
+#include "io/text/table.h"
+
+#include <stdlib.h>
+
+struct lr_index_entry {
+    char *name;
+    size_t row, line;
+    bool taken;
+};
+
+/* The index may come from Windows, and the files may have been unpacked since. */
+static char *bare_name(const char *path)
+{
+    for (const char *mark; (mark = strpbrk(path, "/\\"));) {
+        path = mark + 1;
+    }
+    bool packed = lr_path_has_extension(path, ".gz") || lr_path_has_extension(path, ".bz2");
+    return strndup(path, packed ? (size_t)(strrchr(path, '.') - path) : SIZE_MAX);
+}
+
+static int compare_names(const void *one, const void *other)
+{
+    return strcmp(((const lr_index_entry *)one)->name, ((const lr_index_entry *)other)->name);
+}
+
+static lr_status read_names(lr_text_table *table, lr_index *index, lr_error *error)
+{
+    const lr_row *row = &table->row;
+    for (size_t column = lr_row_file_column(row); column != SIZE_MAX && row->count;) {
+        size_t count = index->count;
+        if (count == LR_MAX_FILES) {
+            return LR_REFUSE_LINE(table, row->line.number, error, ": a set has at most %d files",
+                                  LR_MAX_FILES);
+        }
+        if ((count & (count - 1)) == 0) { /* the room doubles at each power of two */
+            void *grown =
+                reallocarray(index->entries, lr_max(2 * count, 1), sizeof *index->entries);
+            if (!grown) {
+                return LR_OUT_OF_MEMORY(error);
+            }
+            index->entries = grown;
+        }
+        char *name = bare_name(lr_row_text(row, column));
+        if (!name) {
+            return LR_OUT_OF_MEMORY(error);
+        }
+        index->entries[index->count++] = (lr_index_entry){name, count, .line = row->line.number};
+        LR_TRY(lr_text_table_next(table, error));
+    }
+    if (index->count) {
+        qsort(index->entries, index->count, sizeof *index->entries, compare_names);
+    }
+    return LR_OK;
+}
+
+/* A file that is no table is left to the reader of texts, which says why. */
+static lr_status read_if_text(const lr_file *file, const lr_resources *resources, lr_index *index,
+                              lr_error *error)
+{
+    char magic[LR_MAGIC_BYTES] = {0};
+    LR_TRY(lr_file_read(file, 0, lr_min(file->size, sizeof magic), magic, error));
+    if (!lr_text_format.recognises(magic, file->name)) {
+        return LR_OK;
+    }
+    lr_text_table table;
+    lr_status status = lr_text_table_open(file, LR_TEXT_BYTES, resources, &table, error);
+    status = status == LR_OK ? lr_text_table_next(&table, error) : status;
+    if (status == LR_OK) {
+        status = read_names(&table, index, error);
+    } else if (status == LR_BAD_INPUT) {
+        status = LR_OK;
+    }
+    lr_text_table_close(&table);
+    return status;
+}
+
+lr_status lr_index_open(const char *path, const lr_resources *resources, lr_index *index,
+                        lr_error *error)
+{
+    const char *array;
+    *index = (lr_index){.path = lr_path_split(path, &array)};
+    if (!index->path) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    struct stat facts;
+    if (stat(index->path, &facts) != 0 || !S_ISREG(facts.st_mode)) { /* a pipe is read only once */
+        return LR_OK;
+    }
+    lr_file file;
+    LR_TRY(lr_file_open(index->path, resources, &file, error));
+    lr_status status = read_if_text(&file, resources, index, error);
+    lr_file_close(&file);
+    return status;
+}
+
+lr_status lr_index_take(lr_index *index, const char *trace_file, size_t *row, lr_error *error)
+{
+    lr_index_entry wanted = {.name = bare_name(trace_file)}, *entries = index->entries;
+    if (!wanted.name) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    lr_index_entry *entry = bsearch(&wanted, entries, index->count, sizeof wanted, compare_names);
+    free(wanted.name);
+    if (!entry) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: has no row for %s; add it, or leave that file out",
+                       index->path, trace_file);
+    }
+    const lr_index_entry *twin =
+        entry > entries && !compare_names(entry - 1, entry) ? entry - 1 : entry + 1;
+    if (twin < entries + index->count && !compare_names(twin, entry)) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: lines %zu and %zu both name %s; keep one of them",
+                       index->path, lr_min(twin->line, entry->line),
+                       lr_max(twin->line, entry->line), entry->name);
+    }
+    if (entry->taken) {
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "%s: line %zu fits both %s and an earlier file; leave one of them out",
+                       index->path, entry->line, trace_file);
+    }
+    entry->taken = true;
+    *row = entry->row;
+    return LR_OK;
+}
+
+void lr_index_close(lr_index *index)
+{
+    for (size_t i = 0; i < index->count; i++) {
+        free(index->entries[i].name);
+    }
+    free(index->entries);
+    free(index->path);
+    *index = (lr_index){0};
+}
