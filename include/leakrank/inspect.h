@@ -34,6 +34,7 @@ typedef struct {
     lr_text_facts plaintexts, ciphertexts, keys;
     lr_key key;           /* if the traces share one */
     lr_clock_facts clock; /* it has no cycles unless an unstable one was seen */
+    size_t infinities;    /* samples of the whole set that were read as saturated */
 } lr_inspection;
 
 /* The ranges may end with LR_TO_END. */

@@ -6,6 +6,17 @@
 
 LR_BEGIN_API
 
+/* A sample stands for gain * sample + offset, in volts or another unit without a prefix. */
+typedef struct {
+    double gain, offset; /* a gain of 0: not stated */
+} lr_scale;
+
+/* The samples that a set's files hold as infinity, as some scopes write a clipped one. */
+typedef struct {
+    size_t count;
+    double low, high; /* what they are read as: the least and the greatest finite sample */
+} lr_infinities;
+
 /* To supply your own, make this the first member of your struct and fill it in. Calls on the
  * sources of one set never overlap, but may come from any thread. */
 typedef struct lr_source lr_source;
@@ -20,6 +31,9 @@ struct lr_source {
     /* Optional: the whole array in memory, which jobs then use without copying. */
     const void *resident;
     size_t resident_stride;
+    /* Optional: with these, a job makes the traces of two sets comparable. */
+    lr_scale scale;
+    lr_infinities infinities;
 };
 
 /* Keeps `matrix.data`, which must outlive the source. The name is copied. */

@@ -5,8 +5,10 @@ from .results import Array, Node, RankBounds, Tables, Writer
 
 Handle: TypeAlias = object
 Notes: TypeAlias = list[tuple[bool, str]]
-OpenedSet: TypeAlias = tuple[Handle, list[tuple[str, str, int, int] | None], Notes]
-Source: TypeAlias = tuple[str, str, int, int, Any]
+Scale: TypeAlias = tuple[float, float, int, float, float]  # lr_scale and lr_infinities
+Stored: TypeAlias = tuple[str, str, int, int, Scale]
+OpenedSet: TypeAlias = tuple[Handle, list[Stored | None], Notes]
+Source: TypeAlias = tuple[str, str, int, int, Any] | tuple[str, str, int, int, Any, Scale]
 Operands: TypeAlias = tuple[bytes, ...] | list[Source | None]
 Options: TypeAlias = dict[str, object]
 Finished: TypeAlias = tuple[Node, Writer]

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from . import _native
 from ._stored import StoredArray
 from ._values import Data, is_path
 from .results import Array
@@ -46,9 +47,10 @@ class Rows:
             return block
         return block.astype(self.dtype, order="C", casting="safe")
 
-    def source(self) -> tuple[str, str, int, int, Any]:
+    def source(self) -> "_native.Source":
         access = self._data if self.resident else self.read
-        return self.name, self.dtype.name, self.rows, self.columns, access
+        facts = self.name, self.dtype.name, self.rows, self.columns, access
+        return (*facts, self._data._scale) if isinstance(self._data, StoredArray) else facts
 
 
 def _sliceable(data: Data, name: str) -> Any:

@@ -14,13 +14,12 @@ class StoredArray:
 
     ndim = 2
 
-    def __init__(
-        self, handle: object, guard: Guard, role: int, facts: tuple[str, str, int, int]
-    ) -> None:
+    def __init__(self, handle: object, guard: Guard, role: int, facts: "_native.Stored") -> None:
         self._handle, self._guard, self._role = handle, guard, role
         self.name = facts[0]
         self.dtype = np.dtype(facts[1])
-        self.shape = facts[2:]
+        self.shape = facts[2:4]
+        self._scale = facts[4]
 
     def __repr__(self) -> str:
         return f"<StoredArray {self.name}: {self.shape[0]} x {self.shape[1]} {self.dtype}>"

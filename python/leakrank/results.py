@@ -448,6 +448,7 @@ class SetInfo(Result):
     drift: float
     jitter: int
     clock: Clock | None  # if it is unstable
+    infinities: int  # samples in the set's files, and read as saturated
     command: str
 
 

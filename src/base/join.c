@@ -3,8 +3,10 @@
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/memory.h"
+#include "base/scale.h"
 #include "base/sizes.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +14,7 @@ typedef struct {
     lr_source *source; /* NULL if it is reopened */
     size_t end;        /* the row after its last */
     lr_type type;
+    lr_scale scale;
 } join_part;
 
 typedef struct {
@@ -19,7 +22,9 @@ typedef struct {
     lr_reopener reopener;
     join_part *parts;
     size_t count;
-    lr_source *reopened; /* the last, as the next read mostly goes on in it */
+    bool converts;        /* the parts are brought to plain units, as doubles */
+    lr_infinities common; /* in those units: how many had infinities, and the range they share */
+    lr_source *reopened;  /* the last, as the next read mostly goes on in it */
     size_t reopened_index;
     char *first_name;
     char name[];
@@ -64,34 +69,14 @@ static lr_status reopen(joined_source *self, size_t index, lr_error *error)
     return LR_OK;
 }
 
-/* `type` is float32, or an integer of 16 or 32 bits, and holds the value. */
-static void store(double value, lr_type type, void *place)
+/* Parts whose infinities were read as different values are all clipped at the nearer one. Else a
+ * sample that is saturated in both groups of a t-test would tell them apart. */
+static void convert(const joined_source *self, size_t index, double *values, size_t count)
 {
-    if (type == LR_F32) {
-        memcpy(place, &(float){(float)value}, sizeof(float));
-    } else if (lr_type_size(type) == sizeof(uint16_t)) {
-        memcpy(place, &(uint16_t){(uint16_t)(int64_t)value}, sizeof(uint16_t));
-    } else {
-        memcpy(place, &(uint32_t){(uint32_t)(int64_t)value}, sizeof(uint32_t));
-    }
-}
-
-/* In place, from the end, so that no value is overwritten before it is read. */
-static void widen(char *values, size_t count, lr_type from, lr_type to)
-{
-    enum { AT_ONCE = 512 };
-    double wide[AT_ONCE];
-    for (size_t end = count, length; end > 0; end -= length) {
-        length = lr_min(end, AT_ONCE);
-        size_t begin = end - length;
-        lr_to_doubles(values + begin * lr_type_size(from), from, length, wide);
-        if (to == LR_F64) {
-            memcpy(values + begin * sizeof *wide, wide, length * sizeof *wide);
-            continue;
-        }
-        for (size_t i = 0; i < length; i++) {
-            store(wide[i], to, values + (begin + i) * lr_type_size(to));
-        }
+    lr_scale_apply(self->parts[index].scale, values, count);
+    double low = self->common.low, high = self->common.high;
+    for (size_t i = 0; self->common.count > 1 && i < count; i++) {
+        values[i] = values[i] < low ? low : values[i] > high ? high : values[i];
     }
 }
 
@@ -112,7 +97,10 @@ static lr_status read_joined(lr_source *source, lr_range rows, lr_range columns,
         char *place = (char *)out + (row - rows.begin) * width * lr_type_size(source->type);
         LR_TRY(part->read(part, own, columns, place, error));
         if (part->type != source->type) {
-            widen(place, lr_range_length(own) * width, part->type, source->type);
+            lr_widen(place, lr_range_length(own) * width, part->type, source->type);
+        }
+        if (self->converts) {
+            convert(self, index, (double *)place, lr_range_length(own) * width);
         }
         row += lr_range_length(own);
     }
@@ -147,6 +135,7 @@ lr_status lr_join_begin(size_t count, const char *name, lr_reopener reopener, lr
     }
     self->source = (lr_source){
         .name = memcpy(self->name, name, name_size), .read = read_joined, .close = close_joined};
+    self->common = (lr_infinities){0, -INFINITY, INFINITY};
     self->reopener = reopener;
     self->parts = parts;
     *joined = &self->source;
@@ -211,13 +200,34 @@ static lr_status make_room_for(joined_source *self, const lr_source *part, lr_er
     return LR_OK;
 }
 
+static void reconcile_scales(joined_source *self, const lr_source *part)
+{
+    lr_source *whole = &self->source;
+    if (part->infinities.count) {
+        double ends[] = {part->infinities.low, part->infinities.high};
+        lr_scale_apply(part->scale, ends, LR_COUNT_OF(ends));
+        self->common.low = fmax(self->common.low, fmin(ends[0], ends[1]));
+        self->common.high = fmin(self->common.high, fmax(ends[0], ends[1]));
+        self->common.count++;
+    }
+    self->converts |= lr_scales_differ(part->scale, whole->scale) || self->common.count > 1;
+    if (self->converts) {
+        whole->type = LR_F64;
+        whole->scale = LR_PLAIN_UNITS;
+    } else if (part->scale.gain != 0) {
+        whole->scale = part->scale;
+    }
+}
+
 lr_status lr_join_add(lr_source *joined, lr_source *part, bool keep_open, lr_error *error)
 {
     joined_source *self = (joined_source *)joined;
     lr_status status = make_room_for(self, part, error);
     if (status == LR_OK) {
+        reconcile_scales(self, part);
         joined->rows += part->rows;
-        self->parts[self->count++] = (join_part){keep_open ? part : NULL, joined->rows, part->type};
+        self->parts[self->count++] =
+            (join_part){keep_open ? part : NULL, joined->rows, part->type, part->scale};
     }
     if (status != LR_OK || !keep_open) {
         lr_source_close(part);

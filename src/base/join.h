@@ -5,7 +5,8 @@
 #include <leakrank/source.h>
 
 /* Takes over the parts, at least one, even on failure. A part whose rows differ in length from the
- * first's is refused by name. Differing types become the smallest that holds every value. */
+ * first's is refused by name. Differing types become the smallest that holds every value. Parts
+ * that state different scales become doubles in plain units; equal scales keep their codes. */
 lr_status lr_source_join(lr_source *const *parts, size_t count, const char *name,
                          lr_source **joined, lr_error *error);
 

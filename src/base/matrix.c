@@ -104,3 +104,16 @@ void lr_from_doubles(const double *values, size_t count, lr_type type, void *out
     default: memcpy(out, values, count * sizeof *values);
     }
 }
+
+/* From the end, so that no value is overwritten before it is read. */
+void lr_widen(void *values, size_t count, lr_type from, lr_type to)
+{
+    enum { AT_ONCE = 512 };
+    double wide[AT_ONCE];
+    for (size_t end = count, length; end > 0; end -= length) {
+        length = lr_min(end, AT_ONCE);
+        size_t begin = end - length;
+        lr_to_doubles((char *)values + begin * lr_type_size(from), from, length, wide);
+        lr_from_doubles(wide, length, to, (char *)values + begin * lr_type_size(to));
+    }
+}

@@ -40,4 +40,7 @@ void lr_to_doubles(const void *values, lr_type type, size_t count, double *out);
  * float32 or float64. NaN becomes an integer type's least value. */
 void lr_from_doubles(const double *values, size_t count, lr_type type, void *out);
 
+/* In place, to a type that holds every value: float32, float64, or an integer of 16 or 32 bits. */
+void lr_widen(void *values, size_t count, lr_type from, lr_type to);
+
 #endif

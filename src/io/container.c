@@ -7,7 +7,6 @@
 #include "io/notes.h"
 
 #include <limits.h>
-#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -78,7 +77,7 @@ lr_status lr_container_probe(const char *path, lr_request request, lr_container 
                                 .guard = request.guard,
                                 .watch = request.watch,
                                 .clues = request.clues,
-                                .scale = request.scale,
+                                .copies = request.copies,
                                 .given_texts = {request.given_texts[0], request.given_texts[1]}};
     container->helper = request.helper ? request.helper : &container->own_helper;
     char *file_name = lr_path_split(path, &container->chosen);
@@ -179,28 +178,6 @@ lr_status lr_container_open_file(const lr_container *container, const char *path
         lr_file_close(file);
     }
     return status;
-}
-
-lr_status lr_container_check_scale(const lr_container *container, double gain, double offset,
-                                   lr_error *error)
-{
-    lr_code_scale *first = container->scale;
-    if (!first || container->role != LR_TRACES || isnan(gain)) {
-        return LR_OK;
-    }
-    if (!*first->file) {
-        *first = (lr_code_scale){.gain = gain, .offset = offset};
-        snprintf(first->file, sizeof first->file, "%s", container->file.name);
-    }
-    if (gain != first->gain || offset != first->offset) {
-        bool in_gain = gain != first->gain;
-        return LR_FAIL(error, LR_BAD_INPUT,
-                       "%s: its Y %s is %.9g, but that of %s is %.9g, so their codes are not "
-                       "comparable; use the files of one scale",
-                       container->file.name, in_gain ? "scale" : "offset", in_gain ? gain : offset,
-                       first->file, in_gain ? first->gain : first->offset);
-    }
-    return LR_OK;
 }
 
 void lr_container_close(lr_container *container)

@@ -5,6 +5,7 @@
 
 #include <leakrank/formats.h>
 
+#include "io/copies.h"
 #include "io/file.h"
 #include "io/helper_process.h"
 #include "io/shape.h"
@@ -43,12 +44,6 @@ typedef struct {
     lr_error refusal;
 } lr_output_guard;
 
-/* The scale of a set's first file whose samples are codes. Its other files must share it. */
-typedef struct {
-    double gain, offset;
-    char file[256]; /* "" until there is one */
-} lr_code_scale;
-
 typedef struct lr_text_clues lr_text_clues;
 
 /* How a file is to be opened. Its pointers may be NULL, and are kept. */
@@ -58,7 +53,7 @@ typedef struct {
     lr_read_options options;
     lr_notes *notes;
     lr_output_guard *guard;
-    lr_code_scale *scale;
+    lr_copies *copies;
     const char *given_texts[2]; /* the set's --plaintexts and --ciphertexts */
     lr_helper *helper;          /* shared by the files of a set */
     lr_watch *watch;
@@ -75,7 +70,7 @@ typedef struct {
     lr_read_options options;
     lr_notes *notes;
     lr_output_guard *guard;
-    lr_code_scale *scale;
+    lr_copies *copies;
     const char *given_texts[2];
     lr_helper *helper, own_helper; /* the request's, or else its own */
     lr_watch *watch;
@@ -107,6 +102,8 @@ struct lr_format {
     ROW(lr_mat73_format)         \
     ROW(lr_hdf5_format)          \
     ROW(lr_lecroy_format)        \
+    ROW(lr_keysight_bin_format)  \
+    ROW(lr_tektronix_format)     \
     ROW(lr_chipwhisperer_format) \
     ROW(lr_trs_format)           \
     ROW(lr_text_format)          \
@@ -144,10 +141,6 @@ lr_status lr_announce_input(const lr_resources *resources, const char *path, int
 
 /* Refuses a `path` that is the job's output. `guard` may be NULL. */
 lr_status lr_guard_check(lr_output_guard *guard, const char *path, lr_error *error);
-
-/* For samples that are read as codes: refuses a scale that differs from the set's. */
-lr_status lr_container_check_scale(const lr_container *container, double gain, double offset,
-                                   lr_error *error);
 
 void lr_container_close(lr_container *container);
 

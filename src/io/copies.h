@@ -1,18 +1,22 @@
-/* Finds a file of a series that repeats another, as one converted from the others does. */
+/* Finds a file that is in a set twice: under two names, or as a copy, such as one that was
+ * converted from the others. */
 #ifndef LR_IO_COPIES_H
 #define LR_IO_COPIES_H
 
 #include <leakrank/source.h>
 
+/* Starts as all zeros. */
 typedef struct {
-    uint64_t checksum; /* 0 if the first traces are too few or too plain to compare */
-    size_t file;
-} lr_file_start;
+    struct lr_fingerprint *items;
+    size_t count;
+} lr_copies;
 
-lr_status lr_file_start_read(lr_source *traces, size_t file, lr_file_start *start, lr_error *error);
+/* Remembers where these traces lie and how they start. `path` is copied, for the message. */
+lr_status lr_copies_add(lr_copies *copies, lr_source *traces, const char *path, lr_error *error);
 
-/* Sorts the starts, one for each of the paths, and refuses two that are equal. */
-lr_status lr_refuse_copies(lr_file_start *starts, char *const *paths, size_t count,
-                           lr_error *error);
+/* Refuses two that agree in either. */
+lr_status lr_copies_refuse(lr_copies *copies, lr_error *error);
+
+void lr_copies_free(lr_copies *copies);
 
 #endif

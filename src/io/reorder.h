@@ -4,6 +4,8 @@
 
 #include <leakrank/base.h>
 
+#include <string.h>
+
 #define LR_HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
 /* Of up to 8 bytes. */
@@ -14,6 +16,17 @@ static inline uint64_t lr_load_unsigned(const uint8_t *bytes, size_t size, bool 
         value = value << 8 | bytes[big_endian ? i : size - 1 - i];
     }
     return value;
+}
+
+/* Of 4 or 8 bytes. */
+static inline double lr_load_float(const uint8_t *bytes, size_t size, bool big_endian)
+{
+    uint64_t bits = lr_load_unsigned(bytes, size, big_endian);
+    double wide;
+    float narrow;
+    memcpy(&wide, &bits, sizeof wide);
+    memcpy(&narrow, &(uint32_t){(uint32_t)bits}, sizeof narrow);
+    return size == sizeof wide ? wide : narrow;
 }
 
 void lr_swap_bytes(void *elements, size_t count, size_t size);

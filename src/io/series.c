@@ -8,8 +8,8 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/rows.h"
+#include "base/scale.h"
 #include "base/sizes.h"
-#include "io/copies.h"
 #include "io/notes.h"
 #include "io/reorder.h"
 #include "io/spool.h"
@@ -86,7 +86,8 @@ typedef struct {
     shelf *shelf; /* belongs to the joined traces */
     gathered beside[LR_SET_ROLES];
     uint8_t *block;
-    lr_file_start *starts; /* of each part */
+    const char *scaled, *unscaled; /* the first file that states a scale, and that does not */
+    bool has_factor, rescaled;     /* a file is not in plain units; two scales differ */
 } series;
 
 static lr_status append(const series *self, lr_file *spool, size_t size, lr_error *error)
@@ -209,7 +210,11 @@ static lr_status add_part(series *self, const char *path, lr_set_part *part, lr_
     lr_source *traces = part->of[LR_TRACES];
     bool keep_open;
     LR_TRY(shelve(self, traces, &keep_open, error));
-    if (joined->rows && traces->type != self->shelf->parts[0].layout.type) {
+    const char **alike = traces->scale.gain != 0 ? &self->scaled : &self->unscaled;
+    *alike = *alike ? *alike : path;
+    self->has_factor |= !lr_scale_is_plain(traces->scale);
+    self->rescaled |= lr_scales_differ(traces->scale, joined->scale);
+    if (joined->rows && self->unscaled && traces->type != self->shelf->parts[0].layout.type) {
         lr_notes_add(self->request.notes, true,
                      "%s: its files mix %s and %s samples; check that they are on one scale",
                      self->name, lr_type_name(self->shelf->parts[0].layout.type),
@@ -217,6 +222,18 @@ static lr_status add_part(series *self, const char *path, lr_set_part *part, lr_
     }
     part->of[LR_TRACES] = NULL;
     return lr_join_add(joined, traces, keep_open, error);
+}
+
+static void note_scales(const series *self)
+{
+    if (self->rescaled) {
+        lr_notes_add(self->request.notes, false,
+                     "%s: its files differ in unit, gain or offset, and were put on one scale",
+                     self->name);
+    }
+    if (self->unscaled && self->has_factor) {
+        lr_notes_add(self->request.notes, true, LR_UNSTATED_SCALE, self->scaled, self->unscaled);
+    }
 }
 
 static lr_status finish_beside(const gathered *all, lr_role role, lr_set_part *whole,
@@ -263,9 +280,11 @@ static lr_status join_parts(series *self, const lr_paths *paths, lr_part_opener 
     for (size_t i = 0; i < paths->count; i++) {
         LR_TRY(lr_poll(self->request.resources, error));
         lr_set_part part = {0};
+        lr_copies *copies = self->request.copies;
+        size_t known = copies->count; /* a folder or a project adds its own files */
         lr_status status = open(user, i, &part, error);
-        if (status == LR_OK) {
-            status = lr_file_start_read(part.of[LR_TRACES], i, &self->starts[i], error);
+        if (status == LR_OK && copies->count == known) {
+            status = lr_copies_add(copies, part.of[LR_TRACES], paths->items[i], error);
         }
         if (status == LR_OK) {
             status = add_part(self, paths->items[i], &part, whole->of[LR_TRACES], error);
@@ -273,7 +292,7 @@ static lr_status join_parts(series *self, const lr_paths *paths, lr_part_opener 
         lr_set_part_close(&part);
         LR_TRY(status);
     }
-    LR_TRY(lr_refuse_copies(self->starts, paths->items, paths->count, error));
+    note_scales(self);
     for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         LR_TRY(finish_beside(&self->beside[role], role, whole, error));
     }
@@ -289,14 +308,11 @@ lr_status lr_series_open(const lr_paths *paths, const char *name, lr_request req
     series self = {name, request, .descriptor_share = lr_min(descriptors.rlim_cur / 4, MAX_KEPT),
                    .block = lr_allocate(BLOCK_BYTES, 1)};
     self.kept = kept;
-    self.starts = lr_allocate(paths->count, sizeof *self.starts);
-    lr_status status = self.block && self.starts
-                           ? join_parts(&self, paths, open, user, whole, error)
-                           : LR_OUT_OF_MEMORY(error);
+    lr_status status =
+        self.block ? join_parts(&self, paths, open, user, whole, error) : LR_OUT_OF_MEMORY(error);
     for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         lr_file_close(&self.beside[role].spool);
     }
-    free(self.starts);
     free(self.block);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "io/set.h"
 
 #include "io/file_texts.h"
+#include "io/infinities.h"
 #include "io/notes.h"
 #include "io/series.h"
 #include "io/set_files.h"
@@ -230,9 +231,12 @@ static lr_status open_whole(opening *set, const lr_set_paths *paths, lr_set_part
     }
     set->labels_given = paths->groups || paths->masks;
     LR_TRY(open_operands(set, paths, whole, error));
+    LR_TRY(lr_copies_refuse(set->request.copies, error));
     if (paths->options.raw) {
         LR_TRY(check_raw_sign(paths->options, whole->of[LR_TRACES], error));
     }
+    LR_TRY(lr_source_saturate(&whole->of[LR_TRACES], set->request.resources, set->request.notes,
+                              error));
     for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         if (given->of[role]) {
             whole->of[role] = given->of[role];
@@ -251,7 +255,7 @@ lr_status lr_set_assemble(const lr_set_paths *paths, lr_cipher_test *encrypts,
     }
     lr_output_guard guard = {.output = paths->output};
     bool replaces = paths->output && access(paths->output, F_OK) == 0;
-    lr_code_scale scale = {0};
+    lr_copies copies = {0};
     lr_helper helper = {0};
     lr_watch watch = {0};
     const lr_text_clues clues = {encrypts, .key = paths->key ? *paths->key : (lr_key){.size = 0}};
@@ -260,7 +264,7 @@ lr_status lr_set_assemble(const lr_set_paths *paths, lr_cipher_test *encrypts,
                                 paths->options,
                                 &set->notes,
                                 replaces ? &guard : NULL,
-                                &scale,
+                                &copies,
                                 {paths->plaintexts, paths->ciphertexts},
                                 &helper,
                                 .watch = &watch,
@@ -273,6 +277,7 @@ lr_status lr_set_assemble(const lr_set_paths *paths, lr_cipher_test *encrypts,
         status = lr_watch_attach(&watch, &whole.of[LR_TRACES], error);
     }
     lr_watch_free(&watch);
+    lr_copies_free(&copies);
     if (guard.status != LR_OK) {
         status = LR_FAIL(error, guard.status, "%s", guard.refusal.message);
     }

@@ -184,8 +184,9 @@ lr_status lr_strided_open(const lr_file *file, lr_layout layout, lr_source **sou
         close_strided(&self->source);
         return status;
     }
-    self->source = (lr_source){self->file.name, layout.type,        layout.rows,
-                               layout.columns,  .read = read_block, .close = close_strided};
+    self->source = (lr_source){self->file.name,      layout.type,        layout.rows,
+                               layout.columns,       .read = read_block, .close = close_strided,
+                               .scale = layout.scale};
     *source = &self->source;
     return LR_OK;
 }

@@ -16,6 +16,7 @@ typedef struct {
     /* Above 1, the rows are those of so many stacked tables, which column-major order interleaves.
      */
     size_t tables;
+    lr_scale scale;
 } lr_layout;
 
 /* Refuses a file that is too short. The source has the file's name and outlives `file`. */

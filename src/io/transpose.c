@@ -43,7 +43,8 @@ lr_status lr_source_transpose(lr_source **source, lr_error *error)
     }
     lr_source *stored = *source;
     *self = (transposed_source){{stored->name, stored->type, stored->columns, stored->rows,
-                                 .read = read_transposed, .close = close_transposed},
+                                 .read = read_transposed, .close = close_transposed,
+                                 .scale = stored->scale},
                                 stored};
     *source = &self->source;
     return LR_OK;

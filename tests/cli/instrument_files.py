@@ -50,6 +50,44 @@ def lecroy(codes, gain=0.5, offset=0.25, order="<", prefix=b"#9000000000", text=
     return prefix + head + text + times + samples
 
 
+def keysight_bin(waveforms, cookie=b"AG10"):
+    """Each is a label, a segment's number, and its buffers as pairs of a kind and the samples."""
+    size = "Q" if cookie.endswith(b"03") else "I"
+    body = b""
+    for label, segment, buffers in waveforms:
+        head = bytearray(140)
+        struct.pack_into("<4I", head, 0, len(head), 1, len(buffers), len(buffers[0][1]))
+        struct.pack_into("<16sdI", head, 112, label, 0, segment)
+        body += head
+        for kind, samples in buffers:
+            fields = f"<I2H{size}"
+            body += struct.pack(
+                fields, struct.calcsize(fields), kind, samples.itemsize, samples.nbytes
+            )
+            body += samples.tobytes()
+    fields = f"<4s{size}I"
+    return struct.pack(fields, cookie, struct.calcsize(fields) + len(body), len(waveforms)) + body
+
+
+def tektronix(codes, gain=0.5, offset=0.25, version=3, order="<", acquired=None, summary=0):
+    """Each frame has 16 points of padding at either end."""
+    size, axis = {1: (820, 166), 2: (822, 168), 3: (838, 168)}[version]
+    frames = np.pad(codes, ((0, 0), (16, 16)), constant_values=99)
+    more, pad, length = len(codes) - 1, 16 * codes.itemsize, frames[0].nbytes
+    curve = struct.pack(order + "10x5I", 0, pad, length - pad, length, length)
+    head = bytearray(size - len(curve))
+    head[:10] = (b"\x0f\x0f" if order == "<" else b"\xf0\xf0") + b":WFM#00%d" % version
+    struct.pack_into(order + "BI", head, 15, codes.itemsize, size + 54 * more)
+    struct.pack_into(order + "IHI", head, 72, more, 0, more > 0)
+    struct.pack_into(order + "3I", head, 114, 1, 1, 2)
+    struct.pack_into(order + "2IH", head, 146, len(codes), acquired or len(codes), summary)
+    struct.pack_into(order + "2d", head, axis, gain, offset)
+    kind = ["i2", "i4", "u4", "u8", "f4", "f8", "u1", "i1"].index(codes.dtype.str[1:])
+    struct.pack_into(order + "I", head, axis + 72, kind)
+    samples = frames.astype(frames.dtype.newbyteorder(order)).tobytes()
+    return bytes(head) + curve + bytes(24 * more) + curve * more + samples + bytes(8)
+
+
 def npy(array):
     stream = io.BytesIO()
     np.save(stream, array)

@@ -13,9 +13,10 @@ from pathlib import Path
 import numpy as np
 import scipy.io
 
-from instrument_files import chipwhisperer, lecroy, npy, trs, trs_field, trs_parameters, zipped
+from instrument_files import chipwhisperer, keysight_bin, lecroy, npy, tektronix, trs, trs_field, trs_parameters, zipped
 
 TABLE = np.arange(12, dtype=np.int16).reshape(3, 4) - 5
+VOLTS = TABLE.astype(np.float32)
 BYTES = np.arange(96, dtype=np.uint8).reshape(3, 32)
 KEY = "2b7e151628aed2a6abf7158809cf4f3c"
 ARRAYS = {"traces.npy": npy(TABLE), "key.npy": npy(BYTES[0])}
@@ -61,6 +62,20 @@ SEEDS = {
     "lecroy": {
         "good-sequence": lecroy(TABLE),
         "good-big-endian": lecroy(TABLE[:1].astype(np.int8), order=">", prefix=b"", text=b"hi"),
+    },
+    "keysight_bin": {
+        "good-segments": keysight_bin(
+            [(name, i + 1, [(1, VOLTS[i])]) for i in range(3) for name in (b"1", b"2")]
+        ),
+        "good-peaks": keysight_bin([(b"", 1, [(2, VOLTS[0]), (3, VOLTS[1])])], b"RG03"),
+        "good-logic": keysight_bin([(b"POD1", 0, [(6, BYTES[0])])], b"RG01"),
+        "bad-uneven": keysight_bin([(b"1", 1, [(1, VOLTS[0])]), (b"1", 2, [(1, VOLTS[1, :2])])]),
+    },
+    "tektronix": {
+        "good-frames": tektronix(TABLE, summary=1),
+        "good-1": tektronix(TABLE[:1].astype(np.int8), version=1, order=">"),
+        "good-2": tektronix(VOLTS, version=2, acquired=2),
+        "bad-gain": tektronix(TABLE, gain=0),
     },
     "chipwhisperer": {
         "good-two": project(),

@@ -203,6 +203,8 @@ static const fuzz_target targets[] = {
     {"npz", parse_arrays, "in.npz", &lr_npz_format, LR_TRACES},
     {"trs", parse_arrays, "in.trs", &lr_trs_format, LR_TRACES},
     {"lecroy", parse_arrays, "in.trc", &lr_lecroy_format, LR_TRACES},
+    {"keysight_bin", parse_arrays, "in.bin", &lr_keysight_bin_format, LR_TRACES},
+    {"tektronix", parse_arrays, "in.wfm", &lr_tektronix_format, LR_TRACES},
     {"chipwhisperer", parse_project, "in.zip", NULL, LR_TRACES},
     {"text_traces", parse_arrays, "in.csv", &lr_text_format, LR_TRACES},
     {"text_texts", parse_arrays, "in.txt", &lr_text_format, LR_PLAINTEXTS},

@@ -55,11 +55,28 @@ static lr_status read_header(project_array from, const lr_container *container, 
     return status;
 }
 
+/* A capture without a key or texts saves a pickled list of None. It is told by its last opcodes,
+ * without loading it: None (N), append (a or e), tuple (t), a memo of 1 or 2 bytes, and "b.". */
+static bool holds_none(project_array from, const lr_container *container, size_t segment)
+{
+    lr_file file;
+    char tail[sizeof "Netq?b." - 1];
+    if (lr_cw_project_open(from.project, container, path_of(from, segment).text, &file, NULL) !=
+        LR_OK) {
+        return false;
+    }
+    bool ends_so = file.size > sizeof tail &&
+                   lr_file_read(&file, file.size - sizeof tail, sizeof tail, tail, NULL) == LR_OK &&
+                   memcmp(tail + sizeof tail - 2, "b.", 2) == 0;
+    lr_file_close(&file);
+    return ends_so && (memmem(tail, 4, "Net", 3) || memmem(tail, 4, "Nat", 3));
+}
+
 static lr_status list_array(lr_container *container, project_array from, lr_error *error)
 {
     lr_shape shape = {.dimensions = 2};
     bool present = from.array == 0, readable = true;
-    size_t surplus = 0;
+    size_t surplus = 0, empty = 0;
     for (size_t i = 0; i < from.project->segment_count; i++) {
         size_t traces = from.project->segments[i].traces;
         present = present || lr_cw_project_has(from.project, path_of(from, i).text);
@@ -70,11 +87,16 @@ static lr_status list_array(lr_container *container, project_array from, lr_erro
         }
         if (status != LR_OK) {
             readable = false;
+            empty += from.array > 0 && holds_none(from, container, i);
             continue;
         }
         shape.lengths[0] += traces;
         shape.lengths[1] = header.layout.columns;
         surplus += header.layout.rows - lr_min(header.layout.rows, traces);
+    }
+    if (empty == from.project->segment_count) {
+        lr_container_note(container, "was saved without its %s", array_names[from.array]);
+        return LR_OK;
     }
     /* The traces are padded as a rule, but the texts have a row for each trace that was taken. */
     if (surplus > 0 && from.array > 0) {
@@ -151,6 +173,13 @@ static lr_status add_segments(project_array from, const lr_container *container,
     for (size_t i = 0; i < from.project->segment_count; i++) {
         lr_source *part;
         LR_TRY(open_segment(from, container, i, &part, error));
+        if (container->copies && container->role == LR_TRACES && from.array == 0) {
+            lr_status status = lr_copies_add(container->copies, part, part->name, error);
+            if (status != LR_OK) {
+                lr_source_close(part);
+                return status;
+            }
+        }
         LR_TRY(lr_join_add(joined, part, i < OPEN_SEGMENTS, error));
     }
     return LR_OK;

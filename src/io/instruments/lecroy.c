@@ -1,12 +1,9 @@
 /* Teledyne LeCroy's .trc: one sweep, or a sequence with one segment a row. */
-#include "base/matrix.h"
+#include "base/scale.h"
 #include "base/sizes.h"
 #include "io/container.h"
+#include "io/instruments/codes.h"
 #include "io/reorder.h"
-#include "io/strided.h"
-
-#include <math.h>
-#include <stdlib.h>
 
 #define MARK "WAVEDESC"
 
@@ -19,9 +16,12 @@ enum {
     WAVE_ARRAY_1 = 60,
     WAVE_ARRAY_2 = 64,
     WAVE_ARRAY_COUNT = 116,
-    SUBARRAY_COUNT = 144,
+    FIRST_VALID_PNT = 124,
+    LAST_VALID_PNT = 128,
+    SUBARRAY_COUNT = 144, /* the segments that were acquired */
     VERTICAL_GAIN = 156,
     VERTICAL_OFFSET = 160,
+    NOM_SUBARRAY_COUNT = 174, /* and those that were asked for */
     DESCRIPTOR_BYTES = 346,
 };
 
@@ -33,17 +33,6 @@ typedef struct {
     size_t start;
     bool big_endian;
 } descriptor;
-
-typedef struct {
-    lr_layout layout;
-    double gain, offset;
-} waveform;
-
-typedef struct {
-    lr_source source;
-    lr_source *raw;
-    double gain, offset;
-} volts_source;
 
 /* The mark may follow a prefix such as "#9000001350" or "C1:WF ALL,#9000001350". */
 static const char *find_mark(const char *magic)
@@ -64,10 +53,7 @@ static size_t number_at(const descriptor *from, size_t place, size_t size)
 
 static double float_at(const descriptor *from, size_t place)
 {
-    uint32_t bits = (uint32_t)number_at(from, place, sizeof bits);
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
+    return lr_load_float(from->bytes + place, sizeof(float), from->big_endian);
 }
 
 static lr_status read_descriptor(const lr_file *file, descriptor *read, lr_error *error)
@@ -108,6 +94,32 @@ static lr_status check_kind(const lr_file *file, const descriptor *from, lr_erro
     return LR_OK;
 }
 
+/* Roll mode pads a sweep at its ends, and a sequence that was stopped keeps room for the segments
+ * that never came. Programs that write the format may leave both valid points 0. */
+static lr_status drop_padding(const lr_file *file, const descriptor *from, lr_layout *layout,
+                              lr_error *error)
+{
+    size_t count = number_at(from, WAVE_ARRAY_COUNT, 4), last = number_at(from, LAST_VALID_PNT, 4);
+    lr_range valid = {number_at(from, FIRST_VALID_PNT, 4), last ? lr_min(last + 1, count) : count};
+    size_t room = lr_max(number_at(from, NOM_SUBARRAY_COUNT, 2), layout->rows);
+    if (valid.begin == 0 && valid.end == count) {
+        return count % layout->rows == 0 ? LR_OK
+                                         : refuse(file, from, WAVE_ARRAY_COUNT,
+                                                  "the samples do not fill their segments", error);
+    }
+    if (valid.begin >= valid.end) {
+        return refuse(file, from, FIRST_VALID_PNT, "no point is valid", error);
+    }
+    layout->offset += valid.begin * lr_type_size(layout->type);
+    layout->columns = room == 1 ? lr_range_length(valid) : count / room;
+    if (room > 1 &&
+        (valid.begin > 0 || count % room != 0 || valid.end / layout->columns != layout->rows)) {
+        return refuse(file, from, FIRST_VALID_PNT,
+                      "the valid points are not those of the acquired segments", error);
+    }
+    return LR_OK;
+}
+
 static lr_status find_layout(const lr_file *file, const descriptor *from, lr_layout *layout,
                              lr_error *error)
 {
@@ -128,90 +140,42 @@ static lr_status find_layout(const lr_file *file, const descriptor *from, lr_lay
                        needed > file->size ? "is cut short" : "goes on after its samples",
                        file->size, count, rows, needed);
     }
-    if (bytes != number_at(from, WAVE_ARRAY_1, 4) || count % rows != 0) {
-        return refuse(file, from, WAVE_ARRAY_COUNT,
-                      "the samples do not fill their block, or their segments", error);
+    if (bytes != number_at(from, WAVE_ARRAY_1, 4)) {
+        return refuse(file, from, WAVE_ARRAY_COUNT, "the samples do not fill their block", error);
     }
-    return LR_OK;
+    return drop_padding(file, from, layout, error);
 }
 
-static lr_status read_waveform(const lr_file *file, waveform *wave, lr_error *error)
+static lr_status read_waveform(const lr_file *file, lr_layout *layout, lr_error *error)
 {
     descriptor from;
     LR_TRY(read_descriptor(file, &from, error));
     LR_TRY(check_kind(file, &from, error));
-    wave->gain = float_at(&from, VERTICAL_GAIN);
-    wave->offset = float_at(&from, VERTICAL_OFFSET);
-    if (!isnormal(wave->gain) || !isfinite(wave->offset)) {
+    lr_scale scale = {float_at(&from, VERTICAL_GAIN), -float_at(&from, VERTICAL_OFFSET)};
+    if (!lr_scale_is_usable(scale)) {
         return refuse(file, &from, VERTICAL_GAIN, "the gain is 0, or it or the offset is no number",
                       error);
     }
-    return find_layout(file, &from, &wave->layout, error);
+    LR_TRY(find_layout(file, &from, layout, error));
+    layout->scale = scale;
+    return LR_OK;
 }
 
 static lr_status list(lr_container *container, lr_error *error)
 {
-    waveform wave;
-    LR_TRY(read_waveform(&container->file, &wave, error));
-    lr_shape shape = {2, {wave.layout.rows, wave.layout.columns}};
+    lr_layout layout;
+    LR_TRY(read_waveform(&container->file, &layout, error));
+    lr_shape shape = {2, {layout.rows, layout.columns}};
     LR_TRY(lr_container_add(container, "traces", shape, VOLTS, error));
     return lr_container_add(container, "raw", shape, RAW, error);
 }
 
-/* Widens in place, from the end, so that no code is overwritten before it is read. */
-static lr_status read_volts(lr_source *source, lr_range rows, lr_range columns, void *out,
-                            lr_error *error)
-{
-    const volts_source *self = (const volts_source *)source;
-    LR_TRY(self->raw->read(self->raw, rows, columns, out, error));
-    double piece[512];
-    size_t code_size = lr_type_size(self->raw->type);
-    for (size_t left = lr_range_length(rows) * lr_range_length(columns); left > 0;) {
-        size_t count = lr_min(left, LR_COUNT_OF(piece));
-        left -= count;
-        lr_to_doubles((char *)out + left * code_size, self->raw->type, count, piece);
-        for (size_t i = 0; i < count; i++) {
-            piece[i] = self->gain * piece[i] - self->offset;
-        }
-        memcpy((double *)out + left, piece, count * sizeof *piece);
-    }
-    return LR_OK;
-}
-
-static void close_volts(lr_source *source)
-{
-    lr_source_close(((volts_source *)source)->raw);
-    free(source);
-}
-
-/* Volts make files with different gains and offsets comparable. A float could merge the codes of
- * a small signal on a large offset. */
 static lr_status open_array(const lr_container *container, const lr_array *array,
                             lr_source **source, lr_error *error)
 {
-    waveform wave;
-    lr_source *raw;
-    LR_TRY(read_waveform(&container->file, &wave, error));
-    if (array->handle == RAW) {
-        LR_TRY(lr_container_check_scale(container, wave.gain, wave.offset, error));
-    }
-    LR_TRY(lr_strided_open(&container->file, wave.layout, &raw, error));
-    if (array->handle == RAW) {
-        *source = raw;
-        return LR_OK;
-    }
-    volts_source *self = malloc(sizeof *self);
-    if (!self) {
-        lr_source_close(raw);
-        return LR_OUT_OF_MEMORY(error);
-    }
-    *self = (volts_source){
-        {raw->name, LR_F64, raw->rows, raw->columns, .read = read_volts, .close = close_volts},
-        raw,
-        wave.gain,
-        wave.offset};
-    *source = &self->source;
-    return LR_OK;
+    lr_layout layout;
+    LR_TRY(read_waveform(&container->file, &layout, error));
+    return lr_codes_open(&container->file, layout, array->handle == VOLTS, source, error);
 }
 
 const lr_format lr_lecroy_format = {.name = ".trc", recognises, list, open_array, NULL};

@@ -1,4 +1,5 @@
 /* Riscure Inspector's .trs: the samples, and the parts of the data field, as arrays. */
+#include "base/scale.h"
 #include "base/sizes.h"
 #include "io/container.h"
 #include "io/instruments/trs_header.h"
@@ -231,14 +232,14 @@ static lr_status open_array(const lr_container *container, const lr_array *array
                        whole->name, self->header.data_bytes, whole->name,
                        lr_min(self->header.data_bytes, BLOCK_BYTES));
     }
-    if (array->handle == SAMPLES) {
-        LR_TRY(lr_container_check_scale(container, self->header.y_scale, 0, error));
-    }
     char name[sizeof error->message];
     snprintf(name, sizeof name, "%s:%s", whole->name, array->name);
     lr_file file;
     LR_TRY(lr_file_part(whole, name, (lr_range){0, whole->size}, &file, error));
     lr_layout layout = self->layouts[array->handle];
+    if (array->handle == SAMPLES && lr_scale_is_usable(self->header.scale)) {
+        layout.scale = self->header.scale;
+    }
     lr_status status = lr_strided_open(&file, layout, source, error);
     lr_file_close(&file);
     if (status == LR_OK && layout.type == LR_I8 && layout.rows > 0 && layout.columns > 0 &&

@@ -167,15 +167,41 @@ static lr_status read_part(const lr_file *file, const lr_range *fields, size_t o
     return check_part(file, header, part->end, length_field.begin, error);
 }
 
-static lr_status read_scale(const lr_file *file, lr_range field, float *scale, lr_error *error)
+static lr_status read_float(const lr_file *file, size_t at, size_t size, double *value,
+                            lr_error *error)
 {
-    *scale = 1;
-    if (lr_range_length(field) == sizeof *scale) {
-        size_t number;
-        LR_TRY(read_number(file, field, &number, error));
-        memcpy(scale, &(uint32_t){(uint32_t)number}, sizeof *scale);
-    }
+    uint8_t bytes[sizeof *value];
+    LR_TRY(lr_file_read(file, at, size, bytes, error));
+    *value = lr_load_float(bytes, size, false);
     return LR_OK;
+}
+
+typedef struct {
+    const lr_file *file;
+    double *gain;
+} scale_search;
+
+static lr_status take_scale(void *user, const lr_trs_parameter *parameter, lr_error *error)
+{
+    const scale_search *search = user;
+    bool is_scale = strcmp(parameter->name, "Y_SCALE") == 0 && parameter->count == 1 &&
+                    (parameter->type == LR_F32 || parameter->type == LR_F64);
+    return is_scale ? read_float(search->file, parameter->offset, lr_type_size(parameter->type),
+                                 search->gain, error)
+                    : LR_OK;
+}
+
+/* Version 2 has a parameter beside the tag. Writers fill either with 1 if it was not set, so the
+ * parameter counts unless it is 1. */
+static lr_status read_scale(const lr_file *file, lr_range tag, lr_trs_header *header,
+                            lr_error *error)
+{
+    header->scale.gain = 1;
+    LR_TRY(lr_trs_each_parameter(file, header, false, take_scale,
+                                 &(scale_search){file, &header->scale.gain}, error));
+    return header->scale.gain == 1 && lr_range_length(tag) == sizeof(float)
+               ? read_float(file, tag.begin, sizeof(float), &header->scale.gain, error)
+               : LR_OK;
 }
 
 lr_status lr_trs_read_header(const lr_file *file, lr_trs_header *header, lr_error *error)
@@ -186,7 +212,7 @@ lr_status lr_trs_read_header(const lr_file *file, lr_trs_header *header, lr_erro
                               .set_parameters = fields[SET_PARAMETERS],
                               .trace_parameters = fields[TRACE_PARAMETERS]};
     LR_TRY(read_sizes(file, fields, header, error));
-    LR_TRY(read_scale(file, fields[Y_SCALE], &header->y_scale, error));
+    LR_TRY(read_scale(file, fields[Y_SCALE], header, error));
     LR_TRY(check_file_size(file, header, error));
     LR_TRY(read_part(file, fields, INPUT_OFFSET, header, &header->input, error));
     LR_TRY(read_part(file, fields, OUTPUT_OFFSET, header, &header->output, error));

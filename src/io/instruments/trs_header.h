@@ -2,6 +2,8 @@
 #ifndef LR_IO_INSTRUMENTS_TRS_HEADER_H
 #define LR_IO_INSTRUMENTS_TRS_HEADER_H
 
+#include <leakrank/source.h>
+
 #include "io/file.h"
 
 /* A record is a title, a data field and the samples. The records fill the rest of the file. */
@@ -9,7 +11,7 @@ typedef struct {
     size_t size, record_bytes, title_bytes, data_bytes;
     size_t traces, samples;
     lr_type type;
-    float y_scale;                             /* 1 if not given */
+    lr_scale scale;                            /* its gain is 1 if not given */
     lr_range input, output, key;               /* in the data field; empty if not given */
     lr_range set_parameters, trace_parameters; /* in the file; empty in version 1 */
 } lr_trs_header;

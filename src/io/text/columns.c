@@ -136,8 +136,22 @@ static bool first_column_is_time(const lr_text_table *table)
            (gaps >= LONG_RUN && 2 * rises > gaps && (!counts || first->count == 2));
 }
 
+/* PicoScope and Rigol name the channels in the line above their units. */
+static bool names_lie_above_units(const lr_text_table *table)
+{
+    const lr_row_summary *first = table->first;
+    bool all = true;
+    for (size_t i = first->indent + 1; i < first->indent + first->count; i++) {
+        lr_column_title title = lr_column_title_at(&table->titles, i);
+        all &= title.above_unit && *title.name.text &&
+               strcmp(title.name.text, lr_column_title_at(&table->titles, i - 1).name.text) != 0;
+    }
+    return all;
+}
+
 /* A scope's channels go by their names, or else by their places. A single one needs no name. */
-static lr_status find_channels(const lr_text_table *table, lr_text_columns *found, lr_error *error)
+static lr_status find_channels(const lr_text_table *table, const char *chosen,
+                               lr_text_columns *found, lr_error *error)
 {
     const lr_row_summary *first = table->first;
     if (first->count > MAX_CHANNELS + 1) {
@@ -152,11 +166,16 @@ static lr_status find_channels(const lr_text_table *table, lr_text_columns *foun
     for (size_t i = names->indent + 2; i < names->indent + names->count; i++) {
         named &= strcmp(lr_row_text(names, i), lr_row_text(names, i - 1)) != 0;
     }
+    bool by_place = chosen && strncmp(chosen, "column", strlen("column")) == 0;
+    bool above = !by_place && names_lie_above_units(table);
     for (size_t i = 1; i < first->count; i++) {
         char place[32];
         snprintf(place, sizeof place, "column%zu", i);
-        const char *name = named ? lr_row_text(names, names->indent + i) : place;
-        add_array(found, first->count > 2 ? name : "",
+        lr_quote title = lr_column_title_at(&table->titles, first->indent + i).name;
+        const char *name = above   ? title.text
+                           : named ? lr_row_text(names, names->indent + i)
+                                   : place;
+        add_array(found, first->count > 2 || (chosen && strcmp(chosen, name) == 0) ? name : "",
                   (lr_range){first->indent + i, first->indent + i + 1}, false);
     }
     return LR_OK;
@@ -207,6 +226,6 @@ lr_status lr_text_find_columns(const lr_container *container, lr_text_table *tab
         return LR_OK;
     }
     return container->role == LR_TRACES && first->count >= 2 && first_column_is_time(table)
-               ? find_channels(table, columns, error)
+               ? find_channels(table, container->chosen, columns, error)
                : find_one_array(table, columns, error);
 }

@@ -21,6 +21,7 @@ enum { BLOCK_BYTES = 256 << 10, MIN_EQUAL_ENDINGS = 16, UNSETTLED = LR_MAX_TEXT_
 typedef struct {
     size_t offset, count;
     double lowest, highest;
+    double unit; /* in volts or the like; 0 if the titles give none */
     bool has_fraction, needs_double;
     lr_byte_style style;
     lr_error fault; /* of bytes; it stops only a job that needs them */
@@ -54,12 +55,14 @@ static bool recognises(const char *magic, const char *path)
 }
 
 /* The first row shows how many bytes each array has. */
-static lr_status lay_out_record(text_file *self, const lr_row *row, lr_error *error)
+static lr_status lay_out_record(text_file *self, const lr_text_table *table, lr_error *error)
 {
+    const lr_row *row = &table->row;
     for (size_t i = 0; i < self->columns.count; i++) {
         const lr_text_array *array = &self->columns.arrays[i];
         field *place = &self->fields[i];
-        *place = (field){self->record_size, .count = lr_range_length(array->columns)};
+        *place = (field){self->record_size, .count = lr_range_length(array->columns),
+                         .unit = lr_column_title_at(&table->titles, array->columns.begin).unit};
         if (array->holds_bytes) {
             lr_byte_row bytes;
             lr_bytes_read(row, array->columns, &place->style, &bytes, &place->fault);
@@ -149,7 +152,7 @@ static lr_status store_row(text_file *self, lr_text_table *table, lr_error *erro
 {
     LR_TRY(check_length(self, table, error));
     LR_TRY(self->columns.has_time ? check_time(self, table, error) : LR_OK);
-    LR_TRY(self->block ? LR_OK : lay_out_record(self, &table->row, error));
+    LR_TRY(self->block ? LR_OK : lay_out_record(self, table, error));
     char *record = self->block + self->rows++ % self->block_rows * self->record_size;
     for (size_t i = 0; i < self->columns.count; i++) {
         const lr_text_array *array = &self->columns.arrays[i];
@@ -280,6 +283,7 @@ static lr_status open_array(const lr_container *container, const lr_array *array
         return lr_strided_open(&file, layout, source, error);
     }
     layout.type = narrowest_type(place, layout.rows);
+    layout.scale.gain = place->unit;
     if (layout.type == LR_F64 && !self->columns.downwards) {
         return lr_strided_open(&file, layout, source, error);
     }

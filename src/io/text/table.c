@@ -161,7 +161,9 @@ lr_status lr_text_table_open(const lr_file *file, lr_text_kind kind, const lr_re
     LR_TRY(lr_skip_headings(table, error));
     lr_lines_rewind(&table->rows.lines);
     for (const lr_row_summary *title = table->head; title < table->first; title++) {
-        LR_TRY(reread(table, title, title == table->header ? &table->names : &table->row, error));
+        lr_row *row = title == table->header ? &table->names : &table->row;
+        LR_TRY(reread(table, title, row, error));
+        lr_column_titles_add(&table->titles, row, title == table->header);
     }
     return LR_OK;
 }

@@ -8,6 +8,7 @@
 
 #include "io/text/rows.h"
 #include "io/text_roles.h"
+#include "io/text/units.h"
 
 /* Rows of scores may differ in length, so their head is the whole file. */
 typedef enum { LR_TEXT_SAMPLES, LR_TEXT_BYTES, LR_TEXT_SCORES } lr_text_kind;
@@ -40,11 +41,12 @@ typedef struct {
     lr_row_summary *head, *end;
     const lr_row_summary *header, *first; /* the last title or NULL, and the first row of values */
     lr_row names, row;                    /* the cells of the header, and of the latest row */
-    size_t indent, labels;                /* empty columns, and then columns of labels */
-    size_t shape[2], shape_line;          /* the rows and columns that the file announces, or 0 */
-    size_t count;                         /* of the rows of values that have been read */
-    lr_quote point, comma, padded;        /* the first numbers like 0.5, like 0,5 and like 05 */
-    bool mark_is_decimal, has_unmarked;   /* one's mark is not for thousands; one has no mark */
+    lr_column_titles titles;
+    size_t indent, labels;              /* empty columns, and then columns of labels */
+    size_t shape[2], shape_line;        /* the rows and columns that the file announces, or 0 */
+    size_t count;                       /* of the rows of values that have been read */
+    lr_quote point, comma, padded;      /* the first numbers like 0.5, like 0,5 and like 05 */
+    bool mark_is_decimal, has_unmarked; /* one's mark is not for thousands; one has no mark */
 } lr_text_table;
 
 /* Close the table even on failure. Keeps `resources`. */

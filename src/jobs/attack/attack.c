@@ -3,8 +3,10 @@
 
 #include "attacks/distinguishers.h"
 #include "base/error.h"
+#include "base/join.h"
 #include "base/list.h"
 #include "base/matrix.h"
+#include "base/scale.h"
 #include "base/sizes.h"
 #include "io/notes.h"
 #include "jobs/attack/candidate.h"
@@ -286,6 +288,21 @@ static lr_status attack(const lr_set *set, const lr_target *asked, const lr_atta
     return LR_OK;
 }
 
+/* The set keeps its codes, and the profile takes its scale. The caller closes `*rescaled`. */
+static lr_status rescale_profile(const lr_set *set, lr_set *profile, lr_source **rescaled,
+                                 lr_error *error)
+{
+    lr_source *traces = profile->traces;
+    if (!traces || !set->traces || !lr_scales_differ(traces->scale, set->traces->scale)) {
+        return LR_OK;
+    }
+    LR_TRY(lr_source_view(traces, (lr_range){0, traces->rows}, (lr_range){0, traces->columns},
+                          rescaled, error));
+    LR_TRY(lr_source_rescale(rescaled, set->traces->scale, error));
+    profile->traces = *rescaled;
+    return LR_OK;
+}
+
 lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_options *options,
                     const lr_resources *resources, lr_attack_result *result, lr_error *error)
 {
@@ -305,7 +322,11 @@ lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_
         profile.keys = profile_key;
     }
     lr_setups setups = {0};
-    lr_status status = attack(set, target, &own, resources, &setups, result, error);
+    lr_source *rescaled = NULL;
+    lr_status status = options->profile ? rescale_profile(set, &profile, &rescaled, error) : LR_OK;
+    if (status == LR_OK) {
+        status = attack(set, target, &own, resources, &setups, result, error);
+    }
     if (status == LR_OK && options->profile) {
         lr_note_cross_check(options->profile, target, &own.profile_key, own.profile_traces,
                             &result->notes);
@@ -318,6 +339,7 @@ lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_
         lr_attack_result_free(result);
     }
     lr_setups_free(&setups);
+    lr_source_close(rescaled);
     lr_source_close(profile_key);
     return status;
 }

@@ -365,6 +365,7 @@ lr_status lr_inspect(const lr_set *set, lr_range rows, lr_range samples,
     size_t stale;
     double agreement;
     LR_TRY(inspect_traces(set->traces, resources, inspection, &stale, error));
+    inspection->infinities = set->traces->infinities.count;
     LR_TRY(lr_compare_neighbours(set->traces, resources, inspection, &agreement, error));
     lr_view recorded = {*set, part.rows, part.samples, .facts.options = lr_signal_defaults()};
     recorded.facts.options.clock = true;

@@ -2,6 +2,7 @@
 #include <leakrank/job.h>
 
 #include "base/error.h"
+#include "base/scale.h"
 #include "base/sizes.h"
 #include "io/notes.h"
 #include "jobs/inputs/outputs.h"
@@ -287,6 +288,13 @@ static lr_status open_parts(lr_settings *settings, lr_inputs *inputs, lr_error *
     }
 }
 
+static void warn_of_unstated_scale(const lr_source *one, const lr_source *other, lr_notes *notes)
+{
+    if (!lr_scale_is_plain(one->scale) && other->scale.gain == 0) {
+        lr_notes_add(notes, true, LR_UNSTATED_SCALE, one->name, other->name);
+    }
+}
+
 lr_status lr_inputs_open(lr_settings *settings, lr_inputs *inputs, lr_error *error)
 {
     memset(inputs, 0, sizeof *inputs);
@@ -299,6 +307,10 @@ lr_status lr_inputs_open(lr_settings *settings, lr_inputs *inputs, lr_error *err
     const lr_notes *more = &inputs->second.notes;
     for (const lr_note *note = more->items; note < more->items + more->count; note++) {
         lr_notes_add(&inputs->notes, note->is_warning, "%s", note->text);
+    }
+    if (inputs->second.traces) {
+        warn_of_unstated_scale(inputs->set.traces, inputs->second.traces, &inputs->notes);
+        warn_of_unstated_scale(inputs->second.traces, inputs->set.traces, &inputs->notes);
     }
     return LR_OK;
 }

@@ -31,6 +31,7 @@ static void fill(json_t **root, const void *result, const void *options)
     LR_PUT(root, "key", lr_key_node(found->key.bytes, found->key.size));
     LR_PUT(root, "flat_samples", lr_findings_node(&found->flat));
     LR_PUT(root, "clipped_samples", lr_findings_node(&found->clipped));
+    LR_PUT(root, "infinities", found->infinities);
     LR_PUT(root, "dead_traces", lr_findings_node(&found->dead));
     LR_PUT(root, "wild_traces", lr_findings_node(&found->wild));
     LR_PUT(root, "non_finite_traces", lr_findings_node(&found->non_finite));
@@ -132,6 +133,10 @@ static void summarise(const lr_tree *tree, FILE *stream)
     }
     print_findings(stream, "Flat samples", &found->flat, "the same in every trace");
     print_findings(stream, "Clipped samples", &found->clipped, "often at the end of the range");
+    if (found->infinities) {
+        fprintf(stream, "%-19s%zu in the set, read as saturated\n", "Infinite samples",
+                found->infinities);
+    }
     if (found->spiky.count) {
         print_findings(stream, "Spiky samples", &found->spiky,
                        "at times far from their usual value");
