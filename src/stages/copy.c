@@ -56,7 +56,7 @@ lr_status lr_view_keep_copy(lr_view *view, const lr_resources *resources, lr_err
     bool whole = lr_range_length(view->traces) == inner->rows &&
                  lr_range_length(view->samples) == inner->columns;
     *self = (copy){{inner->name, inner->type, inner->rows, inner->columns, read_copy, NULL,
-                    whole ? self->values : NULL, row_bytes},
+                    whole ? self->values : NULL, .resident_stride = row_bytes},
                    inner,
                    view->traces,
                    view->samples};

@@ -103,9 +103,9 @@ static double write_legend(FILE *stream, const lr_figure *figure)
     return bottom;
 }
 
-static lr_scale begin_scale(lr_axis axis)
+static lr_plot_scale begin_scale(lr_axis axis)
 {
-    lr_scale scale = {.from = INFINITY, .to = -INFINITY, .whole = axis.whole};
+    lr_plot_scale scale = {.from = INFINITY, .to = -INFINITY, .whole = axis.whole};
     if (axis.from < axis.to) {
         lr_scale_cover(&scale, axis.from);
         lr_scale_cover(&scale, axis.to);
@@ -113,9 +113,9 @@ static lr_scale begin_scale(lr_axis axis)
     return scale;
 }
 
-static lr_scale vertical_scale(const lr_chart *panel, double top, double height)
+static lr_plot_scale vertical_scale(const lr_chart *panel, double top, double height)
 {
-    lr_scale y = begin_scale(panel->y);
+    lr_plot_scale y = begin_scale(panel->y);
     for (size_t i = 0; i < panel->series_count; i++) {
         const lr_series *series = &panel->series[i];
         const double *const arrays[] = {series->y, series->low, series->high};
@@ -131,9 +131,9 @@ static lr_scale vertical_scale(const lr_chart *panel, double top, double height)
     return y;
 }
 
-static lr_scale horizontal_scale(const lr_chart *panel, double left, double right)
+static lr_plot_scale horizontal_scale(const lr_chart *panel, double left, double right)
 {
-    lr_scale x = begin_scale(panel->x);
+    lr_plot_scale x = begin_scale(panel->x);
     for (size_t i = 0; i < panel->series_count; i++) {
         const lr_series *series = &panel->series[i];
         if (series->count > 0) {
@@ -149,7 +149,7 @@ static lr_scale horizontal_scale(const lr_chart *panel, double left, double righ
 }
 
 /* No label passes `left` or `right`. */
-static void write_ticks(FILE *stream, const lr_scale *x, const lr_scale *y, double left,
+static void write_ticks(FILE *stream, const lr_plot_scale *x, const lr_plot_scale *y, double left,
                         double right)
 {
     fputs("<path stroke=\"#dddddd\" d=\"", stream);
@@ -177,8 +177,9 @@ static void write_panel(FILE *stream, const lr_chart *panel, double left, double
                         double height, double label_width)
 {
     const double right = left + width;
-    const lr_scale y = vertical_scale(panel, top + ROW + 2 * GAP, height);
-    const lr_scale x = horizontal_scale(panel, left + ROW + label_width + 2 * GAP, right - 3 * GAP);
+    const lr_plot_scale y = vertical_scale(panel, top + ROW + 2 * GAP, height);
+    const lr_plot_scale x =
+        horizontal_scale(panel, left + ROW + label_width + 2 * GAP, right - 3 * GAP);
     const double centre = (x.start + x.end) / 2, room = 2 * (right - centre);
     write_ticks(stream, &x, &y, left, right);
     write_text(stream, " font-weight=\"bold\"", centre, top + GAP + ROW / 2.0, room, panel->title);
@@ -216,7 +217,7 @@ static void write_figure(FILE *stream, const lr_figure *figure)
 
     double label_width = 0; /* the same for all panels, so that their frames line up */
     for (size_t i = 0; i < drawn; i++) {
-        lr_scale y = vertical_scale(&figure->panels[i], 0, frame);
+        lr_plot_scale y = vertical_scale(&figure->panels[i], 0, frame);
         label_width = fmax(label_width, lr_scale_widest_label(&y));
     }
     for (size_t i = 0; i < drawn; i++) {

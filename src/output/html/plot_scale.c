@@ -9,7 +9,7 @@
 /* Of a step: how far rounding may put a tick outside the range. */
 static const double slack = 1e-6;
 
-void lr_scale_cover(lr_scale *scale, double value)
+void lr_scale_cover(lr_plot_scale *scale, double value)
 {
     if (fabs(value) <= LR_PLOT_LIMIT) {
         scale->from = fmin(scale->from, value);
@@ -17,7 +17,7 @@ void lr_scale_cover(lr_scale *scale, double value)
     }
 }
 
-double lr_scale_pixel(const lr_scale *scale, double value)
+double lr_scale_pixel(const lr_plot_scale *scale, double value)
 {
     value = fmin(fmax(value, scale->from), scale->to);
     double share = scale->logarithmic
@@ -26,7 +26,7 @@ double lr_scale_pixel(const lr_scale *scale, double value)
     return scale->start + share * (scale->end - scale->start);
 }
 
-double lr_scale_widest_label(const lr_scale *scale)
+double lr_scale_widest_label(const lr_plot_scale *scale)
 {
     size_t widest = 0;
     for (size_t i = 0; i < scale->tick_count; i++) {
@@ -36,7 +36,7 @@ double lr_scale_widest_label(const lr_scale *scale)
 }
 
 /* Afterwards ticks differ within 12 digits, and their step is a normal number. */
-static void give_length(lr_scale *scale)
+static void give_length(lr_plot_scale *scale)
 {
     if (scale->from > scale->to) {
         scale->from = scale->to = 1;
@@ -58,7 +58,7 @@ static double round_number(int index)
 }
 
 /* `roundness` is a number that the tick is a multiple of. */
-static void add_tick(lr_scale *scale, double value, double roundness)
+static void add_tick(lr_plot_scale *scale, double value, double roundness)
 {
     static const char *const prefixes[] = {"", "k", "M", "G"};
     size_t prefix = 0;
@@ -73,7 +73,7 @@ static void add_tick(lr_scale *scale, double value, double roundness)
     snprintf(tick->label, sizeof tick->label, "%.12g%s", shown, prefixes[prefix]);
 }
 
-static bool ticks_are_apart(const lr_scale *scale, double pixels)
+static bool ticks_are_apart(const lr_plot_scale *scale, double pixels)
 {
     for (size_t i = 1; i < scale->tick_count; i++) {
         if (fabs(lr_scale_pixel(scale, scale->ticks[i].value) -
@@ -84,13 +84,13 @@ static bool ticks_are_apart(const lr_scale *scale, double pixels)
     return true;
 }
 
-static bool labels_fit_side_by_side(const lr_scale *scale)
+static bool labels_fit_side_by_side(const lr_plot_scale *scale)
 {
     return ticks_are_apart(scale, lr_scale_widest_label(scale) + LR_CHARACTER_WIDTH);
 }
 
 /* The index of a round step that gives at most 10 intervals. */
-static int finest_step(const lr_scale *scale)
+static int finest_step(const lr_plot_scale *scale)
 {
     int index = 3 * (int)floor(log10(scale->to - scale->from) - 1);
     while (10 * round_number(index) < scale->to - scale->from || (scale->whole && index < 0)) {
@@ -99,7 +99,7 @@ static int finest_step(const lr_scale *scale)
     return index;
 }
 
-static void set_even_ticks(lr_scale *scale, double step)
+static void set_even_ticks(lr_plot_scale *scale, double step)
 {
     scale->tick_count = 0;
     int64_t last = (int64_t)floor(scale->to / step + slack);
@@ -118,7 +118,7 @@ static double logarithmic_tick(int index, int coarseness)
 }
 
 /* False if they do not fit. */
-static bool set_logarithmic_ticks(lr_scale *scale, int coarseness)
+static bool set_logarithmic_ticks(lr_plot_scale *scale, int coarseness)
 {
     int index = 0;
     while (!scale->whole && logarithmic_tick(index, coarseness) > scale->from) {
@@ -136,7 +136,7 @@ static bool set_logarithmic_ticks(lr_scale *scale, int coarseness)
     return false;
 }
 
-void lr_scale_finish_horizontal(lr_scale *scale)
+void lr_scale_finish_horizontal(lr_plot_scale *scale)
 {
     give_length(scale);
     if (scale->logarithmic) {
@@ -154,10 +154,10 @@ void lr_scale_finish_horizontal(lr_scale *scale)
     } while (!labels_fit_side_by_side(scale));
 }
 
-void lr_scale_finish_vertical(lr_scale *scale)
+void lr_scale_finish_vertical(lr_plot_scale *scale)
 {
     give_length(scale);
-    const lr_scale tight = *scale;
+    const lr_plot_scale tight = *scale;
     int index = finest_step(scale);
     do {
         double step = round_number(index++);

@@ -41,7 +41,7 @@ static void widen(column *into, double low, double high)
 }
 
 static void reduce(const lr_series *series, const double *low, const double *high,
-                   const lr_scale *x, const lr_scale *y, columns *reduced)
+                   const lr_plot_scale *x, const lr_plot_scale *y, columns *reduced)
 {
     /* A dense series gains nothing from fractions of a pixel, and is half the size without. */
     const double grid = series->count > LR_FIGURE_WIDTH ? 1 : 10;
@@ -122,8 +122,8 @@ static void open_line(FILE *stream, const lr_series *series)
             dense ? "none" : styles[series->style].dashes);
 }
 
-void lr_series_write_band(FILE *stream, const lr_series *series, const lr_scale *x,
-                          const lr_scale *y)
+void lr_series_write_band(FILE *stream, const lr_series *series, const lr_plot_scale *x,
+                          const lr_plot_scale *y)
 {
     if (!series->low) {
         return;
@@ -145,8 +145,8 @@ void lr_series_write_band(FILE *stream, const lr_series *series, const lr_scale 
     fputs("\"/>\n", stream);
 }
 
-void lr_series_write_line(FILE *stream, const lr_series *series, const lr_scale *x,
-                          const lr_scale *y)
+void lr_series_write_line(FILE *stream, const lr_series *series, const lr_plot_scale *x,
+                          const lr_plot_scale *y)
 {
     if (!series->y) {
         return;

@@ -11,10 +11,10 @@ static inline double lr_series_x(const lr_series *series, size_t index)
 }
 
 /* Each writes nothing if the series has no such part. */
-void lr_series_write_band(FILE *stream, const lr_series *series, const lr_scale *x,
-                          const lr_scale *y);
-void lr_series_write_line(FILE *stream, const lr_series *series, const lr_scale *x,
-                          const lr_scale *y);
+void lr_series_write_band(FILE *stream, const lr_series *series, const lr_plot_scale *x,
+                          const lr_plot_scale *y);
+void lr_series_write_line(FILE *stream, const lr_series *series, const lr_plot_scale *x,
+                          const lr_plot_scale *y);
 
 enum { LR_SWATCH_WIDTH = 44 };
 
