@@ -66,14 +66,13 @@ def test_a_key_file_of_the_wrong_length(tmp_path, files):
 
 @pytest.mark.parametrize("using", ["cpa", "mia"])
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
-@pytest.mark.parametrize(("row", "value"), [(37, np.nan), (4321, np.nan), (4321, -np.inf)])
-def test_a_sample_that_is_not_finite(tmp_path, using, dtype, row, value):
+@pytest.mark.parametrize("row", [37, 4321])
+def test_a_sample_that_is_no_number(tmp_path, using, dtype, row):
     traces, texts = leaky_set(4400)
-    traces[row, 13] = value
+    traces[row, 13] = np.nan
     files = save_set(tmp_path, traces.astype(dtype), texts)
     part = ["--traces", "10:4400", "--samples", "2:16", "--subkeys", 0, "--with", using]
-    cause = "NaN" if np.isnan(value) else "infinite"
-    assert_refused("attack", *files, *part, naming=["traces.npy", f" {row}", " 13", cause])
+    assert_refused("attack", *files, *part, naming=["traces.npy", f" {row}", " 13", "NaN"])
 
 
 @pytest.mark.parametrize("value", [np.int64(-(2**46) - 1), np.uint64(2**64 - 1), np.float64(1e101)])

@@ -163,3 +163,22 @@ def test_a_projects_own_array_is_not_overwritten(tmp_path):
     name = "p_data/traces/0_textout.npy"
     assert_refused("attack", save(tmp_path, files), "--save-scores", tmp_path / name, naming=[name])
     assert (tmp_path / name).read_bytes() == files[name]
+
+
+@pytest.mark.parametrize("length", [3, 20])
+def test_a_segment_that_is_listed_twice_is_refused(tmp_path, length):
+    files = chipwhisperer(segments(length, length))
+    files["p.cwp"] = files["p.cwp"].replace(b"config_1_", b"config_0_")
+    (tmp_path / "p.zip").write_bytes(zipped(files))
+    for path in save(tmp_path, files), tmp_path / "p.zip":
+        assert_unreadable(tmp_path, path, naming=["0_traces.npy", "twice"])
+
+
+@pytest.mark.parametrize("length", [1, 20, 1001])
+def test_a_project_saved_without_a_key_has_none(tmp_path, length):
+    (part,) = segments(length)
+    nothing = np.full(length, None)
+    path = save(tmp_path, chipwhisperer([{**part, "keylist": nothing, "textout": nothing}]))
+    got = converted(tmp_path, path)
+    assert set(got) == {"traces", "plaintexts", "notes"}
+    assert "saved without its keylist" in got["notes"]

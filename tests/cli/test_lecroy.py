@@ -66,3 +66,23 @@ def test_garbled_descriptors(tmp_path, place, value, cause):
     path = tmp_path / "wave.trc"
     path.write_bytes(content)
     assert_unreadable(tmp_path, path, naming=[path, cause])
+
+
+def padded(path, codes, valid, acquired, nominal):
+    content = bytearray(lecroy(codes, prefix=b""))
+    struct.pack_into("<2I", content, 124, *valid)
+    struct.pack_into("<I", content, 144, acquired)
+    struct.pack_into("<H", content, 174, nominal)
+    path.write_bytes(content)
+    return f"{path}:raw"
+
+
+def test_only_the_valid_points_are_read(tmp_path):
+    path = tmp_path / "wave.trc"
+    sweep = converted(tmp_path, padded(path, CODES[:1], (10, 29), 1, 1))
+    assert_array_equal(sweep["traces"], CODES[:1, 10:30])
+    for acquired in 1, 3, 4:
+        stopped = converted(tmp_path, padded(path, CODES, (0, 300 * acquired - 1), acquired, 5))
+        assert_array_equal(stopped["traces"], CODES[:acquired])
+    for valid in (0, 299), (10, 1499), (30, 20):
+        assert_unreadable(tmp_path, padded(path, CODES, valid, 5, 5), naming=["valid"])

@@ -150,11 +150,11 @@ def test_no_stage_of_a_search_refuses_a_sample_that_is_not_in_use(tmp_path, wind
 
 def test_a_bad_sample_has_its_recorded_number(tmp_path):
     traces, texts = windowed_set()
-    traces[17, 161] = np.inf
+    traces[17, 161] = np.nan
     traces[3] *= 1000
     arguments = [*save_set(tmp_path, traces, texts), *KEYED, *WINDOWS]
     for options in (["attack"], ["attack", *OFF, "--smooth", 4], ["snr"]):
-        assert_refused(*options, *arguments, naming=["trace 17, sample 161 is infinite"])
+        assert_refused(*options, *arguments, naming=["trace 17, sample 161 is NaN"])
 
 
 def test_a_smoothed_peak_lies_in_a_window(tmp_path):

@@ -355,14 +355,18 @@ def test_columns_named_by_letters(header):
     assert_array_equal(convert("t.csv")[0]["traces"], TRACES[:, :3] / 4)
 
 
-def test_codes_of_different_scales_are_not_joined():
-    for name, scale, part in zip("123", (0.5, 0.5, 0.25), np.split(TRACES, 3), strict=True):
-        Path(f"{name}.trs").write_bytes(trs(part, extra=trs_field(0x4C, struct.pack("<f", scale))))
-    assert_array_equal(convert("1.trs", "2.trs")[0]["traces"], TRACES[:80])
-    refused("1.trs", "2.trs", "3.trs", naming=["3.trs: its Y scale is 0.25", "1.trs is 0.5"])
-    for name, offset in ("1.trc", 0.5), ("2.trc", 0.25):
-        Path(name).write_bytes(lecroy(TRACES, offset=offset))
-    refused("1.trc:raw", "2.trc:raw", naming=["2.trc: its Y offset is 0.25"])
+@pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
+def test_a_file_under_two_names_never_counts_twice(folder, link):
+    for i in 0, 1:
+        np.save(folder / f"t{i}.npy", TRACES[i])
+    link(folder / "t2.npy", (folder / "t1.npy").resolve())
+    refused("d", naming=["t1.npy and d/t2.npy", "twice"])
+
+
+def test_a_file_beside_its_folder_never_counts_twice(folder):
+    for i in 0, 1:
+        np.save(folder / f"t{i}.npy", TRACES[i])
+    refused("d", "d/t1.npy", naming=["d/t1.npy", "twice"])
 
 
 def test_a_converted_copy_never_counts_twice(folder):

@@ -2,6 +2,7 @@
  * values lie; most are then read from the file itself, without it. */
 #include "base/memory.h"
 #include "io/helper_request.h"
+#include "io/instruments/keysight_hdf5.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,7 +30,8 @@ static lr_status list(lr_container *container, lr_error *error)
     lr_helper_request request = request_for(container, LR_HDF5_LIST);
     const char *chosen = container->chosen ? container->chosen : "";
     snprintf(request.array.name, sizeof request.array.name, "%s", chosen + (*chosen == '/'));
-    return lr_helper_list(container, request, &container->file, error);
+    LR_TRY(lr_helper_list(container, request, &container->file, error));
+    return lr_keysight_add_channels(container, error);
 }
 
 static lr_status receive_chunks(lr_helper *helper, const lr_file *file, const lr_hdf5_plan *plan,
@@ -64,11 +66,17 @@ static lr_status receive_source(lr_helper *helper, const lr_file *whole, lr_sour
     return status;
 }
 
-static lr_status open_array(const lr_container *container, const lr_array *array,
-                            lr_source **source, lr_error *error)
+static lr_status open_stored(const lr_container *container, const lr_array *array,
+                             lr_source **source, lr_error *error)
 {
     return lr_helper_open(container, request_for(container, LR_HDF5_READ), &container->file, array,
                           receive_source, source, error);
+}
+
+static lr_status open_array(const lr_container *container, const lr_array *array,
+                            lr_source **source, lr_error *error)
+{
+    return lr_keysight_open(container, array, open_stored, source, error);
 }
 
 const lr_format lr_hdf5_format = {.name = "HDF5", recognises, list, open_array};

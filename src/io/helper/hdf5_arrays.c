@@ -4,6 +4,7 @@
 #include "io/helper/hdf5_dataset.h"
 #include "io/helper/tasks.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 
 enum { ATTRIBUTE = LR_MAX_NAME_BYTES };
@@ -62,11 +63,12 @@ static herr_t list_attribute(hid_t owner, const char *leaf, const H5A_info_t *fa
     return 0;
 }
 
-/* MATLAB's attributes only describe its variables. */
+/* MATLAB's attributes only describe its variables. Keysight gives each segment a dozen, which would
+ * use up a file's LR_MAX_ARRAYS. */
 static lr_status list_attributes(listing *self, hid_t id, const char *path)
 {
     self->owner = path;
-    return self->request->matlab ||
+    return self->request->matlab || fnmatch("Waveforms/*/* Seg*Data", path, FNM_PATHNAME) == 0 ||
                    H5Aiterate2(id, H5_INDEX_NAME, H5_ITER_INC, NULL, list_attribute, self) >= 0
                ? LR_OK
                : LR_HDF5_DAMAGED(&self->file, self->error);

@@ -107,8 +107,8 @@ static lr_plot_scale begin_scale(lr_axis axis)
 {
     lr_plot_scale scale = {.from = INFINITY, .to = -INFINITY, .whole = axis.whole};
     if (axis.from < axis.to) {
-        lr_scale_cover(&scale, axis.from);
-        lr_scale_cover(&scale, axis.to);
+        lr_plot_scale_cover(&scale, axis.from);
+        lr_plot_scale_cover(&scale, axis.to);
     }
     return scale;
 }
@@ -121,13 +121,13 @@ static lr_plot_scale vertical_scale(const lr_chart *panel, double top, double he
         const double *const arrays[] = {series->y, series->low, series->high};
         for (size_t array = 0; array < LR_COUNT_OF(arrays); array++) {
             for (size_t point = 0; arrays[array] && point < series->count; point++) {
-                lr_scale_cover(&y, arrays[array][point]);
+                lr_plot_scale_cover(&y, arrays[array][point]);
             }
         }
     }
     y.start = top + height;
     y.end = top;
-    lr_scale_finish_vertical(&y);
+    lr_plot_scale_finish_vertical(&y);
     return y;
 }
 
@@ -137,14 +137,14 @@ static lr_plot_scale horizontal_scale(const lr_chart *panel, double left, double
     for (size_t i = 0; i < panel->series_count; i++) {
         const lr_series *series = &panel->series[i];
         if (series->count > 0) {
-            lr_scale_cover(&x, lr_series_x(series, 0));
-            lr_scale_cover(&x, lr_series_x(series, series->count - 1));
+            lr_plot_scale_cover(&x, lr_series_x(series, 0));
+            lr_plot_scale_cover(&x, lr_series_x(series, series->count - 1));
         }
     }
     x.logarithmic = panel->log_x;
     x.start = left;
     x.end = right;
-    lr_scale_finish_horizontal(&x);
+    lr_plot_scale_finish_horizontal(&x);
     return x;
 }
 
@@ -154,21 +154,21 @@ static void write_ticks(FILE *stream, const lr_plot_scale *x, const lr_plot_scal
 {
     fputs("<path stroke=\"#dddddd\" d=\"", stream);
     for (size_t i = 0; i < x->tick_count; i++) {
-        fprintf(stream, "M%.1f %gV%g", lr_scale_pixel(x, x->ticks[i].value), y->start, y->end);
+        fprintf(stream, "M%.1f %gV%g", lr_plot_scale_pixel(x, x->ticks[i].value), y->start, y->end);
     }
     for (size_t i = 0; i < y->tick_count; i++) {
-        fprintf(stream, "M%g %.1fH%g", x->start, lr_scale_pixel(y, y->ticks[i].value), x->end);
+        fprintf(stream, "M%g %.1fH%g", x->start, lr_plot_scale_pixel(y, y->ticks[i].value), x->end);
     }
     fprintf(stream, "\"/>\n<path fill=\"none\" stroke=\"#555555\" d=\"M%g %gV%gH%g\"/>\n", x->start,
             y->end, y->start, x->end);
     for (const lr_tick *tick = x->ticks; tick < x->ticks + x->tick_count; tick++) {
         double half = (double)strlen(tick->label) * LR_CHARACTER_WIDTH / 2;
-        double centre = fmin(fmax(lr_scale_pixel(x, tick->value), left + half), right - half);
+        double centre = fmin(fmax(lr_plot_scale_pixel(x, tick->value), left + half), right - half);
         write_text(stream, "", centre, y->start + GAP + ROW / 2.0, LR_FIGURE_WIDTH, tick->label);
     }
     for (const lr_tick *tick = y->ticks; tick < y->ticks + y->tick_count; tick++) {
-        write_text(stream, " text-anchor=\"end\"", x->start - GAP, lr_scale_pixel(y, tick->value),
-                   LR_FIGURE_WIDTH, tick->label);
+        write_text(stream, " text-anchor=\"end\"", x->start - GAP,
+                   lr_plot_scale_pixel(y, tick->value), LR_FIGURE_WIDTH, tick->label);
     }
 }
 
@@ -218,7 +218,7 @@ static void write_figure(FILE *stream, const lr_figure *figure)
     double label_width = 0; /* the same for all panels, so that their frames line up */
     for (size_t i = 0; i < drawn; i++) {
         lr_plot_scale y = vertical_scale(&figure->panels[i], 0, frame);
-        label_width = fmax(label_width, lr_scale_widest_label(&y));
+        label_width = fmax(label_width, lr_plot_scale_widest_label(&y));
     }
     for (size_t i = 0; i < drawn; i++) {
         size_t row = i / across;

@@ -9,7 +9,7 @@
 /* Of a step: how far rounding may put a tick outside the range. */
 static const double slack = 1e-6;
 
-void lr_scale_cover(lr_plot_scale *scale, double value)
+void lr_plot_scale_cover(lr_plot_scale *scale, double value)
 {
     if (fabs(value) <= LR_PLOT_LIMIT) {
         scale->from = fmin(scale->from, value);
@@ -17,7 +17,7 @@ void lr_scale_cover(lr_plot_scale *scale, double value)
     }
 }
 
-double lr_scale_pixel(const lr_plot_scale *scale, double value)
+double lr_plot_scale_pixel(const lr_plot_scale *scale, double value)
 {
     value = fmin(fmax(value, scale->from), scale->to);
     double share = scale->logarithmic
@@ -26,7 +26,7 @@ double lr_scale_pixel(const lr_plot_scale *scale, double value)
     return scale->start + share * (scale->end - scale->start);
 }
 
-double lr_scale_widest_label(const lr_plot_scale *scale)
+double lr_plot_scale_widest_label(const lr_plot_scale *scale)
 {
     size_t widest = 0;
     for (size_t i = 0; i < scale->tick_count; i++) {
@@ -76,8 +76,8 @@ static void add_tick(lr_plot_scale *scale, double value, double roundness)
 static bool ticks_are_apart(const lr_plot_scale *scale, double pixels)
 {
     for (size_t i = 1; i < scale->tick_count; i++) {
-        if (fabs(lr_scale_pixel(scale, scale->ticks[i].value) -
-                 lr_scale_pixel(scale, scale->ticks[i - 1].value)) < pixels) {
+        if (fabs(lr_plot_scale_pixel(scale, scale->ticks[i].value) -
+                 lr_plot_scale_pixel(scale, scale->ticks[i - 1].value)) < pixels) {
             return false;
         }
     }
@@ -86,7 +86,7 @@ static bool ticks_are_apart(const lr_plot_scale *scale, double pixels)
 
 static bool labels_fit_side_by_side(const lr_plot_scale *scale)
 {
-    return ticks_are_apart(scale, lr_scale_widest_label(scale) + LR_CHARACTER_WIDTH);
+    return ticks_are_apart(scale, lr_plot_scale_widest_label(scale) + LR_CHARACTER_WIDTH);
 }
 
 /* The index of a round step that gives at most 10 intervals. */
@@ -136,7 +136,7 @@ static bool set_logarithmic_ticks(lr_plot_scale *scale, int coarseness)
     return false;
 }
 
-void lr_scale_finish_horizontal(lr_plot_scale *scale)
+void lr_plot_scale_finish_horizontal(lr_plot_scale *scale)
 {
     give_length(scale);
     if (scale->logarithmic) {
@@ -154,7 +154,7 @@ void lr_scale_finish_horizontal(lr_plot_scale *scale)
     } while (!labels_fit_side_by_side(scale));
 }
 
-void lr_scale_finish_vertical(lr_plot_scale *scale)
+void lr_plot_scale_finish_vertical(lr_plot_scale *scale)
 {
     give_length(scale);
     const lr_plot_scale tight = *scale;

@@ -26,17 +26,17 @@ typedef struct {
 } lr_plot_scale;
 
 /* Widens the range to hold `value`, unless that is NaN or infinite. */
-void lr_scale_cover(lr_plot_scale *scale, double value);
+void lr_plot_scale_cover(lr_plot_scale *scale, double value);
 
 /* Each gives an empty range some length, and chooses ticks whose labels do not collide. The
  * vertical one also widens the range to end on ticks. */
-void lr_scale_finish_horizontal(lr_plot_scale *scale);
-void lr_scale_finish_vertical(lr_plot_scale *scale);
+void lr_plot_scale_finish_horizontal(lr_plot_scale *scale);
+void lr_plot_scale_finish_vertical(lr_plot_scale *scale);
 
 /* A value out of range gives the nearer end. */
-double lr_scale_pixel(const lr_plot_scale *scale, double value);
+double lr_plot_scale_pixel(const lr_plot_scale *scale, double value);
 
 /* In pixels. */
-double lr_scale_widest_label(const lr_plot_scale *scale);
+double lr_plot_scale_widest_label(const lr_plot_scale *scale);
 
 #endif

@@ -47,15 +47,15 @@ static void reduce(const lr_series *series, const double *low, const double *hig
     const double grid = series->count > LR_FIGURE_WIDTH ? 1 : 10;
     reduced->count = 0;
     for (size_t i = 0; i < series->count;) {
-        const double first = lr_scale_pixel(x, lr_series_x(series, i));
+        const double first = lr_plot_scale_pixel(x, lr_series_x(series, i));
         column next = {round(first * grid) / grid, NAN, NAN, false};
         do {
             widen(&next, low[i], high[i]);
         } while (++i < series->count &&
-                 round(lr_scale_pixel(x, lr_series_x(series, i))) <= round(first));
+                 round(lr_plot_scale_pixel(x, lr_series_x(series, i))) <= round(first));
         if (!isnan(next.least)) {
-            next.least = round(lr_scale_pixel(y, next.least) * grid) / grid;
-            next.greatest = round(lr_scale_pixel(y, next.greatest) * grid) / grid;
+            next.least = round(lr_plot_scale_pixel(y, next.least) * grid) / grid;
+            next.greatest = round(lr_plot_scale_pixel(y, next.greatest) * grid) / grid;
         }
         reduced->items[reduced->count++] = next;
     }
