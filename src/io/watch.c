@@ -51,6 +51,7 @@ static lr_status read_watched(lr_source *source, lr_range rows, lr_range columns
 {
     watched_source *self = (watched_source *)source;
     LR_TRY(self->inner->read(self->inner, rows, columns, out, error));
+    source->infinities = self->inner->infinities; /* which a read may be the first to meet */
     size_t count = lr_min(self->watch.paths.count, FILES_A_READ);
     LR_TRY(check_files(&self->watch, self->next, count, error));
     self->next += count;
