@@ -21,6 +21,7 @@ import python_jobs
 import rank_jobs
 import search
 import streaming
+import text_files
 from job import Bench, Job, Shape, spread
 
 JOBS = [
@@ -29,6 +30,7 @@ JOBS = [
     *distinguisher_jobs.JOBS,
     *rank_jobs.JOBS,
     *python_jobs.JOBS,
+    *text_files.JOBS,
 ]
 # Jobs without a peer: programs that print their own tables.
 SOLO_JOBS = {"enumerate-nettle": "time_enumerate", "prepared-tables": "time_prepared"}
@@ -40,6 +42,7 @@ NAMES = [
     "second-order",
     "masked-templates",
     "large-sets",
+    "many-files",
     "mpi",
 ]
 NAMES.append("password-meter")
@@ -105,6 +108,9 @@ def main() -> None:
     if any(fnmatch("large-sets", pattern) for pattern in options.jobs):
         print("\nlarge-sets", flush=True)
         large_sets.run(options.gigabytes, options.threads, options.repeats)
+    if any(fnmatch("many-files", pattern) for pattern in options.jobs):
+        print("\nmany-files", flush=True)
+        text_files.many_files(options.threads, options.repeats)
     if any(fnmatch("mpi", pattern) for pattern in options.jobs):
         print("\nmpi", flush=True)
         mpi_ranks.run(options.gigabytes / 4, options.repeats)

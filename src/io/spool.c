@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { PIECE_BYTES = 256 * 1024 };
@@ -58,6 +59,15 @@ lr_status lr_spool_create(const char *name, lr_file *file, lr_error *error)
     }
     unlink(path);
     return lr_file_adopt(descriptor, name, (lr_range){0}, file, error);
+}
+
+/* A set keeps up to 1,024 spools open, so these take at most 64 MiB. */
+lr_status lr_spool_create_for(size_t size, const char *name, lr_file *file, lr_error *error)
+{
+    enum { SMALL_BYTES = 64 << 10 };
+    return size > SMALL_BYTES ? lr_spool_create(name, file, error)
+                              : lr_file_adopt(memfd_create("leakrank", MFD_CLOEXEC), name,
+                                              (lr_range){0}, file, error);
 }
 
 lr_status lr_spool(lr_pull *pull, void *stream, const char *name, const lr_resources *resources,

@@ -14,6 +14,8 @@ lr_status lr_spool(lr_pull *pull, void *stream, const char *name, const lr_resou
 
 /* The same, for a caller that produces the bytes itself. It may read between appends. */
 lr_status lr_spool_create(const char *name, lr_file *file, lr_error *error);
+/* Likewise for a known size. A small one is kept in memory, which saves the file system's time. */
+lr_status lr_spool_create_for(size_t size, const char *name, lr_file *file, lr_error *error);
 lr_status lr_spool_append(lr_file *file, const void *bytes, size_t size, lr_error *error);
 
 #endif

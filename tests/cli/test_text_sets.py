@@ -68,6 +68,37 @@ def traces(tmp_path):
     return tmp_path / "traces.npy"
 
 
+def test_numbers_are_rounded_as_python_rounds_them(write, converted):
+    """Also those that lie on, just above and just below the middle between two doubles."""
+    random = np.random.default_rng(6)
+    doubles = random.normal(size=3000) * 10.0 ** random.integers(-14, 20, 3000)
+    cells = [f"{value:.{random.integers(10, 22)}e}" for value in doubles]
+    cells += [repr(value) for value in doubles.tolist()]
+    for whole in random.integers(2**52, 2**53, 1000).tolist():
+        cells += [f"{whole}.5", f"{whole}.501", f"{whole}.499"]
+        cells += [f"0.000{whole}5", f"-{whole // 2}.25", f"{whole // 4}.375"]
+    cells += ["0." + "0" * 25, "0" * 22 + "1.5", "9999999999999999999e-27", "1e-27"]
+    wanted = [float(cell) for cell in cells]
+    for separator in "\n", ";":
+        assert converted(write(separator.join(cells) + "\n"))["traces"].tolist() == [wanted]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("line", "naming"),
+    [
+        ("0.9e-6;0,25", "use one decimal mark"),
+        ("0.9e-6;0.25;1", "has 3 columns"),
+        ("0.9e-6;1e-400", "beyond the range"),
+        ("0.1e-6;0.25", "the time goes back"),
+    ],
+)
+def test_a_fault_far_down_a_capture(line, naming, end, write):
+    lines = [f"{time}.0e-9;0.25" for time in range(2000)]
+    lines[900] = line
+    assert_refused("info", write(end.join(lines)), naming=["line 901", naming])
+
+
 FORMS = {
     "plain": table,
     "decimal comma": lambda values: table(values, ";").replace(".", ","),

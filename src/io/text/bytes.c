@@ -45,7 +45,7 @@ static bool read_decimal(const char *text, size_t length, uint8_t *out)
     char bare[64] = "";
     memcpy(bare, text, length < sizeof bare ? length : 0);
     lr_cell cell;
-    lr_cell_parse(bare, true, &cell);
+    lr_cell_parse(bare, &cell);
     bool valid = cell.kind == LR_CELL_NUMBER && cell.value >= 0 && cell.value <= UINT8_MAX &&
                  cell.value == floor(cell.value) &&
                  (cell.whole ? length <= 3 : (cell.mark || strchr(text, '+')) && !cell.may_group);

@@ -20,8 +20,10 @@ typedef struct {
     bool may_group; /* as 1,234 or 1.234, where the mark could separate thousands */
 } lr_cell;
 
-/* Without `exact`, a fraction that would need strtod() gets NaN, which saves time. */
-void lr_cell_parse(const char *text, bool exact, lr_cell *cell);
+void lr_cell_parse(const char *text, lr_cell *cell);
+
+/* The same for a decimal number that more text may follow. Returns its length, or 0. */
+size_t lr_cell_scan(const char *text, char separator, lr_cell *cell);
 
 /* A short copy of a cell, for a message. Its line is 0 if there is none. */
 typedef struct {

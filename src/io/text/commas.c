@@ -12,9 +12,7 @@ enum { MIN_PAIRS = 8, MIN_PERCENT = 90 };
 
 static lr_cell cell_at(const lr_row *row, size_t index)
 {
-    lr_cell cell;
-    lr_cell_parse(lr_row_text(row, row->indent + index), false, &cell);
-    return cell;
+    return lr_row_cell(row, row->indent + index);
 }
 
 /* Decimal commas leave pairs of whole numbers, whose second is never negative. Probabilities and
@@ -68,7 +66,7 @@ lr_comma_signs lr_find_comma_signs(const lr_row *row, size_t wholes)
     lr_comma_signs signs = in_pairs ? find_pairs(row) : (lr_comma_signs){0};
     if (row->count == 2) {
         lr_cell line;
-        lr_cell_parse(row->line.text, false, &line);
+        lr_cell_parse(row->line.text, &line);
         signs.all_decimal = line.may_group;
     }
     if (!strstr(row->line.text, ", ")) { /* no number has a blank after its own comma */

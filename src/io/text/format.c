@@ -15,7 +15,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { BLOCK_BYTES = 256 << 10, MIN_EQUAL_ENDINGS = 16, UNSETTLED = LR_MAX_TEXT_ARRAYS };
+enum {
+    BLOCK_BYTES = 256 << 10,
+    MIN_EQUAL_ENDINGS = 16,
+    SHORT_ROW = 64,
+    UNSETTLED = LR_MAX_TEXT_ARRAYS
+};
 
 /* An array's place in a record. It holds doubles, or its bytes read as hex and then as decimal. */
 typedef struct {
@@ -29,11 +34,12 @@ typedef struct {
 
 typedef struct {
     lr_text_columns columns;
-    field fields[LR_MAX_TEXT_ARRAYS];
-    lr_file spool;
+    field *fields;
+    lr_file spool; /* closed if the block holds a whole trace */
     size_t rows, record_size;
     char *block; /* of `block_rows` records */
-    size_t block_rows;
+    size_t block_rows, filled;
+    bool has_bytes;
     double time;          /* of the latest row */
     size_t decimals;      /* of that row's last number */
     bool decimals_differ; /* between any two rows' last numbers */
@@ -58,12 +64,17 @@ static bool recognises(const char *magic, const char *path)
 static lr_status lay_out_record(text_file *self, const lr_text_table *table, lr_error *error)
 {
     const lr_row *row = &table->row;
+    self->fields = calloc(lr_max(self->columns.count, 1), sizeof *self->fields);
+    if (!self->fields) {
+        return LR_OUT_OF_MEMORY(error);
+    }
     for (size_t i = 0; i < self->columns.count; i++) {
         const lr_text_array *array = &self->columns.arrays[i];
         field *place = &self->fields[i];
         *place = (field){self->record_size, .count = lr_range_length(array->columns),
                          .unit = lr_column_title_at(&table->titles, array->columns.begin).unit};
         if (array->holds_bytes) {
+            self->has_bytes = true;
             lr_byte_row bytes;
             lr_bytes_read(row, array->columns, &place->style, &bytes, &place->fault);
             place->count = lr_max(bytes.count, 1);
@@ -71,8 +82,10 @@ static lr_status lay_out_record(text_file *self, const lr_text_table *table, lr_
         size_t size = place->count * (array->holds_bytes ? LR_BASES : sizeof(double));
         self->record_size += lr_divide_up(size, sizeof(double)) * sizeof(double);
     }
-    self->block_rows = lr_max(BLOCK_BYTES / lr_max(self->record_size, 1), 1);
-    self->block = calloc(self->block_rows * self->record_size + 1, 1);
+    /* Fresh memory costs more than parsing a small file, so it gets about what it needs. */
+    size_t likely_rows = 2 * table->rows.lines.file.size / row->line.length;
+    self->block_rows = lr_max(lr_min(BLOCK_BYTES / lr_max(self->record_size, 1), likely_rows), 1);
+    self->block = malloc(self->block_rows * self->record_size + 1);
     return self->block ? LR_OK : LR_OUT_OF_MEMORY(error);
 }
 
@@ -92,15 +105,26 @@ static void store_bytes(const lr_text_table *table, lr_range columns, field *pla
     memcpy(mempcpy(out, bytes.in[LR_HEX], bytes.count), bytes.in[LR_DECIMAL], bytes.count);
 }
 
-static void note_range(field *samples, const double *values)
+/* Of the records in the block, unless it is plain already that only doubles hold the samples. */
+static void note_range(const text_file *self, field *samples)
 {
-    for (size_t i = 0; i < samples->count; i++) {
-        double value = values[i];
-        samples->lowest = value < samples->lowest ? value : samples->lowest;
-        samples->highest = value > samples->highest ? value : samples->highest;
-        samples->has_fraction = samples->has_fraction || value != floor(value);
-        samples->needs_double |= !(fabs(value) <= FLT_MAX) || (double)(float)value != value;
+    double lowest = samples->lowest, highest = samples->highest;
+    bool has_fraction = samples->has_fraction, needs_double = samples->needs_double;
+    for (size_t row = 0; row < self->filled && !(has_fraction && needs_double); row++) {
+        const double *values = (void *)(self->block + row * self->record_size + samples->offset);
+        for (size_t i = 0; i < samples->count; i++) {
+            double value = values[i];
+            lowest = value < lowest ? value : lowest;
+            highest = value > highest ? value : highest;
+            bool is_small = fabs(value) < 0x1p62; /* no integer type is chosen for any other */
+            has_fraction |= !is_small || (double)(int64_t)value != value;
+            needs_double |= !(fabs(value) <= FLT_MAX) || (double)(float)value != value;
+        }
     }
+    samples->lowest = lowest;
+    samples->highest = highest;
+    samples->has_fraction = has_fraction;
+    samples->needs_double = needs_double;
 }
 
 /* The time's marks are not held against the samples', as scopes print the two differently. */
@@ -108,8 +132,7 @@ static lr_status check_time(text_file *self, lr_text_table *table, lr_error *err
 {
     size_t column = self->columns.arrays->columns.begin - 1;
     const char *text = lr_row_text(&table->row, column);
-    lr_cell time;
-    lr_cell_parse(text, true, &time);
+    lr_cell time = lr_row_cell(&table->row, column);
     if (time.kind != LR_CELL_NUMBER) { /* to refuse it in the usual words */
         return lr_text_table_read(table, (lr_range){column, column + 1}, &self->time, error);
     }
@@ -120,6 +143,16 @@ static lr_status check_time(text_file *self, lr_text_table *table, lr_error *err
     }
     self->time = time.value;
     return LR_OK;
+}
+
+/* With the mark. */
+static size_t count_decimals(const char *number, size_t length)
+{
+    while (length > 0 && *number != '.' && *number != ',') {
+        number++;
+        length--;
+    }
+    return length;
 }
 
 /* A file that is cut inside its last number still has all its cells. The cut shows only if the
@@ -135,7 +168,7 @@ static lr_status check_length(text_file *self, const lr_text_table *table, lr_er
                               row->line.ended || width > wanted ? "" : "; is the file cut short?");
     }
     const char *last = lr_row_text(row, width - 1);
-    size_t decimals = strlen(last + strcspn(last, ".,"));
+    size_t decimals = count_decimals(last, strlen(last));
     if (!row->line.ended && table->count > MIN_EQUAL_ENDINGS && !self->decimals_differ &&
         decimals < self->decimals) {
         return LR_REFUSE_LINE(table, row->line.number, error,
@@ -153,18 +186,67 @@ static lr_status store_row(text_file *self, lr_text_table *table, lr_error *erro
     LR_TRY(check_length(self, table, error));
     LR_TRY(self->columns.has_time ? check_time(self, table, error) : LR_OK);
     LR_TRY(self->block ? LR_OK : lay_out_record(self, table, error));
-    char *record = self->block + self->rows++ % self->block_rows * self->record_size;
+    char *record = self->block + self->filled++ * self->record_size;
+    self->rows++;
     for (size_t i = 0; i < self->columns.count; i++) {
         const lr_text_array *array = &self->columns.arrays[i];
         void *out = record + self->fields[i].offset;
         if (array->holds_bytes) {
+            memset(out, 0,
+                   lr_divide_up(self->fields[i].count * LR_BASES, sizeof(double)) * sizeof(double));
             store_bytes(table, array->columns, &self->fields[i], out);
         } else {
             LR_TRY(lr_text_table_read(table, array->columns, out, error));
-            note_range(&self->fields[i], out);
         }
     }
     return LR_OK;
+}
+
+/* Goes on until the block is full, or a row is such that store_row() must look at it. */
+static void store_short_rows(text_file *self, lr_text_table *table)
+{
+    size_t width = self->columns.width, begin = self->columns.arrays->columns.begin;
+    if (width > SHORT_ROW || begin >= width ||
+        self->record_size != (width - begin) * sizeof(double) || table->kind != LR_TEXT_SAMPLES ||
+        self->has_bytes) {
+        return;
+    }
+    for (; self->filled < self->block_rows; self->rows++) {
+        double values[SHORT_ROW];
+        lr_range last;
+        size_t length = lr_text_table_peek(table, begin, width, values, &last);
+        if (!length || (self->columns.has_time && values[begin - 1] < self->time)) {
+            return;
+        }
+        const char *number = lr_lines_unread(&table->rows.lines) + last.begin;
+        self->decimals_differ = self->decimals_differ ||
+                                count_decimals(number, lr_range_length(last)) != self->decimals;
+        self->time = self->columns.has_time ? values[begin - 1] : 0;
+        double *record = (void *)(self->block + self->filled++ * self->record_size);
+        *record = values[begin]; /* often the only one, and then not worth a call */
+        if (width > begin + 1) {
+            memcpy(record, values + begin, self->record_size);
+        }
+        lr_text_table_skip(table, length);
+    }
+}
+
+static lr_status finish_block(text_file *self, const char *name, bool more, lr_error *error)
+{
+    for (size_t i = 0; i < self->columns.count; i++) {
+        if (!self->columns.arrays[i].holds_bytes) {
+            note_range(self, &self->fields[i]);
+        }
+    }
+    size_t size = self->filled * self->record_size;
+    self->filled = 0;
+    if (!self->spool.name) {
+        if (!more && self->columns.downwards) {
+            return LR_OK;
+        }
+        LR_TRY(lr_spool_create_for(more ? SIZE_MAX : size, name, &self->spool, error));
+    }
+    return lr_spool_append(&self->spool, self->block, size, error);
 }
 
 static lr_status parse(text_file *self, const lr_container *container, lr_text_table *table,
@@ -172,14 +254,13 @@ static lr_status parse(text_file *self, const lr_container *container, lr_text_t
 {
     LR_TRY(lr_text_table_next(table, error));
     LR_TRY(lr_text_find_columns(container, table, &self->columns, error));
-    LR_TRY(lr_spool_create(container->file.name, &self->spool, error));
     for (bool more = true; more;) {
         LR_TRY(store_row(self, table, error));
+        store_short_rows(self, table);
         LR_TRY(lr_text_table_next(table, error));
         more = table->row.count > 0;
-        size_t unwritten = self->rows * self->record_size - self->spool.size;
-        if (!more || unwritten == self->block_rows * self->record_size) {
-            LR_TRY(lr_spool_append(&self->spool, self->block, unwritten, error));
+        if (!more || self->filled == self->block_rows) {
+            LR_TRY(finish_block(self, container->file.name, more, error));
         }
     }
     return LR_OK;
@@ -239,15 +320,18 @@ static lr_status spool_samples(const lr_container *container, const field *sampl
 {
     const text_file *self = container->state;
     size_t row_size = samples->count * lr_type_size(type);
-    char *out = malloc(self->block_rows * row_size);
+    char *out = malloc(lr_min(self->block_rows, self->rows) * row_size);
     lr_status status = out ? LR_OK : LR_OUT_OF_MEMORY(error);
     for (size_t row = 0; status == LR_OK && row < self->rows; row += self->block_rows) {
         size_t count = lr_min(self->block_rows, self->rows - row);
-        status = lr_file_read(&self->spool, row * self->record_size, count * self->record_size,
-                              self->block, error);
-        for (size_t i = 0; status == LR_OK && i < count; i++) {
+        if (self->spool.name) {
+            status = lr_file_read(&self->spool, row * self->record_size, count * self->record_size,
+                                  self->block, error);
+        }
+        size_t step = self->record_size == samples->count * sizeof(double) ? count : 1;
+        for (size_t i = 0; status == LR_OK && i < count; i += step) {
             const void *values = self->block + i * self->record_size + samples->offset;
-            lr_from_doubles(values, samples->count, type, out + i * row_size);
+            lr_from_doubles(values, step * samples->count, type, out + i * row_size);
         }
         status = status == LR_OK ? lr_spool_append(dense, out, count * row_size, error) : status;
         status = status == LR_OK ? lr_poll(container->resources, error) : status;
@@ -288,7 +372,8 @@ static lr_status open_array(const lr_container *container, const lr_array *array
         return lr_strided_open(&file, layout, source, error);
     }
     layout.offset = layout.stride = 0;
-    LR_TRY(lr_spool_create(name, &file, error));
+    LR_TRY(lr_spool_create_for(self->rows * place->count * lr_type_size(layout.type), name, &file,
+                               error));
     lr_status status = spool_samples(container, place, layout.type, &file, error);
     status = status == LR_OK ? lr_strided_open(&file, layout, source, error) : status;
     lr_file_close(&file);
@@ -299,6 +384,7 @@ static void close_text(void *state)
 {
     text_file *self = state;
     lr_file_close(&self->spool);
+    free(self->fields);
     free(self->block);
     free(self);
 }

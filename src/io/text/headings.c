@@ -139,7 +139,7 @@ lr_status lr_check_column_order(const lr_text_table *table, lr_range columns, lr
     for (size_t column = columns.begin; column < columns.end; column++) {
         const char *name = lr_row_text(&table->names, column);
         lr_cell cell;
-        lr_cell_parse(name, false, &cell);
+        lr_cell_parse(name, &cell);
         size_t ordinal = cell.kind != LR_CELL_WORD ? previous + 1 : lr_name_ordinal(name);
         if (previous != LR_NO_ORDINAL && (ordinal == LR_NO_ORDINAL || ordinal <= previous)) {
             return LR_REFUSE_LINE(table, table->header->line, error,

@@ -54,13 +54,15 @@ static lr_status decode(const lr_file *file, const lr_resources *resources, lr_f
 lr_status lr_lines_open(const lr_file *file, const lr_resources *resources, lr_lines *lines,
                         lr_error *error)
 {
-    *lines = (lr_lines){.resources = resources, .room = BLOCK_BYTES};
+    *lines = (lr_lines){.resources = resources};
     LR_TRY(decode(file, resources, &lines->file, error));
-    lines->buffer = calloc(lines->room + 1, 1);
+    lines->room = lr_min(lines->file.size + 1, BLOCK_BYTES);
+    lines->buffer = malloc(lines->room + 1);
     if (!lines->buffer) {
         lr_lines_close(lines);
         return LR_OUT_OF_MEMORY(error);
     }
+    lr_lines_rewind(lines);
     return LR_OK;
 }
 

@@ -30,6 +30,21 @@ lr_status lr_lines_open(const lr_file *file, const lr_resources *resources, lr_l
 /* A line ends in LF, CRLF or CR. Comments start with #, %, // or Markdown's ```. */
 lr_status lr_lines_next(lr_lines *lines, lr_line *line, lr_error *error);
 
+/* What has been buffered of the lines to come. It ends in NUL. */
+static inline const char *lr_lines_unread(const lr_lines *lines)
+{
+    const char *text = lines->buffer + lines->begin;
+    return text + (lines->after_return && *text == '\n');
+}
+
+/* Passes over the first of those, whose `length` includes its LF. */
+static inline void lr_lines_skip(lr_lines *lines, size_t length)
+{
+    lines->begin = (size_t)(lr_lines_unread(lines) - lines->buffer) + length;
+    lines->after_return = false;
+    lines->number++;
+}
+
 void lr_lines_rewind(lr_lines *lines);
 void lr_lines_close(lr_lines *lines);
 

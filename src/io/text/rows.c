@@ -6,7 +6,7 @@
 enum { SAMPLE_LINES = 1000, SAMPLE_BYTES = 1 << 20, SAMPLE_LINE_BYTES = 4096 };
 
 /* In a line that has several, the first of these separates the cells. */
-enum { SEMICOLON, BAR, TAB, COMMA, BLANKS, SEPARATORS };
+enum { SEMICOLON, BAR, TAB, COMMA, BLANKS, SEPARATORS, UNSURE };
 static const char separators[SEPARATORS] = {';', '|', '\t', ',', ' '};
 
 typedef struct {
@@ -44,8 +44,9 @@ static line_census take_census(const char *text)
 }
 
 /* Each line votes for its separator. One line of numbers outvotes all titles together, and all
- * lines whose commas may be decimal marks. */
-static void vote(const char *text, size_t votes[SEPARATORS])
+ * lines whose commas may be decimal marks. Returns what a line of numbers surely has: a separator,
+ * or SEPARATORS for none. Any other line gives UNSURE. */
+static size_t vote(const char *text, size_t votes[SEPARATORS])
 {
     line_census seen = take_census(text + strspn(text, " \t"));
     bool commas_separate = seen.marks[COMMA] > seen.decimal_commas;
@@ -58,25 +59,31 @@ static void vote(const char *text, size_t votes[SEPARATORS])
         if (seen.marks[i]) {
             size_t weight = seen.digits > seen.letters ? SAMPLE_LINES * seen.marks[i] : 2;
             votes[i] += i == COMMA && !commas_separate ? 3 : weight;
-            break;
+            return seen.digits > seen.letters && (i != COMMA || commas_separate) ? i : UNSURE;
         }
     }
+    return seen.digits > seen.letters ? SEPARATORS : UNSURE;
 }
 
-lr_status lr_rows_open(const lr_file *file, const lr_resources *resources, lr_rows *rows,
-                       lr_error *error)
+lr_status lr_rows_open(const lr_file *file, bool is_even, const lr_resources *resources,
+                       lr_rows *rows, lr_error *error)
 {
     *rows = (lr_rows){0};
     csv_init(&rows->parser, 0);
     LR_TRY(lr_lines_open(file, resources, &rows->lines, error));
-    size_t votes[SEPARATORS] = {0}, best = COMMA;
+    size_t votes[SEPARATORS] = {0}, best = COMMA, latest = UNSURE, run = 0;
     for (size_t count = 0, bytes = 0; count < SAMPLE_LINES && bytes <= SAMPLE_BYTES; count++) {
         lr_line line;
         LR_TRY(lr_lines_next(&rows->lines, &line, error));
         if (!line.text) {
             break;
         }
-        vote(line.text, votes);
+        size_t sure = vote(line.text, votes);
+        run = sure == latest && sure != UNSURE ? run + 1 : 1;
+        latest = sure;
+        if (is_even && run == LR_SETTLED_ROWS) {
+            break;
+        }
         bytes += line.length;
     }
     for (size_t i = 0; i < SEPARATORS; i++) {
@@ -118,12 +125,36 @@ static void add_cell(void *text, size_t length, void *user)
     if (builder->margin > 0) {
         builder->margin--;
     } else if (begin < end || (builder->keeps_empty_cells && builder->written)) {
-        row->starts[builder->written++] = (uint32_t)(builder->text - (char *)row->starts);
-        builder->text = mempcpy(builder->text, (const char *)text + begin, end - begin);
-        *builder->text++ = '\0';
+        char *cell = memmove(builder->text, (const char *)text + begin, end - begin);
+        cell[end - begin] = '\0';
+        builder->text += end - begin + 1;
+        row->starts[builder->written] = (uint32_t)(cell - row->text);
+        lr_cell_parse(cell, &row->cells[builder->written++]);
         row->count = begin < end ? builder->written : row->count;
     } else {
         row->indent += builder->keeps_empty_cells;
+    }
+}
+
+/* Without quotes, libcsv would only cost time. A stray quote stays in its cell, where it is
+ * noticed, and does not swallow the others. */
+static void split_in_place(row_builder *builder, char separator)
+{
+    lr_row *row = builder->row;
+    char *text = memcpy(row->text, row->line.text, row->line.length + 1);
+    const char *end = text + row->line.length;
+    for (char *next; text < end; text = next + 1) {
+        next = text +
+               (builder->margin ? 0 : lr_cell_scan(text, separator, &row->cells[builder->written]));
+        if (next > text && (*next == separator || next == end)) { /* a bare number, as most are */
+            *next = '\0';
+            row->starts[builder->written] = (uint32_t)(text - row->text);
+            row->count = ++builder->written;
+        } else {
+            next = strchrnul(text, separator);
+            builder->text = text;
+            add_cell(text, (size_t)(next - text), builder);
+        }
     }
 }
 
@@ -135,29 +166,25 @@ static lr_status split(lr_rows *rows, lr_row *row, lr_error *error)
         cells += line.text[i] == rows->separator;
         quotes += line.text[i] == '"';
     }
-    /* Below 2^32, as there is at most one cell for each of a line's 2^28 bytes. */
-    size_t room = cells * sizeof *row->starts + line.length + 1;
+    size_t room = cells * (sizeof *row->cells + sizeof *row->starts) + line.length + 1;
     if (row->room < room) {
-        free(row->starts);
-        row->starts = malloc(room);
-        row->room = row->starts ? room : 0;
+        free(row->cells);
+        row->cells = malloc(room);
+        row->room = row->cells ? room : 0;
     }
-    if (!row->starts) {
+    if (!row->cells) {
         return LR_OUT_OF_MEMORY(error);
     }
-    row_builder builder = {row, (char *)(row->starts + cells), rows->margin,
+    row->starts = (uint32_t *)(row->cells + cells);
+    row->text = (char *)(row->starts + cells);
+    row_builder builder = {row, row->text, rows->margin,
                            .keeps_empty_cells = rows->separator != ' '};
     if (quotes > 0 && quotes % 2 == 0) {
         size_t parsed = csv_parse(&rows->parser, line.text, line.length, add_cell, NULL, &builder);
         csv_fini(&rows->parser, add_cell, NULL, &builder);
         return parsed == line.length ? LR_OK : LR_OUT_OF_MEMORY(error);
     }
-    /* Without quotes, libcsv would only cost time. A stray quote stays in its cell, where it is
-     * noticed, and does not swallow the others. */
-    for (const char *text = line.text, *end; text < line.text + line.length; text = end + 1) {
-        end = strchrnul(text, rows->separator);
-        add_cell((char *)text, (size_t)(end - text), &builder);
-    }
+    split_in_place(&builder, rows->separator);
     return LR_OK;
 }
 
@@ -175,9 +202,8 @@ size_t lr_row_file_column(const lr_row *row)
 {
     for (size_t column = row->indent; column < row->indent + row->count; column++) {
         const char *text = lr_row_text(row, column), *dot = strrchr(text, '.');
-        lr_cell cell;
-        lr_cell_parse(text, false, &cell);
-        if (dot && dot > text && isalpha((unsigned char)dot[1]) && cell.kind != LR_CELL_NUMBER) {
+        if (dot && dot > text && isalpha((unsigned char)dot[1]) &&
+            lr_row_cell(row, column).kind != LR_CELL_NUMBER) {
             return column;
         }
     }

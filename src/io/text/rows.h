@@ -6,14 +6,17 @@
 #include "io/text/lines.h"
 
 #include <csv.h>
+#include <math.h>
 
-/* Starts as all zeros, and may be filled many times. Its owner frees `starts`. */
+/* Starts as all zeros, and may be filled many times. Its owner frees `cells`. */
 typedef struct {
     lr_line line;
     size_t indent;    /* empty cells before the first that holds something */
     size_t count;     /* from that cell to the last that holds something; 0 after the last row */
-    uint32_t *starts; /* where the text of each of those is, in bytes from `starts` itself */
-    size_t room;      /* in bytes */
+    lr_cell *cells;   /* each of those; `starts` and `text` lie in the same allocation */
+    uint32_t *starts; /* where each is in `text` */
+    char *text;
+    size_t room; /* in bytes */
 } lr_row;
 
 typedef struct {
@@ -23,9 +26,14 @@ typedef struct {
     struct csv_parser parser;
 } lr_rows;
 
-/* Takes the separator that most of the first lines use. Close `rows` even on failure. */
-lr_status lr_rows_open(const lr_file *file, const lr_resources *resources, lr_rows *rows,
-                       lr_error *error);
+/* So many like rows of numbers are no titles. If the table's rows must all be alike, whatever
+ * follows is either more of them or refused, and so need not be studied. */
+enum { LR_SETTLED_ROWS = 32 };
+
+/* Takes the separator that most of the first lines use. `is_even`: the table's rows are of one
+ * length. Close `rows` even on failure. */
+lr_status lr_rows_open(const lr_file *file, bool is_even, const lr_resources *resources,
+                       lr_rows *rows, lr_error *error);
 
 /* Skips rows of empty cells. A row is one line, even inside quotes. */
 lr_status lr_rows_next(lr_rows *rows, lr_row *row, lr_error *error);
@@ -39,7 +47,13 @@ void lr_rows_close(lr_rows *rows);
 static inline const char *lr_row_text(const lr_row *row, size_t column)
 {
     size_t index = column - row->indent;
-    return index < row->count ? (const char *)row->starts + row->starts[index] : "";
+    return index < row->count ? row->text + row->starts[index] : "";
+}
+
+static inline lr_cell lr_row_cell(const lr_row *row, size_t column)
+{
+    size_t index = column - row->indent;
+    return index < row->count ? row->cells[index] : (lr_cell){NAN, .kind = LR_CELL_BROKEN};
 }
 
 #endif

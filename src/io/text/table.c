@@ -13,6 +13,7 @@ enum {
     /* The head ends after HEAD_ROWS, or LONG_ROWS after it has HEAD_CELLS: enough rows to tell a
      * column of times from samples, at a small share of the time that a large file takes. */
     HEAD_ROWS = 256,
+    FIRST_HEAD_ROWS = 64,
     HEAD_CELLS = 1 << 16,
     LONG_ROWS = 8,
     MAX_SCORE_ROWS = LR_RANK_MAX_ROWS + 100, /* with titles */
@@ -71,8 +72,7 @@ static void summarise(const lr_row *row, lr_text_kind kind, lr_row_summary *summ
     for (size_t i = 0; i < row->count; i++) {
         const char *text = lr_row_text(row, row->indent + i);
         bool leads = i < LR_COUNT_OF(summary->lead);
-        lr_cell cell;
-        lr_cell_parse(text, leads, &cell);
+        lr_cell cell = row->cells[i];
         if (cell.kind == LR_CELL_NUMBER) {
             summary->wholes += cell.whole;
             summary->has_padded |= cell.padded;
@@ -103,12 +103,35 @@ static void summarise(const lr_row *row, lr_text_kind kind, lr_row_summary *summ
     read_shape(row->line.text, summary->shape);
 }
 
+/* One column of numbers, or several of which the first is a rising fraction, as a scope saves. */
+static bool continues_capture(const lr_row_summary *row)
+{
+    const lr_row_summary *above = row - 1;
+    return row->count == above->count && !row->words && row->lead->kind == LR_CELL_NUMBER &&
+           (row->count == 1 || (!row->lead->whole && row->lead->value > above->lead->value));
+}
+
+/* Makes room for one more row. The room doubles at each power of two. */
+static lr_status grow_head(lr_text_table *table, lr_error *error)
+{
+    size_t count = (size_t)(table->end - table->head);
+    if (count >= FIRST_HEAD_ROWS && (count & (count - 1)) == 0) {
+        lr_row_summary *grown = reallocarray(table->head, 2 * count, sizeof *grown);
+        if (!grown) {
+            return LR_OUT_OF_MEMORY(error);
+        }
+        table->head = grown;
+        table->end = grown + count;
+    }
+    return LR_OK;
+}
+
 static lr_status read_head(lr_text_table *table, lr_error *error)
 {
     const lr_row *row = &table->row;
-    size_t cells = 0, long_rows = 0;
-    while (table->kind == LR_TEXT_SCORES ||
-           (table->end - table->head < HEAD_ROWS && long_rows < LONG_ROWS)) {
+    size_t cells = 0, long_rows = 0, captured = 0;
+    while (table->kind == LR_TEXT_SCORES || (table->end - table->head < HEAD_ROWS &&
+                                             long_rows < LONG_ROWS && captured < LR_SETTLED_ROWS)) {
         LR_TRY(lr_rows_next(&table->rows, &table->row, error));
         if (row->count == 0) {
             break;
@@ -118,11 +141,14 @@ static lr_status read_head(lr_text_table *table, lr_error *error)
                                   ": a table may have %d rows, one for each subkey",
                                   LR_RANK_MAX_ROWS);
         }
+        LR_TRY(grow_head(table, error));
         lr_row_summary *summary = table->end++;
         summarise(row, table->kind, summary);
         if (table->rows.separator == ',' && summary->wholes) {
             summary->commas = lr_find_comma_signs(row, summary->wholes);
         }
+        bool may_settle = table->kind == LR_TEXT_SAMPLES && summary > table->head;
+        captured = may_settle && continues_capture(summary) ? captured + 1 : 0;
         cells += row->count;
         long_rows += cells > HEAD_CELLS;
         /* Tektronix writes its settings in three columns beside the data: start again without. */
@@ -154,9 +180,8 @@ lr_status lr_text_table_open(const lr_file *file, lr_text_kind kind, const lr_re
                              lr_text_table *table, lr_error *error)
 {
     *table = (lr_text_table){.kind = kind};
-    LR_TRY(lr_rows_open(file, resources, &table->rows, error));
-    size_t most = kind == LR_TEXT_SCORES ? MAX_SCORE_ROWS : HEAD_ROWS;
-    table->head = table->end = malloc(most * sizeof *table->head);
+    LR_TRY(lr_rows_open(file, kind == LR_TEXT_SAMPLES, resources, &table->rows, error));
+    table->head = table->end = malloc(FIRST_HEAD_ROWS * sizeof *table->head);
     LR_TRY(table->head ? read_head(table, error) : LR_OUT_OF_MEMORY(error));
     LR_TRY(lr_skip_headings(table, error));
     lr_lines_rewind(&table->rows.lines);
@@ -239,30 +264,64 @@ lr_status lr_text_table_read(lr_text_table *table, lr_range columns, double *out
 {
     size_t line = table->row.line.number;
     for (size_t column = columns.begin; column < columns.end; column++) {
-        const char *text = lr_row_text(&table->row, column);
-        lr_cell cell;
-        lr_cell_parse(text, true, &cell);
+        lr_cell cell = lr_row_cell(&table->row, column);
         if (cell.kind != LR_CELL_NUMBER) {
             return refuse_cell(table, column, cell.kind, error);
         }
         *out++ = cell.value;
         if (cell.mark) {
-            lr_quote_first(cell.mark == '.' ? &table->point : &table->comma, text, line);
+            lr_quote *first = cell.mark == '.' ? &table->point : &table->comma;
+            if (!first->line) {
+                lr_quote_first(first, lr_row_text(&table->row, column), line);
+            }
             table->mark_is_decimal |= !cell.may_group;
         } else if (!table->has_unmarked) {
             table->has_unmarked = isfinite(cell.value) && cell.value != 0;
         }
         if (cell.padded) {
-            lr_quote_first(&table->padded, text, line);
+            lr_quote_first(&table->padded, lr_row_text(&table->row, column), line);
         }
     }
     return LR_OK;
 }
 
+/* Whether lr_text_table_read() would learn nothing from this cell. */
+static bool is_familiar(const lr_text_table *table, const lr_cell *cell)
+{
+    const lr_quote *first = cell->mark == '.' ? &table->point : &table->comma;
+    return (!cell->padded || table->padded.line) &&
+           (cell->mark ? first->line && (table->mark_is_decimal || cell->may_group)
+                       : table->has_unmarked || cell->value == 0);
+}
+
+size_t lr_text_table_peek(const lr_text_table *table, size_t begin, size_t width, double *out,
+                          lr_range *last)
+{
+    const char *line = lr_lines_unread(&table->rows.lines), *at = line;
+    char separator = table->rows.separator;
+    for (size_t column = 0; column < width; column++) {
+        while (*at == ' ') {
+            at++;
+        }
+        lr_cell cell;
+        size_t length = lr_cell_scan(at, separator, &cell);
+        if (!length || cell.kind != LR_CELL_NUMBER ||
+            (column >= begin && !is_familiar(table, &cell)) ||
+            (column + 1 < width && at[length] != separator)) {
+            return 0;
+        }
+        out[column] = cell.value;
+        *last = (lr_range){(size_t)(at - line), (size_t)(at - line) + length};
+        at += length + (at[length] == separator);
+    }
+    at += *at == '\r';
+    return *at == '\n' && !table->rows.margin ? (size_t)(at + 1 - line) : 0;
+}
+
 void lr_text_table_close(lr_text_table *table)
 {
     free(table->head);
-    free(table->names.starts);
-    free(table->row.starts);
+    free(table->names.cells);
+    free(table->row.cells);
     lr_rows_close(&table->rows);
 }

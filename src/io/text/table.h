@@ -7,8 +7,8 @@
 #define LR_IO_TEXT_TABLE_H
 
 #include "io/text/rows.h"
-#include "io/text_roles.h"
 #include "io/text/units.h"
+#include "io/text_roles.h"
 
 /* Rows of scores may differ in length, so their head is the whole file. */
 typedef enum { LR_TEXT_SAMPLES, LR_TEXT_BYTES, LR_TEXT_SCORES } lr_text_kind;
@@ -61,6 +61,19 @@ lr_status lr_text_table_next(lr_text_table *table, lr_error *error);
 
 /* Reads numbers from `table->row`, and refuses any other cell. */
 lr_status lr_text_table_read(lr_text_table *table, lr_range columns, double *out, lr_error *error);
+
+/* A shortcut for tables of many short rows. If the next line is at hand, and is `width` bare
+ * numbers of which those from `begin` on are in a style already seen, it writes them and returns
+ * the line's length; else 0. `last` is where the last lies in the line. */
+size_t lr_text_table_peek(const lr_text_table *table, size_t begin, size_t width, double *out,
+                          lr_range *last);
+
+/* Counts that line as read, without filling `table->row`. */
+static inline void lr_text_table_skip(lr_text_table *table, size_t length)
+{
+    lr_lines_skip(&table->rows.lines, length);
+    table->count++;
+}
 
 void lr_text_table_close(lr_text_table *table);
 

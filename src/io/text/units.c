@@ -59,7 +59,7 @@ void lr_column_titles_add(lr_column_titles *titles, const lr_row *row, bool is_h
         title->above_unit = unit != 0 && is_alone;
         if (!title->above_unit) {
             lr_cell cell;
-            lr_cell_parse(text, false, &cell);
+            lr_cell_parse(text, &cell);
             title->name = (lr_quote){0};
             lr_quote_first(&title->name, cell.kind == LR_CELL_WORD ? text : "", row->line.number);
         }

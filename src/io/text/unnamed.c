@@ -53,9 +53,7 @@ static lr_status find_byte_columns(const lr_container *container, const lr_text_
     for (size_t size = BLOCK_COLUMNS; size >= LR_SHORTEST_TEXT && !texts->settled; size /= 2) {
         size_t count = lr_min(bytes, MAX_BYTE_COLUMNS) / size;
         for (size_t i = 0; i < count * size; i++) {
-            lr_cell cell;
-            lr_cell_parse(lr_row_text(&table->row, indent + i), true, &cell);
-            texts->first[i / size].bytes[i % size] = (uint8_t)cell.value;
+            texts->first[i / size].bytes[i % size] = (uint8_t)table->row.cells[i].value;
             texts->first[i / size].size = size;
         }
         texts->settled = lr_texts_settle(container->clues, texts->first, count, texts->roles);

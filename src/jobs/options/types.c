@@ -50,7 +50,7 @@ static bool scan_real(const char **text, double *value)
         return false;
     }
     lr_cell number;
-    lr_cell_parse(memcpy(digits, *text, length), true, &number);
+    lr_cell_parse(memcpy(digits, *text, length), &number);
     *text += length;
     *value = number.value;
     return number.kind == LR_CELL_NUMBER;
