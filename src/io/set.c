@@ -271,6 +271,10 @@ lr_status lr_set_assemble(const lr_set_paths *paths, lr_cipher_test *encrypts,
                                 .clues = &clues}};
     lr_set_part given = {0}, whole = {0};
     lr_status status = open_whole(&self, paths, &given, &whole, error);
+    if (*self.file_texts.question.message && !whole.of[LR_PLAINTEXTS] &&
+        !whole.of[LR_CIPHERTEXTS]) {
+        lr_notes_add(&set->notes, false, "%s", self.file_texts.question.message);
+    }
     lr_file_texts_close(&self.file_texts);
     lr_helper_stop(&helper);
     if (status == LR_OK) {

@@ -79,7 +79,7 @@ def test_numbers_are_rounded_as_python_rounds_them(write, converted):
         cells += [f"0.000{whole}5", f"-{whole // 2}.25", f"{whole // 4}.375"]
     cells += ["0." + "0" * 25, "0" * 22 + "1.5", "9999999999999999999e-27", "1e-27"]
     wanted = [float(cell) for cell in cells]
-    for separator in "\n", ";":
+    for separator in ";\n", ";":
         assert converted(write(separator.join(cells) + "\n"))["traces"].tolist() == [wanted]
 
 

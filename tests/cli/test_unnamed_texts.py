@@ -68,6 +68,7 @@ def test_names_that_leave_it_open(tmp_path, check):
     assert_refused("attack", folder, "--key", "00" * 16, naming=["no built-in cipher"])
     assert_refused("attack", folder, "--plaintexts", "names:y", naming=['no text "y"'])
     check(folder, holds="")
+    assert "names:text1" in run("info", folder).stderr
     check(folder, "--key", KEY.hex())
     check(folder, "--plaintexts", "names:text2", "--ciphertexts", "names:x", holds="pc")
 

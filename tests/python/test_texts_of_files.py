@@ -32,6 +32,7 @@ def in_columns(folder):
     return folder / "capture.csv"
 
 
+@pytest.mark.filterwarnings("ignore::leakrank.LeakrankNote")
 @pytest.mark.parametrize("write", [in_names, in_an_index, in_columns])
 def test_the_scores_are_those_of_the_arrays(write, tmp_path):
     options = {"key": KEY, "search": "off", "distinguishers": "cpa"}
