@@ -56,7 +56,8 @@ static bool is_hex_text(const char *text, const lr_cell *cell)
 {
     enum { LONGEST_COUNT = 19 };
     lr_text bytes;
-    return !cell->mark && lr_text_from_hex(text, strlen(text), &bytes) &&
+    bool is_fraction = cell->mark || (cell->kind == LR_CELL_NUMBER && strchr(text, '-'));
+    return !is_fraction && lr_text_from_hex(text, strlen(text), &bytes) &&
            (!cell->whole || cell->padded || strlen(text) > LONGEST_COUNT);
 }
 
