@@ -20,6 +20,7 @@ typedef struct {
     lr_sign sign;      /* of 8-bit samples in .trs; it also confirms that of `raw_type` */
     bool
         in_order; /* texts follow the files' natural order, although those are no unbroken series */
+    bool transpose; /* each file of traces has a column for each trace */
 } lr_read_options;
 
 typedef struct {

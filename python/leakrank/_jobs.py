@@ -69,7 +69,7 @@ def attack(traces: TraceSet | Path | Data, **options: Unpack[_keywords.Attack]) 
         options["plots"] = True
     result = _build.attack(*_run("attack", traces, options))
     give_findings(result)
-    if result.key_origin == "varies" or (result.all_tie and result.rank):
+    if result.all_tie if result.rank else result.key_origin == "varies":
         warn(result.verdict.headline)
     if result.profile_preprocessing and (unused := result.profile_preprocessing.dropped):
         warn(f"Dead, wild or unmatched traces dropped from the profile: {unused}.", LeakrankNote)

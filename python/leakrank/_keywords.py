@@ -18,6 +18,7 @@ class Attack(TypedDict, total=False):
     length: int | None
     signed: bool | None
     in_order: bool | None
+    transpose: bool | None
     key: Key | Data | None
     target: NameOrTable | None
     model: NameOrTable | None
@@ -60,6 +61,7 @@ class Ttest(TypedDict, total=False):
     length: int | None
     signed: bool | None
     in_order: bool | None
+    transpose: bool | None
     against: TraceSet | Path | Data | None
     order: int | None
     threshold: float | None
@@ -84,6 +86,7 @@ class Snr(TypedDict, total=False):
     length: int | None
     signed: bool | None
     in_order: bool | None
+    transpose: bool | None
     key: Key | Data | None
     target: NameOrTable | None
     model: NameOrTable | None
@@ -119,6 +122,7 @@ class Compare(TypedDict, total=False):
     length: int | None
     signed: bool | None
     in_order: bool | None
+    transpose: bool | None
     key: Key | Data | None
     target: NameOrTable | None
     model: NameOrTable | None
@@ -145,6 +149,7 @@ class Info(TypedDict, total=False):
     length: int | None
     signed: bool | None
     in_order: bool | None
+    transpose: bool | None
     threads: int | None
     memory: str | int | None
 
@@ -160,6 +165,7 @@ class Convert(TypedDict, total=False):
     length: int | None
     signed: bool | None
     in_order: bool | None
+    transpose: bool | None
     distinct_texts: bool | None
     clock: bool | None
     align: Span | None
@@ -175,6 +181,7 @@ class OpenSet(TypedDict, total=False):
     length: int | None
     signed: bool | None
     in_order: bool | None
+    transpose: bool | None
     threads: int | None
     memory: str | int | None
 

@@ -11,7 +11,7 @@
 #include "io/shape.h"
 #include "io/watch.h"
 
-enum { LR_MAGIC_BYTES = 64, LR_MAX_ARRAYS = 100000, LR_MAX_ATTRIBUTES = 1000000 };
+enum { LR_MAGIC_BYTES = 128, LR_MAX_ARRAYS = 100000, LR_MAX_ATTRIBUTES = 1000000 };
 
 typedef struct {
     char *name;     /* "" in a format that holds a single array */

@@ -58,3 +58,46 @@ lr_status lr_hex_parse(const char *text, size_t length, uint8_t *out, size_t roo
     }
     return LR_OK;
 }
+
+static bool is_printable(const char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        if ((text[i] < ' ' || text[i] > '~') && (text[i] < '\t' || text[i] > '\r')) {
+            return false;
+        }
+    }
+    return length > 0;
+}
+
+lr_status lr_string_rows_add(lr_string_rows *rows, const char *text, size_t length, size_t size,
+                             lr_error *error)
+{
+    while (length > 0 && text[length - 1] == '\0') {
+        length--;
+    }
+    size_t width = 0;
+    lr_error not_hex = {"it is empty"};
+    bool is_hex =
+        !rows->is_raw &&
+        lr_hex_parse(text, length, rows->bytes, sizeof rows->bytes, &width, &not_hex) == LR_OK &&
+        width;
+    /* Mistyped hex is printable, and 16 random bytes are so once in four million times. */
+    rows->is_raw |= rows->count == 0 && !is_hex && size && size <= sizeof rows->bytes &&
+                    !is_printable(text, length);
+    if (rows->is_raw) {
+        width = size;
+    } else if (!is_hex) {
+        return LR_FAIL(error, LR_BAD_INPUT, "row %zu is text, but not hex: %.900s", rows->count,
+                       not_hex.message);
+    }
+    if (rows->count > 0 && width != rows->width) {
+        return LR_FAIL(error, LR_BAD_INPUT, "row %zu has %zu bytes%s, but row 0 has %zu",
+                       rows->count, width, rows->is_raw ? "" : " in hex", rows->width);
+    }
+    if (rows->is_raw) {
+        memcpy(rows->bytes, text, size);
+    }
+    rows->width = width;
+    rows->count++;
+    return LR_OK;
+}

@@ -2,7 +2,7 @@
 #include <leakrank/formats.h>
 
 #include "io/hex.h"
-#include "io/roles.h"
+#include "io/set_part.h"
 
 enum { WHOLE_KEY_BYTES = 16 }; /* a line this long is a key, not a part of one */
 
@@ -15,10 +15,8 @@ static bool is_in_parts(const lr_container *container, const lr_source *keys)
 
 static lr_status read_array(const lr_container *container, lr_key *key, lr_error *error)
 {
-    const lr_array *array;
     lr_source *keys;
-    LR_TRY(lr_role_find(container, LR_KEYS, &array, error));
-    LR_TRY(lr_role_open(container, array, LR_KEYS, &keys, error));
+    LR_TRY(lr_set_part_open_chosen(container, &keys, error));
     lr_range rows = {0, keys->rows};
     lr_status status;
     if (is_in_parts(container, keys)) {

@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/sizes.h"
+#include "io/notes.h"
 #include "io/transpose.h"
 
 #include <ctype.h>
@@ -16,7 +17,7 @@ static const struct {
 } roles[] = {
     [LR_TRACES] = {"traces",
                    {"trace", "trace_array", "sample", "wave", "waveform"},
-                   {"power_trace", "power", "measurement"}},
+                   {"power_trace", "power", "measurement", "leakage"}},
     [LR_PLAINTEXTS] = {"plaintexts",
                        {"plaintext", "plain_text", "plain", "pt", "ptxt", "textin", "text_in",
                         "textin_array"},
@@ -186,6 +187,23 @@ static lr_status ask_to_choose(const lr_container *container, const matches *fou
                    container->file.name, roles[role].what, container->file.name, found->list);
 }
 
+/* Scopes save their settings as single numbers beside the trace. An unreadable array stays a rival.
+ */
+static matches match_unnamed(scope where, lr_role role)
+{
+    matches large = {0};
+    for (size_t i = 0; role == LR_TRACES && i < where.container->array_count; i++) {
+        const lr_array *array = &where.container->arrays[i];
+        lr_tables size;
+        bool is_number = array->shape.dimensions && lr_shape_as_tables(array->shape, &size) &&
+                         size.count == 1 && size.rows == 1 && size.columns == 1;
+        if (is_inside(where, array->name) && is_anything(array->name, role) && !is_number) {
+            add_match(&large, array);
+        }
+    }
+    return large.count == 1 ? large : match(where, is_anything, role);
+}
+
 static lr_status find_within(scope where, lr_role role, const lr_array **array, lr_error *error)
 {
     matches found = match_best(where, role);
@@ -194,7 +212,7 @@ static lr_status find_within(scope where, lr_role role, const lr_array **array, 
     }
     bool is_named = found.count > 0;
     if (!is_named) {
-        found = match(where, is_anything, role);
+        found = match_unnamed(where, role);
     }
     if (found.count != 1 || (!is_named && has_other_role(found.last->name, role))) {
         return ask_to_choose(where.container, &found, role, error);
@@ -331,6 +349,13 @@ lr_status lr_role_open(const lr_container *container, const lr_array *array, lr_
                      opened->name, lr_shape_format(array->shape, " x ").text, roles[role].what);
         lr_source_close(opened);
         return LR_BAD_INPUT;
+    }
+    bool is_list = array->shape.dimensions == 1;
+    if (is_list ? opened->columns < tables.columns : opened->rows < tables.rows) {
+        lr_notes_add(container->notes, true,
+                     "%s: its shape is %s, but its end was never written, as in a capture that was "
+                     "stopped; that part is left out",
+                     opened->name, lr_shape_format(array->shape, " x ").text);
     }
     bool transposes = role == LR_GROUPS || role == LR_MASKS
                           ? opened->rows == 1

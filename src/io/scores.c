@@ -147,7 +147,13 @@ static lr_status read_array(const lr_container *container, lr_score_file *file, 
     lr_source *source;
     LR_TRY(find_array(container, index, &array, error));
     LR_TRY(container->format->open(container, array, &source, error));
-    lr_status status = read_source(source, array->shape, index, container->resources, file, error);
+    lr_tables size;
+    bool is_cut = lr_shape_as_tables(array->shape, &size) &&
+                  (source->rows != size.count * size.rows || source->columns != size.columns);
+    lr_status status =
+        is_cut ? LR_FAIL(error, LR_BAD_INPUT, "%s: holds fewer numbers than its shape says",
+                         source->name)
+               : read_source(source, array->shape, index, container->resources, file, error);
     lr_source_close(source);
     return status;
 }

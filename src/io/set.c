@@ -3,17 +3,20 @@
 #include "io/file_texts.h"
 #include "io/infinities.h"
 #include "io/notes.h"
+#include "io/orient.h"
 #include "io/series.h"
 #include "io/set_files.h"
 #include "io/sign.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 typedef struct {
     lr_request request;
     bool wanted[LR_SET_ROLES]; /* false for what was given separately, or is not needed */
-    bool labels_given;         /* groups or masks */
+    bool labels_given;         /* groups, masks, or texts in a folder further out */
+    size_t given_count;        /* of the texts or groups that were given; 0 if none tell */
     size_t kept;
     lr_file_texts file_texts;
     bool seeks_texts; /* they are needed, and none have been seen yet */
@@ -23,7 +26,9 @@ typedef struct {
 typedef struct {
     opening *set;
     const char *name;
+    const char *chosen; /* the NAME of FOLDER:NAME, or NULL */
     lr_set_files files;
+    enum { UNDECIDED, TRACE, SAMPLE } column_holds; /* in a file with a single column */
     lr_pairing pairing[LR_SET_ROLES];
 } file_group;
 
@@ -47,7 +52,8 @@ static lr_status guard_files(const file_group *group, lr_error *error)
             LR_TRY(lr_announce_input(group->set->request.resources, paths->items[i], -1, error));
         }
     }
-    return LR_OK;
+    const lr_paths *values = &group->files.values;
+    return values->count ? lr_guard_check(group->set->request.guard, *values->items, error) : LR_OK;
 }
 
 /* One file of texts for many trace files is matched to them only by their order. */
@@ -58,14 +64,17 @@ static bool texts_span_files(const file_group *group)
             return true;
         }
     }
-    return group->set->labels_given || group->pairing[LR_GROUPS] == LR_FILES_SHARED ||
+    return group->set->labels_given || group->files.values.count ||
+           group->pairing[LR_GROUPS] == LR_FILES_SHARED ||
            group->pairing[LR_MASKS] == LR_FILES_SHARED;
 }
 
-/* NOLINTBEGIN(misc-no-recursion): a folder's own folders are left out, so the depth is two. */
-static lr_status open_folder(opening *set, const char *folder, lr_set_part *part, lr_error *error)
+/* NOLINTBEGIN(misc-no-recursion): only a folder such as traces/ is entered, as deep as a path may
+ * be. */
+static lr_status open_folder(opening *set, const char *folder, const char *chosen,
+                             lr_set_part *part, lr_error *error)
 {
-    file_group group = {set, .name = folder};
+    file_group group = {set, .name = folder, .chosen = chosen};
     lr_status status = lr_set_files_of_folder(folder, set->request.notes, &group.files, error);
     if (status == LR_OK) {
         status = lr_file_texts_enter(&set->file_texts, folder, error);
@@ -135,15 +144,80 @@ static lr_status add_file_texts(const file_group *group, const char *path, lr_se
                : LR_OK;
 }
 
+/* Files of one column are a trace each, as scopes save them, unless there are texts enough for each
+ * row to be a trace of one sample. */
+static bool column_is_trace(const file_group *group, size_t index, const lr_set_part *part)
+{
+    size_t rows = part->of[LR_TRACES]->rows, files = group->files.of[LR_TRACES].count;
+    size_t count = lr_set_part_count_texts(part), others = 0;
+    for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS && !count; role++) {
+        bool is_shared = group->pairing[role] == LR_FILES_SHARED;
+        lr_source *texts = NULL;
+        if (role != LR_KEYS && (is_shared || group->pairing[role] == LR_FILES_PAIRED) &&
+            open_as(group->set, group->files.of[role].items[is_shared ? 0 : index], role, &texts,
+                    &(lr_error){""}) == LR_OK) {
+            count = lr_count_texts(texts);
+            others = is_shared ? files - 1 : 0;
+        }
+        lr_source_close(texts);
+    }
+    return count ? count < rows + others : group->set->given_count < rows + files - 1;
+}
+
+static lr_status turn_upright(file_group *group, size_t index, lr_set_part *part, lr_error *error)
+{
+    const lr_request *request = &group->set->request;
+    const lr_source *traces = part->of[LR_TRACES];
+    bool is_column = traces->columns == 1 && traces->rows > 1;
+    if (request->role != LR_TRACES || (!is_column && !request->options.transpose)) {
+        return LR_OK;
+    }
+    if (request->options.transpose || part->has_timebase) {
+        return lr_set_part_transpose(part, error);
+    }
+    if (group->column_holds == UNDECIDED) {
+        bool is_trace = group->files.of[LR_TRACES].count > 1 && column_is_trace(group, index, part);
+        group->column_holds = is_trace ? TRACE : SAMPLE;
+        if (is_trace) {
+            lr_notes_add(request->notes, false, "%s: each file's column is read as one trace",
+                         group->name);
+        }
+    }
+    return group->column_holds == TRACE ? lr_set_part_transpose(part, error) : LR_OK;
+}
+
+static lr_status open_file(file_group *group, size_t index, lr_set_part *part, lr_error *error)
+{
+    const char *path = group->files.of[LR_TRACES].items[index];
+    char *named = NULL;
+    if (group->chosen && asprintf(&named, "%s:%s", path, group->chosen) < 0) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    lr_status status = lr_set_part_open(named ? named : path, group->set->request,
+                                        group->set->wanted, part, error);
+    free(named);
+    LR_TRY(status);
+    LR_TRY(turn_upright(group, index, part, error));
+    return add_file_texts(group, path, part, error);
+}
+
 static lr_status open_part(void *user, size_t index, lr_set_part *part, lr_error *error)
 {
-    const file_group *group = user;
-    opening *set = group->set;
-    const char *path = group->files.of[LR_TRACES].items[index];
-    LR_TRY(lr_path_is_folder(path)
-               ? open_folder(set, path, part, error)
-               : lr_set_part_open(path, set->request, set->wanted, part, error));
-    LR_TRY(lr_path_is_folder(path) ? LR_OK : add_file_texts(group, path, part, error));
+    file_group *group = user;
+    const char *chosen;
+    char *path = lr_path_split(group->files.of[LR_TRACES].items[index], &chosen);
+    if (!path) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    lr_status status;
+    if (lr_path_is_folder(path)) {
+        group->set->labels_given = texts_span_files(group);
+        status = open_folder(group->set, path, chosen ? chosen : group->chosen, part, error);
+    } else {
+        status = open_file(group, index, part, error);
+    }
+    free(path);
+    LR_TRY(status);
     return add_beside(group, LR_FILES_PAIRED, index, part, error);
 }
 
@@ -156,6 +230,7 @@ static lr_status open_group(file_group *group, lr_set_part *whole, lr_error *err
             set->wanted[role] ? lr_set_files_pairing(&group->files, role) : LR_FILES_NONE;
         set->seeks_texts &= role > LR_CIPHERTEXTS || group->pairing[role] == LR_FILES_NONE;
     }
+    set->seeks_texts &= !group->files.values.count;
     const lr_paths *traces = &group->files.of[LR_TRACES];
     if (traces->count == 1) {
         LR_TRY(open_part(group, 0, whole, error));
@@ -167,6 +242,11 @@ static lr_status open_group(file_group *group, lr_set_part *whole, lr_error *err
         }
         LR_TRY(lr_series_open(traces, group->name, set->request, open_part, group, &set->kept,
                               whole, error));
+        whole->is_upright = true;
+    }
+    if (group->files.values.count) {
+        LR_TRY(lr_set_part_add_named(*group->files.values.items, set->request, set->wanted, whole,
+                                     error));
     }
     LR_TRY(add_beside(group, LR_FILES_SHARED, 0, whole, error));
     return add_beside(group, LR_FILES_UNCLEAR, 0, whole, error);
@@ -211,6 +291,29 @@ static lr_status check_raw_sign(lr_read_options options, lr_source *traces, lr_e
     return LR_OK;
 }
 
+/* FOLDER:NAME joins that array of each file, as it would for the traces. */
+static lr_status open_given(const opening *set, const char *path, lr_role role, lr_source **source,
+                            lr_error *error)
+{
+    const char *chosen;
+    char *folder = lr_path_split(path, &chosen);
+    if (!folder) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    opening own = {.request = set->request};
+    own.request.role = role;
+    own.request.notes = NULL;
+    own.request.options.in_order = true; /* the traces' files are checked */
+    lr_set_part part = {0};
+    lr_status status = chosen && lr_path_is_folder(folder)
+                           ? open_folder(&own, folder, chosen, &part, error)
+                           : open_as(set, path, role, &part.of[LR_TRACES], error);
+    *source = part.of[LR_TRACES];
+    lr_file_texts_close(&own.file_texts);
+    free(folder);
+    return status;
+}
+
 static lr_status open_whole(opening *set, const lr_set_paths *paths, lr_set_part *given,
                             lr_set_part *whole, lr_error *error)
 {
@@ -219,31 +322,36 @@ static lr_status open_whole(opening *set, const lr_set_paths *paths, lr_set_part
                                              [LR_CIPHERTEXTS] = paths->ciphertexts,
                                              [LR_MASKS] = paths->masks,
                                              [LR_GROUPS] = paths->groups};
-    bool several_files = paths->trace_file_count > 1 || lr_path_is_folder(*paths->traces);
+    const char *chosen;
+    char *first = lr_path_split(*paths->traces, &chosen);
+    bool several_files =
+        paths->trace_file_count > 1 || !first || lr_path_is_folder(first) || !lr_path_exists(first);
+    free(first);
     LR_TRY(lr_file_texts_open(&set->file_texts, set->request, several_files, given_paths, error));
     set->seeks_texts = paths->needs_texts && !paths->plaintexts && !paths->ciphertexts;
     for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         set->wanted[role] = !given_paths[role] && (role != LR_GROUPS || paths->wants_groups) &&
                             (role != LR_MASKS || paths->wants_masks);
         if (given_paths[role]) {
-            LR_TRY(open_as(set, given_paths[role], role, &given->of[role], error));
+            LR_TRY(open_given(set, given_paths[role], role, &given->of[role], error));
         }
     }
+    set->given_count = lr_set_part_count_texts(given);
     set->labels_given = paths->groups || paths->masks;
     LR_TRY(open_operands(set, paths, whole, error));
     LR_TRY(lr_copies_refuse(set->request.copies, error));
     if (paths->options.raw) {
         LR_TRY(check_raw_sign(paths->options, whole->of[LR_TRACES], error));
     }
-    LR_TRY(lr_source_saturate(&whole->of[LR_TRACES], set->request.resources, set->request.notes,
-                              error));
     for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         if (given->of[role]) {
             whole->of[role] = given->of[role];
             given->of[role] = NULL;
         }
     }
-    return lr_set_part_orient(whole, error);
+    LR_TRY(lr_set_part_orient(whole, error));
+    return lr_source_saturate(&whole->of[LR_TRACES], set->request.resources, set->request.notes,
+                              error);
 }
 
 lr_status lr_set_assemble(const lr_set_paths *paths, lr_cipher_test *encrypts,

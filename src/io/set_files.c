@@ -6,6 +6,8 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <glob.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -186,6 +188,65 @@ static lr_status find_segments(const lr_paths *entries, lr_paths *segments, lr_e
     return LR_OK;
 }
 
+static bool has_stem(const lr_file_name *name, const char *wanted)
+{
+    return !name->is_document && !*name->numbers && has_letters(name, wanted);
+}
+
+static bool lacks_stem(const lr_file_name *name, const char *wanted)
+{
+    return !has_stem(name, wanted);
+}
+
+/* lascar saves a set as leakages.npy and values.npy. */
+static lr_status find_values(lr_set_files *files, lr_paths *others, lr_error *error)
+{
+    lr_paths *traces = &files->of[LR_TRACES];
+    if (!any_passes(traces, has_stem, "leakages") || !any_passes(traces, has_stem, "values")) {
+        return LR_OK;
+    }
+    LR_TRY(keep_only(traces, lacks_stem, "values", &files->values, error));
+    if (files->values.count > 1) {
+        return LR_FAIL(error, LR_BAD_INPUT, "cannot tell which of these go with %s: %s",
+                       first_of(traces), lr_paths_format(&files->values).text);
+    }
+    return others ? keep_only(traces, has_stem, "leakages", others, error) : LR_OK;
+}
+
+static bool names_traces(const lr_file_name *name, const char *wanted)
+{
+    (void)wanted;
+    return name->names_role && name->role == LR_TRACES;
+}
+
+/* A folder such as traces/ holds the traces, unless files beside it claim to by their names. */
+static lr_status find_subfolder(lr_paths *traces, lr_paths *others, lr_error *error)
+{
+    lr_file_name member;
+    if (any_passes(traces, names_traces, NULL) || find_series(traces, &member)) {
+        return LR_OK;
+    }
+    lr_paths folders = {0}, rest = {0};
+    lr_status status = LR_OK;
+    for (size_t i = 0; i < others->count + traces->count && status == LR_OK; i++) {
+        const char *path = i < others->count ? others->items[i] : traces->items[i - others->count];
+        lr_file_name_parse(path, &member);
+        bool holds =
+            names_traces(&member, NULL) && has_stem(&member, "") && lr_path_is_folder(path);
+        status = lr_paths_add(holds ? &folders : &rest, path, error);
+    }
+    if (status == LR_OK && folders.count == 1) {
+        const lr_paths old[] = {*traces, *others};
+        *traces = folders;
+        *others = rest;
+        folders = old[0];
+        rest = old[1];
+    }
+    lr_paths_free(&folders);
+    lr_paths_free(&rest);
+    return status;
+}
+
 static lr_status choose_files(const char *folder, const lr_paths *entries, lr_set_files *files,
                               lr_paths *others, lr_error *error)
 {
@@ -198,6 +259,8 @@ static lr_status choose_files(const char *folder, const lr_paths *entries, lr_se
         return LR_OK;
     }
     LR_TRY(sort_entries(entries, files, others, error));
+    LR_TRY(find_values(files, others, error));
+    LR_TRY(files->values.count ? LR_OK : find_subfolder(traces, others, error));
     if (traces->count == 0) {
         return LR_FAIL(error, LR_BAD_INPUT, "%s: the folder has no trace files%s%s", folder,
                        entries->count ? ", only " : "", lr_paths_format(entries).text);
@@ -245,8 +308,28 @@ lr_status lr_set_files_of_folder(const char *folder, lr_notes *notes, lr_set_fil
     return status;
 }
 
-lr_status lr_set_files_of_list(const char *const *paths, size_t count, lr_set_files *files,
-                               lr_error *error)
+/* A shell leaves a pattern as it is when :NAME follows it. */
+static lr_status add_matches(lr_paths *paths, const char *operand, lr_error *error)
+{
+    const char *wildcard = strpbrk(operand, "*?["), *name = wildcard ? strchr(wildcard, ':') : NULL;
+    char path[2 * PATH_MAX];
+    if (!name || lr_path_exists(operand)) {
+        return lr_paths_add(paths, operand, error);
+    }
+    snprintf(path, sizeof path, "%.*s", (int)(name - operand), operand);
+    glob_t matches;
+    lr_status status = glob(path, 0, NULL, &matches) == 0
+                           ? LR_OK
+                           : LR_FAIL(error, LR_BAD_INPUT, "%.900s: matches no file", path);
+    for (size_t i = 0; status == LR_OK && i < matches.gl_pathc; i++) {
+        snprintf(path, sizeof path, "%s%s", matches.gl_pathv[i], name);
+        status = lr_paths_add(paths, path, error);
+    }
+    globfree(&matches);
+    return status;
+}
+
+static lr_status sort_list(char *const *paths, size_t count, lr_set_files *files, lr_error *error)
 {
     /* A pattern such as *.npy also brings textins.npy and key.npy. */
     for (size_t i = 0; i < count; i++) {
@@ -262,6 +345,7 @@ lr_status lr_set_files_of_list(const char *const *paths, size_t count, lr_set_fi
             LR_TRY(lr_paths_add(&files->of[LR_TRACES], paths[i], error));
         }
     }
+    LR_TRY(find_values(files, NULL, error));
     files->as_given = !lr_paths_differ_in_numbers(&files->of[LR_TRACES]);
     for (lr_role role = files->as_given ? LR_PLAINTEXTS : LR_TRACES; role <= LR_GROUPS; role++) {
         lr_paths_sort(&files->of[role]);
@@ -270,6 +354,21 @@ lr_status lr_set_files_of_list(const char *const *paths, size_t count, lr_set_fi
         LR_TRY(lr_paths_sort_as_hex(&files->of[LR_TRACES], &files->in_hex, error));
     }
     return lr_paths_check_distinct(&files->of[LR_TRACES], error);
+}
+
+lr_status lr_set_files_of_list(const char *const *paths, size_t count, lr_set_files *files,
+                               lr_error *error)
+{
+    lr_paths all = {0};
+    lr_status status = LR_OK;
+    for (size_t i = 0; i < count && status == LR_OK; i++) {
+        status = add_matches(&all, paths[i], error);
+    }
+    if (status == LR_OK) {
+        status = sort_list(all.items, all.count, files, error);
+    }
+    lr_paths_free(&all);
+    return status;
 }
 
 /* Cuts the last number off a name's numbers. */
@@ -359,6 +458,7 @@ lr_pairing lr_set_files_pairing(const lr_set_files *files, lr_role role)
 
 void lr_set_files_free(lr_set_files *files)
 {
+    lr_paths_free(&files->values);
     for (lr_role role = LR_TRACES; role <= LR_GROUPS; role++) {
         lr_paths_free(&files->of[role]);
     }

@@ -8,8 +8,9 @@
 /* By role, each in natural order unless `as_given`. There is at least one for the traces. */
 typedef struct {
     lr_paths of[LR_SET_ROLES];
-    bool as_given; /* the traces were listed, and have no numbers to sort by */
-    bool in_hex;   /* the traces are an unbroken series that counts in hex, and are sorted so */
+    lr_paths values; /* at most one file, which names the texts and the key of all the traces */
+    bool as_given;   /* the traces were listed, and have no numbers to sort by */
+    bool in_hex;     /* the traces are an unbroken series that counts in hex, and are sorted so */
 } lr_set_files;
 
 /* Both start from all zeros, and leave `files` to be freed even on failure. */

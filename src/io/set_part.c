@@ -2,8 +2,10 @@
 
 #include "base/join.h"
 #include "base/range.h"
-#include "io/transpose.h"
+#include "base/sizes.h"
+#include "io/orient.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Stands for texts or a key that are there but unusable. Its shape only has to pass a job's checks,
@@ -48,35 +50,9 @@ lr_status lr_set_part_defer(lr_set_part *part, lr_role role, lr_status status,
     return LR_OK;
 }
 
-static lr_status open_arrays(const lr_container *container, const bool wanted[LR_SET_ROLES],
-                             lr_set_part *part, lr_error *error)
+bool lr_source_is_deferred(const lr_source *source)
 {
-    const lr_array *traces;
-    LR_TRY(lr_role_find(container, LR_TRACES, &traces, error));
-    LR_TRY(lr_role_open(container, traces, LR_TRACES, &part->of[LR_TRACES], error));
-    for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
-        if (!wanted[role]) {
-            continue;
-        }
-        lr_error cause;
-        const lr_array *array;
-        lr_status status = lr_role_find_beside(container, traces, role, &array, &cause);
-        if (status == LR_OK && array) {
-            status = lr_role_open(container, array, role, &part->of[role], &cause);
-        }
-        LR_TRY(lr_set_part_defer(part, role, status, &cause, error));
-    }
-    return LR_OK;
-}
-
-lr_status lr_set_part_open(const char *path, lr_request request, const bool wanted[LR_SET_ROLES],
-                           lr_set_part *part, lr_error *error)
-{
-    lr_container container;
-    LR_TRY(lr_container_open(path, request, &container, error));
-    lr_status status = open_arrays(&container, wanted, part, error);
-    lr_container_close(&container);
-    return status;
+    return source->read == read_refusal;
 }
 
 const char *lr_name_columns(const char *name, lr_range *columns)
@@ -91,44 +67,54 @@ const char *lr_name_columns(const char *name, lr_range *columns)
     return colon;
 }
 
-/* An array that has the whole name wins. */
-static const char *find_columns(const lr_container *container, lr_range *columns)
+static bool has_array(const lr_container *container, const char *name)
 {
-    const char *name = container->chosen;
-    for (size_t i = 0; name && i < container->array_count; i++) {
+    for (size_t i = 0; i < container->array_count; i++) {
         if (strcmp(container->arrays[i].name, name) == 0) {
-            return NULL;
+            return true;
         }
     }
-    return name ? lr_name_columns(name, columns) : NULL;
+    return false;
 }
 
-static lr_status open_chosen(const lr_container *container, lr_source **source, lr_error *error)
+/* Of FILE, FILE:NAME, FILE:NAME:A:B or FILE:A:B. An array that has the whole name wins. */
+static lr_status open_chosen(const lr_container *container, const lr_array **array,
+                             lr_source **source, lr_error *error)
 {
-    lr_range columns;
-    const char *colon = find_columns(container, &columns);
-    char *name = colon ? strndup(container->chosen, (size_t)(colon - container->chosen)) : NULL;
-    if (colon && !name) {
-        return LR_OUT_OF_MEMORY(error);
-    }
     lr_container view = *container;
-    view.chosen = colon ? name : container->chosen;
-    const lr_array *array;
-    lr_status status = lr_role_find(&view, container->role, &array, error);
-    free(name);
-    LR_TRY(status);
-    LR_TRY(lr_role_open(container, array, container->role, source, error));
+    lr_range columns;
+    char name[sizeof error->message];
+    char *colon = NULL;
+    if (view.chosen && !has_array(container, view.chosen)) {
+        snprintf(name, sizeof name, ":%s", view.chosen);
+        colon = (char *)lr_name_columns(name, &columns);
+    }
     if (colon) {
-        status = lr_range_resolve((*source)->name, "columns", (*source)->columns, &columns, error);
-        if (status == LR_OK) {
-            status = lr_source_crop(source, (lr_range){0, (*source)->rows}, columns, error);
-        }
-        if (status != LR_OK) {
-            lr_source_close(*source);
-            *source = NULL;
-        }
+        *colon = '\0';
+        view.chosen = colon > name + 1 ? name + 1 : NULL;
+    }
+    LR_TRY(lr_role_find(&view, container->role, array, error));
+    LR_TRY(lr_role_open(container, *array, container->role, source, error));
+    if (!colon) {
+        return LR_OK;
+    }
+    lr_status status =
+        lr_range_resolve((*source)->name, "columns", (*source)->columns, &columns, error);
+    if (status == LR_OK) {
+        status = lr_source_crop(source, (lr_range){0, (*source)->rows}, columns, error);
+    }
+    if (status != LR_OK) {
+        lr_source_close(*source);
+        *source = NULL;
     }
     return status;
+}
+
+lr_status lr_set_part_open_chosen(const lr_container *container, lr_source **source,
+                                  lr_error *error)
+{
+    const lr_array *array;
+    return open_chosen(container, &array, source, error);
 }
 
 lr_status lr_set_part_open_given(const char *path, lr_request request, lr_source **source,
@@ -136,25 +122,70 @@ lr_status lr_set_part_open_given(const char *path, lr_request request, lr_source
 {
     lr_container container;
     LR_TRY(lr_container_open(path, request, &container, error));
-    lr_status status = open_chosen(&container, source, error);
+    lr_status status = lr_set_part_open_chosen(&container, source, error);
     lr_container_close(&container);
     return status;
 }
 
-lr_status lr_set_part_orient(lr_set_part *part, lr_error *error)
+/* Lowers `*written` to the rows of an array that has fewer than it planned, as the traces do. */
+static lr_status open_beside(const lr_container *container, const lr_array *traces,
+                             const bool wanted[LR_SET_ROLES], lr_set_part *part, size_t *written,
+                             lr_error *error)
 {
-    /* With as many traces as a text has bytes, the texts may be too few rather than transposed. */
-    size_t traces = part->of[LR_TRACES]->rows;
     for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
-        const lr_source *source = part->of[role];
-        bool is_one_key =
-            source && role == LR_KEYS && source->rows == 1 && source->columns <= LR_MAX_KEY_BYTES;
-        if (source && !is_one_key && source->rows != traces && source->columns == traces &&
-            source->rows <= LR_MAX_KEY_BYTES && traces != 8 && traces != 16) {
-            LR_TRY(lr_source_transpose(&part->of[role], error));
+        if (!wanted[role] || part->of[role]) {
+            continue;
         }
+        lr_error cause;
+        const lr_array *array;
+        lr_status status = lr_role_find_beside(container, traces, role, &array, &cause);
+        if (status == LR_OK && array) {
+            status = lr_role_open(container, array, role, &part->of[role], &cause);
+            if (status == LR_OK && *array->shape.lengths == part->planned_rows &&
+                part->of[role]->rows > 1) {
+                *written = lr_min(*written, part->of[role]->rows);
+            }
+        }
+        LR_TRY(lr_set_part_defer(part, role, status, &cause, error));
     }
     return LR_OK;
+}
+
+static lr_status open_arrays(const lr_container *container, const bool wanted[LR_SET_ROLES],
+                             lr_set_part *part, lr_error *error)
+{
+    const lr_array *traces;
+    LR_TRY(open_chosen(container, &traces, &part->of[LR_TRACES], error));
+    lr_tables planned;
+    size_t written = part->of[LR_TRACES]->rows;
+    bool stopped = lr_shape_as_tables(traces->shape, &planned) && written < planned.rows;
+    part->notes = container->notes;
+    part->planned_rows = stopped ? planned.rows : 0;
+    part->has_timebase = has_array(container, "Tinterval"); /* PicoScope's name */
+    LR_TRY(open_beside(container, traces, wanted, part, &written, error));
+    return stopped ? lr_set_part_keep_captured(part, written, error) : LR_OK;
+}
+
+lr_status lr_set_part_open(const char *path, lr_request request, const bool wanted[LR_SET_ROLES],
+                           lr_set_part *part, lr_error *error)
+{
+    lr_container container;
+    LR_TRY(lr_container_open(path, request, &container, error));
+    lr_status status = open_arrays(&container, wanted, part, error);
+    lr_container_close(&container);
+    return status;
+}
+
+lr_status lr_set_part_add_named(const char *path, lr_request request,
+                                const bool wanted[LR_SET_ROLES], lr_set_part *part, lr_error *error)
+{
+    lr_container container;
+    request.role = LR_PLAINTEXTS;
+    LR_TRY(lr_container_open(path, request, &container, error));
+    const lr_array traces = {(char[]){"traces"}, .shape = {1, {part->of[LR_TRACES]->columns}}};
+    lr_status status = open_beside(&container, &traces, wanted, part, &(size_t){0}, error);
+    lr_container_close(&container);
+    return status;
 }
 
 void lr_set_part_close(lr_set_part *part)

@@ -20,9 +20,11 @@ static lr_status check_texts(const lr_selection *selection, const lr_target_info
     }
     LR_TRY(lr_check_row_count(texts, what, traces, error));
     if (texts->columns != target->text_bytes) {
-        return LR_FAIL(error, LR_BAD_INPUT,
-                       "%s: its %s have %zu bytes, but the target %s needs %zu", texts->name, what,
-                       texts->columns, target->name, target->text_bytes);
+        return LR_FAIL(
+            error, LR_BAD_INPUT, "%s: its %s have %zu bytes, but the target %s needs %zu%s",
+            texts->name, what, texts->columns, target->name, target->text_bytes,
+            texts->columns == 1 ? "; if only that byte was recorded, give its place with --subkeys"
+                                : "");
     }
     return LR_OK;
 }

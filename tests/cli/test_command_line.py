@@ -188,10 +188,11 @@ def test_no_key_gives_no_rank(attack, key):
         assert not {"rank", "recovered"} & {*each, *each["subkeys"][0]}
 
 
-def test_a_varying_key_gives_no_rank(simulated):
+def test_a_varying_key_gives_a_distance_no_rank(simulated):
     np.savez("set.npz", **{**simulated, "key": simulated["plaintexts"][::-1]})
-    assert run("attack", "set.npz").stdout.startswith("No rank: the key varies")
-    assert run_json("attack", "set.npz")["key_origin"] == "varies"
+    attack = ["attack", "set.npz", "--target", "aes-last-round-hd"]
+    assert run(*attack).stdout.startswith("No rank: the key varies")
+    assert run_json(*attack)["key_origin"] == "varies"
 
 
 def test_a_mistyped_key_is_called_out(attack, key):

@@ -219,7 +219,9 @@ def test_values_that_were_never_written_are_not_zeros(libver):
         huge = file.create_dataset("huge", (2**30,) * 2, "i2", chunks=(1, 64), maxshape=(None,) * 2)
         huge[0, :64] = 1
         for name, options in ("chunked", 3), ("packed", 5), ("scaled", 10):
-            file.create_dataset(name, (70, 21), "i2", **STORAGE[options])[:63] = TRACES[:63]
+            holed = file.create_dataset(name, (140, 21), "i2", **STORAGE[options])
+            holed[:63] = TRACES[:63]
+            holed[139] = 1
     refused("set.h5:plain", "never written")
     refused("set.h5:huge", "(0, 64)", "never written")
     for name in "chunked", "packed", "scaled":

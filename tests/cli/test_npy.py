@@ -63,7 +63,7 @@ def test_a_pickled_key_stops_only_a_job_that_needs_it():
 
 
 @pytest.mark.parametrize(
-    ("dtype", "cause"), [(object, "pickle"), (complex, "complex"), ("i2,f4", "structured")]
+    ("dtype", "cause"), [(object, "pickle"), (complex, "complex"), ([("a", "i2,f4")], "nested")]
 )
 def test_other_types_are_refused_by_name(dtype, cause):
     np.save("bad.npy", np.zeros((70, 3), dtype))

@@ -93,7 +93,7 @@ def test_only_one_known_key_implies_a_curve(arrays):
     keys[60:] ^= 1
     np.savez("set.npz", traces=traces, plaintexts=texts, key=keys)
     command = ["attack", "set.npz", "--with", "cpa"]
-    assert "the key varies" in report(*command)[0].verdict
+    assert "numbers" not in report(*command)[0].row("Rank")[0]
     assert "at 10 numbers" in report(*command, "--traces", ":60")[0].row("Rank")[0]
     assert "at 3 numbers" in report(*KEYED, "--curve", 3)[0].row("Rank")[0]
 

@@ -179,12 +179,12 @@ def test_texts_must_fit_each_file_and_not_only_the_total():
     refused("a.npz", "b.npz", naming=["a.npz: has no plaintexts"])
 
 
-def test_a_key_that_varies_between_files_gives_no_rank():
+def test_a_key_that_varies_between_files_is_seen():
     np.savez("a.npz", traces=TRACES[:60], pt=TEXTS[:60], key=KEY_ROW)
     np.savez("b.npz", traces=TRACES[60:], pt=TEXTS[60:], key=KEY_ROW[::-1])
     attack = ["attack", "a.npz", "b.npz", "--with", "cpa"]
-    assert not run_json(*attack)["results"][0].get("rank")
-    assert run_json(*attack, "--traces", "60:")["results"][0]["rank"]
+    assert run_json(*attack)["key_origin"] == "varies"
+    assert run_json(*attack, "--traces", "60:")["key_origin"] == "set"
     assert "which varies" in run(*attack, "--key", KEY.hex()).stderr
 
 
@@ -386,11 +386,6 @@ def test_convert_keeps_the_groups(copy):
     assert_array_equal(convert(copy)[0]["groups"].ravel(), groups[10:90])
 
 
-@pytest.mark.parametrize("texts", [TEXTS, TEXTS.T])
-def test_traces_in_columns_get_a_hint(texts):
-    np.savez("s.npz", traces=TRACES.T, pt=texts)
-    assert_refused("attack", "s.npz", naming=["stored in columns"])
-    refused("s.npz", naming=["stored in columns"])
-    assert "stored in columns" in run("info", "s.npz").stdout
+def test_too_few_traces_get_no_hint_about_columns():
     np.savez("s.npz", traces=TRACES[1:], pt=TEXTS)
     assert "columns" not in assert_refused("attack", "s.npz", naming=["119 traces"])

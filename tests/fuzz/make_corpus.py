@@ -45,7 +45,9 @@ SEEDS = {
         "good-plain": npy(TABLE),
         "good-fortran": npy(np.asfortranarray(TABLE, ">f8")),
         "good-stack": npy(np.asfortranarray(TABLE.reshape(2, 3, 2), np.float16)),
-        "bad-structured": npy(np.zeros(2, [("a", "u1")])),
+        "good-structured": npy(np.zeros(2, [("a", "u1", 3), ("b", ">f4"), ("c", "S4")])),
+        "good-strings": npy(np.array(["00ff", "1a2b"])),
+        "bad-nested": npy(np.zeros(2, [("a", "u1,u1")])),
     },
     "npz": {
         "good-stored": zipped(ARRAYS, zipfile.ZIP_STORED),

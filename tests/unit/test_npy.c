@@ -127,8 +127,8 @@ static void bad_headers_are_refused_by_cause(void **state)
     const char *cases[][2] = {
         {HEADER("'|O'", "False", "(12,)"), "a.npy: holds pickled"},
         {HEADER("'<c8'", "False", "(12,)"), "complex"},
-        {HEADER("[('a', '<i4')]", "False", "(3,)"), "structured"},
-        {HEADER("'<U3'", "False", "()"), "strings"},
+        {HEADER("[('a', [('b', '<i4')])]", "False", "(3,)"), "structured type is nested"},
+        {HEADER("'<U3'", "False", "()"), "not hex"},
         {HEADER("'<f16'", "False", "(1,)"), "long double"},
         {HEADER("'<i3'", "False", "(4,)"), "unknown type '<i3'"},
         {HEADER("'<i2'", "False", "(3, 4)"), "has 82 bytes, but its header (3 x 4 int16) says 94"},

@@ -1,6 +1,7 @@
 /* HDF5, and so also ETS, ASCAD and MATLAB 7.3. The helper lists a file and finds where an array's
  * values lie; most are then read from the file itself, without it. */
 #include "base/memory.h"
+#include "io/containers/mat_frames.h"
 #include "io/helper_request.h"
 #include "io/instruments/keysight_hdf5.h"
 
@@ -17,7 +18,7 @@ static bool recognises(const char *magic, const char *path)
 static bool recognises_matlab(const char *magic, const char *path)
 {
     (void)path;
-    return strncmp(magic, "MATLAB 7.", strlen("MATLAB 7.")) == 0;
+    return strncmp(magic, "MATLAB 7.", strlen("MATLAB 7.")) == 0 || lr_mat_has_version(magic, 2);
 }
 
 static lr_helper_request request_for(const lr_container *container, lr_helper_task task)

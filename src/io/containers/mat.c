@@ -9,6 +9,7 @@ static bool recognises(const char *magic, const char *path)
 {
     bool big_endian;
     return strncmp(magic, LR_MAT5_MAGIC, strlen(LR_MAT5_MAGIC)) == 0 ||
+           lr_mat_has_version(magic, 1) ||
            (lr_path_has_extension(path, ".mat") && lr_mat4_starts(magic, &big_endian));
 }
 

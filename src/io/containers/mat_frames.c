@@ -274,11 +274,12 @@ lr_status lr_plain_mat_open(const lr_file *file, const lr_resources *resources, 
                             lr_error *error)
 {
     *plain = (lr_plain_mat){0};
-    char first;
-    LR_TRY(lr_file_read(file, 0, 1, &first, error));
+    uint8_t first[4] = {0};
+    bool big_endian;
+    LR_TRY(lr_file_read(file, 0, lr_min(file->size, sizeof first), first, error));
     reader self = {file, .resources = resources};
-    lr_status status = first == LR_MAT5_MAGIC[0] ? check_version_5(&self, plain, error)
-                                                 : check_version_4(&self, plain, error);
+    lr_status status = !lr_mat4_starts(first, &big_endian) ? check_version_5(&self, plain, error)
+                                                           : check_version_4(&self, plain, error);
     if (status == LR_OK && !plain->file.name) {
         status = lr_file_part(file, file->name, (lr_range){0, file->size}, &plain->file, error);
     }

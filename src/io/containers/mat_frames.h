@@ -12,6 +12,14 @@ typedef struct {
     size_t variables;
 } lr_plain_mat;
 
+/* Whether the 128 bytes of a header state this version: 1 for 5 to 7, and 2 for 7.3. Their first
+ * 116 are free text. */
+static inline bool lr_mat_has_version(const char *header, char version)
+{
+    return memcmp(header + 124, (char[]){0, version, 'I', 'M'}, 4) == 0 ||
+           memcmp(header + 124, (char[]){version, 0, 'M', 'I'}, 4) == 0;
+}
+
 /* Whether these 4 bytes can start a variable of version 4. */
 bool lr_mat4_starts(const void *bytes, bool *big_endian);
 

@@ -1,4 +1,4 @@
-/* NumPy's .npy: one array. */
+/* NumPy's .npy: one array, or one for each field. */
 #include <leakrank/formats.h>
 
 #include "base/sizes.h"
@@ -21,16 +21,23 @@ static lr_status list(lr_container *container, lr_error *error)
 {
     lr_npy_header header;
     LR_TRY(lr_npy_read_header(&container->file, &header, error));
-    return lr_container_add(container, "", header.shape, 0, error);
+    return lr_npy_list(container, "", &header, 0, error);
 }
 
 static lr_status open_array(const lr_container *container, const lr_array *array,
                             lr_source **source, lr_error *error)
 {
-    (void)array;
     lr_npy_header header;
     LR_TRY(lr_npy_read_header(&container->file, &header, error));
-    return lr_strided_open(&container->file, header.layout, source, error);
+    char name[sizeof error->message];
+    snprintf(name, sizeof name, "%s%s%s", container->file.name, *array->name ? ":" : "",
+             array->name);
+    lr_file file;
+    LR_TRY(lr_file_part(&container->file, name, (lr_range){0, container->file.size}, &file, error));
+    lr_status status =
+        lr_npy_open(&file, &header, array->handle, container->resources, source, error);
+    lr_file_close(&file);
+    return status;
 }
 
 const lr_format lr_npy_format = {.name = ".npy", recognises, list, open_array, NULL};

@@ -4,6 +4,7 @@
 #include "io/reorder.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { MAGIC_BYTES = sizeof LR_NPY_MAGIC - 1, LENGTH_OFFSET = MAGIC_BYTES + 2, ALIGNMENT = 64 };
 
@@ -18,8 +19,6 @@ static const struct {
 } refused_types[] = {
     {"O", "pickled Python objects, which are never loaded"},
     {"c", "complex numbers"},
-    {"V", "a structured type"},
-    {"SUa", "strings"},
     {"Mm", "dates or times"},
     {"f", "long doubles, whose layout depends on the machine that wrote them"},
 };
@@ -27,8 +26,7 @@ static const struct {
 /* The header is a Python dictionary. Each `take` skips blanks and moves on only if it matches. */
 typedef struct {
     const char *at;
-    char descr[32];
-    bool has_order, has_shape;
+    bool has_order, has_shape, in_fields;
     lr_npy_header *header;
 } parser;
 
@@ -84,6 +82,40 @@ static bool take_shape(parser *self, lr_shape *shape)
     return true;
 }
 
+/* Such as ('key', '|u1', (16,)). */
+static bool take_field(parser *self, lr_npy_field *field)
+{
+    lr_shape shape = {0};
+    if (!take(self, "(") || !take_string(self, field->name, sizeof field->name) ||
+        !take(self, ",") || !take_string(self, field->descr, sizeof field->descr) ||
+        (take(self, ",") && !take_shape(self, &shape)) || shape.dimensions > LR_MAX_DIMENSIONS) {
+        return false;
+    }
+    field->count = 1;
+    for (size_t i = 0; i < shape.dimensions; i++) {
+        field->count = lr_size_multiply(field->count, shape.lengths[i]);
+    }
+    return take(self, ")");
+}
+
+static bool take_type(parser *self)
+{
+    lr_npy_header *header = self->header;
+    if (!take(self, "[")) {
+        header->field_count = header->fields->count = 1;
+        return take_string(self, header->fields->descr, sizeof header->fields->descr);
+    }
+    self->in_fields = true;
+    for (header->field_count = 0; !take(self, "]"); take(self, ",")) {
+        if (header->field_count == LR_NPY_MAX_FIELDS ||
+            !take_field(self, &header->fields[header->field_count++])) {
+            return false;
+        }
+    }
+    self->in_fields = false;
+    return true;
+}
+
 static bool take_entry(parser *self)
 {
     char key[sizeof "fortran_order"];
@@ -91,11 +123,7 @@ static bool take_entry(parser *self)
         return false;
     }
     if (strcmp(key, "descr") == 0) {
-        if (take(self, "[")) {
-            snprintf(self->descr, sizeof self->descr, "V");
-            return false;
-        }
-        return take_string(self, self->descr, sizeof self->descr);
+        return take_type(self);
     }
     if (strcmp(key, "fortran_order") == 0) {
         self->has_order = true;
@@ -118,19 +146,29 @@ static bool take_dictionary(parser *self)
         }
         more = take(self, ",");
     }
-    return self->descr[0] && self->has_order && self->has_shape;
+    return self->header->field_count && self->has_order && self->has_shape;
 }
 
-static lr_status parse_type(const char *descr, lr_layout *layout, lr_error *error)
+static lr_status parse_type(lr_npy_field *field, lr_error *error)
 {
-    const char *code = descr + (strchr("<>|=", descr[0]) != NULL);
-    layout->big_endian = descr[0] == '>' || (descr[0] != '<' && LR_HOST_IS_BIG_ENDIAN);
+    const char *descr = field->descr;
+    const char *code = descr + (descr[0] && strchr("<>|=", descr[0]));
+    field->big_endian = descr[0] == '>' || (descr[0] != '<' && LR_HOST_IS_BIG_ENDIAN);
     code = strcmp(code, "b1") == 0 ? type_codes[LR_U8] : code;
     for (size_t type = 0; type < LR_COUNT_OF(type_codes); type++) {
         if (strcmp(code, type_codes[type]) == 0) {
-            layout->type = (lr_type)type;
+            field->type = (lr_type)type;
+            field->size = lr_type_size(field->type);
             return LR_OK;
         }
+    }
+    field->kind = '?';
+    field->type = LR_U8;
+    field->size =
+        code[0] ? lr_size_multiply(strtoul(code + 1, NULL, 10), code[0] == 'U' ? 4 : 1) : 0;
+    if (field->size && strchr("SUV", code[0])) {
+        field->kind = code[0];
+        return LR_OK;
     }
     for (size_t i = 0; i < LR_COUNT_OF(refused_types); i++) {
         if (code[0] && strchr(refused_types[i].kinds, code[0])) {
@@ -140,6 +178,23 @@ static lr_status parse_type(const char *descr, lr_layout *layout, lr_error *erro
         }
     }
     return LR_FAIL(error, LR_BAD_INPUT, "holds the unknown type '%s'", descr);
+}
+
+/* A field that cannot be read stops only those who ask for it, if its size is known. */
+static lr_status place_fields(lr_npy_header *header, lr_error *error)
+{
+    for (size_t i = 0; i < header->field_count; i++) {
+        lr_npy_field *field = &header->fields[i];
+        if (parse_type(field, error) != LR_OK &&
+            (!*field->name || !field->size || strchr(field->descr, 'O'))) {
+            return LR_BAD_INPUT;
+        }
+        field->offset = header->item_size;
+        header->item_size = lr_size_add(field->offset, lr_size_multiply(field->size, field->count));
+    }
+    header->layout.type = header->fields->type;
+    header->layout.big_endian = header->fields->big_endian;
+    return LR_OK;
 }
 
 /* Finds the dictionary; the data starts at its end. */
@@ -176,16 +231,18 @@ static lr_status fit_shape(lr_npy_header *header, size_t file_size, lr_error *er
     lr_layout *layout = &header->layout;
     layout->tables = tables.count;
     layout->rows = lr_size_multiply(tables.count, tables.rows);
-    layout->columns = tables.columns;
-    size_t values = lr_size_multiply(layout->rows, layout->columns);
-    size_t needed =
-        lr_size_add(layout->offset, lr_size_multiply(values, lr_type_size(layout->type)));
+    bool is_plain = !*header->fields->name && header->field_count == 1 && !header->fields->kind &&
+                    header->fields->count == 1;
+    layout->columns = is_plain ? tables.columns : 0;
+    size_t values = lr_size_multiply(layout->rows, tables.columns);
+    size_t needed = lr_size_add(layout->offset, lr_size_multiply(values, header->item_size));
     if (needed != file_size) {
         /* More bytes are further arrays or rows, which must not be dropped without a word. */
         return LR_FAIL(error, LR_BAD_INPUT,
                        "%s: it has %zu bytes, but its header (%s %s) says %s%zu",
                        needed > file_size ? "is cut short" : "goes on after its array", file_size,
-                       lr_shape_format(header->shape, " x ").text, lr_type_name(layout->type),
+                       lr_shape_format(header->shape, " x ").text,
+                       is_plain ? lr_type_name(layout->type) : "items",
                        needed == SIZE_MAX ? "over " : "", needed);
     }
     return LR_OK;
@@ -199,8 +256,13 @@ static lr_status parse(char *head, size_t file_size, lr_npy_header *header, lr_e
     header->layout.offset = text.end;
     parser self = {.at = head + text.begin, .header = header};
     bool whole = take_dictionary(&self);
-    if (self.descr[0]) {
-        LR_TRY(parse_type(self.descr, &header->layout, error));
+    if (self.in_fields) {
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "its structured type is nested, garbled or has over %d fields",
+                       LR_NPY_MAX_FIELDS);
+    }
+    if (*header->fields->descr || whole) {
+        LR_TRY(place_fields(header, error));
     }
     if (!whole) {
         return LR_FAIL(error, LR_BAD_INPUT, "its .npy header is garbled at byte %td",

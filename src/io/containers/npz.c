@@ -28,9 +28,11 @@ static lr_status list_member(lr_container *container, const lr_member *member, l
     }
     lr_npy_header header;
     lr_status status = lr_npy_read_member_header(container->state, member, name, &header, error);
-    if (status == LR_OK || status == LR_BAD_INPUT) {
-        status = lr_container_add(container, name, status == LR_OK ? header.shape : (lr_shape){0},
-                                  member->index, error);
+    if (status == LR_OK) {
+        status = lr_npy_list(container, name, &header, member->index, error);
+    } else if (status == LR_BAD_INPUT) {
+        status = lr_container_add(container, name, (lr_shape){0}, member->index * LR_NPY_MAX_FIELDS,
+                                  error);
     }
     free(name);
     return status;
@@ -76,10 +78,11 @@ static lr_status open_array(const lr_container *container, const lr_array *array
     lr_member member;
     lr_npy_header header;
     lr_file file;
-    LR_TRY(lr_archive_member(container->state, array->handle, &member, error));
+    LR_TRY(lr_archive_member(container->state, array->handle / LR_NPY_MAX_FIELDS, &member, error));
     LR_TRY(lr_npy_read_member_header(container->state, &member, name, &header, error));
     LR_TRY(lr_archive_extract(container->state, &member, name, container->resources, &file, error));
-    lr_status status = lr_strided_open(&file, header.layout, source, error);
+    lr_status status = lr_npy_open(&file, &header, array->handle % LR_NPY_MAX_FIELDS,
+                                   container->resources, source, error);
     lr_file_close(&file);
     return status;
 }

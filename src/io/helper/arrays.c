@@ -2,9 +2,6 @@
 
 #include "base/matrix.h"
 #include "base/sizes.h"
-#include "io/hex.h"
-
-enum { MAX_HEX_BYTES = 1024, MAX_HEX_CHARACTERS = 8 * MAX_HEX_BYTES };
 
 lr_status lr_reply_array(lr_reply *reply, const char *name, lr_shape shape, size_t handle,
                          lr_error *error)
@@ -36,25 +33,12 @@ lr_status lr_layout_set_shape(lr_layout *layout, lr_shape shape, lr_error *error
     return LR_OK;
 }
 
-lr_status lr_hex_rows_add(lr_hex_rows *rows, const char *text, size_t length, lr_error *error)
+lr_status lr_hex_rows_add(lr_hex_rows *rows, const char *text, size_t length, size_t size,
+                          lr_error *error)
 {
-    while (length > 0 && text[length - 1] == '\0') {
-        length--;
-    }
-    uint8_t bytes[MAX_HEX_BYTES];
-    size_t width = 0;
-    if (lr_hex_parse(text, length, bytes, sizeof bytes, &width, error) != LR_OK) {
-        lr_error_prefix(error, "row %zu is text, but not hex", rows->count);
-        return LR_BAD_INPUT;
-    }
-    if (rows->count > 0 && width != rows->width) {
-        return LR_FAIL(error, LR_BAD_INPUT, "row %zu has %zu bytes in hex, but row 0 has %zu",
-                       rows->count, width, rows->width);
-    }
-    rows->width = width;
-    rows->count++;
+    LR_TRY(lr_string_rows_add(&rows->strings, text, length, size, error));
     if (rows->reply) {
-        lr_reply_send(rows->reply, bytes, width);
+        lr_reply_send(rows->reply, rows->strings.bytes, rows->strings.width);
     }
     return LR_OK;
 }
@@ -62,7 +46,7 @@ lr_status lr_hex_rows_add(lr_hex_rows *rows, const char *text, size_t length, lr
 lr_status lr_hex_rows_add_columns(lr_hex_rows *rows, lr_matrix characters, size_t count,
                                   lr_error *error)
 {
-    char text[MAX_HEX_CHARACTERS];
+    char text[LR_MAX_STRING_CHARACTERS];
     if (characters.rows > sizeof text) {
         return LR_FAIL(error, LR_BAD_INPUT, "is text with more than %zu characters a row",
                        sizeof text);
@@ -73,9 +57,13 @@ lr_status lr_hex_rows_add_columns(lr_hex_rows *rows, lr_matrix characters, size_
             double code;
             lr_to_doubles((const char *)lr_matrix_row(characters, i) + column * size,
                           characters.type, 1, &code);
-            text[i] = (char)(code >= 0 && code <= INT8_MAX ? code : '?');
+            if (code > UINT8_MAX) {
+                return LR_FAIL(error, LR_BAD_INPUT, "row %zu is text, but not hex",
+                               rows->strings.count);
+            }
+            text[i] = (char)(uint8_t)code;
         }
-        LR_TRY(lr_hex_rows_add(rows, text, characters.rows, error));
+        LR_TRY(lr_hex_rows_add(rows, text, characters.rows, characters.rows, error));
     }
     return LR_OK;
 }

@@ -185,6 +185,7 @@ lr_status lr_hdf5_read(const lr_helper_request *request, const lr_file *file, lr
     LR_TRY(lr_dataset_open(&dataset, id, error));
     bool is_field = array->handle && array->handle < ATTRIBUTE;
     LR_TRY(lr_dataset_describe(&dataset, is_field ? array->name + array->handle + 1 : NULL, error));
+    LR_TRY(lr_dataset_keep_written(&dataset, error));
     LR_TRY(lr_dataset_send(&dataset, reply, error));
     lr_dataset_close(&dataset);
     return lr_hdf5_close(&hdf5) ? LR_OK : LR_HDF5_DAMAGED(&hdf5, error);

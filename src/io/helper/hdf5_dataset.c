@@ -142,7 +142,7 @@ static lr_status describe_hex(lr_dataset *self, lr_hdf5_content content, lr_erro
     self->content = content;
     lr_hex_rows first = {0};
     LR_TRY(lr_dataset_send_values(self, lr_min(rows, 1), &first, error));
-    self->shape = (lr_shape){2, {rows, first.width}};
+    self->shape = (lr_shape){2, {rows, first.strings.width}};
     return LR_OK;
 }
 
@@ -238,7 +238,7 @@ static lr_status send_strings(const lr_dataset *self, char *slab, size_t count, 
     for (size_t i = 0; i < count; i++) {
         char *text = varies ? ((char **)slab)[i] : slab + i * size;
         size_t length = !text ? 0 : varies ? strlen(text) : terminated ? strnlen(text, size) : size;
-        LR_TRY(lr_hex_rows_add(hex, text ? text : "", length, error));
+        LR_TRY(lr_hex_rows_add(hex, text ? text : "", length, varies ? 0 : size, error));
         if (varies) {
             free(text); /* H5Dread() takes these from malloc() */
         }

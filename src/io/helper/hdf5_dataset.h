@@ -43,6 +43,9 @@ hid_t lr_hdf5_number_type(lr_type type, bool big_endian);
 lr_status lr_dataset_send_values(const lr_dataset *self, size_t rows, lr_hex_rows *hex,
                                  lr_error *error);
 
+/* Ends a described table before its first missing chunk, if none after that was written either. */
+lr_status lr_dataset_keep_written(lr_dataset *self, lr_error *error);
+
 /* Sends an lr_hdf5_plan, and what it says will follow. */
 lr_status lr_dataset_send(const lr_dataset *self, lr_reply *reply, lr_error *error);
 

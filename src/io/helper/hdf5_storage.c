@@ -104,6 +104,37 @@ static bool next_corner(const lr_dataset *self, hsize_t *corner)
     return false;
 }
 
+static bool is_written(const lr_dataset *self, const hsize_t *corner)
+{
+    hsize_t size = 0;
+    return H5Dget_chunk_storage_size(self->id, corner, &size) >= 0 && size > 0;
+}
+
+lr_status lr_dataset_keep_written(lr_dataset *self, lr_error *error)
+{
+    if (self->matlab || lr_dataset_is_attribute(self) ||
+        H5Pget_layout(self->creation) != H5D_CHUNKED || chunk_bytes(self) == 0) {
+        return LR_OK;
+    }
+    hsize_t corner[H5S_MAX_RANK] = {(self->lengths[0] - 1) / self->chunk[0] * self->chunk[0]};
+    if (is_written(self, corner)) {
+        return LR_OK;
+    }
+    corner[0] = 0;
+    hsize_t before = 0, stored = 0;
+    for (bool more = true; more && is_written(self, corner); more = next_corner(self, corner)) {
+        if (++before % CHUNKS_BETWEEN_NOTES == 0) {
+            lr_reply_note_progress();
+        }
+    }
+    if (corner[0] == 0 || H5Dget_num_chunks(self->id, self->space, &stored) < 0 ||
+        stored != before) {
+        return LR_OK; /* reading it names the missing chunk */
+    }
+    self->lengths[0] = self->shape.lengths[0] = corner[0];
+    return lr_layout_set_shape(&self->layout, self->shape, error);
+}
+
 /* libhdf5 would give a fill value for a chunk that is missing. Sends the chunks of a `grid`. */
 static lr_status walk_chunks(const lr_dataset *self, const lr_grid *grid, lr_reply *reply,
                              lr_error *error)

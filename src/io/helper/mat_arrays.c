@@ -120,7 +120,7 @@ static lr_status describe(const walk *self, mat_array array, lr_shape *shape, lr
     if (first->class_type == MAT_C_CHAR) {
         lr_hex_rows hex = {0};
         LR_TRY(read_text(self, first, 1, &hex, error));
-        *shape = (lr_shape){2, {array.count * first->dims[0], hex.width}};
+        *shape = (lr_shape){2, {array.count * first->dims[0], hex.strings.width}};
     } else if (array.stacked) {
         *shape = (lr_shape){2, {array.count, value_count(first)}};
     } else {

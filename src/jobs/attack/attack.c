@@ -13,6 +13,7 @@
 #include "jobs/attack/combine.h"
 #include "jobs/attack/curve.h"
 #include "jobs/attack/find_shares.h"
+#include "jobs/attack/fold.h"
 #include "jobs/attack/gate.h"
 #include "jobs/attack/masks.h"
 #include "jobs/attack/overlap.h"
@@ -255,13 +256,16 @@ static lr_status add_combined_points(const lr_set *set, lr_attack_options option
     return LR_OK;
 }
 
-static lr_status attack(const lr_set *set, const lr_target *asked, const lr_attack_options *options,
-                        const lr_resources *resources, lr_setups *setups, lr_attack_result *result,
-                        lr_error *error)
+static lr_status attack(const lr_set *recorded, const lr_target *asked,
+                        const lr_attack_options *options, const lr_resources *resources,
+                        lr_setups *setups, lr_attack_result *result, lr_error *error)
 {
+    lr_folded_set folded;
+    lr_fold_keys(recorded, asked, options, &folded);
+    const lr_set *set = &folded.set;
     LR_TRY(lr_setups_list(set, asked, options, setups, error));
     const lr_target *target = setups->items->target;
-    LR_TRY(check_options(set, target, options, error));
+    LR_TRY(check_options(recorded, target, options, error));
     bool point_by_point =
         options->curve_points && options->signal.order == 2 && !setups->items->by_shares;
     lr_attack_options whole = *options;
@@ -281,10 +285,11 @@ static lr_status attack(const lr_set *set, const lr_target *asked, const lr_atta
     lr_curve_find_disclosures(result);
     result->table_warning = lr_setups_table_warning(setups, result);
     bool key_disagrees =
-        lr_note_cross_check(set, target, &options->key, options->traces, &result->notes);
+        lr_note_cross_check(recorded, target, &options->key, options->traces, &result->notes);
     if (options->require_bits >= 0) {
         result->gate = lr_attack_gate(result, options, setups, key_disagrees);
     }
+    lr_fold_report(&folded, result);
     return LR_OK;
 }
 

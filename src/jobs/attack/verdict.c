@@ -230,7 +230,7 @@ static lr_verdict unranked_verdict(const lr_attack_result *attack)
 {
     if (attack->key_origin == LR_KEY_VARIES) {
         return (lr_verdict){
-            {"No rank: the key varies between these traces, and an attack needs one fixed key."},
+            {"No rank: the key varies between these traces, and this target needs one fixed key."},
             .limits = {
                 "The guesses below mean little. Choose traces that share a key with --traces.\n"}};
     }

@@ -5,8 +5,10 @@
 #include "base/scale.h"
 #include "base/sizes.h"
 #include "io/notes.h"
+#include "jobs/inputs/groups.h"
 #include "jobs/inputs/outputs.h"
 #include "jobs/inputs/target.h"
+#include "jobs/inputs/texts.h"
 #include "targets/cipher.h"
 
 #include <string.h>
@@ -101,6 +103,10 @@ static lr_status open_set(const lr_settings *settings, const lr_set_input *input
     set->groups = input->groups.source ? input->groups.source : set->groups;
     set->masks = input->masks.source ? input->masks.source : set->masks;
     set->keys = keys ? keys : set->keys;
+    if (settings->job == LR_JOB_TTEST && !set->groups) {
+        LR_TRY(lr_groups_of_fixed_value(set, &inputs->derived[index][0], error));
+        set->groups = inputs->derived[index][0];
+    }
     return LR_OK;
 }
 
@@ -118,8 +124,7 @@ static bool key_picks_cipher(const lr_settings *settings, const lr_target *targe
 
 /* A table meets the set's plaintexts if it has any, and takes its width from them. For a cipher,
  * the set is not open yet. */
-static lr_status open_target(const lr_settings *settings, const lr_key *key, lr_inputs *inputs,
-                             lr_error *error)
+static lr_status open_target(const lr_settings *settings, lr_inputs *inputs, lr_error *error)
 {
     const lr_set *set = &inputs->set;
     lr_source *texts = set->plaintexts ? set->plaintexts : set->ciphertexts;
@@ -136,6 +141,12 @@ static lr_status open_target(const lr_settings *settings, const lr_key *key, lr_
     }
     LR_TRY(lr_target_open(&settings->target, texts ? texts->columns : 0, !set->plaintexts,
                           &settings->resources, &inputs->target, error));
+    return LR_OK;
+}
+
+static lr_status check_key(const lr_settings *settings, const lr_key *key, const lr_inputs *inputs,
+                           lr_error *error)
+{
     size_t subkeys[LR_MAX_SUBKEYS];
     if (key->size && !key_picks_cipher(settings, inputs->target, key) &&
         lr_target_subkeys(inputs->target, key, subkeys, error) != LR_OK) {
@@ -150,13 +161,19 @@ static lr_status open_target(const lr_settings *settings, const lr_key *key, lr_
 
 /* A cipher is checked before the set, which may be slow to open. */
 static lr_status open_targeted(const lr_settings *settings, file_list files, lr_key *key,
-                               lr_inputs *inputs, lr_error *error)
+                               lr_range *traces, lr_inputs *inputs, lr_error *error)
 {
     bool is_table = settings->target.name.source || lr_table_path(settings->target.name.text);
     LR_TRY(read_key(settings->set.key, "--key", key, error));
-    LR_TRY(is_table ? LR_OK : open_target(settings, key, inputs, error));
+    LR_TRY(is_table ? LR_OK : open_target(settings, inputs, error));
+    if (!is_table && !lr_is_byte_for_each_subkey(inputs->target, key->size)) {
+        LR_TRY(check_key(settings, key, inputs, error));
+    }
     LR_TRY(open_set(settings, &settings->set, files, 0, inputs, error));
-    return is_table ? open_target(settings, key, inputs, error) : LR_OK;
+    LR_TRY(is_table ? open_target(settings, inputs, error) : LR_OK);
+    lr_set_skip_blank_end(&inputs->set, traces);
+    LR_TRY(lr_set_widen_texts(&inputs->set, inputs->target, key, inputs->derived[0], error));
+    return check_key(settings, key, inputs, error);
 }
 
 static lr_status open_profile(lr_settings *settings, lr_inputs *inputs, lr_error *error)
@@ -170,7 +187,9 @@ static lr_status open_profile(lr_settings *settings, lr_inputs *inputs, lr_error
     if (settings->profile.masks.text || settings->profile.masks.source) {
         settings->attack.profile_masks = inputs->second.masks;
     }
-    return LR_OK;
+    lr_set_skip_blank_end(&inputs->second, &settings->attack.profile_traces);
+    return lr_set_widen_texts(&inputs->second, inputs->target, &settings->attack.profile_key,
+                              inputs->derived[1], error);
 }
 
 /* Whether the set's labels are those of a whole test: some 0, some 1, and nothing else. */
@@ -250,15 +269,16 @@ static lr_status open_parts(lr_settings *settings, lr_inputs *inputs, lr_error *
     LR_TRY(lr_settings_check(settings, error));
     LR_TRY(lr_outputs_check(settings, error));
     const lr_read_options *read = &settings->read;
-    if ((read->raw || read->sign || read->in_order) && settings->set.open &&
+    if ((read->raw || read->sign || read->in_order || read->transpose) && settings->set.open &&
         !settings->profile.path && !settings->against.path) {
-        return LR_FAIL(
-            error, LR_BAD_ARGUMENT,
-            "--raw, --signed and --in-order apply to files, but the set is open already");
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       "--raw, --signed, --in-order and --transpose apply to files, but the set is "
+                       "open already");
     }
     switch (settings->job) {
     case LR_JOB_ATTACK:
-        LR_TRY(open_targeted(settings, files, &settings->attack.key, inputs, error));
+        LR_TRY(open_targeted(settings, files, &settings->attack.key, &settings->attack.traces,
+                             inputs, error));
         return open_profile(settings, inputs, error);
     case LR_JOB_TTEST:
         LR_TRY(open_groups(settings, files, inputs, error));
@@ -271,18 +291,23 @@ static lr_status open_parts(lr_settings *settings, lr_inputs *inputs, lr_error *
     case LR_JOB_SNR:
         return settings->set.groups.text || settings->set.groups.source
                    ? open_labelled(settings, files, inputs, error)
-                   : open_targeted(settings, files, &settings->snr.key, inputs, error);
+                   : open_targeted(settings, files, &settings->snr.key, &settings->snr.traces,
+                                   inputs, error);
     case LR_JOB_COMPARE:
         if (has_traces(&settings->set, files) == (settings->simulation.scenario != NULL)) {
             return LR_FAIL(error, LR_BAD_ARGUMENT, "give either a trace set or --scenario");
         }
         return settings->simulation.scenario
                    ? LR_OK
-                   : open_targeted(settings, files, &settings->compare.key, inputs, error);
+                   : open_targeted(settings, files, &settings->compare.key,
+                                   &settings->compare.traces, inputs, error);
     case LR_JOB_CONVERT:
         LR_TRY(read_key(settings->set.key, "--key", &settings->convert.key, error));
         return open_set(settings, &settings->set, files, 0, inputs, error);
     case LR_JOB_INFO:
+        LR_TRY(open_set(settings, &settings->set, files, 0, inputs, error));
+        lr_set_skip_blank_end(&inputs->set, NULL);
+        return LR_OK;
     case LR_JOB_OPEN_SET: return open_set(settings, &settings->set, files, 0, inputs, error);
     default: return LR_OK;
     }
@@ -318,6 +343,11 @@ lr_status lr_inputs_open(lr_settings *settings, lr_inputs *inputs, lr_error *err
 void lr_inputs_close(lr_inputs *inputs)
 {
     if (inputs) {
+        for (size_t i = 0; i < LR_COUNT_OF(inputs->derived); i++) {
+            lr_source_close(inputs->derived[i][0]);
+            lr_source_close(inputs->derived[i][1]);
+        }
+        memset(inputs->derived, 0, sizeof inputs->derived);
         lr_set_close(&inputs->opened[0]);
         lr_set_close(&inputs->opened[1]);
         lr_target_free(inputs->target);

@@ -104,6 +104,8 @@ const lr_option lr_options[] = {
 {"in-order", NULL, &lr_as_flag,
     "The texts follow the sorted files, although those are no unbroken series",
     AT(ON_SETS, read.in_order)},
+{"transpose", NULL, &lr_as_flag, "The files have a column for each trace",
+    AT(ON_SETS, read.transpose)},
 
 {.help = "Target", .needs_set = true},
 {"key", "HEX|FILE", &lr_as_key, "The true master key (default: the set's, if it has one)",

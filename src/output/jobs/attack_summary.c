@@ -179,7 +179,10 @@ void lr_attack_summary(const lr_tree *tree, FILE *stream)
     const lr_attack_result *attack = tree->result;
     lr_summary_verdict(tree, stream);
     fprintf(stream, "\n%s%s\n", lr_node_text(tree->root, "_subject"),
-            attack->key_origin == LR_KEY_FROM_SET ? ", key from the set" : "");
+            attack->key_origin == LR_KEY_FROM_SET ? ", key from the set"
+            : attack->key_origin == LR_KEY_VARIES && attack->ranked
+                ? ", each trace's key folded into its text"
+                : "");
     lr_summary_accounts(tree, stream);
     size_t unused = lr_signal_dropped(&attack->profile_signal);
     if (unused) {
