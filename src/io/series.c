@@ -214,12 +214,6 @@ static lr_status add_part(series *self, const char *path, lr_set_part *part, lr_
     *alike = *alike ? *alike : path;
     self->has_factor |= !lr_scale_is_plain(traces->scale);
     self->rescaled |= lr_scales_differ(traces->scale, joined->scale);
-    if (joined->rows && self->unscaled && traces->type != self->shelf->parts[0].layout.type) {
-        lr_notes_add(self->request.notes, true,
-                     "%s: its files mix %s and %s samples; check that they are on one scale",
-                     self->name, lr_type_name(self->shelf->parts[0].layout.type),
-                     lr_type_name(traces->type));
-    }
     part->of[LR_TRACES] = NULL;
     return lr_join_add(joined, traces, keep_open, error);
 }
@@ -233,6 +227,16 @@ static void note_scales(const series *self)
     }
     if (self->unscaled && self->has_factor) {
         lr_notes_add(self->request.notes, true, LR_UNSTATED_SCALE, self->scaled, self->unscaled);
+    }
+    /* A gain of 1 may be a format's default, which says nothing. */
+    const shelved_part *parts = self->shelf->parts;
+    for (size_t i = 1; i < self->shelf->count && !self->has_factor; i++) {
+        if (parts[i].layout.type != parts->layout.type) {
+            lr_notes_add(self->request.notes, true,
+                         "%s: its files mix %s and %s samples; check that they are on one scale",
+                         self->name, lr_type_name(parts->layout.type),
+                         lr_type_name(parts[i].layout.type));
+        }
     }
 }
 

@@ -25,7 +25,7 @@ def test_the_groups_of_a_t_test_share_a_scale(save):
     first = save("a", tektronix(CODES[:20], 1, 0))
     other = save("b", tektronix(CODES[20:] * 4 + 800, 0.25, -200))
     expected = leakrank.ttest(CODES[:20], against=CODES[20:])
-    assert_allclose(leakrank.ttest(first, against=other).t, expected.t, atol=1e-9)
+    assert_allclose(leakrank.ttest(first, against=other).orders[0].t, expected.orders[0].t, atol=1e-9)
 
 
 def test_a_profile_takes_the_scale_of_the_set(save):
@@ -49,6 +49,7 @@ def test_a_profile_takes_the_scale_of_the_set(save):
     assert_allclose(other.scores[0], same.scores[0], rtol=1e-4, atol=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore:.*read 100 infinite samples as clipped")
 def test_infinity_is_counted_and_is_no_leak(save):
     groups = np.random.default_rng(2).normal(size=(2, 100, 20)).astype(np.float32)
     groups[:, :, 5] = np.inf
@@ -57,4 +58,4 @@ def test_infinity_is_counted_and_is_no_leak(save):
         for name, rows in zip("ab", groups, strict=True)
     )
     assert leakrank.info(first).infinities == 100
-    assert_array_equal(leakrank.ttest(first, against=second).t[..., 5], 0)
+    assert_array_equal(leakrank.ttest(first, against=second).orders[0].t[5], 0)
