@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 
 import leakrank
 from aes import SBOX
@@ -58,4 +58,6 @@ def test_infinity_is_counted_and_is_no_leak(save):
         for name, rows in zip("ab", groups, strict=True)
     )
     assert leakrank.info(first).infinities == 100
-    assert_array_equal(leakrank.ttest(first, against=second).orders[0].t[5], 0)
+    with pytest.warns(leakrank.LeakrankWarning, match="saturated at 1 sample"):
+        tested = leakrank.ttest(first, against=second)
+    assert tested.orders[0].t[5] == 0
