@@ -29,10 +29,10 @@ def write_captures(folder: Path, traces: Array, count: int) -> None:
         paths[index].write_bytes(paths[index % len(traces)].read_bytes())
 
 
-def read(path: Path) -> tuple[Timing, Array]:
+def read(path: Path, threads: int) -> tuple[Timing, Array]:
     start = perf_counter()
     with warnings.catch_warnings(record=True):
-        traces = np.asarray(leakrank.open_set(path).traces)
+        traces = np.asarray(leakrank.open_set(path, threads=threads).traces)
     return Timing(perf_counter() - start, f"open_set and a reading of {traces.dtype}"), traces
 
 
@@ -40,7 +40,7 @@ def one_file(form: str, bench: Bench) -> tuple[Timing, Timing]:
     path = bench.scratch / f"{bench.shape} {form}.csv"
     if not path.exists():
         np.savetxt(path, bench.traces, form, ",")
-    ours, traces = read(path)
+    ours, traces = read(path, bench.threads)
     start = perf_counter()
     theirs = np.loadtxt(path, delimiter=",")
     seconds = perf_counter() - start
@@ -52,7 +52,7 @@ def folder_of_files(bench: Bench) -> tuple[Timing, Timing]:
     folder = bench.scratch / f"{bench.shape} files"
     if not folder.exists():
         write_captures(folder, bench.traces[:DISTINCT_FILES], bench.shape.traces)
-    ours, traces = read(folder)
+    ours, traces = read(folder, bench.threads)
     start = perf_counter()
     theirs = [
         np.loadtxt(folder / f"t{index}.csv", delimiter=",", skiprows=1)[:, 1]
@@ -94,5 +94,7 @@ def time_folder(count: int, threads: int, repeats: int) -> float:
 
 
 def many_files(threads: int, repeats: int) -> None:
-    tenth, whole = (time_folder(count, threads, repeats) for count in (MANY_FILES // 10, MANY_FILES))
+    tenth, whole = (
+        time_folder(count, threads, repeats) for count in (MANY_FILES // 10, MANY_FILES)
+    )
     print(f"  ten times the files take {whole / tenth:.1f} times as long")

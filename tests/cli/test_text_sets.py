@@ -99,6 +99,16 @@ def test_a_fault_far_down_a_capture(line, naming, end, write):
     assert_refused("info", write(end.join(lines)), naming=["line 901", naming])
 
 
+def test_long_rows_that_threads_share(write, converted):
+    values = np.random.default_rng(7).integers(-900, 900, (1000, 300))
+    lines = table(values, before=numbered).splitlines()
+    lines[700] += "\n\n# a pause"
+    lines[800] = lines[800].replace(",", " ,")
+    np.testing.assert_array_equal(converted(write("\r\n".join(lines)))["traces"], values)
+    lines[900] += ",1"
+    assert_refused("info", write("\n".join(lines)), naming=["line 903 has 302 columns"])
+
+
 FORMS = {
     "plain": table,
     "decimal comma": lambda values: table(values, ";").replace(".", ","),

@@ -90,6 +90,7 @@ DPA = "{k} {p} {c} 0 00000 t{n}.csv.bz2"
         ("waves/index.txt", "", DPA, "pck"),
         ("dpav4_rsm_index", "", "{k} {p} {c} 0123456789abcdef 00000 t{n}.csv", "pck"),
         ("waves/Index.csv", "file,ciphertext,plaintext\n", "C:\\run\\t{n}.csv,{c},{p}", "pc"),
+        ("waves/index.tsv", "plaintext\tFile name\n", "{p}\tt{n}", "p"),
     ],
 )
 def test_an_index_is_found_and_goes_by_names(place, header, form, holds, tmp_path, check):
@@ -133,6 +134,8 @@ def test_columns_that_leave_it_open(tmp_path, check):
     assert_refused("attack", path, naming=["--key", f"{path}:text2"])
     assert run_json("info", path)["samples"] == TRACES.shape[1]
     check(path, "--plaintexts", f"{path}:text2", holds="p")
+    path.write_text("zz" + path.read_text()[2:])
+    assert_refused("attack", path, "--key", KEY.hex(), naming=["line 1: 'zz"])
     write_lines(path, "{c},{s}")
     assert_refused("attack", path, "--key", KEY.hex(), naming=["text1 as --plaintexts or as"])
     check(path, "--ciphertexts", f"{path}:text1", holds="c")

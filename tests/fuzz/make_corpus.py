@@ -13,7 +13,17 @@ from pathlib import Path
 import numpy as np
 import scipy.io
 
-from instrument_files import chipwhisperer, keysight_bin, lecroy, npy, tektronix, trs, trs_field, trs_parameters, zipped
+from instrument_files import (
+    chipwhisperer,
+    keysight_bin,
+    lecroy,
+    npy,
+    tektronix,
+    trs,
+    trs_field,
+    trs_parameters,
+    zipped,
+)
 
 TABLE = np.arange(12, dtype=np.int16).reshape(3, 4) - 5
 VOLTS = TABLE.astype(np.float32)

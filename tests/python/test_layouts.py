@@ -21,7 +21,9 @@ TEXTS[3, -2:] = 0  # NumPy takes these for the padding of a string
 RANDOM = np.random.default_rng(19)
 WHOLE = {"traces": TRACES, "plaintexts": TEXTS, "key": KEY}
 KEYLESS = {"traces": TRACES, "plaintexts": TEXTS}
-RECORDS = np.zeros(60, np.dtype([("plaintext", "u1", 16), ("n", ">f8"), ("key", ">i4", 16)], align=True))
+RECORDS = np.zeros(
+    60, np.dtype([("plaintext", "u1", 16), ("n", ">f8"), ("key", ">i4", 16)], align=True)
+)
 RECORDS["plaintext"], RECORDS["key"] = TEXTS, KEY
 
 pytestmark = pytest.mark.filterwarnings("ignore::leakrank.LeakrankNote")
@@ -47,7 +49,9 @@ def assert_set(path, expected, warning=None, **options):
     for role, array in expected.items():
         for found in written[role], getattr(opened, role):
             found = np.asarray(list(found) if isinstance(found, bytes) else found)
-            assert_array_equal(np.unique(np.atleast_2d(found), axis=0)[0] if role == "key" else found, array)
+            assert_array_equal(
+                np.unique(np.atleast_2d(found), axis=0)[0] if role == "key" else found, array
+            )
 
 
 def attack(path, **options):
@@ -67,7 +71,9 @@ def save_hdf5(path, **arrays):
     return file
 
 
-@pytest.mark.parametrize(("owner", "key"), [("/", KEY), ("run", bytes(KEY).hex()), ("run/traces", np.void(bytes(KEY)))])
+@pytest.mark.parametrize(
+    ("owner", "key"), [("/", KEY), ("run", bytes(KEY).hex()), ("run/traces", np.void(bytes(KEY)))]
+)
 def test_a_key_in_an_attribute(owner, key):
     with save_hdf5("s.h5", **{"run/traces": TRACES, "run/pt": TEXTS}) as file:
         file[owner].attrs.update(key=key, cipher="AES", samples=40, ciphertext=TEXTS[0])
@@ -89,14 +95,20 @@ def test_links_to_groups(name):
     assert_set("s.h5" + name, KEYLESS)
 
 
-@pytest.mark.parametrize(("text_chunks", "compression"), [(None, None), ((1, 16), "gzip"), ((128, 16), None)])
+@pytest.mark.parametrize(
+    ("text_chunks", "compression"), [(None, None), ((1, 16), "gzip"), ((128, 16), None)]
+)
 def test_a_stopped_capture(text_chunks, compression):
     with save_hdf5("s.h5", key=KEY) as file:
-        traces = file.create_dataset("traces", (500, 40), "f8", chunks=(25, 16), compression=compression)
+        traces = file.create_dataset(
+            "traces", (500, 40), "f8", chunks=(25, 16), compression=compression
+        )
         traces[:60] = TRACES
         file.create_dataset("pt", (500, 16), "u1", chunks=text_chunks)[:60] = TEXTS
     assert_set("s.h5", WHOLE, warning="never written")
-    assert_refused("rank", "s.h5:traces", "--scores", "cost", "--key", "00", naming=["fewer numbers"])
+    assert_refused(
+        "rank", "s.h5:traces", "--scores", "cost", "--key", "00", naming=["fewer numbers"]
+    )
 
 
 def test_a_name_picks_an_array_of_each_file():

@@ -16,9 +16,9 @@
 #include <stdlib.h>
 
 enum {
-    BLOCK_BYTES = 256 << 10,
+    BLOCK_BYTES = 1 << 20,
     MIN_EQUAL_ENDINGS = 16,
-    SHORT_ROW = 64,
+    LONG_ROW = 256,
     UNSETTLED = LR_MAX_TEXT_ARRAYS
 };
 
@@ -202,33 +202,77 @@ static lr_status store_row(text_file *self, lr_text_table *table, lr_error *erro
     return LR_OK;
 }
 
-/* Goes on until the block is full, or a row is such that store_row() must look at it. */
-static void store_short_rows(text_file *self, lr_text_table *table)
+/* Takes a row that lr_text_table_peek() has put into the block, unless its time goes back. */
+static inline bool keep_plain_row(text_file *self, lr_text_table *table, const lr_plain_row *row)
 {
-    size_t width = self->columns.width, begin = self->columns.arrays->columns.begin;
-    if (width > SHORT_ROW || begin >= width ||
-        self->record_size != (width - begin) * sizeof(double) || table->kind != LR_TEXT_SAMPLES ||
-        self->has_bytes) {
-        return;
+    if (!row->length || (self->columns.has_time && row->label < self->time)) {
+        return false;
     }
-    for (; self->filled < self->block_rows; self->rows++) {
-        double values[SHORT_ROW];
-        lr_range last;
-        size_t length = lr_text_table_peek(table, begin, width, values, &last);
-        if (!length || (self->columns.has_time && values[begin - 1] < self->time)) {
-            return;
-        }
-        const char *number = lr_lines_unread(&table->rows.lines) + last.begin;
-        self->decimals_differ = self->decimals_differ ||
-                                count_decimals(number, lr_range_length(last)) != self->decimals;
-        self->time = self->columns.has_time ? values[begin - 1] : 0;
-        double *record = (void *)(self->block + self->filled++ * self->record_size);
-        *record = values[begin]; /* often the only one, and then not worth a call */
-        if (width > begin + 1) {
-            memcpy(record, values + begin, self->record_size);
-        }
-        lr_text_table_skip(table, length);
+    self->decimals_differ =
+        self->decimals_differ || count_decimals(row->last, row->last_length) != self->decimals;
+    self->time = row->label;
+    self->filled++;
+    self->rows++;
+    lr_text_table_skip(table, row->length);
+    return true;
+}
+
+typedef struct {
+    const text_file *file;
+    const lr_text_table *table;
+    lr_plain_row rows[BLOCK_BYTES / sizeof(double) / LONG_ROW];
+} plain_batch;
+
+static inline void peek(const text_file *self, const lr_text_table *table, size_t ahead,
+                        lr_plain_row *row)
+{
+    void *record = self->block + (self->filled + ahead) * self->record_size;
+    lr_text_table_peek(table, self->columns.arrays->columns.begin, self->columns.width, record,
+                       row);
+}
+
+static lr_status peek_task(void *shared, size_t index, unsigned worker, lr_error *error)
+{
+    (void)worker;
+    plain_batch *batch = shared;
+    peek(batch->file, batch->table, index, &batch->rows[index]);
+    return batch->rows[index].length ? LR_OK : LR_FAIL(error, LR_BAD_INPUT, "not plain");
+}
+
+/* Shares the buffered lines among the threads. */
+static lr_status store_long_rows(text_file *self, lr_text_table *table, lr_error *error)
+{
+    plain_batch batch = {self, .table = table};
+    size_t count = 0, most = lr_min(self->block_rows - self->filled, LR_COUNT_OF(batch.rows));
+    for (const char *line = lr_lines_unread(&table->rows.lines), *end;
+         count < most && (end = strchr(line, '\n')); line = end + 1) {
+        batch.rows[count++].line = line;
     }
+    lr_status status = lr_parallel(table->rows.lines.resources, count, peek_task, &batch, error);
+    for (size_t i = 0; i < count && keep_plain_row(self, table, &batch.rows[i]);) {
+        i++;
+    }
+    return status == LR_BAD_INPUT ? LR_OK : status;
+}
+
+/* Goes on until the block is full, or a row is such that store_row() must look at it. */
+static lr_status store_plain_rows(text_file *self, lr_text_table *table, lr_error *error)
+{
+    size_t count = self->columns.width - self->columns.arrays->columns.begin;
+    if (self->has_bytes || !self->columns.count || self->record_size != count * sizeof(double)) {
+        return LR_OK;
+    }
+    /* Threads start only after a plain row, and for a file of many blocks. */
+    bool shares = count >= LONG_ROW && self->spool.name;
+    while (self->filled < self->block_rows) {
+        lr_plain_row row = {.line = lr_lines_unread(&table->rows.lines)};
+        peek(self, table, 0, &row);
+        if (!keep_plain_row(self, table, &row)) {
+            break;
+        }
+        LR_TRY(shares ? store_long_rows(self, table, error) : LR_OK);
+    }
+    return LR_OK;
 }
 
 static lr_status finish_block(text_file *self, const char *name, bool more, lr_error *error)
@@ -256,7 +300,7 @@ static lr_status parse(text_file *self, const lr_container *container, lr_text_t
     LR_TRY(lr_text_find_columns(container, table, &self->columns, error));
     for (bool more = true; more;) {
         LR_TRY(store_row(self, table, error));
-        store_short_rows(self, table);
+        LR_TRY(store_plain_rows(self, table, error));
         LR_TRY(lr_text_table_next(table, error));
         more = table->row.count > 0;
         if (!more || self->filled == self->block_rows) {
@@ -340,13 +384,25 @@ static lr_status spool_samples(const lr_container *container, const field *sampl
     return status;
 }
 
+/* A damaged text is the likelier cause. */
+static lr_status refuse_unsettled(const lr_container *container, lr_error *error)
+{
+    const text_file *self = container->state;
+    const char *name = container->file.name;
+    for (size_t i = 0; i < self->columns.count; i++) {
+        if (*self->fields[i].fault.message) {
+            return LR_FAIL(error, LR_BAD_INPUT, "%s: %s", name, self->fields[i].fault.message);
+        }
+    }
+    return lr_texts_ask(container->clues, name, name, self->columns.unsettled, error);
+}
+
 static lr_status open_array(const lr_container *container, const lr_array *array,
                             lr_source **source, lr_error *error)
 {
     const text_file *self = container->state;
     if (array->handle == UNSETTLED) {
-        return lr_texts_ask(container->clues, container->file.name, container->file.name,
-                            self->columns.unsettled, error);
+        return refuse_unsettled(container, error);
     }
     const field *place = &self->fields[array->handle];
     char name[PATH_MAX];

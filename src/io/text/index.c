@@ -5,6 +5,7 @@
 #include "io/paths.h"
 #include "io/text/table.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
 struct lr_index_entry {
@@ -28,10 +29,24 @@ static int compare_names(const void *one, const void *other)
     return strcmp(((const lr_index_entry *)one)->name, ((const lr_index_entry *)other)->name);
 }
 
+/* Under a header that says so, the names need no extension. */
+static size_t find_name_column(const lr_text_table *table)
+{
+    const lr_row *names = &table->names;
+    for (size_t column = names->indent; column < names->indent + names->count; column++) {
+        if (fnmatch("?(trace?([ _]))file?(?([ _])name)", lr_row_text(names, column),
+                    FNM_EXTMATCH | FNM_CASEFOLD) == 0 &&
+            lr_row_cell(&table->row, column).kind != LR_CELL_NUMBER) {
+            return column;
+        }
+    }
+    return lr_row_file_column(&table->row);
+}
+
 static lr_status read_names(lr_text_table *table, lr_index *index, lr_error *error)
 {
     const lr_row *row = &table->row;
-    for (size_t column = lr_row_file_column(row); column != SIZE_MAX && row->count;) {
+    for (size_t column = find_name_column(table); column != SIZE_MAX && row->count;) {
         size_t count = index->count;
         if (count == LR_MAX_FILES) {
             return LR_REFUSE_LINE(table, row->line.number, error, ": a set has at most %d files",
@@ -105,6 +120,11 @@ lr_status lr_index_take(lr_index *index, const char *trace_file, size_t *row, lr
         return LR_OUT_OF_MEMORY(error);
     }
     lr_index_entry *entry = bsearch(&wanted, entries, index->count, sizeof wanted, compare_names);
+    char *dot = strrchr(wanted.name, '.');
+    if (!entry && dot) {
+        *dot = '\0';
+        entry = bsearch(&wanted, entries, index->count, sizeof wanted, compare_names);
+    }
     free(wanted.name);
     if (!entry) {
         return LR_FAIL(error, LR_BAD_INPUT, "%s: has no row for %s; add it, or leave that file out",

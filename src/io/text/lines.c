@@ -7,7 +7,7 @@
 #include <iconv.h>
 #include <stdlib.h>
 
-enum { BLOCK_BYTES = 1 << 16 };
+enum { BLOCK_BYTES = 1 << 16, BUFFER_BYTES = 1 << 20 };
 
 typedef struct {
     const lr_file *file;
@@ -56,7 +56,7 @@ lr_status lr_lines_open(const lr_file *file, const lr_resources *resources, lr_l
 {
     *lines = (lr_lines){.resources = resources};
     LR_TRY(decode(file, resources, &lines->file, error));
-    lines->room = lr_min(lines->file.size + 1, BLOCK_BYTES);
+    lines->room = lr_min(lines->file.size + 1, BUFFER_BYTES);
     lines->buffer = malloc(lines->room + 1);
     if (!lines->buffer) {
         lr_lines_close(lines);

@@ -295,28 +295,30 @@ static bool is_familiar(const lr_text_table *table, const lr_cell *cell)
                        : table->has_unmarked || cell->value == 0);
 }
 
-size_t lr_text_table_peek(const lr_text_table *table, size_t begin, size_t width, double *out,
-                          lr_range *last)
+void lr_text_table_peek(const lr_text_table *table, size_t begin, size_t width, double *out,
+                        lr_plain_row *row)
 {
-    const char *line = lr_lines_unread(&table->rows.lines), *at = line;
+    const char *at = row->line, *number = at;
     char separator = table->rows.separator;
+    size_t length = row->length = 0;
     for (size_t column = 0; column < width; column++) {
         while (*at == ' ') {
             at++;
         }
         lr_cell cell;
-        size_t length = lr_cell_scan(at, separator, &cell);
+        length = lr_cell_scan(number = at, separator, &cell);
         if (!length || cell.kind != LR_CELL_NUMBER ||
             (column >= begin && !is_familiar(table, &cell)) ||
             (column + 1 < width && at[length] != separator)) {
-            return 0;
+            return;
         }
-        out[column] = cell.value;
-        *last = (lr_range){(size_t)(at - line), (size_t)(at - line) + length};
+        *(column < begin ? &row->label : out++) = cell.value;
         at += length + (at[length] == separator);
     }
     at += *at == '\r';
-    return *at == '\n' && !table->rows.margin ? (size_t)(at + 1 - line) : 0;
+    row->last = number;
+    row->last_length = length;
+    row->length = *at == '\n' && !table->rows.margin ? (size_t)(at + 1 - row->line) : 0;
 }
 
 void lr_text_table_close(lr_text_table *table)

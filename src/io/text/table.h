@@ -62,13 +62,19 @@ lr_status lr_text_table_next(lr_text_table *table, lr_error *error);
 /* Reads numbers from `table->row`, and refuses any other cell. */
 lr_status lr_text_table_read(lr_text_table *table, lr_range columns, double *out, lr_error *error);
 
-/* A shortcut for tables of many short rows. If the next line is at hand, and is `width` bare
- * numbers of which those from `begin` on are in a style already seen, it writes them and returns
- * the line's length; else 0. `last` is where the last lies in the line. */
-size_t lr_text_table_peek(const lr_text_table *table, size_t begin, size_t width, double *out,
-                          lr_range *last);
+typedef struct {
+    const char *line, *last; /* among the unread lines; and its last number */
+    size_t length;           /* with its LF; 0 if it is not plain */
+    size_t last_length;
+    double label; /* the number before the values */
+} lr_plain_row;
 
-/* Counts that line as read, without filling `table->row`. */
+/* A shortcut that changes nothing. `row->line` is plain if it is `width` bare numbers, of which
+ * those from `begin` on are values in a style already seen. Those are written to `out`. */
+void lr_text_table_peek(const lr_text_table *table, size_t begin, size_t width, double *out,
+                        lr_plain_row *row);
+
+/* Counts the next line as read, without filling `table->row`. */
 static inline void lr_text_table_skip(lr_text_table *table, size_t length)
 {
     lr_lines_skip(&table->rows.lines, length);
