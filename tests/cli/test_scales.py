@@ -1,4 +1,4 @@
-"""Files that state a unit, gain or offset are put on one scale, and infinity is a clipped sample."""
+"""Files that state a unit, gain or offset share one scale, and infinity is a clipped sample."""
 
 import struct
 from pathlib import Path

@@ -2,7 +2,6 @@
 
 import resource
 import shutil
-import struct
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,6 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from attacks import KEY
-from instrument_files import lecroy, trs, trs_field
 from support import assert_refused, run, run_json
 
 RANDOM = np.random.default_rng(4)

@@ -8,7 +8,6 @@ import leakrank
 from aes import SBOX
 from instrument_files import keysight_bin, tektronix
 
-
 CODES = np.random.default_rng(1).integers(-100, 100, (40, 20), np.int16)
 
 
@@ -25,7 +24,9 @@ def test_the_groups_of_a_t_test_share_a_scale(save):
     first = save("a", tektronix(CODES[:20], 1, 0))
     other = save("b", tektronix(CODES[20:] * 4 + 800, 0.25, -200))
     expected = leakrank.ttest(CODES[:20], against=CODES[20:])
-    assert_allclose(leakrank.ttest(first, against=other).orders[0].t, expected.orders[0].t, atol=1e-9)
+    assert_allclose(
+        leakrank.ttest(first, against=other).orders[0].t, expected.orders[0].t, atol=1e-9
+    )
 
 
 def test_a_profile_takes_the_scale_of_the_set(save):
