@@ -135,6 +135,7 @@ static lr_status open_found(lr_file_texts *self, const char *path, lr_error *err
 {
     lr_index index;
     lr_error cause;
+    close_indexed(self->found); /* that of a folder around this one */
     lr_status status = lr_index_open(path, self->request.resources, &index, &cause);
     if (status == LR_OK) {
         status = index.count ? open_known_columns(self, path, self->found, &cause)
