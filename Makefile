@@ -35,6 +35,7 @@ figures: demo
 test-tools:
 	@$(INSTALL) build test $(if $(shell grep -is ubuntu /etc/os-release),,browser)
 	scripts/make-venv build/test-venv tests/requirements.txt --system-site-packages
+	scripts/make-venv build/writer-venv tests/writer-requirements.txt
 
 test-build: test-tools
 	$(CONFIGURE) -B build $(TESTS)

@@ -5,6 +5,7 @@
 #include "io/compressed.h"
 #include "io/foreign.h"
 #include "io/notes.h"
+#include "io/zarr/zarr.h"
 
 #include <limits.h>
 #include <stdarg.h>
@@ -55,6 +56,10 @@ static lr_status recognise_and_list(lr_container *container, lr_error *error)
             return LR_FAIL(error, LR_BAD_INPUT, "%s: has a .npy header; leave out --raw",
                            file->name);
         }
+        if (lr_zarr_format.recognises(magic, file->name)) {
+            return LR_FAIL(error, LR_BAD_INPUT, "%s: describes a zarr set; leave out --raw",
+                           file->name);
+        }
         container->format = &lr_raw_format;
         return lr_raw_format.list(container, error);
     }
@@ -84,7 +89,10 @@ lr_status lr_container_probe(const char *path, lr_request request, lr_container 
     if (!file_name) {
         return LR_OUT_OF_MEMORY(error);
     }
-    lr_status status = lr_container_open_file(container, file_name, &container->file, error);
+    char metadata[PATH_MAX];
+    bool is_zarr = lr_zarr_find_metadata(file_name, metadata);
+    lr_status status =
+        lr_container_open_file(container, is_zarr ? metadata : file_name, &container->file, error);
     free(file_name);
     if (status == LR_OK) {
         status = recognise_and_list(container, error);

@@ -98,6 +98,7 @@ struct lr_format {
 #define LR_FORMATS(ROW)          \
     ROW(lr_npy_format)           \
     ROW(lr_npz_format)           \
+    ROW(lr_zarr_format)          \
     ROW(lr_mat_format)           \
     ROW(lr_mat73_format)         \
     ROW(lr_hdf5_format)          \

@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/sizes.h"
 #include "io/file.h"
+#include "io/zarr/zarr.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -245,5 +246,5 @@ const char *lr_path_name(const char *path)
 bool lr_path_is_folder(const char *path)
 {
     struct stat facts;
-    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode) && !lr_path_is_zarr(path);
 }

@@ -42,6 +42,8 @@ typedef struct {
 lr_paths_text lr_paths_format(const lr_paths *paths);
 
 const char *lr_path_name(const char *path);
+
+/* A zarr store is none, as it is opened like a single file. */
 bool lr_path_is_folder(const char *path);
 
 #endif

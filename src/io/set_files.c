@@ -3,6 +3,7 @@
 #include "base/sizes.h"
 #include "io/file_name.h"
 #include "io/notes.h"
+#include "io/zarr/zarr.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -151,8 +152,9 @@ static lr_status sort_entries(const lr_paths *entries, lr_set_files *files, lr_p
         }
         lr_file_name_parse(path, &name);
         struct stat facts; /* A broken link stays, to be refused by name. */
-        bool is_left_out = name.is_document || name.role == LR_SCORES ||
-                           (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode));
+        bool is_left_out =
+            name.is_document || name.role == LR_SCORES ||
+            (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode) && !lr_path_is_zarr(path));
         LR_TRY(lr_paths_add(is_left_out ? others : &files->of[name.role], path, error));
     }
     return LR_OK;

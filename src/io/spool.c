@@ -49,6 +49,16 @@ static lr_status copy_stream(lr_pull *pull, void *stream, const lr_resources *re
     return LR_OK;
 }
 
+lr_status lr_spool_append_stream(lr_pull *pull, void *stream, const lr_resources *resources,
+                                 lr_file *file, lr_error *error)
+{
+    char *piece = malloc(PIECE_BYTES);
+    lr_status status =
+        piece ? copy_stream(pull, stream, resources, piece, file, error) : LR_OUT_OF_MEMORY(error);
+    free(piece);
+    return status;
+}
+
 lr_status lr_spool_create(const char *name, lr_file *file, lr_error *error)
 {
     char path[PATH_MAX];
@@ -74,10 +84,7 @@ lr_status lr_spool(lr_pull *pull, void *stream, const char *name, const lr_resou
                    lr_file *file, lr_error *error)
 {
     LR_TRY(lr_spool_create(name, file, error));
-    char *piece = malloc(PIECE_BYTES);
-    lr_status status =
-        piece ? copy_stream(pull, stream, resources, piece, file, error) : LR_OUT_OF_MEMORY(error);
-    free(piece);
+    lr_status status = lr_spool_append_stream(pull, stream, resources, file, error);
     if (status != LR_OK) {
         lr_file_close(file);
     }

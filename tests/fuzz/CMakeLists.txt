@@ -1,6 +1,7 @@
 set(targets npy npz trs lecroy chipwhisperer text_traces text_texts text_key text_scores
             text_subkeys text_index file_name hdf5_chunk mat_frames option columns hex
-            keysight_bin tektronix)
+            keysight_bin tektronix
+            zarr compressed)
 
 set(seeds ${PROJECT_BINARY_DIR}/seeds)
 set(file_makers ${PROJECT_SOURCE_DIR}/tests/cli)

@@ -96,9 +96,15 @@ const lr_text_clues fuzz_clues = {adds_up, .key = {{1}, 16}};
 
 lr_status fuzz_read_arrays(const char *path, lr_role role, lr_error *error)
 {
+    return fuzz_read_arrays_within(path, role, 0, error);
+}
+
+lr_status fuzz_read_arrays_within(const char *path, lr_role role, size_t memory, lr_error *error)
+{
+    const lr_resources resources = {.memory = memory};
     lr_notes notes = {0};
     lr_container container;
-    LR_TRY(lr_container_open(path, (lr_request){role, .notes = &notes, .clues = &fuzz_clues},
+    LR_TRY(lr_container_open(path, (lr_request){role, &resources, .notes = &notes, .clues = &fuzz_clues},
                              &container, error));
     lr_status status = LR_OK;
     for (size_t i = 0; i < container.array_count; i++) {

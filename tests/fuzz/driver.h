@@ -34,4 +34,7 @@ const char *fuzz_save(const fuzz_target *target, const uint8_t *bytes, size_t si
 /* Reads every array of the file, and fails if any does. */
 lr_status fuzz_read_arrays(const char *path, lr_role role, lr_error *error);
 
+/* The same, with a limit on memory. */
+lr_status fuzz_read_arrays_within(const char *path, lr_role role, size_t memory, lr_error *error);
+
 #endif

@@ -2,7 +2,10 @@
 
 Writes each target's seeds to FOLDER/TARGET. Keep what a fuzzer finds as a further seed here."""
 
+import bz2
+import gzip
 import io
+import json
 import shutil
 import struct
 import sys
@@ -42,6 +45,43 @@ def project(second="True"):
     configs = [f"[Trace Config]\nnumTraces = 2\nprefix = {i}\n".encode() for i in range(2)]
     arrays = [TABLE, np.asfortranarray(TABLE, np.float32), BYTES[:2, :4], BYTES[:, :4]]
     return b"\n=====\n".join([listing.encode(), *configs, *map(npy, arrays)])
+
+
+def zarr(array, *chunks, group=None):
+    """In the order of parse_zarr() in targets.c."""
+    tail = [json.dumps(group).encode()] if group else []
+    return b"\n=====\n".join([json.dumps(array).encode(), *chunks, *tail])
+
+
+def zarr_2(compressor, pack, **changes):
+    array = {"zarr_format": 2, "shape": [3, 4], "chunks": [2, 4], "dtype": "<i2", "order": "C"}
+    array |= {"fill_value": 0, "filters": None, "compressor": compressor and {"id": compressor}}
+    return zarr(array | changes, pack(TABLE[:2].tobytes()), pack(TABLE[1:].tobytes()))
+
+
+def zarr_3(codecs, *chunks, **others):
+    grid = {"name": "regular", "configuration": {"chunk_shape": [2, 4]}}
+    array = {"zarr_format": 3, "shape": [3, 4], "data_type": "float16", "fill_value": "NaN"}
+    array |= {"chunk_grid": grid, "chunk_key_encoding": {"name": "v2"}, "codecs": codecs}
+    return zarr(array, *chunks, **others)
+
+
+def blosc_frame(plain):
+    """A header that says "copied as it is"."""
+    return struct.pack("<4B3I", 2, 1, 2, 2, len(plain), len(plain), len(plain) + 16) + plain
+
+
+def zstd_frame(plain):
+    """One block that is not compressed."""
+    return struct.pack("<I2BHB", 0xFD2FB528, 0x20, len(plain), len(plain) << 3 | 1, 0) + plain
+
+
+LITTLE = {"name": "bytes", "configuration": {"endian": "little"}}
+TRANSPOSE = {"name": "transpose", "configuration": {"order": [1, 0]}}
+SHARDING = {"chunk_shape": [2, 2], "codecs": [TRANSPOSE, LITTLE], "index_codecs": [LITTLE]}
+SHARDED = [{"name": "sharding_indexed", "configuration": SHARDING}]
+SHARD = TABLE.tobytes() + struct.pack("<4Q", 8, 8, 0, 8)
+PROJECT = {"node_type": "group", "attributes": {"len": 2, "size": 3, "x": float("nan")}}
 
 
 def mat(variables, **options):
@@ -161,6 +201,22 @@ SEEDS = {
         "bad-huge": b"seed 18446744073709551616",
     },
     "columns": {"good-both": b"metadata/masks:0:1", "good-open": b"a:b::", "bad-one": b"masks:2"},
+    "zarr": {
+        "good-raw": zarr_2(None, bytes, order="F"),
+        "good-stopped": zarr_2("zlib", zlib.compress, shape=[9, 4]),
+        "good-gzip": zarr_2("gzip", gzip.compress),
+        "good-blosc": zarr_2("blosc", blosc_frame),
+        "good-zstd": zarr_2("zstd", zstd_frame),
+        "good-shards": zarr_3(SHARDED, SHARD, SHARD[:-16] + b"\xff" * 16),
+        "good-project": zarr_3([LITTLE], bytes(16), bytes(16), group=PROJECT),
+        "bad-checksum": zarr_3([LITTLE, "crc32c"], bytes(20), bytes(20)),
+        "bad-huge": zarr_2("zstd", zstd_frame, chunks=[2, 1 << 28]),
+    },
+    "compressed": {
+        "good-gzip": gzip.compress(npy(TABLE)) * 2,
+        "good-bzip2": bz2.compress(npy(TABLE)) * 2,
+        "bad-bomb": bz2.compress(bytes(1 << 17)),
+    },
     "hex": {
         "good-plain": KEY.encode(),
         "good-c": b"{0x2b, 0x7, '\\x15'}",

@@ -3,7 +3,8 @@
 #include "driver.h"
 
 #include "base/sizes.h"
-#include "io/containers/hdf5_filters.h"
+#include "io/compressed.h"
+#include "io/containers/filters.h"
 #include "io/containers/mat_frames.h"
 #include "io/file_name.h"
 #include "io/hex.h"
@@ -23,19 +24,16 @@ static lr_status parse_arrays(const fuzz_target *target, const uint8_t *bytes, s
     return fuzz_read_arrays(fuzz_save(target, bytes, size), target->role, error);
 }
 
-/* The bytes are cut into a project's files and packed here, so that their checksums are right, and
+/* The bytes are cut into these files and packed here, so that their checksums are right, and
  * so that no path in them leads out of the archive. */
-static lr_status parse_project(const fuzz_target *target, const uint8_t *bytes, size_t size,
-                               lr_error *error)
+static const char *pack(const fuzz_target *target, const char *const *names, const uint8_t *bytes,
+                        size_t size)
 {
-    static const char *const names[] = {"p.cwp",         "d/0.cfg",       "d/1.cfg",
-                                        "d/0traces.npy", "d/1traces.npy", "d/0textin.npy",
-                                        "d/1textin.npy"};
     const char *path = fuzz_path(target);
     zip_t *zip = zip_open(path, ZIP_CREATE, NULL);
     fuzz_require(zip, "an archive can be made");
     const uint8_t *end = bytes + size;
-    for (size_t i = 0; bytes && i < LR_COUNT_OF(names); i++) {
+    for (size_t i = 0; bytes && names[i]; i++) {
         const uint8_t *next =
             memmem(bytes, (size_t)(end - bytes), MEMBER_BREAK, strlen(MEMBER_BREAK));
         zip_source_t *member =
@@ -45,7 +43,38 @@ static lr_status parse_project(const fuzz_target *target, const uint8_t *bytes, 
         bytes = next ? next + strlen(MEMBER_BREAK) : NULL;
     }
     fuzz_require(zip_close(zip) == 0, "an archive can be saved");
-    return fuzz_read_arrays(path, LR_TRACES, error);
+    return path;
+}
+
+static lr_status parse_project(const fuzz_target *target, const uint8_t *bytes, size_t size,
+                               lr_error *error)
+{
+    static const char *const names[] = {
+        "p.cwp",         "d/0.cfg",       "d/1.cfg",       "d/0traces.npy",
+        "d/1traces.npy", "d/0textin.npy", "d/1textin.npy", NULL};
+    return fuzz_read_arrays(pack(target, names, bytes, size), LR_TRACES, error);
+}
+
+/* A few bytes may rightly stand for large chunks, so a limit on memory is set, and may refuse. */
+static lr_status parse_zarr(const fuzz_target *target, const uint8_t *bytes, size_t size,
+                            lr_error *error)
+{
+    static const char *const names[] = {"traces/zarr.json", "traces/0.0", "traces/1.0", "zarr.json",
+                                        "traces/c/0/0",     "traces/0.1", NULL};
+    const size_t memory = 4 << 20;
+    lr_status status =
+        fuzz_read_arrays_within(pack(target, names, bytes, size), LR_TRACES, memory, error);
+    return status == LR_NO_MEMORY && strstr(error->message, "need a limit") ? LR_BAD_INPUT : status;
+}
+
+static lr_status parse_compressed(const fuzz_target *target, const uint8_t *bytes, size_t size,
+                                  lr_error *error)
+{
+    lr_file file;
+    LR_TRY(lr_file_open(fuzz_save(target, bytes, size), NULL, &file, error));
+    lr_status status = lr_decompress(&file, 0, NULL, error);
+    lr_file_close(&file);
+    return status;
 }
 
 static lr_status parse_key(const fuzz_target *target, const uint8_t *bytes, size_t size,
@@ -217,6 +246,8 @@ static const fuzz_target targets[] = {
     {"mat_frames", parse_mat_frames, "in.mat", &lr_mat_format, LR_TRACES},
     {"option", parse_option, NULL, NULL, LR_KEYS},
     {"columns", parse_columns, NULL, NULL, LR_MASKS},
+    {"zarr", parse_zarr, "in.zip", NULL, LR_TRACES},
+    {"compressed", parse_compressed, "in.gz", NULL, LR_TRACES},
     {"hex", parse_hex, NULL, NULL, LR_KEYS},
 };
 

@@ -232,16 +232,27 @@ static lr_status open_in_place(lr_archive *archive, const lr_member *member, con
     return status;
 }
 
+lr_status lr_archive_append(lr_archive *archive, const lr_member *member, const char *name,
+                            const lr_resources *resources, lr_file *spool, lr_error *error)
+{
+    member_stream stream;
+    LR_TRY(open_stream(archive, member, name, &stream, error));
+    lr_status status = lr_spool_append_stream(pull_member, &stream, resources, spool, error);
+    zip_fclose(stream.unpacker);
+    return status;
+}
+
 lr_status lr_archive_extract(lr_archive *archive, const lr_member *member, const char *name,
                              const lr_resources *resources, lr_file *file, lr_error *error)
 {
     if (member->stored && member->size > 0) {
         return open_in_place(archive, member, name, resources, file, error);
     }
-    member_stream stream;
-    LR_TRY(open_stream(archive, member, name, &stream, error));
-    lr_status status = lr_spool(pull_member, &stream, name, resources, file, error);
-    zip_fclose(stream.unpacker);
+    LR_TRY(lr_spool_create(name, file, error));
+    lr_status status = lr_archive_append(archive, member, name, resources, file, error);
+    if (status != LR_OK) {
+        lr_file_close(file);
+    }
     return status;
 }
 

@@ -35,6 +35,10 @@ lr_status lr_archive_peek(lr_archive *archive, const lr_member *member, const ch
 lr_status lr_archive_extract(lr_archive *archive, const lr_member *member, const char *name,
                              const lr_resources *resources, lr_file *file, lr_error *error);
 
+/* Unpacks a member to the end of a spool, and checks its CRC. */
+lr_status lr_archive_append(lr_archive *archive, const lr_member *member, const char *name,
+                            const lr_resources *resources, lr_file *spool, lr_error *error);
+
 void lr_archive_close(lr_archive *archive);
 
 /* What a libzip source of this size answers to ZIP_SOURCE_STAT. */

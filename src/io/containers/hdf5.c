@@ -29,6 +29,8 @@ static lr_helper_request request_for(const lr_container *container, lr_helper_ta
 static lr_status list(lr_container *container, lr_error *error)
 {
     lr_helper_request request = request_for(container, LR_HDF5_LIST);
+    request.seeks_texts =
+        container->role == LR_TRACES && !container->given_texts[0] && !container->given_texts[1];
     const char *chosen = container->chosen ? container->chosen : "";
     snprintf(request.array.name, sizeof request.array.name, "%s", chosen + (*chosen == '/'));
     LR_TRY(lr_helper_list(container, request, &container->file, error));

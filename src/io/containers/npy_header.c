@@ -149,7 +149,7 @@ static bool take_dictionary(parser *self)
     return self->header->field_count && self->has_order && self->has_shape;
 }
 
-static lr_status parse_type(lr_npy_field *field, lr_error *error)
+lr_status lr_npy_parse_type(lr_npy_field *field, lr_error *error)
 {
     const char *descr = field->descr;
     const char *code = descr + (descr[0] && strchr("<>|=", descr[0]));
@@ -185,7 +185,7 @@ static lr_status place_fields(lr_npy_header *header, lr_error *error)
 {
     for (size_t i = 0; i < header->field_count; i++) {
         lr_npy_field *field = &header->fields[i];
-        if (parse_type(field, error) != LR_OK &&
+        if (lr_npy_parse_type(field, error) != LR_OK &&
             (!*field->name || !field->size || strchr(field->descr, 'O'))) {
             return LR_BAD_INPUT;
         }

@@ -32,6 +32,9 @@ typedef struct {
 lr_status lr_npy_parse_header(const char *head, size_t file_size, const char *name,
                               lr_npy_header *header, lr_error *error);
 
+/* Fills in a field from its `descr`, such as "<i2". The error names no file. */
+lr_status lr_npy_parse_type(lr_npy_field *field, lr_error *error);
+
 lr_status lr_npy_read_header(const lr_file *file, lr_npy_header *header, lr_error *error);
 
 lr_status lr_npy_read_member_header(lr_archive *archive, const lr_member *member, const char *name,

@@ -2,6 +2,7 @@
 #include "io/containers/archive.h"
 #include "io/containers/npy_header.h"
 #include "io/instruments/cw_project.h"
+#include "io/zarr/zarr.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,12 +39,11 @@ static lr_status list_member(lr_container *container, const lr_member *member, l
     return status;
 }
 
-static bool holds_project(lr_archive *archive)
+static bool holds(lr_archive *archive, bool (*is_wanted)(const char *name))
 {
     for (size_t i = 0; i < lr_archive_count(archive); i++) {
         lr_member member;
-        if (lr_archive_member(archive, i, &member, NULL) == LR_OK &&
-            lr_cw_is_project_name(member.name)) {
+        if (lr_archive_member(archive, i, &member, NULL) == LR_OK && is_wanted(member.name)) {
             return true;
         }
     }
@@ -54,9 +54,10 @@ static lr_status list(lr_container *container, lr_error *error)
 {
     lr_archive *archive;
     LR_TRY(lr_archive_open(&container->file, &archive, error));
-    if (holds_project(archive)) {
+    bool is_project = holds(archive, lr_cw_is_project_name);
+    if (is_project || holds(archive, lr_zarr_is_metadata)) {
         lr_archive_close(archive);
-        container->format = &lr_chipwhisperer_format;
+        container->format = is_project ? &lr_chipwhisperer_format : &lr_zarr_format;
         return container->format->list(container, error);
     }
     container->state = archive;

@@ -78,6 +78,11 @@ static lr_status list_attributes(listing *self, hid_t id, const char *path)
 static lr_status list_object(listing *self, const char *path)
 {
     hid_t id = H5Oopen(self->file.id, path, self->file.links);
+    if (id < 0 && self->request->seeks_texts && lr_hdf5_is_too_new(&self->file)) {
+        lr_hdf5_explain(&self->file, self->error); /* the texts may be among its fields */
+        lr_error_prefix(self->error, "%s", path);
+        return LR_BAD_INPUT;
+    }
     LR_TRY(id >= 0 ? list_attributes(self, id, path) : LR_OK);
     if (id >= 0 && H5Iget_type(id) != H5I_DATASET) {
         H5Oclose(id);

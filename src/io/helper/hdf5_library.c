@@ -3,7 +3,7 @@
 #include "io/helper/hdf5_library.h"
 
 #include "base/sizes.h"
-#include "io/containers/hdf5_filters.h"
+#include "io/containers/filters.h"
 
 #include <lzf.h>
 #include <stdio.h>
@@ -237,8 +237,29 @@ lr_status lr_hdf5_open(const lr_file *file, bool create, lr_hdf5_file *self, lr_
         return LR_FAIL(error, create ? LR_IO_ERROR : LR_BAD_INPUT, "cannot be opened as HDF5: %s",
                        self->write_errno ? strerror(self->write_errno) : self->cause);
     }
+    H5F_info2_t facts;
+    self->has_checksums = H5Fget_info2(self->id, &facts) >= 0 && facts.super.version >= 2;
     H5Pclose(access);
     return LR_OK;
+}
+
+/* Where headers have checksums, damage fails those before a version is looked at. */
+bool lr_hdf5_is_too_new(const lr_hdf5_file *self)
+{
+    return self->has_checksums && strstr(self->cause, "bad version number for");
+}
+
+void lr_hdf5_explain(const lr_hdf5_file *self, lr_error *error)
+{
+    if (lr_hdf5_is_too_new(self)) {
+        lr_error_set(
+            error,
+            "needs a newer libhdf5 than %d.%d (%s); or save it in an older format, as with "
+            "h5py's libver='earliest'",
+            H5_VERS_MAJOR, H5_VERS_MINOR, self->cause);
+    } else {
+        lr_error_set(error, "is damaged; libhdf5 says: %s", self->cause);
+    }
 }
 
 bool lr_hdf5_close(lr_hdf5_file *self)

@@ -11,6 +11,7 @@ typedef struct {
     hid_t id;
     hid_t links;       /* a link access list that never leaves the file */
     bool met_external; /* set when it has refused to */
+    bool has_checksums;
     int write_errno;
     char cause[256]; /* of the library's last failure */
     /* For lr_hdf5_locate(): */
@@ -26,8 +27,12 @@ lr_status lr_hdf5_open(const lr_file *file, bool create, lr_hdf5_file *self, lr_
 /* Also writes out what libhdf5 still holds of a new file. */
 bool lr_hdf5_close(lr_hdf5_file *self);
 
-#define LR_HDF5_DAMAGED(self, error) \
-    LR_FAIL(error, LR_BAD_INPUT, "is damaged; libhdf5 says: %s", (self)->cause)
+/* Whether the last failure was over a version of the format that this libhdf5 does not know. */
+bool lr_hdf5_is_too_new(const lr_hdf5_file *self);
+
+void lr_hdf5_explain(const lr_hdf5_file *self, lr_error *error);
+
+#define LR_HDF5_DAMAGED(self, error) (lr_hdf5_explain(self, error), LR_BAD_INPUT)
 
 /* Finds the `size` bytes of the chunk that starts at `corner`, and the filters that skipped it. The
  * range is empty if the index records another size. The dataset's cache must be empty. */

@@ -6,7 +6,6 @@
 
 enum {
     MAX_RATIO = 1032, /* of deflate, and above that of LZF */
-    MEMORY_SHARE = 8, /* the index, and each of two chunk buffers, may take one such part */
     CHUNKS_BETWEEN_NOTES = 4096,
 };
 
@@ -73,9 +72,8 @@ static bool plan_grid(const lr_dataset *self, lr_grid *grid)
     grid->width = chunk_sides[1];
     grid->count =
         lr_size_multiply(lr_divide_up(sides[0], grid->lines), lr_divide_up(sides[1], grid->width));
-    /* Packing may add a little. */
-    grid->largest = lr_size_add(chunk_bytes(self), chunk_bytes(self) / 16 + 1024);
-    size_t share = self->memory / MEMORY_SHARE;
+    grid->largest = lr_chunk_room(chunk_bytes(self));
+    size_t share = self->memory / LR_CHUNK_MEMORY_SHARE;
     return layout->tables == 1 && grid->count <= share / sizeof(lr_chunk) &&
            grid->count <= self->file->file->size && grid->largest <= UINT32_MAX;
 }
@@ -182,10 +180,11 @@ static lr_status plan_chunked(const lr_dataset *self, lr_hdf5_plan *plan, lr_err
     bool ours = self->content == LR_HDF5_NUMBERS &&
                 H5Tget_size(self->record) == lr_type_size(self->layout.type);
     LR_TRY(read_filters(self, &plan->grid.filters, &ours, error));
-    if (H5Pget_nfilters(self->creation) > 0 && chunk_bytes(self) > self->memory / MEMORY_SHARE) {
+    if (H5Pget_nfilters(self->creation) > 0 &&
+        chunk_bytes(self) > self->memory / LR_CHUNK_MEMORY_SHARE) {
         return LR_FAIL(error, LR_NO_MEMORY,
                        "too little memory: its packed chunks need a limit of %zu MiB",
-                       lr_divide_up(chunk_bytes(self), (1 << 20) / MEMORY_SHARE));
+                       lr_divide_up(chunk_bytes(self), (1 << 20) / LR_CHUNK_MEMORY_SHARE));
     }
     if (ours && plan_grid(self, &plan->grid)) {
         plan->route = LR_HDF5_CHUNKS_FOLLOW;

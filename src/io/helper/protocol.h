@@ -7,7 +7,7 @@
 #ifndef LR_IO_HELPER_PROTOCOL_H
 #define LR_IO_HELPER_PROTOCOL_H
 
-#include "io/containers/hdf5_chunks.h"
+#include "io/containers/chunked.h"
 #include "io/set_write.h"
 
 enum { LR_MAX_NAME_BYTES = 1024 };
@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
     lr_helper_task task;
     bool matlab;                            /* the HDF5 file is MATLAB's */
+    bool seeks_texts;                       /* so a list must not miss any array */
     size_t variables;                       /* in an older MATLAB file */
     lr_listed_array array;                  /* to read; in a list, the name that was chosen */
     lr_new_dataset datasets[LR_SET_ARRAYS]; /* to create */

@@ -1,6 +1,6 @@
 /* A filtered chunk goes to a spool as soon as it is clear that it is needed again: when a read
  * takes only a part of it, or is its second. So none is unpacked more than twice. */
-#include "io/containers/hdf5_chunks.h"
+#include "io/containers/chunked.h"
 
 #include "base/matrix.h"
 #include "base/memory.h"
@@ -17,7 +17,9 @@ enum {
 
 typedef struct {
     lr_source source;
-    lr_file file, spool;
+    char *name;
+    lr_chunk_files files;
+    lr_file spool;
     lr_layout layout;
     lr_grid grid;
     size_t lines, width; /* of the whole table */
@@ -90,20 +92,20 @@ static lr_status read_buffered(const chunk_source *self, const request *job, con
     size_t width = lr_range_length(part.elements) * self->size;
     bool with_gaps = self->stride <= SHORT_STRIDE;
     if (with_gaps) {
-        LR_TRY(lr_file_read(file, first, (count - 1) * self->stride + width, self->buffer, error));
+        LR_TRY(lr_file_read_unchecked(file, first, (count - 1) * self->stride + width, self->buffer,
+                                      error));
     }
     for (size_t line = 0; line < count && !with_gaps; line++) {
-        LR_TRY(lr_file_read(file, first + line * self->stride, width, self->buffer + line * width,
-                            error));
+        LR_TRY(lr_file_read_unchecked(file, first + line * self->stride, width,
+                                      self->buffer + line * width, error));
     }
     place(self, job, part, self->buffer, with_gaps ? self->stride : width);
     return LR_OK;
 }
 
-static lr_status read_plain(const chunk_source *self, const request *job, const lr_chunk *chunk,
-                            area part, lr_error *error)
+static lr_status read_plain(const chunk_source *self, const request *job, const lr_file *file,
+                            const lr_chunk *chunk, area part, lr_error *error)
 {
-    const lr_file *file = chunk->spooled ? &self->spool : &self->file;
     size_t width = lr_range_length(part.elements) * self->size;
     size_t first = chunk->offset + offset_in_chunk(self, part.lines.begin, part.elements.begin);
     bool unbroken = width == self->stride && width == job->stride;
@@ -111,8 +113,9 @@ static lr_status read_plain(const chunk_source *self, const request *job, const 
         size_t count = lr_range_length(part.lines);
         char *out = destination(self, job, part.lines.begin, part.elements.begin);
         for (size_t line = 0; line < (unbroken ? 1 : count); line++) {
-            LR_TRY(lr_file_read(file, first + line * self->stride, unbroken ? count * width : width,
-                                out + line * job->stride, error));
+            LR_TRY(lr_file_read_unchecked(file, first + line * self->stride,
+                                          unbroken ? count * width : width,
+                                          out + line * job->stride, error));
         }
         return LR_OK;
     }
@@ -130,19 +133,29 @@ static lr_status read_plain(const chunk_source *self, const request *job, const 
     return LR_OK;
 }
 
-static lr_status unpack(chunk_source *self, const lr_chunk *chunk, area whole, lr_error *error)
+static void fill(const chunk_source *self, const request *job, area part)
+{
+    for (size_t line = part.lines.begin; line < part.lines.end; line++) {
+        for (size_t element = part.elements.begin; element < part.elements.end; element++) {
+            memcpy(destination(self, job, line, element), self->grid.fill, self->size);
+        }
+    }
+}
+
+static lr_status unpack(chunk_source *self, const lr_file *file, const lr_chunk *chunk, area whole,
+                        lr_error *error)
 {
     lr_chunk_buffer *unpacked = &self->unpacked;
     unpacked->size = chunk->size;
-    LR_TRY(lr_file_read(&self->file, chunk->offset, chunk->size, unpacked->bytes, error));
+    LR_TRY(lr_file_read(file, chunk->offset, chunk->size, unpacked->bytes, error));
     const char *fault = lr_filters_undo(&self->grid.filters, chunk->skipped, self->size, unpacked);
     if (!fault && unpacked->size == self->grid.lines * self->stride) {
         return LR_OK;
     }
     bool transposed = self->layout.column_major;
     return LR_FAIL(error, LR_BAD_INPUT,
-                   "%s: the chunk at row %zu, column %zu (byte %zu) is damaged: %s",
-                   self->file.name, transposed ? whole.elements.begin : whole.lines.begin,
+                   "%s: the chunk at row %zu, column %zu (byte %zu) is damaged: %s", file->name,
+                   transposed ? whole.elements.begin : whole.lines.begin,
                    transposed ? whole.lines.begin : whole.elements.begin, (size_t)chunk->offset,
                    fault ? fault : "its size is wrong");
 }
@@ -150,7 +163,7 @@ static lr_status unpack(chunk_source *self, const lr_chunk *chunk, area whole, l
 static lr_status keep_unpacked(chunk_source *self, lr_chunk *chunk, lr_error *error)
 {
     if (!self->spool.name) {
-        LR_TRY(lr_spool_create(self->file.name, &self->spool, error));
+        LR_TRY(lr_spool_create(self->name, &self->spool, error));
     }
     size_t offset = self->spool.size;
     LR_TRY(lr_spool_append(&self->spool, self->unpacked.bytes, self->unpacked.size, error));
@@ -177,10 +190,22 @@ static lr_status read_chunk(chunk_source *self, const request *job, size_t down,
                   {across * grid->width, lr_min((across + 1) * grid->width, self->width)}};
     area part = {overlap(whole.lines, job->wanted.lines),
                  overlap(whole.elements, job->wanted.elements)};
-    if (grid->filters.count == 0 || chunk->spooled) {
-        return read_plain(self, job, chunk, part, error);
+    if (chunk->spooled) {
+        return read_plain(self, job, &self->spool, chunk, part, error);
     }
-    LR_TRY(unpack(self, chunk, whole, error));
+    if (chunk->size == 0) {
+        fill(self, job, part);
+        return LR_OK;
+    }
+    const lr_file *file;
+    bool transposed = self->layout.column_major;
+    LR_TRY(self->files.find(self->files.user, transposed ? whole.elements.begin : whole.lines.begin,
+                            transposed ? whole.lines.begin : whole.elements.begin, &file, error));
+    if (grid->filters.count == 0) {
+        LR_TRY(read_plain(self, job, file, chunk, part, error));
+        return lr_file_check(file, error);
+    }
+    LR_TRY(unpack(self, file, chunk, whole, error));
     size_t first = offset_in_chunk(self, part.lines.begin, part.elements.begin);
     place(self, job, part, (const char *)self->unpacked.bytes + first, self->stride);
     if (chunk->seen || area_size(part) < area_size(whole)) {
@@ -213,7 +238,8 @@ static lr_status read_block(lr_source *source, lr_range rows, lr_range columns, 
 static void close_chunks(lr_source *source)
 {
     chunk_source *self = (chunk_source *)source;
-    lr_file_close(&self->file);
+    self->files.release(self->files.user);
+    free(self->name);
     lr_file_close(&self->spool);
     libdeflate_free_decompressor(self->unpacked.inflater);
     free(self->unpacked.bytes);
@@ -223,16 +249,23 @@ static void close_chunks(lr_source *source)
     free(self);
 }
 
-lr_status lr_chunks_open(const lr_file *file, lr_layout layout, lr_grid grid, lr_chunk *chunks,
-                         lr_source **source, lr_error *error)
+lr_status lr_chunks_open_in_files(const char *name, lr_chunk_files files, lr_layout layout,
+                                  lr_grid grid, lr_chunk *chunks, lr_source **source,
+                                  lr_error *error)
 {
     chunk_source *self = malloc(sizeof *self);
     if (!self) {
+        files.release(files.user);
         free(chunks);
         return LR_OUT_OF_MEMORY(error);
     }
     size_t room = grid.filters.count ? grid.largest : 0;
+    if (layout.big_endian != LR_HOST_IS_BIG_ENDIAN) { /* as every read swaps it back */
+        lr_swap_bytes(grid.fill, 1, lr_type_size(layout.type));
+    }
     *self = (chunk_source){
+        .name = strdup(name),
+        .files = files,
         .layout = layout,
         .grid = grid,
         .lines = layout.column_major ? layout.columns : layout.rows,
@@ -244,16 +277,45 @@ lr_status lr_chunks_open(const lr_file *file, lr_layout layout, lr_grid grid, lr
                      libdeflate_alloc_decompressor()},
         .buffer = lr_allocate(BUFFER_BYTES, 1),
     };
-    lr_status status =
-        self->unpacked.bytes && self->unpacked.spare && self->unpacked.inflater && self->buffer
-            ? lr_file_part(file, file->name, (lr_range){0, file->size}, &self->file, error)
-            : LR_OUT_OF_MEMORY(error);
-    if (status != LR_OK) {
+    if (!self->name || !self->unpacked.bytes || !self->unpacked.spare || !self->unpacked.inflater ||
+        !self->buffer) {
         close_chunks(&self->source);
-        return status;
+        return LR_OUT_OF_MEMORY(error);
     }
-    self->source = (lr_source){self->file.name, layout.type,        layout.rows,
-                               layout.columns,  .read = read_block, .close = close_chunks};
+    self->source = (lr_source){self->name,     layout.type,        layout.rows,
+                               layout.columns, .read = read_block, .close = close_chunks};
     *source = &self->source;
     return LR_OK;
+}
+
+static lr_status find_only_file(void *user, size_t row, size_t column, const lr_file **file,
+                                lr_error *error)
+{
+    (void)row;
+    (void)column;
+    (void)error;
+    *file = user;
+    return LR_OK;
+}
+
+static void release_only_file(void *user)
+{
+    lr_file_close(user);
+    free(user);
+}
+
+lr_status lr_chunks_open(const lr_file *file, lr_layout layout, lr_grid grid, lr_chunk *chunks,
+                         lr_source **source, lr_error *error)
+{
+    lr_file *own = malloc(sizeof *own);
+    lr_status status = own ? lr_file_part(file, file->name, (lr_range){0, file->size}, own, error)
+                           : LR_OUT_OF_MEMORY(error);
+    if (status != LR_OK) {
+        free(own);
+        free(chunks);
+        return status;
+    }
+    return lr_chunks_open_in_files(file->name,
+                                   (lr_chunk_files){find_only_file, release_only_file, own}, layout,
+                                   grid, chunks, source, error);
 }
