@@ -1,5 +1,6 @@
 """`leakrank attack` on files far larger than its memory: growth with size, and cost by format."""
 
+import json
 import os
 import struct
 import subprocess
@@ -61,7 +62,35 @@ def write_hdf5(path: Path, texts: Array, samples: int) -> None:
             traces[rows] = block
 
 
-WRITERS: dict[str, Writer] = {"npy": write_npy, "trs": write_trs, "h5": write_hdf5}
+def write_zarr(path: Path, texts: Array, samples: int) -> None:
+    """As ChipWhisperer does: version 3, uncompressed, in chunks of 100 traces."""
+    np.save(path.with_name("plaintexts.npy"), texts)
+    height = 100
+    path.mkdir()
+    facts = {
+        "zarr_format": 3,
+        "node_type": "array",
+        "shape": [len(texts), samples],
+        "data_type": SAMPLE_TYPE.name,
+        "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": [height, samples]}},
+        "chunk_key_encoding": {"name": "default"},
+        "fill_value": 0,
+        "codecs": [{"name": "bytes", "configuration": {"endian": "little"}}],
+    }
+    (path / "zarr.json").write_text(json.dumps(facts))
+    _, block = next(blocks(texts, samples))
+    for first in range(0, len(texts), height):
+        folder = path / "c" / str(first // height)
+        folder.mkdir(parents=True)
+        block.take(range(first, first + height), axis=0, mode="wrap").tofile(folder / "0")
+
+
+WRITERS: dict[str, Writer] = {
+    "npy": write_npy,
+    "trs": write_trs,
+    "h5": write_hdf5,
+    "zarr": write_zarr,
+}
 
 
 @dataclass(frozen=True)
@@ -103,8 +132,10 @@ def measure(
     with tempfile.TemporaryDirectory(dir=os.environ.get("TMPDIR", "/var/tmp")) as folder:
         path = Path(folder) / f"traces.{kind}"
         WRITERS[kind](path, texts, samples)
-        size = path.stat().st_size
-        drop_from_cache(path)
+        files = [each for each in (path, *path.rglob("*")) if each.is_file()]
+        size = sum(each.stat().st_size for each in files)
+        for each in files:
+            drop_from_cache(each)
         cold, *later = (attack(path.parent, using, threads) for _ in range(1 + repeats))
     seconds = median(run.seconds for run in later)
     peak = max(run.peak_bytes for run in (cold, *later))
@@ -126,7 +157,7 @@ def run(gigabytes: float, threads: int, repeats: int) -> None:
     for what, shape in ("traces", (traces // 10, SAMPLES)), ("samples", (traces, SAMPLES // 10)):
         tenth, _ = measure("npy", *shape, "cpa", threads, repeats)
         print(f"    ten times the {what}: {full / tenth:.1f} times the time")
-    for kind in "trs", "h5":
+    for kind in "trs", "h5", "zarr":
         seconds, same_answer = measure(kind, traces, SAMPLES, "cpa", threads, repeats)
         assert same_answer == answer
         print(f"    {seconds / full:.2f} times .npy (the aim is at most 1.3); the answers agree")

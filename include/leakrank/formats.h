@@ -50,6 +50,10 @@ void lr_set_cross_check(lr_set *set, const lr_key *key, lr_range traces);
 /* Refuses one of the set's sources unless it has a row for each trace, or is a single key. */
 lr_status lr_set_check_rows(const lr_set *set, const lr_source *source, lr_error *error);
 
+/* Fails if a file that lr_set_open() read for this set has changed since. Reads notice a change to
+ * their own file; call this after a job, as lr_job_run() does. A cropped set passes. */
+lr_status lr_set_check_unchanged(const lr_set *set, lr_error *error);
+
 /* Narrows the set to these traces and samples. Texts with another number of rows than the traces
  * are refused. After a failure the set is fit only to be closed. */
 lr_status lr_set_crop(lr_set *set, lr_range traces, lr_range samples, lr_error *error);

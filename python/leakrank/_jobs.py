@@ -49,6 +49,9 @@ def _run(name: str, traces: Data | None, options: Mapping[str, object]) -> _nati
     sets = [each for each in (traces, *options.values()) if isinstance(each, TraceSet)]
     earlier = [text for each in sets for text in each.warnings]
     tree, writer = _native.run(job.index, operands, encoded, words, list(map(os.fsencode, earlier)))
+    for each in (traces, *options.values(), *(each.traces for each in sets)):
+        if isinstance(each, StoredArray):
+            each.check_unchanged()
     give_notes(
         [
             (each["is_warning"], each["text"])

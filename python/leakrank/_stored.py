@@ -43,6 +43,10 @@ class StoredArray:
                 _native.read_into(self._handle, self._role, rows.start, columns.start, block)
         return block[row_index, column_index]
 
+    def check_unchanged(self) -> None:
+        """Raises ValueError if a file of its set has changed since the set was opened."""
+        _native.check_unchanged(self._handle)
+
 
 def _covering(length: int, index: int | slice) -> tuple[range, int | slice]:
     """The run that holds what is chosen, and the index within that run."""

@@ -243,6 +243,14 @@ static PyObject *read_into(PyObject *Py_UNUSED(module), PyObject *arguments)
     return call_release(&call, ok ? Py_NewRef(Py_None) : NULL);
 }
 
+static PyObject *check_unchanged(PyObject *Py_UNUSED(module), PyObject *handle)
+{
+    library_call call = {0};
+    const lr_set *set = PyCapsule_GetPointer(handle, "lr_set");
+    bool ok = set && RUN(&call, lr_set_check_unchanged(set, &call.error));
+    return call_release(&call, ok ? Py_NewRef(Py_None) : NULL);
+}
+
 static PyObject *read_key(PyObject *Py_UNUSED(module), PyObject *text)
 {
     library_call call = {0};
@@ -257,6 +265,7 @@ PyMethodDef source_functions[] = {
     {"open_set", open_set, METH_VARARGS, NULL},
     {"simulate", simulate, METH_VARARGS, NULL},
     {"read_into", read_into, METH_VARARGS, NULL},
+    {"check_unchanged", check_unchanged, METH_O, NULL},
     {"read_key", read_key, METH_O, NULL},
     {0},
 };

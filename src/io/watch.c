@@ -80,8 +80,9 @@ lr_status lr_watch_attach(lr_watch *watch, lr_source **source, lr_error *error)
     return LR_OK;
 }
 
-lr_status lr_watch_check(const lr_source *source, lr_error *error)
+lr_status lr_set_check_unchanged(const lr_set *set, lr_error *error)
 {
+    const lr_source *source = set->traces;
     if (!source || source->read != read_watched) {
         return LR_OK;
     }

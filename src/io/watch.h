@@ -2,7 +2,7 @@
 #ifndef LR_IO_WATCH_H
 #define LR_IO_WATCH_H
 
-#include <leakrank/source.h>
+#include <leakrank/formats.h>
 
 #include "io/file.h"
 #include "io/paths.h"
@@ -16,11 +16,9 @@ typedef struct {
 /* `file` was just opened from `path`. `watch` may be NULL. */
 lr_status lr_watch_add(lr_watch *watch, const char *path, const lr_file *file, lr_error *error);
 
-/* Moves the list into the source, whose every read then also checks a few of the files. */
+/* Moves the list into a set's traces, for lr_set_check_unchanged(). Their every read then also
+ * checks a few of the files. */
 lr_status lr_watch_attach(lr_watch *watch, lr_source **source, lr_error *error);
-
-/* Checks all the files. A source that has no list passes, as does NULL. */
-lr_status lr_watch_check(const lr_source *source, lr_error *error);
 
 void lr_watch_free(lr_watch *watch);
 

@@ -2,7 +2,6 @@
 #include <leakrank/job.h>
 
 #include "base/error.h"
-#include "io/watch.h"
 
 static lr_status run(const lr_settings *settings, const lr_inputs *inputs, lr_job_result *result,
                      lr_error *error)
@@ -60,8 +59,8 @@ lr_status lr_job_run(const lr_settings *settings, const lr_inputs *inputs, lr_jo
                      lr_error *error)
 {
     LR_TRY(run(settings, inputs, result, error));
-    lr_status status = lr_watch_check(inputs->set.traces, error);
-    status = status == LR_OK ? lr_watch_check(inputs->second.traces, error) : status;
+    lr_status status = lr_set_check_unchanged(&inputs->set, error);
+    status = status == LR_OK ? lr_set_check_unchanged(&inputs->second, error) : status;
     if (status != LR_OK) {
         lr_job_result_free(result);
         result->job = LR_JOB_COUNT;

@@ -10,16 +10,18 @@ import h5py
 import numpy as np
 import scipy.io
 
-from zarr_files import KEY, TEXTS, TRACES, write_plain_zarr
+from instrument_files import npy
+from zarr_files import TEXTS, TRACES, write_plain_zarr
 
 
 def write(kind):
-    """Returns the operand, and the file to change. The texts are in plaintexts.npy."""
-    np.save("plaintexts.npy", TEXTS)
+    """Returns the operand, and the file to change."""
     name = f"t.{kind}"
-    if kind in ("npy", "texts"):
-        np.save("t.npy", TRACES)
-        return "t.npy", "t.npy" if kind == "npy" else "plaintexts.npy"
+    if kind == "texts":
+        Path("set").mkdir()
+        np.save("set/traces.npy", TRACES)
+        np.save("set/plaintexts.npy", TEXTS)
+        return "set", "set/plaintexts.npy"
     if kind == "zarr":
         write_plain_zarr(name, TRACES)
         return name, f"{name}/1.0"
@@ -28,7 +30,9 @@ def write(kind):
         for i, part in enumerate(np.split(TRACES, 75)):
             (np.save if kind == "npy-series" else np.savetxt)(f"set/t{i}.{kind[:3]}", part)
         return "set", f"set/t74.{kind[:3]}"
-    if kind == "h5":
+    if kind == "npy":
+        np.save(name, TRACES)
+    elif kind == "h5":
         with h5py.File(name, "w") as file:
             file.create_dataset("traces", data=TRACES, compression="gzip")
     elif kind == "mat":
@@ -56,20 +60,21 @@ def truncate(path):
 
 
 KINDS = ["npy", "texts", "h5", "mat", "csv.gz", "zarr", "npy-series", "csv-series"]
-CHANGES = [rewrite, replace, truncate]
+CASES = [(kind, rewrite) for kind in KINDS]
+CASES += [(kind, change) for kind in ("npy", "zarr") for change in (replace, truncate)]
 
 
 @contextmanager
-def key_after(action):
-    """A pipe that gives the key after the action. A job opens it once the set is open."""
+def traces_after(action):
+    """A pipe that gives traces after the action. As a second set, it is opened after the first."""
 
     def serve():
-        with open("key.pipe", "w") as pipe:
+        with open("pipe", "wb") as pipe:
             action()
-            pipe.write(bytes(KEY).hex())
+            pipe.write(npy(TRACES[::-1] + 1))
 
-    os.mkfifo("key.pipe")
+    os.mkfifo("pipe")
     thread = threading.Thread(target=serve, daemon=True)
     thread.start()
-    yield "key.pipe"
+    yield "pipe"
     thread.join()

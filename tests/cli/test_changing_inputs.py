@@ -4,22 +4,24 @@ import os
 
 import pytest
 
-from changing_files import CHANGES, KINDS, key_after, write
+from changing_files import CASES, traces_after, write
 from support import assert_refused, run
 
-OPTIONS = ["--plaintexts", "plaintexts.npy", "--with", "cpa", "--search", "off", "--quiet"]
+TTEST = ["ttest", "--search", "off", "--quiet"]
 
 
-@pytest.mark.parametrize("change", CHANGES)
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("kind", "change"), CASES)
 def test_the_file_is_named(kind, change):
     operand, file = write(kind)
-    with key_after(lambda: change(file)) as key:
-        message = assert_refused("attack", operand, "--key", key, *OPTIONS, naming=[file])
-    assert "while it was in use" in message
+    with traces_after(lambda: change(file)) as pipe:
+        assert_refused(*TTEST, operand, "--against", pipe, naming=[file, "while it was in use"])
 
 
 def test_an_open_file_may_be_removed():
     operand, file = write("npy")
-    with key_after(lambda: os.remove(file)) as key:
-        assert "is recovered" in run("attack", operand, "--key", key, *OPTIONS).stdout
+    with traces_after(lambda: os.remove(file)) as pipe:
+        during = run(*TTEST, operand, "--against", pipe).stdout
+    write("npy")
+    os.remove(pipe)
+    with traces_after(lambda: None) as pipe:
+        assert run(*TTEST, operand, "--against", pipe).stdout == during

@@ -59,7 +59,7 @@ class Meddler:
 
 @pytest.mark.filterwarnings("ignore::leakrank.LeakrankNote")
 @pytest.mark.parametrize("is_opened_first", [False, True])
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "texts"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_a_file_that_changes_is_named(kind, is_opened_first):
     operand, file = write(kind)
     traces = leakrank.open_set(operand) if is_opened_first else operand
