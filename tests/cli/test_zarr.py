@@ -59,7 +59,7 @@ def test_the_key_is_recovered(stores, name):
 def test_unwritten_rows_are_no_traces(stores, name):
     done = run("convert", stores / name, "-o", "out.npz", "--quiet")
     assert done.stderr.count("warning") == 1
-    assert "only 150 of its 1000 rows" in done.stderr
+    assert "1000 x 40, but its end was never written" in done.stderr
     with np.load("out.npz") as arrays:
         np.testing.assert_array_equal(arrays["traces"], TRACES)
         np.testing.assert_array_equal(arrays["plaintexts"], TEXTS)

@@ -27,7 +27,7 @@ def test_sets_of_the_zarr_package(tmp_path):
     write_with_new_packages(tmp_path)
     for name in "project", "project.zip", "scarr.zarr":
         assert best(tmp_path / name) == list(KEY)
-    with pytest.warns(leakrank.LeakrankWarning, match="only 150 of its 1000 rows"):
+    with pytest.warns(leakrank.LeakrankWarning, match="its end was never written"):
         stopped = leakrank.open_set("stopped")
     np.testing.assert_array_equal(stopped.traces, TRACES)
 
