@@ -79,8 +79,10 @@ static lr_status read_array(const lr_container *container, const lr_array *array
     lr_source *source;
     LR_TRY(container->format->open(container, array, &source, error));
     lr_tables tables;
+    bool may_be_stopped = container->format == &lr_zarr_format;
     fuzz_require(lr_shape_as_tables(array->shape, &tables) && source->columns == tables.columns &&
-                     source->rows == lr_size_multiply(tables.count, tables.rows),
+                     (source->rows == lr_size_multiply(tables.count, tables.rows) ||
+                      (may_be_stopped && source->rows < tables.rows)),
                  "a source has the shape that was listed");
     lr_status status = source->rows && source->columns ? read_twice(source, error) : LR_OK;
     lr_source_close(source);

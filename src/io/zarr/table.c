@@ -62,13 +62,6 @@ static void find_axes(lr_shape shape, size_t *row, size_t *column)
     *column = from_last[0];
 }
 
-size_t lr_zarr_row_axis(lr_shape shape)
-{
-    size_t row, column;
-    find_axes(shape, &row, &column);
-    return row == SIZE_MAX ? 0 : row;
-}
-
 static side side_along(const lr_zarr_array *array, size_t axis)
 {
     if (axis == SIZE_MAX) {

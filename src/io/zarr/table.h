@@ -6,7 +6,7 @@
 #include "io/zarr/store.h"
 
 /* zarr stores no chunk that holds only the fill value, so an absent one may be that, unwritten or
- * lost. These counts are of the rows before `written_rows`. */
+ * lost. The counts are of the rows before `written_rows`. */
 typedef struct {
     size_t written_rows; /* up to the end of the last chunk that is there */
     size_t present, absent;
@@ -17,8 +17,5 @@ typedef struct {
 lr_status lr_zarr_table_open(const lr_zarr_store *store, const lr_container *container,
                              const char *path, const lr_zarr_array *array, lr_zarr_census *census,
                              lr_source **source, lr_error *error);
-
-/* The axis that counts the rows of an array's table; or its only one. */
-size_t lr_zarr_row_axis(lr_shape shape);
 
 #endif

@@ -26,6 +26,7 @@ typedef struct {
     size_t nodes;
     char *group; /* the last whose rows in use were read */
     size_t rows_in_use;
+    size_t planned_rows, written_rows; /* of a stopped capture's traces, which are opened first */
 } zarr;
 
 bool lr_zarr_is_metadata(const char *path)
@@ -222,20 +223,14 @@ static lr_status find_last_trace(lr_source *source, const lr_zarr_array *array,
     return LR_OK;
 }
 
-/* Shortens the traces, and every array with as many rows. The traces are opened before those. A
- * vector as short as a key may be one. */
+/* The set then cuts its other arrays to match, as the traces have fewer rows than were listed. */
 static lr_status leave_out_unwritten(const lr_container *container, const lr_zarr_array *array,
                                      lr_zarr_census *census, lr_source **source, lr_error *error)
 {
     LR_TRY(find_last_trace(*source, array, census, error));
-    size_t rows = (*source)->rows, written = census->written_rows;
-    for (size_t i = 0; i < container->array_count; i++) {
-        lr_shape *shape = &container->arrays[i].shape;
-        size_t *length = &shape->lengths[lr_zarr_row_axis(*shape)];
-        if (*length == rows && (shape->dimensions > 1 || rows > LR_MAX_KEY_BYTES)) {
-            *length = written;
-        }
-    }
+    zarr *self = container->state;
+    size_t rows = self->planned_rows = (*source)->rows;
+    size_t written = self->written_rows = census->written_rows;
     lr_notes_add(container->notes, true,
                  "%s: only %zu of its %zu rows are stored, as after a stopped capture or copy; the "
                  "rest are left out",
@@ -271,7 +266,9 @@ static lr_status judge_absent(const lr_container *container, const lr_array *lis
             LR_TRY(leave_out_unwritten(container, array, &census, source, error));
         }
     }
-    if (census.first_absent_row >= (*source)->rows) {
+    const zarr *self = container->state;
+    size_t rows = (*source)->rows;
+    if (census.first_absent_row >= (rows == self->planned_rows ? self->written_rows : rows)) {
         return LR_OK;
     }
     if (!array->has_fill) {
