@@ -223,18 +223,14 @@ static lr_status find_last_trace(lr_source *source, const lr_zarr_array *array,
     return LR_OK;
 }
 
-/* The set then cuts its other arrays to match, as the traces have fewer rows than were listed. */
+/* As the traces then have fewer rows than were listed, the set warns, and cuts its other arrays. */
 static lr_status leave_out_unwritten(const lr_container *container, const lr_zarr_array *array,
                                      lr_zarr_census *census, lr_source **source, lr_error *error)
 {
     LR_TRY(find_last_trace(*source, array, census, error));
     zarr *self = container->state;
-    size_t rows = self->planned_rows = (*source)->rows;
+    self->planned_rows = (*source)->rows;
     size_t written = self->written_rows = census->written_rows;
-    lr_notes_add(container->notes, true,
-                 "%s: only %zu of its %zu rows are stored, as after a stopped capture or copy; the "
-                 "rest are left out",
-                 (*source)->name, written, rows);
     return lr_source_crop(source, (lr_range){0, written}, (lr_range){0, (*source)->columns}, error);
 }
 
