@@ -55,7 +55,11 @@ def test_a_folder_of_more_files_than_may_be_open(end, pack):
 def test_cut_or_damaged(end, pack):
     whole = pack(npy(TRACES))
     flipped = whole[:500] + bytes([whole[500] ^ 1]) + whole[501:]
-    for content, words in (whole[:-1], "cut short"), (flipped, "damaged"), (whole + b"xyz", "damaged"):
+    for content, words in (
+        (whole[:-1], "cut short"),
+        (flipped, "damaged"),
+        (whole + b"xyz", "damaged"),
+    ):
         Path(f"t.{end}").write_bytes(content)
         refused(f"t.{end}", words)
 

@@ -60,7 +60,7 @@ def array(store, values=TRACES, **options):
     return made
 
 
-def group(store, rows=len(TRACES), prefix="", **options):
+def group(store, rows, prefix="", **options):
     for name, values in ARRAYS.items():
         shape = {"shape": (rows, values.shape[1]), "chunks": (64, values.shape[1])}
         array(store, values, name=prefix + name, **shape | options)
@@ -80,7 +80,7 @@ for kind in "uint8", "float16", "float64":
 project = group("project", 256, compressors=None)
 project.attrs.update(len=len(TRACES) - 30, size=256, gain=float("nan"), key=1 << 127)
 shutil.make_archive("project", "zip", "project")
-group("scarr.zarr", prefix="0/0/", **TWO)
+group("scarr.zarr", len(TRACES), prefix="0/0/", **TWO)
 group("stopped", 1000)
 group("stopped-shards", 1000, shards=(1024, 80), chunks=(64, 16))
 array("beside/traces.zarr")

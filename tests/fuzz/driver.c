@@ -106,7 +106,8 @@ lr_status fuzz_read_arrays_within(const char *path, lr_role role, size_t memory,
     const lr_resources resources = {.memory = memory};
     lr_notes notes = {0};
     lr_container container;
-    LR_TRY(lr_container_open(path, (lr_request){role, &resources, .notes = &notes, .clues = &fuzz_clues},
+    LR_TRY(lr_container_open(path,
+                             (lr_request){role, &resources, .notes = &notes, .clues = &fuzz_clues},
                              &container, error));
     lr_status status = LR_OK;
     for (size_t i = 0; i < container.array_count; i++) {

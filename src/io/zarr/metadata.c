@@ -312,7 +312,7 @@ lr_status lr_zarr_parse_array(const json_t *document, lr_zarr_array *array, lr_e
 {
     const json_t *shape = json_object_get(document, "shape");
     size_t version, rank = json_array_size(shape);
-    *array = (lr_zarr_array){.shape = {rank}};
+    *array = (lr_zarr_array){.shape.dimensions = rank};
     if (!to_size(json_object_get(document, "zarr_format"), &version) || version < 2 ||
         version > 3) {
         return LR_FAIL(error, LR_BAD_INPUT, "is not of zarr's version 2 or 3");

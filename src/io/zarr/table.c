@@ -248,7 +248,7 @@ static lr_status add_shard(const survey *self, const lr_file *file, size_t shard
                        file->name, file->size, self->index_bytes);
     }
     LR_TRY(check_memory(self, self->index_bytes, "shards' indices", error));
-    uint8_t *index = malloc(self->index_bytes);
+    uint8_t *index = lr_allocate(self->index_bytes, 1);
     lr_status status =
         index ? add_entries(self, file, shard, index, error) : LR_OUT_OF_MEMORY(error);
     free(index);
