@@ -13,6 +13,7 @@ typedef struct {
     lr_notes notes;           /* of both sets, to be shown before a long job */
     lr_set opened[2];         /* those of their sources that are not borrowed */
     lr_source *derived[2][2]; /* for each set, sources that are computed from its others */
+    lr_source *profile_keys;  /* of --profile-key, if they differ */
 } lr_inputs;
 
 /* Checks the settings and the outputs, opens the inputs, and puts the keys and the profile into the

@@ -87,7 +87,8 @@ struct lr_format {
     bool (*recognises)(const char *magic, const char *path);
     /* Calls lr_container_add() for each array. */
     lr_status (*list)(lr_container *container, lr_error *error);
-    /* The source outlives the container. It has the shape that lr_shape_as_tables() gives. */
+    /* The source outlives the container. It has the shape that lr_shape_as_tables() gives, less
+     * the end of a stopped capture, and with a column for each byte where NumPy has hex. */
     lr_status (*open)(const lr_container *container, const lr_array *array, lr_source **source,
                       lr_error *error);
     void (*close)(void *state); /* needed if `list` sets a state; also called if it then fails */

@@ -76,7 +76,7 @@ static lr_status open_folder(opening *set, const char *folder, const char *chose
 {
     file_group group = {set, .name = folder, .chosen = chosen};
     lr_status status = lr_set_files_of_folder(folder, set->request.notes, &group.files, error);
-    if (status == LR_OK) {
+    if (status == LR_OK && set->request.role == LR_TRACES) {
         status = lr_file_texts_enter(&set->file_texts, folder, error);
     }
     if (status == LR_OK) {
@@ -302,6 +302,8 @@ static lr_status open_given(const opening *set, const char *path, lr_role role, 
     }
     opening own = {.request = set->request};
     own.request.role = role;
+    lr_copies copies = {0}; /* texts may repeat, so these are not refused */
+    own.request.copies = &copies;
     own.request.notes = NULL;
     own.request.options.in_order = true; /* the traces' files are checked */
     lr_set_part part = {0};
@@ -310,6 +312,7 @@ static lr_status open_given(const opening *set, const char *path, lr_role role, 
                            : open_as(set, path, role, &part.of[LR_TRACES], error);
     *source = part.of[LR_TRACES];
     lr_file_texts_close(&own.file_texts);
+    lr_copies_free(&copies);
     free(folder);
     return status;
 }

@@ -122,7 +122,7 @@ def test_fields_of_records_are_arrays(options):
     assert_traces("set.h5:metadata/plaintext", TEXTS)
     assert_traces("set.h5:metadata/wide", TEXTS.astype("i8"))
     assert_traces("set.h5:metadata/hex", TEXTS)
-    assert_traces("set.h5:metadata/desync", np.arange(70, dtype="u4")[None], "--skip-unusable")
+    assert_traces("set.h5:metadata/desync", np.arange(70, dtype="u4")[:, None])
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,11 @@ static lr_status read_array(const lr_container *container, const lr_array *array
     LR_TRY(container->format->open(container, array, &source, error));
     lr_tables tables;
     bool may_be_stopped = container->format == &lr_zarr_format;
-    fuzz_require(lr_shape_as_tables(array->shape, &tables) && source->columns == tables.columns &&
+    bool may_be_hex = source->type == LR_U8 &&
+                      (container->format == &lr_npy_format || container->format == &lr_npz_format);
+    fuzz_require(lr_shape_as_tables(array->shape, &tables) &&
+                     (source->columns == tables.columns ||
+                      (may_be_hex && source->columns < tables.columns)) &&
                      (source->rows == lr_size_multiply(tables.count, tables.rows) ||
                       (may_be_stopped && source->rows < tables.rows)),
                  "a source has the shape that was listed");

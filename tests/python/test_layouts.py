@@ -266,3 +266,22 @@ def test_a_varying_key_is_folded_into_the_texts():
     assert best(report) == list(keys[0])
     assert report["results"] == attack("fixed.npz")["results"]
     assert "folded" in run("attack", "s.npz").stderr
+
+
+def test_a_profile_takes_varying_keys_from_columns():
+    data = RANDOM.integers(256, size=(400, 32), dtype=np.uint8)
+    traces = WEIGHT[SBOX[data[:, :16] ^ data[:, 16:]]] - 4 + RANDOM.standard_normal((400, 16))
+    np.savez("p.npz", traces=traces, data=data)
+    np.savez("named.npz", traces=traces, pt=data[:, :16], key=data[:, 16:])
+    np.savez("s.npz", **{**WHOLE, "traces": TRACES[:, :16]})
+    command = ["attack", "s.npz", "--subkeys", "0", "--with", "template", "--profile"]
+    columns = ["--profile-plaintexts", "p.npz:data:0:16", "--profile-key", "p.npz:data:16:32"]
+    assert run_json(*command, "p.npz", *columns)["results"] == run_json(*command, "named.npz")["results"]
+
+
+def test_each_file_may_have_the_same_texts():
+    Path("run").mkdir()
+    for i in range(3):
+        np.savez(f"run/c{i}.npz", CH1=TRACES[20 * i : 20 * i + 20], data=TEXTS[:20])
+    expected = {"traces": TRACES, "plaintexts": np.tile(TEXTS[:20], (3, 1))}
+    assert_set("run:CH1", expected, plaintexts="run:data")

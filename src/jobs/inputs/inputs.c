@@ -5,6 +5,7 @@
 #include "base/scale.h"
 #include "base/sizes.h"
 #include "io/notes.h"
+#include "io/set_part.h"
 #include "jobs/inputs/groups.h"
 #include "jobs/inputs/outputs.h"
 #include "jobs/inputs/target.h"
@@ -176,17 +177,30 @@ static lr_status open_targeted(const lr_settings *settings, file_list files, lr_
     return check_key(settings, key, inputs, error);
 }
 
+/* A profile's keys may differ, so a file that is not one key is tried as a key for each trace. */
+static lr_status read_profile_key(lr_settings *settings, lr_source **rows, lr_error *error)
+{
+    lr_input input = settings->profile.key;
+    lr_status status = read_key(input, "--profile-key", &settings->attack.profile_key, error);
+    const lr_request request = {LR_KEYS, .resources = &settings->resources};
+    bool has_rows = status != LR_OK && input.text &&
+                    lr_set_part_open_given(input.text, request, rows, &(lr_error){""}) == LR_OK &&
+                    (*rows)->rows > 1;
+    return has_rows ? LR_OK : status;
+}
+
 static lr_status open_profile(lr_settings *settings, lr_inputs *inputs, lr_error *error)
 {
     if (!has_traces(&settings->profile, (file_list){0})) {
         return LR_OK;
     }
-    LR_TRY(read_key(settings->profile.key, "--profile-key", &settings->attack.profile_key, error));
+    LR_TRY(read_profile_key(settings, &inputs->profile_keys, error));
     settings->attack.profile = &inputs->second;
     LR_TRY(open_set(settings, &settings->profile, (file_list){0}, 1, inputs, error));
     if (settings->profile.masks.text || settings->profile.masks.source) {
         settings->attack.profile_masks = inputs->second.masks;
     }
+    inputs->second.keys = inputs->profile_keys ? inputs->profile_keys : inputs->second.keys;
     lr_set_skip_blank_end(&inputs->second, &settings->attack.profile_traces);
     return lr_set_widen_texts(&inputs->second, inputs->target, &settings->attack.profile_key,
                               inputs->derived[1], error);
@@ -348,6 +362,8 @@ void lr_inputs_close(lr_inputs *inputs)
             lr_source_close(inputs->derived[i][1]);
         }
         memset(inputs->derived, 0, sizeof inputs->derived);
+        lr_source_close(inputs->profile_keys);
+        inputs->profile_keys = NULL;
         lr_set_close(&inputs->opened[0]);
         lr_set_close(&inputs->opened[1]);
         lr_target_free(inputs->target);
