@@ -276,7 +276,10 @@ def test_a_profile_takes_varying_keys_from_columns():
     np.savez("s.npz", **{**WHOLE, "traces": TRACES[:, :16]})
     command = ["attack", "s.npz", "--subkeys", "0", "--with", "template", "--profile"]
     columns = ["--profile-plaintexts", "p.npz:data:0:16", "--profile-key", "p.npz:data:16:32"]
-    assert run_json(*command, "p.npz", *columns)["results"] == run_json(*command, "named.npz")["results"]
+    assert (
+        run_json(*command, "p.npz", *columns)["results"]
+        == run_json(*command, "named.npz")["results"]
+    )
 
 
 def test_each_file_may_have_the_same_texts():

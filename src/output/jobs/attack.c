@@ -220,8 +220,10 @@ static void put_settings(json_t **root, const lr_attack_result *attack,
     }
     lr_put_setting(root, "Attacks", "%s", names.text);
     if (attack->ranked) {
-        lr_put_setting(root, "Rank", "within %g bit%s, at %zu number%s of traces", options->bits,
-                       options->bits == 1 ? "" : "s", attack->curve_count,
+        lr_put_setting(root, "Rank",
+                       attack->curve_count ? "within %g bit%s, at %zu number%s of traces"
+                                           : "within %g bit%s",
+                       options->bits, options->bits == 1 ? "" : "s", attack->curve_count,
                        lr_plural(attack->curve_count));
     }
 }
