@@ -105,7 +105,8 @@ static lr_status decode(lr_source *stored, const lr_npy_field *field, const lr_r
         }
     }
     if (status == LR_OK) {
-        lr_layout layout = {LR_U8, stored->rows, .columns = spool.size / stored->rows};
+        lr_layout layout = {LR_U8, stored->rows,
+                            .columns = stored->columns / field->size * self.rows.width};
         status = lr_strided_open(&spool, layout, source, error);
     }
     lr_file_close(&spool);

@@ -44,7 +44,8 @@ lr_status lr_npy_read_member_header(lr_archive *archive, const lr_member *member
 lr_status lr_npy_list(lr_container *container, const char *name, const lr_npy_header *header,
                       size_t member, lr_error *error);
 
-lr_status lr_npy_open(const lr_file *file, const lr_npy_header *header, size_t field,
+/* Opens the field with this index. */
+lr_status lr_npy_open(const lr_file *file, const lr_npy_header *header, size_t index,
                       const lr_resources *resources, lr_source **source, lr_error *error);
 
 /* For C order and native bytes. Returns the header's size. */
