@@ -21,7 +21,7 @@ static void a_file_that_shrinks_after_its_check_is_refused(void **state)
     assert_ok(lr_container_open("set.mat", (lr_request){.role = LR_TRACES}, &container, &error));
     assert_int_equal(truncate("set.mat", sizeof contents / 2), 0);
     assert_refused(container.format->open(&container, container.arrays, &source, &error),
-                   LR_IO_ERROR, "cut short");
+                   LR_BAD_INPUT, "changed while it was in use");
     lr_container_close(&container);
 }
 
