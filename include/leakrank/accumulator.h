@@ -9,6 +9,7 @@
 #ifndef LEAKRANK_ACCUMULATOR_H
 #define LEAKRANK_ACCUMULATOR_H
 
+#include <leakrank/predictions.h>
 #include <leakrank/target.h>
 
 LR_BEGIN_API
@@ -78,6 +79,7 @@ typedef struct {
     /* CPA of a key addition: the leakage's sign is open, so each key ties with its complement. The
      * scores are for one sign. For the other, reverse each subkey's row. */
     bool complement_ties;
+    lr_prediction_finding predictions;
 } lr_scores;
 
 void lr_scores_free(lr_scores *scores);

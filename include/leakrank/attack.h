@@ -38,6 +38,7 @@ typedef struct {
     bool keep_timelines;
     double require_bits; /* the gate: so many bits must be left; negative for no gate */
     bool allow_no_leak; /* let it pass where no leak is found, as the set-up is known to be right */
+    lr_prediction_kind predictions; /* the traces are a model's output; nothing is then searched */
 } lr_attack_options;
 
 typedef struct {

@@ -33,6 +33,7 @@ typedef struct {
     lr_range traces, samples;
     lr_key key;
     lr_search_effort search;
+    lr_prediction_kind predictions;
 } lr_compare_options;
 
 lr_compare_options lr_compare_defaults(void);
@@ -79,6 +80,7 @@ typedef struct {
     lr_signal_facts signal;   /* of a scenario, only `options.order` */
     lr_compare_curve *curves; /* in the order of the distinguishers, then of their settings */
     size_t curve_count, point_count;
+    lr_prediction_finding predictions; /* of all the traces in use */
 } lr_comparison;
 
 /* Each experiment has a key and traces of its own. It attacks the whole key of "hardware" and

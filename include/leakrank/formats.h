@@ -3,6 +3,7 @@
 #ifndef LEAKRANK_FORMATS_H
 #define LEAKRANK_FORMATS_H
 
+#include <leakrank/predictions.h>
 #include <leakrank/rank.h>
 #include <leakrank/source.h>
 
@@ -21,6 +22,8 @@ typedef struct {
     bool
         in_order; /* texts follow the files' natural order, although those are no unbroken series */
     bool transpose; /* each file of traces has a column for each trace */
+    /* The traces are predictions: they may have three dimensions, and keep their infinities. */
+    lr_prediction_kind predictions;
 } lr_read_options;
 
 typedef struct {

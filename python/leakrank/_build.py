@@ -99,6 +99,10 @@ def _distinguisher(node: Node) -> results.DistinguisherResult:
     )
 
 
+def _predictions(tree: Node) -> results.Predictions | None:
+    return _optional(lambda node: _record(results.Predictions, node), tree.get("predictions"))
+
+
 def attack(tree: Node, writer: Writer) -> results.AttackResult:
     ranked = tree.get("verdict", {})
     return _report(
@@ -110,6 +114,7 @@ def attack(tree: Node, writer: Writer) -> results.AttackResult:
         contradicted_subkeys=ranked.get("contradicted_subkeys", []),
         found_nothing=ranked.get("found_nothing", False),
         profile_preprocessing=_optional(_preprocessing, tree.get("profile_preprocessing")),
+        predictions=_predictions(tree),
     )
 
 
@@ -155,7 +160,7 @@ def compare(tree: Node, writer: Writer) -> results.Comparison:
         _record(results.CompareCurve, node, points=list(map(_point, node["points"])))
         for node in tree["results"]
     ]
-    return _report(results.Comparison, tree, writer, results=curves)
+    return _report(results.Comparison, tree, writer, results=curves, predictions=_predictions(tree))
 
 
 def info(tree: Node, writer: Writer) -> results.SetInfo:

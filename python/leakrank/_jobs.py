@@ -21,9 +21,9 @@ def _files(paths: Path | Sequence[Path]) -> tuple[bytes, ...]:
     return tuple(map(os.fsencode, [paths] if isinstance(paths, str | os.PathLike) else paths))
 
 
-def _operands(traces: Data) -> _native.Operands:
+def _operands(traces: Data, predictions: bool) -> _native.Operands:
     listed = isinstance(traces, list | tuple) and traces and is_path(traces[0])
-    return _files(traces) if listed or is_path(traces) else set_sources(traces)
+    return _files(traces) if listed or is_path(traces) else set_sources(traces, predictions)
 
 
 def _words(operands: _native.Operands, encoded: _native.Options) -> list[bytes]:
@@ -43,7 +43,7 @@ def _words(operands: _native.Operands, encoded: _native.Options) -> list[bytes]:
 def _run(name: str, traces: Data | None, options: Mapping[str, object]) -> _native.Finished:
     """Gives the notes about the inputs, but for those that an open set has given already."""
     job = JOBS[name]
-    operands = () if traces is None else _operands(traces)
+    operands = () if traces is None else _operands(traces, bool(options.get("predictions")))
     encoded = job.encode(options)
     words = _words(operands, encoded) if name == "info" else []
     sets = [each for each in (traces, *options.values()) if isinstance(each, TraceSet)]

@@ -11,12 +11,19 @@ from .results import Array
 
 
 class Rows:
-    """One row a trace. With `column`, a 1-D array is taken as one number for each trace."""
+    """One row a trace. With `column`, a 1-D array is taken as one number for each trace.
 
-    def __init__(self, data: Data, name: str, column: bool = False) -> None:
+    With `tables`, each table of a 3-D array is taken as one row.
+    """
+
+    def __init__(self, data: Data, name: str, column: bool = False, tables: bool = False) -> None:
         self.name = data.name if isinstance(data, StoredArray) else name
         self._data = _sliceable(data, name)
         shape = tuple(self._data.shape)
+        if tables and len(shape) == 3:
+            shape = shape[0], shape[1] * shape[2]
+            if isinstance(self._data, np.ndarray) and self._data.flags.c_contiguous:
+                self._data = self._data.reshape(shape)
         if len(shape) != 2 and not (column and len(shape) == 1):
             raise ValueError(f"{name}: has the shape {shape}, but needs one row for each trace")
         dtype = np.dtype(np.uint8) if self._data.dtype.kind == "b" else self._data.dtype
@@ -32,6 +39,7 @@ class Rows:
     def _usable(self, block: object) -> bool:
         return (
             isinstance(block, np.ndarray)
+            and block.ndim == 2
             and block.dtype == self.dtype
             and block.flags.aligned
             and block.strides[0] >= 0
@@ -41,6 +49,8 @@ class Rows:
     def read(self, row: int, end: int, column: int = 0, column_end: int | None = None) -> Array:
         if len(self._data.shape) == 1:
             block = np.asarray(self._data[row:end])[:, None]
+        elif len(self._data.shape) == 3:
+            block = np.asarray(self._data[row:end]).reshape(-1, self.columns)[:, column:column_end]
         else:
             block = np.asarray(self._data[row:end, column:column_end])
         if self._usable(block):

@@ -63,11 +63,11 @@ def column_source(data: Data, name: str) -> _native.Source:
     return Rows(data, name, column=True).source()
 
 
-def set_sources(data: TraceSet | Data) -> list[_native.Source | None]:
+def set_sources(data: TraceSet | Data, predictions: bool = False) -> list[_native.Source | None]:
     """Of a set, or of traces alone."""
     held = data if isinstance(data, TraceSet) else TraceSet(data)
     return [
-        Rows(held.traces, "traces").source(),
+        Rows(held.traces, "predictions" if predictions else "traces", tables=predictions).source(),
         None if held.plaintexts is None else column_source(held.plaintexts, "plaintexts"),
         None if held.ciphertexts is None else column_source(held.ciphertexts, "ciphertexts"),
         None if held.key is None else key_source(held.key, "key"),

@@ -249,6 +249,21 @@ class Subkey:
     truth: int | None
     rank: int | None
     best_case_rank: int | None
+    perceived_information: float | None  # of predictions, in bits a trace
+
+
+class Predictions(NamedTuple):
+    """What a model's predictions were like. An output is one trace's, for one subkey."""
+
+    classes: int
+    of_levels: bool
+    outputs: int
+    with_zeros: int
+    uniform: int
+    unnormalised: int
+    ruled_out: int
+    constant_subkeys: int
+    perceived_information: float | None
 
 
 class CurvePoint(NamedTuple):
@@ -284,6 +299,7 @@ class AttackResult(Report):
     found_nothing: bool
     all_tie: bool
     profile_preprocessing: Preprocessing | None
+    predictions: Predictions | None
 
     @property
     def rank(self) -> RankBounds | None:
@@ -404,6 +420,7 @@ class Comparison(Report):
     results: list[CompareCurve]
     sampling: str
     experiments: int
+    predictions: Predictions | None
 
 
 class Clock(NamedTuple):

@@ -19,7 +19,7 @@ typedef struct {
     void *state; /* in `offer` and `finish`: see `state_bytes` */
 } lr_scoring;
 
-/* What is to be scored. It holds no key of the attacked traces. */
+/* What is to be scored. No key of the attacked traces enters a score. */
 typedef struct {
     lr_selection selection;
     const lr_target *target;
@@ -38,6 +38,8 @@ typedef struct {
         lr_source *traces;
         lr_range samples;
     } unmultiplied;
+    lr_prediction_kind predictions;
+    const size_t *marked; /* NULL, or the true subkeys, for the predictions' finding alone */
 } lr_scoring_job;
 
 enum {
@@ -46,6 +48,7 @@ enum {
     LR_NEEDS_NEIGHBOURS = 4, /* beside the sums, the products of samples within a `window` */
     LR_NEEDS_COUNTS = 8,     /* in place of sums: the counts of the `bins`, for each label */
     LR_NEEDS_PROFILE = 16,
+    LR_NEEDS_PREDICTIONS = 32, /* in place of samples; see attacks/predictions/ */
 };
 
 typedef struct lr_distinguisher {
@@ -92,7 +95,9 @@ typedef struct lr_distinguisher {
     ROW(lr_window)             \
     ROW(lr_joint)              \
     ROW(lr_repeated)           \
-    ROW(lr_templates)
+    ROW(lr_templates)          \
+    ROW(lr_predictions)        \
+    ROW(lr_rebalanced)
 
 #define LR_DECLARE_DISTINGUISHER(row) extern const lr_distinguisher row;
 LR_DISTINGUISHERS(LR_DECLARE_DISTINGUISHER)

@@ -30,9 +30,14 @@ const lr_distinguisher *lr_distinguisher_named(const char *name)
     return find(name, strlen(name));
 }
 
+static bool takes_input(const lr_distinguisher *row, const lr_scoring_job *job)
+{
+    return !(row->needs & LR_NEEDS_PREDICTIONS) == !job->predictions;
+}
+
 static bool is_default(const lr_distinguisher *row, const lr_scoring_job *job)
 {
-    return (row->suits_products || !job->of_products) &&
+    return takes_input(row, job) && (row->suits_products || !job->of_products) &&
            (job->profile || !(row->needs & LR_NEEDS_PROFILE)) &&
            (!row->applies || row->applies(job));
 }
@@ -98,6 +103,10 @@ lr_status lr_choose_distinguishers(const char *names, const lr_scoring_job *job,
         names = names[length] ? names + length + 1 : NULL;
     }
     for (size_t i = 0; i < choice->count; i++) {
+        if (!takes_input(choice->items[i], job)) {
+            return LR_FAIL(error, LR_BAD_ARGUMENT, "%s needs %s", choice->items[i]->name,
+                           job->predictions ? "samples, not predictions" : "--predictions");
+        }
         LR_TRY(choice->items[i]->check ? choice->items[i]->check(job, error) : LR_OK);
     }
     return LR_OK;

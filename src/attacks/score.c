@@ -2,6 +2,7 @@
 #include "attacks/distinguishers.h"
 #include "attacks/gather.h"
 #include "attacks/peaks.h"
+#include "attacks/predictions/predictions.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
@@ -262,6 +263,9 @@ static lr_status score_all(const lr_scoring_job *job, const lr_choice *choice, l
 lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
                           lr_error *error)
 {
+    if (job->predictions) {
+        return lr_predictions_score(job, choice, scores, error);
+    }
     size_t count = job->point_count * choice->count;
     tally *tallies = lr_allocate_zeroed(count, sizeof *tallies);
     lr_status status =

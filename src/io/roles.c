@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/sizes.h"
 #include "io/notes.h"
+#include "io/stacked.h"
 #include "io/transpose.h"
 
 #include <ctype.h>
@@ -98,6 +99,13 @@ static bool is_usual_attribute(const char *name, lr_role role)
 static bool is_vague(const char *name, lr_role role)
 {
     return is_one_of(name, roles[role].vague_names);
+}
+
+static bool names_predictions(const char *name, lr_role role)
+{
+    static const char *const names[] = {"prediction",    "pred",  "y_pred",   "prob", "proba",
+                                        "probabilities", "logit", "log_prob", NULL};
+    return role == LR_TRACES && is_one_of(name, names);
 }
 
 static bool has_usual_word(const char *name, lr_role role)
@@ -209,7 +217,11 @@ static matches match_unnamed(scope where, lr_role role)
 
 static lr_status find_within(scope where, lr_role role, const lr_array **array, lr_error *error)
 {
-    matches found = match_best(where, role);
+    matches found = {0};
+    if (where.container->options.predictions) {
+        found = match(where, names_predictions, role);
+    }
+    found = found.count ? found : match_best(where, role);
     if (found.count == 0 && role == LR_KEYS) {
         found = match(where, is_usual_attribute, role);
     }
@@ -344,6 +356,11 @@ lr_status lr_role_open(const lr_container *container, const lr_array *array, lr_
 {
     lr_source *opened;
     LR_TRY(container->format->open(container, array, &opened, error));
+    if (role == LR_TRACES && container->options.predictions && array->shape.dimensions == 3 &&
+        array->shape.lengths[2] > 1 && array->shape.lengths[1] &&
+        opened->rows >= array->shape.lengths[1]) {
+        return lr_source_unstack(opened, array->shape.lengths[1], source, error);
+    }
     lr_tables tables;
     if (!lr_shape_as_tables(array->shape, &tables) || tables.count != 1 || opened->rows == 0 ||
         opened->columns == 0) {

@@ -353,8 +353,10 @@ static lr_status open_whole(opening *set, const lr_set_paths *paths, lr_set_part
         }
     }
     LR_TRY(lr_set_part_orient(whole, error));
-    return lr_source_saturate(&whole->of[LR_TRACES], set->request.resources, set->request.notes,
-                              error);
+    return paths->options.predictions
+               ? LR_OK
+               : lr_source_saturate(&whole->of[LR_TRACES], set->request.resources,
+                                    set->request.notes, error);
 }
 
 lr_status lr_set_assemble(const lr_set_paths *paths, lr_cipher_test *encrypts,

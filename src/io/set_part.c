@@ -158,7 +158,8 @@ static lr_status open_arrays(const lr_container *container, const bool wanted[LR
     LR_TRY(open_chosen(container, &traces, &part->of[LR_TRACES], error));
     lr_tables planned;
     size_t written = part->of[LR_TRACES]->rows;
-    bool stopped = lr_shape_as_tables(traces->shape, &planned) && written < planned.rows;
+    bool stopped = !container->options.predictions && lr_shape_as_tables(traces->shape, &planned) &&
+                   written < planned.rows;
     part->notes = container->notes;
     part->planned_rows = stopped ? planned.rows : 0;
     part->has_timebase = has_array(container, "Tinterval"); /* PicoScope's name */

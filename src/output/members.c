@@ -299,6 +299,27 @@ void lr_put_trace_settings(json_t **root, size_t used, lr_range traces, lr_range
                       lr_plural(facts->samples));
 }
 
+void lr_put_predictions(json_t **root, const lr_prediction_finding *finding)
+{
+    if (!finding->classes) {
+        return;
+    }
+    json_t *node = json_object();
+    LR_PUT(&node, "classes", finding->classes);
+    LR_PUT(&node, "of_levels", finding->of_levels);
+    LR_PUT(&node, "outputs", finding->outputs);
+    LR_PUT(&node, "with_zeros", finding->with_zeros);
+    LR_PUT(&node, "uniform", finding->uniform);
+    LR_PUT(&node, "unnormalised", finding->unnormalised);
+    LR_PUT(&node, "ruled_out", finding->ruled_out);
+    LR_PUT(&node, "constant_subkeys", finding->constant_subkeys);
+    LR_PUT(&node, "perceived_information", finding->perceived_information);
+    LR_PUT(root, "predictions", node);
+    const char *kind = finding->of_levels ? "the model's levels" : "the target's values";
+    lr_put_setting(root, "Predictions", "%zu classes: %s", finding->classes, kind);
+    lr_add_to_subject(root, ", which are predictions of %s", kind);
+}
+
 void lr_put_target(json_t **root, const lr_target_facts *target, size_t subkeys)
 {
     LR_PUT(root, "target", target->name);

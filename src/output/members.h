@@ -37,6 +37,9 @@ __attribute__((format(printf, 2, 3))) void lr_add_to_subject(json_t **root, cons
 void lr_put_trace_settings(json_t **root, size_t used, lr_range traces, lr_range samples,
                            const lr_signal_facts *facts);
 
+/* `predictions`, with its setting and its part of the subject; nothing if there were none. */
+void lr_put_predictions(json_t **root, const lr_prediction_finding *finding);
+
 /* `target` and `model`, with their settings and their part of the subject. */
 void lr_put_target(json_t **root, const lr_target_facts *target, size_t subkeys);
 

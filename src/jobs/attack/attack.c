@@ -19,6 +19,7 @@
 #include "jobs/attack/overlap.h"
 #include "jobs/attack/prospects.h"
 #include "jobs/cross_check.h"
+#include "jobs/predictions.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -313,6 +314,7 @@ lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_
 {
     *result = (lr_attack_result){0};
     lr_attack_options own = *options;
+    LR_TRY(lr_predictions_suit_attack(&own, error));
     lr_set profile = {0};
     lr_error unused_masks = {0};
     lr_source *profile_key = NULL;

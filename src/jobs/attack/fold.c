@@ -108,6 +108,17 @@ void lr_fold_keys(const lr_set *set, const lr_target *target, const lr_attack_op
     folded->set.keys = &folded->keys;
 }
 
+void lr_fold_note(const lr_folded_set *folded, lr_notes *notes)
+{
+    if (folded->key.size) {
+        lr_notes_add(
+            notes, false,
+            "%s: the key varies, so each trace's key is folded into its text; the rank is the "
+            "one that the first trace's key would have if all the traces shared it",
+            folded->keys.name);
+    }
+}
+
 /* A distance also needs a ciphertext byte as it was recorded. */
 void lr_fold_report(const lr_folded_set *folded, lr_attack_result *result)
 {
@@ -115,10 +126,7 @@ void lr_fold_report(const lr_folded_set *folded, lr_attack_result *result)
         return;
     }
     result->key_origin = LR_KEY_VARIES;
-    lr_notes_add(&result->notes, false,
-                 "%s: the key varies, so each trace's key is folded into its text; the rank is the "
-                 "one that the first trace's key would have if all the traces shared it",
-                 folded->keys.name);
+    lr_fold_note(folded, &result->notes);
     if (folded->set.ciphertexts) {
         lr_search_not_tried(&result->search, "the last round's distance: it needs a fixed key");
         if (result->gate.passed) {

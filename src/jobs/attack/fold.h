@@ -25,6 +25,9 @@ typedef struct {
 void lr_fold_keys(const lr_set *set, const lr_target *target, const lr_attack_options *options,
                   lr_folded_set *folded);
 
+/* Adds a note, if anything was folded. */
+void lr_fold_note(const lr_folded_set *folded, lr_notes *notes);
+
 /* Says in the result what was folded, and what could not be. */
 void lr_fold_report(const lr_folded_set *folded, lr_attack_result *result);
 

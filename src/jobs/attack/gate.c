@@ -2,6 +2,8 @@
 
 #include <leakrank/verdict.h>
 
+#include "jobs/predictions.h"
+
 static void judge_rank(const lr_attack_result *attack, const lr_setups *setups, double bits,
                        lr_gate *gate)
 {
@@ -92,6 +94,7 @@ lr_gate lr_attack_gate(const lr_attack_result *attack, const lr_attack_options *
     }
     judge_rank(attack, setups, options->require_bits, &gate);
     judge_setup(attack, key_disagrees, &gate);
+    lr_predictions_judge(attack, &gate);
     /* A wrong set-up finds no leak, and neither does a sound device. */
     if (gate.passed && !attack->search.found && !options->allow_no_leak) {
         lr_gate_fail(&gate, "no clear leak was found, which a wrong key, target, samples or texts "

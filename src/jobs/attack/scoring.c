@@ -125,9 +125,12 @@ lr_status lr_reach_verdict(const lr_view *view, const lr_target *target,
                           options->profile_traces,
                           options->poi,
                           options->signal.order == 2,
-                          {inner->set.traces, inner->samples}};
+                          {inner->set.traces, inner->samples},
+                          options->predictions,
+                          NULL};
     LR_TRY(lr_choose_distinguishers(options->distinguishers, &job, &choice, error));
     LR_TRY(lr_select_key(set, target, selection.rows, &options->key, &key, error));
+    job.marked = key.known ? key.subkeys : NULL;
     if (options->curve_points && !key.known) {
         return LR_FAIL(error, LR_BAD_INPUT,
                        "%s: a curve of ranks needs the true key, and the same one in all traces",

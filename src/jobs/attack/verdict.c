@@ -1,5 +1,6 @@
 #include <leakrank/verdict.h>
 
+#include "jobs/predictions.h"
 #include "stats/chance.h"
 
 #include <math.h>
@@ -312,6 +313,9 @@ lr_verdict lr_attack_verdict(const lr_attack_result *attack)
     if (*attack->table_warning.text) {
         verdict.warning = attack->table_warning;
     }
+    lr_predictions_explain(&attack->results->scores.predictions,
+                           lr_attack_recovered(attack, &attack->results[attack->verdict]),
+                           &verdict);
     for (size_t i = 0; i < attack->result_count; i++) {
         add_cautions(&attack->results[i].scores, &verdict.cautions);
         if (!attack->ranked && attack->results[i].scores.complement_ties) {

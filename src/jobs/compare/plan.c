@@ -143,7 +143,8 @@ lr_scoring_job lr_lab_job(const lr_lab *lab, const lr_lab_pass *pass, lr_selecti
         .points = lab->options->points,
         .point_count = lab->options->point_count,
         .resources = resources,
-        .of_products = lab->result->signal.options.order == 2};
+        .of_products = lab->result->signal.options.order == 2,
+        .predictions = lab->options->predictions};
 }
 
 lr_status lr_lab_plan(lr_lab *lab, lr_selection typical, lr_error *error)

@@ -1,14 +1,17 @@
 /* Experiments on subsets of a measured set. */
 #include <leakrank/verdict.h>
 
+#include "attacks/predictions/predictions.h"
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/samples.h"
 #include "base/sizes.h"
+#include "jobs/attack/fold.h"
 #include "jobs/compare/lab.h"
 #include "jobs/cross_check.h"
+#include "jobs/predictions.h"
 #include "jobs/search.h"
 #include "targets/target.h"
 
@@ -32,6 +35,7 @@ typedef struct {
     lr_selection selection;
     const lr_target *target;
     lr_true_key key;
+    bool is_checked; /* as a whole, before any experiment */
     pool_array arrays[ARRAYS];
     pthread_mutex_t reading; /* calls on a set's sources must not overlap */
 } trace_pool;
@@ -45,7 +49,9 @@ static lr_status read_checked(trace_pool *pool, size_t which, lr_range rows, lr_
     lr_status status = which == TRACES ? source->read(source, rows, columns, out, error)
                                        : lr_source_read_bytes(source, rows, out, error);
     pthread_mutex_unlock(&pool->reading);
-    LR_TRY(status);
+    if (status != LR_OK || pool->is_checked) {
+        return status;
+    }
     lr_matrix block = lr_matrix_dense(out, pool->arrays[which].type, lr_range_length(rows),
                                       lr_range_length(columns));
     status = which == TRACES ? lr_samples_check(block, rows.begin, columns.begin,
@@ -256,6 +262,12 @@ static lr_status run(const void *job, const lr_setup *setup, lr_views views,
                          : "");
         return LR_OK;
     }
+    if (options->predictions) {
+        lr_scoring_job whole = {pool.selection, pool.target, .resources = resources,
+                                .predictions = options->predictions, .marked = pool.key.subkeys};
+        LR_TRY(lr_predictions_describe(whole, &result->predictions, error));
+        pool.is_checked = true;
+    }
     lr_status status = run_on_pool(&pool, options, *resources, result, error);
     free(pool.arrays[TRACES].copy);
     free(pool.arrays[TEXTS].copy);
@@ -270,11 +282,10 @@ static void free_result(void *result)
     lr_comparison_free(result);
 }
 
-lr_status lr_compare_set(const lr_set *set, const lr_target *target,
+static lr_status compare(const lr_set *set, const lr_target *target,
                          const lr_compare_options *options, const lr_resources *resources,
                          lr_comparison *result, lr_error *error)
 {
-    *result = (lr_comparison){0};
     lr_selection selection;
     LR_TRY(lr_compare_check(options, error));
     LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
@@ -294,6 +305,23 @@ lr_status lr_compare_set(const lr_set *set, const lr_target *target,
                         .job = options};
     LR_TRY(lr_search_run(&search, resources, result, &result->search, NULL, error));
     result->target = lr_target_facts_of(target);
-    lr_note_cross_check(set, target, &options->key, selection.rows, &result->notes);
+    return LR_OK;
+}
+
+lr_status lr_compare_set(const lr_set *set, const lr_target *target,
+                         const lr_compare_options *options, const lr_resources *resources,
+                         lr_comparison *result, lr_error *error)
+{
+    *result = (lr_comparison){0};
+    lr_compare_options own = *options;
+    lr_folded_set folded = {.set = *set};
+    LR_TRY(lr_predictions_suit_comparison(&own, error));
+    if (own.predictions) {
+        lr_fold_keys(set, target, &(lr_attack_options){.traces = own.traces, .key = own.key},
+                     &folded);
+    }
+    LR_TRY(compare(&folded.set, target, &own, resources, result, error));
+    lr_note_cross_check(set, target, &own.key, own.traces, &result->notes);
+    lr_fold_note(&folded, &result->notes);
     return LR_OK;
 }

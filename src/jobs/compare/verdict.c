@@ -1,5 +1,7 @@
 #include <leakrank/verdict.h>
 
+#include "jobs/predictions.h"
+
 #include <stdio.h>
 
 lr_phrase lr_compare_label(const lr_compare_curve *curve)
@@ -49,5 +51,9 @@ lr_verdict lr_compare_verdict(const lr_comparison *result)
         }
     }
     lr_sentence_append(&verdict.detail, "%s", end);
+    if (result->predictions.classes && result->predictions.uniform == result->predictions.outputs) {
+        verdict = (lr_verdict){.headline = {"No verdict: every guess ties."}};
+    }
+    lr_predictions_explain(&result->predictions, point->success.rate == 1, &verdict);
     return verdict;
 }

@@ -46,6 +46,18 @@ static lr_status read_key(lr_input input, const char *option, lr_key *key, lr_er
     return status;
 }
 
+/* Where the keys may differ, a file that is not one key is tried as a key for each trace. */
+static lr_status read_key_or_rows(const lr_settings *settings, lr_input input, const char *option,
+                                  lr_key *key, lr_source **rows, lr_error *error)
+{
+    lr_status status = read_key(input, option, key, error);
+    const lr_request request = {LR_KEYS, .resources = &settings->resources};
+    bool has_rows = status != LR_OK && input.text &&
+                    lr_set_part_open_given(input.text, request, rows, &(lr_error){""}) == LR_OK &&
+                    (*rows)->rows > 1;
+    return has_rows ? LR_OK : status;
+}
+
 /* The key that was given for this set; its size is 0 if there is none. */
 static const lr_key *key_of(const lr_settings *settings, const lr_set_input *input)
 {
@@ -66,6 +78,16 @@ static bool needs_texts(const lr_settings *settings, const lr_set_input *input)
     return has_target && !input->plaintexts.source && !input->ciphertexts.source;
 }
 
+static lr_read_options read_options_of(const lr_settings *settings)
+{
+    lr_read_options options = settings->read;
+    if (settings->job == LR_JOB_ATTACK || settings->job == LR_JOB_COMPARE) {
+        options.predictions = settings->job == LR_JOB_ATTACK ? settings->attack.predictions
+                                                             : settings->compare.predictions;
+    }
+    return options;
+}
+
 /* Opens inputs->set if `index` is 0, and else inputs->second. */
 static lr_status open_set(const lr_settings *settings, const lr_set_input *input, file_list files,
                           size_t index, lr_inputs *inputs, lr_error *error)
@@ -80,7 +102,7 @@ static lr_status open_set(const lr_settings *settings, const lr_set_input *input
         .wants_groups = input->wants_groups && !input->groups.source,
         .masks = input->masks.text,
         .wants_masks = input == &settings->profile && !input->masks.source,
-        .options = settings->read,
+        .options = read_options_of(settings),
         .output = settings->output,
         .key = key_of(settings, input),
         .needs_texts = needs_texts(settings, input),
@@ -165,28 +187,20 @@ static lr_status open_targeted(const lr_settings *settings, file_list files, lr_
                                lr_range *traces, lr_inputs *inputs, lr_error *error)
 {
     bool is_table = settings->target.name.source || lr_table_path(settings->target.name.text);
-    LR_TRY(read_key(settings->set.key, "--key", key, error));
+    /* Predictions are saved apart from the set, and so from its keys. */
+    LR_TRY(read_options_of(settings).predictions
+               ? read_key_or_rows(settings, settings->set.key, "--key", key, &inputs->keys, error)
+               : read_key(settings->set.key, "--key", key, error));
     LR_TRY(is_table ? LR_OK : open_target(settings, inputs, error));
     if (!is_table && !lr_is_byte_for_each_subkey(inputs->target, key->size)) {
         LR_TRY(check_key(settings, key, inputs, error));
     }
     LR_TRY(open_set(settings, &settings->set, files, 0, inputs, error));
+    inputs->set.keys = inputs->keys ? inputs->keys : inputs->set.keys;
     LR_TRY(is_table ? open_target(settings, inputs, error) : LR_OK);
     lr_set_skip_blank_end(&inputs->set, traces);
     LR_TRY(lr_set_widen_texts(&inputs->set, inputs->target, key, inputs->derived[0], error));
     return check_key(settings, key, inputs, error);
-}
-
-/* A profile's keys may differ, so a file that is not one key is tried as a key for each trace. */
-static lr_status read_profile_key(lr_settings *settings, lr_source **rows, lr_error *error)
-{
-    lr_input input = settings->profile.key;
-    lr_status status = read_key(input, "--profile-key", &settings->attack.profile_key, error);
-    const lr_request request = {LR_KEYS, .resources = &settings->resources};
-    bool has_rows = status != LR_OK && input.text &&
-                    lr_set_part_open_given(input.text, request, rows, &(lr_error){""}) == LR_OK &&
-                    (*rows)->rows > 1;
-    return has_rows ? LR_OK : status;
 }
 
 static lr_status open_profile(lr_settings *settings, lr_inputs *inputs, lr_error *error)
@@ -194,7 +208,8 @@ static lr_status open_profile(lr_settings *settings, lr_inputs *inputs, lr_error
     if (!has_traces(&settings->profile, (file_list){0})) {
         return LR_OK;
     }
-    LR_TRY(read_profile_key(settings, &inputs->profile_keys, error));
+    LR_TRY(read_key_or_rows(settings, settings->profile.key, "--profile-key",
+                            &settings->attack.profile_key, &inputs->profile_keys, error));
     settings->attack.profile = &inputs->second;
     LR_TRY(open_set(settings, &settings->profile, (file_list){0}, 1, inputs, error));
     if (settings->profile.masks.text || settings->profile.masks.source) {
@@ -363,7 +378,8 @@ void lr_inputs_close(lr_inputs *inputs)
         }
         memset(inputs->derived, 0, sizeof inputs->derived);
         lr_source_close(inputs->profile_keys);
-        inputs->profile_keys = NULL;
+        lr_source_close(inputs->keys);
+        inputs->keys = inputs->profile_keys = NULL;
         lr_set_close(&inputs->opened[0]);
         lr_set_close(&inputs->opened[1]);
         lr_target_free(inputs->target);

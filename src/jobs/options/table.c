@@ -106,6 +106,10 @@ const lr_option lr_options[] = {
     AT(ON_SETS, read.in_order)},
 {"transpose", NULL, &lr_as_flag, "The files have a column for each trace",
     AT(ON_SETS, read.transpose)},
+{"predictions", "KIND", &lr_as_prediction_kind,
+    "The traces are a model's output for each class: %s (which may be logits)",
+    .places = {PLACE(ATTACK, attack.predictions), PLACE(COMPARE, compare.predictions),
+               PLACE(OPEN_SET, read.predictions)}},
 
 {.help = "Target", .needs_set = true},
 {"key", "HEX|FILE", &lr_as_key, "The true master key (default: the set's, if it has one)",

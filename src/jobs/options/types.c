@@ -377,6 +377,12 @@ static const char *score_kind_name(size_t index)
     return index <= LR_COSTS ? lr_score_kind_name((lr_score_kind)index) : NULL;
 }
 
+static const char *prediction_kind_name(size_t index)
+{
+    static const char *const names[] = {"prob", "log"};
+    return index < LR_COUNT_OF(names) ? names[index] : NULL;
+}
+
 static const char *rank_method_name(size_t index)
 {
     return index <= LR_RANK_EXACT ? lr_rank_method_name((lr_rank_method)index) : NULL;
@@ -451,5 +457,7 @@ TYPE(degree_list, WHOLES, lr_compare_options, degree_list, );
 TYPE(block, BYTES, uint8_t[LR_ENUMERATE_BYTES], block, );
 TYPE(effort, CHOICE, lr_search_effort, choice, .least = LR_SEARCH_OFF, .name = effort_name);
 TYPE(score_kind, CHOICE, lr_score_kind, choice, .name = score_kind_name);
+TYPE(prediction_kind, CHOICE, lr_prediction_kind, choice, .least = LR_PREDICTED_PROBABILITIES,
+     .name = prediction_kind_name);
 TYPE(rank_method, CHOICE, lr_rank_method, choice, .name = rank_method_name);
 TYPE(list_format, CHOICE, unsigned, choice, .name = list_format_name);

@@ -38,6 +38,7 @@ extern const lr_option_type lr_as_flag, /* bool */
     lr_as_block,                        /* uint8_t[LR_ENUMERATE_BYTES] */
     lr_as_effort,                       /* lr_search_effort */
     lr_as_score_kind,                   /* lr_score_kind */
+    lr_as_prediction_kind,              /* lr_prediction_kind */
     lr_as_rank_method,                  /* lr_rank_method */
     lr_as_list_format;                  /* unsigned */
 

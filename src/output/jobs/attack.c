@@ -22,6 +22,10 @@ static json_t *subkey_node(const lr_attack_result *attack, const lr_distinguishe
         LR_PUT(&node, "rank", subkey->rank);
         LR_PUT(&node, "best_case_rank", subkey->best_case_rank);
     }
+    if (attack->ranked && scores->predictions.classes) {
+        LR_PUT(&node, "perceived_information",
+               scores->statistic[row * scores->guesses + subkey->truth]);
+    }
     if (attack->signal.pairs) {
         LR_PUT(&node, "second_sample", subkey->second_sample);
     }
@@ -252,6 +256,7 @@ static void fill(json_t **root, const void *result, const void *given)
         LR_PUT(root, "profile_preprocessing", profile);
     }
     lr_put_trace_settings(root, attack->traces, options->traces, options->samples, &attack->signal);
+    lr_put_predictions(root, &attack->results->scores.predictions);
     lr_put_target(root, &attack->target, attack->results->scores.subkeys);
     if (*attack->target.table_name) {
         LR_PUT(root, "table", table_node(attack));

@@ -120,6 +120,7 @@ static void fill(json_t **root, const void *compared, const void *given)
         lr_put_trace_settings(root, result->traces, options->traces, options->samples,
                               &result->signal);
     }
+    lr_put_predictions(root, &result->predictions);
     LR_PUT(root, "order", result->signal.options.order);
     lr_put_target(root, &result->target, result->subkeys);
     LR_PUT(root, "subkeys", result->subkeys);
