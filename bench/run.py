@@ -17,6 +17,7 @@ import distinguisher_jobs
 import large_sets
 import mpi_ranks
 import password_meter
+import prediction_jobs
 import python_jobs
 import rank_jobs
 import search
@@ -28,6 +29,7 @@ JOBS = [
     *attack_jobs.JOBS,
     *detect_jobs.JOBS,
     *distinguisher_jobs.JOBS,
+    *prediction_jobs.JOBS,
     *rank_jobs.JOBS,
     *python_jobs.JOBS,
     *text_files.JOBS,

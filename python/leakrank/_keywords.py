@@ -19,6 +19,7 @@ class Attack(TypedDict, total=False):
     signed: bool | None
     in_order: bool | None
     transpose: bool | None
+    predictions: Literal["prob", "log"] | None
     key: Key | Data | None
     target: NameOrTable | None
     model: NameOrTable | None
@@ -123,6 +124,7 @@ class Compare(TypedDict, total=False):
     signed: bool | None
     in_order: bool | None
     transpose: bool | None
+    predictions: Literal["prob", "log"] | None
     key: Key | Data | None
     target: NameOrTable | None
     model: NameOrTable | None
@@ -182,6 +184,7 @@ class OpenSet(TypedDict, total=False):
     signed: bool | None
     in_order: bool | None
     transpose: bool | None
+    predictions: Literal["prob", "log"] | None
     threads: int | None
     memory: str | int | None
 
