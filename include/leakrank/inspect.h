@@ -16,7 +16,7 @@ typedef struct {
 /* Dead and non-finite traces are left out of the facts about samples. */
 typedef struct {
     lr_range rows, samples;  /* that were inspected */
-    double minimum, maximum; /* NaN if every trace is non-finite */
+    double minimum, maximum; /* NaN if no value is finite */
     lr_findings flat;        /* samples with one value in all traces */
     lr_findings clipped;     /* samples at the set's extreme in 1% of the traces, and at least 3 */
     lr_findings dead;        /* traces with one value at all samples */
@@ -32,9 +32,11 @@ typedef struct {
     size_t jitter;  /* samples from the earliest trace to the latest; 0 if none was seen */
     lr_range sound; /* the longest run without non-finite traces */
     lr_text_facts plaintexts, ciphertexts, keys;
-    lr_key key;           /* if the traces share one */
-    lr_clock_facts clock; /* it has no cycles unless an unstable one was seen */
-    size_t infinities;    /* samples of the whole set that were read as saturated */
+    lr_key key;                     /* if the traces share one */
+    lr_clock_facts clock;           /* it has no cycles unless an unstable one was seen */
+    size_t infinities;              /* samples of the whole set that were read as saturated */
+    lr_findings non_finite_samples; /* that are so in any trace */
+    lr_windows finite_samples;      /* the first runs of the others */
 } lr_inspection;
 
 /* The ranges may end with LR_TO_END. */

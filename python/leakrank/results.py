@@ -457,6 +457,7 @@ class SetInfo(Result):
     dead_traces: Findings
     wild_traces: Findings
     non_finite_traces: Findings
+    non_finite_samples: Findings
     duplicate_traces: Findings
     searched_for_duplicates: int
     equal_by_chance: int

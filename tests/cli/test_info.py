@@ -190,3 +190,18 @@ def test_measured_sets_are_sound(data):
         assert found["wild_traces"]["count"] == found["duplicate_traces"]["count"] == 0
         assert found["clock"] is None
     assert run_json("info", data / "traces/cw-jitter/jittertime.cwp")["jitter"] > 500
+
+
+def test_a_column_of_nan_is_named_and_the_command_leaves_it_out(tmp_path, arrays):
+    arrays["traces"] = arrays["traces"].astype(np.float32)
+    arrays["traces"][:, 7] = arrays["traces"][9, 8] = np.nan
+    report = info(tmp_path, arrays, "--samples", "2:30")
+    assert report["non_finite_samples"] == {"count": 2, "first": [7, 8]}
+    used = arrays["traces"][:, 2:]
+    assert (report["minimum"], report["maximum"]) == (np.nanmin(used), np.nanmax(used))
+    words = shlex.split(report["command"])
+    assert words[3:] == ["--samples", "2:7,9:30"]
+    assert run_json(*words[1:], "--search", "off", "--with", "cpa")["samples"] == 26
+    arrays["traces"][:] = np.nan
+    info(tmp_path, arrays)
+    assert "none of them finite" in run("info", tmp_path / "set.npz").stdout

@@ -29,6 +29,7 @@ typedef struct {
     lr_inspection *found;
     double *values;      /* of one trace */
     extreme *low, *high; /* `high` holds negated values */
+    bool *non_finite;    /* for each sample, in any trace */
     size_t sound_traces, run_begin;
     uint64_t *hashes; /* an open hash table of the traces seen; 0 is free */
     size_t hash_slots;
@@ -93,11 +94,14 @@ static void survey_trace(survey *self, size_t row, size_t samples)
     if (row + 1 - self->run_begin > lr_range_length(found->sound)) {
         found->sound = (lr_range){self->run_begin, row + 1};
     }
-    if (finite && constant && self->sound_traces == 0) {
-        found->minimum = fmin(found->minimum, values[0]);
-        found->maximum = fmax(found->maximum, values[0]);
-    }
     if (!finite || constant) {
+        for (size_t i = 0; i < samples; i++) {
+            self->non_finite[i] |= !isfinite(values[i]);
+            if (isfinite(values[i]) && self->sound_traces == 0) {
+                found->minimum = fmin(found->minimum, values[i]);
+                found->maximum = fmax(found->maximum, values[i]);
+            }
+        }
         return;
     }
     self->sound_traces++;
@@ -141,6 +145,21 @@ static void judge_samples(const survey *self, size_t samples)
     }
 }
 
+static void list_non_finite_samples(const survey *self, size_t samples)
+{
+    lr_inspection *found = self->found;
+    lr_windows *runs = &found->finite_samples;
+    for (size_t i = 0, sample = found->samples.begin; i < samples; i++, sample++) {
+        if (self->non_finite[i]) {
+            lr_findings_add(&found->non_finite_samples, sample);
+        } else if (runs->count && runs->items[runs->count - 1].end == sample) {
+            runs->items[runs->count - 1].end++;
+        } else if (runs->count < LR_MAX_WINDOWS) {
+            runs->items[runs->count++] = (lr_range){sample, sample + 1};
+        }
+    }
+}
+
 static lr_status survey_traces(survey *self, lr_feed *feed, const lr_resources *resources,
                                lr_error *error)
 {
@@ -164,6 +183,7 @@ static lr_status survey_traces(survey *self, lr_feed *feed, const lr_resources *
         lr_report_progress(resources, (double)(batch->rows.end - feed->rows.begin) /
                                           (double)lr_range_length(feed->rows));
     }
+    list_non_finite_samples(self, samples);
     if (self->sound_traces) {
         judge_samples(self, samples);
     }
@@ -182,8 +202,9 @@ static lr_status inspect_traces(lr_source *traces, const lr_resources *resources
                     .unchecked = true,
                     .batch_rows = lr_min(lr_max(1, lr_min(BATCH_BYTES, limit / 4) / row_bytes),
                                          lr_range_length(found->rows))};
-    size_t needed = lr_size_add(lr_size_multiply(samples, sizeof(double) + 2 * sizeof(extreme)),
-                                feed.batch_rows * row_bytes);
+    size_t needed =
+        lr_size_add(lr_size_multiply(samples, sizeof(double) + 2 * sizeof(extreme) + sizeof(bool)),
+                    feed.batch_rows * row_bytes);
     if (needed > limit) {
         return LR_FAIL(error, LR_NO_MEMORY,
                        "%s: too little memory: traces of %zu samples need %zu MiB", traces->name,
@@ -195,9 +216,10 @@ static lr_status inspect_traces(lr_source *traces, const lr_resources *resources
         .found = found, .run_begin = found->rows.begin, .hash_slots = 2 * found->compared + 1};
     self.values = lr_allocate(samples, sizeof *self.values);
     self.low = lr_allocate(2 * samples, sizeof *self.low);
+    self.non_finite = calloc(samples, sizeof *self.non_finite);
     self.hashes = calloc(self.hash_slots, sizeof *self.hashes);
     lr_status status = LR_OK;
-    if (self.values && self.low && self.hashes) {
+    if (self.values && self.low && self.non_finite && self.hashes) {
         self.high = self.low + samples;
         status = survey_traces(&self, &feed, resources, error);
     } else {
@@ -207,6 +229,7 @@ static lr_status inspect_traces(lr_source *traces, const lr_resources *resources
     lr_feed_close(&feed);
     free(self.values);
     free(self.low);
+    free(self.non_finite);
     free(self.hashes);
     return status;
 }

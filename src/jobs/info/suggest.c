@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/sizes.h"
 #include "jobs/shell.h"
+#include "stages/windows.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -45,17 +46,27 @@ static fitting_target target_for(const lr_inspection *found)
 static void write_command(FILE *stream, const char *const *words, const lr_inspection *found,
                           fitting_target target)
 {
-    /* A NaN stops the attack, whereas it drops dead traces by itself. */
-    bool narrows = found->non_finite.count > 0 && lr_range_length(found->sound) > 0;
+    /* A NaN stops the attack, whereas it drops dead traces by itself. So leave out traces or
+     * samples. A sample may hold the leak, so they go only if that keeps twice as much. */
+    const lr_windows *finite = &found->finite_samples;
+    size_t by_traces = lr_range_length(found->sound) * lr_range_length(found->samples);
+    size_t by_samples = lr_windows_length(finite) * lr_range_length(found->rows);
+    bool narrows = found->non_finite.count > 0 && by_traces + by_samples > 0;
+    bool keeps_traces = by_samples > 2 * by_traces;
+    const char *option = keeps_traces ? "--samples" : "--traces";
     fputs("leakrank attack", stream);
     for (const char *const *word = words; word && *word; word++) {
-        if (narrows && strncmp(*word, "--traces", strlen("--traces")) == 0) {
+        if (narrows && strncmp(*word, option, strlen(option)) == 0) {
             word += !strchr(*word, '=') && word[1];
         } else if (strcmp(*word, "--json") != 0) {
             lr_shell_word(stream, *word);
         }
     }
-    if (narrows) {
+    for (size_t i = 0; narrows && keeps_traces && i < finite->count; i++) {
+        fprintf(stream, "%s%zu:%zu", i ? "," : " --samples ", finite->items[i].begin,
+                finite->items[i].end);
+    }
+    if (narrows && !keeps_traces) {
         fprintf(stream, " --traces %zu:%zu", found->sound.begin, found->sound.end);
     }
     if (target.name) {

@@ -35,6 +35,7 @@ static void fill(json_t **root, const void *result, const void *options)
     LR_PUT(root, "dead_traces", lr_findings_node(&found->dead));
     LR_PUT(root, "wild_traces", lr_findings_node(&found->wild));
     LR_PUT(root, "non_finite_traces", lr_findings_node(&found->non_finite));
+    LR_PUT(root, "non_finite_samples", lr_findings_node(&found->non_finite_samples));
     LR_PUT(root, "duplicate_traces", lr_findings_node(&found->duplicates));
     LR_PUT(root, "searched_for_duplicates", found->compared);
     LR_PUT(root, "equal_by_chance", found->equal_by_chance);
@@ -121,9 +122,13 @@ static void summarise(const lr_tree *tree, FILE *stream)
     const lr_set_info *info = tree->result;
     const lr_inspection *found = &info->found;
     size_t traces = lr_range_length(found->rows), samples = lr_range_length(found->samples);
-    fprintf(stream, "%zu trace%s of %zu %s sample%s, from %.10g to %.10g\n\n", traces,
-            lr_plural(traces), samples, lr_type_name(info->type), lr_plural(samples),
-            found->minimum, found->maximum);
+    fprintf(stream, "%zu trace%s of %zu %s sample%s, ", traces, lr_plural(traces), samples,
+            lr_type_name(info->type), lr_plural(samples));
+    if (found->minimum <= found->maximum) {
+        fprintf(stream, "from %.10g to %.10g\n\n", found->minimum, found->maximum);
+    } else {
+        fputs("none of them finite\n\n", stream);
+    }
     print_texts(stream, "Plaintexts", &found->plaintexts);
     print_texts(stream, "Ciphertexts", &found->ciphertexts);
     if (found->key.size) {
@@ -146,6 +151,10 @@ static void summarise(const lr_tree *tree, FILE *stream)
     if (found->non_finite.count) {
         print_findings(stream, "Non-finite traces", &found->non_finite,
                        "with a NaN or an infinity");
+        print_findings(stream, "Non-finite samples", &found->non_finite_samples, "in some trace");
+    }
+    if (found->non_finite.count == traces) {
+        fprintf(stream, "%-19s(no trace is left for the other checks; narrow --samples)\n", "");
     }
     if (found->equal_by_chance) {
         fprintf(stream, "%-19snone beyond chance (%zu equal an earlier one)\n", "Duplicate traces",
