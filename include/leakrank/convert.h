@@ -31,6 +31,8 @@ typedef struct {
     bool plaintexts, ciphertexts, key, groups;
     lr_notes notes; /* as in lr_attack_result, and what was left out */
     lr_signal_facts signal;
+    bool masks;
+    bool labels; /* in place of `groups`, as they are not all 0 or 1 */
 } lr_conversion;
 
 /* Refuses to replace a file that one of the sources is named after. */

@@ -100,8 +100,9 @@ lr_status lr_output_write(const char *path, lr_output_writer *writer, void *user
 lr_status lr_output_check(const char *path, const char *const *inputs, size_t input_count,
                           lr_error *error);
 
-/* Writes the arrays `traces`, `plaintexts`, `ciphertexts`, `key` and `groups`, as far as the set
- * has them. `path` must end in .npz, or in .h5 or .hdf5 for HDF5. */
+/* Writes the arrays `traces`, `plaintexts`, `ciphertexts`, `key`, `masks` and `groups`, as far as
+ * the set has them. Groups that are not all 0 or 1 are named `labels`. `path` must end in .npz, or
+ * in .h5 or .hdf5 for HDF5. */
 lr_status lr_set_write(const lr_set *set, const char *path, const lr_resources *resources,
                        lr_error *error);
 

@@ -50,6 +50,21 @@ static void add_array(lr_set_writer *writer, const char *name, lr_source *source
     }
 }
 
+bool lr_groups_are_labels(lr_source *groups)
+{
+    enum { AT_ONCE = 4096 };
+    bool binary = !groups || groups->columns == 1;
+    for (size_t row = 0; groups && binary && row < groups->rows; row += AT_ONCE) {
+        uint8_t values[AT_ONCE];
+        size_t count = lr_min(groups->rows - row, AT_ONCE);
+        binary = lr_source_read_bytes(groups, (lr_range){row, row + count}, values, NULL) == LR_OK;
+        for (size_t i = 0; binary && i < count; i++) {
+            binary = values[i] <= 1;
+        }
+    }
+    return !binary;
+}
+
 lr_status lr_set_write(const lr_set *set, const char *path, const lr_resources *resources,
                        lr_error *error)
 {
@@ -64,7 +79,8 @@ lr_status lr_set_write(const lr_set *set, const char *path, const lr_resources *
     add_array(&writer, "plaintexts", set->plaintexts, false);
     add_array(&writer, "ciphertexts", set->ciphertexts, false);
     add_array(&writer, "key", set->keys, true);
-    add_array(&writer, "groups", set->groups, false);
+    add_array(&writer, "masks", set->masks, false);
+    add_array(&writer, lr_groups_are_labels(set->groups) ? "labels" : "groups", set->groups, false);
     lr_status status =
         writer.block ? lr_output_write(path, is_hdf5 ? lr_hdf5_write : lr_npz_write, &writer, error)
                      : LR_OUT_OF_MEMORY(error);

@@ -4,7 +4,7 @@
 
 #include "io/container.h"
 
-enum { LR_SET_ARRAYS = 5 };
+enum { LR_SET_ARRAYS = 6 };
 
 typedef struct {
     const char *name;
@@ -28,5 +28,8 @@ lr_status lr_set_writer_read(lr_set_writer *writer, lr_set_array *array, size_t 
 
 /* Each takes an lr_set_writer. */
 lr_output_writer lr_npz_write, lr_hdf5_write;
+
+/* Whether they are there, and are more than a column of 0 and 1, as ASCAD's classes are. */
+bool lr_groups_are_labels(lr_source *groups);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "io/notes.h"
+#include "io/set_write.h"
 #include "stages/stage.h"
 
 #include <libgen.h>
@@ -18,17 +19,19 @@ static lr_status check_usable(lr_source *source, const lr_set *set, lr_error *er
     return source->read(source, (lr_range){0, 1}, (lr_range){0, 1}, &value, error);
 }
 
-/* Only on request, as the original may be deleted once it is converted. */
+/* Only on request, as the original may be deleted once it is converted. Masks that fit no
+ * traces may be something else of that name. */
 static lr_status drop_unusable(lr_set *set, bool allowed, lr_error *error)
 {
-    lr_source **sources[] = {&set->plaintexts, &set->ciphertexts, &set->keys, &set->groups};
+    lr_source **sources[] = {&set->plaintexts, &set->ciphertexts, &set->keys, &set->groups,
+                             &set->masks};
     for (size_t i = 0; i < LR_COUNT_OF(sources); i++) {
         lr_error cause;
         lr_status status = *sources[i] ? check_usable(*sources[i], set, &cause) : LR_OK;
         if (status == LR_OK) {
             continue;
         }
-        if (status != LR_BAD_INPUT || !allowed) {
+        if (status != LR_BAD_INPUT || !(allowed || sources[i] == &set->masks)) {
             return LR_FAIL(error, status, "%s%s", cause.message,
                            status == LR_BAD_INPUT ? " (--skip-unusable leaves it out)" : "");
         }
@@ -72,7 +75,7 @@ typedef struct {
     lr_source source, *owned;
 } borrowed_source;
 
-enum { SOURCES = 5 };
+enum { SOURCES = 6 };
 
 static lr_status read_borrowed(lr_source *self, lr_range rows, lr_range columns, void *out,
                                lr_error *error)
@@ -88,8 +91,8 @@ static void leave_open(lr_source *self)
 
 static lr_set borrow(lr_set set, borrowed_source borrowed[SOURCES])
 {
-    lr_source **sources[SOURCES] = {&set.traces, &set.plaintexts, &set.ciphertexts, &set.keys,
-                                    &set.groups};
+    lr_source **sources[SOURCES] = {&set.traces, &set.plaintexts, &set.ciphertexts,
+                                    &set.keys,   &set.groups,     &set.masks};
     for (size_t i = 0; i < SOURCES; i++) {
         if (*sources[i]) {
             borrowed[i] = (borrowed_source){**sources[i], *sources[i]};
@@ -108,6 +111,7 @@ static lr_status write_view(const lr_view *view, const char *path, const lr_reso
     lr_set set = borrow(view->set, borrowed);
     lr_status status = lr_set_crop(&set, view->traces, view->samples, error);
     if (status == LR_OK) {
+        bool labels = lr_groups_are_labels(set.groups);
         *result = (lr_conversion){path,
                                   set.traces->rows,
                                   set.traces->columns,
@@ -115,9 +119,11 @@ static lr_status write_view(const lr_view *view, const char *path, const lr_reso
                                   set.plaintexts,
                                   set.ciphertexts,
                                   set.keys,
-                                  set.groups,
+                                  set.groups && !labels,
                                   set.notes,
-                                  view->facts};
+                                  view->facts,
+                                  set.masks,
+                                  labels};
         lr_resources left = lr_copy_resources(resources);
         left.memory = lr_memory_limit(resources) - view->memory;
         status = lr_set_write(&set, path, &left, error);
@@ -161,8 +167,8 @@ lr_status lr_convert(const lr_set *set, const lr_convert_options *options,
                      const lr_resources *resources, lr_conversion *result, lr_error *error)
 {
     LR_TRY(refuse_input_folder(options, error));
-    const lr_source *sources[SOURCES] = {set->traces, set->plaintexts, set->ciphertexts, set->keys,
-                                         set->groups};
+    const lr_source *sources[SOURCES] = {set->traces, set->plaintexts, set->ciphertexts,
+                                         set->keys,   set->groups,     set->masks};
     for (size_t i = 0; i < SOURCES; i++) {
         LR_TRY(sources[i] ? lr_output_check(options->path, &sources[i]->name, 1, error) : LR_OK);
     }

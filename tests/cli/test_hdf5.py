@@ -342,3 +342,19 @@ def test_public_ets_files(data):
             array = converted(path)["traces"]
             assert array.dtype == facts["dtype"]
             assert_matches(array, facts)
+
+
+def test_convert_keeps_masks_and_calls_no_classes_groups(tmp_path):
+    values = np.random.default_rng(1).integers(256, size=(4, 40, 16), dtype=np.uint8)
+    metadata = np.zeros(40, [("plaintext", "u1", 16), ("masks", "u1", 16)])
+    metadata["plaintext"], metadata["masks"] = values[:2]
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        group = file.create_group("Profiling_traces")
+        group["traces"], group["labels"], group["metadata"] = values[2], values[3, :, 0], metadata
+    for name, load in ("x.npz", np.load), ("x.h5", h5py.File):
+        done = run("convert", tmp_path / "a.h5", "--traces", "5:", "-o", tmp_path / name)
+        assert "plaintexts, masks, labels to" in done.stdout
+        with load(tmp_path / name) as written:
+            assert set(written) == {"traces", "plaintexts", "masks", "labels"}
+            assert np.array_equal(written["masks"], values[1, 5:])
+            assert np.array_equal(written["labels"], values[3, 5:, :1])

@@ -101,7 +101,8 @@ static lr_status open_set(const lr_settings *settings, const lr_set_input *input
         .groups = input->groups.text,
         .wants_groups = input->wants_groups && !input->groups.source,
         .masks = input->masks.text,
-        .wants_masks = input == &settings->profile && !input->masks.source,
+        .wants_masks = (input == &settings->profile || settings->job == LR_JOB_CONVERT) &&
+                       !input->masks.source,
         .options = read_options_of(settings),
         .output = settings->output,
         .key = key_of(settings, input),

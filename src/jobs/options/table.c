@@ -43,7 +43,7 @@ enum {
 
 const lr_option lr_options[] = {
 {.help = "Output"},
-{"output", "F.npz|F.h5", &lr_as_path, "Where to write the traces, texts, key and groups",
+{"output", "F.npz|F.h5", &lr_as_path, "Where to write the traces, texts, key, masks and groups",
     AT(CONVERT, output), .letter = 'o', .required = true, .is_output = true},
 {"output", "F.npz", &lr_as_path, "Where to write the traces, texts and key",
     AT(SIMULATE, output), .letter = 'o', .required = true, .is_output = true, .command_only = true},

@@ -18,10 +18,11 @@ static void summarise(const lr_tree *tree, FILE *stream)
 {
     const lr_conversion *written = tree->result;
     lr_summary_accounts(tree, stream);
-    fprintf(stream, "Wrote traces (%zu x %zu, %s)%s%s%s%s to %s.\n", written->traces,
+    fprintf(stream, "Wrote traces (%zu x %zu, %s)%s%s%s%s%s%s to %s.\n", written->traces,
             written->samples, lr_type_name(written->type),
             written->plaintexts ? ", plaintexts" : "", written->ciphertexts ? ", ciphertexts" : "",
-            written->key ? ", key" : "", written->groups ? ", groups" : "", written->path);
+            written->key ? ", key" : "", written->masks ? ", masks" : "",
+            written->groups ? ", groups" : "", written->labels ? ", labels" : "", written->path);
 }
 
 lr_status lr_convert_tree(const lr_conversion *result, lr_tree **tree, lr_error *error)
