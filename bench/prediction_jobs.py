@@ -2,6 +2,7 @@
 
 from functools import partial
 from time import perf_counter
+from typing import Literal
 
 import numpy as np
 import scared
@@ -12,7 +13,7 @@ from job import Bench, Job, Shape, Timing, leakrank
 BLOCK = 1000  # rows that stay in the cache, which is NumPy's fastest way
 
 
-def race(classes: int, kind: str, bench: Bench) -> tuple[Timing, Timing]:
+def race(classes: int, kind: Literal["prob", "log"], bench: Bench) -> tuple[Timing, Timing]:
     texts = bench.plaintexts
     logits = np.random.default_rng(3).standard_normal((len(texts), classes), np.float32)
     given = logits if kind == "log" else np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
@@ -49,11 +50,12 @@ def race(classes: int, kind: str, bench: Bench) -> tuple[Timing, Timing]:
     )
 
 
+def job(name: str, classes: int, kind: Literal["prob", "log"]) -> Job:
+    return Job(name, Shape(100_000, classes, "float32"), "numpy", partial(race, classes, kind))
+
+
 JOBS = [
-    Job(f"predictions-{name}", Shape(100_000, size, "float32"), "numpy", partial(race, size, kind))
-    for name, size, kind in [
-        ("values", 256, "prob"),
-        ("logits", 256, "log"),
-        ("weights", 9, "prob"),
-    ]
+    job("predictions-values", 256, "prob"),
+    job("predictions-logits", 256, "log"),
+    job("predictions-weights", 9, "prob"),
 ]

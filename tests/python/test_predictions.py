@@ -203,3 +203,12 @@ def test_one_byte_with_metadata_as_in_ascad(tmp_path, varies):
     assert report["results"][0]["subkeys"][0]["best"] == metadata["key"][0, 2]
     compared = run_json("compare", *arguments, "--at", 150)
     assert compared["results"][0]["points"][0]["success_rate"] == 1
+
+
+def test_a_table_with_fewer_values_than_its_bits_hold():
+    table = np.arange(13)[:, None] * np.arange(20) % 13
+    texts = TEXTS[:, :2] % 20
+    logs = log_softmax(np.random.default_rng(5).normal(size=(200, 2, 13)))
+    result = leakrank.attack(logs, predictions="log", target=table, plaintexts=texts)
+    expected = [np.take_along_axis(logs[:, i], table.T[texts[:, i]], 1).sum(0) for i in range(2)]
+    assert_allclose(result["predictions"].scores, expected, rtol=1e-12)

@@ -74,6 +74,9 @@ lr_status lr_compare_scenario(const char *scenario, double noise, const lr_compa
     *result = (lr_comparison){.sampling = LR_SIMULATED};
     const lr_scenario *found;
     LR_TRY(lr_compare_check(options, error));
+    if (options->predictions) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "--predictions does not apply to a scenario");
+    }
     LR_TRY(lr_scenario_find(scenario, &found, error));
     LR_TRY(choose_order(found, &options->signal, &result->signal.options.order, error));
     bool whole_key = found->whole_key_samples > 0;

@@ -1,5 +1,7 @@
 #include "output/summary.h"
 
+#include "base/sizes.h"
+
 #include <string.h>
 
 /* Two distinguishers side by side fit in 80 columns. */
@@ -110,7 +112,7 @@ static void print_curve(FILE *stream, const lr_attack_result *attack)
     for (size_t point = 0; point < attack->curve_count; point++) {
         fprintf(stream, "\n%10zu", attack->results->curve[point].traces);
         for (size_t i = 0; i < attack->result_count; i++) {
-            fprintf(stream, " %8s",
+            fprintf(stream, " %*s", (int)lr_max(8, strlen(attack->results[i].distinguisher)),
                     lr_format_down(attack->results[i].curve[point].rank.log2_best_case).text);
         }
     }
