@@ -67,7 +67,8 @@ typedef struct {
     const char *statistic; /* what `score` is: "rho", "MI", "R^2" */
     lr_scores scores;
     lr_subkey_result subkeys[LR_MAX_SUBKEYS]; /* scores.subkeys of them */
-    uint8_t best_key[LR_MAX_SUBKEYS];
+    /* Beyond 256 guesses a subkey takes two bytes, the high one first. */
+    uint8_t best_key[2 * LR_MAX_SUBKEYS];
     size_t best_key_size;
     bool best_key_is_master; /* else it is the subkeys, a byte each */
     bool all_tie;            /* in every subkey, so that the scores say nothing */

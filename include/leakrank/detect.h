@@ -139,7 +139,7 @@ lr_snr_options lr_snr_defaults(void);
  * It is without stray values if more subkeys then leak: `signal.replaced` names their samples.
  *
  * If `target` is NULL, the set's `groups` are the classes: whole numbers from 0 to 255, in up to
- * LR_MAX_SUBKEYS columns. Each column takes the place of a subkey. */
+ * 64 columns. Each column takes the place of a subkey. */
 lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_options *options,
                  const lr_resources *resources, lr_snr_result *result, lr_error *error);
 

@@ -64,6 +64,9 @@ lr_status lr_set_crop(lr_set *set, lr_range traces, lr_range samples, lr_error *
 /* Reads hex digits, or else the file of that name. A file of differing keys is refused. */
 lr_status lr_key_read(const char *hex_or_path, lr_key *key, lr_error *error);
 
+/* The same for a table, whose key may also be a row or column of up to LR_MAX_SUBKEYS numbers. */
+lr_status lr_table_key_read(const char *hex_or_path, lr_key *key, lr_error *error);
+
 typedef struct {
     lr_score_table *tables;
     size_t count;       /* at least 1 */

@@ -44,6 +44,9 @@ lr_status lr_source_from_memory(lr_matrix matrix, const char *name, lr_source **
  * other value that is not a whole number from 0 to 255 is refused with its row and column. */
 lr_status lr_source_read_bytes(lr_source *source, lr_range rows, uint8_t *out, lr_error *error);
 
+/* The same, for whole numbers from 0 to 65535. */
+lr_status lr_source_read_numbers(lr_source *source, lr_range rows, uint16_t *out, lr_error *error);
+
 void lr_source_close(lr_source *source);
 
 #define LR_LISTED_FINDINGS 16
@@ -78,10 +81,17 @@ typedef struct {
 } lr_set;
 
 #define LR_MAX_KEY_BYTES 32
+#define LR_MAX_SUBKEYS 1024
+
+/* The `size` of a table's key that does not fit `bytes`. */
+#define LR_KEY_OF_NUMBERS SIZE_MAX
 
 typedef struct {
     uint8_t bytes[LR_MAX_KEY_BYTES];
     size_t size; /* 0: no key */
+    /* Read only under LR_KEY_OF_NUMBERS, and then in place of the bytes. */
+    uint16_t numbers[LR_MAX_SUBKEYS];
+    size_t count;
 } lr_key;
 
 /* Where a job's true key came from. */
@@ -92,6 +102,9 @@ const char *lr_key_origin_name(lr_key_origin origin);
 
 /* The one key that all of `rows` share (or the only row); its size is 0 if they differ. */
 lr_status lr_source_fixed_key(lr_source *keys, lr_range rows, lr_key *key, lr_error *error);
+
+/* The same for a table, whose key has up to LR_MAX_SUBKEYS numbers. It gives bytes if they do. */
+lr_status lr_source_fixed_table_key(lr_source *keys, lr_range rows, lr_key *key, lr_error *error);
 
 /* Closes the sources and sets them to NULL. */
 void lr_set_close(lr_set *set);

@@ -6,7 +6,7 @@
 
 LR_BEGIN_API
 
-#define LR_MAX_SUBKEYS 64
+#define LR_MAX_TABLE_SIDE 4096 /* guesses, and texts */
 
 /* All zeros give the Hamming weight of all of AES's first S-boxes. The tables are copied. */
 typedef struct {
@@ -15,8 +15,9 @@ typedef struct {
     const size_t *subkeys; /* distinct indices, in any order; NULL for all */
     size_t subkey_count;
 
-    /* In place of `name`: the intermediate value for each guess (row) and text (column). Each of a
-     * text's bytes meets one byte of the key. Unless all values are bytes, the model is "value". */
+    /* In place of `name`: the intermediate value for each guess (row) and text (column). A text has
+     * `text_bytes` whole numbers, up to LR_MAX_SUBKEYS, of any type. Each meets one of the key's.
+     * docs/targets.md says to which values a model applies. */
     const double *table;
     size_t table_guesses, table_texts;
     size_t text_bytes;
@@ -44,6 +45,9 @@ typedef struct {
     const char *round_key;      /* what the subkeys make up: "last round key"; NULL for a table */
     const char *assumed_cipher; /* without a key: "AES-128"; NULL if keys have one size */
     bool name_given, model_given; /* else they are the defaults, and a search may try others */
+    /* A table beyond 256 guesses, 256 texts, 32 subkeys or values of 8 bits. Only lr_attack() and
+     * lr_snr() take it. `text_bytes` then counts two for each number, and `value_bits` may be 0. */
+    bool is_large;
 } lr_target_info;
 
 /* What a result keeps of its target, so that it outlives it. */

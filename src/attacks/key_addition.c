@@ -124,7 +124,7 @@ static void offer_sample(void *shared, const lr_correlations *rho)
 static lr_status offer(const lr_accumulator *sums, const lr_scoring *settings,
                        const lr_resources *resources, lr_scores *peaks, lr_error *error)
 {
-    likeness likenesses[LR_MAX_SUBKEYS] = {0};
+    likeness likenesses[LR_SUBKEYS_AT_ONCE] = {0};
     scoring job = {peaks, settings->state, complement_is_opposite(sums->target), likenesses};
     for (size_t subkey = 0; subkey < peaks->subkeys; subkey++) {
         compare_with_text(sums, subkey, &likenesses[subkey]);
@@ -204,7 +204,7 @@ static void finish(const lr_target *target, const lr_scoring *settings, size_t t
                    lr_scores *peaks)
 {
     const partial_peak *found = settings->state;
-    double table[LR_MAX_SUBKEYS * LR_MAX_GUESSES] = {0};
+    double table[LR_SUBKEYS_AT_ONCE * LR_MAX_GUESSES] = {0};
     lr_scores partial = {peaks->subkeys, peaks->guesses, .log_likelihood = table};
     /* The partial fit has a constant, the text and the guess, and so fits any three traces. */
     for (size_t i = 0; traces > 3 && i < peaks->subkeys * peaks->guesses; i++) {

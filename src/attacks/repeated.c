@@ -80,7 +80,7 @@ typedef struct {
      * mean of its exponential exceeds its mean. */
     double variance, excess;
     /* From the traces, in fit_pattern(): */
-    double inflation, means[LR_MAX_SUBKEYS], evidences[LR_MAX_SUBKEYS], evidence;
+    double inflation, means[LR_SUBKEYS_AT_ONCE], evidences[LR_SUBKEYS_AT_ONCE], evidence;
 } pattern;
 
 static pattern make_pattern(size_t index, double samples)
@@ -142,7 +142,7 @@ static double log_of_sum(const double *logarithms, size_t count)
  * the wrong guesses, all but the best, vary n times too much. That `inflation` is divided out. */
 static void fit_pattern(pattern *self, const histogram *histograms, size_t subkeys, size_t guesses)
 {
-    double sums[LR_MAX_SUBKEYS][LR_MAX_GUESSES], variation = 0, wrong = (double)guesses - 1;
+    double sums[LR_SUBKEYS_AT_ONCE][LR_MAX_GUESSES], variation = 0, wrong = (double)guesses - 1;
     for (size_t subkey = 0; subkey < subkeys; subkey++) {
         double *row = sums[subkey], mean = 0;
         size_t best = 0;

@@ -45,7 +45,7 @@ typedef struct {
 } peak;
 
 typedef struct {
-    peak model[LR_MAX_SUBKEYS], beyond[LR_MAX_SUBKEYS], sum;
+    peak model[LR_SUBKEYS_AT_ONCE], beyond[LR_SUBKEYS_AT_ONCE], sum;
 } item_peaks;
 
 typedef struct {

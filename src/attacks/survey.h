@@ -9,7 +9,7 @@
 typedef struct {
     const lr_target *target;
     lr_source *texts;
-    size_t subkeys[LR_MAX_SUBKEYS];
+    size_t subkeys[LR_SUBKEYS_AT_ONCE];
     /* Also look for what only LRA or MIA would find: each bit of the value, and the square of the
      * model. That takes ten times as long. */
     bool beyond_model;

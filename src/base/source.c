@@ -50,28 +50,36 @@ lr_status lr_source_from_memory(lr_matrix matrix, const char *name, lr_source **
     return LR_OK;
 }
 
-static lr_status narrow_to_bytes(const lr_source *source, lr_range rows, const char *values,
-                                 uint8_t *out, lr_error *error)
+/* To unsigned numbers of `width` bytes, 1 or 2. */
+static lr_status narrow(const lr_source *source, lr_range rows, const char *values, size_t width,
+                        uint8_t *out, lr_error *error)
 {
     size_t size = lr_type_size(source->type);
+    unsigned most = width == 1 ? UINT8_MAX : UINT16_MAX;
     for (size_t i = 0; i < lr_range_length(rows) * source->columns; i++) {
         double value;
-        lr_to_doubles(values + i * size, source->type, 1, &value);
-        if (!(value >= 0 && value <= UINT8_MAX && value == (uint8_t)value)) {
-            return LR_FAIL(
-                error, LR_BAD_INPUT, "%s: row %zu, column %zu is %.10g, not a byte from 0 to 255",
-                source->name, rows.begin + i / source->columns, i % source->columns, value);
+        lr_to_doubles(values + i * size, size == 1 ? LR_U8 : source->type, 1, &value);
+        if (!(value >= 0 && value <= most && value == (uint16_t)value)) {
+            return LR_FAIL(error, LR_BAD_INPUT,
+                           "%s: row %zu, column %zu is %.10g, not a %s from 0 to %u", source->name,
+                           rows.begin + i / source->columns, i % source->columns, value,
+                           width == 1 ? "byte" : "whole number", most);
         }
-        out[i] = (uint8_t)value;
+        if (width == 1) {
+            out[i] = (uint8_t)value;
+        } else {
+            memcpy(out + 2 * i, &(uint16_t){(uint16_t)value}, 2);
+        }
     }
     return LR_OK;
 }
 
-lr_status lr_source_read_bytes(lr_source *source, lr_range rows, uint8_t *out, lr_error *error)
+static lr_status read_narrowed(lr_source *source, lr_range rows, size_t width, uint8_t *out,
+                               lr_error *error)
 {
     lr_range columns = {0, source->columns};
     size_t size = lr_type_size(source->type);
-    if (size == 1) {
+    if (width == 1 ? size == 1 : source->type == LR_U16) {
         return source->read(source, rows, columns, out, error);
     }
     char *values = lr_allocate(source->columns, size * lr_min(lr_range_length(rows), ROWS_AT_ONCE));
@@ -80,20 +88,32 @@ lr_status lr_source_read_bytes(lr_source *source, lr_range rows, uint8_t *out, l
         lr_range part = {row, lr_min(row + ROWS_AT_ONCE, rows.end)};
         status = source->read(source, part, columns, values, error);
         if (status == LR_OK) {
-            status = narrow_to_bytes(source, part, values,
-                                     out + (row - rows.begin) * source->columns, error);
+            status = narrow(source, part, values, width,
+                            out + (row - rows.begin) * source->columns * width, error);
         }
     }
     free(values);
     return status;
 }
 
-lr_status lr_source_fixed_key(lr_source *keys, lr_range rows, lr_key *key, lr_error *error)
+lr_status lr_source_read_bytes(lr_source *source, lr_range rows, uint8_t *out, lr_error *error)
 {
-    size_t size = keys->columns;
-    if (size == 0 || size > LR_MAX_KEY_BYTES) {
-        return LR_FAIL(error, LR_BAD_INPUT, "%s: a key has 1 to %d bytes, not %zu", keys->name,
-                       LR_MAX_KEY_BYTES, size);
+    return read_narrowed(source, rows, 1, out, error);
+}
+
+lr_status lr_source_read_numbers(lr_source *source, lr_range rows, uint16_t *out, lr_error *error)
+{
+    return read_narrowed(source, rows, 2, (uint8_t *)out, error);
+}
+
+/* Gives the first of the rows, in numbers of `width` bytes, and their count if all rows agree. */
+static lr_status read_fixed(lr_source *keys, lr_range rows, size_t width, void *first,
+                            size_t *count, lr_error *error)
+{
+    size_t most = width == 1 ? LR_MAX_KEY_BYTES : LR_MAX_SUBKEYS, size = keys->columns * width;
+    if (size == 0 || keys->columns > most) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: a key has 1 to %zu %s, not %zu", keys->name, most,
+                       width == 1 ? "bytes" : "numbers", keys->columns);
     }
     if (keys->rows == 1) {
         rows = (lr_range){0, 1};
@@ -102,21 +122,42 @@ lr_status lr_source_fixed_key(lr_source *keys, lr_range rows, lr_key *key, lr_er
         return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu keys, but rows %zu:%zu are needed",
                        keys->name, keys->rows, rows.begin, rows.end);
     }
-    *key = (lr_key){.size = size};
-    uint8_t block[ROWS_AT_ONCE * LR_MAX_KEY_BYTES];
-    for (size_t row = rows.begin; row < rows.end; row += ROWS_AT_ONCE) {
-        lr_range part = {row, lr_min(row + ROWS_AT_ONCE, rows.end)};
-        LR_TRY(lr_source_read_bytes(keys, part, block, error));
+    *count = 0;
+    _Alignas(uint16_t) uint8_t block[ROWS_AT_ONCE * LR_MAX_KEY_BYTES];
+    size_t step = lr_min(ROWS_AT_ONCE, sizeof block / size);
+    for (size_t row = rows.begin; row < rows.end; row += step) {
+        lr_range part = {row, lr_min(row + step, rows.end)};
+        LR_TRY(read_narrowed(keys, part, width, block, error));
         if (row == rows.begin) {
-            memcpy(key->bytes, block, size);
+            memcpy(first, block, size);
         }
         for (size_t i = 0; i < lr_range_length(part); i++) {
-            if (memcmp(block + i * size, key->bytes, size) != 0) {
-                *key = (lr_key){0};
+            if (memcmp(block + i * size, first, size) != 0) {
+                memset(first, 0, size);
                 return LR_OK;
             }
         }
     }
+    *count = keys->columns;
+    return LR_OK;
+}
+
+lr_status lr_source_fixed_key(lr_source *keys, lr_range rows, lr_key *key, lr_error *error)
+{
+    *key = (lr_key){0};
+    return read_fixed(keys, rows, 1, key->bytes, &key->size, error);
+}
+
+lr_status lr_source_fixed_table_key(lr_source *keys, lr_range rows, lr_key *key, lr_error *error)
+{
+    *key = (lr_key){0};
+    LR_TRY(read_fixed(keys, rows, 2, key->numbers, &key->count, error));
+    bool fits = key->count <= LR_MAX_KEY_BYTES;
+    for (size_t i = 0; fits && i < key->count; i++) {
+        key->bytes[i] = (uint8_t)key->numbers[i];
+        fits = key->numbers[i] <= UINT8_MAX;
+    }
+    key->size = fits ? key->count : LR_KEY_OF_NUMBERS;
     return LR_OK;
 }
 

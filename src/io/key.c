@@ -1,8 +1,10 @@
 /* A key from the command line: hex, or a file of any format. */
 #include <leakrank/formats.h>
 
+#include "base/sizes.h"
 #include "io/hex.h"
 #include "io/set_part.h"
+#include "io/transpose.h"
 
 enum { WHOLE_KEY_BYTES = 16 }; /* a line this long is a key, not a part of one */
 
@@ -13,17 +15,23 @@ static bool is_in_parts(const lr_container *container, const lr_source *keys)
            keys->rows <= LR_MAX_KEY_BYTES / keys->columns;
 }
 
-static lr_status read_array(const lr_container *container, lr_key *key, lr_error *error)
+static lr_status read_array(const lr_container *container, bool of_table, lr_key *key,
+                            lr_error *error)
 {
     lr_source *keys;
     LR_TRY(lr_set_part_open_chosen(container, &keys, error));
     lr_range rows = {0, keys->rows};
     lr_status status;
-    if (is_in_parts(container, keys)) {
+    if (of_table && keys->columns == 1 && keys->rows > LR_MAX_KEY_BYTES &&
+        keys->rows <= LR_MAX_SUBKEYS) {
+        status = lr_source_transpose(&keys, error);
+        status = status == LR_OK ? lr_source_fixed_table_key(keys, rows, key, error) : status;
+    } else if (keys->rows > 1 && is_in_parts(container, keys)) {
         key->size = keys->rows * keys->columns;
         status = lr_source_read_bytes(keys, rows, key->bytes, error);
     } else {
-        status = lr_source_fixed_key(keys, rows, key, error);
+        status =
+            (of_table ? lr_source_fixed_table_key : lr_source_fixed_key)(keys, rows, key, error);
     }
     if (status == LR_OK && key->size == 0) {
         status =
@@ -34,12 +42,18 @@ static lr_status read_array(const lr_container *container, lr_key *key, lr_error
     return status;
 }
 
-static lr_status read_key(const char *hex_or_path, lr_key *key, lr_error *error)
+static lr_status read_key(const char *hex_or_path, bool of_table, lr_key *key, lr_error *error)
 {
     lr_error not_hex = {"it has no digits"};
-    if (lr_hex_parse(hex_or_path, strlen(hex_or_path), key->bytes, sizeof key->bytes, &key->size,
-                     &not_hex) == LR_OK &&
-        key->size) {
+    uint8_t bytes[LR_MAX_SUBKEYS];
+    if (lr_hex_parse(hex_or_path, strlen(hex_or_path), bytes,
+                     of_table ? sizeof bytes : sizeof key->bytes, &key->count, &not_hex) == LR_OK &&
+        key->count) {
+        key->size = key->count <= sizeof key->bytes ? key->count : LR_KEY_OF_NUMBERS;
+        memcpy(key->bytes, bytes, lr_min(key->count, sizeof key->bytes));
+        for (size_t i = 0; i < key->count; i++) {
+            key->numbers[i] = bytes[i];
+        }
         return LR_OK;
     }
     if (!lr_path_exists(hex_or_path)) {
@@ -49,7 +63,7 @@ static lr_status read_key(const char *hex_or_path, lr_key *key, lr_error *error)
     *key = (lr_key){0};
     lr_container container;
     LR_TRY(lr_container_open(hex_or_path, (lr_request){.role = LR_KEYS}, &container, error));
-    lr_status status = read_array(&container, key, error);
+    lr_status status = read_array(&container, of_table, key, error);
     lr_container_close(&container);
     return status;
 }
@@ -57,7 +71,13 @@ static lr_status read_key(const char *hex_or_path, lr_key *key, lr_error *error)
 lr_status lr_key_read(const char *hex_or_path, lr_key *key, lr_error *error)
 {
     lr_key found = {0};
-    LR_TRY(read_key(hex_or_path, &found, error));
+    LR_TRY(read_key(hex_or_path, false, &found, error));
     *key = found;
     return LR_OK;
+}
+
+lr_status lr_table_key_read(const char *hex_or_path, lr_key *key, lr_error *error)
+{
+    *key = (lr_key){0};
+    return read_key(hex_or_path, true, key, error);
 }

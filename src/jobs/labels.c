@@ -1,10 +1,9 @@
 #include "jobs/labels.h"
 
-#include <leakrank/target.h>
-
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/sizes.h"
+#include "targets/target.h"
 
 #include <math.h>
 
@@ -56,16 +55,17 @@ lr_status lr_classes_check(lr_source *labels, const lr_source *traces, lr_range 
                            size_t *classes, lr_error *error)
 {
     enum { AT_ONCE = 256 };
-    if (labels->rows != traces->rows || labels->columns < 1 || labels->columns > LR_MAX_SUBKEYS) {
+    if (labels->rows != traces->rows || labels->columns < 1 ||
+        labels->columns > LR_SUBKEYS_AT_ONCE) {
         return LR_FAIL(error, LR_BAD_INPUT,
                        "%s: is %zu x %zu, but labels need a row for each of the %zu traces of %s, "
                        "and 1 to %d columns",
                        labels->name, labels->rows, labels->columns, traces->rows, traces->name,
-                       LR_MAX_SUBKEYS);
+                       LR_SUBKEYS_AT_ONCE);
     }
     *classes = 0;
     for (size_t row = rows.begin; row < rows.end; row += AT_ONCE) {
-        uint8_t values[AT_ONCE * LR_MAX_SUBKEYS];
+        uint8_t values[AT_ONCE * LR_SUBKEYS_AT_ONCE];
         size_t count = lr_min(AT_ONCE, rows.end - row);
         LR_TRY(lr_source_read_bytes(labels, (lr_range){row, row + count}, values, error));
         for (size_t i = 0; i < count * labels->columns; i++) {

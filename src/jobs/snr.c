@@ -29,7 +29,7 @@ typedef struct {
     lr_source *texts;
     lr_source *keys; /* NULL if all traces have `subkeys` */
     const size_t *subkeys;
-    uint8_t plain_levels[LR_MAX_SUBKEYS][LR_MAX_INPUTS]; /* under those, by input */
+    uint8_t plain_levels[LR_MAX_KEY_BYTES][LR_MAX_INPUTS]; /* under those, by input */
 } level_source;
 
 static uint8_t level_of(const lr_target *target, size_t subkey, size_t guess, lr_label label)

@@ -16,7 +16,7 @@ typedef struct {
     lr_source source;
     lr_source *inner;
     lr_shares shares;
-    double means[LR_MAX_SUBKEYS][2]; /* of a sample in each window */
+    double means[LR_SUBKEYS_AT_ONCE][2]; /* of a sample in each window */
 } share_products;
 
 typedef struct {

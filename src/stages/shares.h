@@ -6,10 +6,11 @@
 #include <leakrank/target.h>
 
 #include "stages/stage.h"
+#include "targets/target.h"
 
 typedef struct {
     size_t count;
-    lr_range windows[LR_MAX_SUBKEYS][2]; /* in the view's samples; the earlier one first */
+    lr_range windows[LR_SUBKEYS_AT_ONCE][2]; /* in the view's samples; the earlier one first */
 } lr_shares;
 
 /* Without any shares, it pairs each sample with its nearest neighbours instead. Close the view even

@@ -57,6 +57,12 @@ lr_status lr_accumulator_create(const lr_accumulator_kind *kind, size_t size,
         return LR_FAIL(error, LR_BAD_ARGUMENT,
                        "an accumulator needs a known type and 1 to 2^32 - 1 samples");
     }
+    if (target->info.is_large && !target->is_part) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       "%s: an accumulator takes tables of bytes, up to 256 x 256 and %d subkeys; "
+                       "use attack or snr",
+                       target->table_name, LR_MAX_KEY_BYTES);
+    }
     lr_accumulator *self = calloc(1, size);
     if (!self) {
         return LR_OUT_OF_MEMORY(error);

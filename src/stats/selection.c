@@ -47,6 +47,9 @@ lr_status lr_select(const lr_set *set, const lr_target *target, lr_range rows, l
 {
     LR_TRY(lr_select_block(set->traces, rows, samples, selection, error));
     selection->texts = target->info.uses_ciphertexts ? set->ciphertexts : set->plaintexts;
+    if (target->info.is_large) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: is too large for this job", target->table_name);
+    }
     return check_texts(selection, &target->info, error);
 }
 

@@ -23,6 +23,7 @@ enum {
     CLASSES = 256,
     SUSPECTS_AT_ONCE = 256, /* whose tallies take 2 MiB */
     ROWS_AT_ONCE = 512,
+    LABELS_AT_ONCE = 32768,
 };
 
 /* A count of standardised values, and their sum. */
@@ -60,7 +61,7 @@ typedef struct {
 static lr_status add_chunk(void *user, lr_matrix chunk, size_t first_row, lr_error *error)
 {
     const counting *self = user;
-    uint8_t labels[ROWS_AT_ONCE * LR_MAX_SUBKEYS];
+    uint8_t labels[LABELS_AT_ONCE];
     LR_TRY(lr_source_read_bytes(self->labels, (lr_range){first_row, first_row + chunk.rows}, labels,
                                 error));
     for (size_t i = 0; i < self->count; i++) {
@@ -151,6 +152,7 @@ static lr_status weigh_some(lr_selection selection, lr_suspect *suspects, size_t
 {
     lr_range columns = {suspects->sample, suspects[count - 1].sample + 1};
     size_t rows = lr_min(ROWS_AT_ONCE, lr_chunk_rows(selection.traces, lr_range_length(columns)));
+    rows = lr_min(rows, LABELS_AT_ONCE / selection.texts->columns);
     memset(tallies, 0, count * sizeof *tallies);
     LR_TRY(lr_read_chunks(selection.traces, lr_team_share(resources, selection.rows), columns, rows,
                           resources, add_chunk,

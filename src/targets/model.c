@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -33,7 +34,10 @@ static lr_status copy_table(const lr_target_options *options, size_t values, dou
 {
     const char *name = options->model_table_name ? options->model_table_name : "the model's table";
     if (options->model_size < values ||
-        options->model_size > (options->table ? LR_MAX_VALUES : values)) {
+        options->model_size >
+            (options->table
+                 ? (size_t)1 << (values > LR_MAX_VALUES ? LR_MAX_WIDE_BITS : LR_MAX_VALUE_BITS)
+                 : values)) {
         return LR_FAIL(
             error, LR_BAD_INPUT,
             "%s: has %zu entries, but a model needs one for each of the target's values, 0 to %zu",
@@ -58,8 +62,9 @@ lr_status lr_model_tabulate_below(const lr_target_options *options, size_t value
                        "unknown model '%s': use hw, bit:N, value or table:FILE", given);
     }
     unsigned bits = lr_bit_length(values - 1);
-    unsigned bit = one_bit ? (unsigned)(given[4] - '0') : 0;
-    if (one_bit && (bit >= bits || given[5] != '\0')) {
+    size_t digits = one_bit ? strspn(given + 4, "0123456789") : 0;
+    unsigned bit = digits && digits <= 2 ? (unsigned)strtoul(given + 4, NULL, 10) : bits;
+    if (one_bit && (bit >= bits || given[4 + digits] != '\0' || (digits > 1 && bit < 10))) {
         return LR_FAIL(error, LR_BAD_ARGUMENT, "model '%s': the target has bits 0 to %u", given,
                        bits - 1);
     }

@@ -167,6 +167,8 @@ void lr_target_free(lr_target *target)
         free(target->predicted.leakage);
         free(target->predicted.level);
         free(target->predicted.value);
+        free(target->wide.value);
+        free(target->wide.leakage);
         free(target);
     }
 }
@@ -191,18 +193,47 @@ lr_target_facts lr_target_facts_of(const lr_target *target)
     return facts;
 }
 
+void lr_target_part(const lr_target *target, lr_range subkeys, lr_target *part)
+{
+    *part = *target;
+    part->is_part = true;
+    part->info.model = part->model;
+    part->info.indices = part->indices;
+    part->info.subkeys = part->info.all_subkeys = lr_range_length(subkeys);
+    part->info.text_bytes = 2 * part->info.subkeys;
+    for (size_t i = 0; i < part->info.subkeys; i++) {
+        part->indices[i] = i;
+    }
+}
+
+size_t lr_target_bytes(const lr_target *target)
+{
+    size_t wide = target->wide.value ? sizeof(uint16_t) : sizeof(double);
+    size_t entry = lr_target_is_wide(target) ? wide : sizeof(double) + sizeof(lr_value);
+    return target->inputs * target->predicted.stride * (entry + sizeof(lr_level));
+}
+
+static void label_numbers(lr_matrix texts, size_t subkey, lr_label *labels)
+{
+    for (size_t row = 0; row < texts.rows; row++) {
+        labels[row] = (lr_label)lr_number_at(lr_matrix_row(texts, row), subkey);
+    }
+}
+
 void lr_target_read_labels(const lr_target *target, size_t subkey, lr_matrix texts,
                            lr_label *labels)
 {
-    lr_label_reader *read =
-        target->intermediate ? target->intermediate->read_labels : lr_label_bytes;
+    lr_label_reader *read = target->intermediate    ? target->intermediate->read_labels
+                            : target->info.is_large ? label_numbers
+                                                    : lr_label_bytes;
     read(texts, target->indices[subkey], labels);
 }
 
 lr_status lr_target_check_texts(const lr_target *target, lr_matrix texts, size_t first_row,
                                 lr_error *error)
 {
-    if (target->intermediate || target->inputs > UINT8_MAX) {
+    /* A large table's texts are checked as they are turned into pairs of bytes. */
+    if (target->intermediate || target->info.is_large || target->inputs > UINT8_MAX) {
         return LR_OK;
     }
     bool is_table = target->predicted.leakage != NULL;
@@ -221,8 +252,20 @@ lr_status lr_target_check_texts(const lr_target *target, lr_matrix texts, size_t
     return LR_OK;
 }
 
+static unsigned table_subkey(const lr_target *target, const lr_key *key, size_t index)
+{
+    return target->is_part                  ? lr_number_at(key->bytes, index)
+           : key->size == LR_KEY_OF_NUMBERS ? key->numbers[index]
+                                            : key->bytes[index];
+}
+
 static lr_status check_key(const lr_target *target, const lr_key *key, lr_error *error)
 {
+    bool of_numbers = key->size == LR_KEY_OF_NUMBERS;
+    if (target->intermediate && of_numbers) {
+        return LR_FAIL(error, LR_BAD_INPUT, "the key is a table's, but %s",
+                       target->intermediate->cipher->key_rule);
+    }
     if (target->intermediate) {
         const lr_cipher *cipher = target->intermediate->cipher;
         return lr_cipher_key_bits(cipher, key->size)
@@ -230,16 +273,18 @@ static lr_status check_key(const lr_target *target, const lr_key *key, lr_error 
                    : LR_FAIL(error, LR_BAD_INPUT, "the key has %zu bytes, but %s", key->size,
                              cipher->key_rule);
     }
-    if (key->size != target->info.all_subkeys) {
-        return LR_FAIL(error, LR_BAD_INPUT, "the key has %zu bytes, but the texts have %zu",
-                       key->size, target->info.all_subkeys);
+    const char *noun = of_numbers || target->info.is_large ? "number" : "byte";
+    size_t count = of_numbers ? key->count : key->size >> target->is_part;
+    if (count != target->info.all_subkeys) {
+        return LR_FAIL(error, LR_BAD_INPUT, "the key has %zu %ss, but the texts have %zu", count,
+                       noun, target->info.all_subkeys);
     }
     for (const size_t *index = target->indices; index < target->indices + target->info.subkeys;
          index++) {
-        if (key->bytes[*index] >= target->info.guesses) {
+        if (table_subkey(target, key, *index) >= target->info.guesses) {
             return LR_FAIL(error, LR_BAD_INPUT,
-                           "byte %zu of the key is %u, but %s has rows for guesses 0 to %zu",
-                           *index, key->bytes[*index], target->table_name,
+                           "%s %zu of the key is %u, but %s has rows for guesses 0 to %zu", noun,
+                           *index, table_subkey(target, key, *index), target->table_name,
                            target->info.guesses - 1);
         }
     }
@@ -250,13 +295,13 @@ lr_status lr_target_subkeys(const lr_target *target, const lr_key *key, size_t *
                             lr_error *error)
 {
     LR_TRY(check_key(target, key, error));
-    uint8_t round_key[LR_MAX_SUBKEYS];
+    uint8_t round_key[LR_SUBKEYS_AT_ONCE];
     if (target->intermediate) {
         target->intermediate->split_key(key, round_key);
     }
-    const uint8_t *all = target->intermediate ? round_key : key->bytes;
     for (size_t i = 0; i < target->info.subkeys; i++) {
-        subkeys[i] = all[target->indices[i]];
+        size_t index = target->indices[i];
+        subkeys[i] = target->intermediate ? round_key[index] : table_subkey(target, key, index);
     }
     return LR_OK;
 }
@@ -275,7 +320,7 @@ bool lr_target_master_key(const lr_target *target, const uint8_t *guesses, unsig
                           lr_key *key)
 {
     const lr_intermediate *row = target->intermediate;
-    if (target->info.subkeys != target->info.all_subkeys) {
+    if (target->info.subkeys != target->info.all_subkeys || target->info.is_large) {
         return false;
     }
     if (!row) {

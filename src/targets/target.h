@@ -10,9 +10,17 @@
 
 #include "targets/cipher.h"
 
-/* The limits. Loops and large tables take their sizes from the target; these size the scratch
- * arrays. Code that relies on more, such as an index that fits a byte, has a static assertion. */
+/* The limits of a target of bytes. Loops and large tables take their sizes from the target; these
+ * size the scratch arrays. Code that relies on more, such as an index that fits a byte, has a
+ * static assertion.
+ *
+ * A *large* table is scored in *parts*, which have few subkeys and short texts. It may also be
+ * *wide*, with more guesses, inputs or bits than these. Only the distinguishers that have
+ * `takes_large_tables` ever see either. */
 enum {
+    LR_SUBKEYS_AT_ONCE = 64,
+    LR_PART_SUBKEYS = LR_MAX_KEY_BYTES / 2,
+    LR_MAX_WIDE_BITS = 16,
     LR_MAX_GUESSES = 256,
     LR_MAX_INPUTS = 256,
     LR_MAX_VALUE_BITS = 8,
@@ -45,7 +53,47 @@ struct lr_target {
         size_t stride;        /* between rows: the guesses, and zeros up to a multiple of 4 */
         size_t subkey_stride; /* between tables; 0 if all subkeys share one */
     } predicted;
+    /* A wide table has no `info.value_bits`, and of the predicted tables only the levels. Those
+     * hold for all guesses. These tables have a row for each guess instead. */
+    struct {
+        unsigned value_bits;
+        uint16_t *value;    /* NULL without value bits */
+        double *leakage;    /* of each value, or else of each entry; NULL unless it is wide */
+        bool shares_levels; /* it has more leakages than levels, so that neighbours share one */
+        double leakage_of_level[LR_MAX_VALUES];
+    } wide;
+    bool is_part; /* of a large table, whose arrays it borrows */
 };
+
+static inline bool lr_target_is_wide(const lr_target *target)
+{
+    return target->wide.leakage != NULL;
+}
+
+static inline unsigned lr_target_value_bits(const lr_target *target)
+{
+    return target->info.value_bits + target->wide.value_bits;
+}
+
+static inline double lr_wide_leakage(const lr_target *target, size_t input, size_t guess)
+{
+    size_t at = guess * target->inputs + input;
+    return target->wide.leakage[target->wide.value ? target->wide.value[at] : at];
+}
+
+/* A large table's texts and keys have two bytes for each number, in native order. */
+static inline unsigned lr_number_at(const void *row, size_t column)
+{
+    const uint8_t *bytes = row;
+    return bytes[2 * column] | (unsigned)bytes[2 * column + 1] << 8;
+}
+
+/* These subkeys of a large table, at most LR_PART_SUBKEYS. Its texts and its key's bytes hold just
+ * their numbers. It needs no freeing. */
+void lr_target_part(const lr_target *target, lr_range subkeys, lr_target *part);
+
+/* What the target's own tables take. */
+size_t lr_target_bytes(const lr_target *target);
 
 static inline bool lr_target_is_xor(const lr_target *target)
 {
@@ -149,5 +197,9 @@ size_t lr_number_levels(const double *leakages, size_t count, lr_level *levels);
 lr_status lr_target_from_table(lr_target *target, const lr_target_options *options,
                                lr_error *error);
 lr_status lr_target_allocate(lr_target *target, size_t tables, lr_error *error);
+
+/* Fills a wide target that has its sizes. `values` is how many the model must know, or 0. */
+lr_status lr_target_fill_wide(lr_target *target, const lr_target_options *options, size_t values,
+                              lr_error *error);
 
 #endif

@@ -37,10 +37,11 @@ typedef struct {
     double model[LR_CLASSES]; /* with mean 0 and variance 1 in the profile */
 
     /* Sums over the profile, of this model or of the projection's residual with each model. */
-    double model_products[LR_MAX_SUBKEYS], residual_products[LR_MAX_SUBKEYS];
+    double model_products[LR_SUBKEYS_AT_ONCE], residual_products[LR_SUBKEYS_AT_ONCE];
     double residual_sum, residual_squares;
-    double couplings[LR_MAX_SUBKEYS]; /* what each other subkey's model adds to the projection */
-    double share;                     /* of the noise, that they explain */
+    double
+        couplings[LR_SUBKEYS_AT_ONCE]; /* what each other subkey's model adds to the projection */
+    double share;                      /* of the noise, that they explain */
 
     double known[LR_STREAM_ROWS]; /* the model's values in a batch of the profile */
 
@@ -61,7 +62,7 @@ typedef struct {
     lr_scores *scores;
     size_t traces; /* the attacked ones that are kept */
     double residuals[MOST_TRACES];
-    double origin[LR_MAX_SUBKEYS * LR_MAX_POI];
+    double origin[LR_SUBKEYS_AT_ONCE * LR_MAX_POI];
     channel of[];
 } subtraction;
 
@@ -140,7 +141,8 @@ static void fit_couplings(subtraction *self, size_t subkey)
 {
     channel *own = &self->of[subkey];
     size_t subkeys = self->profile->subkeys;
-    double traces = self->profile->of[subkey].design.traces, gram[LR_MAX_SUBKEYS * LR_MAX_SUBKEYS];
+    double traces = self->profile->of[subkey].design.traces,
+           gram[LR_SUBKEYS_AT_ONCE * LR_SUBKEYS_AT_ONCE];
     for (size_t i = 0; i < subkeys; i++) {
         for (size_t j = 0; j < subkeys; j++) {
             gram[i * subkeys + j] = i == subkey || j == subkey ? 0 : self->of[i].model_products[j];

@@ -26,12 +26,12 @@ typedef struct {
 
 typedef struct {
     lr_profile *profile;
-    peaks found[LR_MAX_SUBKEYS][SCALES];
+    peaks found[LR_SUBKEYS_AT_ONCE][SCALES];
     size_t width;
     double *sums; /* (subkeys, LR_CLASSES, width) */
     size_t columns[WIDEST_BLOCK], lengths[WIDEST_BLOCK], scales[WIDEST_BLOCK];
     double origin[WIDEST_BLOCK], squares[WIDEST_BLOCK];
-    double evidence[WIDEST_BLOCK][LR_MAX_SUBKEYS];
+    double evidence[WIDEST_BLOCK][LR_SUBKEYS_AT_ONCE];
 } block;
 
 static lr_status add_batch(void *shared, const lr_stream_batch *batch, size_t index,

@@ -15,9 +15,9 @@ typedef struct {
         size_t samples[LR_MAX_POI]; /* where each point starts; the leakiest sample comes first */
         size_t lengths[LR_MAX_POI];
         size_t places[LR_MAX_POI]; /* of those in `columns` */
-    } of[LR_MAX_SUBKEYS];
+    } of[LR_SUBKEYS_AT_ONCE];
     size_t width; /* all the subkeys' points together: */
-    size_t columns[LR_MAX_SUBKEYS * LR_MAX_POI], lengths[LR_MAX_SUBKEYS * LR_MAX_POI];
+    size_t columns[LR_SUBKEYS_AT_ONCE * LR_MAX_POI], lengths[LR_SUBKEYS_AT_ONCE * LR_MAX_POI];
 } lr_points;
 
 /* `points` is all zeros but for its count, which is at most the number of samples. */

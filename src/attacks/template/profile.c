@@ -16,14 +16,14 @@ enum { CHUNK = 128, STRIP = 128 };
 #define MOST_EXPLAINED 0.75
 
 typedef struct {
-    uint8_t inputs[LR_MAX_SUBKEYS][CHUNK], classes[LR_MAX_SUBKEYS][CHUNK];
+    uint8_t inputs[LR_SUBKEYS_AT_ONCE][CHUNK], classes[LR_SUBKEYS_AT_ONCE][CHUNK];
 } chunk;
 
 /* Leaves each row's subkeys in place of its classes. */
 static lr_status read_subkeys(const lr_profile *self, lr_range rows, chunk *out, lr_error *error)
 {
     uint8_t keys[CHUNK * LR_MAX_KEY_BYTES];
-    size_t subkeys[LR_MAX_SUBKEYS];
+    size_t subkeys[LR_SUBKEYS_AT_ONCE];
     bool single = self->keys->rows == 1;
     LR_TRY(lr_source_read_bytes(self->keys, single ? (lr_range){0, 1} : rows, keys, error));
     lr_key key = {.size = self->keys->columns};

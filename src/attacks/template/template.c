@@ -104,7 +104,7 @@ static lr_status check(const lr_scoring_job *job, lr_error *error)
 typedef struct {
     lr_profile *profile;
     lr_points points;
-    lr_template templates[LR_MAX_SUBKEYS];
+    lr_template templates[LR_SUBKEYS_AT_ONCE];
 } attack;
 
 static lr_status run(attack *self, const lr_scoring_job *job, lr_scores *scores, lr_error *error)
@@ -128,7 +128,7 @@ static lr_status run(attack *self, const lr_scoring_job *job, lr_scores *scores,
                               error));
     LR_TRY(lr_interference_subtract(job, self->profile, &self->points, self->templates, scores,
                                     error));
-    lr_first_order first_order[LR_MAX_SUBKEYS];
+    lr_first_order first_order[LR_SUBKEYS_AT_ONCE];
     for (size_t subkey = 0; subkey < scores->subkeys; subkey++) {
         first_order[subkey] = self->points.of[subkey].leaks_clearly ? LR_CLEAR_LEAK
                               : self->points.of[subkey].leaks       ? LR_FAINT_LEAK

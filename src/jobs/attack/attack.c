@@ -41,7 +41,7 @@ lr_attack_options lr_attack_defaults(void)
 
 typedef struct {
     const lr_attack_options *options;
-    lr_combination *combinations; /* LR_MOST_SETUPS of them, one for each round key; or NULL */
+    lr_combination *combinations; /* one for each round key, with room for each set-up; or NULL */
 } attacking;
 
 static lr_combination *combination_for(lr_combination *all, const lr_target *target)
@@ -214,7 +214,10 @@ static lr_status search_and_combine(const lr_set *set, const lr_attack_options *
 {
     /* A list of distinguishers pins the results. */
     bool combines = options->search != LR_SEARCH_OFF && !setups->items->distinguishers;
-    lr_combination combinations[LR_MOST_SETUPS] = {0};
+    lr_combination *combinations = calloc(setups->count, sizeof *combinations);
+    if (!combinations) {
+        return LR_OUT_OF_MEMORY(error);
+    }
     attacking job = {options, combines ? combinations : NULL};
     lr_status status =
         search(set, &job, setups->items, setups->count, resources, result, chosen, error);
@@ -222,9 +225,10 @@ static lr_status search_and_combine(const lr_set *set, const lr_attack_options *
         status = lr_combination_add(combination_for(combinations, (*chosen)->target), options->bits,
                                     resources, result, error);
     }
-    for (size_t i = 0; i < LR_MOST_SETUPS; i++) {
+    for (size_t i = 0; i < setups->count; i++) {
         lr_scores_free(&combinations[i].scores);
     }
+    free(combinations);
     return status;
 }
 

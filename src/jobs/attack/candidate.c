@@ -77,7 +77,7 @@ static lr_outcome outcome_of(const lr_attack_result *attack)
         bool verified = attack->best_key_verified;
         outcome.evidence += verified ? attack->key_bits : 0;
         outcome.strength =
-            -LR_MAX_SUBKEYS * LR_MAX_VALUE_BITS - (verified ? 0 : 1 / (1 + outcome.evidence));
+            -LR_MAX_SUBKEYS * LR_MAX_WIDE_BITS - (verified ? 0 : 1 / (1 + outcome.evidence));
         outcome.conclusive = decisive || verified;
     }
     outcome.evidence -= log2((double)attack->result_count);

@@ -30,14 +30,14 @@ enum {
     FEWEST_ROWS = 8192,
     /* Masking covers every subkey, so a few tell whether another target is worth a scan. */
     SAMPLED_SUBKEYS = 4,
-    MOST_PROBES = LR_MAX_SUBKEYS * (1 + LR_MAX_VALUE_BITS),
+    MOST_PROBES = LR_SUBKEYS_AT_ONCE * (1 + LR_MAX_VALUE_BITS),
     /* Evidence, in bits. */
     WORTH_A_LOOK = 1,
     ACCEPTED = 7, /* noise gives so much to one subkey in 128 */
     CERTAIN = 20, /* of a target's subkeys together: the budget is then raised, and is all for it */
     RAISE = 4,
 };
-_Static_assert(LR_MAX_SUBKEYS + (SAMPLED_SUBKEYS + LR_MAX_VALUE_BITS) * LR_MOST_SETUPS <=
+_Static_assert(LR_SUBKEYS_AT_ONCE + (SAMPLED_SUBKEYS + LR_MAX_VALUE_BITS) * LR_MOST_SETUPS <=
                    MOST_PROBES,
                "the first round has room");
 
@@ -365,8 +365,8 @@ static lr_status find(finding *self, lr_prospect *prospects, lr_error *error)
     self->multiplicity = repeats.multiplicity;
     for (size_t i = 0; i < look->count; i++) {
         if (i == 0 || look->setups[i]->target != look->setups[i - 1]->target) {
-            LR_TRY(add_probes(self, look->setups[i]->target, i ? SAMPLED_SUBKEYS : LR_MAX_SUBKEYS,
-                              error));
+            LR_TRY(add_probes(self, look->setups[i]->target,
+                              i ? SAMPLED_SUBKEYS : LR_SUBKEYS_AT_ONCE, error));
             bool affordable = i == 0 || look->log->effort == LR_SEARCH_FULL;
             LR_TRY(affordable ? add_bit_probes(self, i, false, error) : LR_OK);
         }
@@ -379,7 +379,7 @@ static lr_status find(finding *self, lr_prospect *prospects, lr_error *error)
         }
         self->all_bits = needs_bits(self);
         self->count = 0;
-        LR_TRY(add_probes(self, self->certain, LR_MAX_SUBKEYS, error));
+        LR_TRY(add_probes(self, self->certain, LR_SUBKEYS_AT_ONCE, error));
         LR_TRY(add_bit_probes(self, setup, self->all_bits, error));
         LR_TRY(scan_widths(self, error));
     }

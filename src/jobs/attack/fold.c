@@ -15,7 +15,8 @@ enum { ROWS_AT_ONCE = 256 };
 
 static void split(const lr_folded_texts *self, const uint8_t *bytes, uint8_t *subkeys)
 {
-    lr_key key = {.size = self->keys->columns};
+    lr_key key; /* not cleared, as this runs for each trace */
+    key.size = self->keys->columns;
     memcpy(key.bytes, bytes, key.size);
     if (self->split_key) {
         self->split_key(&key, subkeys);

@@ -12,9 +12,9 @@ static lr_status check_masks(const lr_set *profile, const lr_target_info *target
 {
     lr_source *masks = profile->masks;
     size_t traces = profile->traces->rows, columns = masks->columns;
-    uint8_t bytes[ROWS * LR_MAX_SUBKEYS];
+    uint8_t bytes[ROWS * LR_SUBKEYS_AT_ONCE];
     /* Masks that could not be opened have no true shape, and say why when they are read. */
-    if (masks->rows && columns && columns <= LR_MAX_SUBKEYS) {
+    if (masks->rows && columns && columns <= LR_SUBKEYS_AT_ONCE) {
         LR_TRY(lr_source_read_bytes(masks, (lr_range){0, 1}, bytes, error));
     }
     if (masks->rows != traces || (columns != 1 && columns != target->subkeys)) {

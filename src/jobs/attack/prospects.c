@@ -26,7 +26,7 @@ static lr_status describe(const lr_key *given, const lr_target *target, const lr
     LR_TRY(lr_select(&view->set, target, view->traces, view->samples, &selection, error));
     LR_TRY(lr_select_key(&view->set, target, view->traces, given, &key, error));
     *item = (lr_surveyed){target, .texts = key.known ? selection.texts : NULL};
-    memcpy(item->subkeys, key.subkeys, sizeof key.subkeys);
+    memcpy(item->subkeys, key.subkeys, sizeof item->subkeys);
     return LR_OK;
 }
 

@@ -18,7 +18,7 @@ typedef struct {
     lr_law law;
     size_t samples; /* of a whole trace */
     lr_key key;
-    uint8_t subkeys[LR_MAX_SUBKEYS];
+    uint8_t subkeys[LR_SUBKEYS_AT_ONCE];
     double sign; /* 1 or -1: which way round a hardware device's probe is */
 } lr_device;
 

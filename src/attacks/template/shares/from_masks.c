@@ -130,7 +130,7 @@ static lr_status learn(learning *self, lr_error *error)
     for (size_t at = 0; at < masking->subkeys * LR_SHARES; at++) {
         lr_design_complete(&masking->of[at / LR_SHARES].designs[at % LR_SHARES], classes);
     }
-    double weakest[LR_MAX_SUBKEYS];
+    double weakest[LR_SUBKEYS_AT_ONCE];
     LR_TRY(lr_shares_choose_boxes(masking, make_regressors, weakest, error));
     for (size_t subkey = 0; subkey < masking->subkeys; subkey++) {
         masking->of[subkey].in_use &= weakest[subkey] > LR_FOUND_BITS * M_LN2 / LR_SHARES;

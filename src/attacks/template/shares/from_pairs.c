@@ -230,7 +230,7 @@ static lr_status learn(learning *self, double budget, lr_pair_coverage *coverage
         }
     }
     for (int search = 0; search < SEARCHES; search++) {
-        double weakest[LR_MAX_SUBKEYS];
+        double weakest[LR_SUBKEYS_AT_ONCE];
         LR_TRY(lr_shares_choose_boxes(masking, make_regressors, weakest, error));
         LR_TRY(
             lr_share_pass_run(masking, (lr_share_pass){NULL, add_moments, .shared = self}, error));

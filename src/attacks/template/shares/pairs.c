@@ -29,9 +29,9 @@ enum {
 
 typedef struct {
     lr_masking *masking;
-    size_t subkeys[LR_MAX_SUBKEYS], subkey_count; /* those that are still sought */
-    double best[LR_MAX_SUBKEYS];                  /* each subkey's greatest |z| */
-    size_t width, side;                           /* of a box in samples, and of a tile in boxes */
+    size_t subkeys[LR_SUBKEYS_AT_ONCE], subkey_count; /* those that are still sought */
+    double best[LR_SUBKEYS_AT_ONCE];                  /* each subkey's greatest |z| */
+    size_t width, side; /* of a box in samples, and of a tile in boxes */
     /* The tile pairs its first `down` boxes with its last `across`. On the diagonal they are the
      * same boxes. */
     size_t down, across, count;

@@ -97,7 +97,7 @@ static lr_status read_labels_and_masks(lr_source *source, lr_range rows, lr_rang
     (void)columns; /* the feed reads whole rows */
     const lr_masking *masking = ((const reading *)source)->masking;
     lr_source *parts[] = {&masking->profile->labels, masking->masks};
-    uint8_t bytes[LR_STREAM_ROWS * LR_MAX_SUBKEYS], *first = out;
+    uint8_t bytes[LR_STREAM_ROWS * LR_SUBKEYS_AT_ONCE], *first = out;
     for (size_t i = 0; i < LR_COUNT_OF(parts); first += parts[i++]->columns) {
         size_t width = parts[i]->columns;
         LR_TRY(lr_source_read_bytes(parts[i], rows, bytes, error));
@@ -175,7 +175,7 @@ lr_status lr_share_pass_run(lr_masking *masking, lr_share_pass pass, lr_error *e
 
 typedef struct {
     const lr_masking *masking;
-    double sums[LR_MAX_SUBKEYS][LR_SHARES][LR_MOST_FUNCTIONS];
+    double sums[LR_SUBKEYS_AT_ONCE][LR_SHARES][LR_MOST_FUNCTIONS];
 } centring;
 
 static void add_points(void *shared, const lr_share_batch *batch, size_t subkey)

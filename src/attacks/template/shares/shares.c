@@ -114,7 +114,7 @@ static lr_status match(const lr_scoring_job *job, lr_masking *masking,
 static lr_status run(const lr_scoring_job *job, lr_masking *masking,
                      const lr_first_order *first_order, lr_scores *scores, lr_error *error)
 {
-    bool done[LR_MAX_SUBKEYS] = {0};
+    bool done[LR_SUBKEYS_AT_ONCE] = {0};
     if (masking->masks) {
         for (size_t subkey = 0; subkey < masking->subkeys; subkey++) {
             masking->of[subkey].in_use = true;
