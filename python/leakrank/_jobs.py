@@ -7,14 +7,18 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
+import numpy as np
+
 from . import _build, _keywords, _native
+from ._functions import tabulate
 from ._guard import Guard
 from ._options import JOBS
+from ._rows import Rows
 from ._sets import ROLES, SimulatedSet, TraceSet, set_sources
 from ._stored import StoredArray
 from ._values import Data, Path, is_path
 from ._warnings import LeakrankNote, give_findings, give_notes, warn
-from .results import AttackResult, Comparison, Conversion, SetInfo, SnrResult, TTestResult
+from .results import Array, AttackResult, Comparison, Conversion, SetInfo, SnrResult, TTestResult
 
 
 def _files(paths: Path | Sequence[Path]) -> tuple[bytes, ...]:
@@ -62,15 +66,50 @@ def _run(name: str, traces: Data | None, options: Mapping[str, object]) -> _nati
     return tree, writer
 
 
+def _texts_of(traces: Data, prefix: str, options: Mapping[str, Any]) -> Array:
+    """A set's plaintexts, or else its ciphertexts. Narrow integers would overflow in a function."""
+    given = {role: options.get(prefix + role) for role in ("plaintexts", "ciphertexts")}
+    if isinstance(_operands(traces, False), tuple):
+        reading = {name: options.get(name) for name in ("raw", "signed", "in_order", "transpose")}
+        paths = {role: each for role, each in given.items() if is_path(each)}
+        keywords: dict[str, Any] = {**reading, **paths}
+        traces = open_set(traces, **keywords)
+        given = {role: each for role, each in given.items() if role not in paths}
+    for role in ("plaintexts", "ciphertexts"):
+        texts = getattr(traces, role, None) if given.get(role) is None else given[role]
+        if texts is not None:
+            rows = Rows(texts, prefix + role, column=True)
+            read = rows.read(0, rows.rows)
+            return read.astype(np.int64) if read.itemsize < 8 else read
+    raise ValueError(f"target: a function needs texts; give them as {prefix}plaintexts")
+
+
+def _tabulated(traces: Data, guesses: int | None, options: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The options, with a table and its texts in place of a function."""
+    if not callable(options.get("target")):
+        if guesses is not None:
+            raise ValueError("guesses: is only for a target that is a function")
+        return options
+    sets = {"": traces} | ({} if options.get("profile") is None else {"profile_": options["profile"]})
+    texts = [_texts_of(each, prefix, options) for prefix, each in sets.items()]
+    table, columns = tabulate(options["target"], texts, 256 if guesses is None else guesses)
+    changed = {prefix + "plaintexts": each for prefix, each in zip(sets, columns, strict=True)}
+    # The table's size depends on the texts, and must not decide whether a model applies.
+    is_words = 255 < table.max() <= 65535 and table.min() >= 0 and not (table % 1).any()
+    model = "hw" if is_words and options.get("model") is None else options.get("model")
+    return {**options, **changed, "target": table, "model": model}
+
+
 @JOBS["attack"].describes
-def attack(traces: TraceSet | Path | Data, **options: Unpack[_keywords.Attack]) -> AttackResult:
+def attack(traces: TraceSet | Path | Data, *, guesses: int | None = None, **options: Unpack[_keywords.Attack]) -> AttackResult:
     """Scores every subkey and, given the master key, bounds its rank.
 
-    `target` and `model` are names or arrays. A gate that fails only warns: see `result.gate`.
+    `target` and `model` are names or arrays. `target` may also be a function of the texts and one of
+    so many `guesses`, 256 by default. A gate that fails only warns: see `result.gate`.
     """
     if options.get("plots") is None and "ipykernel" in sys.modules:
         options["plots"] = True
-    result = _build.attack(*_run("attack", traces, options))
+    result = _build.attack(*_run("attack", traces, _tabulated(traces, guesses, options)))
     give_findings(result)
     if result.all_tie if result.rank else result.key_origin == "varies":
         warn(result.verdict.headline)
@@ -98,12 +137,12 @@ def ttest(
 
 
 @JOBS["snr"].describes
-def snr(traces: TraceSet | Path | Data, **options: Unpack[_keywords.Snr]) -> SnrResult:
+def snr(traces: TraceSet | Path | Data, *, guesses: int | None = None, **options: Unpack[_keywords.Snr]) -> SnrResult:
     """Each subkey's signal-to-noise ratio at every sample. `key` may have a row for each trace.
 
-    With `labels`, each of its columns takes the place of a subkey.
+    With `labels`, each of its columns takes the place of a subkey. `guesses` is as in `attack`.
     """
-    result = _build.snr(*_run("snr", traces, options))
+    result = _build.snr(*_run("snr", traces, _tabulated(traces, guesses, options)))
     give_findings(result)
     return result
 

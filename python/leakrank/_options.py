@@ -64,6 +64,8 @@ def _dtype(value: Any, keyword: str) -> str:
 
 
 def _table(value: Any, keyword: str) -> _native.Source:
+    if callable(value):
+        raise TypeError("only the target of attack() and snr() may be a function")
     table = np.asarray(value, np.float64)
     return column_source(table if table.ndim == 2 else np.squeeze(table), keyword)
 

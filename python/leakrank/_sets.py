@@ -11,7 +11,7 @@ import numpy as np
 from . import _native
 from ._rows import Rows
 from ._stored import StoredArray
-from ._values import Data, Key, as_key
+from ._values import Data, Key, as_key, is_path
 
 ROLES = ("traces", "plaintexts", "ciphertexts", "key", "groups")
 
@@ -55,6 +55,11 @@ def _has_rows(key: Key | Data) -> bool:
 def key_source(key: Key | Data, name: str) -> _native.Source:
     if _has_rows(key):
         return Rows(key, name).source()
+    if not isinstance(key, bytes | bytearray) and not is_path(key):
+        numbers = np.squeeze(np.asarray(key))
+        # A large table's key. The library refuses it for any other target.
+        if numbers.ndim <= 1 and numbers.dtype.kind in "iuf" and numbers.max(initial=0) > 255:
+            return Rows(numbers.reshape(1, -1), name).source()
     one = as_key(key)
     return name, "uint8", 1, len(one), np.frombuffer(one, np.uint8)[None]
 

@@ -1,7 +1,7 @@
 """The forms in which the user may give a value."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,7 +15,8 @@ Path: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = Any
 Key: TypeAlias = bytes | bytearray | Path | Array | Iterable[int]
 Span: TypeAlias = slice | range | tuple[int, int | None] | str
-NameOrTable: TypeAlias = str | ArrayLike
+# Only the target of `attack` and `snr` may be a function.
+NameOrTable: TypeAlias = str | ArrayLike | Callable[[Any, int], ArrayLike]
 
 
 def is_path(value: object) -> bool:

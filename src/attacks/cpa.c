@@ -3,6 +3,7 @@
 #include "attacks/covariance.h"
 #include "attacks/distinguisher.h"
 #include "attacks/peaks.h"
+#include "attacks/wide_fit.h"
 #include "base/error.h"
 #include "base/sizes.h"
 
@@ -60,10 +61,49 @@ static lr_status offer_panels(void *shared, size_t index, unsigned worker, lr_sc
     return LR_OK;
 }
 
+typedef struct {
+    const lr_accumulator *sums;
+    lr_scores *peaks;
+} wide_scoring;
+
+static void predict_wide(void *shared, size_t guess, const lr_label *inputs, size_t count,
+                         double *out)
+{
+    const lr_target *target = ((const wide_scoring *)shared)->sums->target;
+    for (size_t i = 0; i < count; i++) {
+        out[i] = lr_wide_leakage(target, inputs[i], guess);
+    }
+}
+
+static void offer_wide(void *shared, const lr_wide_guess *fit, double *scratch)
+{
+    (void)scratch;
+    const wide_scoring *job = shared;
+    lr_scores *peaks = job->peaks;
+    size_t at = fit->subkey * peaks->guesses + fit->guess;
+    double inverse = *fit->gram > 0 ? 1 / *fit->gram : 0;
+    for (size_t index = 0; index < fit->panel_count; index++) {
+        const lr_sums_panel *panel = &fit->panels[index];
+        for (size_t i = 0; i < panel->width; i++) {
+            double value = fit->covariances[index].lane[i];
+            double square = value * value * panel->inverse_variation.lane[i] * inverse;
+            size_t sample = job->sums->first_sample + panel->first + i;
+            lr_peaks_offer(peaks, at, square, value, sample);
+            if (peaks->timeline.marked) {
+                lr_peaks_note(peaks, fit->subkey, fit->guess, sample, sqrt(square));
+            }
+        }
+    }
+}
+
 static lr_status offer(const lr_accumulator *sums, const lr_scoring *settings,
                        const lr_resources *resources, lr_scores *peaks, lr_error *error)
 {
     (void)settings;
+    if (lr_target_is_wide(sums->target)) {
+        lr_wide_fit fit = {sums, 1, predict_wide, offer_wide, &(wide_scoring){sums, peaks}};
+        return lr_wide_fit_run(&fit, resources, error);
+    }
     lr_covariance model;
     LR_TRY(lr_covariance_create(sums, resources, &model, error));
     lr_status status =
@@ -91,6 +131,7 @@ const lr_distinguisher lr_cpa = {
     .needs = LR_NEEDS_SUMS,
     .has_timelines = true,
     .suits_products = true,
+    .takes_large_tables = true,
     .for_key_addition = &lr_cpa_of_key_addition,
     .offer = offer,
     .finish = finish,

@@ -55,6 +55,10 @@ lr_status lr_lra_check_degree(unsigned degree, lr_error *error)
 
 lr_status lr_suit_target(const lr_distinguisher **row, const lr_target *target, lr_error *error)
 {
+    if (target->info.is_large && !(*row)->takes_large_tables) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       "%s takes " LR_SMALL_TABLES ": use cpa, mia, lra or template", (*row)->name);
+    }
     if (!lr_target_is_key_addition(target)) {
         return LR_OK;
     }

@@ -57,6 +57,8 @@ typedef struct lr_distinguisher {
     bool has_timelines;
     bool suits_products; /* if not, it is no default at second order */
     bool takes_samples;  /* at second order it reads `unmultiplied`, and its peaks count in those */
+    /* It scores each subkey by itself, and a wide table too. See targets/target.h. */
+    bool takes_large_tables;
     /* The row that scores a key addition under this name. It must not take the text's own leakage
      * for a key. NULL if there is none. */
     const struct lr_distinguisher *for_key_addition;

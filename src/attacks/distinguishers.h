@@ -30,7 +30,8 @@ bool lr_margins_count(const lr_distinguisher *distinguisher, const lr_scores *sc
                       bool first_in_choice);
 
 /* Fills scores[point * choice->count + i], which start as all zeros or as new peaks; each point's
- * scores are those of a separate run on that many traces. Free them even if this fails. */
+ * scores are those of a separate run on that many traces. Free them even if this fails. A large
+ * table takes one point at a time. */
 lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr_scores *scores,
                           lr_error *error);
 

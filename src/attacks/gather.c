@@ -11,7 +11,7 @@
 typedef struct {
     double measure, statistic;
     size_t sample;
-    double weights[LR_MAX_VALUE_BITS];
+    double weights[LR_MAX_WIDE_BITS];
 } peak;
 
 /* As lr_peaks_offer() chooses. */

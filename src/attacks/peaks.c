@@ -107,7 +107,7 @@ static int highest_first(const void *a, const void *b)
 void lr_peaks_restore_ties(lr_scores *peaks, double resolution)
 {
     for (size_t subkey = 0; subkey < peaks->subkeys; subkey++) {
-        double *order[LR_MAX_GUESSES];
+        double *order[LR_MAX_TABLE_SIDE];
         for (size_t guess = 0; guess < peaks->guesses; guess++) {
             order[guess] = &peaks->log_likelihood[subkey * peaks->guesses + guess];
         }

@@ -1,6 +1,7 @@
 /* Scores a choice of distinguishers together, from one scan of the traces. */
 #include "attacks/distinguishers.h"
 #include "attacks/gather.h"
+#include "attacks/parts.h"
 #include "attacks/peaks.h"
 #include "attacks/predictions/predictions.h"
 #include "base/error.h"
@@ -265,6 +266,9 @@ lr_status lr_score_choice(const lr_scoring_job *job, const lr_choice *choice, lr
 {
     if (job->predictions) {
         return lr_predictions_score(job, choice, scores, error);
+    }
+    if (job->target->info.is_large && !job->target->is_part) {
+        return lr_score_in_parts(job, choice, scores, error);
     }
     size_t count = job->point_count * choice->count;
     tally *tallies = lr_allocate_zeroed(count, sizeof *tallies);

@@ -64,7 +64,10 @@ static lr_status orient_traces(lr_set_part *part, lr_error *error)
                 "--transpose",
                 traces->name);
         }
-        if (count == traces->rows) {
+        /* A large table's texts may be longer than the traces are many. No cipher's block has
+         * such a length, so as rows they match the traces by no accident. */
+        if (count == traces->rows ||
+            (count && texts->rows == traces->rows && texts->rows != 8 && texts->rows != 16)) {
             return LR_OK;
         }
         fits_columns |= count == traces->columns;
@@ -87,8 +90,14 @@ lr_status lr_set_part_orient(lr_set_part *part, lr_error *error)
     size_t traces = part->of[LR_TRACES]->rows;
     for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         const lr_source *source = part->of[role];
-        if (!source ||
-            (role == LR_KEYS && source->rows == 1 && source->columns <= LR_MAX_KEY_BYTES)) {
+        const lr_source *texts = part->of[part->of[LR_PLAINTEXTS] ? LR_PLAINTEXTS : LR_CIPHERTEXTS];
+        size_t longest = lr_max(texts ? texts->columns : 0, LR_MAX_KEY_BYTES);
+        if (source && role == LR_KEYS && source->columns == 1 && source->rows == longest &&
+            longest > LR_MAX_KEY_BYTES) {
+            LR_TRY(lr_source_transpose(&part->of[role], error));
+            continue;
+        }
+        if (!source || (role == LR_KEYS && source->rows == 1 && source->columns <= longest)) {
             continue;
         }
         if (source->rows != traces && source->columns == traces &&

@@ -5,6 +5,7 @@
 
 #include "base/sizes.h"
 #include "io/notes.h"
+#include "stats/selection.h"
 #include "targets/cipher.h"
 
 #include <stdio.h>
@@ -127,13 +128,22 @@ static void check_texts(lr_set *set, const lr_key *key, lr_range rows)
     }
 }
 
-static void compare_keys(lr_set *set, const lr_key *given, lr_range rows)
+static bool are_equal(const lr_key *one, const lr_key *other)
+{
+    if (one->size != LR_KEY_OF_NUMBERS || other->size != LR_KEY_OF_NUMBERS) {
+        return one->size == other->size && memcmp(one->bytes, other->bytes, one->size) == 0;
+    }
+    return one->count == other->count &&
+           memcmp(one->numbers, other->numbers, one->count * sizeof *one->numbers) == 0;
+}
+
+static void compare_keys(lr_set *set, const lr_target *target, const lr_key *given, lr_range rows)
 {
     lr_key own;
-    if (lr_source_fixed_key(set->keys, rows, &own, NULL) != LR_OK) {
+    if (lr_select_fixed_key(set->keys, target, rows, &own, NULL) != LR_OK) {
         return;
     }
-    if (own.size != given->size || memcmp(own.bytes, given->bytes, own.size) != 0) {
+    if (!are_equal(&own, given)) {
         lr_notes_add(&set->notes, true,
                      "%s: the given key differs from the set's%s; a wrong key makes a device look "
                      "safer than it is",
@@ -141,7 +151,7 @@ static void compare_keys(lr_set *set, const lr_key *given, lr_range rows)
     }
 }
 
-void lr_set_cross_check(lr_set *set, const lr_key *key, lr_range traces)
+static void cross_check(lr_set *set, const lr_target *target, const lr_key *key, lr_range traces)
 {
     lr_key given = key ? *key : (lr_key){0};
     traces.end = lr_min(traces.end, set->traces->rows);
@@ -149,11 +159,16 @@ void lr_set_cross_check(lr_set *set, const lr_key *key, lr_range traces)
         return;
     }
     if (given.size && set->keys) {
-        compare_keys(set, &given, traces);
+        compare_keys(set, target, &given, traces);
     }
     if (set->plaintexts && set->ciphertexts && (given.size || set->keys)) {
         check_texts(set, &given, traces);
     }
+}
+
+void lr_set_cross_check(lr_set *set, const lr_key *key, lr_range traces)
+{
+    cross_check(set, NULL, key, traces);
 }
 
 static void copy_notes(const lr_notes *from, lr_notes *into)
@@ -169,7 +184,7 @@ bool lr_note_cross_check(const lr_set *set, const lr_target *target, const lr_ke
     lr_set checked = *set;
     checked.notes.count = 0;
     checked.ciphertexts = lr_target_describe(target)->round_key ? set->ciphertexts : NULL;
-    lr_set_cross_check(&checked, key, traces);
+    cross_check(&checked, target, key, traces);
     copy_notes(&set->notes, notes);
     copy_notes(&checked.notes, notes);
     return checked.notes.count > 0;

@@ -200,6 +200,13 @@ static lr_status glance_at(lr_searching *self, lr_candidate *one, lr_error *erro
                : run_candidate(self, one, search->glance ? search->glance : search->run, error);
 }
 
+/* A large table has no survey, so its other readings get a glance on the first chain. */
+static bool needs_glance(const lr_searching *self, const lr_setup *setup)
+{
+    return setup->role != LR_CHECK ||
+           (lr_target_describe(setup->target)->is_large && !self->changes);
+}
+
 /* Gives each candidate its promise: by the survey or else, without a key, by a glance. */
 static lr_status look_over(lr_searching *self, lr_candidate *all, lr_error *error)
 {
@@ -219,7 +226,7 @@ static lr_status look_over(lr_searching *self, lr_candidate *all, lr_error *erro
             LR_TRY(enter(self, &all[i], error));
             self->log.tried[all[i].entry].survey_bits = fmax(prospects[i].promise, 0);
             self->log.tried[all[i].entry].survey_sample = prospects[i].sample;
-        } else if (all[i].setup->role != LR_CHECK) {
+        } else if (needs_glance(self, all[i].setup)) {
             LR_TRY(glance_at(self, &all[i], error));
         }
     }

@@ -9,6 +9,7 @@
 #include "jobs/cross_check.h"
 #include "jobs/detect.h"
 #include "jobs/labels.h"
+#include "jobs/large.h"
 #include "jobs/search.h"
 #include "jobs/snr_pairs.h"
 #include "stats/chance.h"
@@ -94,6 +95,29 @@ static lr_status read_some_levels(const level_source *self, lr_range rows, uint8
     return LR_OK;
 }
 
+/* A large table's pairs of bytes are checked as they are read. */
+static lr_status read_large_levels(const level_source *self, lr_range rows, uint8_t *levels,
+                                   lr_error *error)
+{
+    const lr_target *target = self->target;
+    uint8_t texts[ROWS_AT_ONCE * LR_MAX_KEY_BYTES], keys[sizeof texts];
+    size_t width = target->info.text_bytes;
+    for (size_t row = rows.begin, step = sizeof texts / width; row < rows.end; row += step) {
+        lr_range part = {row, lr_min(row + step, rows.end)};
+        LR_TRY(lr_source_read_bytes(self->texts, part, texts, error));
+        LR_TRY(self->keys ? lr_source_read_bytes(self->keys, part, keys, error) : LR_OK);
+        for (size_t at = 0; at < lr_range_length(part) * width; at += width) {
+            for (size_t subkey = 0; subkey < target->info.subkeys; subkey++) {
+                size_t column = target->indices[subkey];
+                size_t guess = self->keys ? lr_number_at(keys + at, column) : self->subkeys[subkey];
+                *levels++ =
+                    level_of(target, subkey, guess, (lr_label)lr_number_at(texts + at, column));
+            }
+        }
+    }
+    return LR_OK;
+}
+
 /* Where each text has a level of its own, the texts make the same classes, and no level is needed.
  */
 static bool levels_are_texts(const level_source *self)
@@ -114,6 +138,9 @@ static lr_status read_levels(lr_source *source, lr_range rows, lr_range columns,
                              lr_error *error)
 {
     (void)columns;
+    if (((const level_source *)source)->target->info.is_large) {
+        return read_large_levels((const level_source *)source, rows, out, error);
+    }
     for (size_t row = rows.begin; row < rows.end; row += ROWS_AT_ONCE) {
         LR_TRY(read_some_levels((const level_source *)source,
                                 (lr_range){row, lr_min(row + ROWS_AT_ONCE, rows.end)},
@@ -373,7 +400,9 @@ static lr_status check_key(const lr_set *set, const lr_target *target, const lr_
             "%s: holds no key, which the signal-to-noise ratio needs; give it separately (--key)",
             set->traces->name);
     }
-    if (!key->known && (!target->info.value_bits || set->keys->rows != set->traces->rows)) {
+    LR_TRY(lr_target_check_levels(target, "snr", error));
+    bool levels_are_shared = target->info.value_bits || lr_target_is_wide(target);
+    if (!key->known && (!levels_are_shared || set->keys->rows != set->traces->rows)) {
         return LR_FAIL(
             error, LR_BAD_INPUT,
             "%s: keys that vary need a row for each trace, and a target whose values are bytes",
@@ -403,13 +432,14 @@ static lr_status predict_classes(measuring *job, const lr_view *view, lr_true_ke
                              key->known ? NULL : set->keys,
                              key->subkeys,
                              {{0}}};
-    for (size_t subkey = 0; key->known && subkey < subkeys; subkey++) {
+    bool is_plain = key->known && !target->info.is_large;
+    for (size_t subkey = 0; is_plain && subkey < subkeys; subkey++) {
         for (size_t part = 0; part < target->inputs; part++) {
             levels->plain_levels[subkey][part] =
                 level_of(target, subkey, key->subkeys[subkey], (lr_label)part);
         }
     }
-    bool by_text = key->known && levels_are_texts(levels);
+    bool by_text = is_plain && levels_are_texts(levels);
     job->classes = by_text ? target : &job->labels;
     selection->texts = by_text ? selection->texts : &levels->source;
     lr_target_for_labels(
@@ -572,6 +602,8 @@ lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_option
 {
     *result = (lr_snr_result){0};
     lr_selection selection;
+    lr_paired_set paired;
+    set = lr_pair_numbers(set, target, &paired);
     lr_set used = *set;
     lr_target labels;
     LR_TRY(target ? lr_select(set, target, options->traces, options->samples, &selection, error)

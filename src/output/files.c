@@ -19,7 +19,8 @@ static bool has_one_key(const lr_set *set, lr_key key, lr_range traces)
     /* If these fail, the attack says why. */
     bool readable = !key.size && set->keys && traces.begin < traces.end &&
                     lr_set_check_rows(set, set->keys, NULL) == LR_OK;
-    return (!readable || lr_source_fixed_key(set->keys, traces, &key, NULL) == LR_OK) && key.size;
+    return (!readable || lr_source_fixed_table_key(set->keys, traces, &key, NULL) == LR_OK) &&
+           key.size;
 }
 
 void lr_result_files_prepare(const lr_result_files *files, const lr_set *set,

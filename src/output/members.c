@@ -38,7 +38,11 @@ json_t *lr_bounds_node(const lr_rank_bounds *bounds)
 
 json_t *lr_key_node(const uint8_t *bytes, size_t size)
 {
-    return size ? lr_text_node(lr_format_hex(bytes, size).text) : json_null();
+    char digits[4 * LR_MAX_SUBKEYS + 1];
+    for (size_t i = 0; i < size; i++) {
+        snprintf(digits + 2 * i, 3, "%02x", bytes[i]);
+    }
+    return size ? lr_text_node(digits) : json_null();
 }
 
 void lr_put_verdict(json_t **root, lr_verdict verdict)

@@ -20,4 +20,13 @@ lr_index_list lr_tied_subkeys(const lr_distinguisher_result *result);
 
 void lr_attack_summary(const lr_tree *tree, FILE *stream);
 
+/* A summary lists every subkey up to the first number, and else only as many as the second. */
+enum { LR_ALL_LISTED = 64, LR_FEW_LISTED = 16 };
+
+/* In hex, or beyond a byte's guesses in decimal. */
+lr_phrase lr_format_guess(size_t guess, size_t guesses);
+
+/* In hex, or as decimal numbers. It stops after `most` subkeys. */
+void lr_print_best_key(FILE *stream, const lr_distinguisher_result *result, size_t most);
+
 #endif

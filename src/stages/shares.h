@@ -3,8 +3,6 @@
 #ifndef LR_STAGES_SHARES_H
 #define LR_STAGES_SHARES_H
 
-#include <leakrank/target.h>
-
 #include "stages/stage.h"
 #include "targets/target.h"
 

@@ -59,9 +59,8 @@ lr_status lr_accumulator_create(const lr_accumulator_kind *kind, size_t size,
     }
     if (target->info.is_large && !target->is_part) {
         return LR_FAIL(error, LR_BAD_ARGUMENT,
-                       "%s: an accumulator takes tables of bytes, up to 256 x 256 and %d subkeys; "
-                       "use attack or snr",
-                       target->table_name, LR_MAX_KEY_BYTES);
+                       "%s: an accumulator takes " LR_SMALL_TABLES "; use attack or snr",
+                       target->table_name);
     }
     lr_accumulator *self = calloc(1, size);
     if (!self) {

@@ -31,12 +31,13 @@ lr_range lr_batch_rows(const lr_batch *batch, size_t chunk)
 
 static void sort_rows(const uint16_t *class_of, size_t count, size_t classes, uint16_t *list)
 {
-    uint16_t sizes[LR_MAX_INPUTS + 1] = {0}; /* the rows in no class come last */
+    uint16_t sizes[LR_MAX_TABLE_SIDE + 1]; /* the rows in no class come last */
+    memset(sizes, 0, (classes + 1) * sizeof *sizes);
     for (size_t row = 0; row < count; row++) {
         sizes[class_of[row]]++;
     }
     memcpy(list, sizes, classes * sizeof *sizes);
-    uint16_t *next[LR_MAX_INPUTS + 1];
+    uint16_t *next[LR_MAX_TABLE_SIDE + 1];
     uint16_t *rows = list + classes;
     for (size_t c = 0; c < classes; c++) {
         next[c] = rows;

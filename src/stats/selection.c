@@ -47,10 +47,30 @@ lr_status lr_select(const lr_set *set, const lr_target *target, lr_range rows, l
 {
     LR_TRY(lr_select_block(set->traces, rows, samples, selection, error));
     selection->texts = target->info.uses_ciphertexts ? set->ciphertexts : set->plaintexts;
-    if (target->info.is_large) {
-        return LR_FAIL(error, LR_BAD_INPUT, "%s: is too large for this job", target->table_name);
-    }
     return check_texts(selection, &target->info, error);
+}
+
+typedef struct {
+    lr_source source;
+    lr_source *pairs;
+} number_source;
+
+static lr_status read_numbers(lr_source *source, lr_range rows, lr_range columns, void *out,
+                              lr_error *error)
+{
+    lr_source *pairs = ((const number_source *)source)->pairs;
+    return pairs->read(pairs, rows, (lr_range){2 * columns.begin, 2 * columns.end}, out, error);
+}
+
+lr_status lr_select_fixed_key(lr_source *keys, const lr_target *target, lr_range rows, lr_key *key,
+                              lr_error *error)
+{
+    if (!target || !target->info.is_large) {
+        return lr_source_fixed_key(keys, rows, key, error);
+    }
+    number_source numbers = {
+        {keys->name, LR_U16, keys->rows, keys->columns / 2, .read = read_numbers}, keys};
+    return lr_source_fixed_table_key(&numbers.source, rows, key, error);
 }
 
 lr_status lr_select_key(const lr_set *set, const lr_target *target, lr_range rows,
@@ -59,7 +79,7 @@ lr_status lr_select_key(const lr_set *set, const lr_target *target, lr_range row
     lr_key master = *given;
     *key = (lr_true_key){.origin = given->size ? LR_KEY_GIVEN : LR_KEY_NONE};
     if (!given->size && set->keys) {
-        LR_TRY(lr_source_fixed_key(set->keys, rows, &master, error));
+        LR_TRY(lr_select_fixed_key(set->keys, target, rows, &master, error));
         key->origin = master.size ? LR_KEY_FROM_SET : LR_KEY_VARIES;
     }
     key->known = master.size != 0;

@@ -23,6 +23,10 @@ typedef struct {
     unsigned bits; /* of the cipher's key */
 } lr_true_key;
 
+/* lr_source_fixed_key(), also for a large table's pairs of bytes. `target` may be NULL. */
+lr_status lr_select_fixed_key(lr_source *keys, const lr_target *target, lr_range rows, lr_key *key,
+                              lr_error *error);
+
 /* `given` if its size is not 0, else the set's. */
 lr_status lr_select_key(const lr_set *set, const lr_target *target, lr_range rows,
                         const lr_key *given, lr_true_key *key, lr_error *error);

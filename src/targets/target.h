@@ -27,6 +27,8 @@ enum {
     LR_MAX_VALUES = 1 << LR_MAX_VALUE_BITS,
 };
 
+#define LR_SMALL_TABLES "only tables of bytes, up to 256 x 256 and 32 subkeys"
+
 typedef uint8_t lr_value;
 typedef uint8_t lr_level; /* numbers the distinct leakages that a model predicts */
 _Static_assert(LR_MAX_VALUES - 1 == (lr_value)-1, "lr_value holds every value");
@@ -91,6 +93,9 @@ static inline unsigned lr_number_at(const void *row, size_t column)
 /* These subkeys of a large table, at most LR_PART_SUBKEYS. Its texts and its key's bytes hold just
  * their numbers. It needs no freeing. */
 void lr_target_part(const lr_target *target, lr_range subkeys, lr_target *part);
+
+/* Refuses, in the name of `user`, a target whose leakages have no level each. */
+lr_status lr_target_check_levels(const lr_target *target, const char *user, lr_error *error);
 
 /* What the target's own tables take. */
 size_t lr_target_bytes(const lr_target *target);

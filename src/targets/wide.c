@@ -77,6 +77,16 @@ static void fill_levels(lr_target *target, size_t values)
     }
 }
 
+lr_status lr_target_check_levels(const lr_target *target, const char *user, lr_error *error)
+{
+    return !target->wide.shares_levels
+               ? LR_OK
+               : LR_FAIL(error, LR_BAD_INPUT,
+                         "%s: predicts over %d distinct leakages, which is more than %s takes; "
+                         "give a model such as hw, or round the table",
+                         target->table_name, LR_MAX_VALUES, user);
+}
+
 lr_status lr_target_fill_wide(lr_target *target, const lr_target_options *options, size_t values,
                               lr_error *error)
 {

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -36,3 +37,17 @@ def test_dask(tmp_path):
     )
     assert whole["mia"].rank.log2_lower > 10
     assert printed.decode().splitlines() == [f"{name}: {whole[name].rank}" for name in whole]
+
+
+def test_mlkem_within_the_default_memory():
+    with subprocess.Popen([sys.executable, EXAMPLES / "mlkem.py"], stdout=subprocess.PIPE) as run:
+        printed = run.stdout.read().decode()
+        peak = os.wait4(run.pid, 0)[2].ru_maxrss << 10
+    assert "256 of 256 coefficients are right" in printed
+    assert "The key is recovered" in printed
+    assert peak < 1 << 30 or "asan" in os.environ.get("LD_PRELOAD", "")
+
+
+def test_ascon(data):
+    arguments = [EXAMPLES / "ascon.py", data / "traces/ascon.npz"]
+    assert subprocess.check_output([sys.executable, *arguments]) == b"0001020304050607\n"

@@ -12,13 +12,14 @@
  * this; rounding leaves about 1e-14, and one trace in 2^32 that differs leaves 1e-9. */
 #define DEPENDENT 1e-11
 
-static size_t list_parities(const lr_target *target, unsigned degree, uint8_t *parities)
+size_t lr_list_parities(const lr_target *target, unsigned degree,
+                        uint16_t parities[LR_MOST_FUNCTIONS])
 {
     size_t count = 0;
     for (int weight = 1; weight <= (int)degree; weight++) {
-        for (unsigned bits = 1; bits < 1U << target->info.value_bits; bits++) {
-            if (__builtin_popcount(bits) == weight) {
-                parities[count++] = (uint8_t)bits;
+        for (unsigned bits = 1; bits < 1U << lr_target_value_bits(target); bits++) {
+            if (__builtin_popcount(bits) == weight && count++ < LR_MOST_FUNCTIONS) {
+                parities[count - 1] = (uint16_t)bits;
             }
         }
     }
@@ -27,8 +28,8 @@ static size_t list_parities(const lr_target *target, unsigned degree, uint8_t *p
 
 size_t lr_basis_size(const lr_target *target, unsigned degree)
 {
-    uint8_t parities[LR_MOST_FUNCTIONS];
-    return target->info.value_bits ? list_parities(target, degree, parities) : degree;
+    uint16_t parities[LR_MOST_FUNCTIONS];
+    return lr_target_value_bits(target) ? lr_list_parities(target, degree, parities) : degree;
 }
 
 static size_t coefficients_of_one(const lr_target *target)
@@ -49,7 +50,7 @@ size_t lr_basis_bytes(const lr_target *target, unsigned degree)
 }
 
 static lr_status make_parities(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey,
-                               const uint8_t *parities, lr_basis *basis, lr_error *error)
+                               const uint16_t *parities, lr_basis *basis, lr_error *error)
 {
     const lr_target *target = sums->target;
     const lr_value *values = lr_target_values(target, subkey, 0);
@@ -99,8 +100,34 @@ static void make_powers(const lr_target *target, lr_basis *basis)
     }
 }
 
+void lr_basis_evaluate(const lr_target *target, const uint16_t *parities, size_t functions,
+                       size_t guess, const lr_label *inputs, size_t count, double *out)
+{
+    if (target->wide.value) {
+        const uint16_t *values = target->wide.value + guess * target->inputs;
+        for (size_t i = 0; i < functions; i++) {
+            for (size_t c = 0; c < count; c++) {
+                *out++ = lr_parity_sign(values[inputs[c]], parities[i]);
+            }
+        }
+        return;
+    }
+    double low = INFINITY, high = -INFINITY;
+    for (size_t c = 0; c < count; c++) {
+        out[c] = lr_wide_leakage(target, inputs[c], guess);
+        low = fmin(low, out[c]);
+        high = fmax(high, out[c]);
+    }
+    for (size_t c = 0; c < count; c++) {
+        out[c] = high > low ? 2 * (out[c] - low) / (high - low) - 1 : 0;
+        for (size_t i = 1; i < functions; i++) {
+            out[i * count + c] = out[(i - 1) * count + c] * out[c];
+        }
+    }
+}
+
 /* Both matrices are of the functions less their means. */
-static void gram_of_parities(const double *signs, const uint8_t *parities, size_t count,
+static void gram_of_parities(const double *signs, const uint16_t *parities, size_t count,
                              double *gram)
 {
     double share = 1 / signs[0];
@@ -131,11 +158,11 @@ static void gram_of_powers(const lr_accumulator *sums, size_t subkey, size_t gue
     }
 }
 
-/* Always pivots on the function of which most is left, which reveals the rank. `columns` has room
- * for as many entries as `gram`. */
-static void factorise(const double *gram, size_t count, double negligible, double *columns,
-                      lr_factor *factor)
+/* Always pivots on the function of which most is left, which reveals the rank. */
+void lr_factorise(const double *gram, size_t count, size_t traces, double *columns,
+                  lr_factor *factor)
 {
+    double negligible = DEPENDENT * (double)traces;
     double left[LR_MOST_FUNCTIONS];
     for (size_t i = 0; i < count; i++) {
         left[i] = gram[i * count + i];
@@ -167,7 +194,7 @@ static void factorise(const double *gram, size_t count, double negligible, doubl
 }
 
 static void factorise_all(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey,
-                          const uint8_t *parities, lr_value_counts *counts, lr_basis *basis)
+                          const uint16_t *parities, lr_value_counts *counts, lr_basis *basis)
 {
     const lr_target *target = sums->target;
     size_t count = basis->count;
@@ -184,8 +211,7 @@ static void factorise_all(const lr_accumulator *sums, const lr_kernels *kernels,
             gram_of_powers(sums, subkey, guess, basis, gram);
         }
         basis->factors[guess].triangle = basis->triangles + guess * triangle_size(count);
-        factorise(gram, count, DEPENDENT * (double)sums->traces, gram + count * count,
-                  &basis->factors[guess]);
+        lr_factorise(gram, count, sums->traces, gram + count * count, &basis->factors[guess]);
     }
 }
 
@@ -193,8 +219,8 @@ lr_status lr_basis_create(const lr_accumulator *sums, const lr_kernels *kernels,
                           unsigned degree, lr_basis *basis, lr_error *error)
 {
     const lr_target *target = sums->target;
-    uint8_t parities[LR_MOST_FUNCTIONS] = {0};
-    basis->count = target->info.value_bits ? list_parities(target, degree, parities) : degree;
+    uint16_t parities[LR_MOST_FUNCTIONS] = {0};
+    basis->count = target->info.value_bits ? lr_list_parities(target, degree, parities) : degree;
     basis->coefficients = lr_allocate(basis->count * coefficients_of_one(target), sizeof(double));
     basis->triangles =
         lr_allocate(target->info.guesses * triangle_size(basis->count), sizeof(double));

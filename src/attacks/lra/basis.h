@@ -26,6 +26,19 @@ typedef struct {
 /* Besides the constant. */
 size_t lr_basis_size(const lr_target *target, unsigned degree);
 
+/* The masks of up to `degree` bits, single ones first. It counts all, but lists no more than fit.
+ */
+size_t lr_list_parities(const lr_target *target, unsigned degree,
+                        uint16_t parities[LR_MOST_FUNCTIONS]);
+
+/* Of `count` functions over so many traces. `columns` has room for as many entries as `gram`. */
+void lr_factorise(const double *gram, size_t count, size_t traces, double *columns,
+                  lr_factor *factor);
+
+/* A wide table's functions for one guess, as (functions, count). */
+void lr_basis_evaluate(const lr_target *target, const uint16_t *parities, size_t functions,
+                       size_t guess, const lr_label *inputs, size_t count, double *out);
+
 size_t lr_basis_bytes(const lr_target *target, unsigned degree);
 
 /* Free it even if this fails. */

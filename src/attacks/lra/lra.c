@@ -3,6 +3,7 @@
 #include "attacks/distinguisher.h"
 #include "attacks/lra/basis.h"
 #include "attacks/peaks.h"
+#include "attacks/wide_fit.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
@@ -21,6 +22,9 @@ typedef struct {
     lr_kernels kernels;
     lr_sums_panel *panels;
     lr_scores *peaks; /* each task has its own subkey's part */
+    /* For a wide table: */
+    size_t functions;
+    uint16_t parities[LR_MOST_FUNCTIONS];
 } scoring;
 
 /* Solves L' w = z. A parity goes from +1 to -1 as its bit is set. */
@@ -45,11 +49,11 @@ static void record_weights(const lr_factor *factor, const lr_panel *solved, size
 }
 
 static void offer_guess(const scoring *job, const lr_sums_panel *panel, const lr_factor *factor,
-                        const lr_panel *covariances, size_t at)
+                        const lr_panel *covariances, size_t stride, size_t at)
 {
     lr_scores *peaks = job->peaks;
     lr_panel solved[LR_MOST_FUNCTIONS], explained;
-    job->kernels.solve_triangle(factor->triangle, factor->rank, covariances, factor->order, STRIDE,
+    job->kernels.solve_triangle(factor->triangle, factor->rank, covariances, factor->order, stride,
                                 solved, &explained);
     size_t best = 0;
     for (size_t i = 0; i < panel->width; i++) {
@@ -80,7 +84,7 @@ static lr_status offer_with(const scoring *job, size_t subkey, unsigned worker,
             lr_project(&projector, basis->functions[i], covariances + i * STRIDE);
         }
         for (size_t guess = 0; guess < guesses; guess++) {
-            offer_guess(job, panel, &basis->factors[guess], covariances + guess,
+            offer_guess(job, panel, &basis->factors[guess], covariances + guess, STRIDE,
                         subkey * guesses + guess);
         }
     }
@@ -103,6 +107,42 @@ static lr_status offer_subkey(void *shared, size_t subkey, unsigned worker, lr_e
     return status;
 }
 
+static void evaluate_wide(void *shared, size_t guess, const lr_label *inputs, size_t count,
+                          double *out)
+{
+    const scoring *job = shared;
+    lr_basis_evaluate(job->sums->target, job->parities, job->functions, guess, inputs, count, out);
+}
+
+static void offer_wide(void *shared, const lr_wide_guess *fit, double *scratch)
+{
+    const scoring *job = shared;
+    lr_factor factor = {.triangle = scratch + job->functions * job->functions};
+    lr_factorise(fit->gram, job->functions, job->sums->traces, scratch, &factor);
+    for (size_t i = 0; i < fit->panel_count; i++) {
+        offer_guess(job, &fit->panels[i], &factor, fit->covariances + i, fit->panel_count,
+                    fit->subkey * job->peaks->guesses + fit->guess);
+    }
+}
+
+static lr_status offer_all(scoring *job, lr_error *error)
+{
+    const lr_target *target = job->sums->target;
+    if (lr_target_is_wide(target)) {
+        job->functions =
+            target->wide.value ? lr_list_parities(target, job->degree, job->parities) : job->degree;
+        lr_wide_fit fit = {job->sums, job->functions, evaluate_wide, offer_wide, job};
+        return lr_wide_fit_run(&fit, job->resources, error);
+    }
+    for (size_t i = 0; i < lr_sums_panel_count(job->sums); i++) {
+        job->panels[i] = lr_sums_open_panel(job->sums, i);
+    }
+    lr_resources fewer = lr_copy_resources(job->resources);
+    fewer.threads = lr_worker_count(job->resources, lr_memory_limit(job->resources) / 10 /
+                                                        lr_basis_bytes(target, job->degree));
+    return lr_parallel(&fewer, job->peaks->subkeys, offer_subkey, job, error);
+}
+
 /* With no more traces than functions, every guess fits. */
 static bool is_saturated(const lr_target *target, unsigned degree, size_t traces)
 {
@@ -114,7 +154,7 @@ static lr_status offer(const lr_accumulator *sums, const lr_scoring *settings,
 {
     LR_TRY(lr_lra_check_degree(settings->lra_degree, error));
     if (!peaks->weights) {
-        peaks->weight_count = sums->target->info.value_bits;
+        peaks->weight_count = lr_target_value_bits(sums->target);
         peaks->weights = lr_allocate_zeroed(peaks->subkeys * peaks->guesses * peaks->weight_count,
                                             sizeof(double));
     }
@@ -124,16 +164,10 @@ static lr_status offer(const lr_accumulator *sums, const lr_scoring *settings,
                    settings->lra_degree,
                    lr_kernels_in_use(),
                    lr_allocate(panels, sizeof(lr_sums_panel)),
-                   peaks};
+                   .peaks = peaks};
     lr_status status = peaks->weights && job.panels ? LR_OK : LR_OUT_OF_MEMORY(error);
     if (status == LR_OK && !is_saturated(sums->target, job.degree, sums->traces)) {
-        for (size_t i = 0; i < panels; i++) {
-            job.panels[i] = lr_sums_open_panel(sums, i);
-        }
-        lr_resources fewer = lr_copy_resources(resources);
-        fewer.threads = lr_worker_count(resources, lr_memory_limit(resources) / 10 /
-                                                       lr_basis_bytes(sums->target, job.degree));
-        status = lr_parallel(&fewer, peaks->subkeys, offer_subkey, &job, error);
+        status = offer_all(&job, error);
     }
     free(job.panels);
     return status;
@@ -159,13 +193,27 @@ static bool has_traces_to_spare(const lr_scoring_job *job)
                          lr_range_length(job->selection.rows) / 2);
 }
 
+static lr_status check(const lr_scoring_job *job, lr_error *error)
+{
+    LR_TRY(lr_lra_check_degree(job->scoring.lra_degree, error));
+    size_t functions = lr_basis_size(job->target, job->scoring.lra_degree);
+    return functions <= LR_MOST_FUNCTIONS
+               ? LR_OK
+               : LR_FAIL(error, LR_BAD_ARGUMENT,
+                         "lra of degree %u on %u bits has %zu functions, more than the limit of %d",
+                         job->scoring.lra_degree, lr_target_value_bits(job->target), functions,
+                         LR_MOST_FUNCTIONS);
+}
+
 const lr_distinguisher lr_lra = {
     .name = "lra",
     .statistic = "R^2",
     .needs = LR_NEEDS_SUMS | LR_NEEDS_DEGREE,
     .has_timelines = true,
     .suits_products = true,
+    .takes_large_tables = true,
     .applies = has_traces_to_spare,
+    .check = check,
     .offer = offer,
     .finish = finish,
 };

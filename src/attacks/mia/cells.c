@@ -141,7 +141,7 @@ static bool visit_by_guess(const lr_cells *cells, const lr_bin_counts *by_input,
     struct {
         const lr_level *levels;
         const lr_bin_counts *counts;
-    } occurring[LR_MAX_INPUTS];
+    } occurring[LR_MAX_TABLE_SIDE];
     size_t count = 0;
     lr_bin_counts bin_sizes = {0};
     for (size_t input = 0; input < target->inputs; input++) {
@@ -197,7 +197,7 @@ bool lr_cells_visit(const lr_cells *cells, size_t sample, size_t layer, size_t s
     if (lr_target_is_distance(cells->counts->base.target)) {
         return visit_as_counted(cells, sample, layer, subkey, visit, context, totals);
     }
-    lr_bin_counts by_input[LR_MAX_INPUTS];
+    lr_bin_counts by_input[LR_MAX_TABLE_SIDE];
     lr_counts_unslice(cells->counts, &cells->kernels, sample, layer, subkey, by_input);
     return cells->filters ? visit_by_level(cells, by_input, subkey, visit, context, totals)
                           : visit_by_guess(cells, by_input, subkey, visit, context, totals);
@@ -205,7 +205,7 @@ bool lr_cells_visit(const lr_cells *cells, size_t sample, size_t layer, size_t s
 
 void lr_cells_bin_sizes(const lr_cells *cells, size_t sample, size_t layer, lr_bin_counts *sizes)
 {
-    lr_bin_counts by_class[LR_MAX_INPUTS];
+    lr_bin_counts by_class[LR_MAX_TABLE_SIDE];
     lr_counts_unslice(cells->counts, &cells->kernels, sample, layer, 0, by_class);
     *sizes = (lr_bin_counts){0};
     for (size_t c = 0; c < cells->counts->base.grouping.classes; c++) {

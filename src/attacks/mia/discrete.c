@@ -3,6 +3,7 @@
 #include "base/sizes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { LONGEST_TABLE = 1 << 14 };
 
@@ -101,7 +102,8 @@ static void add_cells(void *context, const lr_bin_counts *rows, size_t count, in
 bool lr_discrete_factors(lr_discrete *discrete, size_t subkey, double *factors)
 {
     const lr_cells *cells = discrete->cells;
-    int64_t totals[LR_MAX_GUESSES] = {0};
+    int64_t totals[LR_MAX_TABLE_SIDE];
+    memset(totals, 0, cells->guesses * sizeof *totals);
     for (discrete->first_bin = 0; discrete->first_bin < discrete->values;
          discrete->first_bin += LR_LAYER_BINS) {
         size_t layer = cells->counts->edge_layers + discrete->first_bin / LR_LAYER_BINS;

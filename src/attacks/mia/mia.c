@@ -15,6 +15,7 @@
 #include "base/sizes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { WINDOWS = LR_LAYER_BINS + LR_AUTO_GRIDS - 1, SAMPLES_IN_A_TASK = 8 };
 
@@ -109,8 +110,9 @@ static double bias_of(const scoring *job, const workspace *space, size_t at)
 static bool offer_subkey(scoring *job, size_t sample, size_t subkey, int64_t bin_terms,
                          bool discrete, workspace *space, lr_scores *peaks)
 {
-    int64_t totals[LR_MAX_GUESSES] = {0};
-    double factors[LR_MAX_GUESSES];
+    int64_t totals[LR_MAX_TABLE_SIDE];
+    double factors[LR_MAX_TABLE_SIDE];
+    memset(totals, 0, peaks->guesses * sizeof *totals);
     for (size_t layer = 0; layer < layers_of(job, sample); layer++) {
         if (!lr_cells_visit(&job->cells, sample, layer, subkey, job->add_terms, &job->nlogn,
                             totals)) {
@@ -244,7 +246,12 @@ static void finish(const lr_target *target, const lr_scoring *settings, size_t t
  * same for every guess, so all would tie. */
 static bool levels_are_shared(const lr_scoring_job *job)
 {
-    return job->target->levels < job->target->inputs;
+    return job->target->levels < job->target->inputs && !job->target->wide.shares_levels;
+}
+
+static lr_status check(const lr_scoring_job *job, lr_error *error)
+{
+    return lr_target_check_levels(job->target, "mia", error);
 }
 
 const lr_distinguisher lr_mia = {
@@ -253,7 +260,9 @@ const lr_distinguisher lr_mia = {
     .needs = LR_NEEDS_COUNTS,
     .has_timelines = true,
     .suits_products = true,
+    .takes_large_tables = true,
     .applies = levels_are_shared,
+    .check = check,
     .offer = offer,
     .finish = finish,
 };

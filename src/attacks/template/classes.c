@@ -47,6 +47,9 @@ lr_status lr_classes_init(lr_classes *classes, const lr_target *target, lr_error
     if (target->info.value_bits) {
         classes->count = (size_t)1 << target->info.value_bits;
         memcpy(classes->leakage, target->leakage_of_value, classes->count * sizeof(double));
+    } else if (lr_target_is_wide(target)) {
+        classes->count = target->levels;
+        memcpy(classes->leakage, target->wide.leakage_of_level, sizeof classes->leakage);
     } else {
         double *sorted = lr_allocate(target->inputs * target->info.guesses, sizeof *sorted);
         if (!sorted) {

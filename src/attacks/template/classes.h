@@ -6,7 +6,7 @@
 
 enum { LR_CLASSES = LR_MAX_VALUES, LR_MOST_FUNCTIONS = 1 + LR_MAX_VALUE_BITS };
 
-/* A class is an intermediate value or, where a table has none, a leakage. */
+/* A class is an intermediate value or, where a table has none or is wide, a leakage. */
 typedef struct {
     const lr_target *target;
     size_t count, levels;
@@ -21,6 +21,9 @@ lr_status lr_classes_init(lr_classes *classes, const lr_target *target, lr_error
 static inline const lr_value *lr_classes_of(const lr_classes *classes, size_t subkey,
                                             unsigned input)
 {
+    if (lr_target_is_wide(classes->target)) {
+        return lr_target_levels(classes->target, subkey, input);
+    }
     return classes->target->info.value_bits ? lr_target_values(classes->target, subkey, input)
                                             : classes->of_table[input];
 }

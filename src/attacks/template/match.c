@@ -20,10 +20,10 @@ enum { ROWS = LR_MAX_INPUTS, OFFSET_SCALES = 24, ENOUGH_FOR_A_SPREAD = 30 };
 
 /* One subkey. Traces are standardised, and taken from the stream's origin. */
 typedef struct {
-    double *weights; /* (LR_CLASSES, points): a trace's product with each whitened mean */
-    double *rows;    /* (ROWS, points) */
-    double agreement[LR_MAX_GUESSES]; /* the sum of those products */
-    uint32_t counts[LR_MAX_GUESSES][LR_CLASSES];
+    double *weights;   /* (LR_CLASSES, points): a trace's product with each whitened mean */
+    double *rows;      /* (ROWS, points) */
+    double *agreement; /* for each guess, the sum of those products */
+    uint32_t (*counts)[LR_CLASSES]; /* for each guess */
     double sums[LR_MAX_POI], squares[LR_MAX_POI];
     bool mismatched;
 } tally;
@@ -94,10 +94,11 @@ static lr_status add_batch(void *shared, const lr_stream_batch *batch, size_t su
     size_t points = self->points->count;
     for (size_t row = 0; row < batch->rows;) {
         group groups[ROWS];
-        size_t count = 0, latest[LR_MAX_INPUTS] = {0}; /* each input's last group, from 1 */
+        uint16_t count = 0, latest[LR_MAX_TABLE_SIDE]; /* each input's last group, from 1 */
+        memset(latest, 0, self->job->target->inputs * sizeof *latest);
         memset(rows, 0, ROWS * points * sizeof *rows);
         for (; row < batch->rows; row++) {
-            size_t *number =
+            uint16_t *number =
                 &latest[lr_label_split(self->job->target->structure, labels[row]).input];
             if (*number == 0 || groups[*number - 1].label != labels[row]) {
                 if (count == ROWS) {
@@ -108,7 +109,7 @@ static lr_status add_batch(void *shared, const lr_stream_batch *batch, size_t su
             }
             groups[*number - 1].traces++;
             add_trace(self, subkey, batch->values + row * batch->width,
-                      rows + (*number - 1) * points);
+                      rows + (size_t)(*number - 1) * points);
         }
         add_groups(self, subkey, groups, count);
     }
@@ -222,14 +223,23 @@ static lr_status conclude(void *shared, size_t subkey, unsigned worker, lr_error
     return LR_OK;
 }
 
+/* In doubles, for one subkey. */
+static size_t tables_size(const matching *self)
+{
+    return (LR_CLASSES + ROWS) * self->points->count +
+           self->scores->guesses * (1 + LR_CLASSES * sizeof(uint32_t) / sizeof(double));
+}
+
 static lr_status match(matching *self, double *tables, lr_error *error)
 {
     size_t subkeys = self->scores->subkeys, count = self->points->count;
     int points = (int)count;
     for (size_t subkey = 0; subkey < subkeys; subkey++) {
         tally *own = &self->tallies[subkey];
-        own->weights = tables + subkey * (LR_CLASSES + ROWS) * count;
+        own->weights = tables + subkey * tables_size(self);
         own->rows = own->weights + LR_CLASSES * count;
+        own->agreement = own->rows + ROWS * count;
+        own->counts = (void *)(own->agreement + self->scores->guesses);
         cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, LR_CLASSES, points, points, 1,
                     self->templates[subkey].means, points, self->templates[subkey].transform,
                     points, 0, own->weights, points);
@@ -262,8 +272,7 @@ lr_status lr_templates_match(const lr_scoring_job *job, const lr_classes *classe
                      scores,
                      .origin = lr_allocate(points->width, sizeof(double)),
                      .tallies = lr_allocate_zeroed(scores->subkeys, sizeof(tally))};
-    double *tables =
-        lr_allocate(scores->subkeys * (LR_CLASSES + ROWS) * points->count, sizeof(double));
+    double *tables = lr_allocate_zeroed(scores->subkeys * tables_size(&self), sizeof(double));
     lr_status status = self.origin && self.tallies && tables ? match(&self, tables, error)
                                                              : LR_OUT_OF_MEMORY(error);
     free(self.origin);

@@ -19,8 +19,8 @@ typedef struct {
     uint8_t inputs[LR_SUBKEYS_AT_ONCE][CHUNK], classes[LR_SUBKEYS_AT_ONCE][CHUNK];
 } chunk;
 
-/* Leaves each row's subkeys in place of its classes. */
-static lr_status read_subkeys(const lr_profile *self, lr_range rows, chunk *out, lr_error *error)
+static lr_status read_subkeys(const lr_profile *self, lr_range rows, uint16_t (*out)[CHUNK],
+                              lr_error *error)
 {
     uint8_t keys[CHUNK * LR_MAX_KEY_BYTES];
     size_t subkeys[LR_SUBKEYS_AT_ONCE];
@@ -38,7 +38,7 @@ static lr_status read_subkeys(const lr_profile *self, lr_range rows, chunk *out,
             }
         }
         for (size_t subkey = 0; subkey < self->subkeys; subkey++) {
-            out->classes[subkey][row] = (uint8_t)subkeys[subkey];
+            out[subkey][row] = (uint16_t)subkeys[subkey];
         }
     }
     return LR_OK;
@@ -56,7 +56,8 @@ static lr_status read_chunk(const lr_profile *self, lr_range rows, chunk *out, l
         lr_error_prefix(error, "%s", source->name);
         return status;
     }
-    LR_TRY(read_subkeys(self, rows, out, error));
+    uint16_t subkeys[LR_SUBKEYS_AT_ONCE][CHUNK];
+    LR_TRY(read_subkeys(self, rows, subkeys, error));
     for (size_t subkey = 0; subkey < self->subkeys; subkey++) {
         uint8_t *inputs = out->inputs[subkey], *classes = out->classes[subkey];
         lr_label labels[CHUNK];
@@ -65,7 +66,8 @@ static lr_status read_chunk(const lr_profile *self, lr_range rows, chunk *out, l
             lr_label_parts parts = lr_label_split(target->structure, labels[row]);
             inputs[row] = (uint8_t)parts.input;
             classes[row] =
-                lr_classes_of(&self->classes, subkey, parts.input)[classes[row]] ^ parts.previous;
+                lr_classes_of(&self->classes, subkey, parts.input)[subkeys[subkey][row]] ^
+                parts.previous;
         }
     }
     return LR_OK;
@@ -175,7 +177,7 @@ lr_status lr_profile_create(lr_selection selection, lr_source *keys, const lr_ta
     self->subkeys = subkeys;
     LR_TRY(lr_classes_init(&self->classes, target, error));
     for (size_t subkey = 0; subkey < subkeys; subkey++) {
-        self->of[subkey].by_text = true;
+        self->of[subkey].by_text = target->inputs <= LR_MAX_INPUTS;
     }
     for (size_t first = selection.rows.begin; first < selection.rows.end; first += CHUNK) {
         chunk read;

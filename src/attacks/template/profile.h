@@ -13,7 +13,7 @@ _Static_assert(LR_MAX_INPUTS <= 1 << LR_TEXT_BITS && LR_MAX_INPUTS <= +LR_CLASSE
 /* Under a fixed key the text may determine the class. Leakage of the text itself then looks like
  * leakage of the class, and would make the profile's key win on any device. So such a subkey's
  * traces are summed by text (`by_text`), and the text's bits are regressed out. Otherwise they are
- * summed by class. */
+ * summed by class, as they are where the texts outnumber the classes. */
 typedef struct {
     lr_design design;
     bool by_text;

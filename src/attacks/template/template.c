@@ -22,7 +22,7 @@ static lr_scoring_job on_samples(const lr_scoring_job *job)
     return own;
 }
 
-static lr_status check_keys(const lr_set *profile, lr_error *error)
+static lr_status check_keys(const lr_set *profile, const lr_target *target, lr_error *error)
 {
     const lr_source *keys = profile->keys, *traces = profile->traces;
     if (!keys) {
@@ -30,7 +30,7 @@ static lr_status check_keys(const lr_set *profile, lr_error *error)
                        "%s: holds no key, which a profile needs; give it with --profile-key",
                        traces->name);
     }
-    if (keys->columns == 0 || keys->columns > LR_MAX_KEY_BYTES) {
+    if (keys->columns == 0 || (keys->columns > LR_MAX_KEY_BYTES && !target->info.is_large)) {
         return LR_FAIL(error, LR_BAD_INPUT, "%s: a key has 1 to %d bytes, not %zu", keys->name,
                        LR_MAX_KEY_BYTES, keys->columns);
     }
@@ -63,7 +63,7 @@ static lr_status select_profile(const lr_scoring_job *job, lr_selection *selecti
         return LR_FAIL(error, LR_BAD_INPUT, "%s: the profile holds no %s; give --profile-%s",
                        profile->traces->name, what, what);
     }
-    LR_TRY(check_keys(profile, error));
+    LR_TRY(check_keys(profile, job->target, error));
     return lr_select(profile, job->target, job->profile_rows, job->selection.samples, selection,
                      error);
 }
@@ -82,8 +82,12 @@ static lr_status count_points(const lr_scoring_job *job, size_t *count, lr_error
                        "there may be at most %d points of interest, not %zu", LR_MAX_POI, job->poi);
     }
     size_t samples = lr_range_length(job->selection.samples), subkeys = job->target->info.subkeys;
+    subkeys = job->target->info.is_large ? lr_min(subkeys, LR_PART_SUBKEYS) : subkeys;
     *count = points_of_interest(job);
     size_t needed = lr_templates_bytes(subkeys, *count, samples) / 3 * 4; /* with the stream */
+    needed += lr_target_is_wide(job->target)
+                  ? subkeys * job->target->info.guesses * LR_CLASSES * sizeof(uint32_t)
+                  : 0;
     if (needed > lr_memory_limit(job->resources)) {
         return LR_FAIL(error, LR_NO_MEMORY,
                        "templates on %zu points need %zu MB: raise --memory, or lower --poi",
@@ -126,6 +130,9 @@ static lr_status run(attack *self, const lr_scoring_job *job, lr_scores *scores,
     }
     LR_TRY(lr_templates_match(job, &self->profile->classes, &self->points, self->templates, scores,
                               error));
+    if (job->target->info.is_large) { /* a part knows too few of the other subkeys */
+        return LR_OK;
+    }
     LR_TRY(lr_interference_subtract(job, self->profile, &self->points, self->templates, scores,
                                     error));
     lr_first_order first_order[LR_SUBKEYS_AT_ONCE];
@@ -171,6 +178,7 @@ const lr_distinguisher lr_templates = {
     .statistic = "P",
     .needs = LR_NEEDS_PROFILE,
     .suits_products = true,
+    .takes_large_tables = true,
     .takes_samples = true,
     .for_key_addition = &lr_templates, /* a profile whose keys vary tells the two apart */
     .check = check,

@@ -15,10 +15,12 @@
 #include "jobs/attack/find_shares.h"
 #include "jobs/attack/fold.h"
 #include "jobs/attack/gate.h"
+#include "jobs/attack/large.h"
 #include "jobs/attack/masks.h"
 #include "jobs/attack/overlap.h"
 #include "jobs/attack/prospects.h"
 #include "jobs/cross_check.h"
+#include "jobs/large.h"
 #include "jobs/predictions.h"
 
 #include <math.h>
@@ -123,6 +125,7 @@ static lr_status search(const lr_set *set, const attacking *job, lr_setup *setup
                        .signal = options->signal,
                        .effort = options->search,
                        .gated = options->require_bits >= 0,
+                       .only_repairs = lr_large_is_over_budget(set, setups->target, options),
                        .key_bits = setups->target->info.key_bits,
                        .setups = setups,
                        .setup_count = setup_count,
@@ -271,6 +274,9 @@ static lr_status attack(const lr_set *recorded, const lr_target *asked,
     LR_TRY(lr_setups_list(set, asked, options, setups, error));
     const lr_target *target = setups->items->target;
     LR_TRY(check_options(recorded, target, options, error));
+    lr_resources rest;
+    LR_TRY(lr_large_reserve(setups, options, resources, &rest, error));
+    resources = &rest;
     bool point_by_point =
         options->curve_points && options->signal.order == 2 && !setups->items->by_shares;
     lr_attack_options whole = *options;
@@ -294,6 +300,7 @@ static lr_status attack(const lr_set *recorded, const lr_target *asked,
     if (options->require_bits >= 0) {
         result->gate = lr_attack_gate(result, options, setups, key_disagrees);
     }
+    lr_large_report(set, setups, options, result);
     lr_fold_report(&folded, result);
     return LR_OK;
 }
@@ -313,23 +320,48 @@ static lr_status rescale_profile(const lr_set *set, lr_set *profile, lr_source *
     return LR_OK;
 }
 
+/* One row. For a large table it holds pairs of bytes, which are then written to `key->numbers`. */
+static lr_status open_profile_key(lr_key *key, const lr_target *target, lr_source **source,
+                                  lr_error *error)
+{
+    lr_matrix row = lr_matrix_dense(key->bytes, LR_U8, 1, key->size);
+    if (target->info.is_large || key->size == LR_KEY_OF_NUMBERS) {
+        size_t subkeys[LR_MAX_SUBKEYS];
+        if (lr_target_subkeys(target, key, subkeys, error) != LR_OK) {
+            lr_error_prefix(error, "--profile-key");
+            return LR_BAD_INPUT;
+        }
+        for (size_t i = 0; key->size != LR_KEY_OF_NUMBERS && i < key->size; i++) {
+            key->numbers[i] = key->bytes[i];
+        }
+        row = lr_matrix_dense(key->numbers, LR_U8, 1, 2 * target->info.all_subkeys);
+    }
+    return lr_source_from_memory(row, "--profile-key", source, error);
+}
+
 lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_options *options,
                     const lr_resources *resources, lr_attack_result *result, lr_error *error)
 {
     *result = (lr_attack_result){0};
     lr_attack_options own = *options;
     LR_TRY(lr_predictions_suit_attack(&own, error));
+    if (own.predictions && target->info.is_large) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "%s: --predictions takes " LR_SMALL_TABLES,
+                       target->table_name);
+    }
+    lr_paired_set paired[2];
+    set = lr_pair_numbers(set, target, &paired[0]);
+    const lr_set *given_profile = lr_pair_numbers(options->profile, target, &paired[1]);
     lr_set profile = {0};
     lr_error unused_masks = {0};
     lr_source *profile_key = NULL;
     if (options->profile) {
-        profile = *options->profile;
+        profile = *given_profile;
         own.profile = &profile;
         LR_TRY(lr_profile_take_masks(options, target, resources, &profile, &unused_masks, error));
     }
     if (options->profile && own.profile_key.size) {
-        lr_matrix key = lr_matrix_dense(own.profile_key.bytes, LR_U8, 1, own.profile_key.size);
-        LR_TRY(lr_source_from_memory(key, "--profile-key", &profile_key, error));
+        LR_TRY(open_profile_key(&own.profile_key, target, &profile_key, error));
         profile.keys = profile_key;
     }
     lr_setups setups = {0};
@@ -339,7 +371,7 @@ lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_
         status = attack(set, target, &own, resources, &setups, result, error);
     }
     if (status == LR_OK && options->profile) {
-        lr_note_cross_check(options->profile, target, &own.profile_key, own.profile_traces,
+        lr_note_cross_check(given_profile, target, &own.profile_key, own.profile_traces,
                             &result->notes);
     }
     if (status == LR_OK && *unused_masks.message) {

@@ -154,14 +154,17 @@ static lr_status rank_scores(const lr_scores *scores, const size_t *key, double 
 lr_status lr_judge(const lr_target *target, const lr_true_key *key, double bits,
                    const lr_resources *resources, lr_distinguisher_result *result, lr_error *error)
 {
-    result->best_key_size = target->info.subkeys;
+    result->best_key_size = 0;
     result->all_tie = true;
     for (size_t i = 0; i < target->info.subkeys; i++) {
         result->subkeys[i] = judge_subkey(&result->scores, i, key);
         result->subkeys[i].decisive = is_decisive(target, &result->subkeys[i]);
         result->subkeys[i].index = target->indices[i];
         result->all_tie &= result->subkeys[i].tied == result->scores.guesses;
-        result->best_key[i] = (uint8_t)result->subkeys[i].best;
+        if (target->info.guesses > LR_MAX_GUESSES) {
+            result->best_key[result->best_key_size++] = (uint8_t)(result->subkeys[i].best >> 8);
+        }
+        result->best_key[result->best_key_size++] = (uint8_t)result->subkeys[i].best;
     }
     lr_key master;
     result->best_key_is_master = lr_target_master_key(target, result->best_key, key->bits, &master);
@@ -169,6 +172,8 @@ lr_status lr_judge(const lr_target *target, const lr_true_key *key, double bits,
         memcpy(result->best_key, master.bytes, master.size);
         result->best_key_size = master.size;
     }
+    result->best_key_is_master |=
+        target->info.is_large && target->info.subkeys == target->info.all_subkeys;
     return key->known
                ? rank_scores(&result->scores, key->subkeys, bits, resources, &result->rank, error)
                : LR_OK;

@@ -12,6 +12,10 @@ static lr_status check_masks(const lr_set *profile, const lr_target_info *target
 {
     lr_source *masks = profile->masks;
     size_t traces = profile->traces->rows, columns = masks->columns;
+    if (target->is_large) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: templates for shares take no table this large",
+                       masks->name);
+    }
     uint8_t bytes[ROWS * LR_SUBKEYS_AT_ONCE];
     /* Masks that could not be opened have no true shape, and say why when they are read. */
     if (masks->rows && columns && columns <= LR_SUBKEYS_AT_ONCE) {

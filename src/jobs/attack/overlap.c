@@ -59,14 +59,13 @@ static lr_status traces_are_equal(lr_source *a, size_t a_row, lr_source *b, size
 /* Whether the first trace of `one` is also in `other`. */
 static lr_status starts_within(part one, part other, bool *found, lr_error *error)
 {
-    uint8_t sought[LR_MAX_KEY_BYTES], texts[TEXTS_AT_ONCE * LR_MAX_KEY_BYTES];
-    size_t size = one.texts->columns, start = one.rows.begin;
+    uint8_t sought[2 * LR_MAX_SUBKEYS], texts[TEXTS_AT_ONCE * LR_MAX_KEY_BYTES];
+    size_t size = one.texts->columns, start = one.rows.begin, step = sizeof texts / size;
     LR_TRY(lr_source_read_bytes(one.texts, (lr_range){start, start + 1}, sought, error));
     for (size_t row = other.rows.begin; row < other.rows.end && !*found; row++) {
-        size_t at = (row - other.rows.begin) % TEXTS_AT_ONCE;
+        size_t at = (row - other.rows.begin) % step;
         if (at == 0) {
-            size_t end =
-                other.rows.end - row < TEXTS_AT_ONCE ? other.rows.end : row + TEXTS_AT_ONCE;
+            size_t end = other.rows.end - row < step ? other.rows.end : row + step;
             LR_TRY(lr_source_read_bytes(other.texts, (lr_range){row, end}, texts, error));
         }
         bool telling =

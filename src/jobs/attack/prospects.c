@@ -35,6 +35,9 @@ lr_status lr_find_prospects(const lr_key *key, const lr_look *look, lr_prospect 
 {
     lr_setup *const *setups = look->setups;
     const lr_view *view = look->view;
+    if (setups[0]->target->info.is_large) {
+        return LR_OK;
+    }
     /* A rival and its check have one target, and share an item. */
     lr_surveyed items[LR_MOST_SETUPS] = {0};
     size_t item_of[LR_MOST_SETUPS], item_count = 0;

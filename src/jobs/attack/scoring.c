@@ -43,8 +43,8 @@ static lr_status add_timelines(const lr_scoring_job *job, const lr_choice *choic
 
 /* Moves the last point's scores into the results. */
 static lr_status judge_all(const lr_set *set, const lr_scoring_job *job, const lr_choice *choice,
-                           const lr_true_key *key, double bits, lr_scores *scores,
-                           lr_attack_result *result, lr_error *error)
+                           const lr_true_key *key, double bits, size_t first_point,
+                           lr_scores *scores, lr_attack_result *result, lr_error *error)
 {
     for (size_t at = 0; at < job->point_count * choice->count; at++) {
         size_t point = at / choice->count, i = at % choice->count;
@@ -63,7 +63,7 @@ static lr_status judge_all(const lr_set *set, const lr_scoring_job *job, const l
         LR_TRY(lr_team_broadcast(job->resources, &one->rank, sizeof one->rank, error));
         LR_TRY(lr_team_broadcast(job->resources, &one->all_tie, sizeof one->all_tie, error));
         if (one->curve) {
-            one->curve[point] = (lr_curve_point){job->points[point], one->rank};
+            one->curve[first_point + point] = (lr_curve_point){job->points[point], one->rank};
         }
     }
     for (size_t i = 0; i < choice->count; i++) {
@@ -76,14 +76,15 @@ static lr_status judge_all(const lr_set *set, const lr_scoring_job *job, const l
 
 static lr_status score_and_judge(const lr_set *set, lr_scoring_job job, const lr_choice *choice,
                                  const lr_true_key *key, const lr_attack_options *options,
-                                 lr_attack_result *result, lr_error *error)
+                                 size_t first_point, lr_attack_result *result, lr_error *error)
 {
     size_t count = job.point_count * choice->count;
     lr_resources resources = *job.resources;
     job.resources = &resources;
     lr_scores *scores = calloc(count, sizeof *scores);
     lr_status status = scores ? LR_OK : LR_OUT_OF_MEMORY(error);
-    if (status == LR_OK && options->keep_timelines) {
+    if (status == LR_OK && options->keep_timelines &&
+        job.points[job.point_count - 1] == result->traces) {
         status = add_timelines(&job, choice, key, scores + count - choice->count, &resources.memory,
                                error);
     }
@@ -91,7 +92,8 @@ static lr_status score_and_judge(const lr_set *set, lr_scoring_job job, const lr
         status = lr_score_choice(&job, choice, scores, error);
     }
     if (status == LR_OK) {
-        status = judge_all(set, &job, choice, key, options->bits, scores, result, error);
+        status =
+            judge_all(set, &job, choice, key, options->bits, first_point, scores, result, error);
     }
     for (size_t i = 0; scores && i < count; i++) {
         lr_scores_free(&scores[i]);
@@ -152,7 +154,12 @@ lr_status lr_reach_verdict(const lr_view *view, const lr_target *target,
     if (options->curve_points) {
         LR_TRY(lr_curve_allocate(point_count, result, error));
     }
-    LR_TRY(score_and_judge(set, job, &choice, &key, options, result, error));
+    /* A large table's scores would not fit for all the points at once. */
+    job.point_count = target->info.is_large ? 1 : point_count;
+    for (size_t point = 0; point < point_count; point += job.point_count) {
+        job.points = points + point;
+        LR_TRY(score_and_judge(set, job, &choice, &key, options, point, result, error));
+    }
     result->first_sample = selection.samples.begin;
     result->mean_length = options->keep_timelines ? lr_range_length(selection.samples) : 0;
     return options->keep_timelines

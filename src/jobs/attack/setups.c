@@ -3,6 +3,7 @@
 #include "attacks/distinguishers.h"
 #include "base/error.h"
 #include "base/sizes.h"
+#include "jobs/attack/large.h"
 
 #include <string.h>
 #include <strings.h>
@@ -19,7 +20,7 @@ static bool fits(const lr_set *set, const lr_attack_options *options, const lr_s
     lr_true_key key;
     lr_choice choice;
     lr_error ignored;
-    uint8_t text[LR_MAX_KEY_BYTES];
+    uint8_t text[2 * LR_MAX_SUBKEYS];
     if (lr_select(set, rival->target, options->traces, options->samples, &job.selection,
                   &ignored) ||
         lr_source_read_bytes(job.selection.texts, (lr_range){0, 1}, text, &ignored) ||
@@ -142,11 +143,17 @@ lr_status lr_setups_list(const lr_set *set, const lr_target *target,
     *setups = (lr_setups){
         1, .items = {{LR_ASKED_FOR, target, options->signal.order ? options->signal.order : 1,
                       .distinguishers = named && strcasecmp(named, "all") != 0 ? named : NULL}}};
+    if (!named && lr_large_is_over_budget(set, target, options)) {
+        setups->items->distinguishers = options->profile ? "cpa,template" : "cpa";
+    }
     if (options->search == LR_SEARCH_OFF) {
         return LR_OK;
     }
     if (!target->intermediate) {
         LR_TRY(add_table_readings(set, target, options, setups, error));
+    }
+    if (target->info.is_large) {
+        return LR_OK;
     }
     setups->target_is_open = !target->info.name_given;
     bool wanted = options->require_bits >= 0 || !target->info.name_given;
@@ -192,7 +199,7 @@ void lr_setups_note_gaps(const lr_setups *setups, const lr_set *set, lr_search_l
     for (size_t i = 0; i < setups->count; i++) {
         has_second_order |= setups->items[i].order == 2;
     }
-    if (!has_second_order) {
+    if (!has_second_order && !first->info.is_large) {
         lr_search_not_tried(log,
                             "the second order, for a masked device: it needs a key, or --order 2");
     }

@@ -288,6 +288,11 @@ static lr_status compare(const lr_set *set, const lr_target *target,
 {
     lr_selection selection;
     LR_TRY(lr_compare_check(options, error));
+    if (target->info.is_large) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       "%s: compare takes " LR_SMALL_TABLES "; use attack --curve",
+                       target->table_name);
+    }
     LR_TRY(lr_select(set, target, options->traces, options->samples, &selection, error));
     lr_setup setup = {.target = target, .order = options->signal.order ? options->signal.order : 1};
     lr_search search = {.set = set,

@@ -25,6 +25,11 @@ static file_list files_of(const lr_set_input *input, file_list otherwise)
     return input->path ? (file_list){&input->path, 1} : otherwise;
 }
 
+static bool has_table(const lr_settings *settings)
+{
+    return settings->target.name.source || lr_table_path(settings->target.name.text);
+}
+
 static bool has_traces(const lr_set_input *input, file_list files)
 {
     return input->open || files_of(input, files).count;
@@ -32,13 +37,17 @@ static bool has_traces(const lr_set_input *input, file_list files)
 
 /* A source with a row for each trace is not one key, and so leaves the size 0. A key is data, so a
  * bad one is bad input, even when it is typed. */
-static lr_status read_key(lr_input input, const char *option, lr_key *key, lr_error *error)
+static lr_status read_key(lr_input input, bool of_table, const char *option, lr_key *key,
+                          lr_error *error)
 {
     lr_status status = LR_OK;
     if (input.text) {
-        status = lr_key_read(input.text, key, error) == LR_OK ? LR_OK : LR_BAD_INPUT;
+        status = (of_table ? lr_table_key_read : lr_key_read)(input.text, key, error) == LR_OK
+                     ? LR_OK
+                     : LR_BAD_INPUT;
     } else if (input.source && input.source->rows == 1) {
-        status = lr_source_fixed_key(input.source, (lr_range){0, 1}, key, error);
+        status = (of_table ? lr_source_fixed_table_key
+                           : lr_source_fixed_key)(input.source, (lr_range){0, 1}, key, error);
     }
     if (status != LR_OK) {
         lr_error_prefix(error, "%s", option);
@@ -50,7 +59,7 @@ static lr_status read_key(lr_input input, const char *option, lr_key *key, lr_er
 static lr_status read_key_or_rows(const lr_settings *settings, lr_input input, const char *option,
                                   lr_key *key, lr_source **rows, lr_error *error)
 {
-    lr_status status = read_key(input, option, key, error);
+    lr_status status = read_key(input, has_table(settings), option, key, error);
     const lr_request request = {LR_KEYS, .resources = &settings->resources};
     bool has_rows = status != LR_OK && input.text &&
                     lr_set_part_open_given(input.text, request, rows, &(lr_error){""}) == LR_OK &&
@@ -159,9 +168,9 @@ static lr_status open_target(const lr_settings *settings, lr_inputs *inputs, lr_
                        set->traces->name);
     }
     /* Texts that cannot be used have no true width, and say why when they are read. */
-    uint8_t first[LR_MAX_KEY_BYTES];
-    if (texts && texts->rows && texts->columns && texts->columns <= sizeof first) {
-        LR_TRY(lr_source_read_bytes(texts, (lr_range){0, 1}, first, error));
+    uint16_t first[LR_MAX_SUBKEYS];
+    if (texts && texts->rows && texts->columns && texts->columns <= LR_MAX_SUBKEYS) {
+        LR_TRY(lr_source_read_numbers(texts, (lr_range){0, 1}, first, error));
     }
     LR_TRY(lr_target_open(&settings->target, texts ? texts->columns : 0, !set->plaintexts,
                           &settings->resources, &inputs->target, error));
@@ -187,11 +196,11 @@ static lr_status check_key(const lr_settings *settings, const lr_key *key, const
 static lr_status open_targeted(const lr_settings *settings, file_list files, lr_key *key,
                                lr_range *traces, lr_inputs *inputs, lr_error *error)
 {
-    bool is_table = settings->target.name.source || lr_table_path(settings->target.name.text);
+    bool is_table = has_table(settings);
     /* Predictions are saved apart from the set, and so from its keys. */
     LR_TRY(read_options_of(settings).predictions
                ? read_key_or_rows(settings, settings->set.key, "--key", key, &inputs->keys, error)
-               : read_key(settings->set.key, "--key", key, error));
+               : read_key(settings->set.key, is_table, "--key", key, error));
     LR_TRY(is_table ? LR_OK : open_target(settings, inputs, error));
     if (!is_table && !lr_is_byte_for_each_subkey(inputs->target, key->size)) {
         LR_TRY(check_key(settings, key, inputs, error));
@@ -332,7 +341,7 @@ static lr_status open_parts(lr_settings *settings, lr_inputs *inputs, lr_error *
                    : open_targeted(settings, files, &settings->compare.key,
                                    &settings->compare.traces, inputs, error);
     case LR_JOB_CONVERT:
-        LR_TRY(read_key(settings->set.key, "--key", &settings->convert.key, error));
+        LR_TRY(read_key(settings->set.key, false, "--key", &settings->convert.key, error));
         return open_set(settings, &settings->set, files, 0, inputs, error);
     case LR_JOB_INFO:
         LR_TRY(open_set(settings, &settings->set, files, 0, inputs, error));

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "output/html/page.h"
+#include "output/summary.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -183,10 +184,10 @@ static void write_subkey_row(FILE *stream, const lr_attack_result *attack,
     const lr_subkey_result *subkey = &result->subkeys[row];
     fprintf(stream, "<tr><td>%zu</td>", subkey->index);
     if (show_key && attack->ranked) {
-        fprintf(stream, "<td>%02zx</td>", subkey->truth);
+        fprintf(stream, "<td>%s</td>", lr_format_guess(subkey->truth, result->scores.guesses).text);
     }
     if (show_key) {
-        fprintf(stream, "<td>%02zx</td>", subkey->best);
+        fprintf(stream, "<td>%s</td>", lr_format_guess(subkey->best, result->scores.guesses).text);
     }
     for (size_t i = 0; attack->ranked && i < attack->result_count; i++) {
         const lr_subkey_result *ranked = &attack->results[i].subkeys[row];
@@ -212,9 +213,9 @@ static void write_subkeys(FILE *stream, const lr_attack_result *attack, bool sho
                     show_key ? "<b>This page holds key material.</b>"
                              : "The values of the key and of the guesses are withheld.");
     if (show_key) {
-        fprintf(stream, "<p>Best %s: <code>%s</code></p>\n",
-                result->best_key_is_master ? "key" : "subkeys",
-                lr_format_hex(result->best_key, result->best_key_size).text);
+        fprintf(stream, "<p>Best %s: <code>", result->best_key_is_master ? "key" : "subkeys");
+        lr_print_best_key(stream, result, SIZE_MAX);
+        fputs("</code></p>\n", stream);
     }
     lr_sentence headings = {"Subkey"};
     if (show_key) {

@@ -115,11 +115,18 @@ lr_status lr_page_mean_trace(FILE *stream, const double *mean, lr_range samples,
 /* Each figure is a pair of panels, so that rows can wrap on a phone and break between sheets. */
 lr_status lr_page_grid(FILE *stream, const lr_panel_grid *grid, lr_error *error)
 {
-    for (size_t first = 0; first < grid->count; first += LR_GRID_SLOTS) {
+    enum { MOST_PANELS = 64 }; /* which keeps a page under 2 MB */
+    size_t count = lr_min(grid->count, MOST_PANELS);
+    if (count < grid->count) {
+        fprintf(stream,
+                "<p>The first %zu of %zu are drawn. <code>--subkeys</code> picks others.</p>\n",
+                count, grid->count);
+    }
+    for (size_t first = 0; first < count; first += LR_GRID_SLOTS) {
         lr_chart panels[LR_GRID_SLOTS];
         lr_phrase titles[LR_GRID_SLOTS];
         lr_series series[LR_GRID_SLOTS][LR_GRID_SERIES] = {0};
-        lr_figure figure = {grid->description, panels, lr_min(LR_GRID_SLOTS, grid->count - first),
+        lr_figure figure = {grid->description, panels, lr_min(LR_GRID_SLOTS, count - first),
                             .two_columns = true};
         for (size_t slot = 0; slot < figure.panel_count; slot++) {
             size_t subkey = grid->fill(grid->user, first + slot, slot, series[slot]);

@@ -1,3 +1,4 @@
+#include "base/sizes.h"
 #include "output/summary.h"
 
 #include "base/sizes.h"
@@ -18,15 +19,69 @@ lr_index_list lr_tied_subkeys(const lr_distinguisher_result *result)
     return tied;
 }
 
+lr_phrase lr_format_guess(size_t guess, size_t guesses)
+{
+    lr_phrase cell;
+    snprintf(cell.text, sizeof cell.text, guesses > UINT8_MAX + 1 ? "%zu" : "%02zx", guess);
+    return cell;
+}
+
+void lr_print_best_key(FILE *stream, const lr_distinguisher_result *result, size_t most)
+{
+    const lr_scores *scores = &result->scores;
+    bool in_decimal = scores->guesses > UINT8_MAX + 1;
+    size_t count = in_decimal ? scores->subkeys : result->best_key_size;
+    for (size_t i = 0; i < lr_min(count, most); i++) {
+        size_t value = in_decimal ? result->subkeys[i].best : result->best_key[i];
+        fprintf(stream, "%s%s", i && in_decimal ? " " : "",
+                lr_format_guess(value, scores->guesses).text);
+    }
+    if (count > most) {
+        fprintf(stream, " and %zu more", count - most);
+    }
+}
+
+/* The rows that the tables show. */
+static lr_index_list listed_rows(const lr_distinguisher_result *result)
+{
+    size_t subkeys = result->scores.subkeys;
+    lr_index_list rows = {0};
+    for (size_t row = 0; row < subkeys; row++) {
+        const lr_subkey_result *own = &result->subkeys[row];
+        size_t less_sure = 0;
+        for (const lr_subkey_result *other = result->subkeys; other < result->subkeys + subkeys;
+             other++) {
+            less_sure += other->rank != own->rank       ? other->rank > own->rank
+                         : other->margin != own->margin ? other->margin < own->margin
+                                                        : other < own;
+        }
+        if (subkeys <= LR_ALL_LISTED || less_sure < LR_FEW_LISTED) {
+            rows.indices[rows.count++] = row;
+        }
+    }
+    return rows;
+}
+
+static void print_found(FILE *stream, const lr_distinguisher_result *result)
+{
+    size_t found = 0;
+    for (size_t row = 0; row < result->scores.subkeys; row++) {
+        found += result->subkeys[row].rank == 1;
+    }
+    fprintf(stream, "  %zu of %zu subkeys come first\n", found, result->scores.subkeys);
+}
+
 static void print_overview(FILE *stream, const lr_attack_result *attack,
                            const lr_distinguisher_result *result)
 {
     const char *noun = result->best_key_is_master ? "key" : "subkeys";
-    lr_phrase key = lr_format_hex(result->best_key, result->best_key_size);
     lr_index_list tied = lr_tied_subkeys(result);
     fprintf(stream, "%s\n", result->distinguisher);
     if (attack->ranked && !result->all_tie) {
         fprintf(stream, "  %s\n", lr_describe_rank(&result->rank).text);
+    }
+    if (attack->ranked && result->scores.subkeys > LR_ALL_LISTED) {
+        print_found(stream, result);
     }
     if (result->disclosure) {
         fprintf(stream, "  disclosed from %zu traces on\n", result->disclosure);
@@ -52,18 +107,23 @@ static void print_overview(FILE *stream, const lr_attack_result *attack,
     }
     if (result->all_tie) {
         fputs("  every guess ties\n", stream);
-    } else if (tied.count == 0) {
-        fprintf(stream, "  best %s %s\n", noun, key.text);
-    } else {
-        fprintf(stream,
-                "  no single best key: guesses tie in %s\n  one of the tied candidates is %s\n",
-                lr_name_indices("subkey", tied.indices, tied.count).text, key.text);
+        return;
     }
+    if (tied.count == 0) {
+        fprintf(stream, "  best %s ", noun);
+    } else {
+        fprintf(stream, "  no single best key: guesses tie in %s\n  one of the tied candidates is ",
+                lr_name_indices("subkey", tied.indices, tied.count).text);
+    }
+    lr_print_best_key(stream, result,
+                      result->scores.subkeys > LR_ALL_LISTED ? LR_FEW_LISTED : LR_ALL_LISTED);
+    fputc('\n', stream);
 }
 
-static void print_cells(FILE *stream, const lr_subkey_result *subkey, bool ranked)
+static void print_cells(FILE *stream, const lr_subkey_result *subkey, size_t guesses, bool ranked)
 {
-    fprintf(stream, " |   %02zx %6.3f %6zu", subkey->best, subkey->score, subkey->sample);
+    fprintf(stream, " | %4s %6.3f %6zu", lr_format_guess(subkey->best, guesses).text, subkey->score,
+            subkey->sample);
     if (ranked) {
         fprintf(stream, " %6s", lr_format_subkey_rank(subkey).text);
     }
@@ -73,7 +133,9 @@ static void print_cells(FILE *stream, const lr_subkey_result *subkey, bool ranke
 static void print_headings(FILE *stream, const lr_distinguisher_result *results, size_t count,
                            bool ranked)
 {
-    const char *first = ranked ? "subkey key" : "subkey";
+    const char *first = !ranked                                   ? "subkey"
+                        : results->scores.guesses > UINT8_MAX + 1 ? "subkey  key"
+                                                                  : "subkey key";
     fprintf(stream, "\n%*s", (int)strlen(first), "");
     for (size_t i = 0; i < count; i++) {
         int width = ranked ? 33 : 26;
@@ -88,16 +150,19 @@ static void print_headings(FILE *stream, const lr_distinguisher_result *results,
 }
 
 static void print_table(FILE *stream, const lr_distinguisher_result *results, size_t count,
-                        bool ranked)
+                        const lr_index_list *rows, bool ranked)
 {
+    size_t guesses = results->scores.guesses;
     print_headings(stream, results, count, ranked);
-    for (size_t row = 0; row < results->scores.subkeys; row++) {
+    for (size_t at = 0; at < rows->count; at++) {
+        size_t row = rows->indices[at];
         fprintf(stream, "%6zu", results->subkeys[row].index);
         if (ranked) {
-            fprintf(stream, "  %02zx", results->subkeys[row].truth);
+            fprintf(stream, " %*s", guesses > UINT8_MAX + 1 ? 4 : 3,
+                    lr_format_guess(results->subkeys[row].truth, guesses).text);
         }
         for (size_t i = 0; i < count; i++) {
-            print_cells(stream, &results[i].subkeys[row], ranked);
+            print_cells(stream, &results[i].subkeys[row], guesses, ranked);
         }
         fputc('\n', stream);
     }
@@ -131,24 +196,27 @@ static size_t strongest_after_first(const lr_attack_result *attack)
     return strongest;
 }
 
-static void print_pairs(FILE *stream, const lr_distinguisher_result *result)
+static void print_pairs(FILE *stream, const lr_distinguisher_result *result,
+                        const lr_index_list *rows)
 {
     enum { ABREAST = 4 };
     fprintf(stream, "The pair of samples at each subkey's peak, under %s:", result->distinguisher);
-    for (size_t row = 0; row < result->scores.subkeys; row++) {
-        const lr_subkey_result *subkey = &result->subkeys[row];
+    for (size_t row = 0; row < rows->count; row++) {
+        const lr_subkey_result *subkey = &result->subkeys[rows->indices[row]];
         fprintf(stream, "%s%6zu: %4zu x %4zu", row % ABREAST ? "" : "\n", subkey->index,
                 subkey->sample, subkey->second_sample);
     }
     fputc('\n', stream);
 }
 
-static void print_weights(FILE *stream, const lr_distinguisher_result *result)
+static void print_weights(FILE *stream, const lr_distinguisher_result *result,
+                          const lr_index_list *rows)
 {
     const lr_scores *scores = &result->scores;
     fprintf(stream, "\nWhat each bit adds to the leakage under %s's best guess, bit 0 first:\n",
             result->distinguisher);
-    for (size_t row = 0; row < scores->subkeys; row++) {
+    for (size_t at = 0; at < rows->count; at++) {
+        size_t row = rows->indices[at];
         size_t first = (row * scores->guesses + result->subkeys[row].best) * scores->weight_count;
         fprintf(stream, "%6zu", result->subkeys[row].index);
         for (size_t bit = 0; bit < scores->weight_count; bit++) {
@@ -205,16 +273,21 @@ void lr_attack_summary(const lr_tree *tree, FILE *stream)
     size_t second = attack->result_count > 1 ? strongest_after_first(attack) : 0;
     const lr_distinguisher_result shown[RESULTS_ABREAST] = {attack->results[0],
                                                             attack->results[second]};
-    print_table(stream, shown, second ? 2 : 1, attack->ranked);
+    const lr_index_list rows = listed_rows(&attack->results[attack->verdict]);
+    print_table(stream, shown, second ? 2 : 1, &rows, attack->ranked);
+    if (rows.count < shown->scores.subkeys) {
+        fprintf(stream, "These are the %zu least sure of the %zu subkeys; --json has all.\n",
+                rows.count, shown->scores.subkeys);
+    }
     fputs("The margin is the best guess's lead over the next, in bits.\n", stream);
     if (attack->signal.pairs) {
-        print_pairs(stream, &attack->results[attack->verdict]);
+        print_pairs(stream, &attack->results[attack->verdict], &rows);
     }
     if (attack->result_count > RESULTS_ABREAST) {
         fputs("For the other distinguishers' subkeys, use --with or --json.\n", stream);
     }
     /* Beside other distinguishers the weights would crowd the summary; the JSON always has them. */
     if (attack->result_count == 1 && attack->results->scores.weight_count) {
-        print_weights(stream, attack->results);
+        print_weights(stream, attack->results, &rows);
     }
 }

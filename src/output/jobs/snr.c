@@ -86,7 +86,8 @@ static void summarise(const lr_tree *tree, FILE *stream)
         fprintf(stream, " |      SNR %*s", place_width,
                 result->signal.pairs ? "samples" : "sample");
     }
-    for (size_t i = 0; i < result->subkey_count; i++) {
+    size_t listed = result->subkey_count > LR_ALL_LISTED ? LR_FEW_LISTED : result->subkey_count;
+    for (size_t i = 0; i < listed; i++) {
         const lr_subkey_snr *subkey = &result->subkeys[i];
         fprintf(stream, "\n%*zu %8.3g %8.3g", (int)strlen(noun), subkey->index, subkey->chance,
                 subkey->ceiling);
@@ -97,6 +98,10 @@ static void summarise(const lr_tree *tree, FILE *stream)
                                                             : ' ',
                     place_width, lr_snr_place(result, subkey, peak).text);
         }
+    }
+    if (listed < result->subkey_count) {
+        fprintf(stream, "\nThese are the first %zu of the %zu subkeys; --json has all.", listed,
+                result->subkey_count);
     }
     fputs("\nNoise alone gives `chance` on average, and normal noise passes a ceiling in one run\n"
           "in a thousand. A peak above its ceiling is a leak and has a *, or has a ? if that\n"
