@@ -6,6 +6,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from support import shared_data
 
 import leakrank
 
@@ -45,9 +46,9 @@ def test_mlkem_within_the_default_memory():
         peak = os.wait4(run.pid, 0)[2].ru_maxrss << 10
     assert "256 of 256 coefficients are right" in printed
     assert "The key is recovered" in printed
-    assert peak < 1 << 30 or "asan" in os.environ.get("LD_PRELOAD", "")
+    assert peak < 1 << 30 or os.environ.get("LEAKRANK_SANITIZE")
 
 
-def test_ascon(data):
-    arguments = [EXAMPLES / "ascon.py", data / "traces/ascon.npz"]
+def test_ascon():
+    arguments = [EXAMPLES / "ascon.py", shared_data() / "traces/ascon.npz"]
     assert subprocess.check_output([sys.executable, *arguments]) == b"0001020304050607\n"

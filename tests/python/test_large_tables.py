@@ -79,7 +79,7 @@ def test_snr_is_numpys(shape, varying):
         classes = [traces[levels[:, subkey] == each, :20] for each in np.unique(levels[:, subkey])]
         within = sum(len(each) * each.var(axis=0) for each in classes)
         expected = 90 * traces[:, :20].var(axis=0) / within - 1
-        assert result.subkeys[subkey].snr == pytest.approx(expected)
+        assert result.subkeys[subkey].ratios == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("shape", [(300, 700, 18, 1 << 12), (8, 64, 40, 16)])
