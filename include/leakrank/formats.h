@@ -24,6 +24,7 @@ typedef struct {
     bool transpose; /* each file of traces has a column for each trace */
     /* The traces are predictions: they may have three dimensions, and keep their infinities. */
     lr_prediction_kind predictions;
+    bool for_table; /* texts and keys may be numbers beyond a byte, in text and across files too */
 } lr_read_options;
 
 typedef struct {

@@ -15,23 +15,33 @@ static bool is_in_parts(const lr_container *container, const lr_source *keys)
            keys->rows <= LR_MAX_KEY_BYTES / keys->columns;
 }
 
-static lr_status read_array(const lr_container *container, bool of_table, lr_key *key,
-                            lr_error *error)
+/* A table's key may also be a column. */
+static lr_status read_table_key(lr_source **keys, lr_key *key, lr_error *error)
+{
+    lr_range rows = {0, (*keys)->rows};
+    LR_TRY(lr_source_fixed_table_key(*keys, rows, key, error));
+    if (key->size || (*keys)->columns > 1 || rows.end > LR_MAX_SUBKEYS) {
+        return LR_OK;
+    }
+    LR_TRY(lr_source_transpose(keys, error));
+    return lr_source_fixed_table_key(*keys, rows, key, error);
+}
+
+static lr_status read_array(const char *path, const lr_container *container, bool of_table,
+                            lr_key *key, lr_error *error)
 {
     lr_source *keys;
-    LR_TRY(lr_set_part_open_chosen(container, &keys, error));
+    lr_status status = lr_set_part_open_chosen(container, &keys, error);
+    bool is_decimal = status == LR_BAD_INPUT && of_table && container->format->is_text &&
+                      lr_set_part_open_decimal(path, (lr_request){0}, &keys);
+    LR_TRY(is_decimal ? LR_OK : status);
     lr_range rows = {0, keys->rows};
-    lr_status status;
-    if (of_table && keys->columns == 1 && keys->rows > LR_MAX_KEY_BYTES &&
-        keys->rows <= LR_MAX_SUBKEYS) {
-        status = lr_source_transpose(&keys, error);
-        status = status == LR_OK ? lr_source_fixed_table_key(keys, rows, key, error) : status;
-    } else if (keys->rows > 1 && is_in_parts(container, keys)) {
+    if (!is_decimal && is_in_parts(container, keys)) {
         key->size = keys->rows * keys->columns;
         status = lr_source_read_bytes(keys, rows, key->bytes, error);
     } else {
-        status =
-            (of_table ? lr_source_fixed_table_key : lr_source_fixed_key)(keys, rows, key, error);
+        status = of_table ? read_table_key(&keys, key, error)
+                          : lr_source_fixed_key(keys, rows, key, error);
     }
     if (status == LR_OK && key->size == 0) {
         status =
@@ -63,7 +73,7 @@ static lr_status read_key(const char *hex_or_path, bool of_table, lr_key *key, l
     *key = (lr_key){0};
     lr_container container;
     LR_TRY(lr_container_open(hex_or_path, (lr_request){.role = LR_KEYS}, &container, error));
-    lr_status status = read_array(&container, of_table, key, error);
+    lr_status status = read_array(hex_or_path, &container, of_table, key, error);
     lr_container_close(&container);
     return status;
 }

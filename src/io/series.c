@@ -139,7 +139,7 @@ static lr_status check_beside(const gathered *so_far, lr_role role, const lr_sou
     if (role != LR_KEYS || source->rows != 1) {
         LR_TRY(lr_check_row_count(source, "rows", traces, error));
     }
-    if (source->columns > BLOCK_BYTES) {
+    if (source->columns > BLOCK_BYTES / sizeof(uint16_t)) {
         return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu values a row, too many for the %s",
                        source->name, source->columns, lr_role_name(role));
     }
@@ -150,16 +150,24 @@ static lr_status check_beside(const gathered *so_far, lr_role role, const lr_sou
     return LR_OK;
 }
 
-/* A single key is repeated for each trace. */
-static lr_status copy_bytes(const series *self, lr_source *source, size_t count, lr_file *spool,
-                            lr_error *error)
+static lr_type spooled_type(const series *self, lr_role role)
 {
-    size_t width = source->columns;
+    bool is_text = role == LR_PLAINTEXTS || role == LR_CIPHERTEXTS || role == LR_KEYS;
+    return is_text && self->request.options.for_table ? LR_U16 : LR_U8;
+}
+
+/* A single key is repeated for each trace. */
+static lr_status copy_bytes(const series *self, lr_type type, lr_source *source, size_t count,
+                            lr_file *spool, lr_error *error)
+{
+    size_t width = source->columns * lr_type_size(type);
     size_t height = BLOCK_BYTES / width;
     for (size_t row = 0; row < count; row += height) {
         lr_range rows = {row, lr_min(row + height, count)};
         bool repeats = source->rows == 1;
-        LR_TRY(lr_source_read_bytes(source, repeats ? (lr_range){0, 1} : rows, self->block, error));
+        lr_range read = repeats ? (lr_range){0, 1} : rows;
+        LR_TRY(type == LR_U8 ? lr_source_read_bytes(source, read, self->block, error)
+                             : lr_source_read_numbers(source, read, (void *)self->block, error));
         for (size_t i = 1; repeats && i < lr_range_length(rows); i++) {
             memcpy(self->block + i * width, self->block, width);
         }
@@ -194,7 +202,8 @@ static lr_status gather(series *self, const char *path, const lr_set_part *part,
     lr_status status = check_beside(so_far, role, source, traces, &so_far->cause);
     if (status == LR_OK) {
         so_far->one_row_each &= source->rows == 1;
-        status = copy_bytes(self, source, traces->rows, &so_far->spool, &so_far->cause);
+        status = copy_bytes(self, spooled_type(self, role), source, traces->rows, &so_far->spool,
+                            &so_far->cause);
     }
     so_far->failed = status == LR_BAD_INPUT;
     return status == LR_OK || so_far->failed ? LR_OK
@@ -240,9 +249,10 @@ static void note_scales(const series *self)
     }
 }
 
-static lr_status finish_beside(const gathered *all, lr_role role, lr_set_part *whole,
+static lr_status finish_beside(const series *self, lr_role role, lr_set_part *whole,
                                lr_error *error)
 {
+    const gathered *all = &self->beside[role];
     if (all->failed) {
         return lr_set_part_defer(whole, role, LR_BAD_INPUT, &all->cause, error);
     }
@@ -250,12 +260,13 @@ static lr_status finish_beside(const gathered *all, lr_role role, lr_set_part *w
         return LR_OK;
     }
     lr_range rows = {0, whole->of[LR_TRACES]->rows};
-    lr_layout layout = {LR_U8, rows.end, .columns = all->columns};
+    lr_layout layout = {spooled_type(self, role), rows.end, .columns = all->columns};
     LR_TRY(lr_strided_open(&all->spool, layout, &whole->of[role], error));
     lr_key key;
     if (role == LR_KEYS && all->one_row_each &&
-        lr_source_fixed_key(whole->of[role], rows, &key, NULL) == LR_OK && key.size) {
-        return lr_source_crop(&whole->of[role], (lr_range){0, 1}, (lr_range){0, key.size}, error);
+        lr_source_fixed_table_key(whole->of[role], rows, &key, NULL) == LR_OK && key.size) {
+        return lr_source_crop(&whole->of[role], (lr_range){0, 1}, (lr_range){0, all->columns},
+                              error);
     }
     return LR_OK;
 }
@@ -298,7 +309,7 @@ static lr_status join_parts(series *self, const lr_paths *paths, lr_part_opener 
     }
     note_scales(self);
     for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
-        LR_TRY(finish_beside(&self->beside[role], role, whole, error));
+        LR_TRY(finish_beside(self, role, whole, error));
     }
     return LR_OK;
 }

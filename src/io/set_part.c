@@ -4,6 +4,7 @@
 #include "base/range.h"
 #include "base/sizes.h"
 #include "io/orient.h"
+#include "io/text/bytes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -117,14 +118,54 @@ lr_status lr_set_part_open_chosen(const lr_container *container, lr_source **sou
     return open_chosen(container, &array, source, error);
 }
 
+/* Whether it has a number or a row that a text file of bytes cannot have. */
+static bool exceeds_bytes(lr_source *source)
+{
+    uint16_t row[LR_MAX_SUBKEYS];
+    bool exceeds = source->columns > LR_MAX_ROW_BYTES;
+    for (size_t i = 0; !exceeds && i < source->rows; i++) {
+        if (lr_source_read_numbers(source, (lr_range){i, i + 1}, row, NULL) != LR_OK) {
+            return false;
+        }
+        for (size_t column = 0; column < source->columns; column++) {
+            exceeds |= row[column] > UINT8_MAX;
+        }
+    }
+    return exceeds;
+}
+
+bool lr_set_part_open_decimal(const char *path, lr_request request, lr_source **source)
+{
+    lr_error ignored;
+    lr_container container;
+    request.role = LR_GROUPS;
+    if (lr_container_open(path, request, &container, &ignored) != LR_OK) {
+        return false;
+    }
+    lr_status status = lr_set_part_open_chosen(&container, source, &ignored);
+    lr_container_close(&container);
+    if (status != LR_OK) {
+        return false;
+    }
+    if (!exceeds_bytes(*source)) {
+        lr_source_close(*source);
+        *source = NULL;
+    }
+    return *source != NULL;
+}
+
 lr_status lr_set_part_open_given(const char *path, lr_request request, lr_source **source,
                                  lr_error *error)
 {
     lr_container container;
     LR_TRY(lr_container_open(path, request, &container, error));
     lr_status status = lr_set_part_open_chosen(&container, source, error);
+    bool may_be_decimal = status == LR_BAD_INPUT && request.options.for_table &&
+                          container.format->is_text &&
+                          (request.role == LR_PLAINTEXTS || request.role == LR_CIPHERTEXTS ||
+                           request.role == LR_KEYS);
     lr_container_close(&container);
-    return status;
+    return may_be_decimal && lr_set_part_open_decimal(path, request, source) ? LR_OK : status;
 }
 
 /* Lowers `*written` to the rows of an array that has fewer than it planned, as the traces do. */

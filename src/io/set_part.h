@@ -22,6 +22,10 @@ lr_status lr_set_part_open(const char *path, lr_request request, const bool want
 lr_status lr_set_part_open_given(const char *path, lr_request request, lr_source **source,
                                  lr_error *error);
 
+/* Reads a text file that failed as bytes as a large table's decimal numbers. False unless they go
+ * beyond bytes, as it could otherwise be hex. A single line becomes a column. */
+bool lr_set_part_open_decimal(const char *path, lr_request request, lr_source **source);
+
 /* The same, from a file that is open. */
 lr_status lr_set_part_open_chosen(const lr_container *container, lr_source **source,
                                   lr_error *error);

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from support import shared_data
 
 import leakrank
+from support import SANITIZED, shared_data
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 
@@ -46,7 +46,7 @@ def test_mlkem_within_the_default_memory():
         peak = os.wait4(run.pid, 0)[2].ru_maxrss << 10
     assert "256 of 256 coefficients are right" in printed
     assert "The key is recovered" in printed
-    assert peak < 1 << 30 or os.environ.get("LEAKRANK_SANITIZE")
+    assert peak < 1 << 30 or SANITIZED
 
 
 def test_ascon():

@@ -60,7 +60,8 @@ static lr_status read_key_or_rows(const lr_settings *settings, lr_input input, c
                                   lr_key *key, lr_source **rows, lr_error *error)
 {
     lr_status status = read_key(input, has_table(settings), option, key, error);
-    const lr_request request = {LR_KEYS, .resources = &settings->resources};
+    const lr_request request = {LR_KEYS, &settings->resources,
+                                .options.for_table = has_table(settings)};
     bool has_rows = status != LR_OK && input.text &&
                     lr_set_part_open_given(input.text, request, rows, &(lr_error){""}) == LR_OK &&
                     (*rows)->rows > 1;
@@ -102,7 +103,7 @@ static lr_status open_set(const lr_settings *settings, const lr_set_input *input
                           size_t index, lr_inputs *inputs, lr_error *error)
 {
     files = files_of(input, files);
-    const lr_set_paths paths = {
+    lr_set_paths paths = {
         .traces = files.paths,
         .trace_file_count = files.count,
         .plaintexts = input->plaintexts.text,
@@ -117,6 +118,7 @@ static lr_status open_set(const lr_settings *settings, const lr_set_input *input
         .key = key_of(settings, input),
         .needs_texts = needs_texts(settings, input),
     };
+    paths.options.for_table = has_table(settings);
     const char *beside = paths.plaintexts    ? paths.plaintexts
                          : paths.ciphertexts ? paths.ciphertexts
                          : paths.masks       ? paths.masks
