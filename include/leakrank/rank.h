@@ -28,10 +28,11 @@ typedef struct {
 } lr_score_table;
 
 typedef enum {
-    LR_RANK_AUTO,      /* a histogram where that proves the gap, and else ESrank */
+    LR_RANK_AUTO,      /* a histogram, tilted or not, where that proves the gap; else ESrank */
     LR_RANK_ESRANK,    /* staircases, which meet the gap on every table */
     LR_RANK_HISTOGRAM, /* without `bins`, refused where it cannot prove the gap */
     LR_RANK_EXACT,     /* refused where counting does not fit */
+    LR_RANK_TILTED,    /* only in results: the convolution that `auto` uses for long keys */
 } lr_rank_method;
 
 #define LR_RANK_MAX_BINS ((size_t)1 << 24)
@@ -54,7 +55,7 @@ typedef struct {
 
 lr_rank_options lr_rank_defaults(void);
 
-/* "auto", "esrank", "histogram" or "exact". */
+/* "auto", "esrank", "histogram", "exact" or "tilted". */
 const char *lr_rank_method_name(lr_rank_method method);
 
 /* Refuses options that no table could meet. */

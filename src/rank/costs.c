@@ -121,7 +121,9 @@ static void place_key(const lr_score_table *table, const size_t *key, const doub
 {
     lr_cost sum = 0;
     for (size_t r = 0; r < table->row_count; r++) {
-        sum += (lr_cost)scaled_cost(table->kind, table->rows[r].scores[key[r]], best[r], scale);
+        costs->key[r] =
+            (lr_cost)scaled_cost(table->kind, table->rows[r].scores[key[r]], best[r], scale);
+        sum += costs->key[r];
     }
     /* Rounding down loses under one unit a row. */
     lr_cost margin = sum == 0 ? 0 : (sum >> TIE_BITS) + (lr_cost)table->row_count;
@@ -225,7 +227,7 @@ lr_status lr_costs_from_scores(const lr_score_table *table, const size_t *key, s
 {
     LR_TRY(check_shape(table, key, workspace->error));
     *costs = (lr_costs){.row_count = table->row_count};
-    size_t bytes = table->row_count * (sizeof(lr_cost_row) + sizeof(double));
+    size_t bytes = table->row_count * (sizeof(lr_cost_row) + sizeof(double) + sizeof(lr_cost));
     for (size_t r = 0; r < table->row_count; r++) {
         bytes = lr_size_add(bytes, lr_size_multiply(table->rows[r].length, sizeof(lr_cost)));
         costs->impossible_key |= lr_score_is_impossible(table->kind, table->rows[r].scores[key[r]]);
@@ -236,7 +238,8 @@ lr_status lr_costs_from_scores(const lr_score_table *table, const size_t *key, s
         return LR_NO_MEMORY;
     }
     double *best = (double *)(costs->rows + table->row_count);
-    lr_cost *kept = (lr_cost *)(best + table->row_count);
+    costs->key = (lr_cost *)(best + table->row_count);
+    lr_cost *kept = costs->key + table->row_count;
 
     lr_status status = find_best_scores(table, best, workspace->error);
     if (status == LR_OK && costs->impossible_key) {

@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     lr_cost_row *rows;
+    lr_cost *key; /* the true key's cost in each row; not set with bins or an impossible key */
     size_t row_count;
     /* Every key at least as likely as the true one costs at most `tied`, which is below 2^62. Every
      * key that costs at most `likelier` is strictly likelier; it is negative if the key costs 0. */

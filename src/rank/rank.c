@@ -6,6 +6,7 @@
 #include "rank/count.h"
 #include "rank/esrank.h"
 #include "rank/histogram.h"
+#include "rank/tilted.h"
 
 #include <math.h>
 
@@ -71,7 +72,13 @@ static lr_status estimate(const lr_costs *costs, double bits, lr_rank_method met
 {
     /* ESrank counts two rows exactly, in less time than a histogram takes. */
     bool proved = false;
-    if (method == LR_RANK_HISTOGRAM || (method == LR_RANK_AUTO && costs->row_count > 2)) {
+    if (method == LR_RANK_AUTO && costs->row_count > 32) {
+        lr_tilted_result tilted;
+        LR_TRY(
+            lr_tilted_refine(costs, (lr_tilted_goal){bits, EXACT_BITS, false}, workspace, &tilted));
+        *bounds = tilted.bounds;
+        proved = tilted.proved;
+    } else if (method == LR_RANK_HISTOGRAM || (method == LR_RANK_AUTO && costs->row_count > 2)) {
         LR_TRY(lr_histogram_refine(costs, bits, EXACT_BITS, workspace, bounds, &proved));
     }
     if (proved) {
@@ -114,8 +121,8 @@ lr_rank_options lr_rank_defaults(void)
 
 const char *lr_rank_method_name(lr_rank_method method)
 {
-    static const char *const names[] = {"auto", "esrank", "histogram", "exact"};
-    return (unsigned)method <= LR_RANK_EXACT ? names[method] : "unknown";
+    static const char *const names[] = {"auto", "esrank", "histogram", "exact", "tilted"};
+    return (unsigned)method <= LR_RANK_TILTED ? names[method] : "unknown";
 }
 
 static lr_rank_method method_of(const lr_rank_options *options)

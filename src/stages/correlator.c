@@ -1,63 +1,15 @@
 #include "stages/correlator.h"
 
 #include "base/error.h"
+#include "base/fft.h"
 #include "base/memory.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define INLINED static inline __attribute__((always_inline))
-
-/* One stage on one group: (a, b) becomes (a + b, (a - b) w). */
-INLINED void split(double *restrict a_re, double *restrict a_im, double *restrict b_re,
-                   double *restrict b_im, const double *w_re, const double *w_im, size_t half)
-{
-    for (size_t i = 0; i < half; i++) {
-        double re = a_re[i] - b_re[i], im = a_im[i] - b_im[i];
-        a_re[i] += b_re[i];
-        a_im[i] += b_im[i];
-        b_re[i] = re * w_re[i] - im * w_im[i];
-        b_im[i] = re * w_im[i] + im * w_re[i];
-    }
-}
-
-/* Twice the inverse of split(). */
-INLINED void join(double *restrict a_re, double *restrict a_im, double *restrict b_re,
-                  double *restrict b_im, const double *w_re, const double *w_im, size_t half)
-{
-    for (size_t i = 0; i < half; i++) {
-        double re = b_re[i] * w_re[i] + b_im[i] * w_im[i];
-        double im = b_im[i] * w_re[i] - b_re[i] * w_im[i];
-        b_re[i] = a_re[i] - re;
-        b_im[i] = a_im[i] - im;
-        a_re[i] += re;
-        a_im[i] += im;
-    }
-}
-
-INLINED void run_stage(const lr_correlator *self, double *values, size_t half, bool back)
-{
-    const double *w_re = self->twiddles + half, *w_im = w_re + self->size;
-    for (double *re = values; re < values + self->size; re += 2 * half) {
-        double *im = re + self->size;
-        if (back) {
-            join(re, im, re + half, im + half, w_re, w_im, half);
-        } else {
-            split(re, im, re + half, im + half, w_re, w_im, half);
-        }
-    }
-}
-
-/* The spectrum stays in bit-reversed order, which a product does not mind. The narrowest stages
- * stand apart, so that the compiler unrolls them. */
 void lr_correlate_begin(const lr_correlator *correlator, double *signals)
 {
-    for (size_t half = correlator->size / 2; half > 2; half /= 2) {
-        run_stage(correlator, signals, half, false);
-    }
-    run_stage(correlator, signals, 2, false);
-    run_stage(correlator, signals, 1, false);
+    lr_fft_forward(correlator->twiddles, correlator->size, signals);
 }
 
 lr_status lr_correlator_create(const double *pattern, size_t length, size_t size,
@@ -68,13 +20,7 @@ lr_status lr_correlator_create(const double *pattern, size_t length, size_t size
     if (!correlator->twiddles || !correlator->spectrum) {
         return LR_OUT_OF_MEMORY(error);
     }
-    for (size_t half = 1; half < size; half *= 2) {
-        for (size_t i = 0; i < half; i++) {
-            double angle = -M_PI * (double)i / (double)half;
-            correlator->twiddles[half + i] = cos(angle);
-            correlator->twiddles[size + half + i] = sin(angle);
-        }
-    }
+    lr_fft_twiddles(size, correlator->twiddles);
     lr_correlator_set(correlator, pattern, length);
     return LR_OK;
 }
@@ -115,11 +61,7 @@ void lr_correlate_end(const lr_correlator *correlator, const double *transformed
         out[i] = re * pattern[i] + im * pattern[size + i];
         out[size + i] = im * pattern[i] - re * pattern[size + i];
     }
-    run_stage(correlator, out, 1, true);
-    run_stage(correlator, out, 2, true);
-    for (size_t half = 4; half < size; half *= 2) {
-        run_stage(correlator, out, half, true);
-    }
+    lr_fft_back(correlator->twiddles, size, out);
 }
 
 void lr_correlate(const lr_correlator *correlator, double *signals)

@@ -145,8 +145,8 @@ static lr_status rank_scores(const lr_scores *scores, const size_t *key, double 
         double all = (double)scores->subkeys * log2((double)scores->guesses);
         bounds->log2_lower = fmin(bounds->log2_lower + 1, all);
         bounds->log2_upper = fmin(bounds->log2_upper + 1, all);
-        bounds->log2_best_case =
-            fmin(log2(2 * exp2(bounds->log2_best_case) - 1), bounds->log2_lower);
+        bounds->log2_best_case = fmin(
+            bounds->log2_best_case + log2(2 - exp2(-bounds->log2_best_case)), bounds->log2_lower);
     }
     return LR_OK;
 }
