@@ -31,6 +31,7 @@ typedef struct {
     lr_source *keys; /* NULL if all traces have `subkeys` */
     const size_t *subkeys;
     uint8_t plain_levels[LR_MAX_KEY_BYTES][LR_MAX_INPUTS]; /* under those, by input */
+    lr_label *wide_levels; /* the same, where the table's own levels are too few; or NULL */
 } level_source;
 
 static uint8_t level_of(const lr_target *target, size_t subkey, size_t guess, lr_label label)
@@ -110,8 +111,14 @@ static lr_status read_large_levels(const level_source *self, lr_range rows, uint
             for (size_t subkey = 0; subkey < target->info.subkeys; subkey++) {
                 size_t column = target->indices[subkey];
                 size_t guess = self->keys ? lr_number_at(keys + at, column) : self->subkeys[subkey];
-                *levels++ =
-                    level_of(target, subkey, guess, (lr_label)lr_number_at(texts + at, column));
+                lr_label text = (lr_label)lr_number_at(texts + at, column);
+                unsigned level = self->wide_levels
+                                     ? self->wide_levels[subkey * target->inputs + text]
+                                     : level_of(target, subkey, guess, text);
+                *levels++ = (uint8_t)level;
+                if (self->source.columns > target->info.subkeys) {
+                    *levels++ = (uint8_t)(level >> 8);
+                }
             }
         }
     }
@@ -307,7 +314,8 @@ static lr_status confirm(measuring *job, const lr_view *view, lr_suspect *suspec
     LR_TRY(lr_team_broadcast(resources, suspects, count * sizeof *suspects, error));
     LR_TRY(lr_weigh_suspects(
         (lr_selection){view->set.traces, &job->levels.source, view->traces, view->samples},
-        suspects, count, resources, error));
+        job->classes == &job->labels ? job->labels.inputs : LR_MAX_INPUTS, suspects, count,
+        resources, error));
     double needed = LR_FOUND_BITS + log2((double)job->tests);
     for (const lr_suspect *each = suspects; each < suspects + count; each++) {
         lr_subkey_snr *subkey = &result->subkeys[each->partition];
@@ -400,7 +408,11 @@ static lr_status check_key(const lr_set *set, const lr_target *target, const lr_
             "%s: holds no key, which the signal-to-noise ratio needs; give it separately (--key)",
             set->traces->name);
     }
-    LR_TRY(lr_target_check_levels(target, "snr", error));
+    if (!key->known && target->wide.shares_levels) {
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "%s: keys that vary need a table with at most %d distinct leakages",
+                       set->keys->name, LR_MAX_VALUES);
+    }
     bool levels_are_shared = target->info.value_bits || lr_target_is_wide(target);
     if (!key->known && (!levels_are_shared || set->keys->rows != set->traces->rows)) {
         return LR_FAIL(
@@ -409,6 +421,18 @@ static lr_status check_key(const lr_set *set, const lr_target *target, const lr_
             set->keys->name);
     }
     return LR_OK;
+}
+
+/* Raises `*most` to the levels of any one subkey. */
+static lr_status number_wide_levels(level_source *self, size_t *most, lr_error *error)
+{
+    const lr_target *target = self->target;
+    self->wide_levels = lr_allocate(target->info.subkeys * target->inputs, sizeof(lr_label));
+    for (size_t i = 0; self->wide_levels && i < target->info.subkeys; i++) {
+        *most = lr_max(*most, lr_wide_number_levels(target, self->subkeys[i],
+                                                    self->wide_levels + i * target->inputs));
+    }
+    return self->wide_levels ? LR_OK : LR_OUT_OF_MEMORY(error);
 }
 
 /* Sets the job's levels and classes, and the texts that the scan sorts the traces by. */
@@ -430,8 +454,7 @@ static lr_status predict_classes(measuring *job, const lr_view *view, lr_true_ke
                              target,
                              selection->texts,
                              key->known ? NULL : set->keys,
-                             key->subkeys,
-                             {{0}}};
+                             .subkeys = key->subkeys};
     bool is_plain = key->known && !target->info.is_large;
     for (size_t subkey = 0; is_plain && subkey < subkeys; subkey++) {
         for (size_t part = 0; part < target->inputs; part++) {
@@ -442,9 +465,11 @@ static lr_status predict_classes(measuring *job, const lr_view *view, lr_true_ke
     bool by_text = is_plain && levels_are_texts(levels);
     job->classes = by_text ? target : &job->labels;
     selection->texts = by_text ? selection->texts : &levels->source;
-    lr_target_for_labels(
-        subkeys, target->info.value_bits && !target->intermediate ? LR_MAX_VALUES : target->levels,
-        &job->labels);
+    size_t classes =
+        target->info.value_bits && !target->intermediate ? LR_MAX_VALUES : target->levels;
+    LR_TRY(target->wide.shares_levels ? number_wide_levels(levels, &classes, error) : LR_OK);
+    lr_target_for_labels(subkeys, classes, &job->labels);
+    levels->source.columns = job->labels.info.text_bytes;
     return LR_OK;
 }
 
@@ -506,28 +531,26 @@ static lr_status locate_in_recorded(const lr_view *view, const lr_resources *res
     return lr_spread_series(samples, 1 + result->subkey_count, resources, &result->mean, error);
 }
 
-static lr_status run(const void *searched, const lr_setup *setup, lr_views views,
-                     const lr_resources *resources, void *out, lr_outcome *outcome, lr_error *error)
+static lr_status measure(measuring *job, const searched_snr *asked, lr_views views,
+                         const lr_resources *resources, lr_outcome *outcome, lr_error *error)
 {
-    lr_snr_result *result = out;
-    const searched_snr *asked = searched;
-    measuring job = {setup->target, &asked->options->key, .result = result};
+    lr_snr_result *result = job->result;
     const lr_view *view = views.attacked;
     lr_selection selection;
     lr_true_key key;
     if (asked->labels) {
-        take_classes(&job, view, &selection);
+        take_classes(job, view, &selection);
         lr_sentence_append(&result->labels, "%s", asked->labels->name);
     } else {
-        LR_TRY(predict_classes(&job, view, &key, &selection, error));
+        LR_TRY(predict_classes(job, view, &key, &selection, error));
     }
-    LR_TRY(measure_view(&job, view, selection, resources, error));
+    LR_TRY(measure_view(job, view, selection, resources, error));
     size_t tests = lr_range_length(view->samples) * result->subkey_count, leaking = 0;
-    job.tests = lr_tests_counted(views, tests);
-    if (summarise(&job, view, &outcome->refusal)) {
+    job->tests = lr_tests_counted(views, tests);
+    if (summarise(job, view, &outcome->refusal)) {
         return LR_OK;
     }
-    LR_TRY(confirm_peaks(&job, view, resources, error));
+    LR_TRY(confirm_peaks(job, view, resources, error));
     LR_TRY(locate_in_recorded(view, resources, result, error));
     for (size_t i = 0; i < result->subkey_count; i++) {
         lr_subkey_snr *subkey = &result->subkeys[i];
@@ -541,6 +564,16 @@ static lr_status run(const void *searched, const lr_setup *setup, lr_views views
     outcome->strength = (double)leaking;
     outcome->conclusive = leaking == result->subkey_count;
     return LR_OK;
+}
+
+static lr_status run(const void *searched, const lr_setup *setup, lr_views views,
+                     const lr_resources *resources, void *out, lr_outcome *outcome, lr_error *error)
+{
+    const searched_snr *asked = searched;
+    measuring job = {setup->target, &asked->options->key, .result = out};
+    lr_status status = measure(&job, asked, views, resources, outcome, error);
+    free(job.levels.wide_levels);
+    return status;
 }
 
 static void free_result(void *result)

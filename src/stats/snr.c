@@ -28,7 +28,7 @@ static lr_status measure_panel(void *shared, size_t index, unsigned worker, lr_e
         job->deviation[panel.first + i] = inverse > 0 ? 1 / sqrt(inverse) : 0;
     }
     for (size_t partition = 0; partition < grouping->partitions; partition++) {
-        lr_panel centred[LR_MAX_INPUTS], between = {0};
+        lr_panel centred[LR_MAX_TABLE_SIDE], between = {0};
         lr_sums_centre(job->sums, &job->kernels, &panel, partition, centred);
         for (size_t c = 0; c < grouping->classes; c++) {
             double inverse = job->inverse_sizes[partition * grouping->classes + c];

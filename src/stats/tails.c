@@ -7,6 +7,7 @@
 #include "base/sizes.h"
 #include "base/team.h"
 #include "stats/chance.h"
+#include "targets/target.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,8 +21,7 @@ enum {
     /* I(m) is the greatest of t m - ln E e^(t z) over the tilts t. These are 2^-14 to 2^6, at 4 for
      * each doubling, which gives up to 0.8% too little. */
     TILTS = 81,
-    CLASSES = 256,
-    SUSPECTS_AT_ONCE = 256, /* whose tallies take 2 MiB */
+    TALLY_BYTES = 2 << 20, /* for the suspects of one reading */
     ROWS_AT_ONCE = 512,
     LABELS_AT_ONCE = 32768,
 };
@@ -32,8 +32,20 @@ typedef struct {
 } cell;
 
 typedef struct {
-    cell bins[2 * SIDE_BINS], classes[CLASSES];
+    cell *bins, *classes;
+    size_t class_count;
 } tally;
+
+static size_t tally_cells(size_t classes)
+{
+    return (size_t)2 * SIDE_BINS + classes;
+}
+
+static tally tally_at(cell *cells, size_t classes, size_t index)
+{
+    cell *own = cells + index * tally_cells(classes);
+    return (tally){own, own + tally_cells(0), classes};
+}
 
 /* A variable of variance 1 whose rarest value has the chance p is sub-Gaussian, with at most this
  * in place of its variance (Kearns and Saul). Every contrast of the classes is such a variable. */
@@ -54,8 +66,8 @@ static size_t bin_of(double z)
 typedef struct {
     lr_source *labels;
     const lr_suspect *suspects;
-    size_t count;
-    tally *tallies;
+    size_t count, classes;
+    cell *cells;
 } counting;
 
 static lr_status add_chunk(void *user, lr_matrix chunk, size_t first_row, lr_error *error)
@@ -66,14 +78,17 @@ static lr_status add_chunk(void *user, lr_matrix chunk, size_t first_row, lr_err
                                 error));
     for (size_t i = 0; i < self->count; i++) {
         const lr_suspect *suspect = &self->suspects[i];
+        tally own = tally_at(self->cells, self->classes, i);
         size_t offset = (suspect->sample - self->suspects->sample) * lr_type_size(chunk.type);
         for (size_t row = 0; row < chunk.rows; row++) {
             double z;
             lr_to_doubles((const char *)lr_matrix_row(chunk, row) + offset, chunk.type, 1, &z);
             z = (z - suspect->mean) / suspect->deviation;
-            cell *bin = &self->tallies[i].bins[bin_of(z)];
+            cell *bin = &own.bins[bin_of(z)];
+            const uint8_t *label = labels + row * self->labels->columns;
             cell *class =
-                &self->tallies[i].classes[labels[row * self->labels->columns + suspect->partition]];
+                &own.classes[self->classes > LR_MAX_INPUTS ? lr_number_at(label, suspect->partition)
+                                                           : label[suspect->partition]];
             *bin = (cell){bin->count + 1, bin->sum + z};
             *class = (cell){class->count + 1, class->sum + z};
         }
@@ -84,7 +99,7 @@ static lr_status add_chunk(void *user, lr_matrix chunk, size_t first_row, lr_err
 /* Sets rates[c] to I of the mean of each class that lies on this side of 0. */
 static void find_rates(const tally *self, double traces, double side, double *rates)
 {
-    double values[2 * SIDE_BINS], shares[2 * SIDE_BINS], means[CLASSES], top = 0;
+    double values[2 * SIDE_BINS], shares[2 * SIDE_BINS], means[LR_MAX_TABLE_SIDE], top = 0;
     size_t count = 0;
     for (const cell *bin = self->bins; bin < self->bins + 2 * SIDE_BINS; bin++) {
         if (bin->count > 0) {
@@ -93,7 +108,7 @@ static void find_rates(const tally *self, double traces, double side, double *ra
             shares[count++] = bin->count / traces;
         }
     }
-    for (size_t c = 0; c < CLASSES; c++) {
+    for (size_t c = 0; c < self->class_count; c++) {
         means[c] = fmin(side * self->classes[c].sum / fmax(self->classes[c].count, 1), top);
     }
     for (int i = 0; i < TILTS; i++) {
@@ -102,7 +117,7 @@ static void find_rates(const tally *self, double traces, double side, double *ra
             sum += shares[bin] * exp(tilt * (values[bin] - top));
         }
         double cumulant = tilt * top + log(sum);
-        for (size_t c = 0; c < CLASSES; c++) {
+        for (size_t c = 0; c < self->class_count; c++) {
             double rate = tilt * means[c] - cumulant;
             rates[c] = rate > rates[c] ? rate : rates[c];
         }
@@ -127,11 +142,12 @@ static double allow_for_ties(const tally *self, double traces, double variance)
  * class alone, which finds a leak that lies in a few traces of one class. */
 static double evidence_of(const tally *self, size_t traces)
 {
-    double rates[CLASSES] = {0}, between = 0, rarest = 0;
+    double rates[LR_MAX_TABLE_SIDE], between = 0, rarest = 0;
+    memset(rates, 0, self->class_count * sizeof *rates);
     find_rates(self, (double)traces, 1, rates);
     find_rates(self, (double)traces, -1, rates);
     size_t classes = 0;
-    for (size_t c = 0; c < CLASSES; c++) {
+    for (size_t c = 0; c < self->class_count; c++) {
         cell class = self->classes[c];
         if (class.count > 0) {
             classes++;
@@ -147,33 +163,36 @@ static double evidence_of(const tally *self, size_t traces)
                 rarest / M_LN2 - log2(2 * (double)classes));
 }
 
-static lr_status weigh_some(lr_selection selection, lr_suspect *suspects, size_t count,
-                            tally *tallies, const lr_resources *resources, lr_error *error)
+static lr_status weigh_some(lr_selection selection, size_t classes, lr_suspect *suspects,
+                            size_t count, cell *cells, const lr_resources *resources,
+                            lr_error *error)
 {
     lr_range columns = {suspects->sample, suspects[count - 1].sample + 1};
     size_t rows = lr_min(ROWS_AT_ONCE, lr_chunk_rows(selection.traces, lr_range_length(columns)));
     rows = lr_min(rows, LABELS_AT_ONCE / selection.texts->columns);
-    memset(tallies, 0, count * sizeof *tallies);
+    size_t bytes = count * tally_cells(classes) * sizeof *cells;
+    memset(cells, 0, bytes);
     LR_TRY(lr_read_chunks(selection.traces, lr_team_share(resources, selection.rows), columns, rows,
                           resources, add_chunk,
-                          &(counting){selection.texts, suspects, count, tallies}, error));
-    LR_TRY(lr_team_add(resources, (double *)tallies, count * (sizeof *tallies / sizeof(double)),
-                       error));
+                          &(counting){selection.texts, suspects, count, classes, cells}, error));
+    LR_TRY(lr_team_add(resources, (double *)cells, bytes / sizeof(double), error));
     for (size_t i = 0; i < count; i++) {
-        suspects[i].evidence = evidence_of(&tallies[i], lr_range_length(selection.rows));
+        tally own = tally_at(cells, classes, i);
+        suspects[i].evidence = evidence_of(&own, lr_range_length(selection.rows));
     }
     return lr_team_broadcast(resources, suspects, count * sizeof *suspects, error);
 }
 
-lr_status lr_weigh_suspects(lr_selection selection, lr_suspect *suspects, size_t count,
-                            const lr_resources *resources, lr_error *error)
+lr_status lr_weigh_suspects(lr_selection selection, size_t classes, lr_suspect *suspects,
+                            size_t count, const lr_resources *resources, lr_error *error)
 {
-    tally *tallies = lr_allocate(lr_min(count, SUSPECTS_AT_ONCE), sizeof *tallies);
-    lr_status status = tallies ? LR_OK : LR_OUT_OF_MEMORY(error);
-    for (size_t i = 0; i < count && status == LR_OK; i += SUSPECTS_AT_ONCE) {
-        status = weigh_some(selection, suspects + i, lr_min(SUSPECTS_AT_ONCE, count - i), tallies,
+    size_t bytes = tally_cells(classes) * sizeof(cell), step = TALLY_BYTES / bytes;
+    cell *cells = lr_allocate(lr_min(count, step), bytes);
+    lr_status status = cells ? LR_OK : LR_OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < count && status == LR_OK; i += step) {
+        status = weigh_some(selection, classes, suspects + i, lr_min(step, count - i), cells,
                             resources, error);
     }
-    free(tallies);
+    free(cells);
     return status;
 }

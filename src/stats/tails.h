@@ -22,8 +22,9 @@ typedef struct {
 double lr_worst_inflation(double share);
 
 /* Reads the suspects' samples once more, so they should rise. The selection's texts are the labels,
- * a byte for each partition. All members of a team get the same result. */
-lr_status lr_weigh_suspects(lr_selection selection, lr_suspect *suspects, size_t count,
-                            const lr_resources *resources, lr_error *error);
+ * below `classes`: a byte for each partition, or two beyond 256 classes. All members of a team get
+ * the same result. */
+lr_status lr_weigh_suspects(lr_selection selection, size_t classes, lr_suspect *suspects,
+                            size_t count, const lr_resources *resources, lr_error *error);
 
 #endif

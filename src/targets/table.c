@@ -169,13 +169,16 @@ lr_status lr_target_reread(const lr_target *target, lr_table_reading reading, lr
 
 void lr_target_for_labels(size_t columns, size_t classes, lr_target *target)
 {
+    bool in_pairs = classes > LR_MAX_INPUTS;
     *target = (lr_target){
         .info = {.name = "labels",
                  .model = "",
                  .subkeys = columns,
                  .indices = target->indices,
                  .all_subkeys = columns,
-                 .text_bytes = columns},
+                 .text_bytes = columns << in_pairs,
+                 .is_large = in_pairs},
+        .is_part = in_pairs,
         .inputs = classes,
     };
     for (size_t column = 0; column < columns; column++) {

@@ -94,8 +94,8 @@ static inline unsigned lr_number_at(const void *row, size_t column)
  * their numbers. It needs no freeing. */
 void lr_target_part(const lr_target *target, lr_range subkeys, lr_target *part);
 
-/* Refuses, in the name of `user`, a target whose leakages have no level each. */
-lr_status lr_target_check_levels(const lr_target *target, const char *user, lr_error *error);
+/* As lr_number_levels(), for what one guess of a wide table predicts for each input. */
+size_t lr_wide_number_levels(const lr_target *target, size_t guess, lr_label *levels);
 
 /* What the target's own tables take. */
 size_t lr_target_bytes(const lr_target *target);
@@ -191,7 +191,8 @@ lr_status lr_target_reread(const lr_target *target, lr_table_reading reading, lr
 lr_status lr_target_of_bit(const lr_target *target, unsigned bit, lr_target **other,
                            lr_error *error);
 
-/* Stands for texts that are class labels already. It predicts nothing, and needs no freeing. */
+/* Stands for texts that are class labels already. Beyond 256 classes each is a pair of bytes. It
+ * predicts nothing, and needs no freeing. */
 void lr_target_for_labels(size_t columns, size_t classes, lr_target *target);
 
 /* Gives equal leakages equal numbers, and returns how many there are. */

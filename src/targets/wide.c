@@ -77,14 +77,30 @@ static void fill_levels(lr_target *target, size_t values)
     }
 }
 
-lr_status lr_target_check_levels(const lr_target *target, const char *user, lr_error *error)
+typedef struct {
+    double leakage;
+    size_t input;
+} prediction;
+
+static int by_leakage(const void *a, const void *b)
 {
-    return !target->wide.shares_levels
-               ? LR_OK
-               : LR_FAIL(error, LR_BAD_INPUT,
-                         "%s: predicts over %d distinct leakages, which is more than %s takes; "
-                         "give a model such as hw, or round the table",
-                         target->table_name, LR_MAX_VALUES, user);
+    double left = ((const prediction *)a)->leakage, right = ((const prediction *)b)->leakage;
+    return (left > right) - (left < right);
+}
+
+size_t lr_wide_number_levels(const lr_target *target, size_t guess, lr_label *levels)
+{
+    prediction sorted[LR_MAX_TABLE_SIDE];
+    for (size_t input = 0; input < target->inputs; input++) {
+        sorted[input] = (prediction){lr_wide_leakage(target, input, guess), input};
+    }
+    qsort(sorted, target->inputs, sizeof *sorted, by_leakage);
+    size_t level = 0;
+    for (size_t i = 0; i < target->inputs; i++) {
+        level += i && sorted[i].leakage != sorted[i - 1].leakage;
+        levels[sorted[i].input] = (lr_label)level;
+    }
+    return level + 1;
 }
 
 lr_status lr_target_fill_wide(lr_target *target, const lr_target_options *options, size_t values,

@@ -106,7 +106,7 @@ def test_noise_casts_no_doubt_on_a_table(tmp_path):
 @pytest.mark.parametrize(
     ("option", "table", "words"),
     [
-        ("--target", np.ones((257, 32)), "257 x 32"),
+        ("--target", np.ones((4097, 32)), "4097 x 32"),
         ("--target", np.ones(32), "1 x 32"),
         ("--target", np.ones((2, 32, 32)), "2 tables"),
         ("--target", np.array([[1, np.nan], [2, 3]]), "row 0, column 1"),

@@ -82,6 +82,16 @@ def test_snr_is_numpys(shape, varying):
         assert result.subkeys[subkey].ratios == pytest.approx(expected)
 
 
+def test_snr_of_more_classes_than_a_byte_holds():
+    traces, options = device(9, 700, 2, 1 << 12, traces=2000, noise=3)
+    result = leakrank.snr(traces, model="value", search="off", **options)
+    values = options["target"][options["key"][1], options["plaintexts"][:, 1]]
+    within = sum(np.sum(values == each) * traces[values == each].var(axis=0) for each in {*values})
+    assert result.subkeys[1].ratios == pytest.approx(2000 * traces.var(axis=0) / within - 1)
+    peaks = result.json()["subkeys"][1]["peaks"]
+    assert [each["sample"] for each in peaks if each["leaks"]] == [1]
+
+
 @pytest.mark.parametrize("shape", [(300, 700, 18, 1 << 12), (8, 64, 40, 16)])
 @pytest.mark.parametrize("varying", [False, True])
 def test_templates_recover_the_key(shape, varying):

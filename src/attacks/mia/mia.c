@@ -251,7 +251,12 @@ static bool levels_are_shared(const lr_scoring_job *job)
 
 static lr_status check(const lr_scoring_job *job, lr_error *error)
 {
-    return lr_target_check_levels(job->target, "mia", error);
+    return !job->target->wide.shares_levels
+               ? LR_OK
+               : LR_FAIL(error, LR_BAD_INPUT,
+                         "%s: predicts over %d distinct leakages, which is more than mia takes; "
+                         "give a model such as hw, or round the table",
+                         job->target->table_name, LR_MAX_VALUES);
 }
 
 const lr_distinguisher lr_mia = {
