@@ -1,4 +1,4 @@
-"""`lr_rank` on 16 x 256 costs, to 1 bit, on one thread."""
+"""`lr_rank` on 16 x 256 and 256 x 3,329 costs, to 1 bit, on one thread."""
 
 import subprocess
 from functools import partial
@@ -9,10 +9,13 @@ from scalib.config import Config
 from scalib.postprocessing import rank_accuracy
 
 from job import Array, Bench, Job, Timing
+from tilted_numpy import tilted_rank
 
 RANKS = [20, 35, 50, 65, 80, 95, 110, 125]
 # Where SCALib cannot reach the gap it refines for minutes. The cap can only shorten its time.
 MOST_BINS = 2**16
+# The key's leads that give ML-KEM's table ranks from about 2^100 to 2^2900.
+LONG_LEADS = [5.05, 4.0, 3.3, 2.6, 1.7, 0.72]
 
 
 def our_ranks(bench: Bench, tables: Array, method: str) -> Array:
@@ -64,8 +67,31 @@ def on_uniform(bench: Bench) -> tuple[Timing, Timing]:
     return race(bench, np.ones((1, 16, 256)), "auto")
 
 
+def on_long_keys(bench: Bench) -> tuple[Timing, Timing]:
+    """Gives the table on which our lead is smallest."""
+    tables = np.random.default_rng(1).standard_normal((len(LONG_LEADS), 256, 3329)) + 20
+    tables[:, :, 0] -= np.array(LONG_LEADS)[:, None]
+    ours = our_ranks(bench, tables, "auto")
+    theirs = []
+    for table, (_, our_lower, our_upper) in zip(tables, ours, strict=True):
+        start = perf_counter()
+        lower, upper = tilted_rank(table)
+        theirs.append(perf_counter() - start)
+        assert max(lower, our_lower) <= min(upper, our_upper)
+    worst = (theirs / ours[:, 0]).argmin()
+    each = ", ".join(
+        f"2^{rank:.0f} {1e3 * seconds:.0f} ms ({peer / seconds:.1f} x)"
+        for (seconds, rank, _), peer in zip(ours, theirs, strict=True)
+    )
+    return (
+        Timing(ours[worst, 0], f"the least ratio of {each}"),
+        Timing(theirs[worst], "tilted FFT convolution, which bounds neither rounding nor tails"),
+    )
+
+
 JOBS = [
     Job("rank-auto-scalib", None, "scalib", partial(on_each_rank, "auto")),
     Job("rank-esrank-scalib", None, "scalib", partial(on_each_rank, "esrank")),
     Job("rank-uniform-scalib", None, "scalib", on_uniform),
+    Job("rank-long-numpy", None, "numpy", on_long_keys),
 ]

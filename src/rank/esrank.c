@@ -2,72 +2,63 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "rank/forecast.h"
+#include "rank/shares.h"
 #include "rank/staircase.h"
 
 #include <math.h>
 
-/* Thinning a leaf saves less than thinning a merged staircase, as its low stairs all stay. The two
- * halves feed only the query, which takes linear time. Both factors are tuned on 16 x 256. */
-#define LEAF_SHARE 0.5
-#define HALF_SHARE 0.3
+/* Work is counted in pairs, of 1 to 5 ns each. To sort a score or to make a stair takes about as
+ * long as STAIR_WORK of them, so a brief run ends within 0.2 s. */
+#define BRIEF_WORK 0x1p25
+#define STAIR_WORK 16
 
-/* A balanced tree over the rows. Each node has a share of the gap, and its staircase may be as wide
- * as the shares of its whole subtree, so what one node leaves unspent goes to its parent. */
 typedef struct {
     const lr_costs *costs;
     double bits_per_share;
+    double work_left; /* below 0, the run has given up */
     lr_workspace *workspace;
 } tree;
 
-typedef struct {
-    double key_bits, shares;
-} subtree_size;
-
-static lr_range first_half(lr_range rows)
+static lr_status merge(tree *t, const lr_staircase *a, const lr_staircase *b, lr_staircase *merged)
 {
-    return (lr_range){rows.begin, rows.begin + (rows.end - rows.begin) / 2};
-}
-
-static lr_range second_half(lr_range rows)
-{
-    return (lr_range){first_half(rows).end, rows.end};
-}
-
-/* A node with k key bits and a share s has about k / s stairs, and its parent's work is the square
- * of that. For a fixed sum of shares, the work is least where s goes with k^(2/3). */
-static subtree_size measure(const lr_costs *costs, lr_range rows, bool is_half)
-{
-    if (rows.end - rows.begin <= 1) {
-        double bits = rows.begin < rows.end ? log2((double)costs->rows[rows.begin].length) : 0;
-        return (subtree_size){bits, is_half ? 0 : LEAF_SHARE * cbrt(bits * bits)};
+    /* Any pair may make a stair. To allow for a quarter of them overruns by 4 times at most. */
+    double pairs = (double)a->length * (double)b->length;
+    if (pairs > BRIEF_WORK / 256) { /* else not worth counting */
+        pairs = (double)lr_staircase_pairs(a, b, t->costs->tied);
     }
-    subtree_size first = measure(costs, first_half(rows), false);
-    subtree_size second = measure(costs, second_half(rows), false);
-    double bits = first.key_bits + second.key_bits;
-    double own = (is_half ? HALF_SHARE : 1) * cbrt(bits * bits);
-    return (subtree_size){bits, first.shares + second.shares + own};
+    if (pairs * STAIR_WORK / 4 > t->work_left) {
+        t->work_left = -1;
+        return LR_OK;
+    }
+    lr_cost slack = t->costs->slack / (lr_cost)t->costs->row_count; /* of each merge */
+    LR_TRY(lr_staircase_merge(a, b, t->costs->tied, slack, t->workspace, merged));
+    t->work_left -= pairs + STAIR_WORK * (double)merged->length;
+    return LR_OK;
 }
 
-static lr_status build(const tree *t, lr_range rows, bool is_half, lr_staircase *staircase)
+static lr_status build(tree *t, lr_range rows, bool is_half, lr_staircase *staircase)
 {
+    if (t->work_left < 0) {
+        return LR_OK;
+    }
     LR_TRY(lr_poll(t->workspace->resources, t->workspace->error));
-    staircase->ratio = exp2(t->bits_per_share * measure(t->costs, rows, is_half).shares);
+    staircase->ratio = exp2(t->bits_per_share * lr_gap_shares_of(t->costs, rows, is_half).subtree);
     if (rows.begin == rows.end) {
         const lr_cost empty_key = 0; /* a table of one row has an empty half */
         return lr_staircase_leaf((lr_cost_row){&empty_key, 1}, t->workspace, staircase);
     }
     if (rows.end - rows.begin == 1) {
+        t->work_left -= STAIR_WORK * (double)t->costs->rows[rows.begin].length;
         return lr_staircase_leaf(t->costs->rows[rows.begin], t->workspace, staircase);
     }
     lr_staircase first = {0}, second = {0};
-    lr_status status = build(t, first_half(rows), false, &first);
+    lr_status status = build(t, lr_first_half(rows), false, &first);
     if (status == LR_OK) {
-        status = build(t, second_half(rows), false, &second);
+        status = build(t, lr_second_half(rows), false, &second);
     }
     if (status == LR_OK) {
-        lr_cost slack = t->costs->slack / (lr_cost)t->costs->row_count; /* of each merge */
-        status =
-            lr_staircase_merge(&first, &second, t->costs->tied, slack, t->workspace, staircase);
+        status = merge(t, &first, &second, staircase);
     }
     lr_staircase_free(&first, t->workspace);
     lr_staircase_free(&second, t->workspace);
@@ -86,24 +77,44 @@ static lr_rank_bounds read_bounds(const lr_costs *costs, const lr_staircase *fir
                             .log2_best_case = best_case};
 }
 
-lr_status lr_esrank(const lr_costs *costs, double bits, lr_workspace *workspace,
-                    lr_rank_bounds *bounds)
+static lr_status run(const lr_costs *costs, double bits, double work, lr_workspace *workspace,
+                     lr_rank_bounds *bounds, bool *finished)
 {
     lr_range all = {0, costs->row_count};
-    double shares = measure(costs, first_half(all), true).shares +
-                    measure(costs, second_half(all), true).shares;
-    tree t = {costs, shares > 0 ? fmin(bits, LR_COUNT_WIDEST_GAP) / shares : 0, workspace};
-
+    tree t = {costs, lr_bits_per_share(costs, bits), work, workspace};
     lr_staircase first = {0}, second = {0};
-    lr_status status = build(&t, first_half(all), true, &first);
+    lr_status status = build(&t, lr_first_half(all), true, &first);
     if (status == LR_OK) {
-        status = build(&t, second_half(all), true, &second);
+        status = build(&t, lr_second_half(all), true, &second);
     }
-    if (status == LR_OK) {
+    *finished = first.length > 0 && second.length > 0;
+    if (status == LR_OK && *finished) {
         *bounds = read_bounds(costs, &first, &second);
         bounds->method = bits > 0 ? LR_RANK_ESRANK : LR_RANK_EXACT;
     }
     lr_staircase_free(&first, workspace);
     lr_staircase_free(&second, workspace);
     return status;
+}
+
+lr_status lr_esrank_briefly(const lr_costs *costs, double bits, lr_workspace *workspace,
+                            lr_rank_bounds *bounds, bool *finished)
+{
+    return run(costs, bits, BRIEF_WORK, workspace, bounds, finished);
+}
+
+lr_status lr_esrank_at_length(const lr_costs *costs, double bits, lr_workspace *workspace,
+                              lr_rank_bounds *bounds)
+{
+    bool finished;
+    LR_TRY(lr_forecast_check(costs, bits, workspace));
+    return run(costs, bits, INFINITY, workspace, bounds, &finished);
+}
+
+lr_status lr_esrank(const lr_costs *costs, double bits, lr_workspace *workspace,
+                    lr_rank_bounds *bounds)
+{
+    bool finished;
+    LR_TRY(lr_esrank_briefly(costs, bits, workspace, bounds, &finished));
+    return finished ? LR_OK : lr_esrank_at_length(costs, bits, workspace, bounds);
 }

@@ -10,4 +10,11 @@
 lr_status lr_esrank(const lr_costs *costs, double bits, lr_workspace *workspace,
                     lr_rank_bounds *bounds);
 
+/* Its two steps. The first gives up after a fraction of a second, and so spares quick requests a
+ * forecast that might overrate them. The second refuses what its forecast puts past the limits. */
+lr_status lr_esrank_briefly(const lr_costs *costs, double bits, lr_workspace *workspace,
+                            lr_rank_bounds *bounds, bool *finished);
+lr_status lr_esrank_at_length(const lr_costs *costs, double bits, lr_workspace *workspace,
+                              lr_rank_bounds *bounds);
+
 #endif

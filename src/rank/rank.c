@@ -5,16 +5,22 @@
 #include "rank/costs.h"
 #include "rank/count.h"
 #include "rank/esrank.h"
+#include "rank/forecast.h"
 #include "rank/histogram.h"
 #include "rank/tilted.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 /* Ranks up to 2 to this power are counted exactly: no merge has more pairs than the rank. */
 #define EXACT_BITS 12
 
 /* Of the gap; the rest is kept for outward rounding. */
 #define THINNING_SHARE 0.99
+
+/* From here on, the tilted convolution is quicker than the direct one. */
+#define LONG_KEY_ROWS 33
 
 typedef struct {
     lr_count keys;
@@ -67,48 +73,79 @@ static lr_rank_bounds rank_impossible_key(const lr_score_table *table, const lr_
     return bounds;
 }
 
-static lr_status estimate(const lr_costs *costs, double bits, lr_rank_method method,
-                          lr_workspace *workspace, lr_rank_bounds *bounds)
+/* One key's costs, and what is known of them so far. */
+typedef struct {
+    const lr_costs *costs;
+    lr_workspace *workspace;
+    bool tried_tilting;
+    lr_tilted_result tilted;
+} ranker;
+
+static lr_status try_tilting(ranker *r, double bits, bool patient, lr_rank_bounds *bounds,
+                             bool *proved)
 {
-    /* ESrank counts two rows exactly, in less time than a histogram takes. */
-    bool proved = false;
-    if (method == LR_RANK_AUTO && costs->row_count > 32) {
-        lr_tilted_result tilted;
-        LR_TRY(
-            lr_tilted_refine(costs, (lr_tilted_goal){bits, EXACT_BITS, false}, workspace, &tilted));
-        *bounds = tilted.bounds;
-        proved = tilted.proved;
-    } else if (method == LR_RANK_HISTOGRAM || (method == LR_RANK_AUTO && costs->row_count > 2)) {
-        LR_TRY(lr_histogram_refine(costs, bits, EXACT_BITS, workspace, bounds, &proved));
-    }
-    if (proved) {
-        return LR_OK;
-    }
-    if (method == LR_RANK_HISTOGRAM) {
-        return LR_FAIL(workspace->error, LR_BAD_INPUT,
-                       "too many keys tie or lie close for a histogram, or it is too large; use "
-                       "the method auto");
-    }
-    return lr_esrank(costs, THINNING_SHARE * bits, workspace, bounds);
+    lr_tilted_goal goal = {bits, EXACT_BITS, patient};
+    r->tried_tilting = true;
+    LR_TRY(lr_tilted_refine(r->costs, goal, r->workspace, &r->tilted));
+    *bounds = r->tilted.bounds;
+    *proved = r->tilted.proved;
+    return LR_OK;
 }
 
-static lr_status rank_costs(const lr_costs *costs, double bits, lr_rank_method method,
-                            lr_workspace *workspace, lr_rank_bounds *bounds)
+/* Cheapest first. Ties defeat a convolution, but leave ESrank few stairs. Costs that lie in lumps
+ * defeat it only until the bins are fine enough. */
+static lr_status estimate_by_any(ranker *r, double bits, lr_rank_bounds *bounds)
 {
+    const lr_costs *costs = r->costs;
+    lr_workspace *workspace = r->workspace;
+    bool proved = false;
+    if (costs->row_count >= LONG_KEY_ROWS) {
+        LR_TRY(try_tilting(r, bits, false, bounds, &proved));
+    } else if (costs->row_count > 2) {
+        /* ESrank counts two rows exactly, in less time than a histogram takes. */
+        LR_TRY(lr_histogram_refine(costs, bits, EXACT_BITS, workspace, bounds, &proved));
+    }
+    if (!proved) {
+        LR_TRY(lr_esrank_briefly(costs, THINNING_SHARE * bits, workspace, bounds, &proved));
+    }
+    if (!proved && (!r->tried_tilting || r->tilted.stalled)) {
+        LR_TRY(try_tilting(r, bits, true, bounds, &proved));
+    }
+    return proved ? LR_OK : lr_esrank_at_length(costs, THINNING_SHARE * bits, workspace, bounds);
+}
+
+static lr_status estimate(ranker *r, double bits, lr_rank_method method, lr_rank_bounds *bounds)
+{
+    if (method == LR_RANK_AUTO) {
+        return estimate_by_any(r, bits, bounds);
+    }
+    if (method == LR_RANK_ESRANK) {
+        return lr_esrank(r->costs, THINNING_SHARE * bits, r->workspace, bounds);
+    }
+    bool proved;
+    LR_TRY(lr_histogram_refine(r->costs, bits, EXACT_BITS, r->workspace, bounds, &proved));
+    return proved ? LR_OK
+                  : LR_FAIL(r->workspace->error, LR_BAD_INPUT,
+                            "too many keys tie or lie close for a histogram, or it is too large");
+}
+
+static lr_status rank_costs(ranker *r, double bits, lr_rank_method method, lr_rank_bounds *bounds)
+{
+    const lr_costs *costs = r->costs;
     lr_rank_bounds kept = bounds_of(keys_kept(costs));
     if (costs->tied == 0) {
         *bounds = kept; /* all of them tie with the key, and none is likelier */
         return LR_OK;
     }
     if (method != LR_RANK_EXACT) {
-        LR_TRY(estimate(costs, bits, method, workspace, bounds));
+        LR_TRY(estimate(r, bits, method, bounds));
         /* With a wide gap, the lower bound alone does not show that counting is cheap. */
         if (bounds->log2_lower <= EXACT_BITS && bounds->log2_upper > EXACT_BITS + 1) {
-            LR_TRY(lr_esrank(costs, 1, workspace, bounds));
+            LR_TRY(estimate_by_any(r, 1, bounds));
         }
     }
     if (method == LR_RANK_EXACT || bounds->log2_lower <= EXACT_BITS) {
-        LR_TRY(lr_esrank(costs, 0, workspace, bounds));
+        LR_TRY(lr_esrank(costs, 0, r->workspace, bounds));
     }
     bounds->log2_upper = fmin(bounds->log2_upper, kept.log2_upper);
     return LR_OK;
@@ -182,6 +219,29 @@ static void explain_failure(const lr_rank_options *options, double bits, lr_erro
     }
 }
 
+/* Adds to a refusal the gap that `auto` can meet, if one is found. */
+static void suggest_gap(ranker *r, lr_error *error)
+{
+    /* A method that fails here leaves its gap as it was. */
+    lr_error ignored;
+    lr_workspace quiet = *r->workspace;
+    quiet.error = &ignored;
+    double by_esrank = INFINITY;
+    (void)lr_forecast_finest_gap(r->costs, &quiet, &by_esrank);
+    if (!r->tried_tilting) {
+        (void)lr_tilted_refine(r->costs, (lr_tilted_goal){0}, &quiet, &r->tilted);
+    }
+    /* Both are estimates, and one digit may round down by a third. */
+    double gap = 2 * fmin(by_esrank, r->tilted.finest_gap);
+    if (isfinite(gap)) {
+        size_t length = strlen(error->message);
+        snprintf(error->message + length, sizeof error->message - length,
+                 gap < 9 ? "; the method auto can meet about %.1g bits"
+                         : "; the method auto can meet about %.0f bits",
+                 gap);
+    }
+}
+
 lr_status lr_rank(const lr_score_table *table, const size_t *key, const lr_rank_options *options,
                   const lr_resources *resources, lr_rank_bounds *bounds, lr_error *error)
 {
@@ -190,6 +250,7 @@ lr_status lr_rank(const lr_score_table *table, const size_t *key, const lr_rank_
     lr_costs costs;
     LR_TRY(lr_costs_from_scores(table, key, options->bins, &workspace, &costs));
     double bits = promised_gap(options, table->row_count);
+    ranker r = {.costs = &costs, .workspace = &workspace, .tilted.finest_gap = INFINITY};
     lr_rank_bounds found;
     lr_status status = LR_OK;
     if (costs.impossible_key) {
@@ -197,9 +258,8 @@ lr_status lr_rank(const lr_score_table *table, const size_t *key, const lr_rank_
     } else if (options->bins) {
         status = lr_histogram_count(&costs, &workspace, &found);
     } else {
-        status = rank_costs(&costs, bits, method_of(options), &workspace, &found);
+        status = rank_costs(&r, bits, method_of(options), &found);
     }
-    lr_costs_free(&costs, &workspace);
 
     if (status == LR_OK && found.log2_upper - found.log2_lower > bits) {
         status = LR_FAIL(error, LR_BAD_INPUT, "rounding alone is wider than that");
@@ -208,6 +268,10 @@ lr_status lr_rank(const lr_score_table *table, const size_t *key, const lr_rank_
         *bounds = found;
     } else if (status != LR_INTERRUPTED) {
         explain_failure(options, bits, error);
+        if (error && !options->bins && !costs.impossible_key && costs.tied > 0) {
+            suggest_gap(&r, error);
+        }
     }
+    lr_costs_free(&costs, &workspace);
     return status;
 }

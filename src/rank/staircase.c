@@ -85,6 +85,18 @@ lr_count lr_staircase_query(const lr_staircase *a, const lr_staircase *b, lr_cos
     return keys;
 }
 
+size_t lr_staircase_pairs(const lr_staircase *a, const lr_staircase *b, lr_cost cost)
+{
+    size_t pairs = 0, end = b->length;
+    for (size_t i = 0; i < a->length; i++) {
+        while (end > 0 && a->stairs[i].cost + b->stairs[end - 1].cost > cost) {
+            end--;
+        }
+        pairs += end;
+    }
+    return pairs;
+}
+
 double lr_staircase_roundings(const lr_staircase *a, const lr_staircase *b, size_t terms)
 {
     /* Two rises, their product, and one for all that a change of scale drops. */

@@ -65,6 +65,9 @@ lr_status lr_staircase_merge(const lr_staircase *a, const lr_staircase *b, lr_co
 /* How many keys made of one from `a` and one from `b` cost at most `cost`. */
 lr_count lr_staircase_query(const lr_staircase *a, const lr_staircase *b, lr_cost cost);
 
+/* How many pairs of stairs do. */
+size_t lr_staircase_pairs(const lr_staircase *a, const lr_staircase *b, lr_cost cost);
+
 /* The roundings in a sum of `terms` products, each of a count or rise from `a` and one from `b`. */
 double lr_staircase_roundings(const lr_staircase *a, const lr_staircase *b, size_t terms);
 

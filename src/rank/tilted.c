@@ -161,18 +161,20 @@ lr_status lr_tilted_refine(const lr_costs *costs, lr_tilted_goal goal, lr_worksp
     attempt a = {costs, {.loss = loss_for(1, mass), .largest = tilt.largest}, log2_ties(costs)};
     a.binning.scale = first_scale(costs, tilt, a.binning.loss);
     double most_points = fmin(MOST_POINTS, (double)workspace->bytes_left / LR_TILTED_POINT_BYTES);
-    /* The gap that a round should give, unless keys crowd around the true one. */
-    double expected = 1;
+    /* A round should stay well below this gap, unless keys crowd around the true one. It falls by
+     * a tenth at least, so that the rounds end. */
+    double stalling = 1.5;
+    /* The lower losses of a fine gap widen the window and the tails, by up to 3 times in points. */
+    double widening = 3;
     for (;;) {
         outcome found;
         a.binning.slope = tilt.slope / a.binning.scale;
         LR_TRY(count_keys(&a, workspace, &found));
-        bool stalled = found.gap > 1.5 * expected;
-        /* Lower losses widen the window and the tails, which takes up to 3 times the points. */
-        double room = most_points / (3 * found.longest);
+        bool stalled = found.gap >= stalling;
+        double room = most_points / (widening * found.longest);
         *result = (lr_tilted_result){
             found.bounds, found.gap <= goal.bits || found.bounds.log2_upper <= goal.low_bits,
-            stalled ? found.gap : found.gap / fmax(room, 1)};
+            stalled, stalled ? found.gap : found.gap / fmax(room, 1)};
         double finer = stalled ? 4 : fmax(1.1 * found.gap / aim, 1.25);
         if (result->proved || finer > room ||
             (stalled && !(goal.patient && finer * found.points <= PATIENT_POINTS))) {
@@ -182,6 +184,7 @@ lr_status lr_tilted_refine(const lr_costs *costs, lr_tilted_goal goal, lr_worksp
         double loss = fmin(loss_for(aim, fmin(mass, found.inside)), a.binning.loss);
         a.binning.scale *= finer * sqrt(lr_log2(loss) / lr_log2(a.binning.loss));
         a.binning.loss = loss;
-        expected = stalled ? 0.6 * found.gap : found.gap / finer;
+        widening = 1;
+        stalling = found.gap * (stalled ? 0.6 : fmin(1.5 / finer, 0.9));
     }
 }

@@ -14,10 +14,11 @@ typedef struct {
 typedef struct {
     lr_rank_bounds bounds; /* sound, whatever their gap */
     bool proved;           /* they meet the goal */
+    bool stalled;          /* finer bins did not help as they should, so patience might */
     double finest_gap;     /* that the limits seem to allow; may be infinite */
 } lr_tilted_result;
 
-/* Tries ever finer bins. The key's cost must not be 0. */
+/* Tries ever finer bins; a gap of 0 gets just one round. The key's cost must not be 0. */
 lr_status lr_tilted_refine(const lr_costs *costs, lr_tilted_goal goal, lr_workspace *workspace,
                            lr_tilted_result *result);
 

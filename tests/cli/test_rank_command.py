@@ -34,6 +34,17 @@ def assert_ranks(result, costs, key, bits=1):
     assert result["log2_lower"] <= rank <= result["log2_upper"] <= result["log2_lower"] + bits
 
 
+def test_a_rank_beyond_the_range_of_a_double():
+    # The costs sum symmetrically, and the key is at their mean.
+    np.save("t.npy", np.tile(np.arange(255.0), (300, 1)))
+    arguments = ["rank", "t.npy", "--scores", "cost", "--key", "7f" * 300]
+    result = run_json(*arguments)
+    assert result["method"] == "tilted"
+    lower = result["log2_lower"]
+    assert lower <= 300 * math.log2(255) - 1 <= result["log2_upper"] <= lower + 1
+    assert f"rank 2^{math.floor(10 * lower) / 10} to 2^239" in run(*arguments).stdout
+
+
 @pytest.mark.parametrize("method", ["auto", "esrank", "histogram"])
 @pytest.mark.parametrize("number", HEL_RANKS)
 def test_published_tables(data, number, method):

@@ -96,6 +96,30 @@ static void attack(const lr_target *target, const void *data, lr_type type)
     }
 }
 
+/* The tilted convolution calls on the C library for no rounded result, so every bit must agree. */
+static void rank_long_keys(void)
+{
+    enum { ROWS = 100, COLUMNS = 500 };
+    static double costs[ROWS][COLUMNS];
+    static const size_t zeros[ROWS];
+    lr_score_row rows[ROWS];
+    lr_random random = {2};
+    for (int lead = 2; lead <= 128; lead *= 8) {
+        for (size_t r = 0; r < ROWS; r++) {
+            for (size_t c = 0; c < COLUMNS; c++) {
+                costs[r][c] = lr_random_uniform(&random) / (c ? 1 : lead);
+            }
+            rows[r] = (lr_score_row){costs[r], COLUMNS};
+        }
+        lr_score_table table = {LR_COSTS, rows, ROWS};
+        lr_rank_options options = lr_rank_defaults();
+        lr_rank_bounds bounds;
+        require(lr_rank(&table, zeros, &options, NULL, &bounds, &error));
+        printf("%s %a %a %a\n", lr_rank_method_name(bounds.method), bounds.log2_lower,
+               bounds.log2_upper, bounds.log2_best_case);
+    }
+}
+
 int main(void)
 {
     fprintf(stderr, "kernels: %s\n", lr_instruction_set());
@@ -107,5 +131,6 @@ int main(void)
     attack(target, wide, LR_I16);
     attack(target, real, LR_F32);
     lr_target_free(target);
+    rank_long_keys();
     return EXIT_SUCCESS;
 }

@@ -85,3 +85,12 @@ def test_prepared_against_brute_force():
         assert_holds(runs.rank(-total), weights[total >= TOTALS].sum())
     with pytest.raises(ValueError, match=r"damaged|checksum"):
         leakrank.PreparedTable(bytes(plain)[:-9] + b"123456789")
+
+
+def test_a_rank_beyond_the_range_of_a_float():
+    # Uniform costs in the first half of the rows sum symmetrically, so their mean is the median.
+    table = np.zeros((256, 3329))
+    table[:128] = np.arange(3329)
+    bounds = leakrank.rank(table, [1664] * 256, scores="cost")
+    assert bounds.log2_lower <= 256 * np.log2(3329) - 1 <= bounds.log2_upper
+    assert str(bounds).startswith(f"rank 2^{np.floor(10 * bounds.log2_lower) / 10} to 2^299")

@@ -6,6 +6,8 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 static test_table smooth_table(lr_score_kind kind, size_t rows, size_t columns)
 {
@@ -88,7 +90,7 @@ static void a_gap_that_cannot_be_met_is_refused(void **state)
     test_table_free(&t);
 
     t = smooth_table(LR_COSTS, 4, 300000);
-    assert_refused(try_rank(&t, 1e-9, defaults, &error), LR_BAD_INPUT, "2^36 pairs");
+    assert_refused(try_rank(&t, 1e-9, defaults, &error), LR_BAD_INPUT, "2^37 pairs");
     test_table_free(&t);
 
     t = test_table_create(LR_COSTS, 50, 3);
@@ -96,23 +98,56 @@ static void a_gap_that_cannot_be_met_is_refused(void **state)
     test_table_free(&t);
 }
 
-/* Under the sanitizers, this also shows that no failure leaks. */
-static void any_memory_limit_gives_the_same_bounds_or_a_refusal(void **state)
+static bool count_polls(void *polls)
+{
+    return ++*(int *)polls > 4000;
+}
+
+/* A poll comes with every node and every million pairs, so their number bounds the work. */
+static void a_hopeless_request_is_refused_early_with_a_gap_that_can_be_met(void **state)
 {
     (void)state;
+    const lr_rank_options requests[] = {{.bits = 1e-9}, {.bits = 1, .method = LR_RANK_EXACT}};
+    for (size_t i = 0; i < 4; i++) {
+        test_table t = smooth_table(LR_COSTS, i < 2 ? 16 : 64, 3329);
+        int polls = 0;
+        lr_resources resources = {.memory = 16 << 20, .interrupted = count_polls, .user = &polls};
+        lr_error error;
+        lr_rank_bounds bounds;
+        const char *words = "2^37 pairs; the method auto can meet about ";
+        assert_refused(lr_rank(&t.table, t.key, &requests[i % 2], &resources, &bounds, &error),
+                       LR_BAD_INPUT, words);
+        assert_in_range(polls, 1, 300);
+        double gap = strtod(strstr(error.message, words) + strlen(words), NULL);
+        assert_true(gap < 0.5);
+        assert_ok(try_rank(&t, gap, resources, &error));
+        test_table_free(&t);
+    }
+}
+
+/* Under the sanitizers, this also shows that no failure leaks. */
+static void raise_the_memory_limit(size_t rows, size_t step)
+{
     lr_error error;
-    test_table t = smooth_table(LR_COSTS, 8, 64);
+    test_table t = smooth_table(LR_COSTS, rows, 64);
     lr_rank_options options = lr_rank_defaults();
     lr_rank_bounds bounds, expected = rank_within(&t, 1);
     lr_resources resources = {.memory = 1};
     lr_status status;
     while ((status = lr_rank(&t.table, t.key, &options, &resources, &bounds, &error)) != LR_OK) {
         assert_refused(status, LR_NO_MEMORY, "memory limit");
-        resources.memory += 500;
+        resources.memory += step;
     }
-    assert_true(resources.memory > 8 * 64 * sizeof(double));
+    assert_true(resources.memory > rows * 64 * sizeof(double));
     assert_memory_equal(&bounds, &expected, offsetof(lr_rank_bounds, method));
     test_table_free(&t);
+}
+
+static void any_memory_limit_gives_the_same_bounds_or_a_refusal(void **state)
+{
+    (void)state;
+    raise_the_memory_limit(8, 500);
+    raise_the_memory_limit(40, 5000);
 }
 
 static bool count_down(void *polls_left)
@@ -141,6 +176,7 @@ int main(void)
         cmocka_unit_test(a_bad_score_is_refused_with_its_place),
         cmocka_unit_test(a_bad_key_shape_or_gap_is_refused),
         cmocka_unit_test(a_gap_that_cannot_be_met_is_refused),
+        cmocka_unit_test(a_hopeless_request_is_refused_early_with_a_gap_that_can_be_met),
         cmocka_unit_test(any_memory_limit_gives_the_same_bounds_or_a_refusal),
         cmocka_unit_test(an_interruption_ends_a_long_merge),
     };
