@@ -7,6 +7,7 @@
 #include "rank/esrank.h"
 #include "rank/forecast.h"
 #include "rank/histogram.h"
+#include "rank/lumps.h"
 #include "rank/tilted.h"
 
 #include <math.h>
@@ -75,7 +76,7 @@ static lr_rank_bounds rank_impossible_key(const lr_score_table *table, const lr_
 
 /* One key's costs, and what is known of them so far. */
 typedef struct {
-    const lr_costs *costs;
+    lr_costs *costs;
     lr_workspace *workspace;
     bool tried_tilting;
     lr_tilted_result tilted;
@@ -109,6 +110,7 @@ static lr_status estimate_by_any(ranker *r, double bits, lr_rank_bounds *bounds)
         LR_TRY(lr_esrank_briefly(costs, THINNING_SHARE * bits, workspace, bounds, &proved));
     }
     if (!proved && (!r->tried_tilting || r->tilted.stalled)) {
+        lr_close_up_lumps(r->costs);
         LR_TRY(try_tilting(r, bits, true, bounds, &proved));
     }
     return proved ? LR_OK : lr_esrank_at_length(costs, THINNING_SHARE * bits, workspace, bounds);

@@ -91,6 +91,7 @@ def test_a_rank_beyond_the_range_of_a_float():
     # Uniform costs in the first half of the rows sum symmetrically, so their mean is the median.
     table = np.zeros((256, 3329))
     table[:128] = np.arange(3329)
-    bounds = leakrank.rank(table, [1664] * 256, scores="cost")
+    with pytest.warns(leakrank.LeakrankWarning, match="no better than chance"):
+        bounds = leakrank.rank(table, [1664] * 256, scores="cost")
     assert bounds.log2_lower <= 256 * np.log2(3329) - 1 <= bounds.log2_upper
     assert str(bounds).startswith(f"rank 2^{np.floor(10 * bounds.log2_lower) / 10} to 2^299")

@@ -6,6 +6,7 @@
 #include "base/fft.h"
 #include "base/random.h"
 #include "base/sizes.h"
+#include "rank/lumps.h"
 #include "rank/tilted.h"
 
 #include <math.h>
@@ -108,20 +109,57 @@ static void flat_rows_and_rows_that_are_settled(void **state)
     assert_int_equal(check_and_free(t, 1), LR_RANK_TILTED);
 }
 
-/* As with clipped probabilities: the costs come in lumps, far apart. */
+static void set_floor(test_table *t, size_t rows, double cost)
+{
+    for (size_t i = 0; i < rows * t->columns; i++) {
+        t->scores[i] = i % t->columns < 8 ? t->scores[i] : cost + (double)(i % 3);
+    }
+}
+
+/* As with clipped probabilities. No key's other costs add up to 4,000, so any higher floor gives
+ * the same rank. */
 static void a_key_that_hits_a_floor(void **state)
 {
     (void)state;
     for (size_t hits = 1; hits <= 3; hits++) {
-        test_table t = bell(&(lr_random){5}, 60, 64, 30, 3);
+        test_table t = bell(&(lr_random){5}, 60, 64, 30, hits);
         for (size_t r = 0; r < 6; r++) {
-            for (size_t c = 8; c < 64; c++) {
-                t.scores[r * 64 + c] = 5000;
-            }
-            t.key[r] = r < hits ? 8 : 1;
+            t.key[r] = r < hits ? 9 : 1;
         }
-        check_and_free(t, 1);
+        set_floor(&t, 6, 4000);
+        true_rank truth = true_rank_by_counting(&t);
+        assert_promises(&t, &truth, 1);
+
+        set_floor(&t, 6, 1e11);
+        lr_error error;
+        lr_workspace workspace = lr_workspace_open(NULL, &error);
+        lr_costs costs;
+        lr_tilted_result result;
+        assert_ok(lr_costs_from_scores(&t.table, t.key, 0, &workspace, &costs));
+        lr_close_up_lumps(&costs);
+        assert_ok(lr_tilted_refine(&costs, (lr_tilted_goal){1, 0, true}, &workspace, &result));
+        assert_contains(result.bounds, &truth);
+        assert_tight(result.bounds, &truth, 1);
+        lr_costs_free(&costs, &workspace);
+        true_rank_free(&truth);
+        test_table_free(&t);
     }
+}
+
+/* The key is a distant second in one row, and far ahead of the mean in the others. So the rank is
+ * a hair above the number of keys that have the first of that row. */
+static void one_decisive_row(void **state)
+{
+    (void)state;
+    test_table t = bell(&(lr_random){9}, 129, 1024, 100000, 5);
+    for (size_t c = 0; c < 1024; c++) {
+        t.scores[c] = 1e14 * (double)c;
+    }
+    t.key[0] = 1;
+    lr_rank_bounds bounds = rank_within(&t, 0.5);
+    assert_int_equal(bounds.method, LR_RANK_TILTED);
+    assert_true(bounds.log2_lower <= 1280 && 1280 < bounds.log2_upper);
+    test_table_free(&t);
 }
 
 /* The key is last, and ties with most keys. */
@@ -216,6 +254,7 @@ int main(void)
         cmocka_unit_test(keys_first_last_and_above_the_median),
         cmocka_unit_test(flat_rows_and_rows_that_are_settled),
         cmocka_unit_test(a_key_that_hits_a_floor),
+        cmocka_unit_test(one_decisive_row),
         cmocka_unit_test(ties_part_the_best_case_from_the_rank),
         cmocka_unit_test(the_bounds_hold_even_where_the_gap_is_missed),
         cmocka_unit_test(the_series_are_as_close_as_the_proof_takes_them),
