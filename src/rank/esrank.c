@@ -39,6 +39,9 @@ static lr_status merge(tree *t, const lr_staircase *a, const lr_staircase *b, lr
 
 static lr_status build(tree *t, lr_range rows, bool is_half, lr_staircase *staircase)
 {
+    if (rows.end - rows.begin == 1) {
+        t->work_left -= STAIR_WORK * (double)t->costs->rows[rows.begin].length;
+    }
     if (t->work_left < 0) {
         return LR_OK;
     }
@@ -49,7 +52,6 @@ static lr_status build(tree *t, lr_range rows, bool is_half, lr_staircase *stair
         return lr_staircase_leaf((lr_cost_row){&empty_key, 1}, t->workspace, staircase);
     }
     if (rows.end - rows.begin == 1) {
-        t->work_left -= STAIR_WORK * (double)t->costs->rows[rows.begin].length;
         return lr_staircase_leaf(t->costs->rows[rows.begin], t->workspace, staircase);
     }
     lr_staircase first = {0}, second = {0};

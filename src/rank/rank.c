@@ -20,7 +20,8 @@
 /* Of the gap; the rest is kept for outward rounding. */
 #define THINNING_SHARE 0.99
 
-/* From here on, the tilted convolution is quicker than the direct one. */
+/* Here the two convolutions take about as long, for 256 to 4,096 columns. The direct one then grows
+ * as the cube of the rows. */
 #define LONG_KEY_ROWS 33
 
 typedef struct {
@@ -102,8 +103,7 @@ static lr_status estimate_by_any(ranker *r, double bits, lr_rank_bounds *bounds)
     bool proved = false;
     if (costs->row_count >= LONG_KEY_ROWS) {
         LR_TRY(try_tilting(r, bits, false, bounds, &proved));
-    } else if (costs->row_count > 2) {
-        /* ESrank counts two rows exactly, in less time than a histogram takes. */
+    } else {
         LR_TRY(lr_histogram_refine(costs, bits, EXACT_BITS, workspace, bounds, &proved));
     }
     if (!proved) {
@@ -118,10 +118,11 @@ static lr_status estimate_by_any(ranker *r, double bits, lr_rank_bounds *bounds)
 
 static lr_status estimate(ranker *r, double bits, lr_rank_method method, lr_rank_bounds *bounds)
 {
-    if (method == LR_RANK_AUTO) {
+    /* ESrank counts two rows exactly, in less time than a histogram takes. */
+    if (method == LR_RANK_AUTO && r->costs->row_count > 2) {
         return estimate_by_any(r, bits, bounds);
     }
-    if (method == LR_RANK_ESRANK) {
+    if (method != LR_RANK_HISTOGRAM) {
         return lr_esrank(r->costs, THINNING_SHARE * bits, r->workspace, bounds);
     }
     bool proved;
@@ -143,7 +144,7 @@ static lr_status rank_costs(ranker *r, double bits, lr_rank_method method, lr_ra
         LR_TRY(estimate(r, bits, method, bounds));
         /* With a wide gap, the lower bound alone does not show that counting is cheap. */
         if (bounds->log2_lower <= EXACT_BITS && bounds->log2_upper > EXACT_BITS + 1) {
-            LR_TRY(estimate_by_any(r, 1, bounds));
+            LR_TRY(estimate(r, 1, LR_RANK_AUTO, bounds));
         }
     }
     if (method == LR_RANK_EXACT || bounds->log2_lower <= EXACT_BITS) {
