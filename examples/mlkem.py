@@ -1,4 +1,4 @@
-"""Recovers the 256 coefficients of a secret polynomial from ML-KEM's product, on a simulated device.
+"""Recovers a secret polynomial's 256 coefficients from ML-KEM's product, on a simulated device.
 
 Each coefficient of the ciphertext is multiplied by one of the secret, modulo 3,329, and the device
 leaks the Hamming weight of each product. ML-KEM multiplies pairs of coefficients, so a real device

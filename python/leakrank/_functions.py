@@ -44,7 +44,9 @@ def tabulate(
     for guess in range(guesses):
         values = _values(function, texts, guess)
         if values.shape != shape:
-            raise ValueError(f"target: gave the shape {shape}, but {values.shape} for guess {guess}")
+            raise ValueError(
+                f"target: gave the shape {shape}, but {values.shape} for guess {guess}"
+            )
         flat = values.ravel()
         if (flat[examples][columns] != flat).any():
             codes = np.unique(flat, return_inverse=True)[1]

@@ -90,7 +90,9 @@ def _tabulated(traces: Data, guesses: int | None, options: Mapping[str, Any]) ->
         if guesses is not None:
             raise ValueError("guesses: is only for a target that is a function")
         return options
-    sets = {"": traces} | ({} if options.get("profile") is None else {"profile_": options["profile"]})
+    sets = {"": traces} | (
+        {} if options.get("profile") is None else {"profile_": options["profile"]}
+    )
     texts = [_texts_of(each, prefix, options) for prefix, each in sets.items()]
     table, columns = tabulate(options["target"], texts, 256 if guesses is None else guesses)
     changed = {prefix + "plaintexts": each for prefix, each in zip(sets, columns, strict=True)}
@@ -101,11 +103,16 @@ def _tabulated(traces: Data, guesses: int | None, options: Mapping[str, Any]) ->
 
 
 @JOBS["attack"].describes
-def attack(traces: TraceSet | Path | Data, *, guesses: int | None = None, **options: Unpack[_keywords.Attack]) -> AttackResult:
+def attack(
+    traces: TraceSet | Path | Data,
+    *,
+    guesses: int | None = None,
+    **options: Unpack[_keywords.Attack],
+) -> AttackResult:
     """Scores every subkey and, given the master key, bounds its rank.
 
-    `target` and `model` are names or arrays. `target` may also be a function of the texts and one of
-    so many `guesses`, 256 by default. A gate that fails only warns: see `result.gate`.
+    `target` and `model` are names or arrays. `target` may also be a function of the texts and one
+    of so many `guesses`, 256 by default. A gate that fails only warns: see `result.gate`.
     """
     if options.get("plots") is None and "ipykernel" in sys.modules:
         options["plots"] = True
@@ -137,7 +144,9 @@ def ttest(
 
 
 @JOBS["snr"].describes
-def snr(traces: TraceSet | Path | Data, *, guesses: int | None = None, **options: Unpack[_keywords.Snr]) -> SnrResult:
+def snr(
+    traces: TraceSet | Path | Data, *, guesses: int | None = None, **options: Unpack[_keywords.Snr]
+) -> SnrResult:
     """Each subkey's signal-to-noise ratio at every sample. `key` may have a row for each trace.
 
     With `labels`, each of its columns takes the place of a subkey. `guesses` is as in `attack`.

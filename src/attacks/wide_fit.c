@@ -73,19 +73,19 @@ static void fit_tile(const plan *self, size_t subkey, lr_range guesses, size_t p
 {
     const lr_wide_fit *fit = self->fit;
     size_t functions = fit->functions, rows = lr_range_length(guesses) * functions;
-    for (size_t row = 0; row < rows; row++) {
-        double *values = space->functions + row * space->count;
-        if (row % functions == 0) {
-            fit->evaluate(fit->shared, guesses.begin + row / functions, space->inputs, space->count,
-                          values);
+    for (size_t guess = guesses.begin; guess < guesses.end; guess++) {
+        double *values = space->functions + (guess - guesses.begin) * functions * space->count;
+        fit->evaluate(fit->shared, guess, space->inputs, space->count, values);
+        for (size_t i = 0; i < functions; i++) {
+            centre_function(space, fit->sums->traces, values + i * space->count);
         }
-        centre_function(space, fit->sums->traces, values);
     }
     int count = (int)space->count, width = (int)(panels * LR_PANEL);
     cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)rows, width, count, 1,
                 space->functions, count, space->centred->lane, width, 0, space->covariances->lane,
                 width);
-    for (size_t row = 0; row < rows; row += functions) {
+    for (size_t at = guesses.begin; at < guesses.end; at++) {
+        size_t row = (at - guesses.begin) * functions;
         const double *own = space->functions + row * space->count;
         for (size_t i = 0; i < functions; i++) {
             for (size_t j = 0; j <= i; j++) {
@@ -93,8 +93,7 @@ static void fit_tile(const plan *self, size_t subkey, lr_range guesses, size_t p
                     cblas_ddot(count, own + i * space->count, 1, own + j * space->count, 1);
             }
         }
-        lr_wide_guess guess = {subkey,        guesses.begin + row / functions,
-                               space->gram,   space->covariances + row * panels,
+        lr_wide_guess guess = {subkey,        at,    space->gram, space->covariances + row * panels,
                                space->panels, panels};
         fit->visit(fit->shared, &guess, space->gram + functions * functions);
     }

@@ -59,12 +59,14 @@ def test_scores_are_numpys(shape):
 def test_a_table_of_leakages():
     traces, options = device(300, 280, 2, 4096)
     table = options["target"] = np.sqrt(options["target"])
-    result = leakrank.attack(traces, distinguishers="cpa,lra", lra_degree=2, search="off", **options)
+    result = leakrank.attack(
+        traces, distinguishers="cpa,lra", lra_degree=2, search="off", **options
+    )
     values = table[299, options["plaintexts"][:, 1]]
     assert result["cpa"].statistics[1, 299] ** 2 == pytest.approx(explained(values, traces))
     squares = np.column_stack([values, values**2])
     assert result["lra"].statistics[1, 299] == pytest.approx(explained(squares, traces))
-    with pytest.raises(ValueError, match="over 256 distinct leakages.*mia"):
+    with pytest.raises(ValueError, match=r"over 256 distinct leakages.*mia"):
         leakrank.attack(traces, distinguishers="mia", **options)
 
 

@@ -250,7 +250,7 @@ static lr_status add_combined_points(const lr_set *set, lr_attack_options option
         lr_curve_point *own = &last->curve[point];
         options.traces.end = options.traces.begin + own->traces;
         lr_setups again = *setups;
-        lr_attack_result earlier;
+        lr_attack_result earlier = {0};
         const lr_setup *chosen;
         lr_status status =
             search_and_combine(set, &options, &again, resources, &earlier, &chosen, error);

@@ -73,8 +73,9 @@ static void note_distinguishers(const lr_target *target, bool over_budget, lr_se
 {
     lr_sentence line = {""};
     for (size_t i = 0; lr_distinguisher_at(i); i++) {
-        if (!lr_distinguisher_at(i)->takes_large_tables) {
-            lr_sentence_append(&line, "%s%s", *line.text ? ", " : "", lr_distinguisher_at(i)->name);
+        const lr_distinguisher *row = lr_distinguisher_at(i);
+        if (!row->takes_large_tables && !(row->needs & LR_NEEDS_PREDICTIONS)) {
+            lr_sentence_append(&line, "%s%s", *line.text ? ", " : "", row->name);
         }
     }
     lr_sentence_append(&line, ": they take no table this large");
