@@ -77,6 +77,16 @@ typedef struct {
     size_t disclosure;       /* the traces at the point from which on the rank is 1; 0 if none */
 } lr_distinguisher_result;
 
+#define LR_MAX_LATER_ROUNDS 5
+
+/* The attack on a further round, with those before it peeled off the texts. */
+typedef struct {
+    uint8_t subkeys[16]; /* the best guesses, as many as in the first round */
+    bool found;          /* they are recovered or, without a key, probably right */
+    bool decisive;       /* each of them */
+    lr_rank_bounds rank; /* with a key. It never counts in the verdict */
+} lr_later_round;
+
 typedef struct {
     lr_gate gate;
     lr_search_log search;
@@ -102,6 +112,10 @@ typedef struct {
     /* With keep_timelines; at second order, it and the timelines count products, not samples. */
     double *mean_trace;
     size_t first_sample, mean_length;
+    /* What was done for the rest of the key, once the verdict's subkeys were found. */
+    lr_later_round later_rounds[LR_MAX_LATER_ROUNDS];
+    size_t later_round_count;
+    bool completed_by_texts; /* a pair of them gave the best key's last bits */
 } lr_attack_result;
 
 lr_attack_options lr_attack_defaults(void);

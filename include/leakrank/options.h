@@ -51,6 +51,7 @@ typedef struct {
 typedef struct {
     lr_input name, model;  /* as in lr_target_options, or "table:FILE", or the table itself */
     lr_index_list subkeys; /* none: all */
+    bool decrypts;
 } lr_target_input;
 
 #define LR_MAX_REPEATS 256

@@ -41,6 +41,7 @@ typedef struct {
      * NaN if there was none. */
     double survey_bits;
     size_t survey_sample;
+    bool decrypts;
 } lr_tried;
 
 typedef struct {

@@ -28,6 +28,9 @@ typedef struct {
     size_t model_size;
 
     const char *table_name, *model_table_name; /* for messages; may be NULL */
+
+    /* The device decrypts, so its first round is the one next to the ciphertext. */
+    bool decrypts;
 } lr_target_options;
 
 typedef struct lr_target lr_target;
@@ -43,11 +46,12 @@ typedef struct {
     size_t text_bytes;          /* of the text that each trace needs */
     bool uses_ciphertexts;      /* else plaintexts */
     const char *round_key;      /* what the subkeys make up: "last round key"; NULL for a table */
-    const char *assumed_cipher; /* without a key: "AES-128"; NULL if keys have one size */
+    const char *assumed_cipher; /* without a key: "AES-128"; NULL for a table */
     bool name_given, model_given; /* else they are the defaults, and a search may try others */
     /* A table beyond 256 guesses, 256 texts, 32 subkeys or values of 8 bits. Only lr_attack() and
      * lr_snr() take it. `text_bytes` then counts two for each number, and `value_bits` may be 0. */
     bool is_large;
+    bool decrypts;
 } lr_target_info;
 
 /* What a result keeps of its target, so that it outlives it. */
@@ -55,7 +59,7 @@ typedef struct {
     const char *name; /* static, like the next two */
     const char *round_key, *assumed_cipher;
     char model[16];
-    bool uses_ciphertexts;
+    bool uses_ciphertexts, decrypts;
     size_t guesses, texts, all_subkeys;
     char table_name[256]; /* empty unless the target is the user's table */
 } lr_target_facts;

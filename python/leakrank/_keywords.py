@@ -22,6 +22,7 @@ class Attack(TypedDict, total=False):
     predictions: Literal["prob", "log"] | None
     key: Key | Data | None
     target: NameOrTable | None
+    decrypt: bool | None
     model: NameOrTable | None
     subkeys: Iterable[int] | int | str | None
     distinguishers: Iterable[str | int] | str | int | None
@@ -90,6 +91,7 @@ class Snr(TypedDict, total=False):
     transpose: bool | None
     key: Key | Data | None
     target: NameOrTable | None
+    decrypt: bool | None
     model: NameOrTable | None
     subkeys: Iterable[int] | int | str | None
     labels: Path | Data | None
@@ -127,6 +129,7 @@ class Compare(TypedDict, total=False):
     predictions: Literal["prob", "log"] | None
     key: Key | Data | None
     target: NameOrTable | None
+    decrypt: bool | None
     model: NameOrTable | None
     subkeys: Iterable[int] | int | str | None
     search: Literal["off", "quick", "full"] | None

@@ -11,7 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { CHECKED_ROWS = 64, MAX_BLOCK = 16, MAX_SHIFT = 2 };
+enum { CHECKED_ROWS = 64, MAX_SHIFT = 2 };
 
 typedef struct {
     const lr_cipher *cipher;
@@ -29,7 +29,7 @@ typedef struct {
 static bool check_row(const trial *self, size_t row, bool *agrees)
 {
     size_t other = row + (size_t)self->shift; /* wraps to a huge row before the first */
-    uint8_t in[MAX_BLOCK], out[MAX_BLOCK], expected[MAX_BLOCK];
+    uint8_t in[LR_MAX_BLOCK], out[LR_MAX_BLOCK];
     lr_key key = self->key;
     if (row >= self->in->rows || other >= self->out->rows ||
         (!key.size && lr_source_fixed_key(self->keys, (lr_range){row, row + 1}, &key, NULL)) ||
@@ -38,12 +38,11 @@ static bool check_row(const trial *self, size_t row, bool *agrees)
         !lr_cipher_key_bits(self->cipher, key.size)) {
         return false;
     }
-    self->cipher->encrypt(&key, in, expected);
     /* A .trs field of a text and the key passes for two texts. */
     if (key.size == self->cipher->block_bytes && memcmp(out, key.bytes, key.size) == 0) {
         return false;
     }
-    *agrees = memcmp(out, expected, self->cipher->block_bytes) == 0;
+    *agrees = lr_cipher_encrypts(self->cipher, &key, in, out);
     return true;
 }
 
@@ -71,13 +70,51 @@ static bool holds(trial self)
     return result.checked && !result.wrong;
 }
 
+static trial trial_of(const lr_set *set, const lr_key *key, lr_range rows, bool swapped)
+{
+    return (trial){NULL,
+                   swapped ? set->ciphertexts : set->plaintexts,
+                   swapped ? set->plaintexts : set->ciphertexts,
+                   set->keys,
+                   *key,
+                   .rows = rows};
+}
+
+static bool fits_texts(const trial *self)
+{
+    size_t bytes = self->cipher->block_bytes;
+    return self->in->columns == bytes && self->out->columns == bytes;
+}
+
+static bool can_check_texts(const lr_set *set, const lr_key *key, lr_range rows)
+{
+    return set->plaintexts && set->ciphertexts && (key->size || set->keys) && rows.begin < rows.end;
+}
+
+lr_text_order lr_find_text_order(const lr_set *set, const lr_key *key, lr_range traces)
+{
+    traces.end = lr_min(traces.end, set->traces->rows);
+    for (size_t swapped = 0; swapped < 2 && can_check_texts(set, key, traces); swapped++) {
+        trial self = trial_of(set, key, traces, swapped);
+        for (size_t i = 0; (self.cipher = lr_cipher_at(i)); i++) {
+            tally result = fits_texts(&self) ? run_trial(self) : (tally){0};
+            if (result.wrong < result.checked) {
+                return (lr_text_order){self.cipher, swapped};
+            }
+        }
+    }
+    return (lr_text_order){0};
+}
+
 static void find_hint(trial self, tally result, char *hint, size_t size)
 {
     trial swapped = self;
     swapped.in = self.out;
     swapped.out = self.in;
     if (holds(swapped)) {
-        snprintf(hint, size, "they agree if plaintexts and ciphertexts are swapped");
+        snprintf(hint, size,
+                 "they agree if plaintexts and ciphertexts are swapped; if the device decrypts, "
+                 "give --decrypt");
         return;
     }
     /* The rows whose ciphertexts were lost agree with nothing. */
@@ -97,21 +134,30 @@ static void find_hint(trial self, tally result, char *hint, size_t size)
                    "the device look safer than it is");
 }
 
-static void check_texts(lr_set *set, const lr_key *key, lr_range rows)
+/* Where two ciphers fail alike, the warning names the `meant` one, which may be NULL. */
+static void check_texts(lr_set *set, const lr_cipher *meant, const lr_key *key, lr_range rows,
+                        bool swapped)
 {
-    trial self = {NULL, set->plaintexts, set->ciphertexts, set->keys, *key, .rows = rows};
+    trial self = trial_of(set, key, rows, swapped);
     trial failed = self;
     tally failure = {0};
     for (size_t i = 0; (self.cipher = lr_cipher_at(i)); i++) {
-        if (self.in->columns != self.cipher->block_bytes ||
-            self.out->columns != self.cipher->block_bytes) {
+        if (!fits_texts(&self)) {
             continue;
         }
         tally result = run_trial(self);
         if (result.checked && !result.wrong) {
+            if (swapped) {
+                lr_notes_add(&set->notes, false,
+                             "%s: the key decrypts the plaintexts into the ciphertexts, so these "
+                             "are taken as the input and output of a device that decrypts. If it "
+                             "encrypts, they were swapped",
+                             set->traces->name);
+            }
             return;
         }
-        if (result.checked && (!failure.checked || result.wrong < failure.wrong)) {
+        if (result.checked &&
+            (!failure.checked || result.wrong < failure.wrong + (self.cipher == meant))) {
             failed = self;
             failure = result;
         }
@@ -151,24 +197,23 @@ static void compare_keys(lr_set *set, const lr_target *target, const lr_key *giv
     }
 }
 
-static void cross_check(lr_set *set, const lr_target *target, const lr_key *key, lr_range traces)
+static void cross_check(lr_set *set, const lr_target *target, const lr_key *given, lr_range traces,
+                        bool swapped)
 {
-    lr_key given = key ? *key : (lr_key){0};
     traces.end = lr_min(traces.end, set->traces->rows);
-    if (traces.begin >= traces.end) {
-        return;
+    if (given->size && set->keys && traces.begin < traces.end) {
+        compare_keys(set, target, given, traces);
     }
-    if (given.size && set->keys) {
-        compare_keys(set, target, &given, traces);
-    }
-    if (set->plaintexts && set->ciphertexts && (given.size || set->keys)) {
-        check_texts(set, &given, traces);
+    if (can_check_texts(set, given, traces)) {
+        const lr_intermediate *row = target ? target->intermediate : NULL;
+        check_texts(set, row ? row->cipher : NULL, given, traces, swapped);
     }
 }
 
 void lr_set_cross_check(lr_set *set, const lr_key *key, lr_range traces)
 {
-    cross_check(set, NULL, key, traces);
+    lr_key given = key ? *key : (lr_key){0};
+    cross_check(set, NULL, &given, traces, lr_find_text_order(set, &given, traces).swapped);
 }
 
 static void copy_notes(const lr_notes *from, lr_notes *into)
@@ -184,8 +229,12 @@ bool lr_note_cross_check(const lr_set *set, const lr_target *target, const lr_ke
     lr_set checked = *set;
     checked.notes.count = 0;
     checked.ciphertexts = lr_target_describe(target)->round_key ? set->ciphertexts : NULL;
-    cross_check(&checked, target, key, traces);
+    cross_check(&checked, target, key, traces, target->swapped);
     copy_notes(&set->notes, notes);
     copy_notes(&checked.notes, notes);
-    return checked.notes.count > 0;
+    bool disagree = false;
+    for (size_t i = 0; i < checked.notes.count; i++) {
+        disagree |= checked.notes.items[i].is_warning;
+    }
+    return disagree;
 }

@@ -29,6 +29,11 @@ typedef struct {
     unsigned order;
     const char *distinguishers;
     bool by_shares; /* of the second order, on the shares that the survey finds */
+    /* Few devices leak so. It is surveyed under its model alone, and run only on promise. */
+    bool unlikely;
+    /* Fewer still. Where there is no survey, it is tried on the first chain alone. */
+    bool remote;
+    bool folded; /* its texts hold each trace's key, and so fit no further round */
     /* The search sets the rest. These two are of its strongest candidate in which a leak is found.
      */
     bool found;
@@ -38,7 +43,7 @@ typedef struct {
     double promise[2];
 } lr_setup;
 
-enum { LR_MOST_SETUPS = 32 };
+enum { LR_MOST_SETUPS = 56 };
 
 /* What a survey with the key makes of a candidate, in bits. */
 typedef struct {

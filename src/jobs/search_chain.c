@@ -226,7 +226,7 @@ static lr_status look_over(lr_searching *self, lr_candidate *all, lr_error *erro
             LR_TRY(enter(self, &all[i], error));
             self->log.tried[all[i].entry].survey_bits = fmax(prospects[i].promise, 0);
             self->log.tried[all[i].entry].survey_sample = prospects[i].sample;
-        } else if (needs_glance(self, all[i].setup)) {
+        } else if (needs_glance(self, all[i].setup) && !(all[i].setup->remote && self->changes)) {
             LR_TRY(glance_at(self, &all[i], error));
         }
     }
@@ -236,7 +236,7 @@ static lr_status look_over(lr_searching *self, lr_candidate *all, lr_error *erro
 /* Neither a survey nor a glance sees all that the strongest distinguishers can. */
 static bool runs_in_any_case(const lr_searching *self, const lr_candidate *one)
 {
-    if (one->setup->by_shares) {
+    if (one->setup->by_shares || one->setup->unlikely) {
         return false;
     }
     return one->setup->role == LR_ASKED_FOR

@@ -51,6 +51,7 @@ static lr_tried describe(const lr_setup *setup, lr_views views)
     if (setup->target) {
         lr_target_facts facts = lr_target_facts_of(setup->target);
         tried.target = facts.name;
+        tried.decrypts = facts.decrypts;
         snprintf(tried.model, sizeof tried.model, "%s", facts.model);
     }
     const lr_view *stages[LR_MAX_STAGES];
@@ -108,7 +109,8 @@ lr_sentence lr_options_that_pin(const lr_setup *setup, const lr_view *view)
     lr_sentence options = {""};
     const lr_target_info *target = setup->target ? lr_target_describe(setup->target) : NULL;
     if (target && target->round_key) { /* the user knows where a table is */
-        lr_sentence_append(&options, " --target %s", target->name);
+        lr_sentence_append(&options, " --target %s%s", target->name,
+                           target->decrypts ? " --decrypt" : "");
     }
     if (setup->order == 2) {
         lr_sentence_append(&options, " --order 2");

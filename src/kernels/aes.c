@@ -45,45 +45,51 @@ static uint8_t times_x(uint8_t value)
     return (uint8_t)(value << 1 ^ (value >> 7) * 0x1b);
 }
 
+/* The word at byte `word` of a schedule and the one a key's size before it differ by this. */
+static inline uint8_t schedule_step(const uint8_t *bytes, size_t size, size_t word, size_t i)
+{
+    static const uint8_t round_constants[] = {1, 2, 4, 8, 0x10, 0x20, 0x40, 0x80, 0x1b, 0x36};
+    bool rotated = word % size == 0;
+    bool substituted = rotated || (size == 32 && word % size == 16);
+    uint8_t previous = bytes[word - 4 + (i + rotated) % 4];
+    return (substituted ? lr_aes_sbox[previous] : previous) ^
+           (rotated && i == 0 ? round_constants[word / size - 1] : 0);
+}
+
+static size_t rounds_of(size_t size)
+{
+    return size / 4 + 6;
+}
+
 bool lr_aes_expand_key(const uint8_t *key, size_t size, lr_aes_schedule *schedule)
 {
     if (size != 16 && size != 24 && size != 32) {
         return false;
     }
-    schedule->rounds = size / 4 + 6;
+    schedule->rounds = rounds_of(size);
     uint8_t *bytes = memcpy(schedule->round_keys, key, size);
-    uint8_t round_constant = 1;
     for (size_t word = size; word < (schedule->rounds + 1) * LR_AES_BLOCK; word += 4) {
-        bool rotated = word % size == 0;
-        bool substituted = rotated || (size == 32 && word % size == 16);
         for (size_t i = 0; i < 4; i++) {
-            uint8_t previous = bytes[word - 4 + (i + rotated) % 4];
-            bytes[word + i] =
-                bytes[word - size + i] ^ (substituted ? lr_aes_sbox[previous] : previous);
-        }
-        if (rotated) {
-            bytes[word] ^= round_constant;
-            round_constant = times_x(round_constant);
+            bytes[word + i] = bytes[word - size + i] ^ schedule_step(bytes, size, word, i);
         }
     }
     return true;
 }
 
-void lr_aes128_rewind_key(uint8_t key[LR_AES_BLOCK])
+void lr_aes_rewind_key(uint8_t *key, size_t size)
 {
-    static const uint8_t round_constants[] = {1, 2, 4, 8, 0x10, 0x20, 0x40, 0x80, 0x1b, 0x36};
-    for (size_t round = sizeof round_constants; round-- > 0;) {
-        for (size_t i = LR_AES_BLOCK - 1; i >= 4; i--) {
-            key[i] ^= key[i - 4];
-        }
+    uint8_t bytes[(LR_AES_MAX_ROUNDS + 1) * LR_AES_BLOCK] = {0};
+    size_t end = (rounds_of(size) + 1) * LR_AES_BLOCK;
+    memcpy(bytes + end - size, key, size);
+    for (size_t word = end - 4; word >= size; word -= 4) {
         for (size_t i = 0; i < 4; i++) {
-            key[i] ^= lr_aes_sbox[key[12 + (i + 1) % 4]];
+            bytes[word - size + i] = bytes[word + i] ^ schedule_step(bytes, size, word, i);
         }
-        key[0] ^= round_constants[round];
     }
+    memcpy(key, bytes, size);
 }
 
-static void mix_columns(uint8_t state[LR_AES_BLOCK])
+void lr_aes_mix_columns(uint8_t state[LR_AES_BLOCK])
 {
     for (uint8_t *column = state; column < state + LR_AES_BLOCK; column += 4) {
         uint8_t old[4] = {column[0], column[1], column[2], column[3]};
@@ -92,6 +98,19 @@ static void mix_columns(uint8_t state[LR_AES_BLOCK])
             column[i] ^= sum ^ times_x(old[i] ^ old[(i + 1) % 4]);
         }
     }
+}
+
+/* The inverse of MixColumns' polynomial is that polynomial times 4x^2 + 5. */
+void lr_aes_unmix_columns(uint8_t state[LR_AES_BLOCK])
+{
+    for (uint8_t *column = state; column < state + LR_AES_BLOCK; column += 4) {
+        for (size_t i = 0; i < 2; i++) {
+            uint8_t change = times_x(times_x(column[i] ^ column[i + 2]));
+            column[i] ^= change;
+            column[i + 2] ^= change;
+        }
+    }
+    lr_aes_mix_columns(state);
 }
 
 void lr_aes_encrypt(const lr_aes_schedule *schedule, const uint8_t in[LR_AES_BLOCK],
@@ -106,7 +125,7 @@ void lr_aes_encrypt(const lr_aes_schedule *schedule, const uint8_t in[LR_AES_BLO
             state[i] = lr_aes_sbox[out[lr_aes_shifted_from(i)]];
         }
         if (round < schedule->rounds) {
-            mix_columns(state);
+            lr_aes_mix_columns(state);
         }
         for (size_t i = 0; i < LR_AES_BLOCK; i++) {
             out[i] = state[i] ^ schedule->round_keys[round * LR_AES_BLOCK + i];

@@ -24,8 +24,11 @@ typedef struct {
 /* False unless `size` is 16, 24 or 32. */
 bool lr_aes_expand_key(const uint8_t *key, size_t size, lr_aes_schedule *schedule);
 
-/* Turns AES-128's last round key into its master key. */
-void lr_aes128_rewind_key(uint8_t key[LR_AES_BLOCK]);
+/* Turns the last `size` bytes of a schedule into its master key, which has that size. */
+void lr_aes_rewind_key(uint8_t *key, size_t size);
+
+void lr_aes_mix_columns(uint8_t state[LR_AES_BLOCK]);
+void lr_aes_unmix_columns(uint8_t state[LR_AES_BLOCK]);
 
 /* `out` may be `in`. */
 void lr_aes_encrypt(const lr_aes_schedule *schedule, const uint8_t in[LR_AES_BLOCK],

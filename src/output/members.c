@@ -139,6 +139,7 @@ static json_t *tried_node(const lr_tried *tried)
     }
     LR_PUT(&node, "target", tried->target);
     LR_PUT(&node, "model", tried->target ? tried->model : NULL);
+    LR_PUT(&node, "decrypts", tried->decrypts);
     LR_PUT(&node, "order", tried->order);
     LR_PUT(&node, "stages", stages);
     LR_PUT(&node, "ran", tried->ran);
@@ -328,13 +329,15 @@ void lr_put_target(json_t **root, const lr_target_facts *target, size_t subkeys)
 {
     LR_PUT(root, "target", target->name);
     LR_PUT(root, "model", target->model);
-    lr_put_setting(root, "Target", "%s, on the %s", target->name,
+    LR_PUT(root, "decrypts", target->decrypts);
+    const char *direction = target->decrypts ? " of a decryption" : "";
+    lr_put_setting(root, "Target", "%s%s, on the %s", target->name, direction,
                    target->uses_ciphertexts ? "ciphertexts" : "plaintexts");
     lr_put_setting(root, "Model", "%s", target->model);
     lr_put_setting(root, "Subkeys", "%zu of %zu%s%s, with %zu guesses each", subkeys,
                    target->all_subkeys, target->round_key ? " of the " : "",
                    target->round_key ? target->round_key : "", target->guesses);
-    lr_add_to_subject(root, ", target %s, model %s", target->name, target->model);
+    lr_add_to_subject(root, ", target %s%s, model %s", target->name, direction, target->model);
 }
 
 void lr_push_column(json_t **table, json_t *values, const char *format, ...)

@@ -42,6 +42,9 @@ static void write_common_settings(lr_accumulator *self)
     lr_write(&self->settings, info->indices, info->subkeys * sizeof *info->indices);
     lr_write(&self->settings, self->grouping.parities, self->grouping.ways);
     lr_write(&self->settings, target->leakage_of_value, sizeof(double) << info->value_bits);
+    if (info->decrypts) {
+        lr_write_text(&self->settings, "decrypts");
+    }
     if (!target->intermediate && target->predicted.leakage) {
         write_table(&self->settings, target, target->predicted.leakage, sizeof(double));
         write_table(&self->settings, target, target->predicted.level, sizeof(lr_level));

@@ -6,6 +6,8 @@
 #include "base/sizes.h"
 #include "targets/target.h"
 
+#include <string.h>
+
 static lr_status check_texts(const lr_selection *selection, const lr_target_info *target,
                              lr_error *error)
 {
@@ -83,6 +85,7 @@ lr_status lr_select_key(const lr_set *set, const lr_target *target, lr_range row
         key->origin = master.size ? LR_KEY_FROM_SET : LR_KEY_VARIES;
     }
     key->known = master.size != 0;
+    memcpy(key->bytes, master.bytes, sizeof key->bytes);
     lr_status status = lr_target_key_bits(target, &master, &key->bits, error);
     if (status != LR_OK && !given->size && set->keys) {
         lr_error_prefix(error, "%s", set->keys->name);

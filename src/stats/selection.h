@@ -20,7 +20,8 @@ typedef struct {
     lr_key_origin origin;
     bool known;
     size_t subkeys[LR_MAX_SUBKEYS];
-    unsigned bits; /* of the cipher's key */
+    unsigned bits;                   /* of the cipher's key */
+    uint8_t bytes[LR_MAX_KEY_BYTES]; /* of that key */
 } lr_true_key;
 
 /* lr_source_fixed_key(), also for a large table's pairs of bytes. `target` may be NULL. */

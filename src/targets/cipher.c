@@ -5,6 +5,7 @@
 #include "base/matrix.h"
 #include "base/sizes.h"
 
+#include <string.h>
 #include <strings.h>
 
 #define ADDRESS_OF(row) &(row),
@@ -26,17 +27,45 @@ const lr_intermediate *lr_intermediate_at(size_t index)
     return NULL;
 }
 
-lr_status lr_intermediate_find(const char *name, const lr_intermediate **found, lr_error *error)
+const char *lr_intermediate_name(size_t index)
 {
-    char known[512] = "";
+    const lr_intermediate *row;
+    for (size_t i = 0; (row = lr_intermediate_at(i)); i++) {
+        if (row->names[0] && index-- == 0) {
+            return row->names[0];
+        }
+    }
+    return NULL;
+}
+
+lr_status lr_intermediate_find(const char *name, bool decrypts, const lr_intermediate **found,
+                               lr_error *error)
+{
+    name = name ? name : lr_intermediate_name(0);
     for (size_t i = 0; (*found = lr_intermediate_at(i)); i++) {
-        if (!name || strcasecmp(name, (*found)->name) == 0) {
+        const char *own = (*found)->names[decrypts];
+        if (own && strcasecmp(name, own) == 0) {
             return LR_OK;
         }
-        lr_list_append(known, sizeof known, ", ", "%s", (*found)->name);
+    }
+    char known[512] = "";
+    for (size_t i = 0; lr_intermediate_name(i); i++) {
+        lr_list_append(known, sizeof known, ", ", "%s", lr_intermediate_name(i));
     }
     return LR_FAIL(error, LR_BAD_ARGUMENT, "unknown target '%s': use %s or table:FILE", name,
                    known);
+}
+
+const lr_intermediate *lr_intermediate_twin(const lr_intermediate *row)
+{
+    for (size_t i = 0; i < row->cipher->intermediate_count; i++) {
+        const lr_intermediate *other = &row->cipher->intermediates[i];
+        if (other->end != row->end && other->value == row->value &&
+            other->read_labels == row->read_labels) {
+            return other;
+        }
+    }
+    return NULL;
 }
 
 unsigned lr_cipher_key_bits(const lr_cipher *cipher, size_t key_bytes)
@@ -47,6 +76,17 @@ unsigned lr_cipher_key_bits(const lr_cipher *cipher, size_t key_bytes)
         }
     }
     return 0;
+}
+
+bool lr_cipher_encrypts(const lr_cipher *cipher, const lr_key *key, const uint8_t *plaintext,
+                        const uint8_t *ciphertext)
+{
+    if (!lr_cipher_key_bits(cipher, key->size)) {
+        return false;
+    }
+    uint8_t expected[LR_MAX_BLOCK];
+    cipher->encrypt(key, plaintext, expected);
+    return memcmp(expected, ciphertext, cipher->block_bytes) == 0;
 }
 
 void lr_label_bytes(lr_matrix texts, size_t subkey, lr_label *labels)

@@ -1,4 +1,4 @@
-/* DES as FIPS 46-3 defines it, and the targets in its first round. */
+/* DES and Triple DES as FIPS 46-3 defines them, and the targets at their two ends. */
 #include "base/matrix.h"
 #include "base/sizes.h"
 #include "targets/cipher.h"
@@ -66,25 +66,64 @@ static uint64_t permute(uint64_t word, unsigned width, const uint8_t *sources, s
     return result;
 }
 
-static uint64_t rotate_half(uint64_t half, unsigned places)
+static uint64_t unpermute(uint64_t word, unsigned width, const uint8_t *sources, size_t count)
 {
-    return (half << places | half >> (28 - places)) & 0xfffffff;
+    uint64_t result = 0;
+    for (size_t i = 0; i < count; i++) {
+        result |= (word >> (count - 1 - i) & 1) << (width - sources[i]);
+    }
+    return result;
 }
 
-/* Six bits for each S-box. The key's parity bits are ignored. */
-static void expand_key(const lr_key *key, size_t rounds, uint8_t (*round_keys)[BOXES])
+/* One of Triple DES's three passes, as it is met from one end. Single DES is the first. */
+typedef struct {
+    size_t key_offset;
+    bool backwards; /* it takes the round keys in falling order */
+} pass;
+
+static size_t pass_count(size_t key_bytes)
 {
-    uint64_t halves = permute(lr_load_word(key->bytes), 64, permuted_choice_1, 56);
-    for (size_t round = 0; round < rounds; round++) {
-        halves = rotate_half(halves >> 28, key_rotations[round]) << 28 |
-                 rotate_half(halves & 0xfffffff, key_rotations[round]);
-        for (size_t box = 0; box < BOXES; box++) {
-            round_keys[round][box] = (uint8_t)permute(halves, 56, permuted_choice_2[box], 6);
+    return key_bytes == BLOCK ? 1 : 3;
+}
+
+static pass pass_at(bool from_ciphertext, size_t key_bytes, size_t index)
+{
+    size_t place = from_ciphertext ? pass_count(key_bytes) - 1 - index : index;
+    return (pass){place * BLOCK % key_bytes, (place == 1) != from_ciphertext};
+}
+
+/* For each bit of the subkeys of a pass's round: its place in PC-1 of the key, from 1. */
+static void find_key_bits(bool backwards, size_t round, uint8_t places[BOXES][6])
+{
+    unsigned rotation = 0;
+    for (size_t i = 0; i <= (backwards ? ROUNDS - 1 - round : round); i++) {
+        rotation += key_rotations[i];
+    }
+    for (size_t box = 0; box < BOXES; box++) {
+        for (size_t bit = 0; bit < 6; bit++) {
+            unsigned place = permuted_choice_2[box][bit] - 1U;
+            places[box][bit] = (uint8_t)(place / 28 * 28 + (place + rotation) % 28 + 1);
         }
     }
 }
 
-static uint64_t round_function(uint64_t right, const uint8_t round_key[BOXES])
+/* Six bits for each S-box, from PC-1 of the key. */
+static void round_key(uint64_t halves, bool backwards, size_t round, uint8_t subkeys[BOXES])
+{
+    uint8_t places[BOXES][6];
+    find_key_bits(backwards, round, places);
+    for (size_t box = 0; box < BOXES; box++) {
+        subkeys[box] = (uint8_t)permute(halves, 56, places[box], 6);
+    }
+}
+
+/* The key's parity bits are ignored. */
+static uint64_t halves_of(const lr_key *key, pass own)
+{
+    return permute(lr_load_word(key->bytes + own.key_offset), 64, permuted_choice_1, 56);
+}
+
+static uint64_t round_function(uint64_t right, const uint8_t subkeys[BOXES])
 {
     uint64_t outputs = 0;
     for (size_t box = 0; box < BOXES; box++) {
@@ -92,25 +131,42 @@ static uint64_t round_function(uint64_t right, const uint8_t round_key[BOXES])
         for (size_t bit = 0; bit < 6; bit++) {
             input = input << 1 | (right >> (32 - expansion(box, bit)) & 1);
         }
-        outputs = outputs << 4 | sbox(box, input ^ round_key[box]);
+        outputs = outputs << 4 | sbox(box, input ^ subkeys[box]);
     }
     return permute(outputs, 32, round_permutation, 32);
 }
 
+typedef struct {
+    size_t count;
+    uint8_t subkeys[3 * ROUNDS][BOXES];
+} schedule;
+
+static void add_pass(uint64_t halves, bool backwards, schedule *rounds)
+{
+    for (size_t round = 0; round < ROUNDS; round++) {
+        round_key(halves, backwards, round, rounds->subkeys[rounds->count++]);
+    }
+}
+
+/* The last round of a pass leaves the halves unswapped. */
+static void run_rounds(const schedule *rounds, const uint8_t *in, uint8_t *out)
+{
+    uint64_t state = permute(lr_load_word(in), 64, initial_permutation, 64);
+    for (size_t round = 0; round < rounds->count; round++) {
+        state ^= round_function((uint32_t)state, rounds->subkeys[round]) << 32;
+        state = (round + 1) % ROUNDS ? state << 32 | state >> 32 : state;
+    }
+    lr_store_word(unpermute(state, 64, initial_permutation, 64), out);
+}
+
 static void encrypt_block(const lr_key *key, const uint8_t *in, uint8_t *out)
 {
-    uint8_t round_keys[ROUNDS][BOXES];
-    expand_key(key, ROUNDS, round_keys);
-    uint64_t state = permute(lr_load_word(in), 64, initial_permutation, 64);
-    for (size_t round = 0; round < ROUNDS; round++) {
-        state = state << 32 | (state >> 32 ^ round_function((uint32_t)state, round_keys[round]));
+    schedule rounds = {0};
+    for (size_t index = 0; index < pass_count(key->size); index++) {
+        pass own = pass_at(false, key->size, index);
+        add_pass(halves_of(key, own), own.backwards, &rounds);
     }
-    state = state << 32 | state >> 32;
-    uint64_t unpermuted = 0;
-    for (size_t i = 0; i < 64; i++) {
-        unpermuted |= (state >> (63 - i) & 1) << (64 - initial_permutation[i]);
-    }
-    lr_store_word(unpermuted, out);
+    run_rounds(&rounds, in, out);
 }
 
 /* The right shift of a text that gives bit `number` (1 to 64) of its initial permutation. */
@@ -165,26 +221,103 @@ static unsigned sbox_output(size_t box, unsigned input, unsigned guess)
     return sbox(box, input ^ guess);
 }
 
-static void first_round_key(const lr_key *key, uint8_t *subkeys)
+/* The first two rounds of a pass hold all its key, so depths 2 and 3 are in the second pass. */
+static void split_key(const lr_cipher_end *end, const lr_key *key, size_t depth, uint8_t *subkeys)
 {
-    expand_key(key, 1, (uint8_t(*)[BOXES])subkeys);
+    pass own = pass_at(end->is_ciphertext, key->size, depth / 2);
+    round_key(halves_of(key, own), own.backwards, depth % 2, subkeys);
 }
 
-#define FIRST_ROUND                                                                    \
+/* PC-1 of the key of a pass, of which at least one round is known. */
+static uint64_t join_halves(const lr_known_rounds *known, size_t index, bool backwards,
+                            uint32_t rest)
+{
+    uint64_t halves = 0, settled = 0;
+    for (size_t depth = 2 * index; depth < lr_min(2 * index + 2, known->count); depth++) {
+        uint8_t places[BOXES][6];
+        find_key_bits(backwards, depth % 2, places);
+        for (size_t box = 0; box < BOXES; box++) {
+            halves |= unpermute(known->subkeys[depth][box], 56, places[box], 6);
+            settled |= unpermute(63, 56, places[box], 6);
+        }
+    }
+    for (unsigned bit = 0; bit < 56; bit++) {
+        if (!(settled >> bit & 1)) {
+            halves |= (uint64_t)(rest & 1) << bit;
+            rest >>= 1;
+        }
+    }
+    return halves;
+}
+
+static schedule known_schedule(const lr_cipher_end *end, const lr_known_rounds *known)
+{
+    schedule rounds = {0};
+    for (size_t index = 0; index < known->count / 2; index++) {
+        bool backwards = pass_at(end->is_ciphertext, 3 * (size_t)BLOCK, index).backwards;
+        add_pass(join_halves(known, index, backwards, 0), backwards, &rounds);
+    }
+    if (known->count % 2) {
+        memcpy(rounds.subkeys[rounds.count++], known->subkeys[known->count - 1], BOXES);
+    }
+    return rounds;
+}
+
+/* The halves are not swapped between two passes, so one feeds a round of each. */
+static bool find_echo(const lr_cipher_end *end, const lr_known_rounds *known, uint8_t *subkeys)
+{
+    schedule rounds = known_schedule(end, known);
+    memcpy(subkeys, rounds.subkeys[rounds.count - 1], BOXES);
+    return rounds.count % ROUNDS == 0;
+}
+
+static void peel(const lr_cipher_end *end, const lr_known_rounds *known, uint8_t *texts,
+                 size_t count)
+{
+    schedule rounds = known_schedule(end, known);
+    for (size_t i = 0; i < count; i++) {
+        run_rounds(&rounds, texts + i * BLOCK, texts + i * BLOCK);
+    }
+}
+
+/* Each byte gets odd parity, as the standard has it. */
+static void join_key(const lr_cipher_end *end, const lr_known_rounds *known, uint32_t rest,
+                     lr_key *key)
+{
+    for (size_t index = 0; index < key->size / BLOCK; index++) {
+        pass own = pass_at(end->is_ciphertext, key->size, index);
+        uint64_t halves = join_halves(known, index, own.backwards, rest);
+        lr_store_word(unpermute(halves, 64, permuted_choice_1, 56), key->bytes + own.key_offset);
+    }
+    for (size_t i = 0; i < key->size; i++) {
+        key->bytes[i] |= !__builtin_parity(key->bytes[i]);
+    }
+}
+
+static const lr_cipher_end ends[] = {{false, split_key, peel, join_key, find_echo},
+                                     {true, split_key, peel, join_key, find_echo}};
+
+/* Decryption is the same network with the round keys reversed, so both ends are read alike. */
+#define BOX                                                                            \
     .cipher = &lr_des, .subkeys = BOXES, .guesses = 64, .inputs = 64, .value_bits = 4, \
-    .value = sbox_output, .differs_by_subkey = true, .split_key = first_round_key
+    .value = sbox_output, .differs_by_subkey = true
+#define OUTPUT BOX, .structure = LR_XOR, .read_labels = label_sbox_inputs
+#define REGISTER BOX, .structure = LR_XOR_DISTANCE, .read_labels = label_round_distance
 
 static const lr_intermediate intermediates[] = {
-    {"des-sbox", FIRST_ROUND, .structure = LR_XOR, .read_labels = label_sbox_inputs},
-    {"des-round-hd", FIRST_ROUND, .structure = LR_XOR_DISTANCE,
-     .read_labels = label_round_distance},
+    {{"des-sbox", "des-last-round"}, &ends[0], OUTPUT},
+    {{"des-round-hd", "des-last-round-hd"}, &ends[0], REGISTER},
+    {{"des-last-round", "des-sbox"}, &ends[1], OUTPUT},
+    {{"des-last-round-hd", "des-round-hd"}, &ends[1], REGISTER},
 };
 
 const lr_cipher lr_des = {
     .name = "DES",
     .block_bytes = BLOCK,
-    .key_sizes = {{8, 56}},
-    .key_rule = "a DES key has 8, with its parity bits (of Triple DES, give the first key)",
+    .key_sizes = {{8, 56, {8}}, {16, 112, {64, 56, 8}}, {24, 168, {120, 112, 64, 56, 8}}},
+    .key_rule = "a DES key has 8, with its parity bits, and a Triple DES key 16 or 24",
+    .shortest_variant = "single DES",
+    .parity_bits = 1,
     .encrypt = encrypt_block,
     .intermediates = intermediates,
     .intermediate_count = LR_COUNT_OF(intermediates),

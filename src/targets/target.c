@@ -56,32 +56,43 @@ static void predict(const lr_target *target, size_t table)
     }
 }
 
-static lr_status from_cipher(lr_target *target, const lr_target_options *options, lr_error *error)
+/* The target must have its model. */
+static lr_status take_row(lr_target *target, const lr_intermediate *row, lr_direction direction,
+                          lr_error *error)
 {
-    LR_TRY(lr_intermediate_find(options->name, &target->intermediate, error));
-    const lr_intermediate *row = target->intermediate;
-    LR_TRY(lr_model_tabulate(options, row->value_bits, target->leakage_of_value, target->model,
-                             error));
-    target->levels = lr_number_levels(target->leakage_of_value, (size_t)1 << row->value_bits,
-                                      target->level_of_value);
+    target->intermediate = row;
     target->structure = row->structure;
-    target->inputs = row->inputs;
-    target->info = (lr_target_info){
-        .name = row->name,
-        .all_subkeys = row->subkeys,
-        .guesses = row->guesses,
-        .value_bits = row->value_bits,
-        .text_bytes = row->cipher->block_bytes,
-        .uses_ciphertexts = row->uses_ciphertexts,
-        .round_key = row->uses_ciphertexts ? "last round key" : "first round key",
-        .assumed_cipher = row->cipher->shortest_variant,
-    };
+    target->swapped = direction.swapped;
+    target->info.name = row->names[direction.decrypts];
+    target->info.decrypts = direction.decrypts;
+    target->info.uses_ciphertexts = row->end->is_ciphertext != direction.swapped;
+    target->info.round_key = lr_round_key_name(row->end);
     size_t tables = row->differs_by_subkey ? row->subkeys : 1;
     LR_TRY(lr_target_allocate(target, tables, error));
     for (size_t table = 0; table < tables; table++) {
         predict(target, table);
     }
     return LR_OK;
+}
+
+static lr_status from_cipher(lr_target *target, const lr_target_options *options, lr_error *error)
+{
+    const lr_intermediate *row;
+    LR_TRY(lr_intermediate_find(options->name, options->decrypts, &row, error));
+    LR_TRY(lr_model_tabulate(options, row->value_bits, target->leakage_of_value, target->model,
+                             error));
+    target->levels = lr_number_levels(target->leakage_of_value, (size_t)1 << row->value_bits,
+                                      target->level_of_value);
+    target->inputs = row->inputs;
+    target->decrypts_given = options->decrypts;
+    target->info = (lr_target_info){
+        .all_subkeys = row->subkeys,
+        .guesses = row->guesses,
+        .value_bits = row->value_bits,
+        .text_bytes = row->cipher->block_bytes,
+        .assumed_cipher = row->cipher->shortest_variant,
+    };
+    return take_row(target, row, (lr_direction){options->decrypts, false}, error);
 }
 
 static lr_status choose_subkeys(lr_target *target, const lr_target_options *options,
@@ -115,6 +126,11 @@ static unsigned bits_of(const lr_target *target, size_t subkeys)
 
 static lr_status set_up(lr_target *target, const lr_target_options *options, lr_error *error)
 {
+    if (options->table && options->decrypts) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       "--decrypt applies to the built-in ciphers; a table takes the texts that "
+                       "--plaintexts names");
+    }
     LR_TRY((options->table ? lr_target_from_table : from_cipher)(target, options, error));
     LR_TRY(choose_subkeys(target, options, error));
     target->info.model = target->model;
@@ -137,16 +153,32 @@ lr_status lr_target_create(const lr_target_options *options, lr_target **target,
     return LR_OK;
 }
 
+/* The caller must give the copy tables of its own. */
+static lr_target *copy_of(const lr_target *target)
+{
+    lr_target *copy = malloc(sizeof *copy);
+    if (copy) {
+        *copy = *target;
+        copy->info.model = copy->model;
+        copy->info.indices = copy->indices;
+    }
+    return copy;
+}
+
+lr_status lr_target_vary(const lr_target *target, const lr_intermediate *row,
+                         lr_direction direction, lr_target **other, lr_error *error)
+{
+    *other = copy_of(target);
+    return *other ? take_row(*other, row, direction, error) : LR_OUT_OF_MEMORY(error);
+}
+
 lr_status lr_target_of_bit(const lr_target *target, unsigned bit, lr_target **other,
                            lr_error *error)
 {
-    lr_target *copy = *other = malloc(sizeof *copy);
+    lr_target *copy = *other = copy_of(target);
     if (!copy) {
         return LR_OUT_OF_MEMORY(error);
     }
-    *copy = *target;
-    copy->info.model = copy->model;
-    copy->info.indices = copy->indices;
     copy->levels = 2;
     snprintf(copy->model, sizeof copy->model, "bit:%u", bit);
     for (size_t value = 0; value < LR_MAX_VALUES; value++) {
@@ -185,6 +217,7 @@ lr_target_facts lr_target_facts_of(const lr_target *target)
                              info->round_key,
                              info->assumed_cipher,
                              .uses_ciphertexts = info->uses_ciphertexts,
+                             .decrypts = info->decrypts,
                              .guesses = info->guesses,
                              .all_subkeys = info->all_subkeys,
                              .texts = target->inputs};
@@ -220,18 +253,42 @@ static void label_numbers(lr_matrix texts, size_t subkey, lr_label *labels)
     }
 }
 
+static void add_neighbour(const lr_target *target, size_t index, lr_matrix texts, lr_label *labels)
+{
+    size_t neighbour = index ? index - 1 : 1;
+    const lr_value *f = target->predicted.value;
+    for (size_t row = 0; row < texts.rows; row++) {
+        const uint8_t *text = lr_matrix_row(texts, row);
+        labels[row] = lr_distance_label(
+            text[index], (uint8_t)f[text[neighbour] ^ target->chain.subkeys[neighbour]]);
+    }
+}
+
 void lr_target_read_labels(const lr_target *target, size_t subkey, lr_matrix texts,
                            lr_label *labels)
 {
-    lr_label_reader *read = target->intermediate    ? target->intermediate->read_labels
-                            : target->info.is_large ? label_numbers
-                                                    : lr_label_bytes;
-    read(texts, target->indices[subkey], labels);
+    const lr_intermediate *row = target->intermediate;
+    size_t index = target->indices[subkey];
+    if (!row) {
+        (target->info.is_large ? label_numbers : lr_label_bytes)(texts, index, labels);
+    } else if (row->is_chained && (index > 0 || target->chain.first_by_second)) {
+        add_neighbour(target, index, texts, labels);
+    } else if (row->read_inner_labels && target->depth > 0) {
+        row->read_inner_labels(texts, index, labels);
+    } else {
+        row->read_labels(texts, index, labels);
+    }
 }
 
 lr_status lr_target_check_texts(const lr_target *target, lr_matrix texts, size_t first_row,
                                 lr_error *error)
 {
+    if (lr_target_is_chained(target) && !target->chain.given) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       "%s scores each subkey given the one before, so it needs a job with one "
+                       "known key, or an attack",
+                       target->info.name);
+    }
     /* A large table's texts are checked as they are turned into pairs of bytes. */
     if (target->intermediate || target->info.is_large || target->inputs > UINT8_MAX) {
         return LR_OK;
@@ -297,7 +354,8 @@ lr_status lr_target_subkeys(const lr_target *target, const lr_key *key, size_t *
     LR_TRY(check_key(target, key, error));
     uint8_t round_key[LR_SUBKEYS_AT_ONCE];
     if (target->intermediate) {
-        target->intermediate->split_key(key, round_key);
+        const lr_cipher_end *end = target->intermediate->end;
+        end->split_key(end, key, target->depth, round_key);
     }
     for (size_t i = 0; i < target->info.subkeys; i++) {
         size_t index = target->indices[i];
@@ -328,10 +386,14 @@ bool lr_target_master_key(const lr_target *target, const uint8_t *guesses, unsig
         memcpy(key->bytes, guesses, key->size);
         return true;
     }
-    if (!row->join_key || bits != row->cipher->key_sizes[0].bits) {
+    const lr_key_size *shortest = row->cipher->key_sizes;
+    if (target->depth > 0 || bits != shortest->bits || shortest->open_bits[0]) {
         return false;
     }
-    row->join_key(guesses, key);
+    lr_known_rounds known = {.count = 1};
+    memcpy(known.subkeys[0], guesses, row->subkeys);
+    key->size = shortest->bytes;
+    row->end->join_key(row->end, &known, 0, key);
     return true;
 }
 

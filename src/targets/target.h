@@ -34,10 +34,28 @@ typedef uint8_t lr_level; /* numbers the distinct leakages that a model predicts
 _Static_assert(LR_MAX_VALUES - 1 == (lr_value)-1, "lr_value holds every value");
 _Static_assert(LR_MAX_INPUTS - 1 <= (lr_level)-1, "each input may have a level of its own");
 
+typedef struct {
+    bool decrypts;
+    /* The set's "plaintexts" are the cipher's ciphertexts and the reverse, as where it names a
+     * decrypting device's input and output so. */
+    bool swapped;
+} lr_direction;
+
+/* What a chained target takes each subkey's neighbour to be. */
+typedef struct {
+    bool given;
+    uint8_t subkeys[LR_ROUND_SUBKEYS];
+    bool first_by_second; /* else the first subkey's value follows a 0 */
+} lr_chain;
+
 struct lr_target {
     lr_target_info info;
     const lr_intermediate *intermediate; /* NULL for the user's table */
     lr_structure structure;
+    bool swapped;        /* as in lr_direction; `info.uses_ciphertexts` goes by the set's names */
+    bool decrypts_given; /* else a search may try either direction */
+    size_t depth;        /* the rounds that were peeled off its texts */
+    lr_chain chain;
     size_t inputs; /* how many there are */
     size_t levels; /* the most that one guess has */
     size_t indices[LR_MAX_SUBKEYS];
@@ -115,6 +133,11 @@ static inline bool lr_target_is_key_addition(const lr_target *target)
     return target->intermediate && target->intermediate->is_key_addition;
 }
 
+static inline bool lr_target_is_chained(const lr_target *target)
+{
+    return target->intermediate && target->intermediate->is_chained;
+}
+
 /* Writes a label for each row of texts, which must have passed lr_target_check_texts(). */
 void lr_target_read_labels(const lr_target *target, size_t subkey, lr_matrix texts,
                            lr_label *labels);
@@ -165,7 +188,8 @@ typedef struct {
 
 lr_model_range lr_target_model_range(const lr_target *target, size_t subkey, size_t guess);
 
-/* Refuses a text beyond the user's table. The message counts rows from `first_row`. */
+/* Refuses a text beyond the user's table, and any text for a chain that is not given. The message
+ * counts rows from `first_row`. */
 lr_status lr_target_check_texts(const lr_target *target, lr_matrix texts, size_t first_row,
                                 lr_error *error);
 
@@ -190,6 +214,11 @@ lr_status lr_target_reread(const lr_target *target, lr_table_reading reading, lr
  * if this fails. */
 lr_status lr_target_of_bit(const lr_target *target, unsigned bit, lr_target **other,
                            lr_error *error);
+
+/* A new target like this built-in one, on an intermediate of the same cipher that has a name in
+ * that direction. Free it even if this fails. */
+lr_status lr_target_vary(const lr_target *target, const lr_intermediate *row,
+                         lr_direction direction, lr_target **other, lr_error *error);
 
 /* Stands for texts that are class labels already. Beyond 256 classes each is a pair of bytes. It
  * predicts nothing, and needs no freeing. */

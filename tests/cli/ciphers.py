@@ -1,7 +1,8 @@
 """AES, DES and PRESENT in numpy, keeping the registers that a device would leak.
 
 Each takes a key as bytes and a row of bytes for each plaintext, and returns the ciphertexts and,
-for each target, a column of intermediate values for each subkey.
+for each target, a column of intermediate values for each subkey. The functions named `_rounds`
+run either way, and return the output and such values for every round.
 """
 
 import numpy as np
@@ -43,18 +44,53 @@ def _aes_round_keys(key):
     return np.reshape(words, (-1, 16))
 
 
-def aes(key, plaintexts):
-    def shift_rows(state):
-        grid = state.reshape(-1, 4, 4)
-        rows = [np.roll(grid[:, :, row], -row, axis=1) for row in range(4)]
-        return np.stack(rows, axis=2).reshape(-1, 16)
+def shift_rows(state, by=1):
+    grid = state.reshape(-1, 4, 4)
+    rows = [np.roll(grid[:, :, row], -by * row, axis=1) for row in range(4)]
+    return np.stack(rows, axis=2).reshape(-1, 16)
 
+
+def _mix_columns(state):
+    a, b, c, d = (np.roll(state.reshape(-1, 4, 4), -row, axis=2) for row in range(4))
+    return (_double(a ^ b) ^ b ^ c ^ d).reshape(-1, 16)
+
+
+def aes_rounds(key, texts, decrypts=False):
+    """A decryption is the standard's equivalent inverse cipher."""
+
+    def mix(state):
+        return _mix_columns(_mix_columns(_mix_columns(state))) if decrypts else _mix_columns(state)
+
+    first, *keys = _aes_round_keys(key)[:: -1 if decrypts else 1]
+    box = np.argsort(SBOX) if decrypts else SBOX
+    state, rounds = texts ^ first, []
+    for number, round_key in enumerate(keys, 1):
+        output = box[state]
+        after = shift_rows(output, -1 if decrypts else 1)
+        if number < len(keys):
+            after = mix(after) ^ (mix(round_key) if decrypts else round_key)
+        else:
+            after = after ^ round_key
+        bus = output ^ np.pad(output, ((0, 0), (1, 0)))[:, :16]
+        rounds.append(
+            {
+                "aes-add-key": state,
+                "aes-sbox": output,
+                "aes-sbox-hd": state ^ output,
+                "aes-bus-hd": bus,
+                "aes-last-round": state,
+                "aes-last-round-hd": state ^ after,
+            }
+        )
+        state = after
+    return state.astype(np.uint8), rounds
+
+
+def aes(key, plaintexts):
     first, *middle, last = _aes_round_keys(key)
     state = plaintexts ^ first
     for round_key in middle:
-        columns = shift_rows(SBOX[state]).reshape(-1, 4, 4)
-        a, b, c, d = (np.roll(columns, -row, axis=2) for row in range(4))
-        state = (_double(a ^ b) ^ b ^ c ^ d).reshape(-1, 16) ^ round_key
+        state = _mix_columns(shift_rows(SBOX[state])) ^ round_key
     ciphertexts = shift_rows(SBOX[state]) ^ last
     return ciphertexts.astype(np.uint8), {
         "aes-sbox": SBOX[plaintexts ^ first],
@@ -72,7 +108,7 @@ def _bits(digits):
     return (digits[..., None] >> [3, 2, 1, 0] & 1).reshape(*digits.shape[:-1], -1)
 
 
-def des(key, plaintexts):
+def _des_pass(key, plaintexts, decrypts):
     boxes = np.array([int(digit, 16) for digit in "".join(DES_BOXES.split())]).reshape(8, 4, 16)
     p, pc2 = (np.array(table.split(), int) - 1 for table in (DES_P, DES_PC2))
     columns = np.arange(64).reshape(8, 8)[::-1].T
@@ -82,26 +118,61 @@ def des(key, plaintexts):
 
     halves = np.unpackbits(np.array(list(key), np.uint8))[np.array(pc1)]
     left, right = np.hsplit(np.unpackbits(plaintexts, axis=1)[:, ip], 2)
-    rounds = []
+    rounds, round_keys = [], []
     for i in range(16):
         halves = np.roll(halves, -1 if i in (0, 1, 8, 15) else -2, axis=1)
-        inputs = _numbers(right[:, expansion] ^ halves.ravel()[pc2], 6)
+        round_keys.append(halves.ravel()[pc2])
+    for round_key in round_keys[:: -1 if decrypts else 1]:
+        inputs = _numbers(right[:, expansion] ^ round_key, 6)
         outputs = boxes[np.arange(8), inputs // 32 * 2 + inputs % 2, inputs // 2 % 16]
+        before = left
         left, right = right, left ^ _bits(outputs)[:, p]
         flips = _numbers((left ^ right)[:, np.argsort(p)], 4)
+        left_flips = _numbers((before ^ left)[:, np.argsort(p)], 4)
         rounds.append({"des-sbox": outputs, "des-round-hd": flips})
-    return np.packbits(np.hstack([right, left])[:, np.argsort(ip)], axis=1), rounds[0]
+        rounds[-1] |= {"des-last-round": outputs, "des-last-round-hd": left_flips}
+    return np.packbits(np.hstack([right, left])[:, np.argsort(ip)], axis=1), rounds
 
 
-def present(key, plaintexts):
+def des_rounds(key, texts, decrypts=False):
+    keys = [key] if len(key) == 8 else [key[:8], key[8:16], key[16:] or key[:8]]
+    rounds = []
+    for index, own in enumerate(keys[:: -1 if decrypts else 1]):
+        texts, more = _des_pass(own, texts, decrypts != (index == 1))
+        rounds += more
+    return texts, rounds
+
+
+def des(key, plaintexts):
+    ciphertexts, rounds = des_rounds(key, plaintexts)
+    return ciphertexts, rounds[0]
+
+
+def present_rounds(key, texts, decrypts=False):
     register = np.unpackbits(np.array(list(key), np.uint8))
     substituted, counter_end = (4, 65) if len(key) == 10 else (8, 66)
-    state = np.unpackbits(plaintexts, axis=1)
-    outputs = []
+    keys = [register[:64]]
     for counter in range(1, 32):
-        outputs.append(PRESENT_SBOX[_numbers(state ^ register[:64], 4)])
-        state = _bits(outputs[-1]).reshape(-1, 16, 4).transpose(0, 2, 1).reshape(-1, 64)
         register = np.roll(register, -61)
         register[:substituted] = _bits(PRESENT_SBOX[_numbers(register[:substituted], 4)])
         register[counter_end - 5 : counter_end] ^= np.unpackbits(np.uint8(counter))[3:]
-    return np.packbits(state ^ register[:64], axis=1), {"present-sbox": outputs[0]}
+        keys.append(register[:64])
+    *keys, last = keys[:: -1 if decrypts else 1]
+    state, rounds = np.unpackbits(texts, axis=1), []
+    for round_key in keys:
+        state = state ^ round_key
+        if decrypts:
+            inputs = _numbers(state.reshape(-1, 4, 16).transpose(0, 2, 1).reshape(-1, 64), 4)
+            outputs = np.argsort(PRESENT_SBOX)[inputs]
+            state = _bits(outputs)
+        else:
+            inputs = _numbers(state, 4)
+            outputs = PRESENT_SBOX[inputs]
+            state = _bits(outputs).reshape(-1, 16, 4).transpose(0, 2, 1).reshape(-1, 64)
+        rounds.append({"present-sbox": outputs, "present-last-round": inputs})
+    return np.packbits(state ^ last, axis=1), rounds
+
+
+def present(key, plaintexts):
+    ciphertexts, rounds = present_rounds(key, plaintexts)
+    return ciphertexts, rounds[0]

@@ -63,8 +63,10 @@ def test_every_distinguisher_recovers_the_key(tmp_path, cipher, key_size, target
         ranks = [(subkey["best_case_rank"], subkey["rank"]) for subkey in result["subkeys"]]
         assert ranks == [(1, 1 + (i in tied)) for i in range(len(ranks))]
         assert all(subkey["sample"] == subkey["index"] for subkey in result["subkeys"])
-        assert result["best_key_is_master"] == (bits == (128, 128))
-        assert (result["best_key"] == KEY[:16].hex()) or bits != (128, 128)
+        # A pair of texts gives up to 16 bits. Under the tie, the best guess may be the wrong one.
+        whole = bits[1] - bits[0] <= 16
+        assert result["best_key_is_master"] == whole or tied
+        assert (result["best_key"] == KEY[:key_size].hex()) == result["best_key_is_master"]
 
 
 def test_without_a_key_aes_128_is_assumed_aloud(tmp_path):
@@ -84,7 +86,7 @@ def test_des_ignores_parity_and_says_what_it_covers(tmp_path):
     for words in ("0.0 of 48 bits", "48 of the key's 56 bits", "first round key"):
         assert words in summary
     assert "48 of the key's 56 bits" in run(*command).stdout
-    assert_refused(*command, "--key", KEY[:16].hex(), naming=["--key", "DES key has 8"])
+    assert_refused(*command, "--key", KEY[:10].hex(), naming=["--key", "DES key has 8"])
 
 
 @pytest.mark.parametrize(
@@ -131,5 +133,5 @@ def test_inspectors_simulated_des(data):
     path = data / "formats" / "trs" / f"des_enc_{key}.trs"
     texts = ["--plaintexts", f"{path}:data:0:8", "--ciphertexts", f"{path}:data:8:16"]
     done = run("attack", path, *texts, "--key", key, "--target", "des-sbox", "--with", "cpa")
-    assert "Every attacked subkey is recovered" in done.stdout
+    assert f"best key {key}" in done.stdout
     assert "disagree" not in done.stderr

@@ -35,7 +35,7 @@ static void aes_rewinds_its_last_round_key(void **state)
 {
     (void)state;
     uint8_t key[] = "\xd0\x14\xf9\xa8\xc9\xee\x25\x89\xe1\x3f\x0c\xc8\xb6\x63\x0c\xa6";
-    lr_aes128_rewind_key(key);
+    lr_aes_rewind_key(key, 16);
     assert_memory_equal(key, "\x2b\x7e\x15\x16\x28\xae\xd2\xa6\xab\xf7\x15\x88\x09\xcf\x4f\x3c",
                         16);
 }

@@ -5,6 +5,7 @@
 #include "io/instruments/trs_header.h"
 #include "io/sign.h"
 #include "io/strided.h"
+#include "io/text_roles.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -151,6 +152,22 @@ static lr_status add_by_convention(lr_container *container, lr_error *error)
     return LR_OK;
 }
 
+/* Whether the user's key maps one half of the first trace's data to the other, either way. */
+static bool halves_are_texts(const lr_container *container)
+{
+    const lr_trs_header *header = &((const trs_state *)container->state)->header;
+    lr_text halves[2] = {{.size = BLOCK_BYTES / 2}, {.size = BLOCK_BYTES / 2}};
+    lr_role roles[2];
+    bool read = header->data_bytes == BLOCK_BYTES && !container->given_texts[0] &&
+                !container->given_texts[1];
+    for (size_t i = 0; read && i < 2; i++) {
+        size_t offset = header->size + header->title_bytes + i * halves[i].size;
+        read =
+            lr_file_read(&container->file, offset, halves[i].size, halves[i].bytes, NULL) == LR_OK;
+    }
+    return read && lr_texts_settle(container->clues, halves, 2, roles);
+}
+
 /* Only 32 bytes have a usual meaning. 16 may be either text of AES, or both texts of DES. */
 static lr_status add_unnamed_parts(lr_container *container, lr_error *error)
 {
@@ -161,6 +178,10 @@ static lr_status add_unnamed_parts(lr_container *container, lr_error *error)
         LR_TRY(add_data(container, "plaintexts", header->input, error));
         LR_TRY(add_data(container, "ciphertexts", header->output, error));
         return add_data(container, "key", header->key, error);
+    }
+    if (halves_are_texts(container)) { /* the input comes first, as under the convention */
+        LR_TRY(add_data(container, "plaintexts", (lr_range){0, BLOCK_BYTES / 2}, error));
+        return add_data(container, "ciphertexts", (lr_range){BLOCK_BYTES / 2, BLOCK_BYTES}, error);
     }
     if (header->data_bytes != BOTH_BYTES) {
         return header->data_bytes
@@ -228,7 +249,8 @@ static lr_status open_array(const lr_container *container, const lr_array *array
     if (array->handle == UNKNOWN_TEXTS) {
         return LR_FAIL(error, LR_BAD_INPUT,
                        "%s: does not say what its %zu data bytes a trace are (AES has texts of 16 "
-                       "bytes, DES of 8); name the part, as in --plaintexts %s:data:0:%zu",
+                       "bytes, DES of 8); give DES's --key, or name the part, as in --plaintexts "
+                       "%s:data:0:%zu",
                        whole->name, self->header.data_bytes, whole->name,
                        lr_min(self->header.data_bytes, BLOCK_BYTES));
     }

@@ -19,7 +19,7 @@
 #include "jobs/attack/masks.h"
 #include "jobs/attack/overlap.h"
 #include "jobs/attack/prospects.h"
-#include "jobs/cross_check.h"
+#include "jobs/fit_target.h"
 #include "jobs/large.h"
 #include "jobs/predictions.h"
 
@@ -165,7 +165,8 @@ static lr_status add_earlier_points(const lr_set *set, lr_attack_options options
         const lr_attack_result *found = result;
         if (point + 1 < count) {
             options.traces.end = options.traces.begin + points[point];
-            lr_setup alone = {LR_ASKED_FOR, chosen.target, chosen.order, .distinguishers = names};
+            lr_setup alone = {LR_ASKED_FOR, chosen.target, chosen.order, .distinguishers = names,
+                              .folded = chosen.folded};
             LR_TRY(search(set, &(attacking){&options, NULL}, &alone, 1, resources, &earlier, NULL,
                           error));
             found = &earlier;
@@ -200,6 +201,9 @@ static lr_status check_options(const lr_set *set, const lr_target *target,
     const lr_set *profile = options->profile;
     if (!profile) {
         return LR_OK;
+    }
+    if (lr_target_is_chained(target)) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "%s takes no --profile", target->info.name);
     }
     if (profile->traces->columns != set->traces->columns) {
         return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu samples, but %s has %zu",
@@ -264,14 +268,36 @@ static lr_status add_combined_points(const lr_set *set, lr_attack_options option
     return LR_OK;
 }
 
+/* Fits the target to the set, folds its keys and lists the set-ups, which keep that target. */
+static lr_status set_up(const lr_set *recorded, const lr_target *asked,
+                        const lr_attack_options *options, lr_folded_set *folded, lr_setups *setups,
+                        lr_error *error)
+{
+    lr_text_order order = {0};
+    if (asked->intermediate) {
+        order = lr_find_text_order(recorded, &options->key, options->traces);
+        if (!order.cipher && options->profile) {
+            order = lr_find_text_order(options->profile, &options->profile_key,
+                                       options->profile_traces);
+        }
+        LR_TRY(lr_orient_target(asked, recorded, order, options->search != LR_SEARCH_OFF,
+                                &setups->fitted, error));
+        asked = setups->fitted;
+    }
+    lr_fold_keys(recorded, asked, options, folded);
+    if (setups->fitted) {
+        lr_chain_to_key(setups->fitted, &folded->set, &options->key, options->traces);
+    }
+    return lr_setups_list(&folded->set, order, folded->key.size > 0, asked, options, setups, error);
+}
+
 static lr_status attack(const lr_set *recorded, const lr_target *asked,
                         const lr_attack_options *options, const lr_resources *resources,
                         lr_setups *setups, lr_attack_result *result, lr_error *error)
 {
     lr_folded_set folded;
-    lr_fold_keys(recorded, asked, options, &folded);
+    LR_TRY(set_up(recorded, asked, options, &folded, setups, error));
     const lr_set *set = &folded.set;
-    LR_TRY(lr_setups_list(set, asked, options, setups, error));
     const lr_target *target = setups->items->target;
     LR_TRY(check_options(recorded, target, options, error));
     lr_resources rest;
@@ -371,8 +397,8 @@ lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_
         status = attack(set, target, &own, resources, &setups, result, error);
     }
     if (status == LR_OK && options->profile) {
-        lr_note_cross_check(given_profile, target, &own.profile_key, own.profile_traces,
-                            &result->notes);
+        lr_note_cross_check(given_profile, setups.items->target, &own.profile_key,
+                            own.profile_traces, &result->notes);
     }
     if (status == LR_OK && *unused_masks.message) {
         lr_notes_add(&result->notes, false, "left out the profile's masks: %s",

@@ -6,9 +6,10 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
-#include "jobs/attack/scoring.h"
+#include "jobs/attack/chain.h"
+#include "jobs/attack/rounds.h"
 #include "stats/chance.h"
-#include "targets/target.h"
+#include "targets/master_key.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -125,21 +126,14 @@ static lr_status spread_timelines(const lr_view *view, lr_attack_result *result,
 static bool best_key_encrypts(const lr_view *view, const lr_target *target,
                               const lr_distinguisher_result *result)
 {
-    const lr_set *set = &view->set;
-    lr_range row = {view->traces.begin, view->traces.begin + 1};
-    size_t size = target->info.text_bytes;
-    uint8_t in[LR_MAX_KEY_BYTES], out[LR_MAX_KEY_BYTES], expected[LR_MAX_KEY_BYTES];
-    if (!result->best_key_is_master || !target->intermediate || !set->plaintexts ||
-        !set->ciphertexts || set->plaintexts->columns != size ||
-        set->ciphertexts->columns != size || set->plaintexts->rows != set->ciphertexts->rows ||
-        lr_source_read_bytes(set->plaintexts, row, in, NULL) ||
-        lr_source_read_bytes(set->ciphertexts, row, out, NULL)) {
+    lr_text_pair pair = lr_read_text_pair(&view->set, target, view->traces.begin);
+    if (!result->best_key_is_master || !pair.present) {
         return false;
     }
     lr_key key = {.size = result->best_key_size};
     memcpy(key.bytes, result->best_key, key.size);
-    target->intermediate->cipher->encrypt(&key, in, expected);
-    return memcmp(expected, out, size) == 0;
+    return lr_cipher_encrypts(target->intermediate->cipher, &key, pair.texts[target->swapped],
+                              pair.texts[!target->swapped]);
 }
 
 /* Without a rank, the texts or else the margins say which result to trust. */
@@ -172,7 +166,7 @@ lr_status lr_attack_candidate(lr_attack_options options, const lr_setup *setup, 
         options.lra_degree = 1;
         options.keep_timelines = false;
     }
-    LR_TRY(lr_reach_verdict(view, setup->target, &options, resources, result, error));
+    LR_TRY(lr_follow_chain(view, setup, &options, resources, result, error));
     result->target = lr_target_facts_of(setup->target);
     result->samples = view->facts.samples;
     result->signal = view->facts;
@@ -185,6 +179,7 @@ lr_status lr_attack_candidate(lr_attack_options options, const lr_setup *setup, 
     if (!result->ranked) {
         choose_best_key(view, setup->target, result);
     }
+    LR_TRY(lr_complete_key(view, setup, options, resources, result, error));
     *outcome = outcome_of(result);
     return result->mean_trace && !view->facts.pairs ? spread_timelines(view, result, error) : LR_OK;
 }

@@ -12,8 +12,9 @@
 
 bool lr_same_round_key(const lr_target *one, const lr_target *other)
 {
-    return one == other || (one->intermediate && other->intermediate &&
-                            one->intermediate->split_key == other->intermediate->split_key);
+    return one == other ||
+           (one->intermediate && other->intermediate &&
+            one->intermediate->end == other->intermediate->end && one->swapped == other->swapped);
 }
 
 lr_status lr_combination_offer(lr_combination *combination, const lr_target *target,
@@ -49,6 +50,15 @@ lr_status lr_combination_offer(lr_combination *combination, const lr_target *tar
     return LR_OK;
 }
 
+static bool same_guesses(const lr_distinguisher_result *one, const lr_distinguisher_result *other)
+{
+    bool same = true;
+    for (size_t i = 0; i < one->scores.subkeys; i++) {
+        same &= one->subkeys[i].best == other->subkeys[i].best;
+    }
+    return same;
+}
+
 lr_status lr_combination_add(lr_combination *combination, double bits,
                              const lr_resources *resources, lr_attack_result *attack,
                              lr_error *error)
@@ -64,7 +74,7 @@ lr_status lr_combination_add(lr_combination *combination, double bits,
         const lr_distinguisher_result *other = &attack->results[i];
         stronger &= attack->ranked
                         ? lr_attack_strength(attack, &combined) > lr_attack_strength(attack, other)
-                        : memcmp(combined.best_key, other->best_key, other->best_key_size) != 0;
+                        : !same_guesses(&combined, other);
     }
     for (size_t i = 0; i < combined.scores.subkeys; i++) {
         combined.subkeys[i].second_sample = combination->second_samples[i];

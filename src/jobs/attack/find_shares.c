@@ -30,16 +30,15 @@ enum {
     FEWEST_ROWS = 8192,
     /* Masking covers every subkey, so a few tell whether another target is worth a scan. */
     SAMPLED_SUBKEYS = 4,
-    MOST_PROBES = LR_SUBKEYS_AT_ONCE * (1 + LR_MAX_VALUE_BITS),
+    MOST_PROBES = LR_SUBKEYS_AT_ONCE + (SAMPLED_SUBKEYS + LR_MAX_VALUE_BITS) * LR_MOST_SETUPS,
     /* Evidence, in bits. */
     WORTH_A_LOOK = 1,
     ACCEPTED = 7, /* noise gives so much to one subkey in 128 */
     CERTAIN = 20, /* of a target's subkeys together: the budget is then raised, and is all for it */
     RAISE = 4,
 };
-_Static_assert(LR_SUBKEYS_AT_ONCE + (SAMPLED_SUBKEYS + LR_MAX_VALUE_BITS) * LR_MOST_SETUPS <=
-                   MOST_PROBES,
-               "the first round has room");
+_Static_assert(LR_SUBKEYS_AT_ONCE *(1 + LR_MAX_VALUE_BITS) <= MOST_PROBES,
+               "every bit of one target has room");
 
 typedef struct {
     const lr_key *key;

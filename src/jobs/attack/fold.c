@@ -18,8 +18,8 @@ static void split(const lr_folded_texts *self, const uint8_t *bytes, uint8_t *su
     lr_key key; /* not cleared, as this runs for each trace */
     key.size = self->keys->columns;
     memcpy(key.bytes, bytes, key.size);
-    if (self->split_key) {
-        self->split_key(&key, subkeys);
+    if (self->end) {
+        self->end->split_key(self->end, &key, 0, subkeys);
     } else {
         memcpy(subkeys, bytes, key.size);
     }
@@ -69,13 +69,14 @@ static lr_source *fold_texts(const lr_set *set, const lr_target *target, bool ci
     bool is_table = !target->intermediate && target->info.uses_ciphertexts == ciphertexts;
     const lr_intermediate *row;
     for (size_t i = 0; !is_table && (row = lr_intermediate_at(i)); i++) {
-        if (row->read_labels == lr_label_bytes && row->uses_ciphertexts == ciphertexts &&
+        if (row->read_labels == lr_label_bytes &&
+            row->end->is_ciphertext == (ciphertexts != target->swapped) &&
             row->cipher->block_bytes == texts->columns &&
             lr_cipher_key_bits(row->cipher, first->size)) {
-            self->split_key = row->split_key;
+            self->end = row->end;
         }
     }
-    if (is_table ? first->size != texts->columns : !self->split_key) {
+    if (is_table ? first->size != texts->columns : !self->end) {
         return NULL;
     }
     split(self, first->bytes, self->first);
@@ -90,7 +91,7 @@ void lr_fold_keys(const lr_set *set, const lr_target *target, const lr_attack_op
     lr_key first;
     /* If the keys cannot be read, the attack says why. */
     if (options->key.size || !set->keys || set->keys->rows != set->traces->rows ||
-        target->structure != LR_XOR ||
+        (target->structure != LR_XOR && !lr_target_is_chained(target)) ||
         (target->intermediate && target->intermediate->read_labels != lr_label_bytes) ||
         lr_source_fixed_key(set->keys, rows, &first, NULL) != LR_OK || first.size ||
         lr_source_fixed_key(set->keys, (lr_range){rows.begin, rows.begin + 1}, &first, NULL) !=
@@ -103,6 +104,7 @@ void lr_fold_keys(const lr_set *set, const lr_target *target, const lr_attack_op
         return;
     }
     folded->key = first;
+    folded->has_output = target->info.decrypts != target->swapped ? plaintexts : ciphertexts;
     folded->keys = (lr_source){set->keys->name, LR_U8, 1, first.size, .read = read_key};
     folded->set.plaintexts = plaintexts;
     folded->set.ciphertexts = ciphertexts;
@@ -128,7 +130,7 @@ void lr_fold_report(const lr_folded_set *folded, lr_attack_result *result)
     }
     result->key_origin = LR_KEY_VARIES;
     lr_fold_note(folded, &result->notes);
-    if (folded->set.ciphertexts) {
+    if (folded->has_output) {
         lr_search_not_tried(&result->search, "the last round's distance: it needs a fixed key");
         if (result->gate.passed) {
             lr_gate_fail(&result->gate,

@@ -5,11 +5,13 @@
 
 #include <leakrank/attack.h>
 
+#include "targets/cipher.h"
+
 typedef struct {
     lr_source source;
     lr_source *texts, *keys;
-    void (*split_key)(const lr_key *key, uint8_t *subkeys); /* NULL for a table */
-    uint8_t first[LR_MAX_KEY_BYTES];                        /* the subkeys of k0 */
+    const lr_cipher_end *end;        /* NULL for a table */
+    uint8_t first[LR_MAX_KEY_BYTES]; /* the subkeys of k0 */
 } lr_folded_texts;
 
 /* It points into itself, and needs no closing. */
@@ -18,6 +20,7 @@ typedef struct {
     lr_key key; /* k0, that of the first trace in use; its size is 0 if nothing was folded */
     lr_folded_texts texts[2];
     lr_source keys;
+    bool has_output; /* one of the texts is the device's */
 } lr_folded_set;
 
 /* `folded->set` is `set` itself, unless no key is given, the set's varies and the target allows it.

@@ -15,8 +15,10 @@ static void judge_rank(const lr_attack_result *attack, const lr_setups *setups, 
     const lr_setup *check = lr_setups_strongest_check(setups);
     if (check && -check->strength < bits && -check->strength < strongest->rank.log2_best_case) {
         lr_gate_fail(
-            gate, "with --target %s and --model %s, an attack of the %s order leaves only %s bits",
-            check->target->info.name, check->target->model, check->order == 1 ? "first" : "second",
+            gate,
+            "with --target %s%s and --model %s, an attack of the %s order leaves only %s bits",
+            check->target->info.name, check->target->info.decrypts ? " --decrypt" : "",
+            check->target->model, check->order == 1 ? "first" : "second",
             lr_format_down(-check->strength).text);
     }
 }

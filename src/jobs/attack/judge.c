@@ -3,7 +3,7 @@
 #include <leakrank/verdict.h>
 
 #include "base/error.h"
-#include "targets/target.h"
+#include "targets/master_key.h"
 
 #include <math.h>
 #include <string.h>
@@ -98,30 +98,18 @@ static lr_subkey_result judge_subkey(const lr_scores *scores, size_t subkey, con
 void lr_take_sign_from_texts(lr_scores *scores, const lr_target *target, const lr_set *set,
                              size_t row)
 {
-    if (!scores->complement_ties || !set->plaintexts || !set->ciphertexts) {
+    if (!scores->complement_ties || scores->subkeys < target->info.all_subkeys) {
         return;
     }
-    const lr_cipher *cipher = target->intermediate->cipher;
-    uint8_t plaintext[LR_MAX_KEY_BYTES], ciphertext[LR_MAX_KEY_BYTES];
-    lr_range rows = {row, row + 1};
-    if (set->plaintexts->columns != cipher->block_bytes ||
-        set->ciphertexts->columns != cipher->block_bytes || row >= set->ciphertexts->rows ||
-        lr_source_read_bytes(set->plaintexts, rows, plaintext, NULL) != LR_OK ||
-        lr_source_read_bytes(set->ciphertexts, rows, ciphertext, NULL) != LR_OK) {
-        return;
-    }
-    for (int sign = 0; sign < 2; sign++) { /* two reversals restore the scores */
-        uint8_t best[LR_MAX_SUBKEYS], encrypted[LR_MAX_KEY_BYTES];
+    lr_text_pair pair = lr_read_text_pair(set, target, row);
+    for (int sign = 0; pair.present && sign < 2; sign++) { /* two reversals restore the scores */
+        lr_known_rounds known = {.count = 1};
         for (size_t i = 0; i < scores->subkeys; i++) {
-            best[i] = (uint8_t)judge_subkey(scores, i, &(lr_true_key){0}).best;
+            known.subkeys[0][i] = (uint8_t)judge_subkey(scores, i, &(lr_true_key){0}).best;
         }
-        lr_key key;
-        if (lr_target_master_key(target, best, cipher->key_sizes[0].bits, &key)) {
-            cipher->encrypt(&key, plaintext, encrypted);
-            if (memcmp(encrypted, ciphertext, cipher->block_bytes) == 0) {
-                scores->complement_ties = false;
-                return;
-            }
+        if (lr_find_master_key(target, &known, 0, &pair).verified) {
+            scores->complement_ties = false;
+            return;
         }
         reverse_sign(scores);
     }

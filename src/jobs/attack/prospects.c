@@ -49,7 +49,7 @@ lr_status lr_find_prospects(const lr_key *key, const lr_look *look, lr_prospect 
                 return LR_OK;
             }
             /* A key addition's bits are the text's under any key. */
-            item->beyond_model = !lr_target_is_key_addition(item->target);
+            item->beyond_model = !lr_target_is_key_addition(item->target) && !setups[i]->unlikely;
         }
         item_of[i] = item_count - 1;
     }

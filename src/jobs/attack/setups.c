@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/sizes.h"
 #include "jobs/attack/large.h"
+#include "jobs/fit_target.h"
 
 #include <string.h>
 #include <strings.h>
@@ -62,55 +63,168 @@ static lr_status add_table_readings(const lr_set *set, const lr_target *target,
     return LR_OK;
 }
 
-static void add_rival(const lr_set *set, const lr_target *asked, const lr_target *rival,
-                      const lr_attack_options *options, lr_setups *setups)
+typedef struct {
+    const lr_set *set;
+    const lr_target *asked;
+    const lr_attack_options *options;
+    lr_text_order order;
+    bool may_swap; /* nothing shows which text is which */
+    bool has_key;
+} listing;
+
+static lr_source *texts_of(const lr_set *set, bool ciphertexts)
 {
+    return ciphertexts ? set->ciphertexts : set->plaintexts;
+}
+
+static bool has_texts(const lr_set *set, const lr_intermediate *row, bool swapped)
+{
+    const lr_source *texts = texts_of(set, row->end->is_ciphertext != swapped);
+    return texts && texts->columns == row->cipher->block_bytes;
+}
+
+/* Without the default target's texts, the first target that fits is meant. Faulty ones stay an
+ * error, as to pass over them could hide a leak. */
+static bool stands_in(const listing *self, const lr_target *rival)
+{
+    const lr_target_info *asked = &self->asked->info;
+    const lr_source *texts = texts_of(self->set, asked->uses_ciphertexts);
+    return (!self->order.cipher || self->order.cipher == rival->intermediate->cipher) &&
+           (!texts || (texts->columns != asked->text_bytes &&
+                       rival->info.uses_ciphertexts == asked->uses_ciphertexts));
+}
+
+/* An S-box's input or output is there in both directions, so it is the likeliest of the unlikely.
+ */
+static lr_setup rival_setup(const listing *self, const lr_target *rival)
+{
+    const lr_target *asked = self->asked;
+    const lr_intermediate *row = rival->intermediate;
+    bool unlikely = rival->info.decrypts != asked->info.decrypts ||
+                    rival->swapped != asked->swapped || row->is_chained;
+    return (lr_setup){LR_RIVAL, rival, .unlikely = unlikely,
+                      .remote = unlikely && !(row->names[0] && row->names[1])};
+}
+
+static void add_rival(const listing *self, const lr_target *rival, lr_setups *setups)
+{
+    const lr_target *asked = self->asked;
+    const lr_attack_options *options = self->options;
     const lr_setup *first = setups->items;
     bool same_model = strcmp(rival->model, asked->model) == 0;
-    for (unsigned order = 1; order <= first->order && order <= 2; order++) {
-        bool same_order = order == first->order;
-        bool is_open = !asked->info.name_given && same_model && same_order;
-        lr_setup setup = {LR_RIVAL, rival, order, .distinguishers = first->distinguishers};
-        /* Without the default target's texts, the first target that fits is meant. Faulty
-         * plaintexts stay an error, as to pass over them could hide a leak. */
-        size_t width = set->plaintexts ? set->plaintexts->columns : rival->info.text_bytes;
-        bool lacks_texts = !set->plaintexts || width != asked->info.text_bytes;
-        if (is_open && first->target == asked && lacks_texts && width == rival->info.text_bytes &&
-            fits(set, options, &setup)) {
+    bool allowed = !asked->info.name_given && (rival->info.decrypts || !asked->decrypts_given);
+    lr_setup setup = rival_setup(self, rival);
+    for (setup.order = 1; setup.order <= lr_min(first->order, setup.remote ? 1 : 2);
+         setup.order++) {
+        bool same_order = setup.order == first->order;
+        bool is_open = allowed && same_model && same_order;
+        setup.role = LR_RIVAL;
+        setup.distinguishers = first->distinguishers;
+        if (is_open && first->target == asked && !setup.unlikely && stands_in(self, rival) &&
+            fits(self->set, options, &setup)) {
             setups->items->target = rival;
         }
-        if (rival->intermediate == first->target->intermediate && same_model && same_order) {
+        if (rival->intermediate == first->target->intermediate &&
+            rival->swapped == first->target->swapped && same_model && same_order) {
             continue;
         }
         is_open &= !options->profile;
         if (is_open) {
-            add(set, options, setup, setups);
+            add(self->set, options, setup, setups);
         }
         /* A gate must not pass because the options name a weak attack. */
         if (options->require_bits >= 0 && (!is_open || first->distinguishers)) {
-            add(set, options, (lr_setup){LR_CHECK, rival, .order = order}, setups);
+            setup.role = LR_CHECK;
+            setup.distinguishers = NULL;
+            add(self->set, options, setup, setups);
         }
     }
 }
 
-/* The same subkeys as were asked for. NULL if the intermediate has no such. */
-static lr_status make_rival(const lr_target_info *own, const lr_intermediate *intermediate,
-                            lr_target **rival, lr_error *error)
+/* The set-ups keep the new target. */
+static lr_status vary(const listing *self, const lr_target *target, const lr_intermediate *row,
+                      lr_direction direction, lr_setups *setups, lr_target **varied,
+                      lr_error *error)
 {
-    bool all = own->subkeys == own->all_subkeys;
-    lr_target_options options = {.name = intermediate->name,
-                                 .subkeys = all ? NULL : own->indices,
-                                 .subkey_count = all ? 0 : own->subkeys};
-    *rival = NULL;
-    return all || own->indices[own->subkeys - 1] < intermediate->subkeys
-               ? lr_target_create(&options, rival, error)
-               : LR_OK;
+    if (setups->count + MOST_FOR_A_TARGET > LR_MOST_SETUPS ||
+        setups->target_count == LR_MOST_SETUPS) {
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "more targets fit the set than the search has room for");
+    }
+    lr_status status = lr_target_vary(target, row, direction, varied, error);
+    setups->targets[setups->target_count++] = *varied;
+    if (status == LR_OK) {
+        (*varied)->decrypts_given = self->asked->decrypts_given;
+        lr_chain_to_key(*varied, self->set, &self->options->key, self->options->traces);
+    }
+    return status;
 }
 
-static bool has_texts(const lr_set *set, const lr_intermediate *intermediate)
+/* `usual` is one of the cipher's targets, with the default model and the subkeys asked for. */
+static lr_status add_rivals(const listing *self, const lr_target *usual, bool swapped,
+                            lr_setups *setups, lr_error *error)
 {
-    const lr_source *texts = intermediate->uses_ciphertexts ? set->ciphertexts : set->plaintexts;
-    return texts && texts->columns == intermediate->cipher->block_bytes;
+    const lr_cipher *cipher = usual->intermediate->cipher;
+    for (size_t i = 0; i < cipher->intermediate_count; i++) {
+        const lr_intermediate *row = &cipher->intermediates[i];
+        bool decrypts = swapped || self->asked->info.decrypts;
+        decrypts = row->names[decrypts] ? decrypts : !decrypts;
+        /* An encrypting device's texts are swapped only by mistake, which a key must show. */
+        bool is_mistake = swapped && !decrypts && !self->order.swapped;
+        bool is_repeat =
+            swapped != self->asked->swapped && !self->has_key && lr_intermediate_twin(row);
+        if (has_texts(self->set, row, swapped) && !is_mistake && !is_repeat) {
+            lr_target *rival;
+            LR_TRY(
+                vary(self, usual, row, (lr_direction){decrypts, swapped}, setups, &rival, error));
+            add_rival(self, rival, setups);
+        }
+    }
+    return LR_OK;
+}
+
+static lr_status add_cipher(const listing *self, const lr_cipher *cipher, lr_setups *setups,
+                            lr_error *error)
+{
+    const lr_target_info *own = &self->asked->info;
+    const lr_intermediate *row = cipher->intermediates;
+    bool all = own->subkeys == own->all_subkeys, swapped = self->asked->swapped;
+    if ((!all && own->indices[own->subkeys - 1] >= row->subkeys) ||
+        (!has_texts(self->set, row, false) && !has_texts(self->set, row, true))) {
+        return LR_OK;
+    }
+    lr_target *usual;
+    LR_TRY(lr_target_create(&(lr_target_options){.name = row->names[0],
+                                                 .subkeys = all ? NULL : own->indices,
+                                                 .subkey_count = all ? 0 : own->subkeys},
+                            &usual, error));
+    lr_status status = add_rivals(self, usual, swapped, setups, error);
+    if (status == LR_OK && self->may_swap) {
+        status = add_rivals(self, usual, !swapped, setups, error);
+    }
+    lr_target_free(usual);
+    return status;
+}
+
+/* Where the options pin the target or the model, a decryption still leaves one thing open. If only
+ * the texts show it, they may be an encryption's. If they do not, either may be its input. */
+static lr_status add_other_direction(const listing *self, lr_setups *setups, lr_error *error)
+{
+    const lr_target *asked = self->asked;
+    lr_direction other = {asked->decrypts_given, asked->swapped != asked->decrypts_given};
+    if (!asked->info.decrypts || self->options->profile ||
+        (asked->decrypts_given && !self->may_swap)) {
+        return LR_OK;
+    }
+    const lr_intermediate *row;
+    lr_target *rival;
+    LR_TRY(lr_intermediate_find(asked->info.name, other.decrypts, &row, error));
+    LR_TRY(vary(self, asked, row, other, setups, &rival, error));
+    lr_setup setup = setups->items[0];
+    setup.role = LR_RIVAL;
+    setup.target = rival;
+    add(self->set, self->options, setup, setups);
+    return LR_OK;
 }
 
 /* With a key, the second order scans for shares, unless the options say which pairs to take. Each
@@ -128,7 +242,7 @@ static void add_second_order(const lr_set *set, const lr_attack_options *options
         twin.order = 2;
         twin.by_shares = true;
         if (setups->items->order == 1 && (twin.role == LR_RIVAL || options->require_bits >= 0) &&
-            setups->count < LR_MOST_SETUPS) {
+            !twin.remote && setups->count < LR_MOST_SETUPS) {
             twin.distinguishers = twin.role == LR_CHECK ? NULL : twin.distinguishers;
             setups->readings[setups->count] = setups->readings[i];
             add(set, options, twin, setups);
@@ -136,13 +250,15 @@ static void add_second_order(const lr_set *set, const lr_attack_options *options
     }
 }
 
-lr_status lr_setups_list(const lr_set *set, const lr_target *target,
-                         const lr_attack_options *options, lr_setups *setups, lr_error *error)
+static lr_status list(const lr_set *set, lr_text_order order, bool folded, const lr_target *target,
+                      const lr_attack_options *options, lr_setups *setups, lr_error *error)
 {
     const char *named = options->distinguishers;
     *setups = (lr_setups){
-        1, .items = {{LR_ASKED_FOR, target, options->signal.order ? options->signal.order : 1,
-                      .distinguishers = named && strcasecmp(named, "all") != 0 ? named : NULL}}};
+        1,
+        .items = {{LR_ASKED_FOR, target, options->signal.order ? options->signal.order : 1,
+                   .distinguishers = named && strcasecmp(named, "all") != 0 ? named : NULL}},
+        .fitted = setups->fitted};
     if (!named && lr_large_is_over_budget(set, target, options)) {
         setups->items->distinguishers = options->profile ? "cpa,template" : "cpa";
     }
@@ -156,29 +272,38 @@ lr_status lr_setups_list(const lr_set *set, const lr_target *target,
         return LR_OK;
     }
     setups->target_is_open = !target->info.name_given;
+    const listing self = {set,
+                          target,
+                          options,
+                          order,
+                          !order.cipher && !folded,
+                          .has_key = options->key.size || set->keys};
     bool wanted = options->require_bits >= 0 || !target->info.name_given;
-    for (size_t i = 0; wanted && lr_intermediate_at(i); i++) {
-        if (!has_texts(set, lr_intermediate_at(i))) {
-            continue;
-        }
-        if (setups->count + MOST_FOR_A_TARGET > LR_MOST_SETUPS ||
-            setups->target_count == LR_MOST_SETUPS) {
-            return LR_FAIL(error, LR_BAD_INPUT,
-                           "more targets fit the set than the search has room for");
-        }
-        lr_target *rival;
-        LR_TRY(make_rival(&target->info, lr_intermediate_at(i), &rival, error));
-        if (rival) {
-            setups->targets[setups->target_count++] = rival;
-            add_rival(set, target, rival, options, setups);
-        }
+    for (size_t i = 0; wanted && lr_cipher_at(i); i++) {
+        LR_TRY(add_cipher(&self, lr_cipher_at(i), setups, error));
+    }
+    if (target->info.name_given || strcmp(target->model, "hw") != 0) {
+        LR_TRY(add_other_direction(&self, setups, error));
     }
     add_second_order(set, options, setups);
     return LR_OK;
 }
 
+lr_status lr_setups_list(const lr_set *set, lr_text_order order, bool folded,
+                         const lr_target *target, const lr_attack_options *options,
+                         lr_setups *setups, lr_error *error)
+{
+    LR_TRY(list(set, order, folded, target, options, setups, error));
+    for (size_t i = 0; i < setups->count; i++) {
+        setups->items[i].folded = folded;
+    }
+    setups->swap_is_left_out = folded && !order.cipher;
+    return LR_OK;
+}
+
 void lr_setups_free(lr_setups *setups)
 {
+    lr_target_free(setups->fitted);
     for (size_t i = 0; i < setups->target_count; i++) {
         lr_target_free(setups->targets[i]);
     }
@@ -189,11 +314,19 @@ void lr_setups_note_gaps(const lr_setups *setups, const lr_set *set, lr_search_l
     const lr_target *first = setups->items->target;
     for (size_t i = 0; setups->target_is_open && lr_intermediate_at(i); i++) {
         const lr_intermediate *other = lr_intermediate_at(i);
-        if (other->cipher == first->intermediate->cipher && !has_texts(set, other)) {
-            lr_search_not_tried(log, other->uses_ciphertexts
-                                         ? "the last round: it needs --ciphertexts"
-                                         : "the first round: it needs --plaintexts");
+        if (other->cipher == first->intermediate->cipher &&
+            !has_texts(set, other, first->swapped)) {
+            bool ciphertexts = other->end->is_ciphertext;
+            lr_sentence line = {""};
+            lr_sentence_append(&line, "the %s round: it needs --%s",
+                               ciphertexts != first->info.decrypts ? "last" : "first",
+                               ciphertexts != first->swapped ? "ciphertexts" : "plaintexts");
+            lr_search_not_tried(log, line.text);
         }
+    }
+    if (setups->target_is_open && setups->swap_is_left_out && !first->info.decrypts) {
+        lr_search_not_tried(log, "a decryption whose input is named as plaintexts: under keys that "
+                                 "vary, it needs --decrypt");
     }
     bool has_second_order = false;
     for (size_t i = 0; i < setups->count; i++) {

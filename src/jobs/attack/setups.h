@@ -1,25 +1,28 @@
-/* The set-ups that the user may have meant: the cipher's other targets, the usual model, the first
- * order, and the other readings of a table. */
+/* The set-ups that the user may have meant: the cipher's other targets and direction, the usual
+ * model, the first order, and the other readings of a table. */
 #ifndef LR_JOBS_ATTACK_SETUPS_H
 #define LR_JOBS_ATTACK_SETUPS_H
 
 #include <leakrank/attack.h>
 
+#include "jobs/cross_check.h"
 #include "jobs/search.h"
-#include "targets/target.h"
 
 typedef struct {
     size_t count;
     lr_setup items[LR_MOST_SETUPS];
     lr_table_reading readings[LR_MOST_SETUPS]; /* of the checks on a user's table */
     bool target_is_open;                       /* the options name none */
+    bool swap_is_left_out; /* nothing shows which text is which, and only one way was tried */
+    lr_target *fitted;     /* the one asked for, if the caller made it; it is freed with them */
     size_t target_count;
     lr_target *targets[LR_MOST_SETUPS]; /* that were made for the items */
 } lr_setups;
 
-/* Free them even if this fails. */
-lr_status lr_setups_list(const lr_set *set, const lr_target *target,
-                         const lr_attack_options *options, lr_setups *setups, lr_error *error);
+/* `folded`: as lr_fold_keys() leaves a set whose key varies. Free them even if this fails. */
+lr_status lr_setups_list(const lr_set *set, lr_text_order order, bool folded,
+                         const lr_target *target, const lr_attack_options *options,
+                         lr_setups *setups, lr_error *error);
 void lr_setups_free(lr_setups *setups);
 
 /* Adds what the set-ups leave out, and the user could supply. */

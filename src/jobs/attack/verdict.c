@@ -210,9 +210,14 @@ static void describe_leak(const lr_attack_result *attack, lr_sentence *lines)
     if (samples.begin == SIZE_MAX && !isnan(leak->survey_bits)) {
         samples = (lr_range){leak->survey_sample, leak->survey_sample};
     }
-    lr_sentence_append(lines, "%s leak: %s under %s%s",
-                       attack->ranked || attack->best_key_verified ? "The" : "A possible",
-                       leak->target, leak->model, leak->order == 2 ? " at the second order" : "");
+    /* Without a key, the best key may have shown the chosen candidate's direction. */
+    bool is_chosen = search->surest == search->chosen;
+    const char *name = is_chosen ? attack->target.name : leak->target;
+    bool decrypts = is_chosen ? attack->target.decrypts : leak->decrypts;
+    lr_sentence_append(lines, "%s leak: %s%s under %s%s",
+                       attack->ranked || attack->best_key_verified ? "The" : "A possible", name,
+                       decrypts ? " of a decryption" : "", leak->model,
+                       leak->order == 2 ? " at the second order" : "");
     if (samples.begin <= samples.end) {
         lr_sentence_append(
             lines, samples.begin < samples.end ? ", at samples %zu to %zu" : ", at sample %zu",
@@ -225,6 +230,26 @@ static void describe_leak(const lr_attack_result *attack, lr_sentence *lines)
     if (search->chosen && search->surest == search->chosen && *search->repeat.text) {
         lr_sentence_append(lines, "To repeat it, add: %s\n", search->repeat.text);
     }
+}
+
+/* Where the best key's bits beyond the attacked subkeys come from. */
+static void describe_completion(const lr_attack_result *attack, lr_sentence *lines)
+{
+    size_t rounds = 0;
+    for (size_t i = 0; i < attack->later_round_count; i++) {
+        rounds += attack->later_rounds[i].found;
+    }
+    if (!attack->results[attack->verdict].best_key_is_master ||
+        attack->key_bits >= attack->all_key_bits) {
+        return;
+    }
+    lr_sentence_append(lines, "The key's other %u bits follow from ",
+                       attack->all_key_bits - attack->key_bits);
+    if (rounds) {
+        lr_sentence_append(lines, "the same attack on %zu more round%s%s", rounds,
+                           lr_plural(rounds), attack->completed_by_texts ? ", and " : "");
+    }
+    lr_sentence_append(lines, "%s.\n", attack->completed_by_texts ? "a pair of texts" : "");
 }
 
 static lr_verdict unranked_verdict(const lr_attack_result *attack)
@@ -247,6 +272,7 @@ static lr_verdict unranked_verdict(const lr_attack_result *attack)
         verdict.limits = (lr_sentence){""};
     }
     describe_leak(attack, &verdict.detail);
+    describe_completion(attack, &verdict.detail);
     if (attack->search.found && !attack->best_key_verified &&
         attack->search.effort != LR_SEARCH_OFF) {
         lr_sentence_append(&verdict.detail, "A text that leaks also gives some guess a lead. Only "
@@ -263,7 +289,7 @@ static lr_verdict ranked_verdict(const lr_attack_result *attack)
                             .limits = {"This says nothing of the key. The traces are too few for "
                                        "the attack, or they or the texts do not vary.\n"}};
     }
-    bool whole_key = attack->key_bits == attack->all_key_bits;
+    bool whole_key = attack->key_bits == attack->all_key_bits || strongest->best_key_is_master;
     lr_verdict verdict = {.detail = lr_tie_note(&strongest->rank),
                           .warning = attack_warning(attack)};
     lr_sentence left = {""};
@@ -298,9 +324,15 @@ static lr_verdict ranked_verdict(const lr_attack_result *attack)
         lr_sentence_append(&verdict.headline, whole_key ? " The key is recovered."
                                                         : " Every attacked subkey is recovered.");
     }
+    describe_completion(attack, &verdict.detail);
     if (!whole_key) {
         lr_sentence_append(&verdict.limits, "The rank covers only %u of the key's %u bits.\n",
                            attack->key_bits, attack->all_key_bits);
+    }
+    if (!whole_key && attack->later_round_count) {
+        lr_sentence_append(&verdict.limits,
+                           "A later round did not fall in these traces, but it runs the same "
+                           "steps: do not count the rest as security.\n");
     }
     lr_sentence_append(&verdict.limits,
                        "This is the rank under these attacks, not a proof of security.\n");

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
+#include "jobs/cross_check.h"
 #include "jobs/shell.h"
 #include "stages/windows.h"
 
@@ -15,8 +16,8 @@ typedef struct {
     bool has_its_texts;
 } fitting_target;
 
-/* DES and PRESENT share their block size, but no size of key. */
-static fitting_target target_for(const lr_inspection *found)
+/* Triple DES and PRESENT share a size of key, and then only both texts tell them apart. */
+static fitting_target target_for(const lr_inspection *found, const lr_cipher *cipher)
 {
     bool has_plaintexts = found->plaintexts.present;
     const lr_text_facts *texts = has_plaintexts ? &found->plaintexts : &found->ciphertexts;
@@ -34,13 +35,20 @@ static fitting_target target_for(const lr_inspection *found)
     if (texts->bytes != 8) {
         return (fitting_target){"table:FILE", "no built-in target has texts of this size", true};
     }
-    if (key_bytes == 10 || key_bytes == 16) {
-        return (fitting_target){"present-sbox", NULL, has_plaintexts};
+    if (key_bytes == 10 || cipher == &lr_present) {
+        return (fitting_target){has_plaintexts ? "present-sbox" : "present-last-round", NULL, true};
+    }
+    if (key_bytes == 16 && !cipher) {
+        return (fitting_target){NULL, "as Triple DES and as PRESENT", true};
+    }
+    if (!has_plaintexts) {
+        return (fitting_target){"des-last-round", "as software; hardware needs des-last-round-hd",
+                                true};
     }
     return (fitting_target){"des-sbox",
                             key_bytes ? "as software; hardware needs des-round-hd"
                                       : "as DES in software; else try des-round-hd or present-sbox",
-                            has_plaintexts};
+                            true};
 }
 
 static void write_command(FILE *stream, const char *const *words, const lr_inspection *found,
@@ -87,7 +95,8 @@ lr_status lr_info(const lr_set *set, const lr_info_options *options, const lr_re
     lr_set_cross_check(&checked, NULL, options->traces);
     *result = (lr_set_info){.type = set->traces->type, .notes = checked.notes};
     LR_TRY(lr_inspect(set, options->traces, options->samples, resources, &result->found, error));
-    fitting_target target = target_for(&result->found);
+    fitting_target target =
+        target_for(&result->found, lr_find_text_order(set, &(lr_key){0}, options->traces).cipher);
     result->target = target.name;
     result->remark = target.remark;
     size_t size;

@@ -6,6 +6,7 @@
 #include "base/sizes.h"
 #include "io/notes.h"
 #include "io/set_part.h"
+#include "jobs/fit_target.h"
 #include "jobs/inputs/groups.h"
 #include "jobs/inputs/outputs.h"
 #include "jobs/inputs/target.h"
@@ -194,6 +195,24 @@ static lr_status check_key(const lr_settings *settings, const lr_key *key, const
     return LR_OK;
 }
 
+static lr_status fit_target(const lr_settings *settings, const lr_key *key, lr_range traces,
+                            lr_inputs *inputs, lr_error *error)
+{
+    lr_search_effort effort = settings->job == LR_JOB_ATTACK ? settings->attack.search
+                              : settings->job == LR_JOB_SNR  ? settings->snr.search
+                                                             : settings->compare.search;
+    lr_target *fitted = NULL;
+    lr_status status = lr_orient_target(
+        inputs->target, &inputs->set, lr_find_text_order(&inputs->set, key, traces),
+        effort != LR_SEARCH_OFF && !read_options_of(settings).predictions, &fitted, error);
+    lr_target_free(inputs->target);
+    inputs->target = fitted;
+    if (status == LR_OK) {
+        lr_chain_to_key(fitted, &inputs->set, key, traces);
+    }
+    return status;
+}
+
 /* A cipher is checked before the set, which may be slow to open. */
 static lr_status open_targeted(const lr_settings *settings, file_list files, lr_key *key,
                                lr_range *traces, lr_inputs *inputs, lr_error *error)
@@ -211,6 +230,7 @@ static lr_status open_targeted(const lr_settings *settings, file_list files, lr_
     inputs->set.keys = inputs->keys ? inputs->keys : inputs->set.keys;
     LR_TRY(is_table ? open_target(settings, inputs, error) : LR_OK);
     lr_set_skip_blank_end(&inputs->set, traces);
+    LR_TRY(is_table ? LR_OK : fit_target(settings, key, *traces, inputs, error));
     LR_TRY(lr_set_widen_texts(&inputs->set, inputs->target, key, inputs->derived[0], error));
     return check_key(settings, key, inputs, error);
 }
@@ -294,7 +314,7 @@ static lr_status open_groups(const lr_settings *settings, file_list files, lr_in
 static lr_status open_labelled(const lr_settings *settings, file_list files, lr_inputs *inputs,
                                lr_error *error)
 {
-    static const char *const replaced[] = {"key", "target", "model", "subkeys"};
+    static const char *const replaced[] = {"key", "target", "decrypt", "model", "subkeys"};
     for (size_t i = 0; i < LR_COUNT_OF(replaced); i++) {
         if (lr_settings_given(settings, lr_option_find(settings->job, replaced[i]))) {
             return LR_FAIL(error, LR_BAD_ARGUMENT, "--labels replaces --%s; give only one of them",

@@ -7,13 +7,9 @@ static bool encrypts(const lr_key *key, const lr_text *in, const lr_text *out)
 {
     const lr_cipher *cipher;
     for (size_t i = 0; (cipher = lr_cipher_at(i)); i++) {
-        if (in->size == cipher->block_bytes && out->size == in->size && key->size &&
-            lr_cipher_key_bits(cipher, key->size)) {
-            lr_text expected;
-            cipher->encrypt(key, in->bytes, expected.bytes);
-            if (memcmp(expected.bytes, out->bytes, out->size) == 0) {
-                return true;
-            }
+        if (in->size == cipher->block_bytes && out->size == in->size &&
+            lr_cipher_encrypts(cipher, key, in->bytes, out->bytes)) {
+            return true;
         }
     }
     return false;

@@ -102,6 +102,7 @@ lr_status lr_target_open(const lr_target_input *input, size_t text_bytes, bool u
         .model_size = model.rows * model.columns,
         .table_name = values.name,
         .model_table_name = model.name,
+        .decrypts = input->decrypts,
     };
     if (status == LR_OK) {
         status = lr_target_create(&options, target, error);

@@ -19,7 +19,8 @@ bool lr_is_byte_for_each_subkey(const lr_target *target, size_t bytes)
         }
     }
     return target->intermediate && target->intermediate->read_labels == lr_label_bytes &&
-           bytes == target->info.subkeys && bytes < target->info.text_bytes;
+           !lr_target_is_chained(target) && bytes == target->info.subkeys &&
+           bytes < target->info.text_bytes;
 }
 
 typedef struct {
@@ -39,7 +40,11 @@ static lr_key widen(const lr_target *target, const uint8_t *bytes, bool is_key)
     if (!is_key) {
         return block;
     }
-    target->intermediate->join_key(block.bytes, &key);
+    const lr_cipher_end *end = target->intermediate->end;
+    lr_known_rounds known = {.count = 1};
+    memcpy(known.subkeys[0], block.bytes, block.size);
+    key.size = target->intermediate->cipher->key_sizes[0].bytes;
+    end->join_key(end, &known, 0, &key);
     return key;
 }
 

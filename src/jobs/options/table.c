@@ -118,6 +118,9 @@ const lr_option lr_options[] = {
     "The value that leaks: %s; or table:FILE, with a row for each guess and a column for each text "
     "(default: aes-sbox)",
     AT(TARGETED, target.name)},
+{"decrypt", NULL, &lr_as_flag,
+    "The device decrypts: its input is the ciphertext (default: where the key and texts show it)",
+    AT(TARGETED, target.decrypts)},
 {"model", "NAME", &lr_as_model, "How it leaks: hw (default), bit:N, value or table:FILE",
     AT(TARGETED, target.model)},
 {"subkeys", "LIST", &lr_as_indices, "Which subkeys, such as 0,2,8:12 (default: all)",

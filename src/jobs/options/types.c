@@ -394,12 +394,6 @@ static const char *list_format_name(size_t index)
     return index < LR_COUNT_OF(names) ? names[index] : NULL;
 }
 
-static const char *target_name(size_t index)
-{
-    const lr_intermediate *row = lr_intermediate_at(index);
-    return row ? row->name : NULL;
-}
-
 static const char *distinguisher_name(size_t index)
 {
     const lr_distinguisher *row = lr_distinguisher_at(index);
@@ -443,7 +437,7 @@ TYPE(paths, PATH, lr_text_list, another_text, .repeatable = true);
 TYPE(data_path, PATH, const char *, data_path, );
 TYPE(array, ARRAY, lr_input, text, );
 TYPE(key, KEY, lr_input, text, );
-TYPE(target, TABLE, lr_input, text, .name = target_name);
+TYPE(target, TABLE, lr_input, text, .name = lr_intermediate_name);
 TYPE(model, TABLE, lr_input, text, );
 TYPE(set, SET, lr_set_input, text, );
 TYPE(raw, DTYPE, lr_read_options, raw, .name = raw_name);

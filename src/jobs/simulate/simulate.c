@@ -58,7 +58,7 @@ static void make_trace(const simulated *self, size_t row, lr_range columns, void
 {
     const lr_device *device = &self->device;
     uint8_t text[LONGEST_TEXT];
-    draw_text(self, row, device->intermediate->uses_ciphertexts, text);
+    draw_text(self, row, device->intermediate->end->is_ciphertext, text);
     device->scenario->leak(device, text, lr_random_branch(self->noise, row), columns, out);
 }
 
@@ -135,14 +135,15 @@ static lr_status build_device(const lr_simulation *simulation, lr_device *device
                           .law = scenario->law(simulation->noise),
                           .samples = samples,
                           .sign = simulation->seed % 2 ? 1 : -1};
-    LR_TRY(lr_intermediate_find(scenario->target, &device->intermediate, error));
+    LR_TRY(lr_intermediate_find(scenario->target, false, &device->intermediate, error));
     device->key.size = device->intermediate->cipher->key_sizes[0].bytes;
     char model_name[16];
     LR_TRY(lr_model_tabulate(&(lr_target_options){.model = scenario->model},
                              device->intermediate->value_bits, device->model, model_name, error));
     draw_bytes(lr_random_branch((lr_random){simulation->seed}, KEY_STREAM), device->key.size,
                device->key.bytes);
-    device->intermediate->split_key(&device->key, device->subkeys);
+    const lr_cipher_end *end = device->intermediate->end;
+    end->split_key(end, &device->key, 0, device->subkeys);
     return LR_OK;
 }
 
@@ -163,7 +164,7 @@ lr_status lr_simulation_describe(const lr_simulation *simulation, lr_simulation_
                                  scenario->order,
                                  lr_min(device.samples, device.intermediate->subkeys),
                                  device.intermediate->subkeys,
-                                 device.intermediate->uses_ciphertexts};
+                                 device.intermediate->end->is_ciphertext};
     return LR_OK;
 }
 

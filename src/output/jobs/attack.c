@@ -135,6 +135,22 @@ static json_t *verdict_node(const lr_attack_result *attack)
     return node;
 }
 
+static json_t *later_rounds_node(const lr_attack_result *attack)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < attack->later_round_count; i++) {
+        const lr_later_round *round = &attack->later_rounds[i];
+        json_t *node = json_object();
+        LR_PUT(&node, "subkeys", lr_key_node(round->subkeys, attack->target.all_subkeys));
+        LR_PUT(&node, "found", round->found);
+        if (attack->ranked) {
+            LR_PUT(&node, "rank", lr_bounds_node(&round->rank));
+        }
+        LR_PUSH(&list, node);
+    }
+    return list;
+}
+
 static json_t *table_node(const lr_attack_result *attack)
 {
     json_t *node = json_object();
@@ -263,6 +279,9 @@ static void fill(json_t **root, const void *result, const void *given)
     }
     LR_PUT(root, "key_bits", attack->key_bits);
     LR_PUT(root, "all_key_bits", attack->all_key_bits);
+    if (attack->later_round_count) {
+        LR_PUT(root, "later_rounds", later_rounds_node(attack));
+    }
     LR_PUT(root, "assumed_cipher", attack->ranked ? NULL : attack->target.assumed_cipher);
     LR_PUT(root, "key_origin", lr_key_origin_name(attack->key_origin));
     LR_PUT(root, "_all_tie", attack->results[attack->verdict].all_tie);

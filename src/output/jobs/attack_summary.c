@@ -233,12 +233,12 @@ static void print_key_reading(FILE *stream, const lr_attack_result *attack)
     if (target->round_key && !is_master) {
         fprintf(stream, "The subkeys are of the %s: %u of the key's %u bits.\n", target->round_key,
                 attack->key_bits, attack->all_key_bits);
-    } else if (target->round_key && target->uses_ciphertexts) {
+    } else if (target->round_key && strcmp(target->round_key, "last round key") == 0) {
         fprintf(stream,
                 "The subkeys are of the %s; the best key is the master key that gives them.\n",
                 target->round_key);
     }
-    if (!attack->ranked && target->assumed_cipher) {
+    if (!attack->ranked && target->assumed_cipher && !attack->completed_by_texts) {
         fprintf(stream, "Without a key, %s is assumed.%s\n", target->assumed_cipher,
                 is_master ? " If the key is longer, only the subkeys hold." : "");
     }

@@ -1,0 +1,210 @@
+"""Both directions of each cipher, the rounds after the first, and chained subkeys."""
+
+import numpy as np
+import pytest
+
+from aes import WEIGHT
+from ciphers import aes_rounds, des_rounds, present_rounds
+from support import assert_refused, run, run_json
+
+# Odd parity, which is what a DES key gets when none is known.
+KEY = bytes(b & 254 | (b >> 1).bit_count() + 1 & 1 for b in np.random.default_rng(7).bytes(32))
+CIPHERS = {"aes": aes_rounds, "des": des_rounds, "present": present_rounds}
+BOTH = {"plaintexts": "in", "ciphertexts": "out"}
+
+
+def capture(target, key_size, decrypts=False, rounds=(0, 1), count=200, noise=0.3):
+    """The rounds count from the target's own end."""
+    random = np.random.default_rng(3)
+    cipher = CIPHERS[target.split("-")[0]]
+    texts = random.integers(256, size=(count, 16 if cipher is aes_rounds else 8), dtype=np.uint8)
+    output, values = cipher(KEY[:key_size], texts, decrypts)
+    values = values[:: -1 if "last" in target else 1]
+    leaks = WEIGHT[np.hstack([values[i][target] for i in rounds])]
+    return {"traces": random.normal(leaks, noise), "in": texts, "out": output}
+
+
+def save(arrays, names=BOTH):
+    np.savez("set.npz", traces=arrays["traces"], **{name: arrays[x] for name, x in names.items()})
+    return "set.npz"
+
+
+def best(report):
+    name = report["verdict"]["distinguisher"]
+    return next(result for result in report["results"] if result["distinguisher"] == name)
+
+
+@pytest.mark.parametrize(
+    ("cipher", "key", "plaintext", "ciphertext"),
+    [
+        # FIPS 197, appendix C.2; SP 800-67, appendix B; and PRESENT's paper.
+        (
+            "aes",
+            bytes(range(24)).hex(),
+            bytes(range(0, 256, 17)).hex(),
+            "dda97ca4864cdfe06eaf70a0ec0d7191",
+        ),
+        (
+            "des",
+            "0123456789abcdef23456789abcdef01456789abcdef0123",
+            b"The qufc".hex(),
+            "a826fd8ce53b855f",
+        ),
+        ("present", "ff" * 10, "00" * 8, "e72c46c0f5945049"),
+    ],
+)
+def test_the_simulation_passes_published_vectors_both_ways(cipher, key, plaintext, ciphertext):
+    for decrypts, given, expected in (False, plaintext, ciphertext), (True, ciphertext, plaintext):
+        texts = np.frombuffer(bytes.fromhex(given), np.uint8)[None]
+        assert CIPHERS[cipher](bytes.fromhex(key), texts, decrypts)[0].tobytes().hex() == expected
+
+
+TARGETS = [
+    ("aes-sbox", 24),
+    ("aes-sbox", 32),
+    ("aes-sbox-hd", 32),
+    ("aes-add-key", 32),
+    ("aes-bus-hd", 32),
+    ("aes-last-round", 24),
+    ("aes-last-round-hd", 32),
+    ("des-sbox", 8),
+    ("des-round-hd", 24),
+    ("des-last-round", 24),
+    ("des-last-round-hd", 16),
+    ("present-sbox", 10),
+    ("present-sbox", 16),
+    ("present-last-round", 10),
+    ("present-last-round", 16),
+]
+# With the last round of each pass of Triple DES, which has the inputs of the next one's first.
+NEEDED = {"aes": (0, 1), "des": (0, 1, 15, 16, 17, 31, 32, 33), "present": (0, 1, 2)}
+
+
+def whole_capture(target, key_size, decrypts):
+    rounds = (0, 1) if key_size == 8 else NEEDED[target.split("-")[0]]
+    return capture(target, key_size, decrypts, rounds)
+
+
+@pytest.mark.parametrize("decrypts", [False, True])
+@pytest.mark.parametrize(("target", "key_size"), TARGETS)
+def test_one_text_and_later_rounds_give_the_master_key(target, key_size, decrypts):
+    text = "out" if "last" in target else "in"
+    name = "ciphertexts" if (text == "out") != decrypts else "plaintexts"
+    path = save(whole_capture(target, key_size, decrypts), {name: text})
+    options = ["--target", target, "--search", "off", "--with", "cpa", *["--decrypt"] * decrypts]
+    report = run_json("attack", path, "--key", KEY[:key_size].hex(), *options)
+    assert (report["target"], report["decrypts"]) == (target, decrypts)
+    assert best(report)["best_key"] == KEY[:key_size].hex()
+    assert all(later["found"] for later in report["later_rounds"])
+
+
+@pytest.mark.parametrize("keyed", [False, True])
+@pytest.mark.parametrize(
+    ("target", "key_size"),
+    [("aes-sbox", 32), ("aes-last-round-hd", 24), ("des-sbox", 16), ("present-sbox", 10)],
+)
+def test_a_decryption_is_found_from_its_input_and_output(target, key_size, keyed):
+    path = save(whole_capture(target, key_size, True))
+    report = run_json("attack", path, *["--key", KEY[:key_size].hex()] * keyed)
+    assert (report["target"], report["decrypts"]) == (target, True)
+    assert (best(report) if keyed else report)["best_key"] == KEY[:key_size].hex()
+    assert keyed or report["best_key_verified"]
+
+
+@pytest.mark.parametrize(
+    ("target", "key_size", "names"),
+    [
+        ("aes-sbox", 16, {"plaintexts": "in"}),
+        ("aes-sbox-hd", 16, {"ciphertexts": "in", "plaintexts": "out"}),
+        ("aes-last-round-hd", 16, {"ciphertexts": "out"}),
+        ("des-sbox", 8, {"plaintexts": "in"}),
+    ],
+)
+def test_a_decryption_is_found_under_any_names_and_can_be_repeated(target, key_size, names):
+    command = ["attack", save(capture(target, key_size, True), names), "--key", KEY[:key_size].hex()]
+    repeat = run_json(*command)["search"]["repeat"]
+    assert repeat == f"--target {target} --decrypt"
+    again = run_json(*command, *repeat.split(), "--search", "off", "--with", "cpa")
+    assert best(again)["best_key"] == KEY[:key_size].hex()
+
+
+def test_an_encryptions_swapped_texts_do_not_make_it_look_safe():
+    path = save(capture("aes-sbox-hd", 16), {"plaintexts": "out", "ciphertexts": "in"})
+    for options in [], ["--target", "aes-sbox-hd"]:
+        assert best(run_json("attack", path, "--key", KEY[:16].hex(), *options))["recovered"]
+    done = run("attack", path, "--key", KEY[:16].hex(), "--search", "off", "--with", "cpa")
+    assert "warning" in done.stderr
+    assert "--decrypt" in done.stderr
+
+
+def test_snr_follows_a_decryption():
+    path = save(capture("aes-sbox", 16, True, [0], count=2000))
+    report = run_json("snr", path, "--key", KEY[:16].hex())
+    assert report["decrypts"]
+    assert [subkey["sample"] for subkey in report["subkeys"]] == list(range(16))
+
+
+def test_a_round_that_the_traces_do_not_show_is_no_security():
+    path = save(capture("aes-sbox", 32, rounds=[0]))
+    report = run_json("attack", path, "--key", KEY.hex(), "--require-bits", 64, status=3)
+    assert report["verdict"]["log2_upper"] == 0
+    assert [later["found"] for later in report["later_rounds"]] == [False]
+    assert not best(report)["best_key_is_master"]
+    assert "do not count the rest as security" in run("attack", path, "--key", KEY.hex()).stdout
+
+
+@pytest.mark.parametrize(("target", "key_size"), [("des-sbox", 8), ("present-last-round", 10)])
+def test_a_pair_of_texts_gives_the_last_bits(target, key_size):
+    report = run_json("attack", save(capture(target, key_size, rounds=[0])))
+    assert (report["best_key"], report["best_key_verified"]) == (KEY[:key_size].hex(), True)
+
+
+@pytest.mark.parametrize("key_size", [16, 24, 32])
+def test_the_second_round_tells_the_size_of_an_unknown_key(key_size):
+    report = run_json("attack", save(capture("aes-sbox", key_size), {"plaintexts": "in"}))
+    assert (report["best_key"], report["all_key_bits"]) == (KEY[:key_size].hex(), 8 * key_size)
+
+
+def test_a_bus_is_broken_with_and_without_the_key():
+    path = save(capture("aes-bus-hd", 16, rounds=[0], count=400, noise=1))
+    assert run_json("attack", path)["best_key"] == KEY[:16].hex()
+    report = run_json("attack", path, "--key", KEY[:16].hex(), "--require-bits", 64, status=3)
+    assert (report["target"], report["verdict"]["log2_upper"]) == ("aes-bus-hd", 0)
+    assert_refused("snr", path, "--target", "aes-bus-hd", naming=["key"])
+
+
+@pytest.mark.parametrize(("silent", "fallen"), [(0, range(16)), (3, [0, 1, 2, *range(4, 16)])])
+def test_a_broken_link_does_not_hide_the_others(silent, fallen):
+    arrays = capture("aes-bus-hd", 16, rounds=[0])
+    arrays["traces"][:, silent] = np.random.default_rng(1).normal(size=200)
+    report = run_json("attack", save(arrays), "--key", KEY[:16].hex(), "--target", "aes-bus-hd")
+    assert {s["index"] for s in best(report)["subkeys"] if s["rank"] == 1} >= set(fallen)
+
+
+@pytest.mark.parametrize(
+    ("target", "decrypts"), [("aes-bus-hd", False), ("aes-bus-hd", True), ("aes-sbox", True)]
+)
+def test_keys_that_vary_are_folded(target, decrypts):
+    random = np.random.default_rng(2)
+    keys = random.integers(256, size=(4, 16), dtype=np.uint8)
+    texts = random.integers(256, size=(4, 50, 16), dtype=np.uint8)
+    runs = [aes_rounds(bytes(key), own, decrypts) for key, own in zip(keys, texts, strict=True)]
+    arrays = {
+        "traces": random.normal(np.vstack([WEIGHT[run[1][0][target]] for run in runs]), 0.3),
+        "in": np.vstack(texts),
+        "out": np.vstack([run[0] for run in runs]),
+        "keys": np.repeat(keys, 50, axis=0),
+    }
+    report = run_json("attack", save(arrays, BOTH | {"key": "keys"}))
+    assert (report["target"], report["decrypts"]) == (target, decrypts)
+    assert best(report)["best_key"] == bytes(keys[0]).hex()
+
+
+def test_simulated_sets_of_another_tool_give_their_keys(data):
+    paths = sorted((data / "formats" / "trs" / "ciphers").glob("*.trs"))
+    assert len(paths) == 6
+    for path in paths:
+        key = path.stem.split("_")[-1]
+        report = run_json("attack", path, "--key", key)
+        assert best(report)["best_key"] == key
+        assert report["decrypts"] == ("invciph" in path.stem or "_dec_" in path.stem)
