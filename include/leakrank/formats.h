@@ -48,7 +48,7 @@ lr_status lr_set_open(const lr_set_paths *paths, const lr_resources *resources, 
 
 /* Adds a warning to the set's notes if `key` (which may be NULL or empty) differs from the set's,
  * or if the key does not turn the plaintexts into the ciphertexts, on 64 rows spread over `traces`.
- * If it decrypts them instead, a note says so.
+ * If it decrypts them instead, the warning says so.
  */
 void lr_set_cross_check(lr_set *set, const lr_key *key, lr_range traces);
 

@@ -87,6 +87,7 @@ class Candidate(NamedTuple):
     ran: bool  # else the survey showed no promise in it
     evidence_bits: float
     survey_bits: float | None
+    decrypts: bool
 
 
 class Search(NamedTuple):
@@ -294,6 +295,7 @@ class AttackResult(Report):
     samples: int
     key_bits: int
     all_key_bits: int
+    decrypts: bool
     key_origin: str
     contradicted_subkeys: list[int]
     found_nothing: bool

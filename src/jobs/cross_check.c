@@ -134,7 +134,8 @@ static void find_hint(trial self, tally result, char *hint, size_t size)
                    "the device look safer than it is");
 }
 
-/* Where two ciphers fail alike, the warning names the `meant` one, which may be NULL. */
+/* `meant` is the target's cipher, which is named where two fail alike. A job without one passes the
+ * texts on by their names, so swapped ones are worth a warning. */
 static void check_texts(lr_set *set, const lr_cipher *meant, const lr_key *key, lr_range rows,
                         bool swapped)
 {
@@ -148,7 +149,7 @@ static void check_texts(lr_set *set, const lr_cipher *meant, const lr_key *key, 
         tally result = run_trial(self);
         if (result.checked && !result.wrong) {
             if (swapped) {
-                lr_notes_add(&set->notes, false,
+                lr_notes_add(&set->notes, !meant,
                              "%s: the key decrypts the plaintexts into the ciphertexts, so these "
                              "are taken as the input and output of a device that decrypts. If it "
                              "encrypts, they were swapped",
