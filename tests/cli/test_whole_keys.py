@@ -121,7 +121,12 @@ def test_a_decryption_is_found_from_its_input_and_output(target, key_size, keyed
     ],
 )
 def test_a_decryption_is_found_under_any_names_and_can_be_repeated(target, key_size, names):
-    command = ["attack", save(capture(target, key_size, True), names), "--key", KEY[:key_size].hex()]
+    command = [
+        "attack",
+        save(capture(target, key_size, True), names),
+        "--key",
+        KEY[:key_size].hex(),
+    ]
     repeat = run_json(*command)["search"]["repeat"]
     assert repeat == f"--target {target} --decrypt"
     again = run_json(*command, *repeat.split(), "--search", "off", "--with", "cpa")
