@@ -365,10 +365,13 @@ lr_sentence lr_setups_table_warning(const lr_setups *setups, const lr_attack_res
         return (lr_sentence){""};
     }
     /* Two sound readings may both find the leak, so the gain itself must be beyond chance. But
-     * replacing strays can make up for much of a wrong model, and leave little to gain. */
+     * replacing strays, or squares at the second order, can make up for much of a wrong model, and
+     * leave little to gain. */
     double bits = -setups->items[best].strength;
     double gain = attack->results[attack->verdict].rank.log2_best_case - bits;
-    if (!lr_is_found(gain, attack->key_bits) && !(attack->signal.replaced.count && gain > 0)) {
+    bool made_up =
+        attack->signal.replaced.count || (attack->signal.pairs && setups->items[best].order == 1);
+    if (!lr_is_found(gain, attack->key_bits) && !(made_up && gain > 0)) {
         return (lr_sentence){""};
     }
     lr_table_reading reading = setups->readings[best];
