@@ -10,10 +10,10 @@ LR_BEGIN_API
 typedef struct {
     lr_set set, second; /* the second is a profile, or a t-test's other group */
     lr_target *target;
-    lr_notes notes;                 /* of both sets, to be shown before a long job */
-    lr_set opened[2];               /* those of their sources that are not borrowed */
-    lr_source *derived[2][2];       /* for each set, sources that are computed from its others */
-    lr_source *profile_keys, *keys; /* of --profile-key and --key, if they differ */
+    lr_notes notes;           /* of both sets, to be shown before a long job */
+    lr_set opened[2];         /* those of their sources that are not borrowed */
+    lr_source *derived[2][2]; /* for each set, sources that are computed from its others */
+    lr_source *keys[2];       /* of --key and --profile-key, if they differ between traces */
 } lr_inputs;
 
 /* Checks the settings and the outputs, opens the inputs, and puts the keys and the profile into the

@@ -26,29 +26,39 @@ static bool is_document(const char *letters, const char *extension)
                                " ipynb m sh c log json xml yaml yml toml ini cfg db bak ");
 }
 
-/* In C1Trace00007.trc and scope_ch2_7.csv, the first number tells one series from another. */
-static bool is_channel(const char *name, const char *number)
+/* In C1Trace00007.trc and t7_ch2.csv, one of several numbers tells one series from another. */
+static bool is_channel(const char *name, const char *number, size_t digits, const char *stem_end)
 {
-    size_t before = (size_t)(number - name);
-    const char *after = number + 1;
-    bool after_ch = before >= 2 && memcmp(number - 2, "ch", 2) == 0 &&
-                    (before == 2 || !isalpha((unsigned char)number[-3]));
-    return (after_ch || (before == 1 && strchr("cf", *name))) && !isdigit((unsigned char)*after) &&
-           strpbrk(after, DIGITS);
+    char before[NAME_MAX + 2];
+    snprintf(before, sizeof before, " %.*s", (int)(number - name), name);
+    bool has_earlier = strpbrk(before, DIGITS);
+    if (!has_earlier && number + digits + strcspn(number + digits, DIGITS) >= stem_end) {
+        return false;
+    }
+    if (number == name + 1) {
+        return digits == 1 && strchr("cf", *name);
+    }
+    return strchr(before, 'c') &&
+           fnmatch("*[!a-z]@(c|ch?(an|annel)?([-_ ]))", before, FNM_EXTMATCH) == 0;
 }
 
-static void find_pattern(const char *name, const char *stem_end, char *pattern)
+static void find_pattern(const char *name, const char *stem_end, lr_file_name *parsed)
 {
     const char *at = name;
+    char *pattern = parsed->pattern;
+    parsed->channel = 0;
     while (at < stem_end) {
         size_t hex = lr_min(strspn(at, DIGITS "abcdef"), (size_t)(stem_end - at));
         size_t field = hex >= LR_SHORTEST_HEX_FIELD ? hex : strspn(at, DIGITS);
-        if (field == 0 || (field == 1 && is_channel(name, at))) {
+        if (field == 0) {
             *pattern++ = *at++;
+        } else if (field <= 2 && is_channel(name, at, field, stem_end)) {
+            parsed->channel = (size_t)(at - name);
+            pattern = mempcpy(pattern, at, field);
         } else {
             *pattern++ = '#';
-            at += field;
         }
+        at += field;
     }
     memcpy(pattern, at, strlen(at) + 1);
 }
@@ -77,6 +87,22 @@ bool lr_name_is_index(const char *path)
            fnmatch("?(*[!a-z])index?(.txt|.csv|.tsv)", name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
+/* The length of the label in a word such as "PT3243...". No usual name ends in a hex digit. */
+static size_t count_joined_label(const char *word, size_t length)
+{
+    while (length > 0 && isxdigit((unsigned char)word[length - 1])) {
+        length--;
+    }
+    char label[NAME_MAX + 1];
+    snprintf(label, sizeof label, "%.*s", (int)length, word);
+    for (lr_role role = LR_PLAINTEXTS; role <= LR_KEYS; role++) {
+        if (lr_name_is_usual(label, role)) {
+            return length;
+        }
+    }
+    return 0;
+}
+
 /* Moves on to the next word of hex digits that is a text. Its label is the letters before it. */
 static bool next_text(const char *name, lr_range *label, lr_range *word, lr_text *text)
 {
@@ -85,8 +111,12 @@ static bool next_text(const char *name, lr_range *label, lr_range *word, lr_text
         while (isalnum((unsigned char)name[word->end])) {
             word->end++;
         }
+        size_t length = lr_range_length(*word);
+        size_t joined =
+            length / 2 < LR_SHORTEST_TEXT ? 0 : count_joined_label(name + word->begin, length);
+        word->begin += joined;
         if (lr_text_from_hex(name + word->begin, lr_range_length(*word), text)) {
-            label->begin = label->end = word->begin - (word->begin > 0);
+            label->begin = label->end = word->begin - (word->begin > 0 && !joined);
             while (label->begin > 0 && isalpha((unsigned char)name[label->begin - 1])) {
                 label->begin--;
             }
@@ -135,14 +165,17 @@ void lr_file_name_texts(const char *path, const lr_text_clues *clues, lr_name_te
         found->unsettled && !lr_texts_settle(clues, found->texts, found->count, found->roles);
 }
 
-/* "key=2b7e....csv" and "pt_3243..._ct_3925....csv" hold traces, but "key_2b7e....npy" may not. */
+/* "key=2b7e....csv", "t7_pt_3243....csv" and "pt_3243..._ct_3925....csv" hold traces, but
+ * "key_2b7e....npy" and "run7_plaintexts_9f86....npy" may not. */
 static void blank_labels(char *stem)
 {
     lr_name_texts named;
     lr_file_name_texts(stem, NULL, &named);
     lr_text text;
     for (lr_range label, word = {0}; named.count && next_text(stem, &label, &word, &text);) {
-        if (named.count > 1 || stem[label.end] == '=') {
+        bool is_of_one_trace = *named.roles != LR_KEYS && strcspn(stem, DIGITS) < label.begin &&
+                               stem[label.end - 1] != 's';
+        if (named.count > 1 || stem[label.end] == '=' || is_of_one_trace) {
             memset(stem + label.begin, ' ', lr_range_length(label));
         }
     }
@@ -160,7 +193,7 @@ void lr_file_name_parse(const char *path, lr_file_name *name)
     bool is_backup = end > stem && end[-1] == '~';
     char *dot = strrchr(stem, '.');
     bool has_extension = dot && isalpha((unsigned char)dot[1]); /* t.2 has none */
-    find_pattern(stem, has_extension ? dot : end, name->pattern);
+    find_pattern(stem, has_extension ? dot : end, name);
     if (has_extension) {
         *dot = '\0';
     }

@@ -17,6 +17,7 @@ typedef struct {
     char letters[NAME_MAX + 1]; /* without the role and the extension: "board" */
     char numbers[NAME_MAX + 2]; /* "7." */
     char pattern[NAME_MAX + 1]; /* what the files of a series share: "board_plaintexts_#.npy" */
+    size_t channel;             /* where the number of a scope's channel starts; else 0 */
 } lr_file_name;
 
 void lr_file_name_parse(const char *path, lr_file_name *name);

@@ -299,11 +299,22 @@ static matches match_attributes(scope owner, const lr_array *traces, lr_role rol
     lr_tables set, own;
     for (size_t i = 0; i < owner.container->array_count; i++) {
         const lr_array *array = &owner.container->arrays[i];
-        if (is_inside(owner, array->name) && is_usual_attribute(array->name, role) &&
-            group_of(owner.container, array).length == owner.length && array->shape.dimensions &&
-            lr_shape_as_tables(array->shape, &own) && lr_shape_as_tables(traces->shape, &set) &&
-            (role == LR_KEYS ? own.rows * own.columns >= SHORTEST_KEY_BYTES
-                             : own.rows == set.rows && own.rows * own.columns > 1)) {
+        if (!is_inside(owner, array->name) || !is_usual_attribute(array->name, role) ||
+            group_of(owner.container, array).length != owner.length) {
+            continue;
+        }
+        if (!array->shape.dimensions && role == LR_KEYS) {
+            lr_container_note(owner.container,
+                              "left out %s, which is neither hex nor a list of bytes", array->name);
+        }
+        if (!array->shape.dimensions || !lr_shape_as_tables(array->shape, &own) ||
+            !lr_shape_as_tables(traces->shape, &set)) {
+            continue;
+        }
+        bool is_long = own.rows * own.columns >= SHORTEST_KEY_BYTES;
+        bool fits_column = set.columns == 1 && own.rows == 1 && is_long; /* which is one trace */
+        if (role == LR_KEYS ? is_long
+                            : fits_column || (own.rows == set.rows && own.rows * own.columns > 1)) {
             add_match(&found, array);
         }
     }

@@ -19,7 +19,8 @@ typedef struct {
     size_t given_count;        /* of the texts or groups that were given; 0 if none tell */
     size_t kept;
     lr_file_texts file_texts;
-    bool seeks_texts; /* they are needed, and none have been seen yet */
+    bool relies_on_order; /* files were joined, and the user has not vouched for their order */
+    bool seeks_texts;     /* they are needed, and none have been seen yet */
 } opening;
 
 /* The files of one folder, or of the command line. */
@@ -40,6 +41,11 @@ static lr_status open_as(const opening *set, const char *path, lr_role role, lr_
     lr_request request = set->request;
     request.role = role;
     return lr_set_part_open_given(path, request, source, error);
+}
+
+static lr_status check_row_order(const opening *set, const char *path, lr_error *error)
+{
+    return set->relies_on_order ? lr_index_check_order(path, set->request.resources, error) : LR_OK;
 }
 
 /* Also texts and keys that this job does not read, as they still belong to the set. */
@@ -111,7 +117,11 @@ static lr_status add_beside(const file_group *group, lr_pairing pairing, size_t 
             continue;
         }
         lr_error cause;
-        lr_status status = open_as(group->set, paths->items[index], role, &part->of[role], &cause);
+        const char *path = paths->items[index];
+        lr_status status =
+            pairing == LR_FILES_SHARED ? check_row_order(group->set, path, &cause) : LR_OK;
+        status =
+            status == LR_OK ? open_as(group->set, path, role, &part->of[role], &cause) : status;
         LR_TRY(lr_set_part_defer(part, role, status, &cause, error));
         if (index == 0) {
             lr_notes_add(group->set->request.notes, false, "%s: took the %s from %s", group->name,
@@ -169,6 +179,11 @@ static lr_status turn_upright(file_group *group, size_t index, lr_set_part *part
     const lr_request *request = &group->set->request;
     const lr_source *traces = part->of[LR_TRACES];
     bool is_column = traces->columns == 1 && traces->rows > 1;
+    if (request->role == LR_PLAINTEXTS || request->role == LR_CIPHERTEXTS) { /* of FOLDER:NAME */
+        bool is_block =
+            traces->rows == LR_SHORTEST_TEXT || traces->rows == 2 * (size_t)LR_SHORTEST_TEXT;
+        return is_column && is_block ? lr_set_part_transpose(part, error) : LR_OK;
+    }
     if (request->role != LR_TRACES || (!is_column && !request->options.transpose)) {
         return LR_OK;
     }
@@ -237,8 +252,11 @@ static lr_status open_group(file_group *group, lr_set_part *whole, lr_error *err
     } else {
         lr_notes_add(set->request.notes, false, "joined %zu files in this order: %s", traces->count,
                      lr_paths_format(traces).text);
-        if (texts_span_files(group) && !set->request.options.in_order) {
-            LR_TRY(lr_set_files_check_order(&group->files, error));
+        if (!set->request.options.in_order) {
+            set->relies_on_order = true;
+            LR_TRY(lr_set_files_check_channels(&group->files, error));
+            LR_TRY(texts_span_files(group) ? lr_set_files_check_order(&group->files, error)
+                                           : LR_OK);
         }
         LR_TRY(lr_series_open(traces, group->name, set->request, open_part, group, &set->kept,
                               whole, error));
@@ -348,6 +366,7 @@ static lr_status open_whole(opening *set, const lr_set_paths *paths, lr_set_part
     }
     for (lr_role role = LR_PLAINTEXTS; role <= LR_GROUPS; role++) {
         if (given->of[role]) {
+            LR_TRY(check_row_order(set, given_paths[role], error));
             whole->of[role] = given->of[role];
             given->of[role] = NULL;
         }

@@ -221,9 +221,21 @@ static bool names_traces(const lr_file_name *name, const char *wanted)
     return name->names_role && name->role == LR_TRACES;
 }
 
-/* A folder such as traces/ holds the traces, unless files beside it claim to by their names. */
-static lr_status find_subfolder(lr_paths *traces, lr_paths *others, lr_error *error)
+/* A folder such as traces/ holds the traces, unless files beside it claim to by their names. So
+ * does a folder of any name, if an index has no files beside it to list. */
+static lr_status find_subfolder(const lr_paths *entries, lr_paths *traces, lr_paths *others,
+                                lr_error *error)
 {
+    bool is_indexed = false;
+    if (traces->count == 0 ||
+        (traces->count == 1 && lr_path_has_extension(*traces->items, ".txt"))) {
+        size_t all_folders = 0;
+        for (size_t i = 0; i < entries->count; i++) {
+            is_indexed |= lr_name_is_index(entries->items[i]);
+            all_folders += lr_path_is_folder(entries->items[i]);
+        }
+        is_indexed &= all_folders == 1;
+    }
     lr_file_name member;
     if (any_passes(traces, names_traces, NULL) || find_series(traces, &member)) {
         return LR_OK;
@@ -233,8 +245,8 @@ static lr_status find_subfolder(lr_paths *traces, lr_paths *others, lr_error *er
     for (size_t i = 0; i < others->count + traces->count && status == LR_OK; i++) {
         const char *path = i < others->count ? others->items[i] : traces->items[i - others->count];
         lr_file_name_parse(path, &member);
-        bool holds =
-            names_traces(&member, NULL) && has_stem(&member, "") && lr_path_is_folder(path);
+        bool holds = lr_path_is_folder(path) &&
+                     (is_indexed || (names_traces(&member, NULL) && has_stem(&member, "")));
         status = lr_paths_add(holds ? &folders : &rest, path, error);
     }
     if (status == LR_OK && folders.count == 1) {
@@ -262,7 +274,7 @@ static lr_status choose_files(const char *folder, const lr_paths *entries, lr_se
     }
     LR_TRY(sort_entries(entries, files, others, error));
     LR_TRY(find_values(files, others, error));
-    LR_TRY(files->values.count ? LR_OK : find_subfolder(traces, others, error));
+    LR_TRY(files->values.count ? LR_OK : find_subfolder(entries, traces, others, error));
     if (traces->count == 0) {
         return LR_FAIL(error, LR_BAD_INPUT, "%s: the folder has no trace files%s%s", folder,
                        entries->count ? ", only " : "", lr_paths_format(entries).text);
@@ -430,6 +442,27 @@ lr_status lr_set_files_check_order(const lr_set_files *files, lr_error *error)
                        traces->items[at], traces->items[at - 1],
                        misfit ? "though they are not of one numbered series"
                               : "with a gap in the numbers");
+    }
+    return LR_OK;
+}
+
+lr_status lr_set_files_check_channels(const lr_set_files *files, lr_error *error)
+{
+    const lr_paths *traces = &files->of[LR_TRACES];
+    const char *first = *traces->items;
+    lr_file_name name;
+    lr_file_name_parse(first, &name);
+    size_t at = (size_t)(lr_path_name(first) - first) + name.channel;
+    for (size_t i = 1; name.channel && i < traces->count; i++) {
+        const char *other = traces->items[i];
+        if (strncmp(first, other, at) == 0 &&
+            strcmp(first + at + strspn(first + at, "0123456789"),
+                   other + at + strspn(other + at, "0123456789")) == 0) {
+            return LR_FAIL(error, LR_BAD_INPUT,
+                           "%s and %s seem to be two channels of one capture; name the files of "
+                           "one channel, or give --in-order to join them as they are",
+                           first, other);
+        }
     }
     return LR_OK;
 }

@@ -31,6 +31,9 @@ lr_pairing lr_set_files_pairing(const lr_set_files *files, lr_role role);
 /* Refuses trace files that were sorted, but are no series or one with a gap. */
 lr_status lr_set_files_check_order(const lr_set_files *files, lr_error *error);
 
+/* Refuses trace files whose names differ only in a scope's channel. */
+lr_status lr_set_files_check_channels(const lr_set_files *files, lr_error *error);
+
 void lr_set_files_free(lr_set_files *files);
 
 #endif

@@ -33,6 +33,11 @@ UNITS = {
     "Time,Level in millivolts": 1e-3,
     "Vertical Units,mV\nVertical Scale,500 uV\nTIME,CH1": 1e-3,
     "Time (s),U (kV)": 1e3,
+    "Time - Plot 0,Voltage (mV) - Plot 0": 1e-3,
+    "# unit: mV\ntime,ch1": 1e-3,
+    "Y unit=uV\ntime,ch1": 1e-6,
+    "# time (s), ch1 (mV)": 1e-3,
+    "# range: 50 mV\n# units: V\ntime,ch1": 1,
 }
 
 

@@ -1,7 +1,9 @@
 """Texts and keys in file names, in an index, and in columns without a header."""
 
+import h5py
 import numpy as np
 import pytest
+import scipy.io
 
 import ciphers
 from attacks import KEY, leaky_set
@@ -54,6 +56,8 @@ def check(tmp_path):
         ("key={k}_pti={p}_cto={c}.csv", "pck"),
         ("pt_{p}_ct_0x{c}.txt", "pc"),
         ("trace-{n}-Plaintext-{p}.csv", "p"),
+        ("t{n}-PT{p}.csv", "p"),
+        ("t{n}_ct_{c}_ch2.csv", "c"),
         ("{c}_{k}_{p}.csv", "pck"),
         ("a={c}_m={k}_p={p}.csv", "pck"),
     ],
@@ -78,6 +82,16 @@ def test_a_name_without_the_text_of_the_others(tmp_path):
     short = fill("t7_m={p}", 7)[:-1] + ".csv"
     (folder / fill("t7_m={p}.csv", 7)).rename(folder / short)
     assert f"{short}: has no plaintexts" in run("attack", folder, status=1).stderr
+
+
+@pytest.mark.parametrize("form", ["t{n}_pt={p}_ch@.csv", "Channel_0@_t{n}.csv", "t{n}-C@.csv"])
+def test_two_channels_are_not_joined(form, tmp_path):
+    folder = write_folder(tmp_path / "waves", form.replace("@", "1"), range(3))
+    for path in write_folder(tmp_path / "more", form.replace("@", "2"), range(3)).iterdir():
+        path.rename(folder / path.name)
+    assert_refused("info", folder, naming=["name the files"])
+    assert_refused("info", *folder.iterdir(), naming=["two channels", "--in-order"])
+    assert run_json("info", *folder.iterdir(), "--in-order")["traces"] == 6
 
 
 SHUFFLED = np.random.default_rng(1).permutation(60)
@@ -109,6 +123,34 @@ def test_an_index_that_is_given(tmp_path, check):
     check(folder, "--plaintexts", f"{index}:text2", holds="p")
     check(folder, "--plaintexts", write_lines(index, "{p} t{n}.csv", SHUFFLED), holds="p")
     check(folder, "--plaintexts", write_lines(index, "{k} {c} {p}"), holds="p")
+
+
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ("trace,plaintext\n", "t{n},{p}"),
+        ("file,plaintext\n", "{n},{p}"),
+        ("plaintext,Trace ID\n", "{p},{n:03}"),
+        (",plaintext\n", "{n},{p}"),
+        ("", "{n},{k},{p},{c}"),
+    ],
+)
+def test_numbered_rows_must_follow_the_files(header, form, tmp_path, check):
+    folder, texts = write_folder(tmp_path / "waves"), tmp_path / "plaintexts.csv"
+    check(folder, "--plaintexts", write_lines(texts, form, header=header), holds="p")
+    write_lines(texts, form, sorted(range(60), key=str), header)
+    assert_refused("attack", folder, "--plaintexts", texts, naming=["comes after", "--in-order"])
+    run("info", folder, "--plaintexts", texts, "--in-order")
+    texts.rename(folder / texts.name)
+    assert "comes after" in run("attack", folder, status=1).stderr
+
+
+def test_an_index_beside_the_only_folder(tmp_path, check):
+    (tmp_path / "set").mkdir()
+    write_folder(tmp_path / "set" / "packed")
+    write_lines(tmp_path / "set" / "index.txt", DPA, SHUFFLED)
+    write_lines(tmp_path / "set" / "p.txt", "{p}")
+    check(tmp_path / "set")
 
 
 def test_an_index_that_does_not_fit(tmp_path):
@@ -146,7 +188,96 @@ def test_columns_of_bytes(tmp_path, check):
     path = tmp_path / "capture.csv"
     np.savetxt(path, np.hstack([CIPHER, PLAIN, TRACES]), "%d", ",")
     check(path, "--key", KEY.hex())
-    assert_refused("info", path, naming=["first 32 columns hold bytes", "--key"])
+    assert_refused("info", path, naming=["capture.csv:32:", "--key"])
+
+
+COUNT = np.arange(60)[:, None]
+
+
+@pytest.mark.parametrize(
+    ("parts", "style"),
+    [
+        ([COUNT, PLAIN, CIPHER, TRACES], "%d"),
+        ([COUNT + 1000, COUNT % 2, PLAIN, CIPHER, TRACES], "%.18e"),
+        ([TRACES, CIPHER, PLAIN, COUNT], "%d"),
+    ],
+)
+def test_the_key_finds_bytes_at_either_end(parts, style, tmp_path, check):
+    path = tmp_path / "capture.csv"
+    np.savetxt(path, np.hstack(parts), style, ",")
+    check(path, "--key", KEY.hex())
+    assert_refused("info", path, naming=["may hold texts", "--key"])
+
+
+@pytest.mark.parametrize(
+    ("parts", "samples", "texts"),
+    [([PLAIN, TRACES], 16, 0), ([COUNT, PLAIN, TRACES], 17, 1), ([TRACES, PLAIN], 0, -16)],
+)
+def test_ranges_count_the_columns_of_the_file(parts, samples, texts, tmp_path, check):
+    path, table = tmp_path / "capture.csv", np.hstack(parts)
+    np.savetxt(path, table, "%d", ",")
+    traces, texts = f"{path}:{samples}:{samples + TRACES.shape[1]}", texts % table.shape[1]
+    refusal = run("attack", path, "--key", KEY.hex(), status=1).stderr
+    assert traces in refusal
+    assert "--key" not in refusal
+    check(traces, "--plaintexts", f"{path}:{texts}:{texts + 16}", holds="p")
+
+
+def test_a_column_of_groups_is_no_sample(tmp_path, check):
+    path = tmp_path / "capture.csv"
+    path.write_text("".join(fill(f"{{p}},{{c}},{n % 2},{{s}}\n", n) for n in range(60)))
+    traces = f"{path}:3:{3 + TRACES.shape[1]}"
+    assert_refused("ttest", path, naming=["texts or groups", traces])
+    check(traces, "--key", KEY.hex())
+    assert "no leak found in 60 traces" in run("ttest", traces, "--groups", f"{path}:2:3").stdout
+
+
+@pytest.mark.parametrize(("mean", "noise"), [(128, 20), (128, 40), (128, 60), (0.5, 0.2), (20, 9)])
+def test_samples_that_are_mostly_bytes_stay_samples(mean, noise, tmp_path):
+    values = np.random.default_rng(2).normal(mean, noise, (60, 100)).round()
+    np.savetxt(tmp_path / "t.csv", values, "%d", ",")
+    assert run_json("info", tmp_path / "t.csv")["samples"] == 100
+
+
+def test_a_column_and_its_text_in_each_file(tmp_path, check):
+    for name in "mat", "h5":
+        (tmp_path / name).mkdir()
+    for n, (trace, text) in enumerate(zip(TRACES, PLAIN, strict=True)):
+        scipy.io.savemat(tmp_path / f"mat/t{n}.mat", {"trace": trace, "x": text}, oned_as="column")
+        with h5py.File(tmp_path / f"h5/t{n}.h5", "w") as file:
+            file["trace"] = trace[:, None]
+            file.attrs["plaintext"] = bytes(text).hex()
+    check(tmp_path / "mat", "--plaintexts", tmp_path / "mat:x", holds="p")
+    check(tmp_path / "h5", holds="p")
+
+
+def test_a_channel_goes_by_its_name_without_the_unit(tmp_path, check):
+    for n, trace in enumerate(TRACES):
+        rows = "".join(f"{time},1.5,{value}\n" for time, value in enumerate(trace))
+        (tmp_path / f"c{n}.csv").write_text("Time,CH1 (V),CH2 (V)\n" + rows)
+    texts = write_lines(tmp_path / "p.txt", "{p}")
+    check(tmp_path / "*.csv:CH2", "--plaintexts", texts, holds="p")
+
+
+def test_eight_bytes_are_of_no_cipher_until_the_user_says(tmp_path):
+    np.savez(tmp_path / "set.npz", traces=TRACES, plaintexts=PLAIN[:, :8])
+    job = [tmp_path / "set.npz", "--subkeys", "0:8", "--key", KEY.hex()]
+    assert_refused("attack", *job, naming=["--target aes-sbox"])
+    subkeys = run_json("attack", *job, "--target", "aes-sbox")["results"][0]["subkeys"]
+    assert [subkey["best"] for subkey in subkeys] == list(KEY[:8])
+    assert "a leak in 8 of 8" in run("snr", *job).stdout
+
+
+def test_a_file_with_a_key_for_each_trace(tmp_path):
+    changes = CIPHER ^ CIPHER[0]
+    np.savez(tmp_path / "set.npz", traces=TRACES, plaintexts=PLAIN ^ changes)
+    np.save(tmp_path / "keys.npy", changes ^ np.frombuffer(KEY, np.uint8))
+    job = ["attack", tmp_path / "set.npz", "--key", tmp_path / "keys.npy"]
+    found = run_json(*job)
+    assert found["key_origin"] == "varies"
+    assert [subkey["best"] for subkey in found["results"][0]["subkeys"]] == list(KEY)
+    np.save(tmp_path / "keys.npy", changes[:59])
+    assert_refused(*job, naming=["keys differ"])
 
 
 @pytest.mark.parametrize(("cipher", "size"), [(ciphers.des, 8), (ciphers.present, 10)])

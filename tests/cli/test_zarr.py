@@ -1,5 +1,6 @@
 """zarr as its own package writes it, and HDF5 as a newer library does."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -139,3 +140,20 @@ def test_hdf5_of_a_newer_library_is_not_called_damaged(stores, name):
         assert_traces(stores / name, TRACES)
     else:
         refused(stores / name, "needs a newer libhdf5")
+
+
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("key", [bytes(KEY).hex(), list(bytes(KEY)), "on the card"])
+def test_a_key_in_an_attribute(version, key):
+    write_plain_zarr("set/traces", TRACES)
+    if version == 2:
+        Path("set/.zgroup").write_text('{"zarr_format": 2}')
+        Path("set/.zattrs").write_text(json.dumps({"key": key}))
+    else:
+        group = {"zarr_format": 3, "node_type": "group", "attributes": {"key": key}}
+        Path("set/zarr.json").write_text(json.dumps(group))
+    notes = run("convert", "set", "-o", "out.npz").stderr
+    if key == "on the card":
+        assert "left out @key" in notes
+    else:
+        assert np.load("out.npz")["key"].tobytes() == bytes(KEY)

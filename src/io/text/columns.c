@@ -1,7 +1,8 @@
 #include "io/text/columns.h"
 
+#include "base/range.h"
 #include "base/sizes.h"
-#include "io/roles.h"
+#include "io/set_part.h"
 #include "io/text/bytes.h"
 
 #include <math.h>
@@ -149,6 +150,14 @@ static bool names_lie_above_units(const lr_text_table *table)
     return all;
 }
 
+/* As NAME, or NAME:A:B. */
+static bool is_chosen(const char *chosen, const char *name)
+{
+    size_t length = strlen(name);
+    return chosen && strncmp(chosen, name, length) == 0 &&
+           (!chosen[length] || chosen[length] == ':');
+}
+
 /* A scope's channels go by their names, or else by their places. A single one needs no name. */
 static lr_status find_channels(const lr_text_table *table, const char *chosen,
                                lr_text_columns *found, lr_error *error)
@@ -175,7 +184,12 @@ static lr_status find_channels(const lr_text_table *table, const char *chosen,
         const char *name = above   ? title.text
                            : named ? lr_row_text(names, names->indent + i)
                                    : place;
-        add_array(found, first->count > 2 || (chosen && strcmp(chosen, name) == 0) ? name : "",
+        lr_quote bare = {0}; /* as CH2 of "CH2 (V)" */
+        size_t length = strcspn(name, "([");
+        snprintf(bare.text, sizeof bare.text, "%.*s",
+                 (int)(length - (length && name[length - 1] == ' ')), name);
+        name = is_chosen(chosen, bare.text) ? bare.text : name;
+        add_array(found, first->count > 2 || is_chosen(chosen, name) ? name : "",
                   (lr_range){first->indent + i, first->indent + i + 1}, false);
     }
     return LR_OK;
@@ -210,6 +224,31 @@ static lr_status find_one_array(lr_text_table *table, lr_text_columns *found, lr
     return LR_OK;
 }
 
+/* FILE:A:B becomes an array of that name, so that the cells outside it may hold anything. A header
+ * may show a column of labels, which does not count. Scopes' narrow tables and texts in hex are
+ * left to be cut later, as their columns are not those of their arrays. */
+static lr_status find_range(const lr_container *container, lr_text_table *table,
+                            lr_text_columns *found, lr_error *error)
+{
+    char name[sizeof found->arrays->name.text] = "";
+    lr_range range;
+    bool bytes = table->kind == LR_TEXT_BYTES;
+    if (!container->chosen || found->width <= MAX_CHANNELS + 1 ||
+        (bytes ? table->first->has_padded || 2 * table->first->hex_cells >= found->width
+               : table->header != NULL) ||
+        snprintf(name, sizeof name, ":%s", container->chosen) >= (int)sizeof name ||
+        lr_name_columns(name, &range) != name) {
+        return LR_OK;
+    }
+    /* A table too wide for texts alone must have the same labels as when it is read for its samples. */
+    table->kind = found->width > MAX_BYTE_COLUMNS ? LR_TEXT_SAMPLES : table->kind;
+    LR_TRY(table->header ? lr_text_table_find_labels(table, error) : lr_check_commas(table, error));
+    size_t begin = table->indent + table->labels;
+    LR_TRY(lr_range_resolve(container->file.name, "columns", found->width - begin, &range, error));
+    add_array(found, container->chosen, (lr_range){begin + range.begin, begin + range.end}, bytes);
+    return LR_OK;
+}
+
 lr_status lr_text_find_columns(const lr_container *container, lr_text_table *table,
                                lr_text_columns *columns, lr_error *error)
 {
@@ -220,8 +259,10 @@ lr_status lr_text_find_columns(const lr_container *container, lr_text_table *tab
     if (names_arrays(container, table, columns->width, &samples)) {
         return find_named(container, table, samples, columns, error);
     }
-    LR_TRY(container->role == LR_GROUPS ? LR_OK
-                                        : lr_text_find_unnamed(container, table, columns, error));
+    LR_TRY(find_range(container, table, columns, error));
+    LR_TRY(container->role == LR_GROUPS || (container->role != LR_TRACES && columns->count)
+               ? LR_OK
+               : lr_text_find_unnamed(container, table, columns, error));
     if (columns->count) {
         return LR_OK;
     }

@@ -26,7 +26,8 @@ typedef struct {
 lr_status lr_text_find_columns(const lr_container *container, lr_text_table *table,
                                lr_text_columns *columns, lr_error *error);
 
-/* A part of that, in unnamed.c. It finds no arrays in a table without such texts. */
+/* A part of that, in unnamed.c. It finds no arrays in a table without such texts, and
+ * takes one that is `found` already for the samples. */
 lr_status lr_text_find_unnamed(const lr_container *container, const lr_text_table *table,
                                lr_text_columns *found, lr_error *error);
 

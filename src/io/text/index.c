@@ -6,6 +6,8 @@
 #include "io/text/table.h"
 
 #include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 struct lr_index_entry {
@@ -73,9 +75,51 @@ static lr_status read_names(lr_text_table *table, lr_index *index, lr_error *err
     return LR_OK;
 }
 
+/* The names of files, a column that is headed like "trace_id", or an unnamed one before the texts.
+ */
+static size_t find_identifier_column(const lr_text_table *table)
+{
+    const lr_row *names = &table->names, *row = &table->row;
+    size_t files = find_name_column(table);
+    for (size_t column = names->indent; files == SIZE_MAX && column < names->indent + names->count;
+         column++) {
+        if (fnmatch("?(trace|file|wave|capture)?([ _])?(name|id|idx|index|n|no|nr|num|number)",
+                    lr_row_text(names, column), FNM_EXTMATCH | FNM_CASEFOLD) == 0) {
+            return column;
+        }
+    }
+    bool is_unnamed = table->first->text_count && *table->first->text_columns > row->indent &&
+                      !*lr_row_text(names, row->indent);
+    return files == SIZE_MAX && is_unnamed ? row->indent : files;
+}
+
+/* A column that falls only from 1 holds groups. */
+static lr_status check_rising(lr_text_table *table, lr_index *index, lr_error *error)
+{
+    (void)index;
+    const lr_row *row = &table->row;
+    char previous[NAME_MAX + 1] = "";
+    for (size_t column = find_identifier_column(table); column != SIZE_MAX && row->count;) {
+        const char *text = lr_path_name(lr_row_text(row, column));
+        if (strverscmp(previous, text) > 0 && strcmp(previous, "1") != 0 &&
+            strpbrk(text, "0123456789")) {
+            return LR_REFUSE_LINE(table, row->line.number, error,
+                                  ": '%.40s' comes after '%.40s', so the rows may meet the wrong "
+                                  "files; sort them, or give an index with the files' names in a "
+                                  "column 'file', or --in-order if they do follow the files",
+                                  text, previous);
+        }
+        snprintf(previous, sizeof previous, "%s", text);
+        LR_TRY(lr_text_table_next(table, error));
+    }
+    return LR_OK;
+}
+
+typedef lr_status table_reader(lr_text_table *table, lr_index *index, lr_error *error);
+
 /* A file that is no table is left to the reader of texts, which says why. */
-static lr_status read_if_text(const lr_file *file, const lr_resources *resources, lr_index *index,
-                              lr_error *error)
+static lr_status read_if_text(const lr_file *file, const lr_resources *resources,
+                              table_reader *reader, lr_index *index, lr_error *error)
 {
     char magic[LR_MAGIC_BYTES] = {0};
     LR_TRY(lr_file_read(file, 0, lr_min(file->size, sizeof magic), magic, error));
@@ -86,7 +130,7 @@ static lr_status read_if_text(const lr_file *file, const lr_resources *resources
     lr_status status = lr_text_table_open(file, LR_TEXT_BYTES, resources, &table, error);
     status = status == LR_OK ? lr_text_table_next(&table, error) : status;
     if (status == LR_OK) {
-        status = read_names(&table, index, error);
+        status = reader(&table, index, error);
     } else if (status == LR_BAD_INPUT) {
         status = LR_OK;
     }
@@ -94,8 +138,8 @@ static lr_status read_if_text(const lr_file *file, const lr_resources *resources
     return status;
 }
 
-lr_status lr_index_open(const char *path, const lr_resources *resources, lr_index *index,
-                        lr_error *error)
+static lr_status read_path(const char *path, const lr_resources *resources, table_reader *reader,
+                           lr_index *index, lr_error *error)
 {
     const char *array;
     *index = (lr_index){.path = lr_path_split(path, &array)};
@@ -108,8 +152,22 @@ lr_status lr_index_open(const char *path, const lr_resources *resources, lr_inde
     }
     lr_file file;
     LR_TRY(lr_file_open(index->path, resources, &file, error));
-    lr_status status = read_if_text(&file, resources, index, error);
+    lr_status status = read_if_text(&file, resources, reader, index, error);
     lr_file_close(&file);
+    return status;
+}
+
+lr_status lr_index_open(const char *path, const lr_resources *resources, lr_index *index,
+                        lr_error *error)
+{
+    return read_path(path, resources, read_names, index, error);
+}
+
+lr_status lr_index_check_order(const char *path, const lr_resources *resources, lr_error *error)
+{
+    lr_index index;
+    lr_status status = read_path(path, resources, check_rising, &index, error);
+    lr_index_close(&index);
     return status;
 }
 

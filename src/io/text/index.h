@@ -21,6 +21,10 @@ lr_status lr_index_open(const char *path, const lr_resources *resources, lr_inde
  * is not listed, one that is listed twice, and a second file of the same name. */
 lr_status lr_index_take(lr_index *index, const char *trace_file, size_t *row, lr_error *error);
 
+/* For a table whose rows meet several files by position. Refuses it if a column numbers or names
+ * the rows, and does not rise as the files do. */
+lr_status lr_index_check_order(const char *path, const lr_resources *resources, lr_error *error);
+
 void lr_index_close(lr_index *index);
 
 #endif

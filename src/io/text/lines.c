@@ -94,8 +94,7 @@ static lr_status refill(lr_lines *lines, lr_error *error)
     return LR_OK;
 }
 
-/* The text up to the next CR or LF. */
-static lr_status next_piece(lr_lines *lines, lr_line *line, lr_error *error)
+lr_status lr_lines_next_piece(lr_lines *lines, lr_line *line, lr_error *error)
 {
     size_t length = strcspn(lines->buffer + lines->begin, "\r\n");
     while (lines->begin + length == lines->end && lines->offset < lines->file.size) {
@@ -137,7 +136,7 @@ static bool says_nothing(const char *text)
 lr_status lr_lines_next(lr_lines *lines, lr_line *line, lr_error *error)
 {
     do {
-        LR_TRY(next_piece(lines, line, error));
+        LR_TRY(lr_lines_next_piece(lines, line, error));
     } while (line->text && says_nothing(line->text));
     return LR_OK;
 }

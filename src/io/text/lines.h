@@ -30,6 +30,9 @@ lr_status lr_lines_open(const lr_file *file, const lr_resources *resources, lr_l
 /* A line ends in LF, CRLF or CR. Comments start with #, %, // or Markdown's ```. */
 lr_status lr_lines_next(lr_lines *lines, lr_line *line, lr_error *error);
 
+/* The text up to the next CR or LF, even if it is empty or a comment. */
+lr_status lr_lines_next_piece(lr_lines *lines, lr_line *line, lr_error *error);
+
 /* What has been buffered of the lines to come. It ends in NUL. */
 static inline const char *lr_lines_unread(const lr_lines *lines)
 {

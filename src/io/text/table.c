@@ -89,8 +89,10 @@ static void summarise(const lr_row *row, lr_text_kind kind, lr_row_summary *summ
         if (may_be_hex && is_hex_text(text, &cell)) {
             summary->text_columns[summary->text_count++ % LR_MAX_UNNAMED_TEXTS] = row->indent + i;
         }
-        summary->leading_bytes +=
-            summary->leading_bytes == i && cell.whole && cell.value >= 0 && cell.value <= UINT8_MAX;
+        if (i < LR_OUTER_CELLS) {
+            summary->outer[0][i] = lr_cell_byte(cell);
+            summary->outer[1][i] = lr_cell_byte(row->cells[row->count - 1 - i]);
+        }
         bool counts = counted ? cell.value == previous + 1 : cell.value == 0 || cell.value == 1;
         counted = cell.whole && counts ? counted + 1 : 0;
         previous = cell.value;
@@ -177,6 +179,22 @@ static lr_status reread(lr_text_table *table, const lr_row_summary *summary, lr_
                : LR_REFUSE_LINE(table, summary->line, error, " %s", "changed while it was read");
 }
 
+/* A header that stands alone has nothing to add to its cells. */
+static lr_status read_remarks(lr_text_table *table, lr_error *error)
+{
+    if (table->kind != LR_TEXT_SAMPLES || table->first->line <= (table->header ? 2 : 1)) {
+        return LR_OK;
+    }
+    lr_lines_rewind(&table->rows.lines);
+    for (lr_line line;;) {
+        LR_TRY(lr_lines_next_piece(&table->rows.lines, &line, error));
+        if (!line.text || line.number >= table->first->line) {
+            return LR_OK;
+        }
+        lr_column_titles_add_remark(&table->titles, line.text);
+    }
+}
+
 lr_status lr_text_table_open(const lr_file *file, lr_text_kind kind, const lr_resources *resources,
                              lr_text_table *table, lr_error *error)
 {
@@ -185,6 +203,7 @@ lr_status lr_text_table_open(const lr_file *file, lr_text_kind kind, const lr_re
     table->head = table->end = malloc(FIRST_HEAD_ROWS * sizeof *table->head);
     LR_TRY(table->head ? read_head(table, error) : LR_OUT_OF_MEMORY(error));
     LR_TRY(lr_skip_headings(table, error));
+    LR_TRY(read_remarks(table, error));
     lr_lines_rewind(&table->rows.lines);
     for (const lr_row_summary *title = table->head; title < table->first; title++) {
         lr_row *row = title == table->header ? &table->names : &table->row;

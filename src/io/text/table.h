@@ -21,6 +21,16 @@ typedef struct {
     lr_quote first_cut;
 } lr_comma_signs;
 
+enum { LR_OUTER_CELLS = 64 }; /* room for labels, a key, both texts and some samples */
+
+/* -1 unless it is one of 0 to 255, in any notation. */
+static inline int16_t lr_cell_byte(lr_cell cell)
+{
+    return (int16_t)(cell.value >= 0 && cell.value <= UINT8_MAX && cell.value == (int)cell.value
+                         ? cell.value
+                         : -1);
+}
+
 typedef struct {
     size_t line, indent, count;
     lr_cell lead[2]; /* the first two cells, which may be labels */
@@ -32,7 +42,8 @@ typedef struct {
     size_t shape[2];              /* if the line is just two whole numbers; else zeros */
     lr_comma_signs commas;
     size_t text_count, text_columns[LR_MAX_UNNAMED_TEXTS]; /* cells that are a whole text in hex */
-    size_t leading_bytes; /* cells at the row's start that are whole numbers from 0 to 255 */
+    int16_t
+        outer[2][LR_OUTER_CELLS]; /* lr_cell_byte() of the first cells, and of the last backwards */
 } lr_row_summary;
 
 typedef struct {

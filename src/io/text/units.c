@@ -2,6 +2,8 @@
 
 #include "base/sizes.h"
 
+#include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -33,19 +35,50 @@ static double parse_unit(const char *text, size_t length)
     return 0;
 }
 
-/* The unit that ends a cell, as in "(mV)", "CH1 [mV]", "U/mV", "ch1_mV", "U in mV" or "CH1mV". */
-static double find_unit(const char *text, bool *is_alone)
+/* The unit that ends at `end`, as in "(mV)", "CH1 [mV]", "U/mV", "ch1_mV", "U in mV" or "CH1mV". */
+static double find_last_unit(const char *text, size_t end, bool *is_alone)
 {
-    size_t end = strlen(text);
     bool bracketed = end > 0 && strchr(")]", text[end - 1]);
+    bool is_whole = !text[end];
     end -= bracketed;
     size_t begin = end;
-    while (begin > 0 && !strchr("([ /_-:0123456789", text[begin - 1])) {
+    while (begin > 0 && !strchr("([ /_-:=0123456789", text[begin - 1])) {
         begin--;
     }
-    *is_alone = begin == (bracketed ? 1 : 0);
+    *is_alone = is_whole && begin == (bracketed ? 1 : 0);
     bool names_channel = !bracketed && end - begin == 1 && (text[begin] | 0x20) != 'v'; /* as A */
     return names_channel || strcmp(text, "NA") == 0 ? 0 : parse_unit(text + begin, end - begin);
+}
+
+/* At the end, or in the first brackets, as in LabVIEW's "Voltage (mV) - Plot 0". */
+static double find_unit(const char *text, bool *is_alone)
+{
+    double unit = find_last_unit(text, strlen(text), is_alone);
+    size_t bracket = strcspn(text, ")]");
+    return unit == 0 && text[bracket] ? find_last_unit(text, bracket + 1, is_alone) : unit;
+}
+
+/* Unlike "ch1", the 50 in "range: 50 mV" is a setting, whose unit need not be that of the samples.
+ */
+static bool has_number(const char *text)
+{
+    return fnmatch("*[!a-zA-Z0-9_][0-9]*", text, 0) == 0;
+}
+
+void lr_column_titles_add_remark(lr_column_titles *titles, const char *line)
+{
+    char copy[256], *rest;
+    snprintf(copy, sizeof copy, "%s", line);
+    bool may_be_header = strchr("#%/", *line) && !has_number(copy);
+    for (char *part = strtok_r(copy, ",;\t", &rest); part; part = strtok_r(NULL, ",;\t", &rest)) {
+        for (char *end = part + strlen(part); end > part && end[-1] == ' ';) {
+            *--end = '\0';
+        }
+        bool counts = may_be_header || (strcasestr(part, "unit") && !has_number(part));
+        double unit = counts ? find_unit(part, &(bool){false}) : 0;
+        titles->remarks_differ |= unit != 0 && titles->remarked != 0 && unit != titles->remarked;
+        titles->remarked = unit != 0 ? unit : titles->remarked;
+    }
 }
 
 void lr_column_titles_add(lr_column_titles *titles, const lr_row *row, bool is_header)

@@ -17,14 +17,22 @@ typedef struct {
 /* Starts as all zeros. */
 typedef struct {
     lr_column_title columns[LR_TITLED_COLUMNS];
+    double remarked; /* the unit of columns without their own, unless `remarks_differ` */
+    bool remarks_differ;
 } lr_column_titles;
 
 /* Takes the titles from the top. A unit may be a cell of any, or end a name in the header. */
 void lr_column_titles_add(lr_column_titles *titles, const lr_row *row, bool is_header);
 
+/* Takes a line above the table, such as "unit: mV" or NumPy's header "# time (s),U (mV)". */
+void lr_column_titles_add_remark(lr_column_titles *titles, const char *line);
+
 static inline lr_column_title lr_column_title_at(const lr_column_titles *titles, size_t column)
 {
-    return column < LR_TITLED_COLUMNS ? titles->columns[column] : (lr_column_title){0};
+    lr_column_title title =
+        column < LR_TITLED_COLUMNS ? titles->columns[column] : (lr_column_title){0};
+    title.unit = title.unit != 0 || titles->remarks_differ ? title.unit : titles->remarked;
+    return title;
 }
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "io/containers/npy_header.h"
+#include "io/hex.h"
 #include "io/reorder.h"
 
 #include <math.h>
@@ -99,6 +100,22 @@ size_t lr_zarr_rows_in_use(const json_t *group)
                    to_size(json_object_get(attributes, "size"), &room)
                ? used
                : SIZE_MAX;
+}
+
+lr_key lr_zarr_key_of(const json_t *attribute)
+{
+    lr_key key = {0};
+    const char *hex = json_string_value(attribute);
+    bool valid = !hex || lr_hex_parse(hex, strlen(hex), key.bytes, sizeof key.bytes, &key.size,
+                                      NULL) == LR_OK;
+    for (size_t i = 0, value = 0; valid && i < json_array_size(attribute); i++) {
+        valid = i < sizeof key.bytes && to_size(json_array_get(attribute, i), &value) &&
+                value <= UINT8_MAX;
+        if (valid) {
+            key.bytes[key.size++] = (uint8_t)value;
+        }
+    }
+    return valid ? key : (lr_key){0};
 }
 
 #define INVALID(error, member) \

@@ -30,6 +30,9 @@ bool lr_zarr_is_group(const json_t *document);
 /* How many rows of a ChipWhisperer project's arrays are in use; SIZE_MAX for another group. */
 size_t lr_zarr_rows_in_use(const json_t *group);
 
+/* An attribute in hex, or a list of bytes. The size is 0 for anything else. */
+lr_key lr_zarr_key_of(const json_t *attribute);
+
 /* The error names no file. */
 lr_status lr_zarr_parse_array(const json_t *document, lr_zarr_array *array, lr_error *error);
 

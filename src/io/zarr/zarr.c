@@ -8,6 +8,8 @@
 #include "io/notes.h"
 #include "io/paths.h"
 #include "io/roles.h"
+#include "io/spool.h"
+#include "io/strided.h"
 #include "io/zarr/table.h"
 
 #include <stdio.h>
@@ -19,12 +21,16 @@ enum {
     MAX_JSON_BYTES = 16 << 20, /* a group may repeat the metadata of 10,000 arrays */
 };
 
+/* Above any number of rows, and below SIZE_MAX: the handles of arrays. */
+#define FIRST_KEY (SIZE_MAX / 2)
+
 static const char *const metadata_names[] = {"zarr.json", ".zarray", ".zgroup"};
 
 typedef struct {
     lr_zarr_store store;
     size_t nodes;
-    char *group; /* the last whose rows in use were read */
+    lr_file keys; /* those in attributes, each at its array's handle less FIRST_KEY */
+    char *group;  /* the last whose rows in use were read */
     size_t rows_in_use;
     size_t planned_rows, written_rows; /* of a stopped capture's traces, which are opened first */
 } zarr;
@@ -111,6 +117,54 @@ static lr_status find_rows_in_use(const lr_container *container, const char *nod
     return LR_OK;
 }
 
+static lr_status list_key(lr_container *container, const char *node, const char *name, lr_key key,
+                          lr_error *error)
+{
+    lr_file *keys = &((zarr *)container->state)->keys;
+    char leaf[NAME_MAX];
+    snprintf(leaf, sizeof leaf, "@%s", name);
+    LR_TRY(keys->name ? LR_OK : lr_spool_create(container->file.name, keys, error));
+    LR_TRY(lr_container_add(container, key_in(node, leaf).text,
+                            (lr_shape){key.size ? 2 : 0, {1, key.size}}, FIRST_KEY + keys->size,
+                            error));
+    return lr_spool_append(keys, key.bytes, key.size, error);
+}
+
+/* zarr 2 keeps attributes in a document of their own. */
+static lr_status list_keys(lr_container *container, const char *node, json_t *document,
+                           lr_error *error)
+{
+    json_t *own = NULL, *value;
+    LR_TRY(json_object_get(document, "node_type")
+               ? LR_OK
+               : read_document(container, node, ".zattrs", &own, error));
+    json_t *attributes = own ? own : json_object_get(document, "attributes");
+    lr_status status = LR_OK;
+    const char *name;
+    json_object_foreach(attributes, name, value)
+    {
+        if (status == LR_OK && !strchr(name, '/') && lr_name_is_usual(name, LR_KEYS)) {
+            status = list_key(container, node, name, lr_zarr_key_of(value), error);
+        }
+    }
+    json_decref(own);
+    return status;
+}
+
+static lr_status open_key(const lr_container *container, const lr_array *listed, lr_source **source,
+                          lr_error *error)
+{
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%s:%s", container->file.name, listed->name);
+    if (!listed->shape.dimensions) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%.900s: is neither hex nor a list of bytes", name);
+    }
+    lr_file file = ((const zarr *)container->state)->keys;
+    file.name = name;
+    lr_layout layout = {LR_U8, 1, listed->shape.lengths[1], .offset = listed->handle - FIRST_KEY};
+    return lr_strided_open(&file, layout, source, error);
+}
+
 /* An array that cannot be used is listed too, so that asking for it says why. Its handle is the
  * number of rows that its group claims. */
 static lr_status list_node(lr_container *container, const char *node, bool *is_group,
@@ -127,9 +181,10 @@ static lr_status list_node(lr_container *container, const char *node, bool *is_g
     *is_group = !document || lr_zarr_is_group(document);
     lr_zarr_array array;
     bool is_usable = !*is_group && lr_zarr_parse_array(document, &array, NULL) == LR_OK;
+    lr_status status = list_keys(container, node, document, error);
     json_decref(document);
-    if (*is_group) {
-        return LR_OK;
+    if (*is_group || status != LR_OK) {
+        return status;
     }
     LR_TRY(find_rows_in_use(container, node, error));
     lr_shape shape = is_usable ? array.shape : (lr_shape){0};
@@ -307,6 +362,9 @@ static lr_status open_array(const lr_container *container, const lr_array *liste
                             lr_source **source, lr_error *error)
 {
     const zarr *self = container->state;
+    if (listed->handle >= FIRST_KEY && listed->handle != SIZE_MAX) {
+        return open_key(container, listed, source, error);
+    }
     lr_zarr_array array;
     lr_zarr_census census;
     lr_source *opened;
@@ -326,6 +384,7 @@ static void close_zarr(void *state)
 {
     zarr *self = state;
     lr_zarr_store_close(&self->store);
+    lr_file_close(&self->keys);
     free(self->group);
     free(self);
 }

@@ -56,9 +56,9 @@ static lr_status read_key(lr_input input, bool of_table, const char *option, lr_
     return status;
 }
 
-/* Where the keys may differ, a file that is not one key is tried as a key for each trace. */
-static lr_status read_key_or_rows(const lr_settings *settings, lr_input input, const char *option,
-                                  lr_key *key, lr_source **rows, lr_error *error)
+/* Keys may differ, a file that is not one key is tried as a key for each trace. */
+static lr_status read_keys(const lr_settings *settings, lr_input input, const char *option,
+                           lr_key *key, lr_source **rows, lr_error *error)
 {
     lr_status status = read_key(input, has_table(settings), option, key, error);
     const lr_request request = {LR_KEYS, &settings->resources,
@@ -133,7 +133,11 @@ static lr_status open_set(const lr_settings *settings, const lr_set_input *input
     }
     lr_set *set = index ? &inputs->second : &inputs->set;
     *set = input->open ? *input->open : inputs->opened[index];
-    lr_source *keys = input->key.source && input->key.source->rows != 1 ? input->key.source : NULL;
+    lr_source *keys =
+        input->key.source && input->key.source->rows != 1 ? input->key.source : inputs->keys[index];
+    if (!index && inputs->keys[0] && keys->rows != set->traces->rows) {
+        return read_key(input->key, "--key", &(lr_key){0}, error); /* says why it is not one key */
+    }
     set->plaintexts = input->plaintexts.source ? input->plaintexts.source : set->plaintexts;
     set->ciphertexts = input->ciphertexts.source ? input->ciphertexts.source : set->ciphertexts;
     set->groups = input->groups.source ? input->groups.source : set->groups;
@@ -147,6 +151,12 @@ static lr_status open_set(const lr_settings *settings, const lr_set_input *input
 }
 
 /* The attack's search finds the cipher by itself, unless a target is named. */
+static bool seeks_cipher(const lr_settings *settings, const lr_target *target)
+{
+    return settings->job == LR_JOB_ATTACK && settings->attack.search != LR_SEARCH_OFF &&
+           !lr_target_describe(target)->name_given;
+}
+
 static bool key_picks_cipher(const lr_settings *settings, const lr_target *target,
                              const lr_key *key)
 {
@@ -154,8 +164,7 @@ static bool key_picks_cipher(const lr_settings *settings, const lr_target *targe
     for (size_t i = 0; lr_cipher_at(i); i++) {
         any |= lr_cipher_key_bits(lr_cipher_at(i), key->size) > 0;
     }
-    return any && settings->job == LR_JOB_ATTACK && settings->attack.search != LR_SEARCH_OFF &&
-           !lr_target_describe(target)->name_given;
+    return any && seeks_cipher(settings, target);
 }
 
 /* A table meets the set's plaintexts if it has any, and takes its width from them. For a cipher,
@@ -218,17 +227,16 @@ static lr_status open_targeted(const lr_settings *settings, file_list files, lr_
                                lr_range *traces, lr_inputs *inputs, lr_error *error)
 {
     bool is_table = has_table(settings);
-    /* Predictions are saved apart from the set, and so from its keys. */
-    LR_TRY(read_options_of(settings).predictions
-               ? read_key_or_rows(settings, settings->set.key, "--key", key, &inputs->keys, error)
-               : read_key(settings->set.key, is_table, "--key", key, error));
+    LR_TRY(read_keys(settings, settings->set.key, "--key", key, inputs->keys, error));
     LR_TRY(is_table ? LR_OK : open_target(settings, inputs, error));
     if (!is_table && !lr_is_byte_for_each_subkey(inputs->target, key->size)) {
         LR_TRY(check_key(settings, key, inputs, error));
     }
     LR_TRY(open_set(settings, &settings->set, files, 0, inputs, error));
-    inputs->set.keys = inputs->keys ? inputs->keys : inputs->set.keys;
     LR_TRY(is_table ? open_target(settings, inputs, error) : LR_OK);
+    if (seeks_cipher(settings, inputs->target)) {
+        LR_TRY(lr_set_check_cipher_is_clear(&inputs->set, inputs->target, error));
+    }
     lr_set_skip_blank_end(&inputs->set, traces);
     LR_TRY(is_table ? LR_OK : fit_target(settings, key, *traces, inputs, error));
     LR_TRY(lr_set_widen_texts(&inputs->set, inputs->target, key, inputs->derived[0], error));
@@ -240,14 +248,13 @@ static lr_status open_profile(lr_settings *settings, lr_inputs *inputs, lr_error
     if (!has_traces(&settings->profile, (file_list){0})) {
         return LR_OK;
     }
-    LR_TRY(read_key_or_rows(settings, settings->profile.key, "--profile-key",
-                            &settings->attack.profile_key, &inputs->profile_keys, error));
+    LR_TRY(read_keys(settings, settings->profile.key, "--profile-key",
+                     &settings->attack.profile_key, &inputs->keys[1], error));
     settings->attack.profile = &inputs->second;
     LR_TRY(open_set(settings, &settings->profile, (file_list){0}, 1, inputs, error));
     if (settings->profile.masks.text || settings->profile.masks.source) {
         settings->attack.profile_masks = inputs->second.masks;
     }
-    inputs->second.keys = inputs->profile_keys ? inputs->profile_keys : inputs->second.keys;
     lr_set_skip_blank_end(&inputs->second, &settings->attack.profile_traces);
     return lr_set_widen_texts(&inputs->second, inputs->target, &settings->attack.profile_key,
                               inputs->derived[1], error);
@@ -363,7 +370,8 @@ static lr_status open_parts(lr_settings *settings, lr_inputs *inputs, lr_error *
                    : open_targeted(settings, files, &settings->compare.key,
                                    &settings->compare.traces, inputs, error);
     case LR_JOB_CONVERT:
-        LR_TRY(read_key(settings->set.key, false, "--key", &settings->convert.key, error));
+        LR_TRY(read_keys(settings, settings->set.key, "--key", &settings->convert.key, inputs->keys,
+                         error));
         return open_set(settings, &settings->set, files, 0, inputs, error);
     case LR_JOB_INFO:
         LR_TRY(open_set(settings, &settings->set, files, 0, inputs, error));
@@ -407,11 +415,10 @@ void lr_inputs_close(lr_inputs *inputs)
         for (size_t i = 0; i < LR_COUNT_OF(inputs->derived); i++) {
             lr_source_close(inputs->derived[i][0]);
             lr_source_close(inputs->derived[i][1]);
+            lr_source_close(inputs->keys[i]);
+            inputs->keys[i] = NULL;
         }
         memset(inputs->derived, 0, sizeof inputs->derived);
-        lr_source_close(inputs->profile_keys);
-        lr_source_close(inputs->keys);
-        inputs->keys = inputs->profile_keys = NULL;
         lr_set_close(&inputs->opened[0]);
         lr_set_close(&inputs->opened[1]);
         lr_target_free(inputs->target);

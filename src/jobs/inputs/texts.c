@@ -13,14 +13,25 @@ enum { ROWS_AT_ONCE = 256 };
 
 bool lr_is_byte_for_each_subkey(const lr_target *target, size_t bytes)
 {
-    for (size_t i = 0; !target->info.name_given && lr_cipher_at(i); i++) {
-        if (bytes == lr_cipher_at(i)->block_bytes) { /* the search takes that cipher */
-            return false;
-        }
-    }
     return target->intermediate && target->intermediate->read_labels == lr_label_bytes &&
            !lr_target_is_chained(target) && bytes == target->info.subkeys &&
            bytes < target->info.text_bytes;
+}
+
+lr_status lr_set_check_cipher_is_clear(const lr_set *set, const lr_target *target, lr_error *error)
+{
+    const lr_source *texts = set->plaintexts ? set->plaintexts : set->ciphertexts;
+    for (size_t i = 0; texts && lr_cipher_at(i); i++) {
+        if (texts->columns == lr_cipher_at(i)->block_bytes &&
+            lr_is_byte_for_each_subkey(target, texts->columns)) {
+            return LR_FAIL(error, LR_BAD_INPUT,
+                           "%s: its %zu bytes may be those of AES that --subkeys lists, or another "
+                           "cipher's whole block; say which, as with --target %s",
+                           texts->name, texts->columns,
+                           set->plaintexts ? "aes-sbox" : "aes-last-round");
+        }
+    }
+    return LR_OK;
 }
 
 typedef struct {

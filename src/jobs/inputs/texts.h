@@ -7,6 +7,9 @@
 /* Whether so many bytes are one for each attacked subkey of a cipher, and less than its block. */
 bool lr_is_byte_for_each_subkey(const lr_target *target, size_t bytes);
 
+/* Refuses texts that are either such bytes or the block of another cipher. */
+lr_status lr_set_check_cipher_is_clear(const lr_set *set, const lr_target *target, lr_error *error);
+
 /* If the target's texts have only those bytes, puts each at its place in a block of zeros, and does
  * the same with such a key. `made` receives the new sources, which the set must outlive. */
 lr_status lr_set_widen_texts(lr_set *set, const lr_target *target, lr_key *key, lr_source *made[2],
