@@ -240,7 +240,8 @@ static lr_status find_range(const lr_container *container, lr_text_table *table,
         lr_name_columns(name, &range) != name) {
         return LR_OK;
     }
-    /* A table too wide for texts alone must have the same labels as when it is read for its samples. */
+    /* A table too wide for texts alone must have the same labels as when it is read for its
+     * samples. */
     table->kind = found->width > MAX_BYTE_COLUMNS ? LR_TEXT_SAMPLES : table->kind;
     LR_TRY(table->header ? lr_text_table_find_labels(table, error) : lr_check_commas(table, error));
     size_t begin = table->indent + table->labels;
