@@ -303,10 +303,6 @@ static matches match_attributes(scope owner, const lr_array *traces, lr_role rol
             group_of(owner.container, array).length != owner.length) {
             continue;
         }
-        if (!array->shape.dimensions && role == LR_KEYS) {
-            lr_container_note(owner.container,
-                              "left out %s, which is neither hex nor a list of bytes", array->name);
-        }
         if (!array->shape.dimensions || !lr_shape_as_tables(array->shape, &own) ||
             !lr_shape_as_tables(traces->shape, &set)) {
             continue;
@@ -352,6 +348,12 @@ lr_status lr_role_find_beside(const lr_container *container, const lr_array *tra
     }
     if (found.count && !belongs_to_others(found.last, where, traces)) {
         *array = found.last;
+    } else if (role == LR_KEYS) {
+        matches unused = match((scope){container, "", 0}, is_usual_attribute, role);
+        if (unused.count && !unused.last->shape.dimensions) {
+            lr_container_note(container, "left out %s, which is neither hex nor a list of bytes",
+                              unused.last->name);
+        }
     }
     return LR_OK;
 }
