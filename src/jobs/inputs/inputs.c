@@ -136,7 +136,8 @@ static lr_status open_set(const lr_settings *settings, const lr_set_input *input
     lr_source *keys =
         input->key.source && input->key.source->rows != 1 ? input->key.source : inputs->keys[index];
     if (!index && inputs->keys[0] && keys->rows != set->traces->rows) {
-        return read_key(input->key, "--key", &(lr_key){0}, error); /* says why it is not one key */
+        /* This says why it is not one key. */
+        return read_key(input->key, has_table(settings), "--key", &(lr_key){0}, error);
     }
     set->plaintexts = input->plaintexts.source ? input->plaintexts.source : set->plaintexts;
     set->ciphertexts = input->ciphertexts.source ? input->ciphertexts.source : set->ciphertexts;
