@@ -5,6 +5,7 @@ import itertools
 import random
 import string
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -22,6 +23,18 @@ lines = sys.stdin.read().splitlines()
 start = time.process_time()
 for line in lines:
     zxcvbn.zxcvbn(line)
+print((time.process_time() - start) / len(lines))
+"""
+
+TIME_PYTHON_OURS = f"""
+import sys, time
+sys.path.insert(0, {str(BUILD / "python")!r})
+from leakrank import check_password
+lines = sys.stdin.read().splitlines()
+check_password("")  # opens the model, as importing zxcvbn loads its lists
+start = time.process_time()
+for line in lines:
+    check_password(line, min_length=8, min_score=3)
 print((time.process_time() - start) / len(lines))
 """
 
@@ -55,6 +68,7 @@ def hostile(chance: random.Random) -> dict[str, list[str]]:
         "letters": drawn(string.ascii_letters, 60, " aaa") + drawn("aseE", 60, " aaa"),
         "repeats": repeated(["1", "a", "1a", "12", "1!", "aA", "112", "1121", "19", "11a1a"]),
         "sequences and walks": repeated(["1234567890", "12321", "qwas", "1q", "ertr", "4565"]),
+        "counting and dates": repeated(["onetwo", "janfeb", "1jan", "1.1.", "mar12", "doremi"]),
         "1,000 l33t symbols": drawn(LEET, 1000),
         "4 KB of base64": [base64.b64encode(chance.randbytes(3072)).decode()],
         "4 KB of multi-byte text": drawn("äÖßпЖ", 2048) + drawn("中한\ufdfa\uff11", 1365),
@@ -71,19 +85,24 @@ def time_checks(scratch: Path, lines: list[str], side: str, *context: str) -> li
     return [float(word) for word in output.split()]
 
 
+def time_python(python: str, program: str, lines: list[str]) -> float:
+    return float(
+        subprocess.check_output([python, "-c", program], input="\n".join(lines), text=True)
+    )
+
+
 def race(scratch: Path) -> None:
     chance = random.Random(1)
     lines = list(itertools.islice(typical(chance), 12_000))
     ours = time_checks(scratch, lines, "ours")
-    python = subprocess.check_output(
-        ["/usr/bin/python3", "-c", TIME_PYTHON_ZXCVBN], input="\n".join(lines[:3000]), text=True
-    )
-    print(
-        f"  leakrank        {1e6 * mean(ours):.1f} us a check; median {1e6 * median(ours):.1f} us"
-    )
-    peers = {"libzxcvbn": mean(time_checks(scratch, lines, "libzxcvbn"))}
-    for name, seconds in (peers | {"python3-zxcvbn": float(python)}).items():
-        print(f"  {name:<15} {1e6 * seconds:.1f} us, {seconds / mean(ours):.1f} times as long")
+    theirs = mean(time_checks(scratch, lines, "libzxcvbn"))
+    print(f"  C: {1e6 * mean(ours):.1f} us a check (median {1e6 * median(ours):.1f} us)")
+    print(f"    libzxcvbn: {1e6 * theirs:.1f} us, {theirs / mean(ours):.1f} times as long")
+    in_python = time_python(sys.executable, TIME_PYTHON_OURS, lines[:3000])
+    theirs = time_python("/usr/bin/python3", TIME_PYTHON_ZXCVBN, lines[:3000])
+    print(f"  Python: {1e6 * in_python:.1f} us a check, with a decision")
+    print(f"    python3-zxcvbn: {1e6 * theirs:.0f} us, {theirs / in_python:.0f} times as long")
+    print(f"  The default model: {(BUILD / 'passwords.model').stat().st_size / 1e6:.1f} MB")
 
     context = ["".join(chance.choices("1a0Ai7l4", k=64)) for _ in range(30)]
     context += [" ".join(chance.sample(lines, 2)) for _ in range(226)]

@@ -14,6 +14,8 @@ typedef enum {
     LIST_WORDS,
     LIST_DICTIONARY,
     LIST_LANGUAGE,
+    LIST_SERIES,
+    LIST_MONTHS,
 } list_format;
 
 typedef struct {

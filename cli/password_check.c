@@ -19,12 +19,11 @@
 
 #define MODEL_NAME "passwords.model"
 
-/* Up to this size, checking the whole model takes a few milliseconds. */
-#define VERIFIED_AT_ONCE ((size_t)32 << 20)
-
 typedef struct {
     lr_password_model *model;
     lr_password_context *context;
+    const lr_password_policy *policy; /* NULL if no decision is asked for */
+    size_t answered, rejected;
     bool json, show;
     secret_lines lines;
 } meter;
@@ -71,46 +70,56 @@ static lr_status print_secret_json(json_t *value, lr_error *error)
     return LR_OK;
 }
 
-static lr_status print_refusal(const meter *self, const char *why, lr_error *error)
+static json_t *json_of_texts(const char *const *texts, size_t count)
 {
-    size_t number = self->lines.number;
-    if (self->json) {
-        return json_print(
-            json_pack("{s:o, s:s, s:i}", "line", json_of_count(number), "error", why, "score", 0),
-            error);
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_push(&array, json_string(texts[i]));
     }
-    printf("Line %zu: score 0 of 4. It was not rated, because %s.\n", number, why);
-    return LR_OK;
+    return array;
 }
 
-static lr_status print_json(const meter *self, secret_line line,
+/* `refusal` says why the line was not rated, or is NULL. */
+static lr_status print_json(const meter *self, secret_line line, const char *refusal,
                             const lr_password_strength *strength, lr_error *error)
 {
-    json_t *reasons = json_array();
-    for (size_t i = 0; i < strength->reason_count; i++) {
-        json_push(&reasons, json_string(strength->reasons[i]));
-    }
     json_t *object = json_object();
     json_put(&object, "line", json_of_count(self->lines.number));
-    json_put(&object, "log10_guesses", json_of_number(strength->log10_guesses));
+    if (refusal) {
+        json_put(&object, "error", json_string(refusal));
+    } else {
+        json_put(&object, "log10_guesses", json_of_number(strength->log10_guesses));
+        json_put(&object, "log2_lower", json_of_number(strength->rank.log2_lower));
+        json_put(&object, "log2_upper", json_of_number(strength->rank.log2_upper));
+        json_put(&object, "log2_best_case", json_of_number(strength->rank.log2_best_case));
+    }
     json_put(&object, "score", json_of_count(strength->score));
-    json_put(&object, "log2_lower", json_of_number(strength->rank.log2_lower));
-    json_put(&object, "log2_upper", json_of_number(strength->rank.log2_upper));
-    json_put(&object, "log2_best_case", json_of_number(strength->rank.log2_best_case));
-    json_put(&object, "reasons", reasons);
-    if (self->show) {
+    if (self->policy) {
+        json_put(&object, "accepted", json_boolean(strength->decision == LR_ACCEPTED));
+    }
+    json_put(&object, "reasons", json_of_texts(strength->reasons, strength->reason_count));
+    json_put(&object, "codes", json_of_texts(strength->codes, strength->reason_count));
+    json_put(&object, "suggestions", json_of_texts(strength->suggestions, strength->reason_count));
+    if (self->show && !refusal) {
         json_put(&object, "password", json_stringn(line.text, line.size));
     }
     return print_secret_json(object, error);
 }
 
-static lr_status print_summary(const meter *self, secret_line line,
+static lr_status print_summary(const meter *self, secret_line line, const char *refusal,
                                const lr_password_strength *strength, lr_error *error)
 {
     static const char *const verdicts[] = {"very weak", "weak", "fair", "good", "strong"};
-    printf("Line %zu: score %u of 4 (%s), about 10^%s guesses.\n", self->lines.number,
-           strength->score, verdicts[strength->score],
-           lr_format_down(strength->log10_guesses).text);
+    static const char *const decisions[] = {
+        [LR_UNDECIDED] = "", [LR_REJECTED] = " Rejected.", [LR_ACCEPTED] = " Accepted."};
+    if (refusal) {
+        printf("Line %zu: score 0 of 4. It was not rated, because %s.%s\n", self->lines.number,
+               refusal, decisions[strength->decision]);
+        return LR_OK;
+    }
+    printf("Line %zu: score %u of 4 (%s), about 10^%s guesses.%s\n", self->lines.number,
+           strength->score, verdicts[strength->score], lr_format_down(strength->log10_guesses).text,
+           decisions[strength->decision]);
     if (self->show) { /* quoted, so that it cannot steer the terminal */
         fputs("  Password: ", stdout);
         TRY(print_secret_json(json_stringn(line.text, line.size), error));
@@ -118,29 +127,42 @@ static lr_status print_summary(const meter *self, secret_line line,
     for (size_t i = 0; i < strength->reason_count; i++) {
         printf("  %s\n", strength->reasons[i]);
     }
+    printf("  Suggestion: %s\n", strength->suggestions[0]);
     printf("  Rank in the model alone: 2^%s to 2^%s.\n",
            lr_format_down(strength->rank.log2_lower).text,
            lr_format_up(strength->rank.log2_upper).text);
     return LR_OK;
 }
 
-static lr_status answer(const meter *self, secret_line line, lr_error *error)
+/* Rated as they stand, these lines would pass for stronger passwords than they hold. */
+static const char *find_misreading(const meter *self, secret_line line)
 {
-    /* Rated as they stand, these two would pass for stronger passwords than they hold. */
-    if (self->lines.is_utf16 && memchr(line.text, '\0', line.size)) {
-        return print_refusal(self, "it is UTF-16, not UTF-8", error);
-    }
-    if (memchr(line.text, '\r', line.size)) {
-        return print_refusal(self, "it has a carriage return inside; lines must end in LF or CRLF",
-                             error);
-    }
+    return self->lines.is_utf16 && memchr(line.text, '\0', line.size) ? "it is UTF-16, not UTF-8"
+           : memchr(line.text, '\r', line.size)
+               ? "it has a carriage return inside; lines must end in LF or CRLF"
+               : NULL;
+}
+
+static lr_status answer(meter *self, secret_line line, lr_error *error)
+{
     lr_password_strength strength;
-    lr_status status =
-        lr_password_check(self->model, self->context, line.text, line.size, &strength, error);
-    if (status != LR_OK) {
-        return status == LR_BAD_INPUT ? print_refusal(self, error->message, error) : status;
+    lr_error bad_input;
+    const char *refusal = find_misreading(self, line);
+    if (refusal) {
+        lr_password_unreadable(self->policy, &strength);
+    } else {
+        lr_status status = lr_password_judge(self->model, self->context, self->policy, line.text,
+                                             line.size, &strength, &bad_input);
+        if (status != LR_OK && status != LR_BAD_INPUT) {
+            *error = bad_input;
+            return status;
+        }
+        refusal = status == LR_OK ? NULL : bad_input.message;
     }
-    status = (self->json ? print_json : print_summary)(self, line, &strength, error);
+    self->answered++;
+    self->rejected += strength.decision == LR_REJECTED;
+    lr_status status =
+        (self->json ? print_json : print_summary)(self, line, refusal, &strength, error);
     if (self->show) {
         status = status == LR_OK ? output_flush(error) : status;
         explicit_bzero(output_buffer, sizeof output_buffer);
@@ -178,14 +200,28 @@ static lr_status answer_at_prompt(meter *self, const struct termios *usual, lr_e
     return status == LR_OK && line.text ? answer(self, line, error) : status;
 }
 
+static bool is_given(const lr_settings *settings, const char *name)
+{
+    return lr_settings_given(settings, lr_option_find(settings->job, name)) != NULL;
+}
+
+/* Input that went missing must not pass for an accepted password. */
+static void close_gate(const meter *self, gate_failure *failure)
+{
+    if (self->policy && self->answered == 0) {
+        snprintf(failure->line, sizeof failure->line, "no password was given, so none is accepted");
+    } else if (self->rejected > 0) {
+        snprintf(failure->line, sizeof failure->line, "rejected %zu of %zu password%s",
+                 self->rejected, self->answered, lr_plural(self->answered));
+    }
+}
+
 static lr_status check(meter *self, const lr_settings *settings, lr_error *error)
 {
     TRY(settings->password.model
             ? lr_password_model_open(settings->password.model, &self->model, error)
             : open_default_model(&self->model, error));
-    if (lr_password_model_size(self->model) <= VERIFIED_AT_ONCE) {
-        TRY(lr_password_model_verify(self->model, error));
-    }
+    TRY(lr_password_model_verify_if_small(self->model, error));
     if (settings->password.context.count > 0) {
         TRY(lr_password_context_create(settings->password.context.texts,
                                        settings->password.context.count, &self->context, error));
@@ -206,7 +242,18 @@ lr_status run_password_check(invocation *call, lr_error *error)
                   .lines = {.descriptor = STDIN_FILENO,
                             .name = "standard input",
                             .resources = &settings->resources}};
+    const char *banned = settings->password.banned;
+    lr_password_banned *list = NULL;
+    if (banned) {
+        TRY(lr_password_banned_open(banned, &list, error));
+    }
+    lr_password_policy policy = {settings->password.min_length, settings->password.min_score, list};
+    if (banned || is_given(settings, "min-length") || is_given(settings, "min-score")) {
+        self.policy = &policy;
+    }
     lr_status status = check(&self, settings, error);
+    close_gate(&self, call->failed_gate);
+    lr_password_banned_free(list);
     secret_lines_wipe(&self.lines);
     lr_password_context_free(self.context);
     lr_password_model_close(self.model);

@@ -59,6 +59,20 @@ static lr_status add_with_followers(const feeder *self, secret_line line, lr_err
     return LR_OK;
 }
 
+static lr_status add_series(const feeder *self, secret_line line, lr_error *error)
+{
+    bool too_long = line.size > LR_MAX_PASSWORD_BYTES;
+    secret_line word = take_word(&line), next = take_word(&line);
+    if (too_long || next.size == 0) {
+        return LR_BAD_INPUT;
+    }
+    for (; next.size > 0; word = next, next = take_word(&line)) {
+        TRY(lr_password_trainer_add_step(self->trainer, word.text, word.size, next.text, next.size,
+                                         error));
+    }
+    return LR_OK;
+}
+
 static lr_status add_entry(const feeder *self, secret_line entry, double count, lr_error *error)
 {
     double rank = (double)self->list->used; /* from 0 */
@@ -70,6 +84,9 @@ static lr_status add_entry(const feeder *self, secret_line entry, double count, 
     case LIST_WORDS:
         return lr_password_trainer_add_word(self->trainer, entry.text, entry.size, rank + 1, error);
     case LIST_LANGUAGE: return add_with_followers(self, entry, error);
+    case LIST_SERIES: return add_series(self, entry, error);
+    case LIST_MONTHS:
+        return lr_password_trainer_add_month(self->trainer, entry.text, entry.size, error);
     case LIST_RANKED: /* Zipf's law, flattened at the head, stands in for the counts */
         return lr_password_trainer_add(self->trainer, entry.text, entry.size, pow(rank + 10, -0.9),
                                        error);
@@ -147,7 +164,8 @@ static lr_status check_whole(const feeder *self, lr_error *error)
     if (list->used == 0) {
         return FAIL(error, LR_BAD_INPUT, "%s: has no entries", list->path);
     }
-    if (list->format != LIST_PLAIN && 2 * self->with_columns > list->used) {
+    if (list->format != LIST_PLAIN && list->format != LIST_SERIES &&
+        2 * self->with_columns > list->used) {
         return FAIL(error, LR_BAD_INPUT, "%s: most lines seem to have counts or columns; %s",
                     list->path,
                     list->format == LIST_AUTO ? "give --format" : "keep only the entries");

@@ -7,8 +7,11 @@
 
 #include <leakrank/formats.h>
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { WORD_LISTS = LIST_MONTHS - LIST_WORDS + 1, LONGEST_NOTICE = 1 << 16 };
 
 typedef struct {
     password_list *lists;
@@ -19,8 +22,11 @@ typedef struct {
 
 static const char *format_name(list_format format)
 {
-    static const char *const names[] = {
-        [LIST_WORDS] = "words", [LIST_DICTIONARY] = "dictionary", [LIST_LANGUAGE] = "language"};
+    static const char *const names[] = {[LIST_WORDS] = "words",
+                                        [LIST_DICTIONARY] = "dictionary",
+                                        [LIST_LANGUAGE] = "language",
+                                        [LIST_SERIES] = "series",
+                                        [LIST_MONTHS] = "months"};
     return format < LIST_WORDS ? lr_option_find(LR_JOB_PASSWORD_TRAIN, "format")->type->name(format)
                                : names[format];
 }
@@ -35,6 +41,26 @@ static lr_status add_lists(training *self, const char *const *paths, size_t coun
             (password_list){.path = paths[i], .format = format, .number = (unsigned)i};
     }
     return LR_OK;
+}
+
+static lr_status add_notice(training *self, const char *path, const char *output, lr_error *error)
+{
+    TRY(lr_output_check(output, &path, 1, error));
+    char text[LONGEST_NOTICE + 2] = "";
+    FILE *file = fopen(path, "rbe");
+    size_t size = file ? fread(text, 1, LONGEST_NOTICE + 1, file) : 0;
+    int cause = !file || ferror(file) ? errno : 0;
+    if (file) {
+        fclose(file);
+    }
+    if (cause) {
+        return FAIL(error, LR_IO_ERROR, "%s: %s", path, strerror(cause));
+    }
+    if (size > LONGEST_NOTICE || strlen(text) < size) {
+        return FAIL(error, LR_BAD_INPUT, "%s: a notice must be UTF-8 text of at most %d bytes",
+                    path, LONGEST_NOTICE);
+    }
+    return lr_password_trainer_set_notice(self->trainer, text, error);
 }
 
 static lr_status write_model(void *user, FILE *stream, lr_error *error)
@@ -88,15 +114,21 @@ static lr_status report(const training *self, bool json, const char *output, lr_
 static lr_status train(training *self, const lr_settings *settings, lr_error *error)
 {
     const char *output = settings->output;
-    const lr_text_list *words = &settings->password.words,
-                       *dictionaries = &settings->password.dictionaries,
-                       *languages = &settings->password.languages;
+    const lr_text_list *others[WORD_LISTS] = {
+        &settings->password.words, &settings->password.dictionaries, &settings->password.languages,
+        &settings->password.series, &settings->password.months};
     TRY(add_lists(self, settings->operands, settings->operand_count, settings->password.format,
                   output, error));
-    TRY(add_lists(self, words->texts, words->count, LIST_WORDS, output, error));
-    TRY(add_lists(self, dictionaries->texts, dictionaries->count, LIST_DICTIONARY, output, error));
-    TRY(add_lists(self, languages->texts, languages->count, LIST_LANGUAGE, output, error));
+    for (unsigned i = 0; i < WORD_LISTS; i++) {
+        TRY(add_lists(self, others[i]->texts, others[i]->count, LIST_WORDS + i, output, error));
+    }
     TRY(lr_password_trainer_create(&settings->resources, &self->trainer, error));
+    if (settings->password.blend) {
+        TRY(lr_password_trainer_blend(self->trainer, error));
+    }
+    if (settings->password.notice) {
+        TRY(add_notice(self, settings->password.notice, output, error));
+    }
     for (size_t i = 0; i < self->count; i++) {
         TRY(password_list_feed(&self->lists[i], self->trainer, &settings->resources, error));
     }
@@ -113,8 +145,8 @@ lr_status run_password_train(invocation *call, lr_error *error)
 {
     const lr_settings *settings = &call->settings;
     forbid_core_dumps();
-    training self = {.lists =
-                         calloc(settings->operand_count + 3 * LR_MAX_REPEATS, sizeof *self.lists)};
+    training self = {
+        .lists = calloc(settings->operand_count + WORD_LISTS * LR_MAX_REPEATS, sizeof *self.lists)};
     lr_status status = self.lists ? train(&self, settings, error) : OUT_OF_MEMORY(error);
     free(self.model.bytes);
     lr_password_trainer_free(self.trainer);

@@ -29,15 +29,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
                  APPEND PROPERTY COMPILE_OPTIONS -maes -mvaes)
 endif()
 
-# The Python package has no password meter.
-if(NOT SKBUILD)
-    pkg_check_modules(PASSWORD_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libutf8proc zlib)
-    layer_sources(password_sources password)
-    add_library(leakrank_password STATIC ${password_sources})
-    target_include_directories(leakrank_password PRIVATE .)
-    target_link_libraries(leakrank_password PUBLIC leakrank_rank
-                          PRIVATE PkgConfig::PASSWORD_LIBRARIES)
-endif()
+pkg_check_modules(PASSWORD_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libutf8proc zlib)
+layer_sources(password_sources password)
+add_library(leakrank_password STATIC ${password_sources})
+target_include_directories(leakrank_password PRIVATE .)
+target_link_libraries(leakrank_password PUBLIC leakrank_rank PRIVATE PkgConfig::PASSWORD_LIBRARIES)
 
 pkg_check_modules(FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libzip libdeflate liblzf zlib blosc
                   libzstd)

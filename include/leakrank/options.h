@@ -98,10 +98,12 @@ typedef struct {
     lr_rank_options rank;
     lr_enumerate_options enumerate;
     struct {
-        const char *model;
-        bool show;
+        const char *model, *banned, *notice;
+        size_t min_length;
+        unsigned min_score;
+        bool show, blend;
         unsigned format; /* the index of its choice */
-        lr_text_list context, words, dictionaries, languages;
+        lr_text_list context, words, dictionaries, languages, series, months;
     } password;
 
     const char *output;    /* of convert, simulate and password train */

@@ -13,6 +13,7 @@ from ._accumulators import (
 )
 from ._jobs import attack, compare, convert, info, open_set, simulate, snr, ttest
 from ._native import VERSION as __version__
+from ._password import PasswordStrength, check_password
 from ._rank import PreparedTable, enumerate_keys, prepare, rank, rank_batch
 from ._sets import SimulatedSet, TraceSet
 from ._stored import StoredArray
@@ -41,6 +42,7 @@ __all__ = [
     "LeakrankWarning",
     "LraAccumulator",
     "MiaAccumulator",
+    "PasswordStrength",
     "PreparedTable",
     "RankBatch",
     "RankBounds",
@@ -54,6 +56,7 @@ __all__ = [
     "TraceSet",
     "__version__",
     "attack",
+    "check_password",
     "compare",
     "convert",
     "enumerate_keys",

@@ -98,6 +98,6 @@ PyObject *build_result(const lr_settings *settings, lr_job_result *result, const
                        const char *const *warnings);
 
 extern PyMethodDef source_functions[], target_functions[], rank_functions[], job_functions[],
-    accumulator_functions[];
+    accumulator_functions[], password_functions[];
 
 #endif

@@ -6,8 +6,13 @@ PyMODINIT_FUNC PyInit__native(void); // NOLINT(bugprone-reserved-identifier)
 
 PyMODINIT_FUNC PyInit__native(void) // NOLINT(bugprone-reserved-identifier)
 {
-    PyMethodDef *tables[] = {source_functions, target_functions,      rank_functions,
-                             job_functions,    accumulator_functions, NULL};
+    PyMethodDef *tables[] = {source_functions,
+                             target_functions,
+                             rank_functions,
+                             job_functions,
+                             accumulator_functions,
+                             password_functions,
+                             NULL};
     PyObject *module = builders_start() ? PyModule_Create(&definition) : NULL;
     PyObject *options = module ? build_option_table() : NULL;
     bool ok = options && PyModule_AddObjectRef(module, "OPTIONS", options) == 0 &&

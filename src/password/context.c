@@ -1,21 +1,57 @@
 #include "password/context.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_WORDS = 2048 };
+
+/* A text has fewer words than characters, and two runs for each. Most have far fewer. */
+enum { SLOTS_PER_TEXT = 4 * LR_PHRASE };
+
+/* Whether it is new. */
+static bool insert(lr_password_context *context, uint64_t hash)
+{
+    uint64_t *slot = &context->hashes[lr_context_slot(context, hash)];
+    bool is_new = !*slot;
+    *slot = hash;
+    return is_new;
+}
+
 static void add_word(lr_password_context *context, const uint32_t *characters, size_t length)
 {
-    uint64_t hash = lr_hash_of(LR_WORD, characters, length);
-    uint64_t *slot = &context->hashes[lr_context_slot(context, hash)];
-    if (length >= 2 && !*slot) {
-        *slot = hash;
-        context->count++;
+    context->words += length >= 2 && insert(context, lr_hash_of(LR_WORD, characters, length));
+}
+
+static uint64_t hash_of_run(const lr_phrase *phrase, size_t begin, unsigned reading)
+{
+    uint64_t hash = lr_hash_start(LR_BASE);
+    for (size_t i = begin; i < begin + LR_SHORTEST_PART; i++) {
+        uint32_t character = phrase->characters[i];
+        hash = lr_hash_next(hash, reading < LR_READINGS ? lr_substitute(character, reading).letter
+                                                        : character);
     }
-    if (length > LR_STEM) {
-        context->stems[lr_stem_slot(lr_hash_of(LR_WORD, characters, LR_STEM))] = true;
+    return hash;
+}
+
+static void add_whole(lr_password_context *context, const lr_phrase *phrase)
+{
+    add_word(context, phrase->characters, phrase->length);
+    for (size_t i = 0; i + LR_SHORTEST_PART <= phrase->length; i++) {
+        context->runs += insert(context, hash_of_run(phrase, i, LR_READINGS));
     }
+}
+
+uint64_t lr_context_runs(const lr_password_context *context, const lr_phrase *phrase,
+                         unsigned reading)
+{
+    uint64_t runs = 0;
+    for (size_t i = 0; i + LR_SHORTEST_PART <= phrase->length; i++) {
+        runs |= (uint64_t)lr_context_has(context, hash_of_run(phrase, i, reading)) << i;
+    }
+    return runs;
 }
 
 /* Letters, digits, or neither. */
@@ -46,8 +82,8 @@ static void add_text(lr_password_context *context, const lr_phrase *phrase)
             run = i + 1;
         }
     }
-    add_word(context, phrase->characters, phrase->length);
-    add_word(context, joined.characters, joined.length);
+    add_whole(context, phrase);
+    add_whole(context, &joined);
 }
 
 static lr_status add_texts(lr_password_context *context, const char *const *texts, size_t count,
@@ -59,10 +95,10 @@ static lr_status add_texts(lr_password_context *context, const char *const *text
             lr_error_prefix(error, "context %zu", i + 1);
             return LR_BAD_INPUT;
         }
-        if (i == LR_MAX_CONTEXT_TEXTS || context->count > LR_CONTEXT_SLOTS / 2) {
+        if (i == LR_MAX_CONTEXT_TEXTS || context->words > MOST_WORDS) {
             return LR_FAIL(error, LR_BAD_INPUT,
                            "the context has more than the limit of %d texts or %d words",
-                           LR_MAX_CONTEXT_TEXTS, LR_CONTEXT_SLOTS / 2);
+                           LR_MAX_CONTEXT_TEXTS, MOST_WORDS);
         }
         add_text(context, &phrase);
     }
@@ -72,7 +108,11 @@ static lr_status add_texts(lr_password_context *context, const char *const *text
 lr_status lr_password_context_create(const char *const *texts, size_t count,
                                      lr_password_context **context, lr_error *error)
 {
-    lr_password_context *created = calloc(1, sizeof *created);
+    size_t slots = (size_t)SLOTS_PER_TEXT << lr_bit_length(lr_min(count, LR_MAX_CONTEXT_TEXTS));
+    lr_password_context *created = calloc(1, sizeof *created + slots * sizeof *created->hashes);
+    if (created) {
+        created->slot_mask = slots - 1;
+    }
     lr_status status = created ? add_texts(created, texts, count, error) : LR_OUT_OF_MEMORY(error);
     if (status != LR_OK) {
         free(created);

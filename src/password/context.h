@@ -3,28 +3,33 @@
 
 #include "password/phrase.h"
 
-enum { LR_CONTEXT_SLOTS = 4096, LR_STEM = 16, LR_STEM_SLOTS = 16384 };
+/* A part of a text is known by its runs of this many characters. */
+enum { LR_SHORTEST_PART = 4 };
 
-/* An open hash table of words, at most half full; 0 is free. */
+/* An open hash table of words and of those runs, never full; 0 is free. */
 struct lr_password_context {
-    size_t count;
-    uint64_t hashes[LR_CONTEXT_SLOTS];
-    bool stems[LR_STEM_SLOTS]; /* whether a longer word may start with these LR_STEM characters */
+    size_t words, runs, slot_mask;
+    uint64_t hashes[];
 };
-
-static inline size_t lr_stem_slot(uint64_t hash)
-{
-    return (hash >> 32) % LR_STEM_SLOTS;
-}
 
 /* The slot that holds the hash, or else the free one where it would go. */
 static inline size_t lr_context_slot(const lr_password_context *context, uint64_t hash)
 {
-    size_t at = (hash >> 32) % LR_CONTEXT_SLOTS;
+    size_t at = hash >> 32 & context->slot_mask;
     while (context->hashes[at] && context->hashes[at] != hash) {
-        at = (at + 1) % LR_CONTEXT_SLOTS;
+        at = (at + 1) & context->slot_mask;
     }
     return at;
 }
+
+static inline bool lr_context_has(const lr_password_context *context, uint64_t hash)
+{
+    return context->hashes[lr_context_slot(context, hash)] != 0;
+}
+
+/* Bit i: the context has the run that starts at character i. A reading of LR_READINGS substitutes
+ * nothing. */
+uint64_t lr_context_runs(const lr_password_context *context, const lr_phrase *phrase,
+                         unsigned reading);
 
 #endif

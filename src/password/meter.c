@@ -1,4 +1,6 @@
 /* The estimate is the quickest of several routes, as an attacker would take that one. */
+#include "password/meter.h"
+
 #include "base/error.h"
 #include "base/sizes.h"
 #include "password/parts.h"
@@ -19,22 +21,8 @@ enum { SHORTEST_ZIP = 6, LONGEST_UNZIPPED = 24, LONGEST_PUNCTUATED = 40 };
 /* The search stops at 10^30 guesses. That can only understate, and it bounds the time. */
 #define MOST_BITS 99.66F
 
-static const char *const reasons[LR_FINDINGS] = {
-    "It contains part of the context: the user's name, e-mail address or the site.",
-    "It is, or contains, a common password.",
-    "It is built on words or names that attackers list.",
-    "Repeating characters or words adds little.",
-    "It has a sequence, like abc, 654, a1b2c3 or the digits of pi.",
-    "It follows neighbouring keys on a keyboard.",
-    "It has a date or a year.",
-    "It is spelled like a word, which makes it easier to guess than random letters.",
-    "Digits or symbols at either end are among the first things tried.",
-    "A separator adds only a few bits, however often it is used.",
-    "Writing backwards adds little.",
-    "Look-alike substitutions, like 0 for o, add little.",
-    "Its capitals add little.",
-    "Accents and other variants of letters add little.",
-};
+/* log10 of the guesses at which each score above 0 starts. They are zxcvbn's. */
+static const float steps[] = {3, 6, 8, 10};
 
 static lr_route by_brute_force(const lr_phrase *phrase)
 {
@@ -165,6 +153,8 @@ static void try_rewritten(lr_lookup *lookup, const lr_password_context *context,
     float most_bits = best->bits - extra.bits;
     lr_route route = lr_guess_in_pieces(lookup, context, phrase, most_bits);
     if (route.bits < most_bits) {
+        route.found ^=
+            route.found & LR_FOUND_PASSWORD ? LR_FOUND_PASSWORD | LR_FOUND_NEAR_PASSWORD : 0;
         *best = add_to(route, extra.bits, extra.found);
     }
 }
@@ -217,64 +207,81 @@ static lr_status by_dimensions(lr_lookup *lookup, const lr_phrase *phrase, lr_ra
     return LR_OK;
 }
 
-static void explain(const lr_phrase *phrase, unsigned found, lr_password_strength *strength)
+static unsigned score_of(float bits)
 {
-    const char **next = strength->reasons;
-    if (strength->score == 4) {
-        *next++ = "No route that the meter knows reaches it in ten billion guesses.";
-        found &= LR_FOUND_CONTEXT;
-    } else if (phrase->length == 0) {
-        *next++ = "It is empty.";
-        found = 0;
-    } else if (phrase->length < 8 || !found) {
-        *next++ = "It is short.";
+    unsigned score = 0;
+    while (score < LR_COUNT_OF(steps) && bits * log10(2) >= steps[score]) {
+        score++;
     }
-    for (unsigned bit = 0; bit < LR_FINDINGS; bit++) {
-        if (found >> bit & 1) {
-            *next++ = reasons[bit];
-        }
-    }
-    if (phrase->cut) {
-        *next++ = "Only its first 64 characters were rated.";
-    }
-    strength->reason_count = (size_t)(next - strength->reasons);
+    return score;
 }
 
-static __attribute__((noinline)) lr_status check(const lr_password_model *model,
-                                                 const lr_password_context *context,
-                                                 const char *password, size_t size,
-                                                 lr_password_strength *strength, lr_error *error)
+static float clip(float value, float least, float most)
 {
-    lr_phrase phrase;
+    return fminf(fmaxf(value, least), most);
+}
+
+/* A route's count is a rough guide to popularity, and the 4-gram's rank errs in other ways. So the
+ * estimate moves a fifth of the way to that rank, less the lead that the rank usually has: by -1
+ * to +1 powers of ten. It never rises into a higher score, or past `most_bits`. */
+static float blend(const lr_grams *grams, const lr_phrase *phrase, lr_route route, float most_bits)
+{
+    const float digit = log2f(10);
+    lr_phrase stripped;
+    if (route.found & LR_FOUND_SEPARATOR &&
+        strip_separator(phrase, find_punctuation(phrase), &stripped) > 0) {
+        phrase = &stripped;
+    }
+    float lead = clip(lr_grams_rank(grams, phrase) - route.bits, -2 * digit, 5 * digit);
+    float usual_lead = 0.6F * clip(route.bits - 2 * digit, 0, 5 * digit);
+    unsigned score = score_of(route.bits);
+    float next_step = score < LR_COUNT_OF(steps) ? steps[score] * digit - 0.01F : MOST_BITS;
+    return route.bits >= MOST_BITS
+               ? route.bits
+               : clip(route.bits + 0.2F * (lead - usual_lead), 0, fminf(next_step, most_bits));
+}
+
+/* Keeps the findings that matter at this score, and adds those about the whole. */
+static unsigned explain(const lr_phrase *phrase, unsigned score, unsigned found)
+{
+    if (score == 4) {
+        found = LR_FOUND_NOTHING | (found & LR_FOUND_CONTEXT);
+    } else if (phrase->length == 0) {
+        found = LR_FOUND_EMPTY;
+    } else if (phrase->length < 8 || !found) {
+        found |= LR_FOUND_SHORT;
+    }
+    return found | (phrase->cut ? LR_FOUND_CUT : 0);
+}
+
+lr_status lr_estimate(const lr_password_model *model, const lr_password_context *context,
+                      const lr_phrase *phrase, lr_password_strength *strength, unsigned *found,
+                      lr_error *error)
+{
     lr_lookup lookup = {model, false};
     lr_route in_model = {0};
-    LR_TRY(lr_phrase_read(password, size, &phrase, error));
-    LR_TRY(by_dimensions(&lookup, &phrase, &strength->rank, &in_model, error));
-    lr_route in_pieces = by_pieces(&lookup, context, &phrase), best = in_pieces;
+    LR_TRY(by_dimensions(&lookup, phrase, &strength->rank, &in_model, error));
+    lr_route in_pieces = by_pieces(&lookup, context, phrase), best = in_pieces;
     if (lookup.damaged) {
         return lr_model_refuse(model, error);
     }
     lr_keep_quicker(&best, in_model);
-    lr_keep_quicker(&best, by_brute_force(&phrase));
+    lr_route blind = by_brute_force(phrase);
+    lr_keep_quicker(&best, blind);
     /* The pieces name their patterns best, unless they are far off. */
     best.found = in_pieces.bits <= best.bits + 3
                      ? in_pieces.found
                      : best.found | (in_pieces.found & LR_FOUND_CONTEXT);
-    best = phrase.accented && best.bits < MOST_BITS - ACCENT_BITS
+    best = phrase->accented && best.bits < MOST_BITS - ACCENT_BITS
                ? add_to(best, ACCENT_BITS, LR_FOUND_ACCENTS)
                : best;
+    if (model->supplement && model->supplement->has_grams) {
+        best.bits = blend(&model->supplement->grams, phrase, best,
+                          blind.bits + (phrase->accented ? ACCENT_BITS : 0));
+    }
 
-    double digits = strength->log10_guesses = best.bits * log10(2);
-    strength->score = (digits >= 3) + (digits >= 6) + (digits >= 8) + (digits >= 10);
-    explain(&phrase, best.found, strength);
+    strength->log10_guesses = best.bits * log10(2);
+    strength->score = score_of(best.bits);
+    *found = explain(phrase, strength->score, best.found);
     return LR_OK;
-}
-
-lr_status lr_password_check(const lr_password_model *model, const lr_password_context *context,
-                            const char *password, size_t size, lr_password_strength *strength,
-                            lr_error *error)
-{
-    lr_status status = check(model, context, password, size, strength, error);
-    lr_wipe_stack();
-    return status;
 }

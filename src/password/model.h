@@ -1,17 +1,19 @@
 /* A model's file, little-endian: the head, a CRC-32 for each block of slots, the prepared rank
- * table, zeros up to `slots_offset`, and an open hash table of entries. It holds no text. */
+ * table, from version 2 on a supplement and its notice, zeros up to `slots_offset`, and an open
+ * hash table of entries. It holds no text but the notice. */
 #ifndef LR_PASSWORD_MODEL_H
 #define LR_PASSWORD_MODEL_H
 
 #include <leakrank/prepared.h>
 
-#include "password/spelling.h"
+#include "password/grams.h"
+#include "password/walks.h"
 
 #include <stdatomic.h>
 
 #define LR_MODEL_MAGIC "leakrank meter\n"
 
-enum { LR_MODEL_VERSION = 1, LR_BLOCK_SLOTS = 2048, LR_SPELLED = LR_SUFFIX + 1 };
+enum { LR_MODEL_VERSION = 2, LR_BLOCK_SLOTS = 2048, LR_SPELLED = LR_SUFFIX + 1 };
 
 typedef struct {
     char magic[16];
@@ -26,20 +28,59 @@ typedef struct {
 _Static_assert(sizeof(lr_model_head) == 64 + sizeof(lr_spelling) * LR_SPELLED + 3,
                "no hidden gaps");
 
+/* Nearly all look-ups find nothing. A Bloom filter of 1 MB tells so from the second-level cache:
+ * wrongly 3 times in 100 for the default model, and more often for a larger one. */
+enum { LR_FILTER_WORDS = 1 << 17 };
+
+static inline size_t lr_filter_word(uint64_t hash)
+{
+    return hash >> 47;
+}
+
+static inline uint64_t lr_filter_bits(uint64_t hash)
+{
+    return (uint64_t)1 << (hash >> 41 & 63) | (uint64_t)1 << (hash >> 35 & 63) |
+           (uint64_t)1 << (hash >> 29 & 63);
+}
+
+typedef struct {
+    uint64_t filter[LR_FILTER_WORDS];
+    uint32_t paired_languages; /* a bit for each that has pairs */
+    uint32_t has_grams;        /* else those are zeros */
+    lr_grams grams;
+    char notice[]; /* up to a NUL */
+} lr_model_supplement;
+
+/* Longer entries of the lists count only as the whole password, or as its start. */
+enum { LR_LONGEST_WORD = 16 };
+
 /* A part's cost is in eighths of a bit. Any other is log2 of its guesses, in 256ths. */
 enum { LR_WORD_STEPS = 256 };
 
 /* A listed word takes this many guesses more than its rank. */
 enum { LR_ZIPF_OFFSET = 50 };
 
+/* The flags of an LR_WORD. Version 1 has only the first. */
+enum { LR_IS_PASSWORD = 1, LR_IS_SPOKEN = 2, LR_IS_MONTH = 4, LR_IN_SERIES = 8 };
+
+/* An LR_SPOKEN has a bit for each language that has it, and above those its cost in quarters of a
+ * bit. In version 1 its languages are its flags. */
+enum { LR_LANGUAGES = 26, LR_SPOKEN_STEPS = 4, LR_COSTLIEST_SPOKEN = 63 };
+
 typedef struct {
     uint32_t fingerprint; /* 0 in a free slot */
-    uint16_t cost;
     union {
-        uint16_t is_password;
-        uint16_t languages; /* of a spoken word: a bit for each that has it */
+        struct {
+            uint16_t cost, flags;
+        };
+        uint32_t spoken;
     };
 } lr_slot;
+
+static inline float lr_bits_of(const lr_slot *word)
+{
+    return (float)word->cost / LR_WORD_STEPS;
+}
 
 static inline uint32_t lr_fingerprint(uint64_t hash)
 {
@@ -57,6 +98,11 @@ static inline size_t lr_prepared_offset(size_t blocks)
     return sizeof(lr_model_head) + (blocks + 1) / 2 * 2 * sizeof(uint32_t);
 }
 
+static inline size_t lr_supplement_offset(const lr_model_head *head)
+{
+    return (lr_prepared_offset(head->blocks) + head->prepared_size + 7) / 8 * 8;
+}
+
 uint32_t lr_model_head_checksum(const lr_model_head *head);
 uint32_t lr_model_block_checksum(const lr_slot *slots, size_t block);
 
@@ -66,9 +112,11 @@ struct lr_password_model {
     size_t size;
     const uint32_t *checksums;
     const lr_prepared *prepared;
+    const lr_model_supplement *supplement; /* NULL in version 1 */
     const lr_slot *slots;
     size_t slot_count;
     atomic_bool *verified; /* for each block */
+    lr_keyboards keyboards;
 };
 
 /* One check's use of a model. */
@@ -77,30 +125,17 @@ typedef struct {
     bool damaged; /* a look-up met a damaged block, and so found nothing */
 } lr_lookup;
 
-bool lr_model_verify_block(const lr_password_model *model, size_t block);
 lr_status lr_model_refuse(const lr_password_model *model, lr_error *error);
+
+const lr_slot *lr_search_slots(lr_lookup *lookup, uint64_t hash);
 
 /* NULL if the model has no such entry. */
 static inline const lr_slot *lr_look_up(lr_lookup *lookup, uint64_t hash)
 {
-    const lr_password_model *model = lookup->model;
-    size_t at = lr_first_slot(hash, model->slot_count);
-    for (size_t left = model->slot_count; left > 0;
-         left--, at = at + 1 < model->slot_count ? at + 1 : 0) {
-        size_t block = at / LR_BLOCK_SLOTS;
-        if (!atomic_load_explicit(&model->verified[block], memory_order_relaxed) &&
-            !lr_model_verify_block(model, block)) {
-            break;
-        }
-        if (model->slots[at].fingerprint == 0) {
-            return NULL;
-        }
-        if (model->slots[at].fingerprint == lr_fingerprint(hash)) {
-            return &model->slots[at];
-        }
-    }
-    lookup->damaged = true;
-    return NULL;
+    const lr_model_supplement *supplement = lookup->model->supplement;
+    return supplement && lr_filter_bits(hash) & ~supplement->filter[lr_filter_word(hash)]
+               ? NULL
+               : lr_search_slots(lookup, hash);
 }
 
 #endif

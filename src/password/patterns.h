@@ -1,4 +1,4 @@
-/* Pieces of a password that follow a rule: sequences, constants, keyboard walks and dates. */
+/* Pieces of a password that follow a rule: sequences and constants. */
 #ifndef LR_PASSWORD_PATTERNS_H
 #define LR_PASSWORD_PATTERNS_H
 

@@ -80,6 +80,6 @@ uint64_t lr_hash_of(lr_entry_kind kind, const uint32_t *characters, size_t lengt
 
 __attribute__((noinline)) void lr_wipe_stack(void)
 {
-    char used[16 * 1024]; /* several times what a check takes */
+    char used[24 * 1024]; /* about twice what a check takes */
     explicit_bzero(used, sizeof used);
 }

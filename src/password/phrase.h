@@ -72,7 +72,8 @@ typedef enum {
     LR_DIMENSIONS,
     LR_WORD = LR_DIMENSIONS,
     LR_SPOKEN, /* a word as sentences use it */
-    LR_PAIR
+    LR_PAIR,
+    LR_STEP /* from a word of a series to the next */
 } lr_entry_kind;
 
 static inline uint64_t lr_hash_next(uint64_t hash, uint64_t character)
@@ -94,9 +95,9 @@ static inline uint64_t lr_hash_of_spoken(uint64_t word)
     return lr_hash_next(lr_hash_start(LR_SPOKEN), word);
 }
 
-static inline uint64_t lr_hash_of_pair(uint64_t first, uint64_t second)
+static inline uint64_t lr_hash_of_two(lr_entry_kind kind, uint64_t first, uint64_t second)
 {
-    return lr_hash_next(lr_hash_next(lr_hash_start(LR_PAIR), first), second);
+    return lr_hash_next(lr_hash_next(lr_hash_start(kind), first), second);
 }
 
 /* Zeroes the stack below the caller, where the functions that it has called left their copies. */

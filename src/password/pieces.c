@@ -2,13 +2,13 @@
 
 #include "base/sizes.h"
 #include "password/context.h"
+#include "password/dates.h"
 #include "password/patterns.h"
+#include "password/sentences.h"
+#include "password/series.h"
 
 #include <math.h>
 #include <string.h>
-
-/* Longer entries of the lists count only as the whole password, or as its start. */
-enum { LONGEST_INNER_WORD = LR_STEM };
 
 /* An inner word with more digits and symbols than this is looked up only as it is written. */
 enum { MOST_DISGUISED = 8 };
@@ -33,29 +33,20 @@ enum { MOST_DISGUISED = 8 };
 #define COMMON_WORD_BITS 8.25F /* about the first 250 of a list */
 #define LEAST_BITS 3.0F        /* of any piece among several */
 
-/* Words of one language in a row take no joint either. Each costs its rank in the language or, for
- * a listed pair, among the followers of the word before. Random letters often spell words of one or
- * two letters, so two that are shorter than this together must be a listed pair. */
-enum { SHORTEST_FREE_PAIR = 5 };
-#define LEAST_FOLLOWER_BITS 1.0F
-
-/* A way to a prefix whose last piece is a spoken word. */
-typedef struct {
-    lr_route route;
-    uint64_t word; /* its hash */
-    unsigned word_length;
-    unsigned languages; /* that have every word of the run; 0 if there is no such way */
-} sentence;
+/* Where a part of the context ends. Where it starts is paid for apart. */
+#define PART_BITS 2.0F
 
 typedef struct {
     lr_lookup *lookup;
     const lr_password_context *context;
     const lr_phrase *phrase;
     size_t begin;
-    uint64_t common_ends;              /* bit i: one of the commonest words ends with character i */
-    lr_route totals[LR_PHRASE + 1];    /* the quickest way to each prefix */
-    lr_route by_end[LR_PHRASE + 1];    /* the quickest single piece from `begin` to each end */
-    sentence sentences[LR_PHRASE + 1]; /* the quickest to each prefix */
+    uint64_t common_ends;           /* bit i: one of the commonest words ends with character i */
+    lr_route totals[LR_PHRASE + 1]; /* the quickest way to each prefix */
+    lr_route by_end[LR_PHRASE + 1]; /* the quickest single piece from `begin` to each end */
+    lr_route cased[LR_PHRASE + 1];  /* likewise, of those that pay for their own capitals */
+    uint64_t context_runs[LR_READINGS + 1];
+    lr_sentences *sentences; /* those that reach each prefix */
 } search;
 
 /* How a piece is turned before it is looked up. */
@@ -64,7 +55,8 @@ typedef struct {
     bool reversed;
 } disguise;
 
-/* One bit for the first letter, the last or all; else the choice of the rarer case's places. */
+/* One bit for the first letter, each word's first, the last or all; else the choice of the rarer
+ * case's places. */
 static lr_route with_capitals(const lr_phrase *phrase, size_t begin, size_t end, lr_route piece)
 {
     uint64_t letters = phrase->letters & lr_span_mask(begin, end),
@@ -73,6 +65,7 @@ static lr_route with_capitals(const lr_phrase *phrase, size_t begin, size_t end,
         return piece;
     }
     bool usual = capitals == letters || capitals == (letters & -letters) ||
+                 capitals == (letters & ~(letters << 1)) ||
                  capitals == (uint64_t)1 << (lr_bit_length(letters) - 1);
     size_t count = (size_t)__builtin_popcountll(letters),
            upper = (size_t)__builtin_popcountll(capitals);
@@ -83,67 +76,42 @@ static lr_route with_capitals(const lr_phrase *phrase, size_t begin, size_t end,
     return (lr_route){piece.bits + bits, piece.found | (piece.found ? LR_FOUND_CAPITALS : 0)};
 }
 
-static float bits_of(const lr_slot *slot)
-{
-    return (float)slot->cost / LR_WORD_STEPS;
-}
-
 static void offer_common_word(search *self, size_t end, const lr_slot *slot, unsigned found)
 {
     size_t begin = self->begin;
-    float bits = bits_of(slot);
+    float bits = lr_bits_of(slot);
     if (bits > COMMON_WORD_BITS || lr_span_mask(begin, end) & ~self->phrase->letters) {
         return;
     }
     self->common_ends |= lr_span_mask(end - 1, end);
     if (begin > 0 && self->common_ends >> (begin - 1) & 1) {
-        bits = slot->is_password ? bits : log2f(fmaxf(exp2f(bits) - LR_ZIPF_OFFSET, 1));
+        bits = slot->flags & LR_IS_PASSWORD ? bits : log2f(fmaxf(exp2f(bits) - LR_ZIPF_OFFSET, 1));
         lr_route before = self->totals[begin];
         lr_route run = {before.bits + fmaxf(bits, LEAST_BITS), before.found | found};
         lr_keep_quicker(&self->totals[end], with_capitals(self->phrase, begin, end, run));
     }
 }
 
-/* The cost of the word that ends `next`, after `before`. Infinite if it cannot follow. */
-static float bits_to_follow(search *self, const sentence *before, const sentence *next,
-                            const lr_slot *spoken)
-{
-    if (!(before->languages & next->languages)) {
-        return INFINITY;
-    }
-    const lr_slot *pair = lr_look_up(self->lookup, lr_hash_of_pair(before->word, next->word));
-    float unpaired = before->word_length + next->word_length < SHORTEST_FREE_PAIR
-                         ? INFINITY
-                         : fmaxf(bits_of(spoken), LEAST_BITS);
-    return pair ? fminf(unpaired, fmaxf(bits_of(pair), LEAST_FOLLOWER_BITS)) : unpaired;
-}
-
-/* The word goes on with the sentence that ends before it, or starts one. */
+/* The word goes on with a sentence that ends before it, or starts one. */
 static void offer_spoken_word(search *self, size_t end, uint64_t hash, const lr_slot *slot,
                               unsigned found)
 {
-    const lr_slot *spoken = lr_look_up(self->lookup, lr_hash_of_spoken(hash));
-    if (!spoken) {
-        return;
-    }
     size_t begin = self->begin;
-    const sentence *before = &self->sentences[begin];
-    sentence next = {self->totals[begin], hash, (unsigned)(end - begin), spoken->languages};
-    next.route.bits += (begin ? JOINT_BITS : 0) + fmaxf(bits_of(slot), LEAST_PIECE_BITS);
-    float going_on = before->route.bits + bits_to_follow(self, before, &next, spoken);
-    bool goes_on = going_on < next.route.bits;
-    if (goes_on) {
-        next.route = (lr_route){going_on, before->route.found};
-        next.languages &= before->languages;
-    }
-    next.route.found |= found;
-    next.route = with_capitals(self->phrase, begin, end, next.route);
-    if (goes_on) {
-        lr_keep_quicker(&self->totals[end], next.route);
-    }
-    if (!self->sentences[end].languages || next.route.bits < self->sentences[end].route.bits) {
-        self->sentences[end] = next;
-    }
+    lr_route own = with_capitals(self->phrase, begin, end, (lr_route){0, found});
+    lr_route start = self->totals[begin];
+    start.bits += (begin ? JOINT_BITS : 0) + fmaxf(lr_bits_of(slot), LEAST_PIECE_BITS);
+    lr_listed_word word = {hash, slot, (unsigned)(end - begin), own};
+    lr_keep_quicker(&self->totals[end], lr_extend_sentences(self->lookup, &self->sentences[begin],
+                                                            &word, start, &self->sentences[end]));
+}
+
+/* Many words are common passwords too. That is worth saying only of two thirds or more. */
+static unsigned kind_of(const search *self, size_t end, const lr_slot *slot, bool disguised)
+{
+    size_t length = end - self->begin, whole = self->phrase->length;
+    return !(slot->flags & LR_IS_PASSWORD) || 3 * length < 2 * whole ? LR_FOUND_WORD
+           : length < whole || disguised                             ? LR_FOUND_NEAR_PASSWORD
+                                                                     : LR_FOUND_PASSWORD;
 }
 
 static void offer_word(search *self, size_t end, uint64_t hash, const lr_slot *slot,
@@ -156,27 +124,34 @@ static void offer_word(search *self, size_t end, uint64_t hash, const lr_slot *s
         extra = (lr_route){1 + (float)__builtin_popcount(how.substitutions), LR_FOUND_SUBSTITUTION};
     }
     if (slot) {
-        unsigned kind = slot->is_password ? LR_FOUND_PASSWORD : LR_FOUND_WORD;
-        lr_keep_quicker(best, (lr_route){bits_of(slot) + extra.bits, kind | extra.found});
+        unsigned kind = kind_of(self, end, slot, extra.found);
+        lr_keep_quicker(best, (lr_route){lr_bits_of(slot) + extra.bits, kind | extra.found});
         if (!extra.found) {
             unsigned found = LR_FOUND_WORD | (in_context ? LR_FOUND_CONTEXT : 0);
             offer_common_word(self, end, slot, found);
             offer_spoken_word(self, end, hash, slot, found);
+            lr_range word = {self->begin, end};
+            if (slot->flags & (LR_IS_MONTH | LR_IN_SERIES)) {
+                lr_find_named_dates(self->lookup, self->phrase, word, slot->flags, self->by_end);
+            }
+            if (slot->flags & LR_IN_SERIES) {
+                lr_find_series(self->lookup, self->phrase, word, hash, self->by_end, self->cased);
+            }
         }
     }
     if (in_context) {
         lr_keep_quicker(best,
-                        (lr_route){log2f((float)self->context->count) + extra.bits, extra.found});
+                        (lr_route){log2f((float)self->context->words) + extra.bits, extra.found});
         best->found |= LR_FOUND_CONTEXT; /* worth saying even if a list has it sooner */
     }
 }
 
 /* Nearly every try finds nothing, so that case takes no call. */
 static inline __attribute__((always_inline)) void try_word(search *self, size_t end, uint64_t hash,
-                                                           bool is_listed, disguise how)
+                                                           disguise how)
 {
-    const lr_slot *slot = is_listed ? lr_look_up(self->lookup, hash) : NULL;
-    bool in_context = self->context && self->context->hashes[lr_context_slot(self->context, hash)];
+    const lr_slot *slot = lr_look_up(self->lookup, hash);
+    bool in_context = self->context && lr_context_has(self->context, hash);
     if (slot || in_context) {
         offer_word(self, end, hash, slot, in_context, how);
     }
@@ -195,14 +170,14 @@ static void find_reversed_word(search *self, size_t end)
     for (size_t i = end; i-- > self->begin;) {
         hash = lr_hash_next(hash, self->phrase->characters[i]);
     }
-    try_word(self, end, hash, true, (disguise){.reversed = true});
+    try_word(self, end, hash, (disguise){.reversed = true});
 }
 
 static void find_words(search *self)
 {
     const lr_phrase *phrase = self->phrase;
-    size_t begin = self->begin, longest_listed = begin ? LONGEST_INNER_WORD : LR_PHRASE;
-    size_t last = lr_min(phrase->length, begin + longest_listed);
+    size_t begin = self->begin;
+    size_t last = lr_min(phrase->length, begin ? begin + LR_LONGEST_WORD : LR_PHRASE);
     uint64_t plain = lr_hash_start(LR_WORD), read[LR_READINGS] = {plain, plain};
     uint32_t patterns[LR_READINGS] = {0};
     bool starts_word = begin == 0 || !lr_is_letter_at(phrase, begin - 1);
@@ -210,16 +185,13 @@ static void find_words(search *self)
     float least_disguised = JOINT_BITS + (self->context ? LEAST_BITS : LEAST_PIECE_BITS);
     for (size_t end = begin + 1; end <= last; end++) {
         size_t length = end - begin;
-        bool open = is_open(self, end, least_disguised), is_listed = length <= longest_listed;
+        bool open = is_open(self, end, least_disguised);
         others += !lr_is_letter_at(phrase, end - 1);
         plain = lr_hash_next(plain, phrase->characters[end - 1]);
-        if (length == LR_STEM && self->context && self->context->stems[lr_stem_slot(plain)]) {
-            last = phrase->length;
-        }
         if (is_open(self, end, LEAST_BITS)) {
-            try_word(self, end, plain, is_listed, (disguise){0});
+            try_word(self, end, plain, (disguise){0});
         }
-        if (begin > 0 && (others > MOST_DISGUISED || !is_listed)) {
+        if (begin > 0 && others > MOST_DISGUISED) {
             continue;
         }
         for (unsigned reading = 0; reading < LR_READINGS; reading++) {
@@ -227,13 +199,26 @@ static void find_words(search *self)
             read[reading] = lr_hash_next(read[reading], substitution.letter);
             patterns[reading] |= substitution.pattern;
             if (open && length >= 3 && patterns[reading] != (reading ? patterns[0] : 0)) {
-                try_word(self, end, read[reading], is_listed,
-                         (disguise){.substitutions = patterns[reading]});
+                try_word(self, end, read[reading], (disguise){.substitutions = patterns[reading]});
             }
         }
-        if (open && length >= 4 && length <= LONGEST_INNER_WORD &&
+        if (open && length >= 4 && length <= LR_LONGEST_WORD &&
             (starts_word || end == phrase->length)) {
             find_reversed_word(self, end);
+        }
+    }
+}
+
+static void find_context_parts(search *self)
+{
+    for (unsigned reading = 0; reading <= LR_READINGS; reading++) {
+        size_t runs = (size_t)__builtin_ctzll(~(self->context_runs[reading] >> self->begin));
+        for (size_t i = 0; i < runs; i++) {
+            lr_route part = {log2f((float)self->context->runs) + PART_BITS, LR_FOUND_CONTEXT};
+            if (reading < LR_READINGS) {
+                part = (lr_route){part.bits + 2, part.found | LR_FOUND_SUBSTITUTION};
+            }
+            lr_keep_quicker(&self->by_end[self->begin + LR_SHORTEST_PART + i], part);
         }
     }
 }
@@ -308,14 +293,39 @@ static void find_repeats(search *self)
     }
 }
 
+/* Extends the way to `begin` by a piece. */
+static void join(search *self, size_t end, lr_route piece, bool is_cased)
+{
+    size_t length = end - self->begin;
+    lr_route before = self->totals[self->begin];
+    before.bits += self->begin ? JOINT_BITS : 0;
+    if (before.bits + piece.bits >= self->totals[end].bits) {
+        return;
+    }
+    if (length < self->phrase->length) {
+        bool is_small = piece.found & LR_FOUND_CONTEXT || length == 1;
+        piece.bits = fmaxf(piece.bits, is_small ? LEAST_BITS : LEAST_PIECE_BITS);
+        piece.found &= length < 3 ? LR_FOUND_CONTEXT : ~0U; /* too short to mean much */
+    }
+    piece = is_cased ? piece : with_capitals(self->phrase, self->begin, end, piece);
+    lr_keep_quicker(&self->totals[end],
+                    (lr_route){before.bits + piece.bits, before.found | piece.found});
+}
+
 lr_route lr_guess_in_pieces(lr_lookup *lookup, const lr_password_context *context,
                             const lr_phrase *phrase, float most_bits)
 {
     size_t length = phrase->length;
-    search self = {.lookup = lookup, .context = context, .phrase = phrase};
+    lr_sentences sentences[LR_PHRASE + 1];
+    search self = {.lookup = lookup, .context = context, .phrase = phrase, .sentences = sentences};
     lr_route *totals = self.totals;
     for (size_t end = 1; end <= length; end++) {
         totals[end].bits = most_bits;
+        sentences[end].count = 0;
+    }
+    sentences[0].count = 0;
+    for (unsigned reading = 0; context && reading <= LR_READINGS; reading++) {
+        self.context_runs[reading] = lr_context_runs(context, phrase, reading);
     }
     for (; self.begin < length; self.begin++) {
         if (totals[self.begin].bits >= totals[length].bits) {
@@ -323,30 +333,23 @@ lr_route lr_guess_in_pieces(lr_lookup *lookup, const lr_password_context *contex
         }
         for (size_t end = self.begin + 1; end <= length; end++) {
             self.by_end[end] = (lr_route){INFINITY, 0};
+            self.cased[end] = (lr_route){INFINITY, 0};
         }
         find_repeats(&self); /* first, as a long repeat spares the look-ups within it */
         find_letters(&self);
         find_other_characters(&self);
         lr_find_patterns(phrase, self.begin, self.by_end);
+        lr_find_walks(&lookup->model->keyboards, phrase, self.begin, self.cased);
+        if (lr_is_digit(phrase->characters[self.begin])) {
+            lr_find_dates(lookup, phrase, self.begin, self.by_end);
+        }
+        if (context) {
+            find_context_parts(&self);
+        }
         find_words(&self);
-        lr_route before = totals[self.begin];
         for (size_t end = self.begin + 1; end <= length; end++) {
-            lr_route piece = self.by_end[end];
-            if (before.bits + piece.bits + (self.begin ? JOINT_BITS : 0) >= totals[end].bits) {
-                continue;
-            }
-            if (end - self.begin < length) {
-                piece.bits =
-                    fmaxf(piece.bits, piece.found & LR_FOUND_CONTEXT || end - self.begin == 1
-                                          ? LEAST_BITS
-                                          : LEAST_PIECE_BITS);
-                piece.found &=
-                    end - self.begin < 3 ? LR_FOUND_CONTEXT : ~0U; /* too short to mean much */
-            }
-            piece = with_capitals(phrase, self.begin, end, piece);
-            lr_keep_quicker(&totals[end],
-                            (lr_route){before.bits + piece.bits + (self.begin ? JOINT_BITS : 0),
-                                       before.found | piece.found});
+            join(&self, end, self.by_end[end], false);
+            join(&self, end, self.cased[end], true);
         }
     }
     return totals[length];

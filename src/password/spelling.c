@@ -5,12 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* How many characters share a sound. Beyond ASCII, one alphabet's worth is taken to be in play. */
-static unsigned characters_of(unsigned sound)
-{
-    return sound == 36 ? 33 : sound == 37 ? 64 : 1;
-}
-
 unsigned lr_spelling_cost(const lr_spelling *spelling, const uint32_t *characters, size_t length)
 {
     unsigned cost = 0, first = LR_EDGE, second = LR_EDGE;
@@ -36,7 +30,7 @@ void lr_spelling_count(lr_spelling_counts *counts, const uint32_t *characters, s
 
 /* Witten and Bell's smoothing: the shorter context weighs as much as there are kinds of successor.
  */
-static void smooth(const double *seen, const double *shorter, double *probabilities)
+void lr_smooth(const double *seen, const double *shorter, double *probabilities)
 {
     double total = 0, kinds = 1;
     for (size_t sound = 0; sound < LR_SOUNDS; sound++) {
@@ -49,7 +43,7 @@ static void smooth(const double *seen, const double *shorter, double *probabilit
     }
 }
 
-void lr_spelling_learn(const lr_spelling_counts *counts, lr_spelling *spelling)
+void lr_spelling_smooth(const lr_spelling_counts *counts, lr_spelling_chances *chances)
 {
     double pairs[LR_SOUNDS][LR_SOUNDS] = {0}, singles[LR_SOUNDS] = {0};
     for (size_t i = 0; i < (size_t)LR_SOUNDS * LR_SOUNDS * LR_SOUNDS; i++) {
@@ -57,18 +51,30 @@ void lr_spelling_learn(const lr_spelling_counts *counts, lr_spelling *spelling)
         pairs[i / LR_SOUNDS % LR_SOUNDS][i % LR_SOUNDS] += seen;
         singles[i % LR_SOUNDS] += seen;
     }
-    double alone[LR_SOUNDS], after_one[LR_SOUNDS], after_two[LR_SOUNDS];
-    smooth(singles, NULL, alone);
+    double alone[LR_SOUNDS], after_one[LR_SOUNDS];
+    lr_smooth(singles, NULL, alone);
     for (size_t second = 0; second < LR_SOUNDS; second++) {
-        smooth(pairs[second], alone, after_one);
+        lr_smooth(pairs[second], alone, after_one);
         for (size_t first = 0; first < LR_SOUNDS; first++) {
-            smooth(counts->seen[first][second], after_one, after_two);
-            for (unsigned sound = 0; sound < LR_SOUNDS; sound++) {
-                /* Rounding up keeps the probabilities' sum within 1, so at most 2^c strings cost c.
-                 */
-                double cost = ceil(-LR_EIGHTHS * log2(after_two[sound] / characters_of(sound)));
-                spelling->costs[first][second][sound] = (uint8_t)fmin(fmax(cost, 1), UINT8_MAX);
-            }
+            lr_smooth(counts->seen[first][second], after_one, chances->after[first][second]);
+        }
+    }
+}
+
+void lr_sound_costs(const double *probabilities, uint8_t *costs)
+{
+    for (unsigned sound = 0; sound < LR_SOUNDS; sound++) {
+        /* Rounding up keeps the probabilities' sum within 1, so at most 2^c strings cost c. */
+        double cost = ceil(-LR_EIGHTHS * log2(probabilities[sound] / lr_characters_of(sound)));
+        costs[sound] = (uint8_t)fmin(fmax(cost, 1), UINT8_MAX);
+    }
+}
+
+void lr_spelling_learn(const lr_spelling_chances *chances, lr_spelling *spelling)
+{
+    for (size_t first = 0; first < LR_SOUNDS; first++) {
+        for (size_t second = 0; second < LR_SOUNDS; second++) {
+            lr_sound_costs(chances->after[first][second], spelling->costs[first][second]);
         }
     }
 }
@@ -90,7 +96,7 @@ lr_status lr_spelling_tally(const lr_spelling *spelling, unsigned escape, uint64
                 size_t total = cost + spelling->costs[first][second][sound];
                 if (total <= LR_COSTLIEST_PART) {
                     *(sound == LR_EDGE ? &by_cost[total] : &begun[total][second][sound]) +=
-                        count * characters_of(sound);
+                        count * lr_characters_of(sound);
                 }
             }
         }

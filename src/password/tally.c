@@ -90,7 +90,7 @@ lr_status lr_tally_find(lr_tally *tally, lr_entry_kind kind, uint64_t hash, lr_t
     if (*is_new) {
         tally->arrivals += tally->arrivals < UINT32_MAX;
         **entry = (lr_tallied){
-            .hash = hash, .order = tally->arrivals, .word_cost = UINT16_MAX, .kind = kind & 7U};
+            .hash = hash, .order = tally->arrivals, .word_cost = UINT16_MAX, .kind = (uint8_t)kind};
         tally->used++;
     }
     return LR_OK;

@@ -4,14 +4,13 @@
 
 #include "password/phrase.h"
 
-enum { LR_LANGUAGE_BITS = 12 };
-
 typedef struct {
     uint64_t hash;      /* 0 in a free slot */
     double count;       /* of people */
     uint32_t order;     /* of arrival */
     uint16_t word_cost; /* from a list's ranks, or a pattern's back-off; else UINT16_MAX */
-    uint16_t kind : 3, is_password : 1, languages : LR_LANGUAGE_BITS;
+    uint8_t kind, flags;
+    uint32_t languages;
 } lr_tallied;
 
 /* Set `most_slots`, and leave the rest zero. */

@@ -8,6 +8,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define LEAST_MEMORY ((size_t)16 << 20)
 
@@ -16,6 +17,9 @@
  * languages, those would spell random strings. */
 #define LONE_WORD_FACTOR 2
 #define LONE_WORD_OFFSET 260
+
+/* Alone, a month or a word of a series is one of some ten thousand. */
+#define SERIES_WORD_GUESSES 10000
 
 lr_status lr_password_trainer_create(const lr_resources *resources, lr_password_trainer **trainer,
                                      lr_error *error)
@@ -39,6 +43,8 @@ void lr_password_trainer_free(lr_password_trainer *trainer)
 {
     if (trainer) {
         free(trainer->tally.slots);
+        free(trainer->grams);
+        free(trainer->notice);
         free(trainer);
     }
 }
@@ -77,7 +83,10 @@ static lr_status count_password(lr_password_trainer *self, const lr_phrase *phra
     LR_TRY(count_part(self, LR_WORD, lr_hash_of(LR_WORD, phrase->characters, phrase->length), NULL,
                       0, &entry, error));
     entry->count += count;
-    entry->is_password = true;
+    if (self->grams) {
+        lr_grams_count(self->grams, phrase, count);
+    }
+    entry->flags |= LR_IS_PASSWORD;
     self->people += count;
     return LR_OK;
 }
@@ -165,8 +174,10 @@ lr_status lr_password_trainer_add_spoken(lr_password_trainer *trainer, unsigned 
     LR_TRY(hash_word(word, size, &hash, error));
     LR_TRY(keep_cheapest(trainer, LR_WORD, hash, LONE_WORD_FACTOR * guesses + LONE_WORD_OFFSET,
                          &entry, error));
+    entry->flags |= LR_IS_SPOKEN;
     LR_TRY(keep_cheapest(trainer, LR_SPOKEN, lr_hash_of_spoken(hash), guesses, &entry, error));
-    entry->languages |= 1U << language % LR_LANGUAGE_BITS & ((1U << LR_LANGUAGE_BITS) - 1);
+    entry->languages |= 1U << language % LR_LANGUAGES;
+    trainer->last_language = 1U << language % LR_LANGUAGES;
     return LR_OK;
 }
 
@@ -179,5 +190,58 @@ lr_status lr_password_trainer_add_pair(lr_password_trainer *trainer, const char 
     LR_TRY(check_can_add(trainer, guesses, 1, error));
     LR_TRY(hash_word(first, first_size, &before, error));
     LR_TRY(hash_word(second, second_size, &after, error));
-    return keep_cheapest(trainer, LR_PAIR, lr_hash_of_pair(before, after), guesses, &entry, error);
+    trainer->paired_languages |= trainer->last_language;
+    return keep_cheapest(trainer, LR_PAIR, lr_hash_of_two(LR_PAIR, before, after), guesses, &entry,
+                         error);
+}
+
+static lr_status flag_word(lr_password_trainer *self, const char *word, size_t size, uint8_t flag,
+                           uint64_t *hash, lr_error *error)
+{
+    lr_tallied *entry;
+    LR_TRY(check_can_add(self, 1, 1, error));
+    LR_TRY(hash_word(word, size, hash, error));
+    LR_TRY(keep_cheapest(self, LR_WORD, *hash, SERIES_WORD_GUESSES, &entry, error));
+    entry->flags |= flag;
+    return LR_OK;
+}
+
+lr_status lr_password_trainer_add_step(lr_password_trainer *trainer, const char *first,
+                                       size_t first_size, const char *second, size_t second_size,
+                                       lr_error *error)
+{
+    uint64_t words[2];
+    LR_TRY(flag_word(trainer, first, first_size, LR_IN_SERIES, &words[0], error));
+    LR_TRY(flag_word(trainer, second, second_size, LR_IN_SERIES, &words[1], error));
+    for (size_t from = 0; from < 2; from++) {
+        lr_tallied *entry;
+        LR_TRY(keep_cheapest(trainer, LR_STEP, lr_hash_of_two(LR_STEP, words[from], words[!from]),
+                             1, &entry, error));
+    }
+    return LR_OK;
+}
+
+lr_status lr_password_trainer_add_month(lr_password_trainer *trainer, const char *name, size_t size,
+                                        lr_error *error)
+{
+    uint64_t hash;
+    return flag_word(trainer, name, size, LR_IS_MONTH, &hash, error);
+}
+
+lr_status lr_password_trainer_blend(lr_password_trainer *trainer, lr_error *error)
+{
+    if (trainer->people > 0 || trainer->grams) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT, "ask for the blend once, before the first password");
+    }
+    trainer->grams = calloc(1, sizeof *trainer->grams);
+    return trainer->grams ? LR_OK : LR_OUT_OF_MEMORY(error);
+}
+
+lr_status lr_password_trainer_set_notice(lr_password_trainer *trainer, const char *notice,
+                                         lr_error *error)
+{
+    LR_TRY(check_can_add(trainer, 1, 1, error));
+    free(trainer->notice);
+    trainer->notice = strdup(notice);
+    return trainer->notice ? LR_OK : LR_OUT_OF_MEMORY(error);
 }

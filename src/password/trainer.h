@@ -12,7 +12,10 @@ struct lr_password_trainer {
     lr_tally tally;
     double people; /* who chose the passwords */
     lr_spelling_counts spellings[LR_SPELLED];
-    lr_cost_tally by_cost; /* once it is finished */
+    lr_gram_counts *grams;                    /* NULL without a blend, and once it is finished */
+    uint32_t last_language, paired_languages; /* a bit for each */
+    char *notice;                             /* or NULL */
+    lr_cost_tally by_cost;                    /* once it is finished */
     bool finished;
 };
 

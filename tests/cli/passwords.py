@@ -2,10 +2,12 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 from support import EXECUTABLE
 
 CHECK = [EXECUTABLE, "password", "check"]
+MODEL = Path(EXECUTABLE).with_name("passwords.model")
 
 
 def check_bytes(text, *options):

@@ -12,11 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from passwords import CHECK, check, check_bytes
-from support import EXECUTABLE, SANITIZED, assert_refused, run
+from passwords import CHECK, MODEL, check, check_bytes
+from support import SANITIZED, assert_refused, run
 
 SECRET = "Zq8-vexing-Oboe-7731-Wren"
-MODEL = Path(EXECUTABLE).with_name("passwords.model")
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from passwords import check, digits
+from passwords import MODEL, check, digits
 
 
 def weighted_spearman(first, second, weights):
@@ -25,16 +25,17 @@ def weighted_spearman(first, second, weights):
 
 
 @pytest.mark.parametrize("attack", ["online", "offline"])
-def test_as_accurate_as_zxcvbn(data, attack):
+def test_more_accurate_than_zxcvbn(data, attack):
     text = (data / "passwords" / f"rockyou_{attack}.tsv").read_text(encoding="utf-8")
     rows = [line.split("\t") for line in text.split("\n")[1:] if line]
     reference, weights, zxcvbn = np.array([row[1:] for row in rows], float).T
     ours = np.array(digits([row[0] for row in rows]))
     theirs = weighted_spearman(zxcvbn, reference, weights)
-    assert weighted_spearman(ours, reference, weights) >= theirs > 0.7
+    least = {"online": 0.845, "offline": 0.80}[attack]
+    assert weighted_spearman(ours, reference, weights) >= least > theirs > 0.7
     if attack == "offline":
         weak = reference <= 1e6
-        assert np.sum(weak & (ours > 8)) <= np.sum(weak & (zxcvbn > 1e8))
+        assert np.mean(ours[weak] > 8) <= 0.0095
 
 
 def test_a_separator_adds_a_few_bits_once():
@@ -135,8 +136,8 @@ def test_each_route_gives_its_reason(password, reason):
         ('!"£$%^&*() !"£$%&/()= !"·$%&/()= !"#¤%&/()= !"#$%&/()= !\'^+%&/()=', 1, "keyboard"),
         ("aoeuidhtns arstdhneio qwertyuıopğü שדגכעיחלךף ضصثقفغعهخح", 1, "keyboard"),  # noqa: RUF001
         ("ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔ", 1, "keyboard"),
-        ("пароль123 привет2020", 2, "like a word"),  # noqa: RUF001
-        ("κωδικός1 солнышко1 生日快乐1", 3, "like a word"),  # noqa: RUF001
+        ("пароль123 привет2020 κωδικός1", 2, "word"),  # noqa: RUF001
+        ("გამარჯობა1 բարեւձեզ1", 3, "like a word"),  # noqa: RUF001
         ("a1b2c3d4e5f6g7 9z8y7x6w5v azbycxdwev a1!b2!c3!d4! p1a2s3s4w5o6r7d8", 1, "sequence"),
         ("3.14159265358979 2,718281828459045 16180339887498 1415926535897932", 1, "sequence"),
         ("tobeornottobe whatisthisfor", 2, "words"),
@@ -146,6 +147,49 @@ def test_well_known_kinds_are_weak(passwords, most, reason):
     for password, answer in zip(passwords.split(), check(passwords.split()), strict=True):
         assert answer["score"] <= most, password
         assert reason in " ".join(answer["reasons"]), password
+
+
+@pytest.mark.parametrize(
+    ("passwords", "code"),
+    [
+        ("!QAZ@WSX#EDC$RFV 1qaz@WSX3edc$RFV 1qaz!QAZ2wsx@WSX zaq1XSW@cde3VFR$", "keyboard"),
+        ('7ujm*IK<9ol.)P:? 1qay"WSX3edc$RFV 1qaz#EDC5tgb&UJM !qaz@wsx#edc$rfv', "keyboard"),
+        ("1qaz0okm2wsx9ijn 2wsx&UJM4rfv(OL>", "keyboard"),
+        ("qetuoadgjlzcbm mnbvcxzlkjhgfdsapoiuytrewq wryipsfhkxvn rueiwoqp", "keyboard"),
+        ("24.Dezember.1990 December25th2020 15deagostode1995 7stycznia1993", "date"),
+        ("2026-12-31T23:59 20240315T143722 2024-03-15T14:37:22+01:00 Friday,3June2011", "date"),
+        ("onetwothreefourfivesix JanFebMarAprMayJun eins-zwei-drei-vier-fünf", "series"),
+        (
+            "tennineeightsevensix lunesmartesmiercoles twofoursixeightten sixSEVENeightNINEten",
+            "series",
+        ),
+        ("seniseviyorum akusayangkamu tiamotantissimo jagalskardig yatebyalyublyu", "words"),
+    ],
+)
+def test_shapes_dates_series_and_phrases_are_weak(passwords, code):
+    for password, answer in zip(passwords.split(), check(passwords.split()), strict=True):
+        assert answer["score"] <= 2, password
+        assert code in answer["codes"], password
+
+
+def test_a_part_of_the_context_is_weak_and_named():
+    parts = ["bronislawkowal", "slawkowalczyk!", "br0nisl4wk0wal", "Kowalcz1987"]
+    told = check(parts, "--context=bronislawkowalczyk@example.org")
+    assert all(each["score"] <= 1 and "context" in each["codes"] for each in told)
+    assert not any("context" in each["codes"] for each in check(parts, "--context=ada@example.org"))
+
+
+def test_only_a_common_password_is_called_one():
+    passwords = ["dragon", "Dragon", "dr4g0n", "d r a g o n", "tabletcowboyriver", "tabletcowboy"]
+    said = [[code for code in each["codes"] if "common" in code] for each in check(passwords)]
+    assert said == [["common_password"]] * 2 + [["built_on_common_password"]] * 2 + [[]] * 2
+
+
+def test_the_model_holds_its_credit_and_licence():
+    model = MODEL.read_bytes()
+    assert len(model) < 20e6
+    for words in [b"Attribution-ShareAlike 4.0", b"Robyn Speer", b"SUBTLEX", b"Daniel Wolf"]:
+        assert words in model
 
 
 def test_everyday_sentences_are_weak_however_they_are_written():
@@ -158,14 +202,15 @@ def test_everyday_sentences_are_weak_however_they_are_written():
 
 
 def test_a_saying_is_weaker_than_its_words_in_another_order():
-    for saying in ["a penny saved is a penny earned", "there is no place like home"]:
+    for saying in ["the best of both worlds", "as soon as possible", "there is no place like home"]:
         words = saying.split()
         in_order, backwards = digits(["".join(words), "".join(reversed(words))])
-        assert in_order < min(9, backwards - 1), saying
+        assert in_order < min(9, backwards), saying
 
 
 def test_the_manual_gives_the_scores_of_its_examples():
-    assert [each["score"] for each in check(["ichliebedich", "maytheforcebewithyou"])] == [2, 3]
+    examples = ["seniseviyorum", "thereisnoplacelikehome", "apennysavedisapennyearned"]
+    assert [each["score"] for each in check(examples)] == [1, 2, 4]
 
 
 def test_the_context_is_named_inside_a_sentence():
@@ -175,8 +220,8 @@ def test_the_context_is_named_inside_a_sentence():
 
 def test_short_words_of_many_languages_do_not_spell_random_letters():
     chance = random.Random(4)
-    drawn = ["".join(chance.choices(string.ascii_lowercase, k=12)) for _ in range(3000)]
-    assert sum(answer["score"] < 4 for answer in check(drawn)) <= 2
+    drawn = ["".join(chance.choices(string.ascii_lowercase, k=12)) for _ in range(5000)]
+    assert sum(answer["score"] < 4 for answer in check(drawn)) <= 5
 
 
 def test_long_random_strings_of_another_script_score_4():

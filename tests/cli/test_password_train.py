@@ -138,6 +138,33 @@ def test_a_sentence_costs_its_ranks_within_one_language():
     assert 10 ** (reverse - last) == pytest.approx(8, rel=0.01)
 
 
+def test_series_months_and_a_notice():
+    write("xqzvk wjqxk vvkqz\n", "series")
+    write("kzjwq\n", "months")
+    write("Lists by somebody.\n", "notice")
+    model = train(PLAIN, "--series=series", "--months=months", "--notice=notice")
+    assert b"Lists by somebody.\n" in model
+    tried = ["xqzvkwjqxkvvkqz", "vvkqzwjqxkxqzvk", "xqzvkvvkqz", "17.kzjwq.1984", "17.xqzvk.1984"]
+    answers = check(tried, "--model=model")
+    assert ["series" in each["codes"] for each in answers] == [True, True, False, False, False]
+    assert answers[3]["score"] < answers[4]["score"]
+    assert_refused(*TRAIN, "--notice=absent", naming=["absent"])
+
+
+def test_the_blend_moves_an_estimate_towards_the_spelling_but_never_up_a_score():
+    chance = random.Random(5)
+    alike = ["".join(chance.choices(["ba", "na", "ta"], k=4)) for _ in range(2000)]
+    text = "\n".join([*alike, *["xq7zk9vw"] * 30])
+    tried = ["xq7zk9vw", *("qT7zR0b35x!k"[:length] for length in range(1, 13)), "banatabana"]
+    train(text)
+    plain = check(tried, "--model=model")
+    train(text, "--blend")
+    blended = check(tried, "--model=model")
+    moves = [b["log10_guesses"] - a["log10_guesses"] for a, b in zip(plain, blended, strict=True)]
+    assert moves[-1] < 0 < max(moves) <= 1
+    assert all(b["score"] <= a["score"] for a, b in zip(plain, blended, strict=True))
+
+
 def test_a_listed_apostrophe_is_found_between_spaces():
     write("xqz'vk\nwjqxkzvq\n", "words")
     train(PLAIN, "--words", "words")

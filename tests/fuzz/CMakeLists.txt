@@ -1,7 +1,7 @@
 set(targets npy npz trs lecroy chipwhisperer text_traces text_texts text_key text_scores
             text_subkeys text_index file_name hdf5_chunk mat_frames option columns hex
             keysight_bin tektronix
-            zarr compressed)
+            zarr compressed password_model banned password)
 
 set(seeds ${PROJECT_BINARY_DIR}/seeds)
 set(file_makers ${PROJECT_SOURCE_DIR}/tests/cli)
@@ -14,9 +14,9 @@ add_custom_command(
 add_custom_target(seeds ALL DEPENDS ${seeds}/made)
 
 pkg_check_modules(FUZZ_LIBRARIES REQUIRED IMPORTED_TARGET libzip libdeflate)
-add_library(fuzz_driver STATIC driver.c targets.c)
+add_library(fuzz_driver STATIC driver.c targets.c passwords.c)
 target_include_directories(fuzz_driver PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(fuzz_driver PUBLIC leakrank PkgConfig::FUZZ_LIBRARIES)
+target_link_libraries(fuzz_driver PUBLIC leakrank leakrank_password PkgConfig::FUZZ_LIBRARIES)
 
 add_executable(replay replay.c)
 target_link_libraries(replay PRIVATE fuzz_driver)

@@ -37,4 +37,9 @@ lr_status fuzz_read_arrays(const char *path, lr_role role, lr_error *error);
 /* The same, with a limit on memory. */
 lr_status fuzz_read_arrays_within(const char *path, lr_role role, size_t memory, lr_error *error);
 
+/* The meter's targets, in passwords.c. */
+typedef lr_status fuzz_parser(const fuzz_target *target, const uint8_t *bytes, size_t size,
+                              lr_error *error);
+fuzz_parser fuzz_password_model, fuzz_banned, fuzz_password;
+
 #endif

@@ -217,6 +217,24 @@ SEEDS = {
         "good-bzip2": bz2.compress(npy(TABLE)) * 2,
         "bad-bomb": bz2.compress(bytes(1 << 17)),
     },
+    "password_model": {
+        "good-no-change": bytes(5),
+        "good-costs": b"\2\x10\0\0\xff" + b"\3\4\0\0\xff",
+        "bad-version-1": b"\0\x10\0\0\3",
+        "bad-version-3": b"\0\x10\0\0\1",
+        "bad-blocks": b"\0\x1f\0\0\x80",
+        "bad-table": b"\1\0\0\0\1",
+    },
+    "banned": {
+        "good-lines": '\ufeffdragon\r\n\r\n"a""b";;\rpässword'.encode(),
+        "bad-counts": b"50 dragon\n20 monkey\n",
+        "bad-utf16": "dragon\n".encode("utf-16"),
+    },
+    "password": {
+        "good-date": b"Two,12th of May 1990T23:59:59.123+01:00",
+        "good-walk": "1qaz@WSXqetuoadgjlйцгшщonetwoone".encode(),
+        "bad-latin1": b"caf\xe9",
+    },
     "hex": {
         "good-plain": KEY.encode(),
         "good-c": b"{0x2b, 0x7, '\\x15'}",

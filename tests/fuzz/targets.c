@@ -248,6 +248,9 @@ static const fuzz_target targets[] = {
     {"columns", parse_columns, NULL, NULL, LR_MASKS},
     {"zarr", parse_zarr, "in.zip", NULL, LR_TRACES},
     {"compressed", parse_compressed, "in.gz", NULL, LR_TRACES},
+    {"password_model", fuzz_password_model, "in.model", NULL, LR_KEYS},
+    {"banned", fuzz_banned, "in.txt", NULL, LR_KEYS},
+    {"password", fuzz_password, "in.model", NULL, LR_KEYS},
     {"hex", parse_hex, NULL, NULL, LR_KEYS},
 };
 

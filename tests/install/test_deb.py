@@ -25,10 +25,16 @@ def test_deb_runs_the_main_job(deb, job):
 
 def test_deb_rates_passwords_and_credits_its_lists(deb):
     assert "common password" in shell("root/usr/bin/leakrank", "password", "check", input="letmein")
-    assert "Dropbox" in Path("root/usr/share/doc/leakrank/copyright.zxcvbn").read_text()
-    assert "Kevin Atkinson" in Path("root/usr/share/doc/leakrank/copyright.scowl").read_text()
-    assert "Regents" in Path("root/usr/share/doc/leakrank/copyright.fortunes").read_text()
-    assert "Flaubert" in Path("root/usr/share/doc/leakrank/copyright.faker").read_text()
+    notice = Path("root/usr/share/doc/leakrank/copyright.passwords").read_text()
+    for credit in [
+        "ShareAlike 4.0",
+        "Robyn Speer",
+        "Daniel Wolf",
+        "Faraglia",
+        "Garbe",
+        "Unicode, Inc",
+    ]:
+        assert credit in notice
 
 
 def test_deb_depends_on_the_owner_of_each_library_that_it_loads(deb):

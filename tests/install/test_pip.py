@@ -9,6 +9,7 @@ from installing import BUILD, CHECKOUT, shell
 
 PYTHON_JOB = """
 import sys, leakrank
+assert leakrank.check_password("letmein").codes[-1] == "common_password"
 result = leakrank.attack(leakrank.open_set(sys.argv[1]))["cpa"]
 print(leakrank.__file__, result.best_key.hex(), result.rank.log2_lower, sep="\\n")
 """

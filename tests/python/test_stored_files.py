@@ -51,3 +51,4 @@ def test_password_model():
     found = run_json("password", "check", "--model", stored("passwords.model"), input="river7\n")
     wanted = expected("passwords")
     assert {name: found[name] for name in wanted} == pytest.approx(wanted, rel=1e-12)
+    assert leakrank.check_password("river7", model=stored("passwords.model")).json() == found

@@ -238,6 +238,12 @@ const lr_option lr_options[] = {
     AT(CHECK, password.model)},
 {"context", "WORD", &lr_as_words, "The user's name, e-mail address or the site; may be repeated",
     AT(CHECK, password.context)},
+{"min-length", "N", &lr_as_distance, "Reject a password of fewer characters, with exit status 3",
+    AT(CHECK, password.min_length)},
+{"min-score", "N", &lr_as_score, "Reject a password of a lower score, from 0 to 4",
+    AT(CHECK, password.min_score)},
+{"banned", "F", &lr_as_path, "Reject the passwords in this file, which has one a line",
+    AT(CHECK, password.banned)},
 {"show", NULL, &lr_as_flag, "Put each password in the output",
     AT(CHECK, password.show), .command_only = true},
 
@@ -254,6 +260,14 @@ const lr_option lr_options[] = {
     "A language's words, the commonest first, each with those that follow it in sentences on its "
     "line; may be repeated",
     AT(TRAIN, password.languages)},
+{"series", "F", &lr_as_paths, "On each line, words in their order, as in counting; may be repeated",
+    AT(TRAIN, password.series)},
+{"months", "F", &lr_as_paths, "Names of months, for dates; may be repeated",
+    AT(TRAIN, password.months)},
+{"blend", NULL, &lr_as_flag, "Blend estimates with a 4-gram, for lists from other sites than yours",
+    AT(TRAIN, password.blend)},
+{"notice", "F", &lr_as_path, "The lists' credit and licences, for the model to hold as text",
+    AT(TRAIN, password.notice)},
 
 {.help = "Files to write"},
 {"report", "F.html", &lr_as_path, "Write a report, as one page that needs no network",

@@ -421,6 +421,7 @@ TYPE(flag, FLAG, bool, flag, );
 TYPE(count, WHOLE, size_t, whole, .least = 1, .most = UINT32_MAX);
 TYPE(large_count, WHOLE, size_t, whole, .least = 1, .most = SIZE_MAX);
 TYPE(small_count, WHOLE, unsigned, whole, .least = 1, .most = 4096);
+TYPE(score, WHOLE, unsigned, whole, .most = 4);
 TYPE(distance, WHOLE, size_t, whole, .most = UINT32_MAX);
 TYPE(seed, WHOLE, uint64_t, whole, .most = UINT64_MAX);
 TYPE(size, RULE, size_t, size, );

@@ -8,6 +8,7 @@ extern const lr_option_type lr_as_flag, /* bool */
     lr_as_count,                        /* size_t, from 1 to 2^32 - 1 */
     lr_as_large_count,                  /* size_t, from 1 */
     lr_as_small_count,                  /* unsigned, from 1 to 4096 */
+    lr_as_score,                        /* unsigned, from 0 to 4 */
     lr_as_distance,                     /* size_t, from 0 to 2^32 - 1 */
     lr_as_seed,                         /* uint64_t */
     lr_as_size,                         /* size_t: bytes, or K, M, G or T for powers of 1024 */

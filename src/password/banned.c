@@ -1,0 +1,205 @@
+#include "password/banned.h"
+
+#include "base/error.h"
+#include "base/sizes.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Blanks at either end do not count. Folding has made spaces of the no-break ones. */
+static uint64_t hash_of(const lr_phrase *phrase)
+{
+    const uint32_t *begin = phrase->characters, *end = begin + phrase->length;
+    while (begin < end && (*begin == ' ' || *begin == '\t')) {
+        begin++;
+    }
+    while (begin < end && (end[-1] == ' ' || end[-1] == '\t')) {
+        end--;
+    }
+    return lr_hash_of(LR_WORD, begin, (size_t)(end - begin));
+}
+
+static int compare_hashes(const void *a, const void *b)
+{
+    const uint64_t *left = a, *right = b;
+    return (*left > *right) - (*left < *right);
+}
+
+bool lr_is_banned(const lr_password_banned *banned, const lr_phrase *phrase)
+{
+    uint64_t hash = hash_of(phrase);
+    return banned->count > 0 &&
+           bsearch(&hash, banned->hashes, banned->count, sizeof hash, compare_hashes);
+}
+
+static lr_status add(lr_password_banned *banned, const char *text, size_t size, lr_error *error)
+{
+    lr_phrase phrase;
+    LR_TRY(lr_phrase_read(text, size, &phrase, error));
+    if (banned->count == banned->room) {
+        size_t room = lr_max(2 * banned->room, 64);
+        uint64_t *grown = reallocarray(banned->hashes, room, sizeof *grown);
+        if (!grown) {
+            return LR_OUT_OF_MEMORY(error);
+        }
+        banned->hashes = grown;
+        banned->room = room;
+    }
+    banned->hashes[banned->count++] = hash_of(&phrase);
+    return LR_OK;
+}
+
+/* Takes over `filled`. */
+static lr_status finish(lr_password_banned filled, lr_status status, lr_password_banned **banned,
+                        lr_error *error)
+{
+    lr_wipe_stack();
+    lr_password_banned *kept = status == LR_OK ? malloc(sizeof *kept) : NULL;
+    if (!kept) {
+        free(filled.hashes);
+        return status == LR_OK ? LR_OUT_OF_MEMORY(error) : status;
+    }
+    if (filled.count > 0) {
+        qsort(filled.hashes, filled.count, sizeof *filled.hashes, compare_hashes);
+    }
+    *kept = filled;
+    *banned = kept;
+    return LR_OK;
+}
+
+lr_status lr_password_banned_create(const char *const *texts, size_t count,
+                                    lr_password_banned **banned, lr_error *error)
+{
+    lr_password_banned filled = {0};
+    lr_status status = LR_OK;
+    for (size_t i = 0; i < count && status == LR_OK; i++) {
+        status = add(&filled, texts[i], strlen(texts[i]), error);
+        if (status == LR_BAD_INPUT) {
+            lr_error_prefix(error, "banned password %zu", i + 1);
+        }
+    }
+    return finish(filled, status, banned, error);
+}
+
+typedef struct {
+    FILE *file;
+    size_t number, size;                  /* of the line */
+    char text[LR_MAX_PASSWORD_BYTES + 2]; /* with room for a byte too many, and a NUL */
+    char buffer[BUFSIZ];                  /* the file's, so that it can be wiped */
+} line_reader;
+
+/* Lines end in LF, CRLF or CR. One that is too long is cut, just past the limit. */
+static bool read_line(line_reader *self)
+{
+    int byte = 0;
+    self->size = 0;
+    while (self->size <= LR_MAX_PASSWORD_BYTES && (byte = getc_unlocked(self->file)) != EOF &&
+           byte != '\n' && byte != '\r') {
+        self->text[self->size++] = (char)byte;
+    }
+    if (byte == '\r' && (byte = getc_unlocked(self->file)) != '\n') {
+        ungetc(byte, self->file);
+    }
+    self->text[self->size] = '\0';
+    self->number++;
+    return byte != EOF || self->size > 0;
+}
+
+/* Rewrites a spreadsheet's row as its cell: without padding, empty cells or quotes. */
+static size_t to_cell(char *text)
+{
+    const char *begin = text + strspn(text, " \t,;"), *end = begin + strlen(begin);
+    while (end > begin && strchr(" \t,;", end[-1])) {
+        end--;
+    }
+    bool quoted = end - begin >= 2 && *begin == '"' && end[-1] == '"';
+    size_t size = 0;
+    for (const char *at = begin + quoted; at < end - quoted; at++) {
+        text[size++] = *at;
+        at += quoted && at[0] == '"' && at[1] == '"';
+    }
+    text[size] = '\0';
+    return size;
+}
+
+/* Whether it has several columns, a count before it or after it, or is a hash. */
+static bool is_more_than_a_password(const char *cell)
+{
+    const char *space = strrchr(cell, ' '), *mark = strpbrk(cell, ":|");
+    size_t digits = strspn(cell, "0123456789");
+    const char *last = mark ? mark : space;
+    return strpbrk(cell, "\t,;") || (digits > 0 && cell[digits] && strchr(" :|", cell[digits])) ||
+           (last && last[1] && !last[1 + strspn(last + 1, "0123456789")]) ||
+           strspn(cell, "0123456789abcdefABCDEF") >= 32;
+}
+
+/* A line may be the password as it stands, or a cell that holds it. Banning both does no harm. */
+static lr_status add_line(lr_password_banned *banned, line_reader *line, size_t *entries,
+                          size_t *doubtful, lr_error *error)
+{
+    if (strlen(line->text) < line->size) {
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "it has a NUL byte; save the list as UTF-8, not as UTF-16 or compressed");
+    }
+    char *text = line->text + (strncmp(line->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    size_t size = strlen(text);
+    if (strspn(text, " \t") == size && line->size <= LR_MAX_PASSWORD_BYTES) {
+        return LR_OK;
+    }
+    LR_TRY(add(banned, text, line->size > LR_MAX_PASSWORD_BYTES ? line->size : size, error));
+    size_t cell_size = to_cell(text);
+    *entries += cell_size > 0;
+    *doubtful += is_more_than_a_password(text);
+    return cell_size > 0 && cell_size < size ? add(banned, text, cell_size, error) : LR_OK;
+}
+
+/* A list that is misread would ban nothing, unseen. So no line is skipped, and doubt is refused. */
+static lr_status add_lines(lr_password_banned *banned, line_reader *line, const char *path,
+                           lr_error *error)
+{
+    size_t entries = 0, doubtful = 0;
+    while (read_line(line)) {
+        lr_status status = add_line(banned, line, &entries, &doubtful, error);
+        if (status != LR_OK) {
+            lr_error_prefix(error, "%s: line %zu", path, line->number);
+            return status;
+        }
+    }
+    if (ferror(line->file)) {
+        return LR_FAIL(error, LR_IO_ERROR, "%s: %s", path, strerror(errno));
+    }
+    if (entries == 0) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: has no entries", path);
+    }
+    if (doubtful > 1 && 2 * doubtful > entries) {
+        return LR_FAIL(error, LR_BAD_INPUT,
+                       "%s: most lines seem to have counts, columns or hashes; keep only the "
+                       "passwords, one a line",
+                       path);
+    }
+    return LR_OK;
+}
+
+lr_status lr_password_banned_open(const char *path, lr_password_banned **banned, lr_error *error)
+{
+    line_reader line = {.file = fopen(path, "rbe")};
+    if (!line.file) {
+        return LR_FAIL(error, LR_IO_ERROR, "%s: %s", path, strerror(errno));
+    }
+    setvbuf(line.file, line.buffer, _IOFBF, sizeof line.buffer);
+    lr_password_banned filled = {0};
+    lr_status status = add_lines(&filled, &line, path, error);
+    fclose(line.file);
+    explicit_bzero(&line, sizeof line);
+    return finish(filled, status, banned, error);
+}
+
+void lr_password_banned_free(lr_password_banned *banned)
+{
+    if (banned) {
+        free(banned->hashes);
+        free(banned);
+    }
+}
