@@ -232,7 +232,7 @@ SEEDS = {
     },
     "password": {
         "good-date": b"Two,12th of May 1990T23:59:59.123+01:00",
-        "good-walk": "1qaz@WSXqetuoadgjlйцгшщonetwoone".encode(),
+        "good-walk": "1qaz@WSXqetuoadgjlшщзъonetwoone".encode(),
         "bad-latin1": b"caf\xe9",
     },
     "hex": {
