@@ -26,7 +26,7 @@ if(LEAKRANK_WERROR)
     add_compile_options(-Werror)
 endif()
 if(LEAKRANK_SANITIZE)
-    add_compile_options(-O1 -g -fsanitize=address,undefined,float-cast-overflow
+    add_compile_options(-O2 -g1 -fsanitize=address,undefined,float-cast-overflow
                         -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
 endif()
