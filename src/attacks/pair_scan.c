@@ -82,6 +82,7 @@ typedef struct {
 typedef struct {
     float left[BATCH * TILE], right[BATCH * TILE];
     float sums[TILE * TILE], inverse_variations[TILE * TILE], products[TILE * TILE];
+    float greatest_inverses[TILE]; /* of each row of those */
 } workspace;
 
 typedef struct {
@@ -89,7 +90,7 @@ typedef struct {
     const lr_pair_probe *probes;
     size_t count, rows, columns;
     float *values;      /* (rows, columns): the windows of one region, and then of the other */
-    float *predictions; /* (probes, rows), less the model's mean */
+    float *predictions; /* (probes, rows), less a usual one */
     double *means, *inverse_variances; /* of those, over these traces */
     lr_range tasks;                    /* this member's */
     workspace *spaces;
@@ -182,7 +183,7 @@ static lr_status predict(const scanning *self, size_t index, lr_error *error)
     const lr_pair_probe *probe = &self->probes[index];
     float *out = self->predictions + index * self->rows;
     lr_model_range model = lr_target_model_range(probe->target, probe->subkey, probe->guess);
-    double sum = 0, squares = 0;
+    double sum = 0, squares = 0, usual = model.mean;
     for (size_t row = 0; row < self->rows; row += BATCH) {
         uint8_t bytes[BATCH * LR_MAX_KEY_BYTES];
         lr_label labels[BATCH];
@@ -194,7 +195,9 @@ static lr_status predict(const scanning *self, size_t index, lr_error *error)
         for (size_t i = 0; i < count; i++) {
             double leakage =
                 lr_target_leakage(probe->target, probe->subkey, labels[i], probe->guess);
-            double value = out[row + i] = (float)((leakage - model.mean) * model.inverse_range);
+            /* Zeros are skipped. The mean is the commonest weight, but no bit's value. */
+            usual = row + i == 0 && probe->target->levels == 2 ? leakage : usual;
+            double value = out[row + i] = (float)((leakage - usual) * model.inverse_range);
             sum += value;
             squares += value * value;
         }
@@ -203,6 +206,13 @@ static lr_status predict(const scanning *self, size_t index, lr_error *error)
     double variance = squares / (double)self->rows - mean * mean;
     self->inverse_variances[index] = variance > 1e-9 ? 1 / variance : 0;
     return LR_OK;
+}
+
+static void square(float *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        values[i] *= values[i];
+    }
 }
 
 /* Sums the products of two tiles' windows, each times its weight; or without weights, the squares
@@ -215,15 +225,15 @@ static void sum_products(const scanning *self, const lr_range tiles[2], const fl
     for (size_t row = 0; row < self->rows; row++) {
         float weight = weights ? weights[row] : 1;
         if (weight != 0) {
-            const float *restrict left = self->values + row * self->columns + tiles[0].begin;
-            const float *restrict right = self->values + row * self->columns + tiles[1].begin;
-            float *restrict left_out = space->left + held * a, *restrict right_out =
-                                                                   space->right + held * b;
-            for (size_t i = 0; i < a; i++) {
-                left_out[i] = left[i] * (squared ? left[i] : weight);
-            }
-            for (size_t i = 0; i < b; i++) {
-                right_out[i] = squared ? right[i] * right[i] : right[i];
+            const float *trace = self->values + row * self->columns;
+            float *left = memcpy(space->left + held * a, trace + tiles[0].begin, a * sizeof *left);
+            float *right =
+                memcpy(space->right + held * b, trace + tiles[1].begin, b * sizeof *right);
+            if (squared) {
+                square(left, a);
+                square(right, b);
+            } else if (weight != 1) {
+                cblas_sscal((int)a, weight, left, 1);
             }
             held++;
         }
@@ -249,6 +259,39 @@ static void keep_higher(void *into, const void *from, size_t count)
     }
 }
 
+static float greatest_magnitude(const float *values, size_t count)
+{
+    return fabsf(values[cblas_isamax((int)count, values, 1)]);
+}
+
+/* `corner` has the tiles' first windows. A row is looked at only if its greatest covariance and its
+ * least variation together could reach the peak so far, which few rows do. */
+static void offer_peak(scanning *self, size_t probe, const size_t corner[2], size_t height,
+                       size_t width, workspace *space)
+{
+    cblas_saxpy((int)(height * width), -(float)self->means[probe], space->sums, 1, space->products,
+                1);
+    pthread_mutex_lock(&self->offering);
+    peak best = self->peaks[probe];
+    pthread_mutex_unlock(&self->offering);
+    double scale = self->inverse_variances[probe];
+    for (size_t row = 0; row < height; row++) {
+        const float *covariances = space->products + row * width;
+        float most = greatest_magnitude(covariances, width);
+        double bound = most * most * space->greatest_inverses[row] * scale;
+        for (size_t i = 0; i < width && bound > 0 && bound >= best.z_squared; i++) {
+            float ratio =
+                covariances[i] * covariances[i] * space->inverse_variations[row * width + i];
+            if (ratio * scale >= best.z_squared) {
+                keep_higher(&best, &(peak){ratio * scale, {corner[0] + row, corner[1] + i}}, 1);
+            }
+        }
+    }
+    pthread_mutex_lock(&self->offering);
+    keep_higher(&self->peaks[probe], &best, 1);
+    pthread_mutex_unlock(&self->offering);
+}
+
 static lr_status scan_tiles(void *shared, size_t index, unsigned worker, lr_error *error)
 {
     (void)error;
@@ -268,34 +311,25 @@ static lr_status scan_tiles(void *shared, size_t index, unsigned worker, lr_erro
     lr_range tiles[] = {lr_even_part(windows_in(scan, 0), tile_counts[0], first),
                         lr_even_part(windows_in(scan, 1), tile_counts[1], second)};
     tiles[1] = (lr_range){tiles[1].begin + offset, tiles[1].end + offset};
-    size_t width = lr_range_length(tiles[1]), pairs = lr_range_length(tiles[0]) * width;
+    size_t height = lr_range_length(tiles[0]), width = lr_range_length(tiles[1]);
     workspace *space = &self->spaces[worker];
     sum_products(self, tiles, NULL, false, space, space->sums);
     sum_products(self, tiles, NULL, true, space, space->inverse_variations);
-    for (size_t i = 0; i < pairs; i++) {
+    for (size_t i = 0; i < height * width; i++) {
         float squares = space->inverse_variations[i];
         float variation = squares - space->sums[i] * space->sums[i] / (float)self->rows;
         space->inverse_variations[i] =
             variation > 1e-4F * squares ? 1 / variation : 0; /* or rounding */
     }
+    for (size_t row = 0; row < height; row++) {
+        space->greatest_inverses[row] =
+            greatest_magnitude(space->inverse_variations + row * width, width);
+    }
     for (size_t probe = 0; probe < self->count; probe++) {
         sum_products(self, tiles, self->predictions + probe * self->rows, false, space,
                      space->products);
-        float mean = (float)self->means[probe], highest = 0;
-        size_t best = 0;
-        for (size_t i = 0; i < pairs; i++) {
-            float covariance = space->products[i] - mean * space->sums[i];
-            float square = covariance * covariance * space->inverse_variations[i];
-            if (square > highest) {
-                highest = square;
-                best = i;
-            }
-        }
-        peak own = {highest * self->inverse_variances[probe],
-                    {tiles[0].begin + best / width, tiles[1].begin - offset + best % width}};
-        pthread_mutex_lock(&self->offering);
-        keep_higher(&self->peaks[probe], &own, 1);
-        pthread_mutex_unlock(&self->offering);
+        offer_peak(self, probe, (size_t[]){tiles[0].begin, tiles[1].begin - offset}, height, width,
+                   space);
     }
     return LR_OK;
 }

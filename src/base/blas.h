@@ -26,7 +26,8 @@ void lr_blas_leave(void);
     X(cblas_dgemv) X(cblas_dger) X(cblas_dnrm2) X(cblas_dscal) X(cblas_dsyr2k)        \
     X(cblas_dsyrk) X(cblas_idamax) X(cblas_saxpy) X(cblas_sdot) X(cblas_sgemm)        \
     X(cblas_sgemv) X(cblas_sscal) X(cblas_ssyrk) X(dposv_) X(dsyevd_) X(ssyevd_)      \
-    X(openblas_get_num_threads) X(openblas_get_parallel) X(openblas_set_num_threads)
+    X(cblas_isamax) X(openblas_get_num_threads) X(openblas_get_parallel)              \
+    X(openblas_set_num_threads)
 /* clang-format on */
 
 /* Each pointer takes its type from OpenBLAS's own declaration. */
@@ -49,6 +50,7 @@ extern lr_blas_functions lr_blas;
 #define cblas_dsyr2k lr_blas.loaded_cblas_dsyr2k
 #define cblas_dsyrk lr_blas.loaded_cblas_dsyrk
 #define cblas_idamax lr_blas.loaded_cblas_idamax
+#define cblas_isamax lr_blas.loaded_cblas_isamax
 #define cblas_saxpy lr_blas.loaded_cblas_saxpy
 #define cblas_sdot lr_blas.loaded_cblas_sdot
 #define cblas_sgemm lr_blas.loaded_cblas_sgemm
