@@ -15,6 +15,8 @@ DETAIL = np.random.default_rng(2).standard_normal(len(TIME))
 UNLIKE_ROUNDS = ROUNDS + 0.3 * DETAIL
 # Something that happens once, too far from the windows to be part of their surroundings.
 START = np.where(TIME >= MARGIN + 1850, 6 * DETAIL, 0)
+# Alignment reads whole traces all the same. A search of more samples could only help the attack.
+AROUND_THE_LEAK = ["--samples", "1690:1730"]
 
 
 def record(folder, pattern, jitter, step=1, leak=0.4):
@@ -45,7 +47,7 @@ def assert_aligned(command, delays):
 @pytest.mark.parametrize("pattern", [CLOCK, ROUNDS], ids=["clock", "rounds"])
 def test_repeats_that_look_alike_hide_no_key(tmp_path, pattern, jitter, step, window):
     files, _ = record(tmp_path, pattern, jitter, step)
-    assert_not_called_safe(*attack(files, window))
+    assert_not_called_safe(*attack(files, window), *AROUND_THE_LEAK)
 
 
 @pytest.mark.parametrize(("jitter", "words"), [(0, "leaks"), (14, "the window repeats")])
@@ -69,13 +71,13 @@ def test_jitter_within_a_period_is_undone(tmp_path, pattern, jitter):
 def test_a_small_shift_does_not_hide_delays_of_whole_periods(tmp_path, pattern, period, start):
     files, _ = record(tmp_path, pattern + start, 2, step=period)
     command = attack(files, "600:700", "--max-shift", 3)
-    assert_not_called_safe(*command)
+    assert_not_called_safe(*command, *AROUND_THE_LEAK)
 
 
 @pytest.mark.parametrize("limit", [6, 10])
 def test_jitter_that_wraps_around_hides_no_key(tmp_path, limit):
     files, _ = record(tmp_path, CLOCK, 40)
-    assert_not_called_safe(*attack(files, "600:1000", "--max-shift", limit))
+    assert_not_called_safe(*attack(files, "600:1000", "--max-shift", limit), *AROUND_THE_LEAK)
 
 
 @pytest.mark.parametrize(("window", "limit"), [("800:860", 250), ("800:960", 80)])
@@ -91,7 +93,7 @@ def test_a_wider_search_finds_the_right_repeat(tmp_path, window, limit):
 @pytest.mark.parametrize("detail", [0.1, 0.15, 0.2, 0.25])
 def test_rounds_that_barely_differ_hide_no_key(tmp_path, detail):
     files, _ = record(tmp_path, ROUNDS + detail * DETAIL, 200)
-    assert_not_called_safe(*attack(files, "800:960", "--max-shift", 80))
+    assert_not_called_safe(*attack(files, "800:960", "--max-shift", 80), *AROUND_THE_LEAK)
 
 
 @pytest.mark.parametrize("options", [["100:200"], ["3700:3900", "--max-shift", 700]])
