@@ -134,13 +134,11 @@ static lr_status print_summary(const meter *self, secret_line line, const char *
     return LR_OK;
 }
 
-/* Rated as they stand, these lines would pass for stronger passwords than they hold. */
+/* Rated as it stands, such a line would pass for another password than it holds. */
 static const char *find_misreading(const meter *self, secret_line line)
 {
     return self->lines.is_utf16 && memchr(line.text, '\0', line.size) ? "it is UTF-16, not UTF-8"
-           : memchr(line.text, '\r', line.size)
-               ? "it has a carriage return inside; lines must end in LF or CRLF"
-               : NULL;
+                                                                      : NULL;
 }
 
 static lr_status answer(meter *self, secret_line line, lr_error *error)

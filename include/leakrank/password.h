@@ -46,21 +46,22 @@ lr_status lr_password_context_create(const char *const *texts, size_t count,
                                      lr_password_context **context, lr_error *error);
 void lr_password_context_free(lr_password_context *context);
 
-/* Passwords to reject outright. They match whole, but without regard to case, accents or blanks at
- * either end. Immutable. */
+/* Passwords to reject outright. They match whole, but without regard to case, accents, invisible
+ * characters or blanks at either end. Immutable. */
 typedef struct lr_password_banned lr_password_banned;
 
+/* The texts are read as a file's lines are, with the same errors. */
 lr_status lr_password_banned_create(const char *const *texts, size_t count,
                                     lr_password_banned **banned, lr_error *error);
 
 /* From a UTF-8 file of one password a line. No line is skipped: a bad one is an error, and so is a
- * file that is empty, or that mostly has counts, columns or hashes. */
+ * file that is empty, is a document such as JSON, or mostly has counts, columns or hashes. */
 lr_status lr_password_banned_open(const char *path, lr_password_banned **banned, lr_error *error);
 void lr_password_banned_free(lr_password_banned *banned);
 
 /* After NIST SP 800-63B. A member that is zero rejects nothing. */
 typedef struct {
-    size_t min_length; /* in code points */
+    size_t min_length; /* in visible code points, after NFC */
     unsigned min_score;
     const lr_password_banned *banned;
 } lr_password_policy;
@@ -92,8 +93,8 @@ typedef struct {
     lr_password_decision decision;
 } lr_password_strength;
 
-/* `context` may be NULL. LR_BAD_INPUT is a password that is too long or not UTF-8; LR_IO_ERROR is a
- * damaged model. Allocates nothing. */
+/* `context` may be NULL. LR_BAD_INPUT is a password that is too long or not one line of UTF-8;
+ * LR_IO_ERROR is a damaged model. Allocates nothing. */
 lr_status lr_password_check(const lr_password_model *model, const lr_password_context *context,
                             const char *password, size_t size, lr_password_strength *strength,
                             lr_error *error);

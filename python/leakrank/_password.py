@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cache, lru_cache
 from typing import Any
@@ -11,6 +11,8 @@ from typing import Any
 from . import _native
 from ._options import JOBS
 from ._values import Path
+
+Context = str | Iterable[str | None] | Mapping[Any, str | None] | None
 
 
 @dataclass(slots=True)
@@ -77,6 +79,17 @@ def _numbers(min_length: int | None, min_score: int | None) -> tuple[int, int]:
     return _native.parse_policy(JOBS["password check"].encode(keywords))
 
 
+def _context(given: Context) -> tuple[bytes, ...]:
+    """A form's fields may come by name, and those left blank as None."""
+    if given is None:
+        return ()
+    texts = [given] if isinstance(given, str | bytes) else given
+    texts = texts.values() if isinstance(texts, Mapping) else texts
+    return tuple(
+        [_encode(each, "context").replace(b"\0", b" ") for each in texts if each is not None]
+    )
+
+
 def _banned(given: Path | Iterable[str] | None) -> _native.Handle:
     if given is None:
         return None
@@ -87,7 +100,7 @@ def _banned(given: Path | Iterable[str] | None) -> _native.Handle:
 
 def check_password(
     password: str | bytes,
-    context: str | Iterable[str] | None = None,
+    context: Context = None,
     *,
     min_length: int | None = None,
     min_score: int | None = None,
@@ -100,30 +113,28 @@ def check_password(
     False
 
     Options:
-        context: What an attacker knows: the user's name, e-mail address, the site.
+        context: What an attacker knows: the user's name, e-mail address, the site. Of a
+            mapping, the values count. None is skipped.
         min_length: Reject a password of fewer characters.
         min_score: Reject a password of a lower score, from 0 to 4.
         banned: Reject these passwords, or those in this file, which has one a line.
         model: A model from `leakrank password train`, in place of the default one.
 
-    A password that is too long, or is not UTF-8, gets a score of 0 and an `error`.
+    A password that is too long, or is not one line of UTF-8, gets a score of 0 and an `error`.
     """
     try:
-        texts = [context] if isinstance(context, str | bytes) else context
         has_rule = min_length is not None or min_score is not None or banned is not None
         fields = _native.check_password(
             _encode(password, "password"),
             _default_model()
             if model is None
             else _open(_native.open_password_model, model, "model"),
-            ()
-            if texts is None
-            else tuple([_encode(each, "context").replace(b"\0", b" ") for each in texts]),
+            _context(context),
             (*_numbers(min_length, min_score), _banned(banned)) if has_rule else None,
         )
     except BaseException as error:
         # Error reporters record each frame's variables, so ours must not hold a password.
-        del password, banned
+        del password, context, banned
         error.__traceback__ = error.__context__ = None
         raise
     return PasswordStrength(*fields)

@@ -14,7 +14,11 @@ typedef struct {
     bool accented, cut;
 } lr_phrase;
 
+/* Invisible characters are left out. */
 lr_status lr_phrase_read(const char *text, size_t size, lr_phrase *phrase, lr_error *error);
+
+/* The visible code points after NFC, of a text that lr_phrase_read() has taken. */
+size_t lr_count_characters(const char *text, size_t size);
 
 /* Appends character `index` of another phrase, for which there must be room. */
 void lr_phrase_append(lr_phrase *phrase, const lr_phrase *from, size_t index);

@@ -5,15 +5,7 @@
 #include "password/meter.h"
 #include "password/reasons.h"
 
-/* NIST SP 800-63B counts each code point as one character. */
-static size_t count_code_points(const char *text, size_t size)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < size; i++) {
-        count += (text[i] & 0xc0) != 0x80;
-    }
-    return count;
-}
+#include <string.h>
 
 static void leave_unrated(const lr_password_policy *policy, unsigned found,
                           lr_password_strength *strength)
@@ -35,6 +27,10 @@ static __attribute__((noinline)) lr_status judge(const lr_password_model *model,
 {
     lr_phrase phrase;
     unsigned found = 0;
+    if (size > 0 && (memchr(password, '\r', size) || memchr(password, '\n', size))) {
+        lr_password_unreadable(policy, strength);
+        return LR_FAIL(error, LR_BAD_INPUT, "it has a carriage return or a line feed inside");
+    }
     if (lr_phrase_read(password, size, &phrase, error) != LR_OK) {
         leave_unrated(policy,
                       size > LR_MAX_PASSWORD_BYTES ? LR_FOUND_TOO_LONG : LR_FOUND_UNREADABLE,
@@ -46,7 +42,7 @@ static __attribute__((noinline)) lr_status judge(const lr_password_model *model,
     if (policy) {
         unsigned broken =
             (policy->banned && lr_is_banned(policy->banned, &phrase) ? LR_FOUND_BANNED : 0) |
-            (count_code_points(password, size) < policy->min_length ? LR_FOUND_LOW_LENGTH : 0) |
+            (lr_count_characters(password, size) < policy->min_length ? LR_FOUND_LOW_LENGTH : 0) |
             (strength->score < policy->min_score ? LR_FOUND_LOW_SCORE : 0);
         strength->decision = broken ? LR_REJECTED : LR_ACCEPTED;
         /* A rejected password gets no praise, and is not called short twice. */

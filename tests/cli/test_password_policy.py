@@ -82,6 +82,13 @@ def test_banned_passwords_match_whole_however_they_are_saved(text):
         (b"vexing" * 1000, "line 1: it is longer"),
         (b"     50 vexing\n     20 other\n", "counts"),
         (b"vexing,50\nother,20\n", "columns"),
+        (b"vexing, other, third\n", "columns"),
+        (b"- vexing\n- other\n", "bullets"),
+        (b'["vexing", "other"]', "JSON"),
+        (b'{\n"vexing": 1\n}', "JSON"),
+        (b"\n<!DOCTYPE html>\n<p>vexing", "HTML"),
+        (b"{\\rtf1\\ansi\nvexing\\\n}", "RTF"),
+        (b"version https://git-lfs.github.com/spec/v1\nsize 12\n", "LFS"),
         (
             b"".join(hashlib.sha1(each).hexdigest().encode() + b"\n" for each in [b"a", b"b"]),
             "hashes",

@@ -4,6 +4,7 @@ import inspect
 import json
 import subprocess
 import traceback
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -14,6 +15,7 @@ from passwords import CHECK
 
 SECRET = "Zq8-vexing-Oboe-7731-Wren"
 PASSWORDS = ["", "dragon", "AdaLovelace1815", SECRET, SECRET + "!", "a\0b", "x" * 5000, "\udce9"]
+PASSWORDS += [SECRET + "\r" + SECRET, SECRET + "\0", SECRET + "\u200b", "\ufeff" + SECRET]
 
 
 @pytest.mark.parametrize("has_rules", [False, True])
@@ -41,7 +43,44 @@ def test_each_option_is_a_keyword():
 def test_one_text_is_a_context_and_a_collection_is_a_banned_list():
     assert "context" in check_password("zvonimirqwath", "zvonimirqwathkesh").codes
     assert check_password(SECRET, banned={SECRET.lower()}).codes == ["banned"]
-    assert check_password(SECRET.encode(), banned=[]).accepted
+    assert check_password(SECRET.encode(), banned=["other"]).accepted
+
+
+def test_entries_are_read_as_the_lines_of_a_file(tmp_path):
+    (tmp_path / "banned").write_text(f'\ufeff"{SECRET}"\r\nother\r\n', encoding="utf-8")
+    with open(tmp_path / "banned", encoding="utf-8") as file:
+        for banned in [file, [f"other\r{SECRET}\n"], [SECRET.encode() + b"\r\n"]]:
+            assert check_password(SECRET, banned=banned).codes == ["banned"]
+        for banned in [file, [], ["", "\n"]]:
+            with pytest.raises(ValueError, match="no entries"):
+                check_password(SECRET, banned=banned)
+
+
+def test_a_line_break_is_unreadable():
+    for password in [SECRET + "\n", SECRET + "\r", f"{SECRET}\n{SECRET}"]:
+        assert check_password(password, min_score=0).codes == ["unreadable"]
+
+
+@pytest.mark.parametrize("unseen", "\0\x1b\x7f\x85\xad\u200b\u202e\u3164\ufe0f\ufeff", ids=ord)
+def test_invisible_characters_neither_hide_a_password_nor_lengthen_it(unseen):
+    padded = unseen * 70 + unseen.join(SECRET) + unseen
+    assert check_password(padded, banned=[SECRET]).codes == ["banned"]
+    assert check_password(padded, min_length=len(SECRET))
+    assert not check_password(padded, min_length=len(SECRET) + 1)
+
+
+@pytest.mark.parametrize("text", ["한국말글꼴", "Việt-é", "\u0390" * 680], ids=len)
+def test_length_is_counted_after_nfc(text):
+    for form in [text, unicodedata.normalize("NFD", text)]:
+        assert check_password(form, min_length=len(text))
+        assert not check_password(form, min_length=len(text) + 1)
+
+
+def test_a_context_may_be_the_fields_of_a_form():
+    name = "Zofia Wrzesniewska"
+    for fields in [{"name": name, "phone": None}, [None, "", name]]:
+        assert check_password("wrzesniewska1", fields) == check_password("wrzesniewska1", name)
+    assert check_password(SECRET, [None, ""]) == check_password(SECRET)
 
 
 def test_a_changed_list_is_read_again(tmp_path):
