@@ -15,7 +15,9 @@ def _values(function: Callable[[Any, int], Any], texts: Sequence[Array], guess: 
     """As (traces of all the sets, subkeys)."""
     parts = []
     for each in texts:
-        values = np.asarray(function(each, guess))
+        view = each.view()
+        view.flags.writeable = False  # an edit would reach the next guess, and the user's array
+        values = np.asarray(function(view, guess))
         if values.dtype.kind not in "biuf" or values.ndim not in (1, 2) or len(values) != len(each):
             raise ValueError(
                 f"target: gave {values.dtype} of the shape {values.shape} for guess {guess}, but "
