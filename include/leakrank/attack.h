@@ -60,6 +60,7 @@ typedef struct {
     size_t truth;
     size_t rank;           /* guesses at least as likely as the true one */
     size_t best_case_rank; /* 1 + those strictly likelier */
+    bool unscorable;       /* the true guess predicts a constant, and did not come first */
 } lr_subkey_result;
 
 typedef struct {
@@ -84,6 +85,7 @@ typedef struct {
     uint8_t subkeys[16]; /* the best guesses, as many as in the first round */
     bool found;          /* they are recovered or, without a key, probably right */
     bool decisive;       /* each of them */
+    bool contradicted;   /* most are the key's, but another leads decisively */
     lr_rank_bounds rank; /* with a key. It never counts in the verdict */
 } lr_later_round;
 

@@ -34,6 +34,8 @@ struct lr_source {
     /* Optional: with these, a job makes the traces of two sets comparable. */
     lr_scale scale;
     lr_infinities infinities;
+    /* Optional, for predictions: the length of the last axis, if each row was a table. */
+    size_t last_axis;
 };
 
 /* Keeps `matrix.data`, which must outlive the source. The name is copied. */

@@ -44,6 +44,9 @@ bool lr_attack_recovered(const lr_attack_result *attack, const lr_distinguisher_
 /* The subkeys for which the traces clearly favour another value than the key's. */
 lr_index_list lr_attack_contradicted(const lr_attack_result *attack);
 
+/* The subkeys that the verdict's result could not score, so that their bits are no security. */
+lr_index_list lr_attack_unscorable(const lr_attack_result *attack);
+
 /* Whether the key is known, the search found no leak, and no guess leads decisively. */
 bool lr_attack_found_nothing(const lr_attack_result *attack);
 

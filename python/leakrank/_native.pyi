@@ -6,9 +6,9 @@ from .results import Array, Node, RankBounds, Tables, Writer
 Handle: TypeAlias = object
 Notes: TypeAlias = list[tuple[bool, str]]
 Scale: TypeAlias = tuple[float, float, int, float, float]  # lr_scale and lr_infinities
-Stored: TypeAlias = tuple[str, str, int, int, Scale]
+Stored: TypeAlias = tuple[str, str, int, int, Scale, int]
 OpenedSet: TypeAlias = tuple[Handle, list[Stored | None], Notes]
-Source: TypeAlias = tuple[str, str, int, int, Any] | tuple[str, str, int, int, Any, Scale]
+Source: TypeAlias = tuple[str, str, int, int, Any, int] | tuple[str, str, int, int, Any, int, Scale]
 Operands: TypeAlias = tuple[bytes, ...] | list[Source | None]
 Options: TypeAlias = dict[str, object]
 Finished: TypeAlias = tuple[Node, Writer]

@@ -20,7 +20,9 @@ class Rows:
         self.name = data.name if isinstance(data, StoredArray) else name
         self._data = _sliceable(data, name)
         shape = tuple(self._data.shape)
+        self._last_axis = data._last_axis if isinstance(data, StoredArray) else 0
         if tables and len(shape) == 3:
+            self._last_axis = shape[2]
             shape = shape[0], shape[1] * shape[2]
             if isinstance(self._data, np.ndarray) and self._data.flags.c_contiguous:
                 self._data = self._data.reshape(shape)
@@ -59,7 +61,7 @@ class Rows:
 
     def source(self) -> "_native.Source":
         access = self._data if self.resident else self.read
-        facts = self.name, self.dtype.name, self.rows, self.columns, access
+        facts = self.name, self.dtype.name, self.rows, self.columns, access, self._last_axis
         return (*facts, self._data._scale) if isinstance(self._data, StoredArray) else facts
 
 

@@ -61,7 +61,7 @@ def key_source(key: Key | Data, name: str) -> _native.Source:
         if numbers.ndim <= 1 and numbers.dtype.kind in "iuf" and numbers.max(initial=0) > 255:
             return Rows(numbers.reshape(1, -1), name).source()
     one = as_key(key)
-    return name, "uint8", 1, len(one), np.frombuffer(one, np.uint8)[None]
+    return name, "uint8", 1, len(one), np.frombuffer(one, np.uint8)[None], 0
 
 
 def column_source(data: Data, name: str) -> _native.Source:

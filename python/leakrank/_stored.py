@@ -19,7 +19,7 @@ class StoredArray:
         self.name = facts[0]
         self.dtype = np.dtype(facts[1])
         self.shape = facts[2:4]
-        self._scale = facts[4]
+        self._scale, self._last_axis = facts[4:]
 
     def __repr__(self) -> str:
         return f"<StoredArray {self.name}: {self.shape[0]} x {self.shape[1]} {self.dtype}>"

@@ -91,8 +91,8 @@ static void leave_to_call(lr_source *self)
     (void)self;
 }
 
-/* From (name, type, rows, columns, the array or else its reader), and for a stored array what
- * build_set() said of its scale and its infinities. */
+/* From (name, type, rows, columns, the array or else its reader, the last axis), and for a stored
+ * array what build_set() said of its scale and its infinities. */
 bool read_source(library_call *call, PyObject *description, lr_source **out)
 {
     python_source *self = call_allocate(call, 1, sizeof *self);
@@ -101,9 +101,9 @@ bool read_source(library_call *call, PyObject *description, lr_source **out)
     }
     lr_source *source = *out = &self->source;
     *self = (python_source){{.read = read_python, .close = leave_to_call}, .call = call};
-    if (!PyArg_ParseTuple(description, "sO&O&O&O|(ddO&dd)", &source->name, to_type, &source->type,
-                          to_size, &source->rows, to_size, &source->columns, &self->reader,
-                          &source->scale.gain, &source->scale.offset, to_size,
+    if (!PyArg_ParseTuple(description, "sO&O&O&OO&|(ddO&dd)", &source->name, to_type, &source->type,
+                          to_size, &source->rows, to_size, &source->columns, &self->reader, to_size,
+                          &source->last_axis, &source->scale.gain, &source->scale.offset, to_size,
                           &source->infinities.count, &source->infinities.low,
                           &source->infinities.high)) {
         return false;
@@ -115,9 +115,15 @@ bool read_source(library_call *call, PyObject *description, lr_source **out)
     if (!call_hold_matrix(call, self->reader, PyBUF_RECORDS_RO, &whole)) {
         return false;
     }
-    *source =
-        (lr_source){source->name,  whole.type,    whole.rows, whole.columns,
-                    read_resident, leave_to_call, whole.data, .resident_stride = whole.stride};
+    *source = (lr_source){source->name,
+                          whole.type,
+                          whole.rows,
+                          whole.columns,
+                          read_resident,
+                          leave_to_call,
+                          whole.data,
+                          .resident_stride = whole.stride,
+                          .last_axis = source->last_axis};
     return true;
 }
 
@@ -166,12 +172,12 @@ static PyObject *build_set(lr_set *set)
     PyObject *roles = PyList_New(0);
     for (size_t role = 0; role < ROLES; role++) {
         const lr_source *source = *role_of(kept, role);
-        append(&roles,
-               OR_NONE(source, Py_BuildValue("Nsnn(ddndd)", build_text(source->name),
-                                             lr_type_name(source->type), source->rows,
-                                             source->columns, source->scale.gain,
-                                             source->scale.offset, source->infinities.count,
-                                             source->infinities.low, source->infinities.high)));
+        append(&roles, OR_NONE(source, Py_BuildValue("Nsnn(ddndd)n", build_text(source->name),
+                                                     lr_type_name(source->type), source->rows,
+                                                     source->columns, source->scale.gain,
+                                                     source->scale.offset, source->infinities.count,
+                                                     source->infinities.low,
+                                                     source->infinities.high, source->last_axis)));
     }
     return Py_BuildValue("NNN", handle, roles, build_notes(&kept->notes));
 }

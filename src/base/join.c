@@ -180,12 +180,17 @@ static lr_status make_room_for(joined_source *self, const lr_source *part, lr_er
     if (self->count == 0) {
         whole->type = part->type;
         whole->columns = part->columns;
+        whole->last_axis = part->last_axis;
         self->first_name = strdup(part->name);
         return self->first_name ? LR_OK : LR_OUT_OF_MEMORY(error);
     }
     if (part->columns != whole->columns) {
         return LR_FAIL(error, LR_BAD_INPUT, "%s: has %zu values a row, but %s has %zu", part->name,
                        part->columns, self->first_name, whole->columns);
+    }
+    if (part->last_axis != whole->last_axis) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: its axes differ from those of %s", part->name,
+                       self->first_name);
     }
     if (part->type == whole->type) {
         return LR_OK;

@@ -41,6 +41,7 @@ lr_status lr_source_view(lr_source *whole, lr_range rows, lr_range columns, lr_s
     *self = (source_view){
         .source = {whole->name, whole->type, lr_range_length(rows), lr_range_length(columns),
                    .read = read_view, .close = close_view, .scale = whole->scale,
+                   .last_axis = lr_range_length(columns) == whole->columns ? whole->last_axis : 0,
                    .infinities = whole->infinities},
         .whole = whole,
         .first_row = rows.begin,

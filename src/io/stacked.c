@@ -45,10 +45,10 @@ lr_status lr_source_unstack(lr_source *stacked, size_t height, lr_source **sourc
         lr_source_close(stacked);
         return LR_OUT_OF_MEMORY(error);
     }
-    *self =
-        (unstacked){{stacked->name, stacked->type, stacked->rows / height,
-                     stacked->columns * height, .read = read_unstacked, .close = close_unstacked},
-                    stacked};
+    *self = (unstacked){{stacked->name, stacked->type, stacked->rows / height,
+                         stacked->columns * height, .read = read_unstacked,
+                         .close = close_unstacked, .last_axis = stacked->columns},
+                        stacked};
     *source = &self->source;
     return LR_OK;
 }

@@ -1,9 +1,14 @@
 #include "jobs/predictions.h"
 
+#include "attacks/predictions/classes.h"
 #include "base/error.h"
+#include "base/memory.h"
+#include "base/sizes.h"
 #include "jobs/search.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 static lr_status refuse_stages(const lr_signal_options *signal, lr_range samples, lr_error *error)
 {
@@ -42,6 +47,62 @@ lr_status lr_predictions_suit_comparison(lr_compare_options *options, lr_error *
     }
     options->search = LR_SEARCH_OFF;
     return refuse_stages(&options->signal, options->samples, error);
+}
+
+static lr_status read_turned(lr_source *source, lr_range rows, lr_range columns, void *out,
+                             lr_error *error)
+{
+    enum { ROWS_AT_ONCE = 16 };
+    lr_source *stored = ((lr_turned_predictions *)source)->stored;
+    size_t size = lr_type_size(source->type), subkeys = stored->last_axis;
+    size_t classes = source->columns / subkeys;
+    char *block = lr_allocate(ROWS_AT_ONCE * source->columns, size);
+    lr_status status = block ? LR_OK : LR_OUT_OF_MEMORY(error);
+    for (size_t row = rows.begin; status == LR_OK && row < rows.end; row += ROWS_AT_ONCE) {
+        lr_range part = {row, lr_min(row + ROWS_AT_ONCE, rows.end)};
+        status = stored->read(stored, part, (lr_range){0, source->columns}, block, error);
+        for (size_t i = 0; status == LR_OK && i < lr_range_length(part); i++) {
+            for (size_t j = columns.begin; j < columns.end; j++) {
+                size_t at = i * source->columns + j % classes * subkeys + j / classes;
+                out = mempcpy(out, block + at * size, size);
+            }
+        }
+    }
+    free(block);
+    return status;
+}
+
+lr_status lr_predictions_turn(const lr_set **set, const lr_target *target,
+                              lr_turned_predictions *turned, lr_error *error)
+{
+    lr_source *stored = (*set)->traces;
+    size_t last = stored ? stored->last_axis : 0;
+    if (last <= 1 || last == stored->columns || target->info.is_large) {
+        return LR_OK;
+    }
+    lr_prediction_classes classes;
+    lr_status status = lr_prediction_classes_find(stored, target, &classes, error);
+    lr_prediction_classes_free(&classes);
+    LR_TRY(status);
+    size_t middle = stored->columns / last, subkeys = stored->columns / classes.count;
+    if ((last == classes.count) == (last == subkeys)) {
+        return LR_FAIL(
+            error, LR_BAD_INPUT,
+            "%s: its shape is %zu x %zu x %zu, which does not show which axis has the %zu "
+            "classes and which the %zu subkeys; give it as %zu x %zu, with each "
+            "subkey's classes side by side",
+            stored->name, stored->rows, middle, last, classes.count, subkeys, stored->rows,
+            stored->columns);
+    }
+    if (last == subkeys) {
+        *turned = (lr_turned_predictions){
+            {stored->name, stored->type, stored->rows, stored->columns, .read = read_turned},
+            stored,
+            **set};
+        turned->set.traces = &turned->source;
+        *set = &turned->set;
+    }
+    return LR_OK;
 }
 
 /* Why a high rank may be the predictions' fault; empty if nothing says so. */

@@ -8,6 +8,17 @@
 lr_status lr_predictions_suit_attack(lr_attack_options *options, lr_error *error);
 lr_status lr_predictions_suit_comparison(lr_compare_options *options, lr_error *error);
 
+/* It points into itself, and needs no closing. */
+typedef struct {
+    lr_source source, *stored;
+    lr_set set;
+} lr_turned_predictions;
+
+/* Points `*set` into `turned` if the axes are (traces, classes, subkeys). Refuses three axes that
+ * fit neither order, or both. */
+lr_status lr_predictions_turn(const lr_set **set, const lr_target *target,
+                              lr_turned_predictions *turned, lr_error *error);
+
 /* These two do nothing without predictions. Faults that only weaken an attack do not matter once
  * the key is `recovered`. */
 void lr_predictions_explain(const lr_prediction_finding *finding, bool recovered,

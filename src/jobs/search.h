@@ -43,7 +43,7 @@ typedef struct {
     double promise[2];
 } lr_setup;
 
-enum { LR_MOST_SETUPS = 56 };
+enum { LR_MOST_SETUPS = 80 };
 
 /* What a survey with the key makes of a candidate, in bits. */
 typedef struct {

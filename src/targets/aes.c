@@ -145,7 +145,7 @@ static const lr_cipher_end ends[] = {{false, split_key, peel, join_key, NULL},
 #define PLAINTEXT &ends[0], BYTES
 #define CIPHERTEXT &ends[1], BYTES
 #define XOR .structure = LR_XOR, .read_labels = lr_label_bytes
-#define BUS .structure = LR_XOR_DISTANCE, .read_labels = lr_label_bytes, .is_chained = true
+#define BUS(step) .structure = LR_XOR_DISTANCE, .read_labels = lr_label_bytes, .chain_step = (step)
 #define REGISTER(outer, inner) \
     .structure = LR_XOR_DISTANCE, .read_labels = (outer), .read_inner_labels = (inner)
 
@@ -161,8 +161,11 @@ static const lr_intermediate intermediates[] = {
     {{NULL, "aes-sbox-hd"}, CIPHERTEXT, XOR, .value = inverse_sbox_distance},
     {{"aes-add-key", NULL}, PLAINTEXT, XOR, .value = key_addition, .is_key_addition = true},
     {{NULL, "aes-add-key"}, CIPHERTEXT, XOR, .value = key_addition, .is_key_addition = true},
-    {{"aes-bus-hd", NULL}, PLAINTEXT, BUS, .value = sbox_output},
-    {{NULL, "aes-bus-hd"}, CIPHERTEXT, BUS, .value = sbox_input},
+    {{"aes-bus-hd", NULL}, PLAINTEXT, BUS(1), .value = sbox_output},
+    {{NULL, "aes-bus-hd"}, CIPHERTEXT, BUS(1), .value = sbox_input},
+    /* The bytes in the order that ShiftRows, or its inverse, leaves them. */
+    {{"aes-shifted-bus-hd", NULL}, PLAINTEXT, BUS(5), .value = sbox_output},
+    {{NULL, "aes-shifted-bus-hd"}, CIPHERTEXT, BUS(13), .value = sbox_input},
 };
 /* clang-format on */
 

@@ -85,8 +85,9 @@ typedef struct {
     unsigned (*value)(size_t subkey, unsigned input, unsigned guess); /* f */
     lr_label_reader *read_inner_labels; /* for peeled texts, where that needs another reader */
     /* A distance whose `previous` is f of the subkey before, so that this must be known. The reader
-     * gives the input alone. */
-    bool is_chained;
+     * gives the input alone. The chain starts at subkey 0 and goes on by this step, modulo their
+     * number. It is 0 for any other row. */
+    size_t chain_step;
     bool differs_by_subkey; /* f does, as with DES's eight S-boxes */
     /* f is input xor guess. Under guess 0 that is the text itself, which may leak on a sound
      * device; and the guesses' predictions are strongly correlated. */

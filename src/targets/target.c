@@ -255,7 +255,8 @@ static void label_numbers(lr_matrix texts, size_t subkey, lr_label *labels)
 
 static void add_neighbour(const lr_target *target, size_t index, lr_matrix texts, lr_label *labels)
 {
-    size_t neighbour = index ? index - 1 : 1;
+    size_t step = target->intermediate->chain_step, count = target->info.all_subkeys;
+    size_t neighbour = index ? (index + count - step) % count : step;
     const lr_value *f = target->predicted.value;
     for (size_t row = 0; row < texts.rows; row++) {
         const uint8_t *text = lr_matrix_row(texts, row);
@@ -271,7 +272,7 @@ void lr_target_read_labels(const lr_target *target, size_t subkey, lr_matrix tex
     size_t index = target->indices[subkey];
     if (!row) {
         (target->info.is_large ? label_numbers : lr_label_bytes)(texts, index, labels);
-    } else if (row->is_chained && (index > 0 || target->chain.first_by_second)) {
+    } else if (row->chain_step && (index > 0 || target->chain.first_by_second)) {
         add_neighbour(target, index, texts, labels);
     } else if (row->read_inner_labels && target->depth > 0) {
         row->read_inner_labels(texts, index, labels);

@@ -135,7 +135,7 @@ static inline bool lr_target_is_key_addition(const lr_target *target)
 
 static inline bool lr_target_is_chained(const lr_target *target)
 {
-    return target->intermediate && target->intermediate->is_chained;
+    return target->intermediate && target->intermediate->chain_step;
 }
 
 /* Writes a label for each row of texts, which must have passed lr_target_check_texts(). */

@@ -72,8 +72,10 @@ def aes_rounds(key, texts, decrypts=False):
         else:
             after = after ^ round_key
         bus = output ^ np.pad(output, ((0, 0), (1, 0)))[:, :16]
+        shifted = shift_rows(output, -1 if decrypts else 1)
         rounds.append(
             {
+                "aes-shifted-bus-hd": shifted ^ np.pad(shifted, ((0, 0), (1, 0)))[:, :16],
                 "aes-add-key": state,
                 "aes-sbox": output,
                 "aes-sbox-hd": state ^ output,

@@ -213,3 +213,51 @@ def test_simulated_sets_of_another_tool_give_their_keys(data):
         report = run_json("attack", path, "--key", key)
         assert best(report)["best_key"] == key
         assert report["decrypts"] == ("invciph" in path.stem or "_dec_" in path.stem)
+
+
+@pytest.mark.parametrize("decrypts", [False, True])
+def test_a_bus_may_follow_the_shift_of_the_rows(decrypts):
+    path = save(capture("aes-shifted-bus-hd", 16, decrypts, rounds=[0]))
+    report = run_json("attack", path, "--key", KEY[:16].hex())
+    assert (report["target"], report["decrypts"]) == ("aes-shifted-bus-hd", decrypts)
+    options = ["--target", report["target"], *["--decrypt"] * decrypts]
+    assert run_json("attack", path, *options)["best_key"] == KEY[:16].hex()
+
+
+GATE = ("--require-bits", 64, "--allow-no-leak")
+
+
+def test_a_gate_tries_decryption_under_keys_that_vary():
+    random = np.random.default_rng(2)
+    keys, texts = random.integers(256, size=(2, 60, 16), dtype=np.uint8)
+    runs = [aes_rounds(bytes(key), text[None], True) for key, text in zip(keys, texts, strict=True)]
+    traces = random.normal(np.vstack([WEIGHT[run[1][0]["aes-sbox"]] for run in runs]), 0.3)
+    np.savez("set.npz", traces=traces, plaintexts=texts, key=keys)
+    report = run_json("attack", "set.npz", *GATE, status=3)
+    assert (report["target"], report["decrypts"]) == ("aes-sbox", True)
+    assert best(report)["best_key"] == bytes(keys[0]).hex()
+
+
+def test_a_gate_tries_the_masked_distance_of_a_decryption():
+    random = np.random.default_rng(2)
+    texts, masks = random.integers(256, size=(2, 600, 16), dtype=np.uint8)
+    values = aes_rounds(KEY[:16], texts, True)[1][0]["aes-sbox-hd"]
+    traces = random.normal(WEIGHT[np.hstack([masks, masks ^ values])[:, ::8]], 0.1)
+    np.savez("set.npz", traces=traces, plaintexts=texts)
+    attack = ["attack", "set.npz", "--key", KEY[:16].hex(), "--subkeys", "0,8"]
+    report = run_json(*attack, "--require-bits", 8, "--allow-no-leak", status=3)
+    assert (report["target"], report["decrypts"]) == ("aes-sbox-hd", True)
+    assert "other direction's distances" in " ".join(run_json(*attack)["search"]["not_tried"])
+
+
+def test_two_rounds_that_agree_give_a_key_without_wide_margins():
+    path = save(capture("present-last-round", 10, count=60), {"ciphertexts": "out"})
+    assert run_json("attack", path, "--target", "present-last-round")["best_key"] == KEY[:10].hex()
+
+
+def test_a_typo_in_the_second_round_is_called_out():
+    path = save(capture("aes-sbox", 32), {"plaintexts": "in"})
+    typo = KEY[:20] + bytes([KEY[20] ^ 1]) + KEY[21:]
+    summary = run("attack", path, "--key", typo.hex()).stdout
+    assert "the rest of the key is probably wrong" in summary
+    assert "did not fall" not in summary

@@ -176,3 +176,30 @@ def test_a_function_scores_as_its_table(tmp_path):
     expected = leakrank.attack(traces, **options | chosen)["cpa"].scores
     result = leakrank.attack(tmp_path / "set.npz", **function, **chosen)
     assert result["cpa"].scores == pytest.approx(expected)
+
+
+def test_a_function_cannot_edit_the_texts():
+    def edits(texts, guess):
+        texts ^= guess
+        return texts
+
+    texts = np.arange(20)[:, None]
+    with pytest.raises(ValueError, match="read-only"):
+        leakrank.attack(np.eye(20), plaintexts=texts, target=edits)
+    texts += 1  # the caller's array stays writable
+    assert texts.ravel().tolist() == list(range(1, 21))
+
+
+@pytest.mark.parametrize("modulus", [61, 257])
+def test_coefficients_of_0_and_1_do_not_mislead(modulus):
+    random = np.random.default_rng(1)
+    table = np.outer(range(modulus), range(modulus)) % modulus
+    texts, key = random.integers(modulus, size=(200, 3)), np.array([0, 17, 40])
+    options = {"target": table, "plaintexts": texts, "distinguishers": "cpa", "search": "off"}
+    traces = random.normal(WEIGHTS[table[key, texts]], 0.3)
+    result = leakrank.attack(traces, key=key, require_bits=2, **options)
+    assert not result.gate.passed
+    assert "the same for every text" in result.verdict.warning
+    assert "masked" not in str(result)
+    sound = leakrank.attack(random.normal(WEIGHTS[texts], 0.3), key=key + 5, **options)
+    assert sound.json()["verdict"]["contradicted_subkeys"] == []

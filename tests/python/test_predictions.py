@@ -212,3 +212,23 @@ def test_a_table_with_fewer_values_than_its_bits_hold():
     result = leakrank.attack(logs, predictions="log", target=table, plaintexts=texts)
     expected = [np.take_along_axis(logs[:, i], table.T[texts[:, i]], 1).sum(0) for i in range(2)]
     assert_allclose(result["predictions"].scores, expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("classes", [256, 9])
+def test_classes_may_come_before_subkeys(classes, tmp_path):
+    logs = model(classes)[:30]
+    np.save(tmp_path / "turned.npy", logs.transpose(0, 2, 1).copy())
+    options = {"predictions": "log", "plaintexts": TEXTS[:30], "key": KEY}
+    expected = leakrank.attack(logs, **options)
+    opened = leakrank.open_set(tmp_path / "turned.npy", predictions="log")
+    for turned in logs.transpose(0, 2, 1), tmp_path / "turned.npy", opened:
+        result = leakrank.attack(turned, **options)
+        assert (result.rank, result.predictions) == (expected.rank, expected.predictions)
+
+
+@pytest.mark.parametrize(("shape", "subkeys"), [((12, 12), 16), ((9, 9), 9)])
+def test_axes_that_fit_neither_way_or_both_are_refused(shape, subkeys):
+    options = {"predictions": "log", "plaintexts": TEXTS, "key": KEY, "subkeys": range(subkeys)}
+    for job, more in (leakrank.attack, {}), (leakrank.compare, {"at": [10]}):
+        with pytest.raises(ValueError, match="which axis has the 9 classes"):
+            job(-np.ones((200, *shape)), **options, **more)

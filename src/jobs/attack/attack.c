@@ -288,7 +288,7 @@ static lr_status set_up(const lr_set *recorded, const lr_target *asked,
     if (setups->fitted) {
         lr_chain_to_key(setups->fitted, &folded->set, &options->key, options->traces);
     }
-    return lr_setups_list(&folded->set, order, folded->key.size > 0, asked, options, setups, error);
+    return lr_setups_list(folded, order, asked, options, setups, error);
 }
 
 static lr_status attack(const lr_set *recorded, const lr_target *asked,
@@ -297,7 +297,7 @@ static lr_status attack(const lr_set *recorded, const lr_target *asked,
 {
     lr_folded_set folded;
     LR_TRY(set_up(recorded, asked, options, &folded, setups, error));
-    const lr_set *set = &folded.set;
+    const lr_set searched = lr_fold_searched(&folded), *set = &searched;
     const lr_target *target = setups->items->target;
     LR_TRY(check_options(recorded, target, options, error));
     lr_resources rest;
@@ -312,7 +312,7 @@ static lr_status attack(const lr_set *recorded, const lr_target *asked,
     LR_TRY(search_and_combine(set, &whole, setups, resources, result, &chosen, error));
     if (options->search != LR_SEARCH_OFF &&
         !lr_attack_recovered(result, &result->results[result->verdict])) {
-        lr_setups_note_gaps(setups, set, &result->search);
+        lr_setups_note_gaps(setups, &folded.set, &result->search);
     }
     if (point_by_point) {
         LR_TRY(add_earlier_points(set, *options, *chosen, resources, result, error));
@@ -375,6 +375,8 @@ lr_status lr_attack(const lr_set *set, const lr_target *target, const lr_attack_
         return LR_FAIL(error, LR_BAD_ARGUMENT, "%s: --predictions takes " LR_SMALL_TABLES,
                        target->table_name);
     }
+    lr_turned_predictions turned;
+    LR_TRY(own.predictions ? lr_predictions_turn(&set, target, &turned, error) : LR_OK);
     lr_paired_set paired[2];
     set = lr_pair_numbers(set, target, &paired[0]);
     const lr_set *given_profile = lr_pair_numbers(options->profile, target, &paired[1]);

@@ -18,9 +18,15 @@ static lr_status guess_chain(const lr_view *view, bool remote, lr_attack_options
         options.distinguishers ? options.distinguishers : lr_distinguisher_at(0)->name;
     options.keep_timelines = false;
     double margins = 0;
-    for (size_t index = 0; index < target->indices[target->info.subkeys - 1] &&
-                           !(remote && index == 2 && margins < LR_FOUND_BITS);
-         index++) {
+    size_t step = target->intermediate->chain_step, count = target->info.all_subkeys, links = 0;
+    for (size_t place = 0; place < count; place++) {
+        for (size_t i = 0; i < target->info.subkeys; i++) {
+            links = target->indices[i] == place * step % count ? place : links;
+        }
+    }
+    for (size_t place = 0; place < links && !(remote && place == 2 && margins < LR_FOUND_BITS);
+         place++) {
+        size_t index = place * step % count;
         link.indices[0] = index;
         lr_attack_result result = {0};
         lr_status status = lr_reach_verdict(view, &link, &options, resources, &result, error);

@@ -57,7 +57,7 @@ static lr_status read_key(lr_source *source, lr_range rows, lr_range columns, vo
 
 /* NULL if no target takes these texts byte by byte. */
 static lr_source *fold_texts(const lr_set *set, const lr_target *target, bool ciphertexts,
-                             const lr_key *first, lr_folded_texts *self)
+                             bool swapped, const lr_key *first, lr_folded_texts *self)
 {
     lr_source *texts = ciphertexts ? set->ciphertexts : set->plaintexts;
     if (!texts || texts->rows != set->keys->rows) {
@@ -70,7 +70,7 @@ static lr_source *fold_texts(const lr_set *set, const lr_target *target, bool ci
     const lr_intermediate *row;
     for (size_t i = 0; !is_table && (row = lr_intermediate_at(i)); i++) {
         if (row->read_labels == lr_label_bytes &&
-            row->end->is_ciphertext == (ciphertexts != target->swapped) &&
+            row->end->is_ciphertext == (ciphertexts != swapped) &&
             row->cipher->block_bytes == texts->columns &&
             lr_cipher_key_bits(row->cipher, first->size)) {
             self->end = row->end;
@@ -98,8 +98,10 @@ void lr_fold_keys(const lr_set *set, const lr_target *target, const lr_attack_op
             LR_OK) {
         return;
     }
-    lr_source *plaintexts = fold_texts(set, target, false, &first, &folded->texts[0]);
-    lr_source *ciphertexts = fold_texts(set, target, true, &first, &folded->texts[1]);
+    lr_source *plaintexts =
+        fold_texts(set, target, false, target->swapped, &first, &folded->texts[0]);
+    lr_source *ciphertexts =
+        fold_texts(set, target, true, target->swapped, &first, &folded->texts[1]);
     if (target->info.uses_ciphertexts || !set->plaintexts ? !ciphertexts : !plaintexts) {
         return;
     }
@@ -109,6 +111,21 @@ void lr_fold_keys(const lr_set *set, const lr_target *target, const lr_attack_op
     folded->set.plaintexts = plaintexts;
     folded->set.ciphertexts = ciphertexts;
     folded->set.keys = &folded->keys;
+    bool only = !set->plaintexts; /* whether the only text is named as ciphertexts */
+    folded->has_both_ways =
+        options->require_bits >= 0 && options->search != LR_SEARCH_OFF && target->intermediate &&
+        only != !set->ciphertexts &&
+        fold_texts(set, target, only, !target->swapped, &first, &folded->texts[!only]);
+}
+
+lr_set lr_fold_searched(lr_folded_set *folded)
+{
+    lr_set set = folded->set;
+    if (folded->has_both_ways) {
+        set.plaintexts = &folded->texts[0].source;
+        set.ciphertexts = &folded->texts[1].source;
+    }
+    return set;
 }
 
 void lr_fold_note(const lr_folded_set *folded, lr_notes *notes)
@@ -130,11 +147,13 @@ void lr_fold_report(const lr_folded_set *folded, lr_attack_result *result)
     }
     result->key_origin = LR_KEY_VARIES;
     lr_fold_note(folded, &result->notes);
-    if (folded->has_output) {
+    if (folded->has_both_ways) {
+        result->target.uses_ciphertexts = !folded->set.plaintexts;
+    }
+    if (folded->has_output || folded->has_both_ways) {
         lr_search_not_tried(&result->search, "the last round's distance: it needs a fixed key");
-        if (result->gate.passed) {
-            lr_gate_fail(&result->gate,
-                         "the key varies, so the last round's distance was not tested");
-        }
+    }
+    if (folded->has_output && result->gate.passed) {
+        lr_gate_fail(&result->gate, "the key varies, so the last round's distance was not tested");
     }
 }

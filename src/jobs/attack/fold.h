@@ -21,12 +21,17 @@ typedef struct {
     lr_folded_texts texts[2];
     lr_source keys;
     bool has_output; /* one of the texts is the device's */
+    /* For a gate, the set's only text was also folded as the cipher's other text. */
+    bool has_both_ways;
 } lr_folded_set;
 
 /* `folded->set` is `set` itself, unless no key is given, the set's varies and the target allows it.
  */
 void lr_fold_keys(const lr_set *set, const lr_target *target, const lr_attack_options *options,
                   lr_folded_set *folded);
+
+/* The set, with the second folding of its only text in the place of the missing one. */
+lr_set lr_fold_searched(lr_folded_set *folded);
 
 /* Adds a note, if anything was folded. */
 void lr_fold_note(const lr_folded_set *folded, lr_notes *notes);

@@ -38,6 +38,13 @@ static void judge_setup(const lr_attack_result *attack, bool key_disagrees, lr_g
     if (lr_attack_contradicted(attack).count > 0) {
         lr_gate_fail(gate, "the traces contradict the key, so its rank proves nothing");
     }
+    lr_index_list unscorable = lr_attack_unscorable(attack);
+    if (unscorable.count) {
+        lr_gate_fail(gate,
+                     "the key predicts a constant in %s, whose bits are no security. Gate the "
+                     "others with --subkeys",
+                     lr_name_indices("subkey", unscorable.indices, unscorable.count).text);
+    }
     lr_index_list fallen = lr_attack_fallen_alone(attack);
     if (fallen.count) {
         lr_gate_fail(

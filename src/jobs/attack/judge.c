@@ -57,6 +57,26 @@ static double deviation_of(const double *row, size_t guesses)
     return sqrt(squares / (double)guesses);
 }
 
+typedef struct {
+    bool constant, text; /* the text itself, or its weight */
+} prediction;
+
+/* What a guess of the user's table predicts. */
+static prediction prediction_of(const lr_target *target, size_t subkey, size_t guess)
+{
+    prediction is = {!target->intermediate, !target->intermediate};
+    double first = 0;
+    for (unsigned input = 0; input < target->inputs && (is.constant || is.text); input++) {
+        double leakage = lr_target_is_wide(target)
+                             ? lr_wide_leakage(target, input, guess)
+                             : lr_target_leakages(target, subkey, input)[guess];
+        first = input ? first : leakage;
+        is.constant &= leakage == first;
+        is.text &= leakage == input || leakage == __builtin_popcount(input);
+    }
+    return is;
+}
+
 /* A text that leaks or repeats raises many guesses of an S-box, and given enough traces one leads
  * by any margin. But a guess that stands alone leads by sqrt(guesses) deviations. On the measured
  * sets CPA's true guesses have 0.37 to 0.88 of that, and such ghosts at most 0.25. Under other
@@ -146,7 +166,9 @@ lr_status lr_judge(const lr_target *target, const lr_true_key *key, double bits,
     result->all_tie = true;
     for (size_t i = 0; i < target->info.subkeys; i++) {
         result->subkeys[i] = judge_subkey(&result->scores, i, key);
-        result->subkeys[i].decisive = is_decisive(target, &result->subkeys[i]);
+        lr_subkey_result *own = &result->subkeys[i];
+        own->decisive = is_decisive(target, own) && !prediction_of(target, i, own->best).text;
+        own->unscorable = own->rank > 1 && prediction_of(target, i, own->truth).constant;
         result->subkeys[i].index = target->indices[i];
         result->all_tie &= result->subkeys[i].tied == result->scores.guesses;
         if (target->info.guesses > LR_MAX_GUESSES) {

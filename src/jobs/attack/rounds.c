@@ -110,9 +110,14 @@ static lr_status attack_round(following *self, const lr_view *view, const char *
         const lr_distinguisher_result *best = &attack.results[attack.verdict];
         *round = (lr_later_round){.rank = best->rank, .decisive = true};
         take_guesses(best, round->subkeys);
+        size_t right = 0;
         for (size_t i = 0; i < best->scores.subkeys; i++) {
             round->decisive &= best->subkeys[i].decisive;
+            right += best->subkeys[i].rank == 1;
         }
+        /* Where this round does not leak, the one before may favour wrong guesses. */
+        round->contradicted = 2 * right > best->scores.subkeys && right < best->scores.subkeys &&
+                              lr_attack_contradicted(&attack).count;
         status = is_found(self, &attack, &round->found, error);
     }
     lr_attack_result_free(&attack);
@@ -206,9 +211,13 @@ static lr_status follow_rounds(following *self, lr_attack_result *attack, lr_err
             break;
         }
         memcpy(known->subkeys[known->count++], round->subkeys, sizeof round->subkeys);
-        /* Any two rounds make an AES-256 key, so one wrong guess would pass unseen. */
+        /* Any two rounds make an AES-256 key, so one wrong guess would pass unseen. Rounds with
+         * more bits than their key check each other. */
         lr_master_key longer = lr_find_master_key(&self->target, known, bits, &pair);
-        master = attack->ranked || longer.verified || round->decisive ? longer : master;
+        bool overlap =
+            longer.key.size && known->count * attack->key_bits >
+                                   lr_cipher_key_bits(longer.row->cipher, longer.key.size);
+        master = attack->ranked || longer.verified || round->decisive || overlap ? longer : master;
         take_row(self, master.row, &attack->target);
     }
     take_row(self, master.row, &attack->target);

@@ -95,15 +95,16 @@ static bool stands_in(const listing *self, const lr_target *rival)
 }
 
 /* An S-box's input or output is there in both directions, so it is the likeliest of the unlikely.
- */
+ * Nothing is too remote for a gate. */
 static lr_setup rival_setup(const listing *self, const lr_target *rival)
 {
     const lr_target *asked = self->asked;
     const lr_intermediate *row = rival->intermediate;
     bool unlikely = rival->info.decrypts != asked->info.decrypts ||
-                    rival->swapped != asked->swapped || row->is_chained;
+                    rival->swapped != asked->swapped || row->chain_step;
     return (lr_setup){LR_RIVAL, rival, .unlikely = unlikely,
-                      .remote = unlikely && !(row->names[0] && row->names[1])};
+                      .remote = unlikely && !(row->names[0] && row->names[1]) &&
+                                !(self->options->require_bits >= 0)};
 }
 
 static void add_rival(const listing *self, const lr_target *rival, lr_setups *setups)
@@ -250,8 +251,9 @@ static void add_second_order(const lr_set *set, const lr_attack_options *options
     }
 }
 
-static lr_status list(const lr_set *set, lr_text_order order, bool folded, const lr_target *target,
-                      const lr_attack_options *options, lr_setups *setups, lr_error *error)
+static lr_status list(const lr_set *set, lr_text_order order, bool may_swap,
+                      const lr_target *target, const lr_attack_options *options, lr_setups *setups,
+                      lr_error *error)
 {
     const char *named = options->distinguishers;
     *setups = (lr_setups){
@@ -272,12 +274,8 @@ static lr_status list(const lr_set *set, lr_text_order order, bool folded, const
         return LR_OK;
     }
     setups->target_is_open = !target->info.name_given;
-    const listing self = {set,
-                          target,
-                          options,
-                          order,
-                          !order.cipher && !folded,
-                          .has_key = options->key.size || set->keys};
+    const listing self = {set,   target,   options,
+                          order, may_swap, .has_key = options->key.size || set->keys};
     bool wanted = options->require_bits >= 0 || !target->info.name_given;
     for (size_t i = 0; wanted && lr_cipher_at(i); i++) {
         LR_TRY(add_cipher(&self, lr_cipher_at(i), setups, error));
@@ -289,15 +287,19 @@ static lr_status list(const lr_set *set, lr_text_order order, bool folded, const
     return LR_OK;
 }
 
-lr_status lr_setups_list(const lr_set *set, lr_text_order order, bool folded,
-                         const lr_target *target, const lr_attack_options *options,
-                         lr_setups *setups, lr_error *error)
+lr_status lr_setups_list(const lr_folded_set *folded, lr_text_order order, const lr_target *target,
+                         const lr_attack_options *options, lr_setups *setups, lr_error *error)
 {
-    LR_TRY(list(set, order, folded, target, options, setups, error));
+    bool may_swap = !order.cipher && (!folded->key.size || folded->has_both_ways);
+    LR_TRY(list(&folded->set, order, may_swap, target, options, setups, error));
     for (size_t i = 0; i < setups->count; i++) {
-        setups->items[i].folded = folded;
+        setups->items[i].folded = folded->key.size > 0;
     }
-    setups->swap_is_left_out = folded && !order.cipher;
+    for (size_t i = 0; folded->has_both_ways && i < setups->target_count; i++) {
+        lr_target *own = setups->targets[i];
+        own->info.uses_ciphertexts ^= own->swapped != target->swapped;
+    }
+    setups->swap_is_left_out = !order.cipher && !may_swap;
     return LR_OK;
 }
 
@@ -326,11 +328,16 @@ void lr_setups_note_gaps(const lr_setups *setups, const lr_set *set, lr_search_l
     }
     if (setups->target_is_open && setups->swap_is_left_out && !first->info.decrypts) {
         lr_search_not_tried(log, "a decryption whose input is named as plaintexts: under keys that "
-                                 "vary, it needs --decrypt");
+                                 "vary, it needs --decrypt or a gate");
     }
-    bool has_second_order = false;
+    bool has_second_order = false, has_remote = false;
     for (size_t i = 0; i < setups->count; i++) {
         has_second_order |= setups->items[i].order == 2;
+        has_remote |= setups->items[i].remote;
+    }
+    if (has_second_order && has_remote) {
+        lr_search_not_tried(log, "the second order of a bus, and of the other direction's "
+                                 "distances and key addition: it needs --target, or a gate");
     }
     if (!has_second_order && !first->info.is_large) {
         lr_search_not_tried(log,

@@ -5,6 +5,7 @@
 
 #include <leakrank/attack.h>
 
+#include "jobs/attack/fold.h"
 #include "jobs/cross_check.h"
 #include "jobs/search.h"
 
@@ -19,10 +20,9 @@ typedef struct {
     lr_target *targets[LR_MOST_SETUPS]; /* that were made for the items */
 } lr_setups;
 
-/* `folded`: as lr_fold_keys() leaves a set whose key varies. Free them even if this fails. */
-lr_status lr_setups_list(const lr_set *set, lr_text_order order, bool folded,
-                         const lr_target *target, const lr_attack_options *options,
-                         lr_setups *setups, lr_error *error);
+/* Free them even if this fails. They are to run on lr_fold_searched(). */
+lr_status lr_setups_list(const lr_folded_set *folded, lr_text_order order, const lr_target *target,
+                         const lr_attack_options *options, lr_setups *setups, lr_error *error);
 void lr_setups_free(lr_setups *setups);
 
 /* Adds what the set-ups leave out, and the user could supply. */

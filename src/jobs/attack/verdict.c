@@ -69,6 +69,18 @@ lr_index_list lr_attack_contradicted(const lr_attack_result *attack)
     return contradicted;
 }
 
+lr_index_list lr_attack_unscorable(const lr_attack_result *attack)
+{
+    lr_index_list list = {0};
+    const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
+    for (size_t row = 0; row < strongest->scores.subkeys; row++) {
+        if (strongest->subkeys[row].unscorable) {
+            list.indices[list.count++] = strongest->subkeys[row].index;
+        }
+    }
+    return list;
+}
+
 bool lr_attack_found_nothing(const lr_attack_result *attack)
 {
     if (!attack->ranked || attack->search.found ||
@@ -95,11 +107,11 @@ lr_index_list lr_attack_fallen_alone(const lr_attack_result *attack)
         const lr_subkey_result *subkey = &strongest->subkeys[row];
         if (subkey->rank == 1 && subkey->margin >= LR_FOUND_BITS) {
             fallen.indices[fallen.count++] = subkey->index;
-        } else {
+        } else if (!subkey->unscorable) {
             gained += bits - log2((double)subkey->best_case_rank);
         }
     }
-    size_t rest = strongest->scores.subkeys - fallen.count;
+    size_t rest = strongest->scores.subkeys - fallen.count - lr_attack_unscorable(attack).count;
     bool at_chance = rest && !lr_is_found(lr_combined_evidence(gained, rest), (double)rest * bits);
     return at_chance ? fallen : (lr_index_list){0};
 }
@@ -123,6 +135,21 @@ static lr_sentence attack_warning(const lr_attack_result *attack)
         return lr_contradiction_warning(
             "the key, target or model",
             lr_name_indices("subkey", subkeys.indices, subkeys.count).text);
+    }
+    size_t later = attack->later_round_count;
+    if (later && attack->later_rounds[later - 1].contradicted) {
+        return lr_contradiction_warning("the rest of the key", "a later round");
+    }
+    subkeys = lr_attack_unscorable(attack);
+    if (subkeys.count > 0) {
+        lr_sentence warning = {""};
+        lr_sentence_append(
+            &warning,
+            "the rank is too high: the key predicts the same for every text, as 0 does in a "
+            "product, in %s. "
+            "That correlates with nothing, but is no security. Rank the others with --subkeys",
+            lr_name_indices("subkey", subkeys.indices, subkeys.count).text);
+        return warning;
     }
     if (lr_attack_found_nothing(attack)) {
         return (lr_sentence){
@@ -309,7 +336,7 @@ static lr_verdict ranked_verdict(const lr_attack_result *attack)
                            lr_name_indices("subkey", fallen.indices, fallen.count).text, left.text);
         lr_sentence_append(&verdict.detail, "The rest may be masked, or leak in other samples, and "
                                             "then the whole key can fall too.\n");
-    } else if (trusted && attack->search.found &&
+    } else if (trusted && attack->search.found && !lr_attack_unscorable(attack).count &&
                strongest->rank.log2_best_case > attack->key_bits / 2.0) {
         lr_sentence_append(&verdict.headline,
                            "Verdict: the key leaks, and more traces will lower its rank; %s.",
@@ -329,7 +356,8 @@ static lr_verdict ranked_verdict(const lr_attack_result *attack)
         lr_sentence_append(&verdict.limits, "The rank covers only %u of the key's %u bits.\n",
                            attack->key_bits, attack->all_key_bits);
     }
-    if (!whole_key && attack->later_round_count) {
+    if (!whole_key && attack->later_round_count &&
+        !attack->later_rounds[attack->later_round_count - 1].contradicted) {
         lr_sentence_append(&verdict.limits,
                            "A later round did not fall in these traces, but it runs the same "
                            "steps: do not count the rest as security.\n");

@@ -321,8 +321,11 @@ lr_status lr_compare_set(const lr_set *set, const lr_target *target,
     lr_compare_options own = *options;
     lr_folded_set folded = {.set = *set};
     LR_TRY(lr_predictions_suit_comparison(&own, error));
+    lr_turned_predictions turned;
     if (own.predictions) {
-        lr_fold_keys(set, target, &(lr_attack_options){.traces = own.traces, .key = own.key},
+        LR_TRY(lr_predictions_turn(&set, target, &turned, error));
+        lr_fold_keys(set, target,
+                     &(lr_attack_options){.traces = own.traces, .key = own.key, .require_bits = -1},
                      &folded);
     }
     LR_TRY(compare(&folded.set, target, &own, resources, result, error));
