@@ -135,11 +135,11 @@ static size_t to_cell(char *text)
     while (end > begin && strchr(" \t,;", end[-1])) {
         end--;
     }
-    bool quoted = end - begin >= 2 && *begin == '"' && end[-1] == '"';
+    bool quoted = end - begin >= 2 && strchr("\"'", *begin) && end[-1] == *begin;
     size_t size = 0;
     for (const char *at = begin + quoted; at < end - quoted; at++) {
         text[size++] = *at;
-        at += quoted && at[0] == '"' && at[1] == '"';
+        at += quoted && at[0] == end[-1] && at[1] == end[-1];
     }
     text[size] = '\0';
     return size;
@@ -152,6 +152,7 @@ static bool is_more_than_a_password(const char *cell)
     size_t digits = strspn(cell, "0123456789");
     const char *last = mark ? mark : space;
     return strpbrk(cell, "\t,;") || (digits > 0 && cell[digits] && strchr(" :|", cell[digits])) ||
+ (digits > 0 && strncmp(cell + digits, ". ", 2) == 0) ||
            (last && last[1] && !last[1 + strspn(last + 1, "0123456789")]) ||
            strncmp(cell, "- ", 2) == 0 || strspn(cell, "0123456789abcdefABCDEF") >= 32;
 }

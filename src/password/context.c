@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
+#include "password/addresses.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -86,6 +87,21 @@ static void add_text(lr_password_context *context, const lr_phrase *phrase)
     add_whole(context, &joined);
 }
 
+/* What most addresses share says nothing of the user, so it counts only within the whole. */
+static void add_own_part(lr_password_context *context, const lr_phrase *phrase)
+{
+    lr_phrase own = {0};
+    for (size_t i = 0; i < phrase->length;) {
+        size_t shared = lr_address_part(phrase, i);
+        if (!shared) {
+            lr_phrase_append(&own, phrase, i);
+        }
+        i += lr_max(shared, 1);
+    }
+    add_word(context, phrase->characters, phrase->length);
+    add_text(context, &own);
+}
+
 static lr_status add_texts(lr_password_context *context, const char *const *texts, size_t count,
                            lr_error *error)
 {
@@ -100,7 +116,7 @@ static lr_status add_texts(lr_password_context *context, const char *const *text
                            "the context has more than the limit of %d texts or %d words",
                            LR_MAX_CONTEXT_TEXTS, MOST_WORDS);
         }
-        add_text(context, &phrase);
+        add_own_part(context, &phrase);
     }
     return LR_OK;
 }

@@ -14,9 +14,9 @@
 #define ACCENT_BITS 1.0F
 #define UNZIP_BITS 3.0F
 
-/* Longer passwords are not unzipped, or also read with their punctuation. That keeps those searches
+/* Longer passwords are not unzipped, gathered, or also read with their punctuation. That keeps those searches
  * out of the slowest checks. */
-enum { SHORTEST_ZIP = 6, LONGEST_UNZIPPED = 24, LONGEST_PUNCTUATED = 40 };
+enum { SHORTEST_ZIP = 6, LONGEST_UNZIPPED = 24, LONGEST_GATHERED = 40, LONGEST_PUNCTUATED = 40 };
 
 /* The search stops at 10^30 guesses. That can only understate, and it bounds the time. */
 #define MOST_BITS 99.66F
@@ -141,6 +141,40 @@ static bool unzip(const lr_phrase *phrase, lr_phrase *unzipped)
     return false;
 }
 
+/* With the runs of letters and of digits that it starts with gathered: abc12def34 becomes
+ * abcdef1234. Returns what that costs; 0 unless there are two of each. A run that is not as long as
+ * the last of its kind costs more, and where both kinds vary there is no pattern. */
+static float gather(const lr_phrase *phrase, lr_phrase *gathered)
+{
+    uint64_t kinds[2] = {0};
+    size_t end = 0, runs = 0, lengths[2] = {0}, changes[2] = {0};
+    for (;; runs++) {
+        size_t begin = end, kind = runs % 2;
+        bool of_letters = lr_is_letter_at(phrase, 0) != kind;
+        while (end < phrase->length &&
+               (of_letters ? lr_is_letter_at(phrase, end) : lr_is_digit(phrase->characters[end]))) {
+            end++;
+        }
+        if (end == begin) {
+            break;
+        }
+        kinds[kind] |= lr_span_mask(begin, end);
+        changes[kind] += runs >= 2 && end - begin != lengths[kind];
+        lengths[kind] = end - begin;
+    }
+    if (runs < 4 || (changes[0] && changes[1])) {
+        return 0;
+    }
+    *gathered = (lr_phrase){0};
+    const uint64_t order[] = {kinds[0], kinds[1], lr_span_mask(end, phrase->length)};
+    for (size_t i = 0; i < LR_COUNT_OF(order); i++) {
+        for (uint64_t left = order[i]; left; left &= left - 1) {
+            lr_phrase_append(gathered, phrase, (size_t)__builtin_ctzll(left));
+        }
+    }
+    return UNZIP_BITS + (float)(changes[0] + changes[1]);
+}
+
 static lr_route add_to(lr_route route, float bits, unsigned found)
 {
     return (lr_route){route.bits + bits, route.found | found};
@@ -167,6 +201,10 @@ static lr_route by_pieces(lr_lookup *lookup, const lr_password_context *context,
     lr_route extra = {0};
     if (phrase->length <= LONGEST_UNZIPPED && unzip(phrase, &unzipped)) {
         try_rewritten(lookup, context, &unzipped, (lr_route){UNZIP_BITS, LR_FOUND_SEQUENCE}, &best);
+    }
+    float gather_bits = phrase->length <= LONGEST_GATHERED ? gather(phrase, &unzipped) : 0;
+    if (gather_bits > 0) {
+        try_rewritten(lookup, context, &unzipped, (lr_route){gather_bits, 0}, &best);
     }
     uint64_t marks = find_punctuation(phrase);
     if (marks && phrase->length <= LONGEST_PUNCTUATED) { /* lists may spell don't either way */
@@ -245,7 +283,7 @@ static float blend(const lr_grams *grams, const lr_phrase *phrase, lr_route rout
 static unsigned explain(const lr_phrase *phrase, unsigned score, unsigned found)
 {
     if (score == 4) {
-        found = LR_FOUND_NOTHING | (found & LR_FOUND_CONTEXT);
+        found = found & LR_FOUND_CONTEXT ? LR_FOUND_CONTEXT : LR_FOUND_NOTHING;
     } else if (phrase->length == 0) {
         found = LR_FOUND_EMPTY;
     } else if (phrase->length < 8 || !found) {

@@ -1,6 +1,7 @@
 #include "password/patterns.h"
 
 #include "base/sizes.h"
+#include "password/addresses.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -69,6 +70,81 @@ static void find_interleaved(const uint32_t *characters, size_t length, size_t s
     }
 }
 
+/* Where `number` ends if it stands at `at`, with zeros before it up to `width`; else 0. */
+static size_t match_number(const uint32_t *digits, size_t length, size_t at, int64_t number,
+                           size_t width)
+{
+    size_t end = at + 1;
+    for (int64_t rest = number / 10; rest > 0; rest /= 10) {
+        end++;
+    }
+    end = lr_max(end, at + width);
+    if (number < 0 || end > length) {
+        return 0;
+    }
+    for (size_t i = end; i-- > at; number /= 10) {
+        if (digits[i] != '0' + number % 10) {
+            return 0;
+        }
+    }
+    return end;
+}
+
+static int64_t number_of(const uint32_t *digits, size_t length)
+{
+    int64_t number = 0;
+    for (size_t i = 0; i < length; i++) {
+        number = 10 * number + (digits[i] - '0');
+    }
+    return number;
+}
+
+/* Numbers that go on from the first two: by their step, by doubling, or as Fibonacci's do. An
+ * attacker chooses the rule and the widths (3 bits), the start, the step and the length. The
+ * digits run out long before a number could overflow. */
+static void follow_numbers(const uint32_t *digits, size_t length, size_t first_end,
+                           size_t second_end, lr_route *by_length)
+{
+    static const int rules[][2] = {{-1, 2}, {0, 2}, {1, 1}}; /* the weights of the last two */
+    int64_t first = number_of(digits, first_end),
+            second = number_of(digits + first_end, second_end - first_end);
+    size_t width = digits[0] == '0' ? first_end : 1;
+    for (size_t rule = 0; rule < LR_COUNT_OF(rules) && second != first; rule++) {
+        int64_t before = first, last = second;
+        for (size_t end = second_end, count = 3;; count++) {
+            int64_t next = rules[rule][0] * before + rules[rule][1] * last;
+            end = match_number(digits, length, end, next, width);
+            if (!end || next == last) {
+                break;
+            }
+            before = last;
+            last = next;
+            if (count > 3 || first_end > 1) { /* three short numbers are often chance */
+                float choices = (float)((first + 2) * 2 * llabs(second - first)) * (float)count;
+                lr_keep_quicker(&by_length[end], (lr_route){3 + log2f(choices), LR_FOUND_SEQUENCE});
+            }
+        }
+    }
+}
+
+static void find_counting(const uint32_t *characters, size_t length, lr_route *by_length)
+{
+    enum { WIDEST = 4, SHORTEST = 6 }; /* the first number may be a year */
+    size_t digits = 0;
+    while (digits < length && lr_is_digit(characters[digits])) {
+        digits++;
+    }
+    for (size_t first = 1; digits >= SHORTEST && first <= WIDEST; first++) {
+        for (size_t second = lr_max(first - 1, 1); second <= first + 1 && first + second < digits;
+             second++) {
+            follow_numbers(characters, digits, first, first + second, by_length);
+        }
+    }
+}
+
+/* One of the few dozen parts that addresses share. */
+#define ADDRESS_BITS 5.0F
+
 static const char constants[][LR_PHRASE + 2] = {
     "31415926535897932384626433832795028841971693993751058209749445923", /* pi */
     "62831853071795864769252867665590057683943387987502116419498891846", /* 2 pi */
@@ -106,6 +182,11 @@ void lr_find_patterns(const lr_phrase *phrase, size_t begin, lr_route *by_end)
         return;
     }
     find_sequences(characters, length, by_end + begin);
+    size_t shared = lr_address_part(phrase, begin);
+    if (shared) {
+        lr_keep_quicker(&by_end[begin + shared], (lr_route){ADDRESS_BITS, LR_FOUND_WORD});
+    }
+    find_counting(characters, length, by_end + begin);
     find_interleaved(characters, length, 2, by_end + begin);
     find_interleaved(characters, length, 3, by_end + begin);
     for (size_t i = 0; i < LR_COUNT_OF(constants) && lr_is_digit(characters[0]); i++) {

@@ -114,6 +114,14 @@ static unsigned kind_of(const search *self, size_t end, const lr_slot *slot, boo
                                                                      : LR_FOUND_PASSWORD;
 }
 
+/* Lists have the best-known walks, sooner than a search of the keyboard. They are walks still.
+ * Words that chance to be walks turn more, and so cost over 2 bits a key. */
+static unsigned walk_in(const search *self, size_t end)
+{
+    lr_route walk = self->cased[end];
+    return walk.bits <= 2 * (float)(end - self->begin) ? walk.found & LR_FOUND_WALK : 0;
+}
+
 static void offer_word(search *self, size_t end, uint64_t hash, const lr_slot *slot,
                        bool in_context, disguise how)
 {
@@ -124,10 +132,10 @@ static void offer_word(search *self, size_t end, uint64_t hash, const lr_slot *s
         extra = (lr_route){1 + (float)__builtin_popcount(how.substitutions), LR_FOUND_SUBSTITUTION};
     }
     if (slot) {
-        unsigned kind = kind_of(self, end, slot, extra.found);
+        unsigned kind = kind_of(self, end, slot, extra.found) | walk_in(self, end);
         lr_keep_quicker(best, (lr_route){lr_bits_of(slot) + extra.bits, kind | extra.found});
         if (!extra.found) {
-            unsigned found = LR_FOUND_WORD | (in_context ? LR_FOUND_CONTEXT : 0);
+            unsigned found = LR_FOUND_WORD | (in_context ? LR_FOUND_CONTEXT : 0) | walk_in(self, end);
             offer_common_word(self, end, slot, found);
             offer_spoken_word(self, end, hash, slot, found);
             lr_range word = {self->begin, end};
@@ -286,7 +294,28 @@ static void find_repeats(search *self)
                 float bits = log2f(1 + (float)length / (float)period) + (whole ? 1.0F : 2) +
                              (length % period ? 2.0F : 0);
                 lr_route before = totals[self->begin];
-                lr_keep_quicker(&totals[end],
+                bool is_chance = !whole && period == 2 && length == 2; /* as in "this is" */
+                before.found |= is_chance ? 0 : LR_FOUND_REPEAT;
+                lr_keep_quicker(&totals[end], (lr_route){before.bits + bits, before.found});
+            }
+        }
+    }
+}
+
+/* The piece from `begin` copies an earlier one, with something else between. It pays as a repeat
+ * does, and for where the copy is from unless that is the start. */
+static void find_copies(search *self)
+{
+    enum { SHORTEST = 4 };
+    const uint32_t *characters = self->phrase->characters;
+    size_t begin = self->begin;
+    for (size_t from = 0; from + SHORTEST < begin; from++) {
+        size_t most = lr_min(begin - from - 1, self->phrase->length - begin);
+        for (size_t i = 0; i < most && characters[from + i] == characters[begin + i]; i++) {
+            if (i + 1 >= SHORTEST && is_open(self, begin + i + 1, LEAST_BITS)) {
+                lr_route before = self->totals[begin];
+                float bits = LEAST_BITS + (from ? (float)lr_bit_length(begin) : 0);
+                lr_keep_quicker(&self->totals[begin + i + 1],
                                 (lr_route){before.bits + bits, before.found | LR_FOUND_REPEAT});
             }
         }
@@ -336,6 +365,7 @@ lr_route lr_guess_in_pieces(lr_lookup *lookup, const lr_password_context *contex
             self.cased[end] = (lr_route){INFINITY, 0};
         }
         find_repeats(&self); /* first, as a long repeat spares the look-ups within it */
+        find_copies(&self);
         find_letters(&self);
         find_other_characters(&self);
         lr_find_patterns(phrase, self.begin, self.by_end);

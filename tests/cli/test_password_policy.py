@@ -62,8 +62,9 @@ def test_what_cannot_be_rated_is_rejected():
         "\n".join(BANNED),
         "\ufeff" + "".join(f" {each.upper()}\t\r\n\r\n" for each in BANNED),
         "".join('"{}";;\r'.format(each.replace('"', '""')) for each in BANNED),
+        "".join(f"'{each}',\n" for each in BANNED),
     ],
-    ids=["plain", "windows", "spreadsheet"],
+    ids=["plain", "windows", "spreadsheet", "source"],
 )
 def test_banned_passwords_match_whole_however_they_are_saved(text):
     Path("banned").write_bytes(text.encode())
@@ -83,6 +84,7 @@ def test_banned_passwords_match_whole_however_they_are_saved(text):
         (b"     50 vexing\n     20 other\n", "counts"),
         (b"vexing,50\nother,20\n", "columns"),
         (b"vexing, other, third\n", "columns"),
+        (b"1. vexing\n2. other\n", "counts"),
         (b"- vexing\n- other\n", "bullets"),
         (b'["vexing", "other"]', "JSON"),
         (b'{\n"vexing": 1\n}', "JSON"),

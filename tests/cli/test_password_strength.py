@@ -164,6 +164,13 @@ def test_well_known_kinds_are_weak(passwords, most, reason):
             "series",
         ),
         ("seniseviyorum akusayangkamu tiamotantissimo jagalskardig yatebyalyublyu", "words"),
+        ("5101520253035404550 2468101214161820 19901991199219931994 1248163264128256", "sequence"),
+        ("100999897969594 07142128354249 1123581321345589 10-20-30-40-50-60", "sequence"),
+        ("abc123def456ghi789 12ab34cd56ef78gh", "sequence"),
+        ("qwe123asd456zxc789 qwertyuiopasdfgh", "keyboard"),
+        ("one1two2three3four4 jan01feb02mar03apr04", "series"),
+        ("sunflower1987sunflower Welcome2027!Welcome", "repeat"),
+        ("password@gmail.com www.dragon.co.uk", "words"),
     ],
 )
 def test_shapes_dates_series_and_phrases_are_weak(passwords, code):
@@ -177,6 +184,21 @@ def test_a_part_of_the_context_is_weak_and_named():
     told = check(parts, "--context=bronislawkowalczyk@example.org")
     assert all(each["score"] <= 1 and "context" in each["codes"] for each in told)
     assert not any("context" in each["codes"] for each in check(parts, "--context=ada@example.org"))
+
+
+def test_what_addresses_share_is_cheap_but_is_not_context():
+    passwords = ["https://www.quillobooks.com", "john.smith@gmail.com", "quillobooks-Zq8-vex-Oboe7"]
+    site, other, strong = check(passwords, "--context=quillobooks.com", "--context=ada@gmail.com")
+    assert site["score"] <= 2
+    assert "context" in site["codes"]
+    assert "context" not in other["codes"]
+    assert (strong["score"], strong["codes"]) == (4, ["context"])
+
+
+def test_chance_gives_no_reason():
+    cases = {"йцукенгшщзхъфыва": "accents", "thisismypassword": "repeat", "dresser": "keyboard"}
+    for code, answer in zip(cases.values(), check(cases), strict=True):
+        assert code not in answer["codes"]
 
 
 def test_only_a_common_password_is_called_one():
