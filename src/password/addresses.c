@@ -4,8 +4,9 @@
 
 /* A ? is any letter, for a country's code. */
 static const char parts[][12] = {
-    "http://", "https://", "www.", ".com", ".org", ".net", ".edu", ".gov", ".info", ".??",
-    "@gmail", "@yahoo", "@hotmail", "@outlook", "@icloud", "@aol", "@mail", "@gmx", "@yandex", "@qq",
+    "http://", "https://", "www.",  ".com",   ".org",    ".net",     ".edu",
+    ".gov",    ".info",    ".??",   "@gmail", "@yahoo",  "@hotmail", "@outlook",
+    "@icloud", "@aol",     "@mail", "@gmx",   "@yandex", "@qq",
 };
 
 static size_t match(const lr_phrase *phrase, size_t begin, const char *part)
@@ -24,9 +25,13 @@ static size_t match(const lr_phrase *phrase, size_t begin, const char *part)
 
 size_t lr_address_part(const lr_phrase *phrase, size_t begin)
 {
+    uint32_t first = phrase->characters[begin];
+    if (first != 'h' && first != 'w' && first != '.' && first != '@') {
+        return 0; /* as nearly always */
+    }
     size_t length = 0;
     for (size_t i = 0; i < LR_COUNT_OF(parts) && !length; i++) {
-        length = phrase->characters[begin] == (uint32_t)*parts[i] ? match(phrase, begin, parts[i]) : 0;
+        length = match(phrase, begin, parts[i]);
     }
     return length;
 }

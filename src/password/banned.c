@@ -152,7 +152,7 @@ static bool is_more_than_a_password(const char *cell)
     size_t digits = strspn(cell, "0123456789");
     const char *last = mark ? mark : space;
     return strpbrk(cell, "\t,;") || (digits > 0 && cell[digits] && strchr(" :|", cell[digits])) ||
- (digits > 0 && strncmp(cell + digits, ". ", 2) == 0) ||
+           (digits > 0 && strncmp(cell + digits, ". ", 2) == 0) ||
            (last && last[1] && !last[1 + strspn(last + 1, "0123456789")]) ||
            strncmp(cell, "- ", 2) == 0 || strspn(cell, "0123456789abcdefABCDEF") >= 32;
 }

@@ -14,8 +14,8 @@
 #define ACCENT_BITS 1.0F
 #define UNZIP_BITS 3.0F
 
-/* Longer passwords are not unzipped, gathered, or also read with their punctuation. That keeps those searches
- * out of the slowest checks. */
+/* Longer passwords are not unzipped, gathered, or also read with their punctuation. That keeps
+ * those searches out of the slowest checks. */
 enum { SHORTEST_ZIP = 6, LONGEST_UNZIPPED = 24, LONGEST_GATHERED = 40, LONGEST_PUNCTUATED = 40 };
 
 /* The search stops at 10^30 guesses. That can only understate, and it bounds the time. */

@@ -75,7 +75,7 @@ static size_t match_number(const uint32_t *digits, size_t length, size_t at, int
                            size_t width)
 {
     size_t end = at + 1;
-    for (int64_t rest = number / 10; rest > 0; rest /= 10) {
+    for (int64_t power = 10; power <= number; power *= 10) {
         end++;
     }
     end = lr_max(end, at + width);

@@ -135,7 +135,8 @@ static void offer_word(search *self, size_t end, uint64_t hash, const lr_slot *s
         unsigned kind = kind_of(self, end, slot, extra.found) | walk_in(self, end);
         lr_keep_quicker(best, (lr_route){lr_bits_of(slot) + extra.bits, kind | extra.found});
         if (!extra.found) {
-            unsigned found = LR_FOUND_WORD | (in_context ? LR_FOUND_CONTEXT : 0) | walk_in(self, end);
+            unsigned found =
+                LR_FOUND_WORD | (in_context ? LR_FOUND_CONTEXT : 0) | walk_in(self, end);
             offer_common_word(self, end, slot, found);
             offer_spoken_word(self, end, hash, slot, found);
             lr_range word = {self->begin, end};
@@ -310,6 +311,10 @@ static void find_copies(search *self)
     const uint32_t *characters = self->phrase->characters;
     size_t begin = self->begin;
     for (size_t from = 0; from + SHORTEST < begin; from++) {
+        if (characters[from] != characters[begin] ||
+            (from > 0 && characters[from - 1] == characters[begin - 1])) {
+            continue; /* no copy, or one that could have started earlier */
+        }
         size_t most = lr_min(begin - from - 1, self->phrase->length - begin);
         for (size_t i = 0; i < most && characters[from + i] == characters[begin + i]; i++) {
             if (i + 1 >= SHORTEST && is_open(self, begin + i + 1, LEAST_BITS)) {
