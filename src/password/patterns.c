@@ -71,8 +71,8 @@ static void find_interleaved(const uint32_t *characters, size_t length, size_t s
 }
 
 /* Where `number` ends if it stands at `at`, with zeros before it up to `width`; else 0. */
-static size_t match_number(const uint32_t *digits, size_t length, size_t at, int64_t number,
-                           size_t width)
+static inline size_t match_number(const uint32_t *digits, size_t length, size_t at, int64_t number,
+                                  size_t width)
 {
     size_t end = at + 1;
     for (int64_t power = 10; power <= number; power *= 10) {
@@ -135,8 +135,9 @@ static void find_counting(const uint32_t *characters, size_t length, lr_route *b
         digits++;
     }
     for (size_t first = 1; digits >= SHORTEST && first <= WIDEST; first++) {
-        for (size_t second = lr_max(first - 1, 1); second <= first + 1 && first + second < digits;
-             second++) {
+        /* Counting down loses a digit only from a number that starts with 1. */
+        for (size_t second = first - (first > 1 && characters[0] == '1');
+             second <= first + 1 && first + 2 * second <= digits + 1; second++) {
             follow_numbers(characters, digits, first, first + second, by_length);
         }
     }

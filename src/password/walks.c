@@ -248,7 +248,8 @@ static float start_bits(size_t layout)
 
 static void offer(lr_route *by_length, size_t length, float bits)
 {
-    if (bits < by_length[length].bits) {
+    /* The logarithm's whole part spares most calls for it. */
+    if (bits + (float)(lr_bit_length(length) - 1) < by_length[length].bits) {
         lr_keep_quicker(&by_length[length], (lr_route){bits + log2f((float)length), LR_FOUND_WALK});
     }
 }
