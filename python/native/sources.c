@@ -101,7 +101,7 @@ bool read_source(library_call *call, PyObject *description, lr_source **out)
     }
     lr_source *source = *out = &self->source;
     *self = (python_source){{.read = read_python, .close = leave_to_call}, .call = call};
-    if (!PyArg_ParseTuple(description, "sO&O&O&OO&|(ddO&dd)", &source->name, to_type, &source->type,
+    if (!PyArg_ParseTuple(description, "sO&O&O&O|O&(ddO&dd)", &source->name, to_type, &source->type,
                           to_size, &source->rows, to_size, &source->columns, &self->reader, to_size,
                           &source->last_axis, &source->scale.gain, &source->scale.offset, to_size,
                           &source->infinities.count, &source->infinities.low,

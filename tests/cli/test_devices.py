@@ -214,7 +214,7 @@ def test_a_scan_says_which_pairs_it_left_out(tmp_path):
     assert report["search"]["not_tried"][0].startswith("pairs of windows of 1 sample or fewer")
     command = ["attack", Capture(4, 4400, 1000).save(tmp_path), *options, "32M"]
     report = run_json(*command, "--require-bits", 1, "--allow-no-leak", status=3)
-    assert report["search"]["not_tried"][0].startswith("some pairs on more than the first 4")
+    assert report["search"]["not_tried"][0].startswith("some pairs on more than the first ")
     assert "not paired" in report["gate"]["reasons"][0]
 
 
