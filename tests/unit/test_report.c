@@ -128,10 +128,12 @@ static void the_search_and_the_gate_are_told_in_every_form(void **state)
         tree, JSON,
         "\"search\": {\"effort\": \"full\", \"found\": true, \"chosen\": 1, \"surest\": 0, "
         "\"repeat\": \"\", \"tried\": "
-        "[{\"target\": null, \"model\": null, \"order\": 1, \"stages\": [], \"ran\": false, "
+        "[{\"target\": null, \"model\": null, \"decrypts\": false, \"order\": 1, \"stages\": [], "
+        "\"ran\": false, "
         "\"evidence_bits\": "
         "0.0, \"survey_bits\": null}, "
-        "{\"target\": null, \"model\": null, \"order\": 1, \"stages\": [\"align 1:2\", \"drop "
+        "{\"target\": null, \"model\": null, \"decrypts\": false, \"order\": 1, \"stages\": "
+        "[\"align 1:2\", \"drop "
         "outliers\"], \"ran\": true, \"evidence_bits\": 40.25, \"survey_bits\": 3.0}], "
         "\"not_tried\": [\"pairs: over the budget\"]}, "
         "\"gate\": {\"passed\": false, \"reasons\": [\"it leaks\", \"in ?.npy\"]}}\n",
