@@ -164,10 +164,10 @@ static lr_status run_candidate(lr_searching *self, lr_candidate *one, lr_job_run
         one->setup->by_shares
             ? run_on_shares(self, one, views, run, &outcome, &failure)
             : run(search->job, one->setup, views, &left, self->latest, &outcome, &failure);
-    /* A searched stage may leave too little memory. A gate must not pass over it, and the members
-     * of a team might not agree. */
-    if (status == LR_NO_MEMORY && !views.only_repairs && !search->gated &&
-        lr_team_size(&left) == 1) {
+    /* A searched stage or target may need too much memory. A gate must not pass over it, and the
+     * members of a team might not agree. */
+    bool is_searched = !views.only_repairs || one->setup->role == LR_RIVAL;
+    if (status == LR_NO_MEMORY && is_searched && !search->gated && lr_team_size(&left) == 1) {
         outcome.refusal = failure;
     } else if (status != LR_OK) {
         return LR_FAIL(error, status, "%s", failure.message);

@@ -144,6 +144,7 @@ def test_blocks_and_threads_change_nothing(tmp_path, window):
     traces, texts = leaky_set(50, 600, noise=30)
     traces = traces.astype("i2")
     arguments = [*save_set(tmp_path, traces, texts), "--window", window, "--samples", "7:600"]
+    arguments += ["--target", "aes-sbox"]
     expected = attack(tmp_path, *arguments, "--threads", 8, using="cpa,window")
     for index in 0, 15:
         y = oracle.predictions(texts[:, index], "hw")
@@ -154,6 +155,13 @@ def test_blocks_and_threads_change_nothing(tmp_path, window):
         actual = attack(tmp_path, *arguments, *resources, using="cpa,window")
         assert_array_equal(actual.likelihoods, expected.likelihoods)
         assert actual.report == expected.report
+
+
+def test_a_searched_target_that_needs_more_memory_is_named(tmp_path):
+    traces, texts = leaky_set(50, 40, noise=30)
+    command = ["attack", *save_set(tmp_path, traces, texts), "--with", "cpa,window"]
+    left_out = run_json(*command, "--memory", "16M")["search"]["not_tried"]
+    assert any("aes-bus-hd" in line and "memory" in line for line in left_out)
 
 
 @pytest.mark.parametrize("window", [1, 17])

@@ -98,7 +98,7 @@ static bool adds_up(const lr_key *key, const lr_text *in, const lr_text *out)
     return in->size && out->size && *key->bytes + *in->bytes == *out->bytes;
 }
 
-const lr_text_clues fuzz_clues = {adds_up, .key = {{1}, 16}};
+const lr_text_clues fuzz_clues = {adds_up, .key = {.bytes = {1}, .size = 16}};
 
 lr_status fuzz_read_arrays(const char *path, lr_role role, lr_error *error)
 {
