@@ -40,8 +40,10 @@ class Outcome(NamedTuple):
 
 
 def attack(folder, *arguments, isa="", using="cpa,mia", **options):
+    """The scores are those of the S-box, unless the arguments name another target."""
     saved = folder / "scores.npy"
-    command = ["attack", *arguments, "--with", using, "--save-scores", saved]
+    target = [] if "--target" in arguments else ["--target", "aes-sbox"]
+    command = ["attack", *arguments, *target, "--with", using, "--save-scores", saved]
     report = run_json(*command, env={**os.environ, "LEAKRANK_ISA": isa}, **options)
     return Outcome(report, np.load(saved))
 

@@ -144,7 +144,6 @@ def test_blocks_and_threads_change_nothing(tmp_path, window):
     traces, texts = leaky_set(50, 600, noise=30)
     traces = traces.astype("i2")
     arguments = [*save_set(tmp_path, traces, texts), "--window", window, "--samples", "7:600"]
-    arguments += ["--target", "aes-sbox"]
     expected = attack(tmp_path, *arguments, "--threads", 8, using="cpa,window")
     for index in 0, 15:
         y = oracle.predictions(texts[:, index], "hw")

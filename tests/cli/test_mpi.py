@@ -137,7 +137,12 @@ def test_pairs_of_samples_are_shared_out(tmp_path):
 
 def test_the_gate_tries_other_set_ups_together(tmp_path):
     arguments = [*save_keyed(tmp_path, *integer_set(600, 16)), "--with", "cpa", "--model", "bit:0"]
-    assert_same(tmp_path, [2], "attack", *arguments, "--require-bits", 20, status=3)
+    arguments = ["attack", *arguments, "--require-bits", 20]
+    shared = assert_same(tmp_path, [2], *arguments, status=3, rtol=1e-12)
+    # The gate's evidence at the second order is equal but for rounding.
+    alone = run(*arguments, "--json", status=3).stdout
+    rounded = {"parse_float": lambda text: round(float(text), 6)}
+    assert json.loads(json.dumps(shared), **rounded) == json.loads(alone, **rounded)
 
 
 def test_snr_is_identical(tmp_path):
