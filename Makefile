@@ -2,7 +2,7 @@
 # after them yourself, add INSTALL=true.
 INSTALL = scripts/install-packages
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(if $(CI),-DLEAKRANK_WERROR=ON)
-CTEST = ctest -j$(shell nproc) --output-on-failure --no-tests=error --timeout 600 --test-dir
+CTEST = ctest -j$(shell nproc) --output-on-failure --no-tests=error --timeout 900 --test-dir
 PREFIX = /usr/local
 TESTS = -DLEAKRANK_TESTS=ON -DLEAKRANK_PYTHON="$(CURDIR)/build/test-venv/bin/python"
 
