@@ -23,7 +23,10 @@ def build_release() -> Path:
         source.mkdir()
         archive = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE])
         subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
-    subprocess.run(["make", "-C", source, "INSTALL=true"], stdout=subprocess.DEVNULL, check=True)
+    # Its password model would need packages that we no longer install.
+    configure = "cmake -B build -G Ninja -DLEAKRANK_PASSWORD_MODEL=OFF"
+    for command in configure, "cmake --build build":
+        subprocess.run(command.split(), cwd=source, stdout=subprocess.DEVNULL, check=True)
     return source / "build" / "leakrank"
 
 
