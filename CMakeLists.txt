@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(leakrank VERSION 0.1.0 LANGUAGES C
+project(leakrank VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Bound how many bits of a key are left after side-channel attacks")
 
 option(LEAKRANK_TESTS "Build the tests and benchmarks" OFF)

@@ -59,7 +59,8 @@ install_shared_library(leakrank-password EXPORT_NAME password DESCRIPTION "Rate 
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/leakrank)
 install(EXPORT leakrank NAMESPACE leakrank:: FILE leakrankConfig.cmake DESTINATION ${package_folder})
-write_basic_package_version_file(leakrankConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+# A new soname asks only for a new build: source written for an earlier minor version compiles.
+write_basic_package_version_file(leakrankConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/leakrankConfigVersion.cmake DESTINATION ${package_folder})
 
 function(install_generated kind name folder)

@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 project(leakrank_examples LANGUAGES C)
 
 if(PROJECT_IS_TOP_LEVEL)
-    find_package(leakrank 0.1 REQUIRED)
+    find_package(leakrank 0.2 REQUIRED)
 endif()
 
 add_executable(attack attack.c)
