@@ -1,26 +1,20 @@
 """Every relative link in the README and the manual leads to a file, and to a heading in it."""
 
 import re
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def prose(page):
-    return re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.M | re.S)
+from manual import MANUAL, PAGES, README, ROOT, name_of, prose
 
 
 def anchors(page):
     """GitHub's names for the headings."""
-    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    headings = re.findall(r"^#+ (.*)", prose(page.read_text()), re.M)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def relative_links(page):
-    return re.findall(r"\]\((?!\w+:)([^)\s]+)", prose(page))
+    return re.findall(r"\]\((?!\w+:)([^)\s]+)", prose(page.read_text()))
 
 
 def resolves(page, link):
@@ -33,7 +27,7 @@ def broken_links(page):
     return [link for link in relative_links(page) if not resolves(page, link)]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_every_relative_link_resolves(page):
     assert broken_links(page) == []
 
@@ -45,5 +39,6 @@ def test_a_missing_file_or_heading_is_noticed(tmp_path):
 
 
 def test_the_readmes_table_lists_every_page():
-    listed = re.findall(r"^\| \[.*?\]\((docs/.*?)\)", prose(PAGES[0]), re.M)
-    assert sorted(ROOT / name for name in listed) == PAGES[1:]
+    rows = re.findall(r"^\|.*", README.read_text(), re.M)
+    listed = re.findall(r"\]\((docs/.*?)\)", "\n".join(rows))
+    assert sorted(ROOT / name for name in listed) == MANUAL
