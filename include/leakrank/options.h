@@ -71,6 +71,11 @@ typedef struct {
     const char *scores; /* --save-scores, of an attack: .npy */
 } lr_result_files;
 
+/* What was examined, how and by whom, in the user's own words. Each may be NULL. */
+typedef struct {
+    const char *device, *setup, *operator_name;
+} lr_evaluation;
+
 /* Refuses a name that is not fit for `data` or `curve`. */
 lr_status lr_data_path_check(const char *path, lr_error *error);
 
@@ -108,6 +113,7 @@ typedef struct {
 
     const char *output;    /* of convert, simulate and password train */
     lr_result_files files; /* for lr_result_files_write() */
+    lr_evaluation evaluation;
     bool json, quiet, help;
 
     const char *given[LR_MAX_OPTIONS]; /* read it with lr_settings_given() */

@@ -45,6 +45,10 @@ lr_status lr_simulate_tree(const lr_simulated *result, lr_tree **tree, lr_error 
 lr_status lr_job_tree(const lr_settings *settings, const lr_job_result *result, lr_tree **tree,
                       lr_error *error);
 
+/* Adds the members `device`, `setup` and `operator`, each if it is given. The report shows them.
+ * lr_job_tree() adds those of its settings. */
+lr_status lr_tree_add_evaluation(lr_tree *tree, const lr_evaluation *evaluation, lr_error *error);
+
 /* Adds those of the notes that the tree does not have yet. */
 lr_status lr_tree_add_notes(lr_tree *tree, const lr_notes *notes, lr_error *error);
 

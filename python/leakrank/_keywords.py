@@ -50,6 +50,9 @@ class Attack(TypedDict, total=False):
     profile_masks: Path | Data | None
     profile_rows: Span | None
     poi: int | None
+    device: str | None
+    setup: str | None
+    operator: str | None
     threads: int | None
     memory: str | int | None
 
@@ -75,6 +78,9 @@ class Ttest(TypedDict, total=False):
     denoise: bool | None
     smooth: int | None
     pair_distance: int | None
+    device: str | None
+    setup: str | None
+    operator: str | None
     threads: int | None
     memory: str | int | None
 
@@ -104,6 +110,9 @@ class Snr(TypedDict, total=False):
     smooth: int | None
     order: int | None
     pair_distance: int | None
+    device: str | None
+    setup: str | None
+    operator: str | None
     threads: int | None
     memory: str | int | None
 
@@ -141,6 +150,9 @@ class Compare(TypedDict, total=False):
     smooth: int | None
     order: int | None
     pair_distance: int | None
+    device: str | None
+    setup: str | None
+    operator: str | None
     threads: int | None
     memory: str | int | None
 
@@ -155,6 +167,9 @@ class Info(TypedDict, total=False):
     signed: bool | None
     in_order: bool | None
     transpose: bool | None
+    device: str | None
+    setup: str | None
+    operator: str | None
     threads: int | None
     memory: str | int | None
 

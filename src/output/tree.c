@@ -1,6 +1,7 @@
 #include "output/tree.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 #include "output/members.h"
 
 #include <locale.h>
@@ -150,12 +151,27 @@ static lr_status tree_of_job(const lr_settings *settings, const lr_job_result *r
     }
 }
 
+lr_status lr_tree_add_evaluation(lr_tree *tree, const lr_evaluation *evaluation, lr_error *error)
+{
+    const char *const fields[][2] = {{"device", evaluation->device},
+                                     {"setup", evaluation->setup},
+                                     {"operator", evaluation->operator_name}};
+    for (size_t i = 0; i < LR_COUNT_OF(fields); i++) {
+        if (fields[i][1] &&
+            json_object_set_new(tree->root, fields[i][0], lr_text_node(fields[i][1])) != 0) {
+            return LR_OUT_OF_MEMORY(error);
+        }
+    }
+    return LR_OK;
+}
+
 lr_status lr_job_tree(const lr_settings *settings, const lr_job_result *result, lr_tree **tree,
                       lr_error *error)
 {
     LR_TRY(tree_of_job(settings, result, tree, error));
     json_t *options = json_string_nocheck(lr_settings_describe(settings).text);
-    if (json_object_set_new(json_object_get((*tree)->root, "_settings"), "Options", options) != 0) {
+    if (json_object_set_new(json_object_get((*tree)->root, "_settings"), "Options", options) != 0 ||
+        lr_tree_add_evaluation(*tree, &settings->evaluation, error) != LR_OK) {
         lr_tree_free(*tree);
         return LR_OUT_OF_MEMORY(error);
     }

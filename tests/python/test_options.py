@@ -1,6 +1,7 @@
 """Keywords are the command's options, with its checks and its messages."""
 
 import inspect
+import json
 import re
 
 import numpy as np
@@ -125,3 +126,14 @@ def test_samples_take_several_windows():
     for bad in ([], [2, 5], [(2, 5), 7], [(2, 5, 7)]):
         with pytest.raises(ValueError, match="samples: give"):
             leakrank.ttest(noise, groups, samples=bad)
+
+
+def test_the_evaluations_fields_reach_the_json(stored):
+    fields = {"device": "Karte <7> für", "setup": 'a "probe"\non two lines', "operator": "=1+1"}
+    words = [word for name, text in fields.items() for word in (f"--{name}", text)]
+    printed = json.loads(run("info", stored, *words, "--json").stdout)
+    assert fields.items() <= printed.items()
+    assert fields.items() <= leakrank.attack(stored, search="off", **fields).json().items()
+    assert not fields.keys() & leakrank.info(stored).json().keys()
+    with pytest.raises(ValueError, match="--setup: is longer than the limit of 1000 bytes"):
+        leakrank.info(stored, setup="x" * 1001)

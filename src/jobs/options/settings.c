@@ -142,7 +142,7 @@ lr_sentence lr_settings_describe(const lr_settings *settings)
     lr_sentence words = {""};
     for (const lr_option *option = lr_options; option < lr_options + lr_option_count; option++) {
         const char *text = lr_settings_given(settings, option);
-        if (text && !option->is_output) {
+        if (text && !option->is_output && option->type != &lr_as_remark) {
             bool is_flag = option->type->form == LR_FORM_FLAG;
             const char *value = option->type->form == LR_FORM_KEY ? "KEY"
                                 : *text || is_flag                ? text

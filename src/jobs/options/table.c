@@ -269,6 +269,14 @@ const lr_option lr_options[] = {
 {"notice", "F", &lr_as_path, "The lists' credit and licences, for the model to hold as text",
     AT(TRAIN, password.notice)},
 
+{.help = "For the report and the JSON"},
+{"device", "TEXT", &lr_as_remark, "The device under test, such as its model and firmware",
+    AT(REPORTED | INFO, evaluation.device)},
+{"setup", "TEXT", &lr_as_remark, "How the traces were measured, such as the probe and the scope",
+    AT(REPORTED | INFO, evaluation.setup)},
+{"operator", "TEXT", &lr_as_remark, "Who measured and evaluated them",
+    AT(REPORTED | INFO, evaluation.operator_name)},
+
 {.help = "Files to write"},
 {"report", "F.html", &lr_as_path, "Write a report, as one page that needs no network",
     AT(REPORTED, files.report), .is_output = true, .command_only = true},

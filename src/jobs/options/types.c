@@ -400,6 +400,15 @@ static const char *distinguisher_name(size_t index)
     return row ? row->name : NULL;
 }
 
+static lr_status parse_remark(const lr_option_type *type, const char *text, void *member,
+                              lr_error *error)
+{
+    enum { LONGEST = 1000 }; /* a third of a printed sheet */
+    return strlen(text) > LONGEST
+               ? LR_FAIL(error, LR_BAD_ARGUMENT, "is longer than the limit of %d bytes", LONGEST)
+               : parse_text(type, text, member, error);
+}
+
 lr_sentence lr_option_type_names(const lr_option_type *type, const char *last)
 {
     lr_sentence names = {""};
@@ -432,6 +441,7 @@ TYPE(windows, RANGES, lr_settings, windows, );
 TYPE(alignment, RANGE, lr_signal_options, alignment, );
 TYPE(indices, WHOLES, lr_index_list, indices, );
 TYPE(word, WORD, const char *, text, );
+TYPE(remark, WORD, const char *, remark, );
 TYPE(words, WORD, lr_text_list, another_text, .repeatable = true);
 TYPE(path, PATH, const char *, text, );
 TYPE(paths, PATH, lr_text_list, another_text, .repeatable = true);

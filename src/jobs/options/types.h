@@ -19,6 +19,7 @@ extern const lr_option_type lr_as_flag, /* bool */
     lr_as_alignment,                    /* lr_signal_options: a range, or auto */
     lr_as_indices,                      /* lr_index_list: 0,2,8:12 */
     lr_as_word,                         /* const char * */
+    lr_as_remark,                       /* const char *: free text, which changes no result */
     lr_as_words,                        /* lr_text_list */
     lr_as_path,                         /* const char * */
     lr_as_paths,                        /* lr_text_list */
