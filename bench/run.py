@@ -1,8 +1,11 @@
 """Times leakrank and its peers on the same data in memory, with the same number of threads."""
 
 import argparse
+import os
 import subprocess
+import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import replace
 from fnmatch import fnmatch
 from importlib.metadata import version
@@ -12,6 +15,7 @@ import numba
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import attack_jobs
+import commands
 import detect_jobs
 import distinguisher_jobs
 import large_sets
@@ -36,18 +40,26 @@ JOBS = [
 ]
 # Jobs without a peer: programs that print their own tables.
 SOLO_JOBS = {"enumerate-nettle": "time_enumerate", "prepared-tables": "time_prepared"}
+# Jobs that take the threads and the repeats.
+TABLES: dict[str, Callable[[int, int], None]] = {
+    "search": search.run,
+    "second-order": search.second_order,
+    "masked-templates": search.masked_templates,
+    "many-files": text_files.many_files,
+}
 NAMES = [
     *(job.name for job in JOBS),
     *SOLO_JOBS,
+    *TABLES,
+    "commands",
+    *(f"commands/{row.name}" for row in commands.ROWS),
     "streaming",
-    "search",
-    "second-order",
-    "masked-templates",
     "large-sets",
-    "many-files",
     "mpi",
+    "password-meter",
 ]
-NAMES.append("password-meter")
+# These would keep OpenBLAS from choosing the best kernels for this CPU.
+BLAS_OVERRIDES = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"}
 PROGRAMS = Path(__file__).resolve().parents[1] / "build" / "bench"
 
 
@@ -65,6 +77,9 @@ def run_job(job: Job, bench: Bench, repeats: int) -> None:
 
 
 def main() -> None:
+    if BLAS_OVERRIDES & os.environ.keys():  # numpy has read them already, so start again
+        kept = {name: value for name, value in os.environ.items() if name not in BLAS_OVERRIDES}
+        os.execve(sys.executable, sys.orig_argv, kept)
     names = ", ".join(NAMES)
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"Jobs: {names}")
     parser.add_argument("jobs", nargs="*", default=["*"], help="names, or patterns such as cpa-*")
@@ -84,40 +99,39 @@ def main() -> None:
     blas = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
     print(f"Threads: {options.threads}. The peers' BLAS kernels: {', '.join(sorted(blas))}.")
     print(f"Each figure is the median (least to greatest) of {options.repeats}.")
+
+    def chosen(name: str) -> bool:
+        return any(fnmatch(name, pattern) for pattern in options.jobs)
+
+    def begins(name: str) -> bool:
+        if chosen(name):
+            print(f"\n{name}", flush=True)
+        return chosen(name)
+
+    rows = [row for row in commands.ROWS if chosen("commands") or chosen(f"commands/{row.name}")]
+    if rows:
+        print("\ncommands", flush=True)
+        commands.run(rows, options.repeats)
     with tempfile.TemporaryDirectory() as scratch:
         for job in JOBS:
-            if any(fnmatch(job.name, pattern) for pattern in options.jobs):
+            if chosen(job.name):
                 shape = job.shape or Shape(0, 0, "int8")
                 shape = replace(shape, traces=options.traces or shape.traces)
                 bench = Bench(shape, options.threads, PROGRAMS, Path(scratch))
                 run_job(job, bench, options.repeats)
-        if any(fnmatch("streaming", pattern) for pattern in options.jobs):
-            print("\nstreaming", flush=True)
+        if begins("streaming"):
             streaming.run(PROGRAMS, Path(scratch), options.traces, options.repeats)
     for name, program in SOLO_JOBS.items():
-        if any(fnmatch(name, pattern) for pattern in options.jobs):
-            print(f"\n{name}", flush=True)
+        if begins(name):
             subprocess.run([PROGRAMS / program], check=True)
-    if any(fnmatch("search", pattern) for pattern in options.jobs):
-        print("\nsearch", flush=True)
-        search.run(options.threads, options.repeats)
-    if any(fnmatch("second-order", pattern) for pattern in options.jobs):
-        print("\nsecond-order", flush=True)
-        search.second_order(options.threads, options.repeats)
-    if any(fnmatch("masked-templates", pattern) for pattern in options.jobs):
-        print("\nmasked-templates", flush=True)
-        search.masked_templates(options.threads, options.repeats)
-    if any(fnmatch("large-sets", pattern) for pattern in options.jobs):
-        print("\nlarge-sets", flush=True)
+    for name, table in TABLES.items():
+        if begins(name):
+            table(options.threads, options.repeats)
+    if begins("large-sets"):
         large_sets.run(options.gigabytes, options.threads, options.repeats)
-    if any(fnmatch("many-files", pattern) for pattern in options.jobs):
-        print("\nmany-files", flush=True)
-        text_files.many_files(options.threads, options.repeats)
-    if any(fnmatch("mpi", pattern) for pattern in options.jobs):
-        print("\nmpi", flush=True)
+    if begins("mpi"):
         mpi_ranks.run(options.gigabytes / 4, options.repeats)
-    if any(fnmatch("password-meter", pattern) for pattern in options.jobs):
-        print("\npassword-meter", flush=True)
+    if begins("password-meter"):
         password_meter.run()
 
 

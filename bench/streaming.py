@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 from statistics import median
@@ -44,8 +45,9 @@ class Contest:
     tolerance: float  # relative
 
 
-def cpa(bench: Bench, traces: Array) -> Contest:
-    texts = bench.plaintexts.astype(np.uint16)
+def scalib_cpa(traces: Array, plaintexts: Array) -> Callable[[], Array]:
+    """Prepares a call that gives each guess's peak."""
+    texts = plaintexts.astype(np.uint16)
     weights = np.bitwise_count(scared.aes.SBOX).astype(float)
     blocks = [
         np.ascontiguousarray(traces[:, first : first + CPA_BLOCK])
@@ -53,16 +55,6 @@ def cpa(bench: Bench, traces: Array) -> Contest:
     ]
     widths = {block.shape[1] for block in blocks}
     models = {width: np.tile(weights[None, :, None], (16, 1, width)) for width in widths}
-
-    def ours(threads: int) -> Array:
-        result = leakrank.attack(
-            bench.traces,
-            plaintexts=bench.plaintexts,
-            distinguishers="cpa",
-            search="off",
-            threads=threads,
-        )
-        return np.asarray(np.abs(result["cpa"].statistics))
 
     def theirs() -> Array:
         peaks = np.zeros((16, 256))
@@ -73,8 +65,28 @@ def cpa(bench: Bench, traces: Array) -> Contest:
             peaks = np.maximum.reduce([peaks, rho.max(axis=2), -rho.min(axis=2)])
         return peaks
 
+    return theirs
+
+
+def scalib_snr(traces: Array, classes: Array) -> Array:
+    sums = SNR(nc=256)
+    sums.fit_u(traces, classes)
+    return np.asarray(sums.get_snr())
+
+
+def cpa(bench: Bench, traces: Array) -> Contest:
+    def ours(threads: int) -> Array:
+        result = leakrank.attack(
+            bench.traces,
+            plaintexts=bench.plaintexts,
+            distinguishers="cpa",
+            search="off",
+            threads=threads,
+        )
+        return np.asarray(np.abs(result["cpa"].statistics))
+
     # It takes the model's variance over uniform texts, not over those that occur.
-    return Contest(ours, theirs, 4 / len(texts) ** 0.5)
+    return Contest(ours, scalib_cpa(traces, bench.plaintexts), 4 / len(traces) ** 0.5)
 
 
 def snr(bench: Bench, traces: Array) -> Contest:
@@ -92,12 +104,7 @@ def snr(bench: Bench, traces: Array) -> Contest:
         )
         return np.array([subkey.ratios for subkey in result.subkeys])
 
-    def theirs() -> Array:
-        sums = SNR(nc=256)
-        sums.fit_u(traces, classes)
-        return np.asarray(sums.get_snr())
-
-    return Contest(ours, theirs, 1e-4)
+    return Contest(ours, partial(scalib_snr, traces, classes), 1e-4)
 
 
 def ttest(bench: Bench, traces: Array) -> Contest:

@@ -65,8 +65,6 @@ def folder_of_files(bench: Bench) -> tuple[Timing, Timing]:
 
 VOLTS = Shape(1_000, 5_000, "float32", volts=True)
 JOBS = [
-    Job("csv-whole", Shape(1_000, 5_000, "int16", 12), "numpy", partial(one_file, "%d")),
-    Job("csv-volts", VOLTS, "numpy", partial(one_file, "%.6f")),
     Job("csv-savetxt", VOLTS, "numpy", partial(one_file, "%.18e")),
     Job("csv-folder", VOLTS, "numpy", folder_of_files),
 ]
