@@ -17,8 +17,8 @@ typedef struct {
     lr_inspection found;
     lr_type type;
     lr_notes notes;     /* as in lr_attack_result */
-    const char *target; /* static, like the next; NULL if the default fits */
-    const char *remark; /* on what else may fit; NULL if nothing */
+    const char *target; /* static, like the next; NULL if a built-in one fits */
+    const char *remark; /* why that target; NULL without one */
     char *command;      /* `leakrank attack ...`, quoted for a shell */
 } lr_set_info;
 

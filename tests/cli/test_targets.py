@@ -93,18 +93,21 @@ def test_des_ignores_parity_and_says_what_it_covers(tmp_path):
     ("cipher", "key_size", "target", "keep"),
     [
         (aes, 16, "aes-last-round-hd", ["ciphertexts", "key"]),
+        (aes, 16, "aes-last-round", ["ciphertexts", "key"]),
+        (des, 8, "des-round-hd", ["plaintexts", "key"]),
         (des, 8, "des-sbox", ["plaintexts", "key"]),
         (des, 8, "des-sbox", ["plaintexts", "ciphertexts", "key"]),
         (present, 10, "present-sbox", ["plaintexts", "key"]),
         (present, 16, "present-sbox", ["plaintexts", "ciphertexts", "key"]),
     ],
 )
-def test_info_ends_with_the_target_that_fits(tmp_path, cipher, key_size, target, keep):
+def test_info_ends_with_an_attack_that_finds_the_target(tmp_path, cipher, key_size, target, keep):
     done = run("info", simulate(tmp_path, cipher, key_size, target, keep))
     assert done.stderr == ""
     command = shlex.split(done.stdout.splitlines()[-1])
-    assert command[-2:] == ["--target", target]
-    assert run_json(*command[1:], "--with", "cpa")["results"][0]["recovered"]
+    attack = run_json(*command[1:], "--with", "cpa")
+    assert attack["target"] == target
+    assert attack["results"][0]["recovered"]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@
 #include "jobs/cross_check.h"
 #include "jobs/shell.h"
 #include "stages/windows.h"
+#include "targets/cipher.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,39 +17,20 @@ typedef struct {
     bool has_its_texts;
 } fitting_target;
 
-/* Triple DES and PRESENT share a size of key, and then only both texts tell them apart. */
-static fitting_target target_for(const lr_inspection *found, const lr_cipher *cipher)
+/* A built-in target is never named: that would keep the attack from searching the others. */
+static fitting_target target_for(const lr_inspection *found)
 {
     bool has_plaintexts = found->plaintexts.present;
     const lr_text_facts *texts = has_plaintexts ? &found->plaintexts : &found->ciphertexts;
-    size_t key_bytes = *found->keys.problem.message ? 0 : found->keys.bytes;
-    if (!texts->present || *texts->problem.message || (has_plaintexts && texts->bytes == 16)) {
-        bool has_both = has_plaintexts && found->ciphertexts.present;
-        return (fitting_target){
-            NULL, has_both ? "as software; for hardware add --target aes-last-round-hd" : NULL,
-            has_plaintexts};
+    if (!texts->present || *texts->problem.message) {
+        return (fitting_target){.has_its_texts = has_plaintexts};
     }
-    if (texts->bytes == 16) {
-        return (fitting_target){"aes-last-round-hd", "as hardware; software needs aes-last-round",
-                                true};
+    for (size_t i = 0; lr_cipher_at(i); i++) {
+        if (lr_cipher_at(i)->block_bytes == texts->bytes) {
+            return (fitting_target){.has_its_texts = true};
+        }
     }
-    if (texts->bytes != 8) {
-        return (fitting_target){"table:FILE", "no built-in target has texts of this size", true};
-    }
-    if (key_bytes == 10 || cipher == &lr_present) {
-        return (fitting_target){has_plaintexts ? "present-sbox" : "present-last-round", NULL, true};
-    }
-    if (key_bytes == 16 && !cipher) {
-        return (fitting_target){NULL, "as Triple DES and as PRESENT", true};
-    }
-    if (!has_plaintexts) {
-        return (fitting_target){"des-last-round", "as software; hardware needs des-last-round-hd",
-                                true};
-    }
-    return (fitting_target){"des-sbox",
-                            key_bytes ? "as software; hardware needs des-round-hd"
-                                      : "as DES in software; else try des-round-hd or present-sbox",
-                            true};
+    return (fitting_target){"table:FILE", "no built-in target has texts of this size", true};
 }
 
 static void write_command(FILE *stream, const char *const *words, const lr_inspection *found,
@@ -95,8 +77,7 @@ lr_status lr_info(const lr_set *set, const lr_info_options *options, const lr_re
     lr_set_cross_check(&checked, NULL, options->traces);
     *result = (lr_set_info){.type = set->traces->type, .notes = checked.notes};
     LR_TRY(lr_inspect(set, options->traces, options->samples, resources, &result->found, error));
-    fitting_target target =
-        target_for(&result->found, lr_find_text_order(set, &(lr_key){0}, options->traces).cipher);
+    fitting_target target = target_for(&result->found);
     result->target = target.name;
     result->remark = target.remark;
     size_t size;
