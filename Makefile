@@ -23,7 +23,10 @@ deb: all
 	cpack --config build/CPackConfig.cmake -B build
 
 demo: all
-	build/leakrank simulate hw --traces 200 --seed 1 -o build/demo.npz
+	build/leakrank simulate jitter --traces 150 --quiet -o build/demo.npz
+	@echo; echo 'The textbook attack, on traces with jitter, offsets and noise:'
+	build/leakrank attack build/demo.npz --with cpa --search off | sed -n 1,2p
+	@echo; echo 'The same traces, with the search:'
 	build/leakrank attack build/demo.npz --report build/demo.html
 	@echo 'The report is build/demo.html; open it in a browser.'
 

@@ -74,7 +74,7 @@ const cli_command commands[] = {
     {
         .job = LR_JOB_SIMULATE,
         .run = run_job,
-        .summary = "Simulate hw, hardware, masked, two-level, bitslice, psi or psi-even",
+        .summary = "Simulate hw, hardware, masked, jitter, two-level, bitslice, psi or psi-even",
         .example = "leakrank simulate hw --traces 200 --noise 2 -o demo.npz",
         .operand = "SCENARIO",
         .summary_is_note = true,

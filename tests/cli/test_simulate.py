@@ -6,9 +6,10 @@ import shlex
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 
 from aes import SBOX
-from support import run
+from support import assert_refused, run, run_json
 
 PRESENT_SBOX = np.array([0xC, 5, 6, 0xB, 9, 0, 0xA, 0xD, 3, 0xE, 0xF, 8, 4, 7, 1, 2])
 PSI = np.array([1, 2, 3, 4, 0, -4, -3, -2, -1])
@@ -58,3 +59,27 @@ def test_the_suggested_attack_finds_the_key(tmp_path, scenario, samples):
         "results"
     ]
     assert [subkey["rank"] for subkey in result["subkeys"]] == [1] * samples
+
+
+def test_jitter_delays_the_program_and_its_leaks_together(tmp_path):
+    traces, inputs = simulate(tmp_path, "jitter", 0, 300)
+    first = traces[0, 64:128]
+    delays = np.array(
+        [np.std(sliding_window_view(row[:192], 64) - first, 1).argmin() for row in traces]
+    )
+    assert np.ptp(delays) == 64
+    aligned = np.array(
+        [np.roll(row, delays.min() - lag) for row, lag in zip(traces, delays, strict=True)]
+    )
+    offsets = aligned[:, :1]
+    assert np.std(offsets) == pytest.approx(4, rel=0.15)
+    program = aligned[:, :448] - offsets
+    program[:, 128:384:16] -= WEIGHT[SBOX[inputs]]
+    assert np.ptp(program, axis=0).max() < 1e-4
+
+
+def test_only_the_search_breaks_the_device_with_jitter():
+    run("simulate", "jitter", "--traces", 150, "-o", "set.npz")
+    assert run_json("attack", "set.npz", "--with=cpa", "--search=off")["verdict"]["found_nothing"]
+    assert run_json("attack", "set.npz", "--with=cpa")["results"][0]["recovered"]
+    assert_refused("compare", "--scenario=jitter", "--at=10", naming=["alignment"], status=2)

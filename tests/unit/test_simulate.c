@@ -77,6 +77,7 @@ static void any_block_has_the_values_of_the_whole(void **state)
     check_blocks("hw");
     check_blocks("bitslice");
     check_blocks("masked");
+    check_blocks("jitter");
 }
 
 /* The rounds and their ringing straddle the filters' blocks. */

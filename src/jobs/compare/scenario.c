@@ -36,6 +36,12 @@ static lr_status simulate_experiment(const lr_lab *lab, size_t index, lr_random 
 static lr_status choose_order(const lr_scenario *scenario, const lr_signal_options *signal,
                               unsigned *order, lr_error *error)
 {
+    if (scenario->leak == lr_leak_delayed) {
+        return LR_FAIL(error, LR_BAD_ARGUMENT,
+                       "%s needs alignment, which a scenario does not get; simulate a set, and "
+                       "compare on that",
+                       scenario->name);
+    }
     *order = signal->order ? signal->order : scenario->order;
     if (signal->align.end || signal->align_auto || signal->clock ||
         signal->max_shift != LR_AUTOMATIC) {

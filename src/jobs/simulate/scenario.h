@@ -34,7 +34,7 @@ typedef void lr_leakage(const lr_device *device, const uint8_t *text, lr_random 
 lr_leakage lr_leak_in_turn;
 
 /* These take only the deviation from the law. */
-lr_leakage lr_leak_at_once, lr_leak_in_shares;
+lr_leakage lr_leak_at_once, lr_leak_in_shares, lr_leak_delayed;
 
 struct lr_scenario {
     const char *name;

@@ -56,6 +56,7 @@ static const lr_scenario scenarios[] = {
     {"psi-even", "aes-sbox", "hw", NULL, 16, lr_leak_in_turn, psi_even, 0, 1},
     {"hardware", "aes-last-round-hd", "hw", NULL, 700, lr_leak_at_once, hamming_weight, 16, 1},
     {"masked", "aes-sbox", "hw", NULL, 64, lr_leak_in_shares, hamming_weight, 32, 2},
+    {"jitter", "aes-sbox", "hw", NULL, 512, lr_leak_delayed, hamming_weight, 32, 1},
 };
 
 lr_status lr_scenario_find(const char *name, const lr_scenario **scenario, lr_error *error)
