@@ -1,7 +1,7 @@
 #include "attacks/pair_scan.h"
 
+#include "attacks/pair_windows.h"
 #include "base/blas.h"
-#include "base/chunks.h"
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/memory.h"
@@ -15,8 +15,8 @@
 #include <string.h>
 
 enum {
-    TILE = LR_WIDEST_PAIR_TILE,
-    BATCH = 256,         /* traces in one product */
+    TILE = LR_PAIR_TILE,
+    BATCH = 256,         /* texts that are read at once */
     COPYING = 48,        /* a tile's row takes as long to copy and pack as so many products of it */
     SHARED_PRODUCTS = 2, /* the sums of the pairs' products and of their squares serve all probes */
 };
@@ -48,9 +48,9 @@ static size_t tiles_in(const lr_pair_scan *scan, size_t region)
     return lr_divide_up(windows_in(scan, region), scan->tile);
 }
 
-static size_t all_windows(const lr_pair_scan *scan)
+static size_t region_count(const lr_pair_scan *scan)
 {
-    return windows_in(scan, 0) + (is_one_region(scan) ? 0 : windows_in(scan, 1));
+    return is_one_region(scan) ? 1 : 2;
 }
 
 /* Of the tiles that one is paired with. Near the end of a region, some of these do not exist. */
@@ -61,7 +61,11 @@ static size_t partners(const lr_pair_scan *scan)
 
 size_t lr_pair_scan_row_bytes(const lr_pair_scan *scan, size_t probes)
 {
-    return (all_windows(scan) + probes) * sizeof(float);
+    size_t bytes = probes * sizeof(int16_t);
+    for (size_t i = 0; i < region_count(scan); i++) {
+        bytes += windows_in(scan, i) * sizeof(float) + tiles_in(scan, i) * lr_tile_stride(scan);
+    }
+    return bytes;
 }
 
 double lr_pair_scan_cost(const lr_pair_scan *scan, size_t probes)
@@ -80,7 +84,7 @@ typedef struct {
 } peak;
 
 typedef struct {
-    float left[BATCH * TILE], right[BATCH * TILE];
+    lr_pair_batch batch;
     float sums[TILE * TILE], inverse_variations[TILE * TILE], products[TILE * TILE];
     float greatest_inverses[TILE]; /* of each row of those */
 } workspace;
@@ -88,9 +92,10 @@ typedef struct {
 typedef struct {
     const lr_pair_scan *scan;
     const lr_pair_probe *probes;
-    size_t count, rows, columns;
-    float *values;      /* (rows, columns): the windows of one region, and then of the other */
-    float *predictions; /* (probes, rows), less a usual one */
+    size_t count, rows;
+    lr_kernels kernels;
+    int8_t *codes[2];                  /* of each region */
+    int16_t *predictions;              /* (probes, rows), less a usual one */
     double *means, *inverse_variances; /* of those, over these traces */
     lr_range tasks;                    /* this member's */
     workspace *spaces;
@@ -98,90 +103,10 @@ typedef struct {
     pthread_mutex_t offering;
 } scanning;
 
-typedef struct {
-    const scanning *scanning;
-    size_t region;
-    double *samples, *origins, *running;
-} loading;
-
-/* Each sample is taken from the first trace's, so that single precision holds what is left. */
-static lr_status load_chunk(void *user, lr_matrix chunk, size_t first_row, lr_error *error)
-{
-    (void)error;
-    const loading *self = user;
-    const lr_pair_scan *scan = self->scanning->scan;
-    size_t stride = lr_window_stride(scan->width), count = windows_in(scan, self->region);
-    if (first_row == scan->rows.begin) {
-        lr_to_doubles(chunk.data, chunk.type, chunk.columns, self->origins);
-    }
-    for (size_t row = 0; row < chunk.rows; row++) {
-        float *out = self->scanning->values + (self->region ? windows_in(scan, 0) : 0) +
-                     (first_row - scan->rows.begin + row) * self->scanning->columns;
-        lr_to_doubles(lr_matrix_row(chunk, row), chunk.type, chunk.columns, self->samples);
-        /* A window is one or two runs of `stride` samples. */
-        size_t runs = count + (stride < scan->width);
-        for (size_t run = 0, i = 0; run < runs; run++) {
-            double sum = 0;
-            for (size_t end = i + stride; i < end; i++) {
-                sum += self->samples[i] - self->origins[i];
-            }
-            self->running[run] = sum;
-        }
-        for (size_t i = 0; i < count; i++) {
-            out[i] = (float)(self->running[i] + (runs > count ? self->running[i + 1] : 0));
-        }
-    }
-    return LR_OK;
-}
-
-/* `room` has two doubles for each column. */
-static void standardise(const scanning *self, double *room)
-{
-    double *means = memset(room, 0, 2 * self->columns * sizeof *room),
-           *scales = room + self->columns;
-    for (const float *row = self->values; row < self->values + self->rows * self->columns;
-         row += self->columns) {
-        for (size_t i = 0; i < self->columns; i++) {
-            means[i] += row[i];
-            scales[i] += (double)row[i] * row[i];
-        }
-    }
-    for (size_t i = 0; i < self->columns; i++) {
-        means[i] /= (double)self->rows;
-        double variance = scales[i] / (double)self->rows - means[i] * means[i];
-        scales[i] = variance > 0 ? 1 / sqrt(variance) : 0;
-    }
-    for (float *row = self->values; row < self->values + self->rows * self->columns;
-         row += self->columns) {
-        for (size_t i = 0; i < self->columns; i++) {
-            row[i] = (float)((row[i] - means[i]) * scales[i]);
-        }
-    }
-}
-
-static lr_status load_windows(const scanning *self, const lr_resources *resources, lr_error *error)
-{
-    const lr_pair_scan *scan = self->scan;
-    size_t length = lr_range_length(scan->regions[0]) + lr_range_length(scan->regions[1]);
-    double *room = lr_allocate(length, 3 * sizeof *room);
-    lr_status status = room ? LR_OK : LR_OUT_OF_MEMORY(error);
-    for (size_t region = 0; region < (is_one_region(scan) ? 1 : 2) && status == LR_OK; region++) {
-        loading job = {self, region, room, room + length, room + 2 * length};
-        status = lr_read_chunks(scan->traces, scan->rows, scan->regions[region],
-                                lr_chunk_rows(scan->traces, lr_range_length(scan->regions[region])),
-                                resources, load_chunk, &job, error);
-    }
-    if (status == LR_OK) {
-        standardise(self, room);
-    }
-    free(room);
-    return status;
-}
-
 static lr_status predict(const scanning *self, size_t index, lr_error *error)
 {
     const lr_pair_probe *probe = &self->probes[index];
-    float *out = self->predictions + index * self->rows;
+    int16_t *out = self->predictions + index * self->rows;
     lr_model_range model = lr_target_model_range(probe->target, probe->subkey, probe->guess);
     double sum = 0, squares = 0, usual = model.mean;
     for (size_t row = 0; row < self->rows; row += BATCH) {
@@ -197,51 +122,37 @@ static lr_status predict(const scanning *self, size_t index, lr_error *error)
                 lr_target_leakage(probe->target, probe->subkey, labels[i], probe->guess);
             /* Zeros are skipped. The mean is the commonest weight, but no bit's value. */
             usual = row + i == 0 && probe->target->levels == 2 ? leakage : usual;
-            double value = out[row + i] = (float)((leakage - usual) * model.inverse_range);
+            double value = out[row + i] =
+                (int16_t)((leakage - usual) * model.inverse_range * LR_GREATEST_WEIGHT);
             sum += value;
             squares += value * value;
         }
     }
     double mean = self->means[index] = sum / (double)self->rows;
     double variance = squares / (double)self->rows - mean * mean;
-    self->inverse_variances[index] = variance > 1e-9 ? 1 / variance : 0;
+    self->inverse_variances[index] = variance > 1e-4 ? 1 / variance : 0;
     return LR_OK;
 }
 
-static void square(float *values, size_t count)
+/* Sums the products of the batch's two tiles. Without weights, each trace has a weight of 1. */
+static void sum_products(const scanning *self, const int16_t *weights, lr_pair_batch *batch,
+                         float *sums)
 {
-    for (size_t i = 0; i < count; i++) {
-        values[i] *= values[i];
-    }
-}
-
-/* Sums the products of two tiles' windows, each times its weight; or without weights, the squares
- * of the products if `squared`. */
-static void sum_products(const scanning *self, const lr_range tiles[2], const float *weights,
-                         bool squared, workspace *space, float *sums)
-{
-    size_t a = lr_range_length(tiles[0]), b = lr_range_length(tiles[1]), held = 0;
-    memset(sums, 0, a * b * sizeof *sums);
-    for (size_t row = 0; row < self->rows; row++) {
-        float weight = weights ? weights[row] : 1;
-        if (weight != 0) {
-            const float *trace = self->values + row * self->columns;
-            float *left = memcpy(space->left + held * a, trace + tiles[0].begin, a * sizeof *left);
-            float *right =
-                memcpy(space->right + held * b, trace + tiles[1].begin, b * sizeof *right);
-            if (squared) {
-                square(left, a);
-                square(right, b);
-            } else if (weight != 1) {
-                cblas_sscal((int)a, weight, left, 1);
-            }
-            held++;
+    size_t height = lr_divide_up(batch->widths[0], LR_PAIR_BLOCK) * LR_PAIR_BLOCK;
+    memset(sums, 0, height * batch->stride * sizeof *sums);
+    for (size_t row = 0; row < self->rows;) {
+        size_t count = 0;
+        for (; row < self->rows && count < LR_PAIR_BATCH; row++) {
+            batch->rows[count] = row;
+            batch->weights[count] = (int16_t)(weights ? weights[row] : 1);
+            count += batch->weights[count] != 0;
         }
-        if (held == BATCH || (held && row + 1 == self->rows)) {
-            cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, (int)a, (int)b, (int)held, 1,
-                        space->left, (int)a, space->right, (int)b, 1, sums, (int)b);
-            held = 0;
+        if (count % 2) {
+            batch->rows[count] = 0;
+            batch->weights[count++] = 0;
         }
+        batch->count = count;
+        self->kernels.multiply_pairs(batch, sums);
     }
 }
 
@@ -266,22 +177,23 @@ static float greatest_magnitude(const float *values, size_t count)
 
 /* `corner` has the tiles' first windows. A row is looked at only if its greatest covariance and its
  * least variation together could reach the peak so far, which few rows do. */
-static void offer_peak(scanning *self, size_t probe, const size_t corner[2], size_t height,
-                       size_t width, workspace *space)
+static void offer_peak(scanning *self, size_t probe, const size_t corner[2], workspace *space)
 {
-    cblas_saxpy((int)(height * width), -(float)self->means[probe], space->sums, 1, space->products,
+    size_t height = space->batch.widths[0], width = space->batch.widths[1];
+    size_t stride = space->batch.stride;
+    cblas_saxpy((int)(height * stride), -(float)self->means[probe], space->sums, 1, space->products,
                 1);
     pthread_mutex_lock(&self->offering);
     peak best = self->peaks[probe];
     pthread_mutex_unlock(&self->offering);
     double scale = self->inverse_variances[probe];
     for (size_t row = 0; row < height; row++) {
-        const float *covariances = space->products + row * width;
+        const float *covariances = space->products + row * stride;
         float most = greatest_magnitude(covariances, width);
         double bound = most * most * space->greatest_inverses[row] * scale;
         for (size_t i = 0; i < width && bound > 0 && bound >= best.z_squared; i++) {
             float ratio =
-                covariances[i] * covariances[i] * space->inverse_variations[row * width + i];
+                covariances[i] * covariances[i] * space->inverse_variations[row * stride + i];
             if (ratio * scale >= best.z_squared) {
                 keep_higher(&best, &(peak){ratio * scale, {corner[0] + row, corner[1] + i}}, 1);
             }
@@ -292,44 +204,52 @@ static void offer_peak(scanning *self, size_t probe, const size_t corner[2], siz
     pthread_mutex_unlock(&self->offering);
 }
 
+static void invert_variations(const scanning *self, workspace *space)
+{
+    lr_pair_batch *batch = &space->batch;
+    batch->squared = true;
+    sum_products(self, NULL, batch, space->inverse_variations);
+    batch->squared = false;
+    sum_products(self, NULL, batch, space->sums);
+    for (size_t row = 0; row < batch->widths[0]; row++) {
+        const float *sums = space->sums + row * batch->stride;
+        float *inverses = space->inverse_variations + row * batch->stride;
+        for (size_t i = 0; i < batch->widths[1]; i++) {
+            float squares = 16 * inverses[i]; /* both factors were quarters */
+            float variation = squares - sums[i] * sums[i] / (float)self->rows;
+            inverses[i] = variation > 1e-4F * squares ? 1 / variation : 0; /* or rounding */
+        }
+        space->greatest_inverses[row] = greatest_magnitude(inverses, batch->widths[1]);
+    }
+}
+
 static lr_status scan_tiles(void *shared, size_t index, unsigned worker, lr_error *error)
 {
     (void)error;
     scanning *self = shared;
     const lr_pair_scan *scan = self->scan;
     size_t task = self->tasks.begin + index, each = partners(scan);
-    size_t tile_counts[] = {tiles_in(scan, 0), tiles_in(scan, 1)};
-    if (!each || !tile_counts[0]) { /* a region is narrower than a window */
+    if (!each) { /* a region is narrower than a window */
         return LR_OK;
     }
-    size_t first = task / each;
-    size_t second = task % each + (is_one_region(scan) ? first : 0);
-    if (second >= tile_counts[1]) {
+    size_t tiles[] = {task / each, task % each + (is_one_region(scan) ? task / each : 0)};
+    if (tiles[1] >= tiles_in(scan, 1)) {
         return LR_OK;
     }
-    size_t offset = self->columns - windows_in(scan, 1);
-    lr_range tiles[] = {lr_even_part(windows_in(scan, 0), tile_counts[0], first),
-                        lr_even_part(windows_in(scan, 1), tile_counts[1], second)};
-    tiles[1] = (lr_range){tiles[1].begin + offset, tiles[1].end + offset};
-    size_t height = lr_range_length(tiles[0]), width = lr_range_length(tiles[1]);
     workspace *space = &self->spaces[worker];
-    sum_products(self, tiles, NULL, false, space, space->sums);
-    sum_products(self, tiles, NULL, true, space, space->inverse_variations);
-    for (size_t i = 0; i < height * width; i++) {
-        float squares = space->inverse_variations[i];
-        float variation = squares - space->sums[i] * space->sums[i] / (float)self->rows;
-        space->inverse_variations[i] =
-            variation > 1e-4F * squares ? 1 / variation : 0; /* or rounding */
+    lr_pair_batch *batch = &space->batch;
+    size_t corner[] = {tiles[0] * scan->tile, tiles[1] * scan->tile};
+    batch->stride = lr_tile_stride(scan);
+    for (size_t side = 0; side < 2; side++) {
+        batch->codes[side] =
+            self->codes[side % region_count(scan)] + tiles[side] * self->rows * batch->stride;
+        batch->widths[side] = lr_min(scan->tile, windows_in(scan, side) - corner[side]);
     }
-    for (size_t row = 0; row < height; row++) {
-        space->greatest_inverses[row] =
-            greatest_magnitude(space->inverse_variations + row * width, width);
-    }
+    batch->is_symmetric = batch->codes[0] == batch->codes[1];
+    invert_variations(self, space);
     for (size_t probe = 0; probe < self->count; probe++) {
-        sum_products(self, tiles, self->predictions + probe * self->rows, false, space,
-                     space->products);
-        offer_peak(self, probe, (size_t[]){tiles[0].begin, tiles[1].begin - offset}, height, width,
-                   space);
+        sum_products(self, self->predictions + probe * self->rows, batch, space->products);
+        offer_peak(self, probe, corner, space);
     }
     return LR_OK;
 }
@@ -342,16 +262,17 @@ static lr_status run(scanning *self, lr_resources resources, lr_error *error)
     size_t affordable = lr_memory_limit(&resources) / 4 / sizeof(workspace);
     resources.threads =
         lr_worker_count(&resources, lr_min(lr_range_length(self->tasks), affordable));
-    self->values = lr_allocate(self->rows, self->columns * sizeof *self->values);
     self->predictions = lr_allocate(self->rows, self->count * sizeof *self->predictions);
     self->means = lr_allocate(self->count, 2 * sizeof *self->means);
     self->spaces = lr_allocate(resources.threads, sizeof *self->spaces);
     self->peaks = calloc(self->count, sizeof *self->peaks);
-    if (!self->values || !self->predictions || !self->means || !self->spaces || !self->peaks) {
+    if (!self->predictions || !self->means || !self->spaces || !self->peaks) {
         return LR_OUT_OF_MEMORY(error);
     }
     self->inverse_variances = self->means + self->count;
-    LR_TRY(load_windows(self, &resources, error));
+    for (size_t i = 0; i < region_count(self->scan); i++) {
+        LR_TRY(lr_code_windows(self->scan, i, &resources, &self->codes[i], error));
+    }
     for (size_t i = 0; i < self->count; i++) {
         LR_TRY(predict(self, i, error));
     }
@@ -370,7 +291,7 @@ lr_status lr_scan_pairs(const lr_pair_scan *scan, lr_pair_probe *probes, size_t 
                      probes,
                      count,
                      lr_range_length(scan->rows),
-                     all_windows(scan),
+                     lr_kernels_in_use(),
                      .offering = PTHREAD_MUTEX_INITIALIZER};
     lr_status status = run(&self, lr_copy_resources(resources), error);
     for (size_t i = 0; i < count && status == LR_OK; i++) {
@@ -384,7 +305,8 @@ lr_status lr_scan_pairs(const lr_pair_scan *scan, lr_pair_probe *probes, size_t 
         probes[i].windows[0] = (lr_range){earlier, earlier + scan->width};
         probes[i].windows[1] = (lr_range){later, later + scan->width};
     }
-    free(self.values);
+    free(self.codes[0]);
+    free(self.codes[1]);
     free(self.predictions);
     free(self.means);
     free(self.spaces);

@@ -3,6 +3,7 @@
 #ifndef LR_ATTACKS_PAIR_SCAN_H
 #define LR_ATTACKS_PAIR_SCAN_H
 
+#include "kernels/pairs.h"
 #include "targets/target.h"
 
 /* One subkey, and its best pair so far. */
@@ -11,7 +12,8 @@ typedef struct {
     lr_source *texts;
     size_t subkey, guess;
     /* The squared correlation times the traces. Each product has a variance of its own, so under
-     * random texts its tail is at most a normal's whatever the noise, by Hoeffding's bound. */
+     * random texts its tail is at most a normal's whatever the noise, by Hoeffding's bound. The
+     * windows are rounded, which lowers it by about 1%. */
     double z_squared;
     lr_range windows[2];
 } lr_pair_probe;
@@ -21,13 +23,11 @@ typedef struct {
     lr_range rows;
     /* Each pair has a window in both. They are the same, or the pairs are taken in either order. */
     lr_range regions[2];
-    size_t width; /* of a window, in samples */
-    /* Windows are taken `tile` at a time, up to LR_WIDEST_PAIR_TILE. Within one region, only the
+    size_t width; /* of a window, in samples; a power of two */
+    /* Windows are taken `tile` at a time, up to LR_PAIR_TILE. Within one region, only the
      * tiles that are at most `band` apart are paired. */
     size_t tile, band;
 } lr_pair_scan;
-
-enum { LR_WIDEST_PAIR_TILE = 192 };
 
 /* Between the windows' starts: half their width, but narrow ones do not overlap. */
 size_t lr_window_stride(size_t width);

@@ -8,6 +8,7 @@
 #include "kernels/vector_convolve.h"
 #include "kernels/vector_counts.h"
 #include "kernels/vector_pack.h"
+#include "kernels/vector_pairs.h"
 #include "kernels/vector_powers.h"
 #include "kernels/vector_scores.h"
 #include "kernels/vector_squares.h"
@@ -85,6 +86,11 @@ INLINE vector_u16 square_high(vector_u16 value)
 }
 
 /* AVX2 shifts only 32-bit lanes by amounts of their own, so the two words go separately. */
+INLINE vector_u32 multiply_halves(vector_u32 a, vector_u32 b)
+{
+    return (vector_u32)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+}
+
 INLINE vector_u16 bit_at(vector_u16 amount)
 {
     __m256i low = _mm256_sllv_epi32(_mm256_set1_epi32(1), (__m256i)((vector_u32)amount & 0xffff));
@@ -135,5 +141,6 @@ void lr_kernels_fill_avx2(lr_kernels *kernels)
     kernels->pack = pack;
     kernels->sum_powers = sum_powers;
     kernels->convolve = convolve;
+    kernels->multiply_pairs = multiply_pairs;
 }
 #endif

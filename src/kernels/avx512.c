@@ -8,6 +8,7 @@
 #include "kernels/vector_convolve.h"
 #include "kernels/vector_counts.h"
 #include "kernels/vector_pack.h"
+#include "kernels/vector_pairs.h"
 #include "kernels/vector_powers.h"
 #include "kernels/vector_scores.h"
 #include "kernels/vector_squares.h"
@@ -78,6 +79,11 @@ INLINE vector_u16 square_high(vector_u16 value)
     return (vector_u16)_mm512_mulhi_epu16((__m512i)value, (__m512i)value);
 }
 
+INLINE vector_u32 multiply_halves(vector_u32 a, vector_u32 b)
+{
+    return (vector_u32)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+}
+
 INLINE vector_u16 bit_at(vector_u16 amount)
 {
     return (vector_u16)_mm512_sllv_epi16(_mm512_set1_epi16(1), (__m512i)amount);
@@ -130,5 +136,6 @@ void lr_kernels_fill_avx512(lr_kernels *kernels)
     kernels->pack = pack;
     kernels->sum_powers = sum_powers;
     kernels->convolve = convolve;
+    kernels->multiply_pairs = multiply_pairs;
 }
 #endif

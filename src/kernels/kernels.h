@@ -35,6 +35,8 @@ enum {
     LR_WINDOW_PANELS = 3, /* the most that a panel's windows reach */
 };
 
+typedef struct lr_pair_batch lr_pair_batch; /* in pairs.h */
+
 /* The types that kernels read straight from the traces. */
 static inline bool lr_kernels_take(lr_type type)
 {
@@ -290,6 +292,9 @@ typedef struct {
      * `in`. */
     void (*convolve)(const double *in, const lr_tap *taps, size_t tap_count, size_t count,
                      double *out);
+
+    /* Adds to sums[i * stride + j] the batch's sum of weight * codes[0][i] * codes[1][j]. */
+    void (*multiply_pairs)(lr_pair_batch *batch, float *sums);
 } lr_kernels;
 
 /* The fastest that may be used now. */

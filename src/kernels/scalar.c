@@ -2,6 +2,7 @@
  * are innermost and of fixed length, so compilers turn them into SSE2 or NEON. */
 #include "kernels/filters.h"
 #include "kernels/packing.h"
+#include "kernels/pairs.h"
 #include "kernels/screen.h"
 #include "kernels/widen.h"
 
@@ -412,6 +413,33 @@ static void convolve(const double *in, const lr_tap *taps, size_t tap_count, siz
     }
 }
 
+/* The room holds each window's traces side by side, as compilers vectorise such dot products. */
+static void multiply_pairs(lr_pair_batch *batch, float *sums)
+{
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t row = 0; row < batch->count; row++) {
+            const int8_t *codes = batch->codes[side] + batch->rows[row] * batch->stride;
+            for (size_t i = 0; i < batch->widths[side]; i++) {
+                int32_t value = batch->squared ? lr_quarter_square(codes[i]) : codes[i];
+                batch->room[side][i * LR_PAIR_BATCH + row] =
+                    (int16_t)(side ? value : value * batch->weights[row]);
+            }
+        }
+    }
+    for (size_t i = 0; i < batch->widths[0]; i++) {
+        const int16_t *left = batch->room[0] + i * LR_PAIR_BATCH;
+        size_t first = batch->is_symmetric ? i - i % LR_PAIR_BLOCK : 0;
+        for (size_t j = first; j < batch->widths[1]; j++) {
+            const int16_t *right = batch->room[1] + j * LR_PAIR_BATCH;
+            int32_t sum = 0;
+            for (size_t row = 0; row < batch->count; row++) {
+                sum += left[row] * right[row];
+            }
+            sums[i * batch->stride + j] += (float)sum;
+        }
+    }
+}
+
 void lr_kernels_fill_scalar(lr_kernels *kernels)
 {
     *kernels = (lr_kernels){
@@ -439,5 +467,6 @@ void lr_kernels_fill_scalar(lr_kernels *kernels)
         .sum_products = sum_products,
         .fit_windows = fit_windows,
         .convolve = convolve,
+        .multiply_pairs = multiply_pairs,
     };
 }

@@ -50,6 +50,9 @@ INLINE void store_i64_as_u16(void *to, vector_i64 value);
 /* The upper 16 bits of each square. */
 INLINE vector_u16 square_high(vector_u16 value);
 
+/* Multiplies signed 16-bit halves, and adds the two products in each lane. */
+INLINE vector_u32 multiply_halves(vector_u32 a, vector_u32 b);
+
 /* 1 << amount, or 0 from 16 up. */
 INLINE vector_u16 bit_at(vector_u16 amount);
 

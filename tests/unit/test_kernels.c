@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "base/sizes.h"
 #include "kernels/kernels.h"
+#include "kernels/pairs.h"
 #include "stats/tile.h"
 
 #include <math.h>
@@ -367,6 +368,50 @@ static void screening(void **state)
     }
 }
 
+/* The first rounds have the greatest codes and weights in a full batch, which must not overflow. */
+static void pairing(void **state)
+{
+    enum { TILE = LR_PAIR_TILE, TRACES = 200 };
+    fixture *f = *state;
+    static int8_t codes[2][TRACES][TILE];
+    static float sums[2][TILE][TILE];
+    static lr_pair_batch batch = {{codes[0][0], codes[1][0]}, .stride = TILE};
+    for (size_t round = 0; round < 12; round++) {
+        bool extreme = round < 2;
+        for (size_t i = 0; i < sizeof codes; i++) {
+            ((int8_t *)codes)[i] =
+                (int8_t)(extreme ? -127 : (int)lr_random_below(&f->random, 255) - 127);
+        }
+        batch.squared = round % 2;
+        batch.is_symmetric = round % 3 == 2;
+        batch.count = extreme ? LR_PAIR_BATCH : 2 * lr_random_below(&f->random, LR_PAIR_BATCH / 2);
+        for (size_t row = 0; row < batch.count; row++) {
+            int weight = extreme ? -256 : (int)lr_random_below(&f->random, 513) - 256;
+            batch.rows[row] = lr_random_below(&f->random, TRACES);
+            batch.weights[row] = (int16_t)(batch.squared ? 1 : weight);
+        }
+        memset(sums, 0, sizeof sums);
+        for (size_t i = 0; i < 2; i++) {
+            batch.widths[i] = 1 + lr_random_below(&f->random, TILE);
+        }
+        for (size_t i = 0; i < 2; i++) {
+            f->kernels[i].multiply_pairs(&batch, sums[i][0]);
+        }
+        for (size_t pair = 0; pair < batch.widths[0] * batch.widths[1]; pair++) {
+            size_t i = pair / batch.widths[1], j = pair % batch.widths[1];
+            int64_t sum = 0;
+            for (size_t row = 0; row < batch.count; row++) {
+                int64_t a = +codes[0][batch.rows[row]][i], b = +codes[1][batch.rows[row]][j];
+                sum += batch.squared ? (a * a + 3) / 4 * ((b * b + 3) / 4)
+                                     : a * b * batch.weights[row];
+            }
+            bool left_out = batch.is_symmetric && i / LR_PAIR_BLOCK > j / LR_PAIR_BLOCK;
+            assert_close(sums[0][i][j], left_out ? 0 : (float)sum, 0);
+            assert_close(sums[1][i][j], sums[0][i][j], 0);
+        }
+    }
+}
+
 #define ON(isa, test)                                  \
     {                                                  \
 #test " on " isa, test, set_up, tear_down, isa \
@@ -378,6 +423,6 @@ int main(void)
     const struct CMUnitTest tests[] = {ON_BOTH(sums),       ON_BOTH(counting), ON_BOTH(binning),
                                        ON_BOTH(scoring),    ON_BOTH(powers),   ON_BOTH(windows),
                                        ON_BOTH(convolving), ON_BOTH(packing),  ON_BOTH(sorting),
-                                       ON_BOTH(screening)};
+                                       ON_BOTH(screening),  ON_BOTH(pairing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -162,7 +162,7 @@ static lr_status refine(const finding *self, lr_pair_probe *probe, lr_error *err
 {
     const lr_view *view = self->look->view;
     size_t widest = lr_range_length(probe->windows[0]);
-    lr_pair_scan scan = {view->set.traces, .tile = LR_WIDEST_PAIR_TILE, .band = SIZE_MAX};
+    lr_pair_scan scan = {view->set.traces, .tile = LR_PAIR_TILE, .band = SIZE_MAX};
     for (scan.width = widest / 2; scan.width > 0; scan.width /= 2) {
         for (size_t side = 0; side < 2; side++) {
             lr_range window = probe->windows[side];
@@ -307,9 +307,8 @@ static lr_status scan_widths(finding *self, lr_error *error)
         if (count == 0) {
             return LR_OK;
         }
-        lr_pair_scan scan = {
-            view->set.traces,    view->traces, {view->samples, view->samples}, width,
-            LR_WIDEST_PAIR_TILE, SIZE_MAX};
+        lr_pair_scan scan = {view->set.traces, view->traces, {view->samples, view->samples}, width,
+                             LR_PAIR_TILE,     SIZE_MAX};
         size_t distance = plan(self, count, width > 1 ? left / 2 : left, &scan);
         if (distance != SIZE_MAX && !missed.width) {
             missed = (gaps){width, distance, missed.traces};
