@@ -218,6 +218,13 @@ def test_a_scan_says_which_pairs_it_left_out(tmp_path):
     assert "not paired" in report["gate"]["reasons"][0]
 
 
+def test_a_gate_fails_on_pairs_left_out_unless_it_is_for_the_first_order(tmp_path):
+    command = ["attack", Capture(4, 1030, 2100).save(tmp_path), "--with", "cpa", "--subkeys", 0]
+    command += ["--memory", "16M", "--search", "quick", "--require-bits", 1, "--allow-no-leak"]
+    assert "not paired" in run(*command, status=3).stderr
+    run(*command, "--order", 1)
+
+
 def test_the_options_that_it_gives_repeat_the_result(tmp_path):
     capture = oversampled(2)
     offset(capture)

@@ -80,9 +80,9 @@ static void judge_traces(const lr_attack_result *attack, const lr_attack_options
     if (facts->alignment_unconfirmed || attack->profile_signal.alignment_unconfirmed) {
         lr_gate_fail(gate, "%s", LR_UNCONFIRMED_ALIGNMENT);
     }
-    if (attack->search.pairs_left_out && options->signal.order == 2) {
+    if (attack->search.pairs_left_out && options->signal.order != 1) {
         lr_gate_fail(gate, "some samples were not paired, as `not_tried` says. Narrow --samples, "
-                           "or choose a --pair-distance");
+                           "give --order 2 with a --pair-distance, or gate on --order 1 alone");
     } else if (facts->pairs && !setups->items->by_shares && !facts->shares &&
                options->signal.pair_distance == LR_AUTOMATIC &&
                facts->options.pair_distance + 1 < facts->samples) {
