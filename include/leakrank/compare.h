@@ -1,5 +1,5 @@
 /* Which distinguisher needs the fewest traces? An attack is repeated many times, and in each
- * experiment all the distinguishers see the same traces. docs/compare.md has the method. */
+ * experiment all the distinguishers see the same traces. See docs/commands/compare.md. */
 #ifndef LEAKRANK_COMPARE_H
 #define LEAKRANK_COMPARE_H
 

@@ -1,5 +1,6 @@
 /* Searches for an AES-128 key, the likeliest first, to confirm that a low rank is a break.
- * docs/enumerate.md has the promise and the method. */
+ * docs/commands/enumerate.md has the promise. Keys whose costs differ by less than 2^-52 of the
+ * dearest entry of like size may come in either order, and those of probability 0 come last. */
 #ifndef LEAKRANK_ENUMERATE_H
 #define LEAKRANK_ENUMERATE_H
 

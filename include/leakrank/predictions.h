@@ -1,4 +1,4 @@
-/* A model's output for each trace, in place of its samples. docs/predictions.md has the method.
+/* A model's output for each trace, in place of its samples. See docs/tasks/predictions.md.
  *
  * The set's `traces` then has a row for each trace, with each subkey's classes one after another:
  * those of the attacked subkeys, or of all the target's. The classes are the target's values, or

@@ -8,10 +8,10 @@ LR_BEGIN_API
 
 /* Start from lr_simulation_defaults(). */
 typedef struct {
-    const char *scenario; /* such as "hw"; docs/compare.md lists them */
+    const char *scenario; /* such as "hw"; docs/commands/simulate.md lists them */
     size_t traces;
     size_t samples; /* 0: the scenario's own number */
-    double noise;   /* its scale, as in docs/compare.md; for Gaussian noise, the deviation */
+    double noise;   /* its scale, as on that page; for Gaussian noise, the deviation */
     uint64_t seed;
 } lr_simulation;
 
@@ -43,7 +43,7 @@ typedef struct {
 } lr_simulated;
 
 /* As lr_simulate(), but the set has only the texts that its attack uses. With the plaintexts of a
- * device that leaks in its last round, the default attack would try the first and find it safe. */
+ * device that leaks in its last round, a job that does not search would try the first alone. */
 lr_status lr_simulate_set(const lr_simulation *simulation, lr_set *set, lr_simulated *result,
                           lr_error *error);
 

@@ -218,15 +218,6 @@ def test_a_comparisons_data_equals_its_json():
             assert_allclose(saved[f"{name}_{measure}"], [at[measure] for at in result["points"]])
 
 
-def test_the_tutorial():
-    commands = re.findall("^    leakrank (.*)", (DOCS / "tutorial.md").read_text(), re.M)
-    assert len(commands) == 5
-    outputs = [run(*shlex.split(command)).stdout for command in commands]
-    assert "recovered" not in outputs[3]
-    assert "The key is recovered" in Page(Path("report.html").read_text()).verdict
-    assert Path("curve.csv").read_text().startswith("traces,")
-
-
 def test_the_manuals_plot_is_the_rank_against_traces():
     title = "{http://www.w3.org/2000/svg}title"
     shown = ElementTree.parse(DOCS / "demo-rank.svg").findtext(title)

@@ -68,6 +68,13 @@ def _scores(name):
     np.save(name, np.load(name)[0])
 
 
+@makes("softmax.npy")
+def _predictions(name):
+    """What a perfect network would make of subkey 2's sample."""
+    likelihoods = np.exp(-((device()["traces"][:, 15, None] - WEIGHT) ** 2) / 8)
+    np.save(name, likelihoods / likelihoods.sum(1, keepdims=True))
+
+
 @makes("fixed.npy")
 def _fixed_group(name):
     np.save(name, device(seed=3, plaintext=0)["traces"])

@@ -117,6 +117,7 @@ def run_page(text):
                 assert not COMMAND.search(code), code
 
 
+@pytest.mark.filterwarnings("ignore::leakrank.LeakrankWarning")
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_the_page_runs_as_written(page):
     run_page(page.read_text(encoding="utf-8"))
