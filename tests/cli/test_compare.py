@@ -5,6 +5,8 @@ import math
 import numpy as np
 import pytest
 
+from aes import WEIGHT
+from ciphers import aes
 from support import assert_refused, run, run_json
 
 PSI = ["compare", "--scenario", "psi", "--experiments", 30]
@@ -150,3 +152,25 @@ def test_a_set_needs_a_key_and_enough_traces(measured, tmp_path):
     arrays = np.load(measured)
     np.savez(tmp_path / "bare.npz", traces=arrays["traces"], plaintexts=arrays["plaintexts"])
     assert_refused("compare", tmp_path / "bare.npz", "--at", 5, naming=["--key"])
+
+
+@pytest.mark.parametrize(
+    ("target", "order", "offset"),
+    [("aes-last-round", 1, 0), ("aes-sbox", 2, 0), ("aes-sbox", 1, 60)],
+)
+def test_a_set_is_compared_where_it_leaks(target, order, offset):
+    random = np.random.default_rng(1)
+    key, texts = (
+        random.integers(256, size=16, dtype=np.uint8),
+        random.integers(256, size=(800, 16), dtype=np.uint8),
+    )
+    ciphertexts, values = aes(key.tobytes(), texts)
+    masks = random.integers(256, size=(800, 2)) * (order == 2)
+    traces = random.normal(0, 0.3, (800, 24)) + random.normal(0, offset, (800, 1))
+    traces[:, :4] += WEIGHT[np.hstack([masks, masks ^ values[target][:, :2]])]
+    np.savez("set.npz", traces=traces, plaintexts=texts, ciphertexts=ciphertexts, key=key)
+    command = ["compare", "set.npz", "--with=cpa", "--subkeys=0:2", "--at=400", "--experiments=2"]
+    assert points_of(*command, "--search=off")[0][0]["success_rate"] == 0
+    report = run_json(*command)
+    assert (report["target"], report["order"]) == (target, order)
+    assert report["results"][0]["points"][0]["success_rate"] == 1

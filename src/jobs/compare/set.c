@@ -10,6 +10,7 @@
 #include "base/sizes.h"
 #include "jobs/attack/fold.h"
 #include "jobs/compare/lab.h"
+#include "jobs/compare/locate.h"
 #include "jobs/cross_check.h"
 #include "jobs/predictions.h"
 #include "jobs/search.h"
@@ -329,7 +330,23 @@ lr_status lr_compare_set(const lr_set *set, const lr_target *target,
                      &folded);
     }
     LR_TRY(compare(&folded.set, target, &own, resources, result, error));
-    lr_note_cross_check(set, target, &own.key, own.traces, &result->notes);
-    lr_fold_note(&folded, &result->notes);
-    return LR_OK;
+    bool moved = false;
+    lr_target *other = NULL;
+    lr_status status = LR_OK;
+    if (!result->search.found && !own.predictions && own.search != LR_SEARCH_OFF) {
+        status = lr_locate_leak(set, target, &own, resources, &moved, &other, error);
+    }
+    if (status != LR_OK || moved) {
+        lr_comparison_free(result);
+    }
+    if (status == LR_OK && moved) {
+        target = other ? other : target;
+        status = compare(set, target, &own, resources, result, error);
+    }
+    if (status == LR_OK) {
+        lr_note_cross_check(set, target, &own.key, own.traces, &result->notes);
+        lr_fold_note(&folded, &result->notes);
+    }
+    lr_target_free(other);
+    return status;
 }
