@@ -27,14 +27,19 @@ static inline bool lr_peaks_offer(lr_scores *peaks, size_t at, double measure, d
 lr_status lr_peaks_add_timeline(lr_scores *peaks, lr_range samples, const size_t *truth,
                                 lr_error *error);
 
+static inline size_t lr_timeline_at(const lr_timeline *timeline, size_t subkey, size_t sample)
+{
+    return subkey * (timeline->samples.end - timeline->samples.begin) +
+           (sample - timeline->samples.begin);
+}
+
 /* Records a guess's statistic for the plots. The peaks must have a timeline. No two threads may
  * note the same subkey and sample at once. */
 static inline void lr_peaks_note(lr_scores *peaks, size_t subkey, size_t guess, size_t sample,
                                  double size)
 {
     const lr_timeline *timeline = &peaks->timeline;
-    size_t at = subkey * (timeline->samples.end - timeline->samples.begin) +
-                (sample - timeline->samples.begin);
+    size_t at = lr_timeline_at(timeline, subkey, sample);
     float *highest =
         guess == timeline->marked_guess[subkey] ? &timeline->marked[at] : &timeline->others[at];
     *highest = (float)size > *highest ? (float)size : *highest;

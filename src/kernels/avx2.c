@@ -5,6 +5,7 @@
 
 #include "kernels/filters.h"
 #include "kernels/screen.h"
+#include "kernels/vector_cells.h"
 #include "kernels/vector_convolve.h"
 #include "kernels/vector_counts.h"
 #include "kernels/vector_pack.h"
@@ -73,6 +74,16 @@ INLINE vector_f64 multiply_add(vector_f64 value, double factor, vector_f64 adden
     return _mm256_fmadd_pd(value, _mm256_set1_pd(factor), addend);
 }
 
+INLINE vector_f32 multiply_add_f32(vector_f32 value, vector_f32 factor, vector_f32 addend)
+{
+    return _mm256_fmadd_ps(value, factor, addend);
+}
+
+INLINE vector_f32 rough_inverse_root(vector_f32 value)
+{
+    return _mm256_rsqrt_ps(value);
+}
+
 INLINE void store_i64_as_u16(void *to, vector_i64 value)
 {
     __m128i halves =
@@ -132,6 +143,7 @@ void lr_kernels_fill_avx2(lr_kernels *kernels)
     fill_sums(kernels);
     fill_squares(kernels);
     fill_counts(kernels);
+    fill_cells(kernels);
     fill_scores(kernels);
     fill_windows(kernels);
     kernels->sort_panels = sort_panels;

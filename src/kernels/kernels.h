@@ -20,6 +20,8 @@ enum {
     LR_WORDS = 32,      /* 16-bit words in a line */
     LR_CODE_WORDS = 16, /* 32-bit words in a line */
     LR_LAYER_BINS = 16,
+    LR_WIDE_CELL = 4,
+    LR_UNSLICED = 4,
     LR_CONVOLVED = 64, /* outputs at a time */
     LR_RUN_ROWS = 16,  /* a *run* is this many rows of doubles, which fit the first-level cache */
     LR_RUN_COLUMNS = 128,
@@ -153,6 +155,22 @@ typedef struct {
     const double *scales, *peaks;
 } lr_window_fit;
 
+/* A level whose counts take some of the bits of each word. */
+typedef struct {
+    uint32_t mask;
+    const float *sizes; /* its traces, under each guess */
+} lr_packed_level;
+
+/* The cells of some levels, under every guess. A cell is a window of 1 or LR_WIDE_CELL neighbouring
+ * bins, at each position where it covers a bin. */
+typedef struct {
+    const lr_bin_counts *by_guess;
+    size_t guesses; /* a multiple of 16 */
+    const lr_packed_level *levels;
+    size_t level_count, window;
+    const float *shares; /* of all traces, at each position; at least 2^-40 */
+} lr_packed_cells;
+
 /* Of up to LR_TILE_ROWS samples in each column, modulo 2^32. */
 typedef struct {
     _Alignas(LR_LINE) uint32_t samples[LR_POWER_COLUMNS];
@@ -239,9 +257,9 @@ typedef struct {
     void (*count_classes)(const lr_words *tile, lr_partition partition, lr_words *counters,
                           unsigned planes, lr_packing *next);
 
-    /* counts[class] = the 16 counters in one lane. */
+    /* counts[i * classes + class] = the 16 counters in lane + i, for 1 or LR_UNSLICED lanes. */
     void (*unslice)(const lr_words *counters, unsigned planes, size_t classes, size_t lane,
-                    lr_bin_counts *counts);
+                    size_t lanes, lr_bin_counts *counts);
 
     /* out[i] = sums[i * stride ...] - sizes[i] * whole - sizes[i] * rest, in that order. The
      * sums are LR_I32 or LR_F64. */
@@ -254,6 +272,17 @@ typedef struct {
     void (*walsh_panels)(const lr_panel *in, const double *filter, size_t count, lr_panel *out);
     void (*walsh_counts)(const lr_bin_counts *in, const uint32_t *filter, size_t count,
                          unsigned shift, lr_bin_counts *out);
+
+    /* out[class] = the sum of in[row ^ flip] over its rows. The partition has no padding. Scalar
+     * code has neither this nor the next. */
+    void (*sum_counts)(const lr_bin_counts *in, lr_partition partition, size_t flip,
+                       lr_bin_counts *out);
+
+    /* Adds (n - u)^2 / sqrt(u (u + 3n)) to sums[guess] for each cell, where n is its count and u is
+     * its share times its level's size. The root is only right to 1 part in 2^11, so the bits
+     * differ between CPUs, and it may serve only to skip work. Without vectors, that would gain
+     * nothing. */
+    void (*add_divergences)(const lr_packed_cells *cells, float *sums);
 
     /* out[j] = the sum of in[i] * matrix[i * stride + j] over the rows. `columns` may be rounded up
      * to a multiple of 4, for which both arrays must have room. */

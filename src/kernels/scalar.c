@@ -220,19 +220,23 @@ static void count_classes(const lr_words *tile, lr_partition partition, lr_words
 }
 
 static void unslice(const lr_words *counters, unsigned planes, size_t classes, size_t lane,
-                    lr_bin_counts *counts)
+                    size_t lanes, lr_bin_counts *counts)
 {
     static const uint32_t bit_of_bin[LR_LAYER_BINS] = {
         1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
-    for (size_t c = 0; c < classes; c++, counters += planes) {
+    for (size_t at = 0, c = 0; at < lanes * classes; at++, c++) {
+        if (c == classes) {
+            c = 0;
+            lane++;
+        }
         lr_bin_counts sum = {0};
         for (unsigned plane = planes; plane-- > 0;) {
             for (size_t bin = 0; bin < LR_LAYER_BINS; bin++) {
-                sum.lane[bin] =
-                    2 * sum.lane[bin] + ((counters[plane].lane[lane] & bit_of_bin[bin]) != 0);
+                sum.lane[bin] = 2 * sum.lane[bin] +
+                                ((counters[c * planes + plane].lane[lane] & bit_of_bin[bin]) != 0);
             }
         }
-        counts[c] = sum;
+        counts[at] = sum;
     }
 }
 

@@ -45,6 +45,11 @@ INLINE vector_u32 join_halves(const vector_i64 *pair, bool upper);
 /* Rounded once. */
 INLINE vector_f64 multiply_add(vector_f64 value, double factor, vector_f64 addend);
 
+INLINE vector_f32 multiply_add_f32(vector_f32 value, vector_f32 factor, vector_f32 addend);
+
+/* 1 / sqrt(value), to 1 part in 2^11. */
+INLINE vector_f32 rough_inverse_root(vector_f32 value);
+
 INLINE void store_i64_as_u16(void *to, vector_i64 value);
 
 /* The upper 16 bits of each square. */

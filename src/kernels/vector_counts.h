@@ -107,22 +107,33 @@ static void count_classes(const lr_words *tile, lr_partition partition, lr_words
     }
 }
 
-static void unslice(const lr_words *counters, unsigned planes, size_t classes, size_t lane,
-                    lr_bin_counts *counts)
+INLINE void unslice_lanes(size_t lanes, const lr_words *counters, unsigned planes, size_t classes,
+                          size_t lane, lr_bin_counts *counts)
 {
     for (size_t c = 0; c < classes; c++, counters += planes) {
-        vector_u32 sum[PARTS] = {0};
-        for (unsigned plane = planes; plane-- > 0;) {
-            unsigned bits = counters[plane].lane[lane];
-            UNROLLED for (size_t part = 0; part < PARTS; part++)
+        vector_u32 sum[LR_UNSLICED * PARTS] = {0};
+        _Pragma("GCC unroll 1") for (unsigned plane = planes; plane-- > 0;)
+        {
+            UNROLLED for (size_t i = 0; i < lanes * PARTS; i++)
             {
-                sum[part] = shift_in_bits(sum[part], bits >> part * (LR_LAYER_BINS / PARTS));
+                unsigned bits = counters[plane].lane[lane + i / PARTS];
+                sum[i] = shift_in_bits(sum[i], bits >> i % PARTS * (LR_LAYER_BINS / PARTS));
             }
         }
-        UNROLLED for (size_t part = 0; part < PARTS; part++)
+        UNROLLED for (size_t i = 0; i < lanes * PARTS; i++)
         {
-            ((vector_u32 *)&counts[c])[part] = sum[part];
+            ((vector_u32 *)&counts[i / PARTS * classes + c])[i % PARTS] = sum[i];
         }
+    }
+}
+
+static void unslice(const lr_words *counters, unsigned planes, size_t classes, size_t lane,
+                    size_t lanes, lr_bin_counts *counts)
+{
+    if (lanes == 1) {
+        unslice_lanes(1, counters, planes, classes, lane, counts);
+    } else {
+        unslice_lanes(LR_UNSLICED, counters, planes, classes, lane, counts);
     }
 }
 

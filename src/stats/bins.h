@@ -7,7 +7,7 @@
 #include "kernels/kernels.h"
 
 /* A cell of an automatic grid is this many fine bins wide, and there is a grid for each shift. */
-enum { LR_AUTO_GRIDS = 4, LR_AUTO_MOST_VALUES = 32 };
+enum { LR_AUTO_GRIDS = LR_WIDE_CELL, LR_AUTO_MOST_VALUES = 32 };
 
 lr_status lr_bins_check(lr_bins bins, lr_error *error);
 

@@ -322,10 +322,10 @@ lr_status lr_counts_create(const lr_target *target, lr_type type, size_t samples
 }
 
 void lr_counts_unslice(const lr_counts *counts, const lr_kernels *kernels, size_t sample,
-                       size_t layer, size_t partition, lr_bin_counts *out)
+                       size_t count, size_t layer, size_t partition, lr_bin_counts *out)
 {
     const lr_count_strip *strip = &counts->strips[sample / LR_WORDS];
     size_t classes = counts->base.grouping.classes;
     kernels->unslice(strip->layers[layer] + partition * classes * strip->planes, strip->planes,
-                     classes, sample % LR_WORDS, out);
+                     classes, sample % LR_WORDS, count, out);
 }

@@ -34,9 +34,10 @@ extern const lr_accumulator_kind lr_counts_kind;
 /* An upper bound for fixed edges, and a guess where the data decide the number of bins. */
 size_t lr_counts_bytes_per_sample(const lr_target *target, lr_bins bins, size_t traces);
 
-/* out[class] = the counts of one sample's bins in a layer. */
+/* out[i * classes + class] = the counts of sample + i in a layer. `count` is 1 or LR_UNSLICED, and
+ * divides `sample`. */
 void lr_counts_unslice(const lr_counts *counts, const lr_kernels *kernels, size_t sample,
-                       size_t layer, size_t partition, lr_bin_counts *out);
+                       size_t count, size_t layer, size_t partition, lr_bin_counts *out);
 
 /* Gives the strip all the layers and planes that its values and the class sizes need. */
 lr_status lr_counts_make_room(lr_counts *counts, size_t strip, lr_error *error);

@@ -167,14 +167,17 @@ static void counting(void **state)
     for (unsigned extreme = 0; extreme < 2; extreme++) {
         fill_tile(f, LR_TILE_U16, extreme);
         lr_words counters[2][CLASSES * PLANES] = {0};
-        lr_bin_counts counts[2][CLASSES];
+        lr_bin_counts counts[2][(1 + LR_UNSLICED) * CLASSES];
         for (size_t i = 0; i < 2; i++) {
             f->kernels[i].count_classes(f->tile, f->partition, counters[i], PLANES, &f->no_packing);
             f->kernels[i].count_classes(f->tile, f->partition, counters[i], PLANES, &f->no_packing);
-            f->kernels[i].unslice(counters[i], PLANES, CLASSES, 29, counts[i]);
+            f->kernels[i].unslice(counters[i], PLANES, CLASSES, 29, 1, counts[i]);
+            f->kernels[i].unslice(counters[i], PLANES, CLASSES, 28, LR_UNSLICED,
+                                  counts[i] + CLASSES);
         }
         assert_memory_equal(counters[0], counters[1], sizeof counters[0]);
         assert_memory_equal(counts[0], counts[1], sizeof counts[0]);
+        assert_memory_equal(counts[0], &counts[0][(size_t)2 * CLASSES], CLASSES * sizeof **counts);
         for (size_t c = 0; extreme && c < CLASSES; c++) {
             assert_int_equal(counts[0][c].lane[9], 2 * f->sizes[c]);
         }

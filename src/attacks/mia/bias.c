@@ -88,6 +88,27 @@ static bool number_sizes(lr_mia_bias *bias, const uint32_t *sizes, size_t levels
     return numbered;
 }
 
+static bool list_occurring(lr_mia_bias *bias, size_t guesses)
+{
+    size_t *last_level = calloc(bias->distinct_sizes, sizeof *last_level); /* 1 + it */
+    bias->occurring =
+        lr_allocate(lr_min(guesses, bias->distinct_sizes) * bias->levels, sizeof *bias->occurring);
+    bias->level_ends = lr_allocate(bias->levels, sizeof *bias->level_ends);
+    bool listed = last_level && bias->occurring && bias->level_ends;
+    for (size_t level = 0, count = 0; listed && level < bias->levels; level++) {
+        for (size_t guess = 0; guess < guesses; guess++) {
+            uint32_t number = bias->size_number[guess * bias->levels + level];
+            if (last_level[number] != level + 1) {
+                last_level[number] = level + 1;
+                bias->occurring[count++] = number;
+            }
+        }
+        bias->level_ends[level] = count;
+    }
+    free(last_level);
+    return listed;
+}
+
 typedef struct {
     lr_mia_bias *bias;
     const lr_nlogn *nlogn;
@@ -125,19 +146,21 @@ static lr_status fill_table(lr_mia_bias *bias, const lr_nlogn *nlogn, const lr_r
 }
 
 lr_status lr_mia_bias_create(const lr_nlogn *nlogn, size_t traces, const uint32_t *level_sizes,
-                             size_t levels, const lr_resources *resources, lr_mia_bias *bias,
-                             lr_error *error)
+                             size_t guesses, size_t levels, const lr_resources *resources,
+                             lr_mia_bias *bias, lr_error *error)
 {
-    *bias = (lr_mia_bias){.traces = traces};
+    *bias = (lr_mia_bias){.traces = traces, .levels = levels};
+    size_t sizes = guesses * levels;
     for (size_t node = 0; node + node / 32 < traces; node += lr_max(1, node / 16)) {
         bias->nodes[bias->node_count++] = node;
     }
     bias->nodes[bias->node_count++] = traces;
     bias->table = lr_allocate_zeroed(bias->node_count * row_length(bias), sizeof *bias->table);
-    bias->stencils = lr_allocate(lr_min(levels, traces + 1), sizeof *bias->stencils);
-    bias->size_number = lr_allocate(levels, sizeof *bias->size_number);
+    bias->stencils = lr_allocate(lr_min(sizes, traces + 1), sizeof *bias->stencils);
+    bias->size_number = lr_allocate(sizes, sizeof *bias->size_number);
     lr_status status = bias->table && bias->stencils && bias->size_number &&
-                               number_sizes(bias, level_sizes, levels)
+                               number_sizes(bias, level_sizes, sizes) &&
+                               list_occurring(bias, guesses)
                            ? fill_table(bias, nlogn, resources, error)
                            : LR_OUT_OF_MEMORY(error);
     if (status != LR_OK) {
@@ -151,6 +174,8 @@ void lr_mia_bias_free(lr_mia_bias *bias)
     free(bias->table);
     free(bias->stencils);
     free(bias->size_number);
+    free(bias->occurring);
+    free(bias->level_ends);
     *bias = (lr_mia_bias){0};
 }
 
@@ -159,7 +184,7 @@ void lr_mia_bias_for_bins(const lr_mia_bias *bias, const size_t *bin_sizes, size
 {
     double by_node[LR_BIAS_MOST_NODES + LR_BIAS_STENCIL] = {0};
     for (size_t bin = 0; bin < bins; bin++) {
-        lr_bias_stencil stencil = stencil_at(bias, bin_sizes[bin]);
+        lr_bias_stencil stencil = stencil_at(bias, lr_min(bin_sizes[bin], bias->traces));
         for (size_t i = 0; i < LR_BIAS_STENCIL && stencil.weights[i] != 0; i++) {
             const double *row = bias->table + (stencil.first + i) * row_length(bias);
             for (size_t m = 0; m < bias->node_count; m++) {
@@ -175,4 +200,17 @@ void lr_mia_bias_for_bins(const lr_mia_bias *bias, const size_t *bin_sizes, size
         }
         by_size[size] = sum;
     }
+}
+
+double lr_mia_least_bias(const lr_mia_bias *bias, const double *by_size)
+{
+    double sum = 0;
+    for (size_t level = 0, i = 0; level < bias->levels; level++) {
+        double least = INFINITY;
+        for (; i < bias->level_ends[level]; i++) {
+            least = by_size[bias->occurring[i]] < least ? by_size[bias->occurring[i]] : least;
+        }
+        sum += least;
+    }
+    return sum;
 }

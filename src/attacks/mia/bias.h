@@ -23,16 +23,22 @@ typedef struct {
     double *table;             /* e at (node of a, node of m), where some level's size needs it */
     lr_bias_stencil *stencils; /* for each distinct size of a level */
     size_t distinct_sizes;
-    uint32_t *size_number; /* which of those each level has */
+    uint32_t *size_number; /* (guesses, levels): which of those it has */
+    size_t levels;
+    uint32_t *occurring; /* level after level, the numbers that it has under any guess */
+    size_t *level_ends;  /* in that list */
 } lr_mia_bias;
 
 lr_status lr_mia_bias_create(const lr_nlogn *nlogn, size_t traces, const uint32_t *level_sizes,
-                             size_t levels, const lr_resources *resources, lr_mia_bias *bias,
-                             lr_error *error);
+                             size_t guesses, size_t levels, const lr_resources *resources,
+                             lr_mia_bias *bias, lr_error *error);
 void lr_mia_bias_free(lr_mia_bias *bias);
 
 /* by_size[size number] = the sum of e over bins of these sizes. */
 void lr_mia_bias_for_bins(const lr_mia_bias *bias, const size_t *bin_sizes, size_t bins,
                           double *by_size);
+
+/* No guess's sum of by_size over its levels, in their order, is less. */
+double lr_mia_least_bias(const lr_mia_bias *bias, const double *by_size);
 
 #endif

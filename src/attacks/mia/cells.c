@@ -106,8 +106,7 @@ void lr_cells_free(lr_cells *cells)
     *cells = (lr_cells){0};
 }
 
-/* Every cell is part of its bin, so this keeps the visitors' table look-ups in range. */
-static bool within_traces(const lr_cells *cells, const lr_bin_counts *bin_sizes)
+bool lr_cells_within_traces(const lr_cells *cells, const lr_bin_counts *bin_sizes)
 {
     size_t total = 0;
     for (size_t bin = 0; bin < LR_LAYER_BINS; bin++) {
@@ -121,7 +120,7 @@ static bool visit_by_level(const lr_cells *cells, lr_bin_counts *by_input, size_
 {
     size_t inputs = cells->guesses;
     cells->kernels.walsh_counts(by_input, NULL, inputs, 0, by_input);
-    if (!within_traces(cells, &by_input[0])) {
+    if (!lr_cells_within_traces(cells, &by_input[0])) {
         return false;
     }
     for (size_t level = 0; level < cells->levels; level++) {
@@ -151,7 +150,7 @@ static bool visit_by_guess(const lr_cells *cells, const lr_bin_counts *by_input,
             add_counts(&bin_sizes, &by_input[input]);
         }
     }
-    if (!within_traces(cells, &bin_sizes)) {
+    if (!lr_cells_within_traces(cells, &bin_sizes)) {
         return false;
     }
     for (size_t guess = 0; guess < cells->guesses; guess++) {
@@ -178,12 +177,12 @@ static bool visit_as_counted(const lr_cells *cells, size_t sample, size_t layer,
 {
     for (size_t guess = 0; guess < cells->guesses; guess++) {
         lr_bin_counts rows[LR_MAX_VALUES], bin_sizes = {0};
-        lr_counts_unslice(cells->counts, &cells->kernels, sample, layer,
+        lr_counts_unslice(cells->counts, &cells->kernels, sample, 1, layer,
                           subkey * cells->guesses + guess, rows);
         for (size_t level = 0; level < cells->levels; level++) {
             add_counts(&bin_sizes, &rows[level]);
         }
-        if (!within_traces(cells, &bin_sizes)) {
+        if (!lr_cells_within_traces(cells, &bin_sizes)) {
             return false;
         }
         visit(context, rows, cells->levels, totals + guess, 0);
@@ -198,7 +197,7 @@ bool lr_cells_visit(const lr_cells *cells, size_t sample, size_t layer, size_t s
         return visit_as_counted(cells, sample, layer, subkey, visit, context, totals);
     }
     lr_bin_counts by_input[LR_MAX_TABLE_SIDE];
-    lr_counts_unslice(cells->counts, &cells->kernels, sample, layer, subkey, by_input);
+    lr_counts_unslice(cells->counts, &cells->kernels, sample, 1, layer, subkey, by_input);
     return cells->filters ? visit_by_level(cells, by_input, subkey, visit, context, totals)
                           : visit_by_guess(cells, by_input, subkey, visit, context, totals);
 }
@@ -206,9 +205,20 @@ bool lr_cells_visit(const lr_cells *cells, size_t sample, size_t layer, size_t s
 void lr_cells_bin_sizes(const lr_cells *cells, size_t sample, size_t layer, lr_bin_counts *sizes)
 {
     lr_bin_counts by_class[LR_MAX_TABLE_SIDE];
-    lr_counts_unslice(cells->counts, &cells->kernels, sample, layer, 0, by_class);
+    lr_counts_unslice(cells->counts, &cells->kernels, sample, 1, layer, 0, by_class);
     *sizes = (lr_bin_counts){0};
     for (size_t c = 0; c < cells->counts->base.grouping.classes; c++) {
         add_counts(sizes, &by_class[c]);
     }
+}
+
+size_t lr_window_sizes(const lr_bin_counts *bin_sizes, size_t window, size_t *sizes)
+{
+    size_t count = LR_LAYER_BINS + window - 1;
+    for (size_t last = 0, size = 0; last < count; last++) {
+        size += last < LR_LAYER_BINS ? bin_sizes->lane[last] : 0;
+        size -= last >= window ? bin_sizes->lane[last - window] : 0;
+        sizes[last] = size;
+    }
+    return count;
 }

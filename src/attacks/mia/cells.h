@@ -28,4 +28,12 @@ bool lr_cells_visit(const lr_cells *cells, size_t sample, size_t layer, size_t s
 /* How many traces fall into each of a layer's bins. */
 void lr_cells_bin_sizes(const lr_cells *cells, size_t sample, size_t layer, lr_bin_counts *sizes);
 
+/* Every cell is part of its bin, so this keeps the visitors' table look-ups in range. */
+bool lr_cells_within_traces(const lr_cells *cells, const lr_bin_counts *bin_sizes);
+
+enum { LR_MOST_WINDOWS = LR_LAYER_BINS + LR_AUTO_GRIDS - 1 };
+
+/* The traces at each position of a window that slides over the bins. Returns the positions. */
+size_t lr_window_sizes(const lr_bin_counts *bin_sizes, size_t window, size_t *sizes);
+
 #endif
