@@ -122,7 +122,9 @@ double lr_smallest_effect(const size_t sizes[2], double threshold, double power)
 {
     double z = normal_quantile(exp2(-LR_FOUND_BITS) / (1 - power));
     double a = (double)sizes[0], b = (double)sizes[1];
-    double deviation = hypot(1, threshold / sqrt(2 * welch_freedom(a, b)));
+    /* hypot() would make the wheel need glibc 2.35. The sum serves where the square overflows. */
+    double added = threshold / sqrt(2 * welch_freedom(a, b));
+    double deviation = fmin(sqrt(1 + added * added), 1 + added);
     return (threshold + z * deviation) * sqrt(1 / a + 1 / b);
 }
 
