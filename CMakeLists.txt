@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(leakrank VERSION 0.2.0 LANGUAGES C
+project(leakrank VERSION 0.2.0 LANGUAGES NONE
         DESCRIPTION "Bound how many bits of a key are left after side-channel attacks")
 
 option(LEAKRANK_TESTS "Build the tests and benchmarks" OFF)
@@ -7,6 +7,9 @@ option(LEAKRANK_PASSWORD_MODEL "Train the default password model from lists on P
 option(LEAKRANK_WERROR "Treat warnings as errors" OFF)
 option(LEAKRANK_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(LEAKRANK_FUZZ "Build the libFuzzer targets; needs clang and the tests" OFF)
+option(LEAKRANK_MANYLINUX "For make wheel: link HDF5, matio and OpenBLAS from their archives" OFF)
+
+include(cmake/check-packages.cmake)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
@@ -33,16 +36,15 @@ endif()
 if(LEAKRANK_FUZZ)
     add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
+if(LEAKRANK_MANYLINUX) # The maps tell scripts/wheel_licences.py which archives went in.
+    add_link_options(LINKER:-Map=${PROJECT_BINARY_DIR}/$<TARGET_PROPERTY:NAME>.map)
+endif()
 
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
 
 add_subdirectory(src)
 add_subdirectory(cli)
-if(SKBUILD) # the build's own environment is the one that has pip
-    set(LEAKRANK_BUILD_PYTHON ${Python_EXECUTABLE})
-endif()
 if(LEAKRANK_PASSWORD_MODEL AND (NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR))
     include(cmake/password-model.cmake)
 endif()

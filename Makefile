@@ -6,8 +6,8 @@ CTEST = ctest -j$(shell nproc) --output-on-failure --no-tests=error --timeout 90
 PREFIX = /usr/local
 TESTS = -DLEAKRANK_TESTS=ON -DLEAKRANK_PYTHON="$(CURDIR)/build/test-venv/bin/python"
 
-.PHONY: all install deb demo figures test-tools test-build test test-install test-install-git \
-    sanitize fuzz portable lint bench clean
+.PHONY: all install deb wheel demo figures test-tools test-build test test-install \
+    test-install-git test-wheel test-fresh sanitize fuzz portable lint bench clean
 .NOTPARALLEL:
 
 all:
@@ -21,6 +21,10 @@ install: all
 deb: all
 	@$(INSTALL) deb
 	cpack --config build/CPackConfig.cmake -B build
+
+wheel:
+	@$(INSTALL) build wheel
+	scripts/make-wheel
 
 demo: all
 	build/leakrank simulate jitter --traces 150 --quiet -o build/demo.npz
@@ -56,6 +60,21 @@ test-install-git: test-tools
 	@$(INSTALL) test-install
 	build/test-venv/bin/python -m pytest tests/install -k git_url
 
+# These two need root. Each makes a minimal Debian under build/.
+test-wheel: wheel
+	@$(INSTALL) root
+	scripts/debian-root make build/root-wheel python3 python3-venv
+	cp -r build/wheelhouse tests/wheel build/root-wheel/root
+	scripts/debian-root run build/root-wheel wheel/run
+
+# This clones the last commit. For example: make test-fresh FRESH='demo test-build'
+FRESH = demo test
+test-fresh:
+	@$(INSTALL) root
+	scripts/debian-root make build/root-fresh git make
+	git clone --quiet --no-hardlinks . build/root-fresh/root/leakrank
+	scripts/debian-root run build/root-fresh make -C leakrank $(FRESH)
+
 sanitize: test-tools
 	$(CONFIGURE) -B build-sanitize $(TESTS) -DLEAKRANK_SANITIZE=ON
 	cmake --build build-sanitize
@@ -85,4 +104,4 @@ bench: test-build
 	set -f; build/bench-venv/bin/python bench/run.py $(BENCH)
 
 clean:
-	rm -rf build build-sanitize build-fuzz build-wheel
+	rm -rf build build-sanitize build-fuzz build-wheel build-manylinux

@@ -6,10 +6,7 @@
 
 void startup_limit_libraries(void)
 {
-    /* When a job loads OpenBLAS, it would start a thread for each CPU, with 128 MB of address space
-     * each. We never use them, and under ulimit -u or -v they kill or hang the process. Its OpenMP
-     * build reads only the second variable. */
-    setenv("OPENBLAS_NUM_THREADS", "1", 1);
+    /* OpenBLAS's OpenMP build would add this many threads to each of ours. */
     setenv("OMP_NUM_THREADS", "1", 1);
 
     /* glibc would give each block's state back to the kernel, and fault it in again for the next.

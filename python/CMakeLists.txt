@@ -16,9 +16,25 @@ if(TARGET password_model)
     add_dependencies(leakrank_python password_model)
 endif()
 
+# Every build knows this target, so that it is linted.
+add_library(leakrank-blas MODULE EXCLUDE_FROM_ALL bundled_blas.c)
+target_include_directories(leakrank-blas PRIVATE ../include ../src)
+target_link_libraries(leakrank-blas PRIVATE openblas_at_run_time)
+if(LEAKRANK_MANYLINUX)
+    pkg_get_variable(openblas_folder openblas libdir)
+    target_link_libraries(leakrank-blas PRIVATE ${openblas_folder}/libopenblas.a -l:libgfortran.so.5
+                          Threads::Threads m)
+    # With -Bsymbolic it calls only itself, whatever other BLAS the process has loaded.
+    target_link_options(leakrank-blas PRIVATE LINKER:-Bsymbolic,--no-undefined,-z,noexecstack)
+    add_dependencies(leakrank_python leakrank-blas)
+    install(TARGETS leakrank-blas DESTINATION leakrank COMPONENT python)
+endif()
+
 if(SKBUILD)
     set_helper_folders(leakrank_python)
-    install(TARGETS leakrank_python leakrank_helper DESTINATION leakrank COMPONENT python)
+    install(TARGETS leakrank_python leakrank_cli leakrank_helper DESTINATION leakrank
+            COMPONENT python)
+    install(FILES _leakrank_command.py DESTINATION . COMPONENT python)
 else()
     # The build tree holds the whole package, for the tests and the benchmarks.
     file(MAKE_DIRECTORY ${package})

@@ -48,6 +48,8 @@ foreach(folder ${OPENBLAS_LIBRARY_DIRS})
         target_link_options(openblas_at_run_time INTERFACE LINKER:-rpath,${folder})
     endif()
 endforeach()
+set_property(SOURCE base/blas.c PROPERTY COMPILE_DEFINITIONS
+    OPENBLAS_FILE="$<IF:$<BOOL:${LEAKRANK_MANYLINUX}>,$ORIGIN/libleakrank-blas.so,libopenblas.so.0>")
 
 pkg_check_modules(OUTPUT_LIBRARIES REQUIRED IMPORTED_TARGET jansson nettle)
 

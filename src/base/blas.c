@@ -7,6 +7,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -29,6 +30,23 @@ static int usual_threads;
 /* Recursive, as a job's callback may run another job. */
 static pthread_mutex_t serial_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
+/* As it is loaded, OpenBLAS starts a thread for each CPU that the caller may run on, with 128 MB of
+ * address space each. We never use them, and under ulimit -u or -v they kill or hang the process.
+ * So it is shown one CPU. Unlike setenv(), that is safe beside the host's other threads. */
+static void *open_without_threads(void)
+{
+    enum { MOST_CPUS = 8192 }; /* that Linux can be built for */
+    cpu_set_t usual[MOST_CPUS / CPU_SETSIZE], one[MOST_CPUS / CPU_SETSIZE] = {0};
+    CPU_SET_S((size_t)sched_getcpu(), sizeof one, one);
+    bool narrowed = sched_getaffinity(0, sizeof usual, usual) == 0 &&
+                    sched_setaffinity(0, sizeof one, one) == 0;
+    void *library = dlopen(OPENBLAS_FILE, RTLD_LAZY | RTLD_LOCAL);
+    if (narrowed) {
+        sched_setaffinity(0, sizeof usual, usual);
+    }
+    return library;
+}
+
 static lr_status load(lr_error *error)
 {
 #define SYMBOL(name) {#name, &lr_blas.loaded_##name},
@@ -37,7 +55,7 @@ static lr_status load(lr_error *error)
         void *pointer;
     } symbols[] = {LR_BLAS_FUNCTIONS(SYMBOL)};
 
-    void *library = dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_LOCAL);
+    void *library = open_without_threads();
     for (size_t i = 0; i < LR_COUNT_OF(symbols); i++) {
         void *address = library ? dlsym(library, symbols[i].name) : NULL;
         if (!address) {

@@ -98,7 +98,7 @@ def test_examples_with_find_package(prefix, job):
 
 def test_a_project_that_asks_for_the_first_release_finds_this_one(prefix):
     Path("CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.22)\nproject(old C)\nfind_package(leakrank 0.1 REQUIRED)\n"
+        "cmake_minimum_required(VERSION 3.22)\nproject(a C)\nfind_package(leakrank 0.1 REQUIRED)\n"
     )
     shell("cmake", "-S", ".", "-B", "out", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
     assert str(prefix) in re.search("leakrank_DIR.*", Path("out/CMakeCache.txt").read_text())[0]

@@ -22,6 +22,7 @@ def check_python_package(requirement, job):
     file, key, lower = shell(python, "-c", PYTHON_JOB, job.path).splitlines()
     assert Path(file).is_relative_to(Path("venv").resolve())
     assert (key, float(lower)) == (job.key, pytest.approx(job.rank["log2_lower"]))
+    assert shell("venv/bin/leakrank", "attack", job.path) == job.summary
 
 
 def test_wheel(job):

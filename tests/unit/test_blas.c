@@ -5,7 +5,9 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static int build = OPENBLAS_THREAD;
@@ -15,12 +17,25 @@ static int pretended_build(void)
     return build;
 }
 
+static cpu_set_t cpus_before;
+
 static int load_openblas(void **state)
 {
     (void)state;
+    setenv("OPENBLAS_NUM_THREADS", "2", 1);
+    sched_getaffinity(0, sizeof cpus_before, &cpus_before);
     lr_status status = lr_blas_reserve(&(lr_resources){0}, NULL);
     lr_blas.loaded_openblas_get_parallel = pretended_build;
     return status != LR_OK;
+}
+
+static void loading_starts_no_thread_and_leaves_the_caller_its_cpus(void **state)
+{
+    (void)state;
+    assert_int_equal(openblas_get_num_threads(), 1);
+    cpu_set_t cpus;
+    assert_int_equal(sched_getaffinity(0, sizeof cpus, &cpus), 0);
+    assert_true(CPU_EQUAL(&cpus, &cpus_before));
 }
 
 static void the_last_job_to_leave_restores_the_threads(void **state)
@@ -88,6 +103,7 @@ static void eigenvectors_come_from_the_upper_triangle_as_rows(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(loading_starts_no_thread_and_leaves_the_caller_its_cpus),
         cmocka_unit_test(the_last_job_to_leave_restores_the_threads),
         cmocka_unit_test(threads_are_kept_to_the_fifty_buffers_that_every_build_has),
         cmocka_unit_test(only_one_thread_is_ever_inside_the_serial_build),

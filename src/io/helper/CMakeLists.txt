@@ -7,7 +7,15 @@ set_target_properties(leakrank_helper PROPERTIES OUTPUT_NAME leakrank-helper
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH_USE_LINK_PATH ON)
 target_include_directories(leakrank_helper PRIVATE ${PROJECT_SOURCE_DIR}/src
                            ${FORMAT_LIBRARIES_INCLUDE_DIRS})
-target_link_libraries(leakrank_helper PRIVATE leakrank_rank PkgConfig::HELPER_LIBRARIES)
+target_link_libraries(leakrank_helper PRIVATE leakrank_rank)
+if(LEAKRANK_MANYLINUX)
+    # Debian's shared libhdf5 would bring curl, and with it two dozen libraries for networks.
+    target_include_directories(leakrank_helper SYSTEM PRIVATE ${HELPER_LIBRARIES_INCLUDE_DIRS})
+    target_link_directories(leakrank_helper PRIVATE ${HELPER_LIBRARIES_LIBRARY_DIRS})
+    target_link_libraries(leakrank_helper PRIVATE libmatio.a libhdf5.a lzf sz z m)
+else()
+    target_link_libraries(leakrank_helper PRIVATE PkgConfig::HELPER_LIBRARIES)
+endif()
 set_property(SOURCE main.c PROPERTY COMPILE_DEFINITIONS SANITIZED=$<BOOL:${LEAKRANK_SANITIZE}>)
 
 # Makes `target` look for the helper beside itself, and then in the given folders. If it links the
