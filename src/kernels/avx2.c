@@ -4,6 +4,7 @@
 #define VECTOR_BYTES 32
 
 #include "kernels/filters.h"
+#include "kernels/points.h"
 #include "kernels/screen.h"
 #include "kernels/vector_cells.h"
 #include "kernels/vector_convolve.h"
@@ -146,6 +147,7 @@ void lr_kernels_fill_avx2(lr_kernels *kernels)
     fill_cells(kernels);
     fill_scores(kernels);
     fill_windows(kernels);
+    fill_points(kernels);
     kernels->sort_panels = sort_panels;
     kernels->any_outside = any_outside;
     kernels->moving_means = moving_means;

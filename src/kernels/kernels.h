@@ -34,6 +34,8 @@ enum {
     LR_SCREENED_ROWS = 8,
     LR_WIDEST_MEAN = 256, /* float32 holds the sum of so many 16-bit samples exactly */
     LR_PROJECTED = 32,    /* floats at a time */
+    LR_LONGEST_CELL = 256,
+    LR_CELLS = 88, /* in so many samples: 64 of 4, 16 of 16, 4 of 64, 1 of 256, and padding */
     LR_WINDOW_PANELS = 3, /* the most that a panel's windows reach */
 };
 
@@ -145,6 +147,13 @@ typedef struct {
 static inline size_t lr_window_panels(size_t width)
 {
     return 1 + (width + LR_PANEL - 2) / LR_PANEL;
+}
+
+/* Whole pairs of panels, and one more, so that a column's lines fall in different cache sets. */
+static inline size_t lr_product_stride(size_t columns)
+{
+    size_t pair = (size_t)2 * LR_PANEL;
+    return (columns + pair - 1) / pair * pair + LR_PANEL;
 }
 
 /* The eight windows that start in one panel, for each of `count` rows. */
@@ -304,8 +313,18 @@ typedef struct {
                                   const double *scales, const double *peaks, size_t count,
                                   uint16_t *higher);
 
-    /* out[row][i] = block[row][i] - origins[i]. Also fetches the rows of the next run. */
-    void (*widen_run)(lr_matrix block, const double *origins, lr_run_row *out);
+    /* out[row * stride + i] = block[row][i] - origins[i]. Also fetches the rows a run ahead. */
+    void (*widen_rows)(lr_matrix block, const double *origins, double *out, size_t stride);
+
+    /* Sums each row less the origins over LR_CELLS cells, and adds those sums to `totals` and their
+     * squares to `squares`. The block has up to LR_LONGEST_CELL columns. */
+    void (*sum_cells)(lr_matrix block, const double *origins, double *totals, double *squares);
+
+    /* Adds the rows' sum of values[i] to totals[i], and of values[i] * values[j] to products[i][j]
+     * for j >= i. It may change the other products. The arrays are aligned to a line, and
+     * lr_product_stride() is the length of their rows and the number of the products' rows. */
+    void (*multiply_columns)(const double *values, size_t rows, size_t columns, double *totals,
+                             double *products);
 
     /* Adds the rows' sum of run[row][i] to totals[i], and of run[row][i] * run[row][i + lag] to
      * products[lag][i]. `columns` may be rounded up to whole panels, and `lags` to whole groups. */

@@ -3,6 +3,7 @@
 #include "kernels/filters.h"
 #include "kernels/packing.h"
 #include "kernels/pairs.h"
+#include "kernels/points.h"
 #include "kernels/screen.h"
 #include "kernels/widen.h"
 
@@ -467,10 +468,11 @@ void lr_kernels_fill_scalar(lr_kernels *kernels)
         .add_scaled = add_scaled,
         .solve_triangle = solve_triangle,
         .find_higher_squares = find_higher_squares,
-        .widen_run = widen_run,
+        .widen_rows = widen_rows,
         .sum_products = sum_products,
         .fit_windows = fit_windows,
         .convolve = convolve,
         .multiply_pairs = multiply_pairs,
     };
+    fill_points(kernels);
 }

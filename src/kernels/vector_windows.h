@@ -89,7 +89,7 @@ static size_t fit_windows(const lr_window_fit *fit, lr_panel *shares, uint16_t *
 
 static void fill_windows(lr_kernels *kernels)
 {
-    kernels->widen_run = widen_run;
+    kernels->widen_rows = widen_rows;
     kernels->sum_products = sum_products;
     kernels->fit_windows = fit_windows;
 }

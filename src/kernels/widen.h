@@ -1,4 +1,4 @@
-/* The kernel `widen_run`. It is plain C, which compilers vectorise for each instruction set. */
+/* The kernel `widen_rows`. It is plain C, which compilers vectorise for each instruction set. */
 #ifndef LR_KERNELS_WIDEN_H
 #define LR_KERNELS_WIDEN_H
 
@@ -28,7 +28,7 @@ static inline void widen_row(const void *restrict row, lr_type type, size_t coun
     }
 }
 
-static void widen_run(lr_matrix block, const double *origins, lr_run_row *out)
+static void widen_rows(lr_matrix block, const double *origins, double *out, size_t stride)
 {
     size_t bytes = block.columns * lr_type_size(block.type);
     for (size_t row = 0; row < block.rows; row++) {
@@ -36,7 +36,7 @@ static void widen_run(lr_matrix block, const double *origins, lr_run_row *out)
         for (size_t offset = 0; offset < bytes + LR_LINE - 1; offset += LR_LINE) {
             lr_prefetch(values, LR_RUN_ROWS * block.stride + offset);
         }
-        widen_row(values, block.type, block.columns, origins, out[row].lane);
+        widen_row(values, block.type, block.columns, origins, out + row * stride);
     }
 }
 

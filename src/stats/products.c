@@ -130,7 +130,8 @@ static lr_status add_strip(void *shared, size_t index, unsigned worker, lr_error
         for (size_t row = 0; row < block.rows; row += LR_RUN_ROWS) {
             lr_matrix part =
                 lr_matrix_rows(block, (lr_range){row, lr_min(row + LR_RUN_ROWS, block.rows)});
-            job->kernels.widen_run(part, self->origins + strip.begin, run);
+            job->kernels.widen_rows(part, self->origins + strip.begin, run->lane,
+                                    LR_COUNT_OF(run->lane));
             if (fits_doubles(part, run)) {
                 job->kernels.sum_products(run, part.rows, lr_range_length(strip), self->window,
                                           partial, partial + 1);

@@ -415,6 +415,56 @@ static void pairing(void **state)
     }
 }
 
+/* Whole numbers make every sum exact, so plain loops give the expected values. */
+static void template_sums(void **state)
+{
+    fixture *f = *state;
+    enum { ROWS = 21, SIDE = 56 };
+    int16_t traces[ROWS][LR_LONGEST_CELL];
+    double origins[LR_LONGEST_CELL];
+    fill_bytes(f, traces, sizeof traces, false);
+    lr_to_doubles(traces[3], LR_I16, LR_LONGEST_CELL, origins);
+    const size_t widths[] = {1, 15, 17, 48, 201, LR_LONGEST_CELL};
+    for (size_t at = 0; at < 2 * LR_COUNT_OF(widths); at++) {
+        const lr_kernels *kernels = &f->kernels[at % 2];
+        lr_matrix block = {traces, LR_I16, ROWS, widths[at / 2], sizeof *traces};
+        double totals[LR_CELLS] = {0}, squares[LR_CELLS] = {0};
+        kernels->sum_cells(block, origins, totals, squares);
+        for (size_t length = 4, cell = 0; length <= LR_LONGEST_CELL; length *= 4) {
+            for (size_t first = 0; first < LR_LONGEST_CELL; first += length, cell++) {
+                for (size_t row = 0; row < ROWS; row++) {
+                    double sum = 0;
+                    for (size_t i = first; i < lr_min(first + length, block.columns); i++) {
+                        sum += traces[row][i] - origins[i];
+                    }
+                    totals[cell] -= sum;
+                    squares[cell] -= sum * sum;
+                }
+                assert_true(totals[cell] == 0 && squares[cell] == 0);
+            }
+        }
+
+        size_t count = block.columns = lr_min(block.columns, SIDE - LR_PANEL);
+        size_t stride = lr_product_stride(count);
+        _Alignas(LR_LINE) double values[ROWS * SIDE] = {0}, sums[SIDE] = {0};
+        _Alignas(LR_LINE) double products[SIDE * SIDE] = {0};
+        kernels->widen_rows(block, origins, values, stride);
+        kernels->multiply_columns(values, ROWS, count, sums, products);
+        for (size_t i = 0; i < count; i++) {
+            for (size_t row = 0; row < ROWS; row++) {
+                double value = traces[row][i] - origins[i];
+                sums[i] -= value;
+                for (size_t j = i; j < count; j++) {
+                    products[i * stride + j] -= value * (traces[row][j] - origins[j]);
+                }
+            }
+            for (size_t j = i; j < count; j++) {
+                assert_true(sums[i] == 0 && products[i * stride + j] == 0);
+            }
+        }
+    }
+}
+
 #define ON(isa, test)                                  \
     {                                                  \
 #test " on " isa, test, set_up, tear_down, isa \
@@ -423,9 +473,9 @@ static void pairing(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {ON_BOTH(sums),       ON_BOTH(counting), ON_BOTH(binning),
-                                       ON_BOTH(scoring),    ON_BOTH(powers),   ON_BOTH(windows),
-                                       ON_BOTH(convolving), ON_BOTH(packing),  ON_BOTH(sorting),
-                                       ON_BOTH(screening),  ON_BOTH(pairing)};
+    const struct CMUnitTest tests[] = {
+        ON_BOTH(sums),    ON_BOTH(counting),  ON_BOTH(binning),    ON_BOTH(scoring),
+        ON_BOTH(powers),  ON_BOTH(windows),   ON_BOTH(convolving), ON_BOTH(packing),
+        ON_BOTH(sorting), ON_BOTH(screening), ON_BOTH(pairing),    ON_BOTH(template_sums)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,9 +1,9 @@
 #include "attacks/template/interference.h"
 
 #include "attacks/peaks.h"
+#include "attacks/template/blocks.h"
 #include "base/blas.h"
 #include "base/error.h"
-#include "base/matrix.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
 
@@ -38,12 +38,10 @@ typedef struct {
 
     /* Sums over the profile, of this model or of the projection's residual with each model. */
     double model_products[LR_SUBKEYS_AT_ONCE], residual_products[LR_SUBKEYS_AT_ONCE];
-    double residual_sum, residual_squares;
+    double residual_variation; /* the sum of its squares about its mean */
     double
         couplings[LR_SUBKEYS_AT_ONCE]; /* what each other subkey's model adds to the projection */
     double share;                      /* of the noise, that they explain */
-
-    double known[LR_STREAM_ROWS]; /* the model's values in a batch of the profile */
 
     /* For each guess: its log-likelihood without the part along the waveform, and half the sum of
      * squares of its class means about their own mean. */
@@ -58,11 +56,11 @@ typedef struct {
     const lr_scoring_job *job;
     lr_profile *profile;
     const lr_points *points;
+    const lr_point_moments *moments;
     const lr_template *templates;
     lr_scores *scores;
     size_t traces; /* the attacked ones that are kept */
     double residuals[MOST_TRACES];
-    double origin[LR_SUBKEYS_AT_ONCE * LR_MAX_POI];
     channel of[];
 } subtraction;
 
@@ -83,52 +81,57 @@ static void find_filter(subtraction *self, size_t subkey)
                 1, 0, own->filter, 1);
 }
 
-static double project(const subtraction *self, size_t subkey, const lr_stream_batch *batch,
-                      size_t row)
+/* A residual is the projection less its class's mean. The projection's part in each sum follows
+ * from the moments, so the profile's traces need not be read again. */
+static void add_projections(subtraction *self, size_t subkey)
 {
-    const double *trace = batch->values + row * batch->width;
-    const size_t *places = self->points->of[subkey].places;
-    double sum = 0;
-    for (size_t i = 0; i < self->points->count; i++) {
-        sum += self->of[subkey].filter[i] *
-               lr_template_clip(trace[places[i]] * self->templates[subkey].scales[i]);
-    }
-    return sum;
-}
-
-static size_t class_in_profile(const subtraction *self, size_t subkey, const lr_stream_batch *batch,
-                               size_t row)
-{
-    const uint8_t *labels = (const uint8_t *)lr_matrix_row(batch->texts, row);
-    return self->profile->of[subkey].class_of[labels[subkey]];
-}
-
-static lr_status predict_profile(void *shared, const lr_stream_batch *batch, size_t subkey,
-                                 lr_error *error)
-{
-    (void)error;
-    subtraction *self = shared;
     channel *own = &self->of[subkey];
-    for (size_t row = 0; row < batch->rows; row++) {
-        own->known[row] = own->model[class_in_profile(self, subkey, batch, row)];
+    const lr_point_moments *moments = &self->moments[subkey];
+    const lr_design *design = &self->profile->of[subkey].design;
+    size_t count = self->points->count;
+    int points = (int)count;
+    cblas_dgemv(CblasRowMajor, CblasNoTrans, (int)self->profile->subkeys, points,
+                sqrt(design->traces), moments->slopes, points, own->filter, 1, 0,
+                own->residual_products, 1);
+    double variance = 0, sums[LR_CLASSES];
+    for (size_t i = 0; i < count; i++) {
+        const double *row = moments->correlations + i * count + i, *filter = own->filter + i;
+        variance +=
+            *filter * (2 * cblas_ddot((int)(count - i), row, 1, filter, 1) - *row * *filter);
     }
-    return LR_OK;
+    cblas_dgemv(CblasRowMajor, CblasNoTrans, LR_CLASSES, points, 1, moments->raw, points,
+                own->filter, 1, 0, sums, 1);
+    double mean = cblas_ddot(LR_CLASSES, design->counts, 1, own->means, 1) / design->traces;
+    own->residual_variation = design->traces * (variance + own->signal - mean * mean) -
+                              2 * cblas_ddot(LR_CLASSES, sums, 1, own->means, 1);
 }
 
-static lr_status add_profile(void *shared, const lr_stream_batch *batch, size_t subkey,
-                             lr_error *error)
+/* The rest of those sums needs only the labels. */
+static lr_status add_labels(subtraction *self, lr_error *error)
 {
-    (void)error;
-    subtraction *self = shared;
-    channel *own = &self->of[subkey];
-    for (size_t row = 0; row < batch->rows; row++) {
-        double residual = project(self, subkey, batch, row) -
-                          own->means[class_in_profile(self, subkey, batch, row)];
-        own->residual_sum += residual;
-        own->residual_squares += residual * residual;
-        for (size_t other = 0; other < self->profile->subkeys; other++) {
-            own->model_products[other] += self->of[other].known[row] * own->known[row];
-            own->residual_products[other] += self->of[other].known[row] * residual;
+    enum { ROWS = 128 };
+    lr_profile *profile = self->profile;
+    lr_range all = profile->selection.rows;
+    size_t subkeys = profile->subkeys;
+    for (size_t first = all.begin; first < all.end; first += ROWS) {
+        uint8_t labels[ROWS * LR_SUBKEYS_AT_ONCE];
+        size_t rows = lr_min(ROWS, all.end - first);
+        LR_TRY(lr_poll(self->job->resources, error));
+        LR_TRY(
+            lr_source_read_bytes(&profile->labels, (lr_range){first, first + rows}, labels, error));
+        for (const uint8_t *row = labels; row < labels + rows * subkeys; row += subkeys) {
+            double models[LR_SUBKEYS_AT_ONCE], means[LR_SUBKEYS_AT_ONCE];
+            for (size_t subkey = 0; subkey < subkeys; subkey++) {
+                size_t class = profile->of[subkey].class_of[row[subkey]];
+                models[subkey] = self->of[subkey].model[class];
+                means[subkey] = self->of[subkey].means[class];
+            }
+            for (size_t subkey = 0; subkey < subkeys; subkey++) {
+                for (size_t other = 0; other < subkeys; other++) {
+                    self->of[subkey].model_products[other] += models[other] * models[subkey];
+                    self->of[subkey].residual_products[other] -= models[other] * means[subkey];
+                }
+            }
         }
     }
     return LR_OK;
@@ -153,25 +156,27 @@ static void fit_couplings(subtraction *self, size_t subkey)
     lapack_int side = (lapack_int)subkeys, one = 1, failure;
     LAPACK_dposv("U", &side, &one, gram, &side, own->couplings, &side, &failure);
     double explained = cblas_ddot(side, own->couplings, 1, own->residual_products, 1);
-    double total = own->residual_squares - own->residual_sum * own->residual_sum / traces;
+    double total = own->residual_variation;
     double others = (double)subkeys - 1, by_chance = (others + 4 * sqrt(2 * others)) / traces;
     double share = failure || total <= 0 ? 0 : fmin(explained / total, 1) - by_chance;
     own->share = share >= LEAST_SHARE ? share : 0;
     cblas_dscal(side, own->share > 0 ? share / (share + by_chance) : 0, own->couplings, 1);
 }
 
-static lr_status keep_attacked(void *shared, const lr_stream_batch *batch, size_t subkey,
-                               lr_error *error)
+static void keep_attacked(void *shared, const lr_block *block)
 {
     subtraction *self = shared;
-    channel *own = &self->of[subkey];
-    size_t first = batch->first_row - self->job->selection.rows.begin;
-    LR_TRY(lr_target_check_texts(self->job->target, batch->texts, batch->first_row, error));
-    lr_target_read_labels(self->job->target, subkey, batch->texts, own->labels + first);
-    for (size_t row = 0; row < batch->rows; row++) {
-        own->projections[first + row] = (float)project(self, subkey, batch, row);
+    channel *own = &self->of[block->subkey];
+    const double *scales = self->templates[block->subkey].scales;
+    for (size_t row = 0; row < block->rows; row++) {
+        const double *values = block->values + row * block->stride;
+        double sum = 0;
+        for (size_t i = 0; i < self->points->count; i++) {
+            sum += own->filter[i] * lr_template_clip(values[i] * scales[i]);
+        }
+        own->projections[block->first + row] = (float)sum;
+        own->labels[block->first + row] = block->labels[row];
     }
-    return LR_OK;
 }
 
 /* Under a guess, the class is classes[guess] ^ previous. */
@@ -286,7 +291,7 @@ static double rescore(subtraction *self, size_t subkey, double noise)
         self->scores->log_likelihood[first + guess] =
             own->across[guess] + (agreement[guess] - own->energies[guess]) / noise;
     }
-    lr_templates_normalise(self->scores, subkey, self->points->of[subkey].samples[0]);
+    lr_templates_normalise(self->scores, subkey, self->points->of[subkey].leakiest);
     for (size_t guess = 0; guess < guesses; guess++) {
         moved = fmax(moved, fabs(self->scores->statistic[first + guess] - before[guess]));
     }
@@ -359,16 +364,9 @@ static lr_status subtract(subtraction *self, lr_error *error)
     size_t subkeys = self->scores->subkeys;
     for (size_t subkey = 0; subkey < subkeys; subkey++) {
         find_filter(self, subkey);
+        add_projections(self, subkey);
     }
-    lr_stream stream = {.columns = self->points->columns,
-                        .lengths = self->points->lengths,
-                        .width = self->points->width,
-                        .origin = self->origin,
-                        .prepare = predict_profile,
-                        .task = add_profile,
-                        .task_count = subkeys,
-                        .shared = self};
-    LR_TRY(lr_profile_stream(self->profile, stream, self->job->resources, error));
+    LR_TRY(add_labels(self, error));
     bool coupled = false;
     for (size_t subkey = 0; subkey < subkeys; subkey++) {
         fit_couplings(self, subkey);
@@ -377,18 +375,17 @@ static lr_status subtract(subtraction *self, lr_error *error)
     if (!coupled) {
         return LR_OK;
     }
-    stream.selection = self->job->selection;
-    self->traces = lr_min(lr_range_length(stream.selection.rows), MOST_TRACES);
-    stream.selection.rows.end = stream.selection.rows.begin + self->traces;
-    stream.prepare = NULL;
-    stream.task = keep_attacked;
-    LR_TRY(lr_stream_run(&stream, self->job->resources, error));
+    lr_selection kept = self->job->selection;
+    self->traces = lr_min(lr_range_length(kept.rows), MOST_TRACES);
+    kept.rows.end = kept.rows.begin + self->traces;
+    LR_TRY(lr_blocks_stream(self->points, self->job->target, kept, keep_attacked, self,
+                            self->job->resources, error));
     return refine(self, error);
 }
 
 lr_status lr_interference_subtract(const lr_scoring_job *job, lr_profile *profile,
-                                   const lr_points *points, const lr_template *templates,
-                                   lr_scores *scores, lr_error *error)
+                                   const lr_points *points, const lr_point_moments *moments,
+                                   const lr_template *templates, lr_scores *scores, lr_error *error)
 {
     if (scores->subkeys == 1) {
         return LR_OK;
@@ -400,6 +397,7 @@ lr_status lr_interference_subtract(const lr_scoring_job *job, lr_profile *profil
     self->job = job;
     self->profile = profile;
     self->points = points;
+    self->moments = moments;
     self->templates = templates;
     self->scores = scores;
     lr_status status = subtract(self, error);

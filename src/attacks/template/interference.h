@@ -8,7 +8,8 @@
 /* Refines the scores of lr_templates_match(). It changes only those of subkeys whose templates see
  * the others' leakage in the profile. */
 lr_status lr_interference_subtract(const lr_scoring_job *job, lr_profile *profile,
-                                   const lr_points *points, const lr_template *templates,
-                                   lr_scores *scores, lr_error *error);
+                                   const lr_points *points, const lr_point_moments *moments,
+                                   const lr_template *templates, lr_scores *scores,
+                                   lr_error *error);
 
 #endif

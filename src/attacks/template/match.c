@@ -1,6 +1,7 @@
 #include "attacks/template/match.h"
 
 #include "attacks/peaks.h"
+#include "attacks/template/blocks.h"
 #include "base/blas.h"
 #include "base/error.h"
 #include "base/memory.h"
@@ -18,13 +19,21 @@ enum { ROWS = LR_MAX_INPUTS, OFFSET_SCALES = 24, ENOUGH_FOR_A_SPREAD = 30 };
 #define MISMATCH_OFFSET 3.0
 #define MISMATCH_SPREAD 2.0
 
+/* Traces with the same label, whose sum is a row of the tally. */
+typedef struct {
+    lr_label label;
+    uint32_t traces;
+} group;
+
 /* One subkey. Traces are standardised, and taken from the stream's origin. */
 typedef struct {
     double *weights;   /* (LR_CLASSES, points): a trace's product with each whitened mean */
     double *rows;      /* (ROWS, points) */
     double *agreement; /* for each guess, the sum of those products */
     uint32_t (*counts)[LR_CLASSES]; /* for each guess */
-    double sums[LR_MAX_POI], squares[LR_MAX_POI];
+    group groups[ROWS];
+    uint16_t group_count, latest[LR_MAX_TABLE_SIDE]; /* each input's last group, from 1 */
+    double origin[LR_MAX_POI], sums[LR_MAX_POI], squares[LR_MAX_POI];
     bool mismatched;
 } tally;
 
@@ -34,21 +43,17 @@ typedef struct {
     const lr_points *points;
     const lr_template *templates;
     lr_scores *scores;
-    double *origin;
     tally *tallies;
 } matching;
 
-/* Traces with the same label, whose sum is a row of the tally. */
-typedef struct {
-    lr_label label;
-    uint32_t traces;
-} group;
-
-static void add_groups(const matching *self, size_t subkey, const group *groups, size_t count)
+/* Empties the groups into the guesses' sums. */
+static void add_groups(const matching *self, size_t subkey)
 {
     enum { AT_ONCE = 32 };
     tally *own = &self->tallies[subkey];
     int points = (int)self->points->count;
+    const group *groups = own->groups;
+    size_t count = own->group_count;
     double products[AT_ONCE][LR_CLASSES];
     for (size_t row = 0; row < count; row++) {
         if (row % AT_ONCE == 0) {
@@ -64,56 +69,43 @@ static void add_groups(const matching *self, size_t subkey, const group *groups,
             own->counts[guess][class] += groups[row].traces;
         }
     }
+    memset(own->rows, 0, count * (size_t)points * sizeof *own->rows);
+    memset(own->latest, 0, self->job->target->inputs * sizeof *own->latest);
+    own->group_count = 0;
 }
 
-static void add_trace(const matching *self, size_t subkey, const double *trace, double *sum)
+/* Counts a trace in its label's group, and returns that group's row. */
+static double *join_group(const matching *self, size_t subkey, lr_label label)
 {
     tally *own = &self->tallies[subkey];
-    const size_t *places = self->points->of[subkey].places;
-    for (size_t i = 0; i < self->points->count; i++) {
-        double value = lr_template_clip(trace[places[i]] * self->templates[subkey].scales[i]);
-        sum[i] += value;
-        own->sums[i] += value;
-        own->squares[i] += value * value;
+    uint16_t *number = &own->latest[lr_label_split(self->job->target->structure, label).input];
+    if (*number == 0 || own->groups[*number - 1].label != label) {
+        if (own->group_count == ROWS) {
+            add_groups(self, subkey);
+        }
+        own->groups[own->group_count++] = (group){label, 0};
+        *number = own->group_count;
     }
+    own->groups[*number - 1].traces++;
+    return own->rows + (size_t)(*number - 1) * self->points->count;
 }
 
-static lr_status add_batch(void *shared, const lr_stream_batch *batch, size_t subkey,
-                           lr_error *error)
+static void add_block(void *shared, const lr_block *block)
 {
     const matching *self = shared;
-    lr_status status =
-        lr_target_check_texts(self->job->target, batch->texts, batch->first_row, error);
-    if (status != LR_OK) {
-        lr_error_prefix(error, "%s", self->job->selection.texts->name);
-        return status;
-    }
-    lr_label labels[LR_STREAM_ROWS];
-    lr_target_read_labels(self->job->target, subkey, batch->texts, labels);
-    double *rows = self->tallies[subkey].rows;
+    tally *own = &self->tallies[block->subkey];
+    const double *scales = self->templates[block->subkey].scales;
     size_t points = self->points->count;
-    for (size_t row = 0; row < batch->rows;) {
-        group groups[ROWS];
-        uint16_t count = 0, latest[LR_MAX_TABLE_SIDE]; /* each input's last group, from 1 */
-        memset(latest, 0, self->job->target->inputs * sizeof *latest);
-        memset(rows, 0, ROWS * points * sizeof *rows);
-        for (; row < batch->rows; row++) {
-            uint16_t *number =
-                &latest[lr_label_split(self->job->target->structure, labels[row]).input];
-            if (*number == 0 || groups[*number - 1].label != labels[row]) {
-                if (count == ROWS) {
-                    break;
-                }
-                groups[count++] = (group){labels[row], 0};
-                *number = count;
-            }
-            groups[*number - 1].traces++;
-            add_trace(self, subkey, batch->values + row * batch->width,
-                      rows + (size_t)(*number - 1) * points);
+    memcpy(own->origin, block->origin, points * sizeof *own->origin);
+    for (size_t row = 0; row < block->rows; row++) {
+        double *sum = join_group(self, block->subkey, block->labels[row]);
+        for (size_t i = 0; i < points; i++) {
+            double value = lr_template_clip(block->values[row * block->stride + i] * scales[i]);
+            sum[i] += value;
+            own->sums[i] += value;
+            own->squares[i] += value * value;
         }
-        add_groups(self, subkey, groups, count);
     }
-    return LR_OK;
 }
 
 /* The log-likelihood of the mean residual, whose squared length is `distance`. The traces may all
@@ -151,10 +143,9 @@ static double locate(const matching *self, size_t subkey, double *from_origin, d
     double varying = 0, shift = 0, spread = 0;
     int points = (int)self->points->count;
     for (size_t i = 0; i < self->points->count; i++) {
-        double origin = self->origin[self->points->of[subkey].places[i]];
         means[i] = own->sums[i] / traces;
-        offsets[i] =
-            means[i] + lr_template_clip((origin - template->centre[i]) * template->scales[i]);
+        offsets[i] = means[i] +
+                     lr_template_clip((own->origin[i] - template->centre[i]) * template->scales[i]);
         varying += template->scales[i] > 0;
         shift += offsets[i] * offsets[i];
         spread += own->squares[i] / traces - means[i] * means[i];
@@ -199,6 +190,7 @@ static lr_status conclude(void *shared, size_t subkey, unsigned worker, lr_error
     int points = (int)count;
     double from_origin[LR_MAX_POI], from_centre[LR_MAX_POI], energies[LR_CLASSES];
     double traces = (double)self->job->points[0];
+    add_groups(self, subkey);
     double varying = locate(self, subkey, from_origin, from_centre);
     for (size_t class = 0; class < classes; class ++) {
         energies[class] = cblas_ddot(points, means + class * count, 1, means + class * count, 1);
@@ -219,7 +211,7 @@ static lr_status conclude(void *shared, size_t subkey, unsigned worker, lr_error
         self->scores->log_likelihood[subkey * self->scores->guesses + guess] =
             own->agreement[guess] + traces * each + weigh_offsets(distance, along, traces, varying);
     }
-    lr_templates_normalise(self->scores, subkey, self->points->of[subkey].samples[0]);
+    lr_templates_normalise(self->scores, subkey, self->points->of[subkey].leakiest);
     return LR_OK;
 }
 
@@ -244,15 +236,9 @@ static lr_status match(matching *self, double *tables, lr_error *error)
                     self->templates[subkey].means, points, self->templates[subkey].transform,
                     points, 0, own->weights, points);
     }
-    lr_stream stream = {.selection = self->job->selection,
-                        .columns = self->points->columns,
-                        .lengths = self->points->lengths,
-                        .width = self->points->width,
-                        .origin = self->origin,
-                        .task = add_batch,
-                        .task_count = subkeys,
-                        .shared = self};
-    LR_TRY(lr_stream_run(&stream, self->job->resources, error));
+    const lr_scoring_job *job = self->job;
+    LR_TRY(lr_blocks_stream(self->points, job->target, job->selection, add_block, self,
+                            job->resources, error));
     LR_TRY(lr_parallel(self->job->resources, subkeys, conclude, self, error));
     for (size_t subkey = 0; subkey < subkeys; subkey++) {
         self->scores->profile.mismatched |= self->tallies[subkey].mismatched;
@@ -265,17 +251,12 @@ lr_status lr_templates_match(const lr_scoring_job *job, const lr_classes *classe
                              const lr_points *points, const lr_template *templates,
                              lr_scores *scores, lr_error *error)
 {
-    matching self = {job,
-                     classes,
-                     points,
-                     templates,
-                     scores,
-                     .origin = lr_allocate(points->width, sizeof(double)),
-                     .tallies = lr_allocate_zeroed(scores->subkeys, sizeof(tally))};
+    matching self = {job,    classes,
+                     points, templates,
+                     scores, .tallies = lr_allocate_zeroed(scores->subkeys, sizeof(tally))};
     double *tables = lr_allocate_zeroed(scores->subkeys * tables_size(&self), sizeof(double));
-    lr_status status = self.origin && self.tallies && tables ? match(&self, tables, error)
-                                                             : LR_OUT_OF_MEMORY(error);
-    free(self.origin);
+    lr_status status =
+        self.tallies && tables ? match(&self, tables, error) : LR_OUT_OF_MEMORY(error);
     free(self.tallies);
     free(tables);
     return status;

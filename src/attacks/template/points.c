@@ -1,18 +1,16 @@
 #include "attacks/template/points.h"
 
-#include "base/blas.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/parallel.h"
 #include "base/sizes.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The trace is cut into cells at each scale: of 1 sample, of 4, of 16 and so on. */
-enum { SCALES = 5, WIDEST_BLOCK = 2048, MOST_PEAKS = LR_MAX_POI / 2 };
-_Static_assert(1 << 2 * (SCALES - 1) <= LR_LONGEST_COLUMN, "a cell is one column of a stream");
+enum { MOST_PEAKS = LR_MAX_POI / 2 };
+_Static_assert(+LR_LONGEST_CELL <= LR_LONGEST_COLUMN, "a cell is one column of a stream");
 
 /* In nats. A sample is significant if its evidence exceeds the log of the number of samples by this
  * much: Bonferroni's bound at a level of e^-3, or 5%. */
@@ -25,32 +23,11 @@ typedef struct {
 } peaks;
 
 typedef struct {
-    lr_profile *profile;
-    peaks found[LR_SUBKEYS_AT_ONCE][SCALES];
-    size_t width;
-    double *sums; /* (subkeys, LR_CLASSES, width) */
-    size_t columns[WIDEST_BLOCK], lengths[WIDEST_BLOCK], scales[WIDEST_BLOCK];
-    double origin[WIDEST_BLOCK], squares[WIDEST_BLOCK];
-    double evidence[WIDEST_BLOCK][LR_SUBKEYS_AT_ONCE];
-} block;
-
-static lr_status add_batch(void *shared, const lr_stream_batch *batch, size_t index,
-                           lr_error *error)
-{
-    (void)error;
-    block *self = shared;
-    if (index < self->profile->subkeys) {
-        lr_profile_add(batch, index, self->sums + index * LR_CLASSES * self->width);
-        return LR_OK;
-    }
-    for (size_t row = 0; row < batch->rows; row++) {
-        const double *values = batch->values + row * self->width;
-        for (size_t i = 0; i < self->width; i++) {
-            self->squares[i] += values[i] * values[i];
-        }
-    }
-    return LR_OK;
-}
+    const lr_profile *profile;
+    size_t scales, most_peaks;
+    pthread_mutex_t lock; /* of the peaks */
+    peaks found[LR_SUBKEYS_AT_ONCE][LR_SCALES];
+} search;
 
 double lr_chi_square_evidence(double chi_square, double freedom)
 {
@@ -59,79 +36,69 @@ double lr_chi_square_evidence(double chi_square, double freedom)
                : 0;
 }
 
-/* The variance between groups, each weighted by its size. */
-static double evidence_of_groups(const double *sums, const double *counts, size_t groups)
+/* The variance between groups, each weighted by its size. It raises `best` to its evidence. */
+static void weigh_groups(const lr_panel *sums, const double *counts, size_t groups,
+                         const lr_panel *inverse_variances, lr_panel *best)
 {
-    double between = 0, freedom = -1;
-    for (size_t i = 0; i < groups; i++) {
-        if (counts[i] > 0) {
-            between += sums[i] * sums[i] / counts[i];
+    lr_panel between = {0};
+    double freedom = -1;
+    for (size_t group = 0; group < groups; group++) {
+        if (counts[group] > 0) {
+            double inverse = 1 / counts[group];
+            for (size_t i = 0; i < LR_PANEL; i++) {
+                between.lane[i] += sums[group].lane[i] * inverse * sums[group].lane[i];
+            }
             freedom++;
         }
     }
-    return lr_chi_square_evidence(between, freedom);
+    for (size_t i = 0; i < LR_PANEL; i++) {
+        double chi_square = between.lane[i] * inverse_variances->lane[i];
+        best->lane[i] = fmax(best->lane[i], lr_chi_square_evidence(chi_square, freedom));
+    }
 }
 
-/* The best of the model, the bits, the model's levels and the classes. The sums are in standard
- * deviations, and `slope` gets the model's z-score. */
-static double evidence_of_subkey(const lr_labelling *labelling, const lr_classes *classes,
-                                 const double *sums, double *slope)
+/* The best of the model, the bits, the model's levels and the classes. `slopes` gets the model's
+ * z-scores. */
+static lr_panel evidence_of_subkey(const lr_profile *profile, const lr_cell_panel *panel,
+                                   size_t subkey, lr_panel *slopes)
 {
+    const lr_labelling *labelling = &profile->of[subkey];
     const lr_design *design = &labelling->design;
-    *slope =
-        cblas_ddot(LR_CLASSES, design->functions[0], 1, sums, 1) / sqrt(labelling->inflations[0]);
+    const lr_classes *classes = &profile->classes;
+    const lr_panel *sums = panel->clean[subkey];
+    lr_panel scores[LR_FUNCTION_STRIDE], best;
+    panel->kernels->multiply_panels(sums, LR_CLASSES, labelling->functions_by_class[0],
+                                    LR_FUNCTION_STRIDE, design->function_count, scores);
     double worst = labelling->inflations[0];
-    double explained = *slope * *slope, best = lr_chi_square_evidence(explained, 1);
-    for (size_t i = 1; i < design->function_count; i++) {
-        double score = cblas_ddot(LR_CLASSES, design->functions[i], 1, sums, 1);
-        explained += score * score / labelling->inflations[i];
-        worst = fmax(worst, labelling->inflations[i]);
+    for (size_t i = 0; i < LR_PANEL; i++) {
+        double scale = sqrt(panel->inverse_variances.lane[i]);
+        double slope = slopes->lane[i] = scores[0].lane[i] * scale / sqrt(labelling->inflations[0]);
+        double explained = slope * slope;
+        for (size_t function = 1; function < design->function_count; function++) {
+            double score = scores[function].lane[i] * scale;
+            explained += score * score / labelling->inflations[function];
+        }
+        best.lane[i] = fmax(lr_chi_square_evidence(slope * slope, 1),
+                            lr_chi_square_evidence(explained, (double)design->function_count));
     }
-    best = fmax(best, lr_chi_square_evidence(explained, (double)design->function_count));
-    double level_sums[LR_CLASSES] = {0}, level_counts[LR_CLASSES] = {0};
-    for (size_t i = 0; i < classes->count; i++) {
-        level_sums[classes->level[i]] += sums[i];
-        level_counts[classes->level[i]] += design->counts[i] * worst;
+    for (size_t function = 1; function < design->function_count; function++) {
+        worst = fmax(worst, labelling->inflations[function]);
     }
-    best = fmax(best, evidence_of_groups(level_sums, level_counts, classes->levels));
+    lr_panel level_sums[LR_CLASSES];
+    double level_counts[LR_CLASSES] = {0};
+    memset(level_sums, 0, classes->levels * sizeof *level_sums);
+    for (size_t class = 0; class < classes->count; class ++) {
+        for (size_t i = 0; i < LR_PANEL; i++) {
+            level_sums[classes->level[class]].lane[i] += sums[class].lane[i];
+        }
+        level_counts[classes->level[class]] += design->counts[class] * worst;
+    }
+    weigh_groups(level_sums, level_counts, classes->levels, &panel->inverse_variances, &best);
     /* Classes that the text decides differ wherever anything leaks, even under a wrong key. */
-    return labelling->by_text
-               ? best
-               : fmax(best, evidence_of_groups(sums, design->counts, classes->count));
-}
-
-static lr_status weigh_sample(void *shared, size_t sample, unsigned worker, lr_error *error)
-{
-    (void)worker, (void)error;
-    block *self = shared;
-    const lr_profile *profile = self->profile;
-    double *evidence = self->evidence[sample], slopes = 0, squared_slopes = 0;
-    for (size_t subkey = 0; subkey < profile->subkeys; subkey++) {
-        const lr_labelling *labelling = &profile->of[subkey];
-        double raw[LR_CLASSES], clean[LR_CLASSES], slope;
-        double mean =
-            lr_profile_fold(labelling, self->sums + subkey * LR_CLASSES * self->width + sample,
-                            self->width, raw, clean);
-        double variance = self->squares[sample] / labelling->design.traces - mean * mean;
-        cblas_dscal(LR_CLASSES, variance > 0 ? 1 / sqrt(variance) : 0, clean, 1);
-        evidence[subkey] = evidence_of_subkey(labelling, &profile->classes, clean, &slope);
-        slopes += slope;
-        squared_slopes += slope * slope;
+    if (!labelling->by_text) {
+        weigh_groups(sums, design->counts, classes->count, &panel->inverse_variances, &best);
     }
-    /* If the subkeys leak at the same sample, their slopes agree, which is evidence for each of
-     * them. Only the cross terms count, so that one subkey's own leakage does not make it a point
-     * for the others. */
-    double others = fmax((double)profile->subkeys - 1, 1);
-    double together = lr_chi_square_evidence((slopes * slopes - squared_slopes) / others, 1);
-    for (size_t subkey = 0; subkey < profile->subkeys; subkey++) {
-        evidence[subkey] = fmax(evidence[subkey], together);
-    }
-    return LR_OK;
-}
-
-static size_t cell_length(size_t scale)
-{
-    return (size_t)1 << 2 * scale;
+    return best;
 }
 
 /* Half the points are kept for neighbours. */
@@ -140,11 +107,18 @@ static size_t most_peaks(size_t points)
     return lr_divide_up(points, 2);
 }
 
+/* Of equals the earlier cell wins, so that the order of the offers does not matter. */
+static bool beats(const peaks *self, size_t at, size_t cell, double evidence)
+{
+    return evidence > self->evidence[at] ||
+           (evidence == self->evidence[at] && cell < self->cells[at]);
+}
+
 static void offer(peaks *self, size_t most, size_t cell, double evidence)
 {
     size_t at = most - 1;
-    if (evidence > self->evidence[at]) {
-        for (; at > 0 && evidence > self->evidence[at - 1]; at--) {
+    if (beats(self, at, cell, evidence)) {
+        for (; at > 0 && beats(self, at - 1, cell, evidence); at--) {
             self->evidence[at] = self->evidence[at - 1];
             self->cells[at] = self->cells[at - 1];
         }
@@ -153,56 +127,34 @@ static void offer(peaks *self, size_t most, size_t cell, double evidence)
     }
 }
 
-/* The block gets the cells that start within `starts`, which counts from the first sample in use.
- */
-static void list_cells(block *self, lr_range starts, size_t scales)
+static void weigh_cells(void *shared, const lr_cell_panel *panel)
 {
-    lr_range all = self->profile->selection.samples;
-    self->width = 0;
-    for (size_t scale = 0; scale < scales; scale++) {
-        size_t length = cell_length(scale);
-        for (size_t cell = lr_divide_up(starts.begin, length); cell * length < starts.end; cell++) {
-            size_t i = self->width++;
-            self->columns[i] = all.begin + cell * length;
-            self->lengths[i] = lr_min(length, all.end - self->columns[i]);
-            self->scales[i] = scale;
-            self->squares[i] = 0;
+    search *self = shared;
+    if (panel->scale >= self->scales) {
+        return;
+    }
+    size_t subkeys = self->profile->subkeys;
+    lr_panel evidence[LR_SUBKEYS_AT_ONCE], slopes[LR_SUBKEYS_AT_ONCE];
+    for (size_t subkey = 0; subkey < subkeys; subkey++) {
+        evidence[subkey] = evidence_of_subkey(self->profile, panel, subkey, &slopes[subkey]);
+    }
+    pthread_mutex_lock(&self->lock);
+    for (size_t i = 0; i < panel->count; i++) {
+        double sum = 0, squares = 0, others = fmax((double)subkeys - 1, 1);
+        for (size_t subkey = 0; subkey < subkeys; subkey++) {
+            sum += slopes[subkey].lane[i];
+            squares += slopes[subkey].lane[i] * slopes[subkey].lane[i];
+        }
+        /* If the subkeys leak at the same sample, their slopes agree, which is evidence for each of
+         * them. Only the cross terms count, so that one subkey's own leakage does not make it a
+         * point for the others. */
+        double together = lr_chi_square_evidence((sum * sum - squares) / others, 1);
+        for (size_t subkey = 0; subkey < subkeys; subkey++) {
+            offer(&self->found[subkey][panel->scale], self->most_peaks, panel->first + i,
+                  fmax(evidence[subkey].lane[i], together));
         }
     }
-}
-
-static lr_status find_peaks(block *self, size_t widest, size_t points,
-                            const lr_resources *resources, lr_error *error)
-{
-    lr_range all = self->profile->selection.samples;
-    size_t subkeys = self->profile->subkeys, samples = lr_range_length(all);
-    size_t scales = points < samples ? SCALES : 1; /* else every sample is a point */
-    /* n samples start fewer than 4n/3 + SCALES cells. */
-    size_t at_once = (widest - SCALES) * 3 / 4;
-    for (size_t first = 0; first < samples; first += at_once) {
-        size_t end = lr_min(first + at_once, samples);
-        list_cells(self, (lr_range){first, end}, scales);
-        memset(self->sums, 0, subkeys * LR_CLASSES * self->width * sizeof(double));
-        lr_stream stream = {.columns = self->columns,
-                            .lengths = self->lengths,
-                            .width = self->width,
-                            .origin = self->origin,
-                            .task = add_batch,
-                            .task_count = subkeys + 1,
-                            .shared = self};
-        LR_TRY(lr_profile_stream(self->profile, stream, resources, error));
-        LR_TRY(lr_parallel(resources, self->width, weigh_sample, self, error));
-        for (size_t i = 0; i < self->width; i++) {
-            size_t scale = self->scales[i];
-            for (size_t subkey = 0; subkey < subkeys; subkey++) {
-                offer(&self->found[subkey][scale], most_peaks(points),
-                      (self->columns[i] - all.begin) / cell_length(scale),
-                      self->evidence[i][subkey]);
-            }
-        }
-        lr_report_progress(resources, 0.6 * (double)end / (double)samples);
-    }
-    return LR_OK;
+    pthread_mutex_unlock(&self->lock);
 }
 
 /* The points that one subkey takes at one scale. */
@@ -262,19 +214,25 @@ static void take_around_peaks(choice *self, size_t wanted, const peaks *found, d
 static size_t leakage_scale(const peaks *found, double needed, double share)
 {
     size_t widest = 0;
-    for (size_t scale = 0; scale < SCALES; scale++) {
+    for (size_t scale = 0; scale < LR_SCALES; scale++) {
         widest = found[scale].evidence[0] > needed ? scale : widest;
         needed = fmax(needed, share * found[scale].evidence[0]);
     }
     return widest;
 }
 
-static void append(lr_points *points, size_t subkey, size_t at, const choice *chosen, lr_range all)
+static int by_cell(const void *a, const void *b)
 {
+    size_t left = *(const size_t *)a, right = *(const size_t *)b;
+    return (left > right) - (left < right);
+}
+
+static void append(lr_subkey_points *own, size_t at, choice *chosen, lr_range all)
+{
+    qsort(chosen->cells, chosen->count, sizeof *chosen->cells, by_cell);
     for (size_t i = 0; i < chosen->count; i++) {
-        size_t first = all.begin + chosen->cells[i] * chosen->length;
-        points->of[subkey].samples[at + i] = first;
-        points->of[subkey].lengths[at + i] = lr_min(chosen->length, all.end - first);
+        own->cells[at + i] = chosen->cells[i];
+        own->samples[at + i] = all.begin + chosen->cells[i] * chosen->length;
     }
 }
 
@@ -290,22 +248,25 @@ static void choose(lr_points *points, size_t subkey, const peaks *found, lr_rang
     double needed = log((double)samples) + SIGNIFICANT;
     size_t widest = leakage_scale(found, needed, most_sums >= REACH ? 0.5 : 1), scale = 0;
     while (widest >= 2 && scale < widest &&
-           most_sums * cell_length(scale) < lr_min(samples, REACH * cell_length(widest))) {
+           most_sums * lr_scale_length(scale) < lr_min(samples, REACH * lr_scale_length(widest))) {
         scale++;
     }
-    size_t begin = found[widest].cells[0] * cell_length(widest);
-    size_t centre = begin + lr_min(cell_length(widest), samples - begin) / 2;
-    choice sums = {.length = cell_length(scale),
-                   .total = lr_divide_up(samples, cell_length(scale))},
+    size_t begin = found[widest].cells[0] * lr_scale_length(widest);
+    size_t centre = begin + lr_min(lr_scale_length(widest), samples - begin) / 2;
+    choice sums = {.length = lr_scale_length(scale),
+                   .total = lr_divide_up(samples, lr_scale_length(scale))},
            singles = {.length = 1, .total = samples};
     take_around_peaks(&sums, scale ? lr_min(most_sums, sums.total) : 0, &found[scale], needed,
                       centre, NULL);
     take_around_peaks(&singles, points->count - sums.count, &found[0], needed, centre, &sums);
-    append(points, subkey, 0, &singles, all);
-    append(points, subkey, singles.count, &sums, all);
-    points->of[subkey].leaks = sums.count > 0 || found[0].evidence[0] > needed;
-    points->of[subkey].leaks_clearly =
-        sums.count > 0 || found[0].evidence[0] > needed + LR_FOUND_BITS * M_LN2;
+    lr_subkey_points *own = &points->of[subkey];
+    own->leakiest = all.begin + singles.cells[0];
+    own->singles = singles.count;
+    own->scale = scale;
+    append(own, 0, &singles, all);
+    append(own, singles.count, &sums, all);
+    own->leaks = sums.count > 0 || found[0].evidence[0] > needed;
+    own->leaks_clearly = sums.count > 0 || found[0].evidence[0] > needed + LR_FOUND_BITS * M_LN2;
 }
 
 typedef struct {
@@ -320,22 +281,27 @@ static int by_length_and_sample(const void *a, const void *b)
     return order ? order : (left->sample > right->sample) - (left->sample < right->sample);
 }
 
-static lr_status unite(lr_points *points, size_t subkeys, lr_error *error)
+static lr_status unite(lr_points *points, size_t subkeys, size_t end, lr_error *error)
 {
-    size_t count = points->count;
-    point *all = lr_allocate(subkeys * count, sizeof *all);
+    point *all = lr_allocate(subkeys * points->count, sizeof *all);
     if (!all) {
         return LR_OUT_OF_MEMORY(error);
     }
-    for (size_t subkey = 0; subkey < subkeys; subkey++) {
-        for (size_t i = 0; i < count; i++) {
-            all[subkey * count + i] =
-                (point){points->of[subkey].samples[i], points->of[subkey].lengths[i],
-                        &points->of[subkey].places[i]};
+    size_t sums = 0;
+    points->span = (lr_range){SIZE_MAX, 0};
+    for (lr_subkey_points *own = points->of; own < points->of + subkeys; own++) {
+        for (size_t i = 0; i < points->count; i++) {
+            size_t sample = own->samples[i];
+            points->span.begin = lr_min(points->span.begin, sample);
+            points->span.end = lr_max(points->span.end, sample + 1);
+            if (i >= own->singles) {
+                size_t length = lr_min(lr_scale_length(own->scale), end - sample);
+                all[sums++] = (point){sample, length, &own->places[i]};
+            }
         }
     }
-    qsort(all, subkeys * count, sizeof *all, by_length_and_sample);
-    for (size_t i = 0; i < subkeys * count; i++) {
+    qsort(all, sums, sizeof *all, by_length_and_sample);
+    for (size_t i = 0; i < sums; i++) {
         if (i == 0 || by_length_and_sample(&all[i], &all[i - 1]) != 0) {
             points->columns[points->width] = all[i].sample;
             points->lengths[points->width++] = all[i].length;
@@ -346,26 +312,24 @@ static lr_status unite(lr_points *points, size_t subkeys, lr_error *error)
     return LR_OK;
 }
 
-lr_status lr_points_choose(lr_profile *profile, const lr_resources *resources, lr_points *points,
+lr_status lr_points_choose(const lr_profile *profile, lr_class_sums *sums, lr_points *points,
                            lr_error *error)
 {
     lr_range all = profile->selection.samples;
-    size_t cell_bytes = profile->subkeys * LR_CLASSES * sizeof(double);
-    size_t widest = lr_min(lr_memory_limit(resources) / 2 / cell_bytes, 2 * lr_range_length(all));
-    widest = lr_min(lr_max(widest, (size_t)2 * SCALES), WIDEST_BLOCK);
-    block *self = calloc(1, sizeof *self);
-    double *sums = lr_allocate(widest, cell_bytes);
-    lr_status status = self && sums ? LR_OK : LR_OUT_OF_MEMORY(error);
-    if (status == LR_OK) {
-        self->profile = profile;
-        self->sums = sums;
-        status = find_peaks(self, widest, points->count, resources, error);
+    search *self = calloc(1, sizeof *self);
+    if (!self) {
+        return LR_OUT_OF_MEMORY(error);
     }
+    self->profile = profile;
+    self->scales = points->count < lr_range_length(all) ? LR_SCALES : 1; /* else all are points */
+    self->most_peaks = most_peaks(points->count);
+    pthread_mutex_init(&self->lock, NULL);
+    lr_status status = lr_class_sums_visit(sums, NULL, weigh_cells, self, error);
+    pthread_mutex_destroy(&self->lock);
     for (size_t subkey = 0; status == LR_OK && subkey < profile->subkeys; subkey++) {
         choose(points, subkey, self->found[subkey], all);
     }
-    free(sums);
     free(self);
     LR_TRY(status);
-    return unite(points, profile->subkeys, error);
+    return unite(points, profile->subkeys, all.end, error);
 }

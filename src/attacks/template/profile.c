@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK = 128, STRIP = 128 };
+enum { CHUNK = 128 };
 
 /* A text bit that the value's bits explain more than this cannot be told from them. */
 #define MOST_EXPLAINED 0.75
@@ -134,6 +134,8 @@ static void add_text_bit(lr_labelling *self, unsigned bit)
         cblas_dscal(LR_CLASSES, 1 / sqrt(left), probe, 1);
         cblas_dscal(LR_CLASSES, 1 / sqrt(left), effect, 1);
         self->text_bits++;
+    } else {
+        memset(effect, 0, sizeof *self->effects);
     }
 }
 
@@ -159,6 +161,11 @@ static void complete_labelling(lr_labelling *self, const lr_classes *classes)
         cblas_dgemv(CblasRowMajor, CblasNoTrans, (int)self->text_bits, LR_CLASSES, 1,
                     self->effects[0], LR_CLASSES, self->design.functions[function], 1, 0, added, 1);
         self->inflations[function] = 1 + cblas_ddot(LR_TEXT_BITS, added, 1, added, 1);
+        cblas_dcopy(LR_CLASSES, self->design.functions[function], 1,
+                    &self->functions_by_class[0][function], LR_FUNCTION_STRIDE);
+    }
+    for (size_t i = 0; i < self->text_bits; i++) {
+        cblas_dcopy(LR_CLASSES, self->probes[i], 1, &self->probes_by_text[0][i], LR_TEXT_BITS);
     }
 }
 
@@ -200,37 +207,4 @@ lr_status lr_profile_stream(lr_profile *profile, lr_stream stream, const lr_reso
     stream.selection = profile->selection;
     stream.selection.texts = &profile->labels;
     return lr_stream_run(&stream, resources, error);
-}
-
-void lr_profile_add(const lr_stream_batch *batch, size_t subkey, double *sums)
-{
-    size_t width = batch->width;
-    for (size_t first = 0; first < width; first += STRIP) { /* whose sums stay in the cache */
-        for (size_t row = 0; row < batch->rows; row++) {
-            size_t label = ((const uint8_t *)lr_matrix_row(batch->texts, row))[subkey];
-            cblas_daxpy((int)lr_min(STRIP, width - first), 1, batch->values + row * width + first,
-                        1, sums + label * width + first, 1);
-        }
-    }
-}
-
-double lr_profile_fold(const lr_labelling *labelling, const double *sums, size_t stride,
-                       double *raw, double *clean)
-{
-    double centred[LR_CLASSES], total = 0;
-    for (size_t label = 0; label < LR_CLASSES; label++) {
-        total += centred[label] = sums[label * stride];
-        raw[label] = 0;
-    }
-    double mean = total / labelling->design.traces;
-    for (size_t label = 0; label < LR_CLASSES; label++) {
-        centred[label] -= labelling->counts[label] * mean;
-        raw[labelling->class_of[label]] += centred[label];
-    }
-    memcpy(clean, raw, sizeof centred);
-    for (size_t i = 0; i < labelling->text_bits; i++) {
-        cblas_daxpy(LR_CLASSES, -cblas_ddot(LR_CLASSES, labelling->probes[i], 1, centred, 1),
-                    labelling->effects[i], 1, clean, 1);
-    }
-    return mean;
 }

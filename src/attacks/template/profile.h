@@ -5,7 +5,10 @@
 #include "attacks/template/classes.h"
 #include "attacks/template/stream.h"
 
-enum { LR_TEXT_BITS = 8 };
+/* A variance below this counts as none, so that its inverse is finite. */
+#define LR_LEAST_VARIANCE 1e-280
+
+enum { LR_TEXT_BITS = 8, LR_FUNCTION_STRIDE = (LR_MOST_FUNCTIONS + 3) / 4 * 4 };
 _Static_assert(LR_MAX_INPUTS <= 1 << LR_TEXT_BITS && LR_MAX_INPUTS <= +LR_CLASSES &&
                    LR_MAX_GUESSES <= +LR_CLASSES,
                "an input or a guess can stand in a class's place");
@@ -23,6 +26,9 @@ typedef struct {
     size_t text_bits;
     double probes[LR_TEXT_BITS][LR_CLASSES], effects[LR_TEXT_BITS][LR_CLASSES];
     double inflations[LR_MOST_FUNCTIONS]; /* of each function's noise variance, by removing that */
+    /* The probes and the design's functions, transposed for the kernel multiply_panels. */
+    double probes_by_text[LR_CLASSES][LR_TEXT_BITS];
+    double functions_by_class[LR_CLASSES][LR_FUNCTION_STRIDE];
 } lr_labelling;
 
 typedef struct {
@@ -41,13 +47,5 @@ lr_status lr_profile_create(lr_selection selection, lr_source *keys, const lr_ta
 /* Runs a stream over the profile, whose texts are then the labels. */
 lr_status lr_profile_stream(lr_profile *profile, lr_stream stream, const lr_resources *resources,
                             lr_error *error);
-
-/* Adds a batch to one subkey's sums, which are (LR_CLASSES, width). */
-void lr_profile_add(const lr_stream_batch *batch, size_t subkey, double *sums);
-
-/* Turns one column of the sums, whose rows are `stride` apart, into each class's sum of deviations
- * from the mean, which is returned. `clean` is the same without the text's own leakage. */
-double lr_profile_fold(const lr_labelling *labelling, const double *sums, size_t stride,
-                       double *raw, double *clean);
 
 #endif

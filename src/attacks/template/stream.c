@@ -11,8 +11,6 @@
 
 typedef struct {
     const lr_stream *stream;
-    size_t first_sample;
-    lr_matrix traces;
     double *values;
     lr_stream_batch batch;
 } pass;
@@ -24,7 +22,7 @@ static size_t length_of(const lr_stream *stream, size_t column)
 
 static lr_range span_of(const lr_stream *stream)
 {
-    lr_range span = {SIZE_MAX, 0};
+    lr_range span = stream->stored.end ? stream->stored : (lr_range){SIZE_MAX, 0};
     for (size_t i = 0; i < stream->width; i++) {
         span.begin = lr_min(span.begin, stream->columns[i]);
         span.end = lr_max(span.end, stream->columns[i] + length_of(stream, i));
@@ -51,8 +49,8 @@ static void convert(const pass *self, size_t row, double *out)
 {
     const lr_stream *stream = self->stream;
     const size_t *columns = stream->columns;
-    const char *trace = lr_matrix_row(self->traces, row);
-    size_t size = lr_type_size(self->traces.type);
+    const char *trace = lr_matrix_row(self->batch.traces, row);
+    size_t size = lr_type_size(self->batch.traces.type);
     for (size_t begin = 0, end = 1; begin < stream->width; begin = end++) {
         /* Adjacent columns of one length are converted together. */
         double samples[LR_LONGEST_COLUMN];
@@ -62,8 +60,9 @@ static void convert(const pass *self, size_t row, double *out)
                (length == 1 || (end + 1 - begin) * length <= LR_LONGEST_COLUMN)) {
             end++;
         }
-        lr_to_doubles(trace + (columns[begin] - self->first_sample) * size, self->traces.type,
-                      (end - begin) * length, length == 1 ? out + begin : samples);
+        lr_to_doubles(trace + (columns[begin] - self->batch.first_sample) * size,
+                      self->batch.traces.type, (end - begin) * length,
+                      length == 1 ? out + begin : samples);
         for (size_t i = begin; length > 1 && i < end; i++) {
             out[i] = sum_of(samples + (i - begin) * length, length);
         }
@@ -89,13 +88,6 @@ static lr_status run_task(void *shared, size_t index, unsigned worker, lr_error 
     return self->stream->task(self->stream->shared, &self->batch, index, error);
 }
 
-static lr_status prepare_task(void *shared, size_t index, unsigned worker, lr_error *error)
-{
-    (void)worker;
-    const pass *self = shared;
-    return self->stream->prepare(self->stream->shared, &self->batch, index, error);
-}
-
 static lr_status run_batches(pass *self, lr_feed *feed, const lr_resources *resources,
                              lr_error *error)
 {
@@ -107,16 +99,14 @@ static lr_status run_batches(pass *self, lr_feed *feed, const lr_resources *reso
         if (!slot) {
             return LR_OK;
         }
-        self->traces = slot->traces;
-        self->batch = (lr_stream_batch){slot->traces.rows, stream->width, self->values,
-                                        slot->rows.begin, slot->texts};
+        self->batch = (lr_stream_batch){slot->traces.rows,  stream->width, self->values,
+                                        slot->rows.begin,   slot->texts,   slot->traces,
+                                        feed->samples.begin};
         if (slot->rows.begin == feed->rows.begin) {
             convert(self, 0, stream->origin);
         }
-        LR_TRY(lr_parallel(resources, slot->traces.rows, convert_row, self, error));
-        if (stream->prepare) {
-            LR_TRY(lr_parallel(resources, stream->task_count, prepare_task, self, error));
-        }
+        LR_TRY(lr_parallel(resources, stream->width ? slot->traces.rows : 0, convert_row, self,
+                           error));
         LR_TRY(lr_parallel(resources, stream->task_count, run_task, self, error));
     }
 }
@@ -131,8 +121,7 @@ lr_status lr_stream_run(const lr_stream *stream, const lr_resources *resources, 
     size_t row_bytes = lr_feed_row_bytes(feed.traces, feed.texts, lr_range_length(feed.samples)) +
                        stream->width * sizeof(double);
     feed.batch_rows = lr_min(lr_max(lr_memory_limit(resources) / 4 / row_bytes, 1), LR_STREAM_ROWS);
-    pass self = {stream, feed.samples.begin,
-                 .values = lr_allocate(feed.batch_rows * stream->width, sizeof(double))};
+    pass self = {stream, .values = lr_allocate(feed.batch_rows * stream->width, sizeof(double))};
     lr_status status =
         self.values ? run_batches(&self, &feed, resources, error) : LR_OUT_OF_MEMORY(error);
     lr_feed_close(&feed);

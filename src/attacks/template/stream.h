@@ -9,6 +9,8 @@ typedef struct {
     const double *values; /* (rows, width), less the stream's origin */
     size_t first_row;
     lr_matrix texts;
+    lr_matrix traces; /* as they are stored, from `first_sample` on */
+    size_t first_sample;
 } lr_stream_batch;
 
 enum { LR_STREAM_ROWS = 1024 }; /* the most in a batch */
@@ -25,8 +27,8 @@ typedef struct {
     lr_stream_task *task;
     size_t task_count;
     void *shared;
-    const size_t *lengths;   /* optional: each column is the sum of so many samples from there on */
-    lr_stream_task *prepare; /* optional: runs for every index, before any task gets the batch */
+    const size_t *lengths; /* optional: each column is the sum of so many samples from there on */
+    lr_range stored;       /* optional: samples that a batch's `traces` must hold */
 } lr_stream;
 
 /* Takes a quarter of the memory limit. */

@@ -81,10 +81,10 @@ static lr_status count_points(const lr_scoring_job *job, size_t *count, lr_error
         return LR_FAIL(error, LR_BAD_ARGUMENT,
                        "there may be at most %d points of interest, not %zu", LR_MAX_POI, job->poi);
     }
-    size_t samples = lr_range_length(job->selection.samples), subkeys = job->target->info.subkeys;
+    size_t subkeys = job->target->info.subkeys;
     subkeys = job->target->info.is_large ? lr_min(subkeys, LR_PART_SUBKEYS) : subkeys;
     *count = points_of_interest(job);
-    size_t needed = lr_templates_bytes(subkeys, *count, samples) / 3 * 4; /* with the stream */
+    size_t needed = lr_templates_bytes(subkeys, *count) / 3 * 4; /* with the stream */
     needed += lr_target_is_wide(job->target)
                   ? subkeys * job->target->info.guesses * LR_CLASSES * sizeof(uint32_t)
                   : 0;
@@ -108,8 +108,27 @@ static lr_status check(const lr_scoring_job *job, lr_error *error)
 typedef struct {
     lr_profile *profile;
     lr_points points;
+    lr_point_moments moments[LR_SUBKEYS_AT_ONCE];
     lr_template templates[LR_SUBKEYS_AT_ONCE];
 } attack;
+
+static lr_status learn(attack *self, const lr_resources *resources, lr_error *error)
+{
+    lr_class_sums *sums;
+    lr_status status = lr_class_sums_create(self->profile, resources, &sums, error);
+    if (status == LR_OK) {
+        status = lr_points_choose(self->profile, sums, &self->points, error);
+    }
+    if (status == LR_OK) {
+        status = lr_point_moments_sum(self->profile, sums, &self->points, self->moments, error);
+    }
+    lr_class_sums_free(sums);
+    LR_TRY(status);
+    LR_TRY(
+        lr_point_moments_multiply(self->profile, &self->points, resources, self->moments, error));
+    return lr_templates_learn(self->profile, self->points.count, self->moments, resources,
+                              self->templates, error);
+}
 
 static lr_status run(attack *self, const lr_scoring_job *job, lr_scores *scores, lr_error *error)
 {
@@ -119,8 +138,7 @@ static lr_status run(attack *self, const lr_scoring_job *job, lr_scores *scores,
     LR_TRY(count_points(job, &self->points.count, error));
     LR_TRY(lr_profile_create(selection, job->profile->keys, job->target, resources, &self->profile,
                              error));
-    LR_TRY(lr_points_choose(self->profile, resources, &self->points, error));
-    LR_TRY(lr_templates_learn(self->profile, &self->points, resources, self->templates, error));
+    LR_TRY(learn(self, resources, error));
     lr_report_progress(resources, 0.8);
     scores->profile = (lr_profile_finding){.traces = lr_range_length(selection.rows),
                                            .points = self->points.count};
@@ -133,8 +151,8 @@ static lr_status run(attack *self, const lr_scoring_job *job, lr_scores *scores,
     if (job->target->info.is_large) { /* a part knows too few of the other subkeys */
         return LR_OK;
     }
-    LR_TRY(lr_interference_subtract(job, self->profile, &self->points, self->templates, scores,
-                                    error));
+    LR_TRY(lr_interference_subtract(job, self->profile, &self->points, self->moments,
+                                    self->templates, scores, error));
     lr_first_order first_order[LR_SUBKEYS_AT_ONCE];
     for (size_t subkey = 0; subkey < scores->subkeys; subkey++) {
         first_order[subkey] = self->points.of[subkey].leaks_clearly ? LR_CLEAR_LEAK
@@ -161,6 +179,7 @@ static lr_status score(const lr_scoring_job *job, lr_scores *scores, lr_error *e
     lr_status status = run(self, &own, scores, error);
     lr_blas_leave();
     lr_templates_free(self->templates, scores->subkeys);
+    lr_point_moments_free(self->moments, scores->subkeys);
     free(self->profile);
     free(self);
     return status;
