@@ -94,7 +94,7 @@ def test_a_million_float32_traces_do_not_drift(tmp_path):
 def test_70000_extreme_constant_and_noiseless_samples(tmp_path):
     traces, groups = noise(70_000, 4)
     traces = np.where(traces > 0, 32767, -32768).astype("i2")
-    traces[:, 0], traces[:, 1] = -32768, groups
+    traces[:, 0], traces[:, 1] = -32768, 2 * groups
     for isa in INSTRUCTION_SETS:
         result, columns = run_ttest(tmp_path, save(tmp_path, traces, groups), "--order", 3, isa=isa)
         assert columns[2:, :2].tolist() == [[0, -1e9], [0, 0], [0, 0]]

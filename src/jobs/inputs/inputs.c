@@ -8,6 +8,7 @@
 #include "io/set_part.h"
 #include "jobs/fit_target.h"
 #include "jobs/inputs/groups.h"
+#include "jobs/inputs/metadata.h"
 #include "jobs/inputs/outputs.h"
 #include "jobs/inputs/target.h"
 #include "jobs/inputs/texts.h"
@@ -383,6 +384,45 @@ static lr_status open_parts(lr_settings *settings, lr_inputs *inputs, lr_error *
     }
 }
 
+/* What a job asks of its sets. */
+typedef struct {
+    bool is_searched;
+    lr_range traces, samples;
+    const lr_windows *windows;
+} set_use;
+
+#define USE_OF(job) \
+    ((set_use){(job).search != LR_SEARCH_OFF, (job).traces, (job).samples, &(job).signal.windows})
+
+static set_use use_of(const lr_settings *settings)
+{
+    switch (settings->job) {
+    case LR_JOB_ATTACK: return USE_OF(settings->attack);
+    case LR_JOB_TTEST: return USE_OF(settings->ttest);
+    case LR_JOB_SNR: return USE_OF(settings->snr);
+    case LR_JOB_COMPARE: return USE_OF(settings->compare);
+    default: return (set_use){0};
+    }
+}
+
+/* `info` reports faults, and refuses none. */
+static lr_status check_columns(const lr_settings *settings, lr_inputs *inputs, lr_error *error)
+{
+    lr_error fault;
+    if (settings->job == LR_JOB_INFO &&
+        lr_refuse_metadata(&inputs->set, settings->info.traces, settings->info.samples, NULL,
+                           &fault) == LR_BAD_INPUT) {
+        lr_notes_add(&inputs->set.notes, true, "%s", fault.message);
+    }
+    set_use use = use_of(settings);
+    if (!use.is_searched || read_options_of(settings).predictions) {
+        return LR_OK;
+    }
+    LR_TRY(lr_refuse_metadata(&inputs->set, use.traces, use.samples, use.windows, error));
+    lr_range second = settings->job == LR_JOB_ATTACK ? settings->attack.profile_traces : use.traces;
+    return lr_refuse_metadata(&inputs->second, second, use.samples, use.windows, error);
+}
+
 static void warn_of_unstated_scale(const lr_source *one, const lr_source *other, lr_notes *notes)
 {
     if (!lr_scale_is_plain(one->scale) && other->scale.gain == 0) {
@@ -394,6 +434,7 @@ lr_status lr_inputs_open(lr_settings *settings, lr_inputs *inputs, lr_error *err
 {
     memset(inputs, 0, sizeof *inputs);
     lr_status status = open_parts(settings, inputs, error);
+    status = status == LR_OK ? check_columns(settings, inputs, error) : status;
     if (status != LR_OK) {
         lr_inputs_close(inputs);
         return status;
