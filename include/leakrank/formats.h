@@ -106,8 +106,8 @@ lr_status lr_output_check(const char *path, const char *const *inputs, size_t in
                           lr_error *error);
 
 /* Writes the arrays `traces`, `plaintexts`, `ciphertexts`, `key`, `masks` and `groups`, as far as
- * the set has them. Groups that are not all 0 or 1 are named `labels`. `path` must end in .npz, or
- * in .h5 or .hdf5 for HDF5. */
+ * the set has them. Groups that are not all 0 or 1 are named `labels`. A scale that the traces
+ * state is kept in `gain_and_offset`. `path` must end in .npz, or in .h5 or .hdf5 for HDF5. */
 lr_status lr_set_write(const lr_set *set, const char *path, const lr_resources *resources,
                        lr_error *error);
 

@@ -146,4 +146,7 @@ lr_status lr_guard_check(lr_output_guard *guard, const char *path, lr_error *err
 
 void lr_container_close(lr_container *container);
 
+/* The array in which a written set keeps its traces' lr_scale, as two doubles. */
+#define LR_SCALE_ARRAY "gain_and_offset"
+
 #endif

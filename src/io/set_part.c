@@ -2,6 +2,7 @@
 
 #include "base/join.h"
 #include "base/range.h"
+#include "base/scale.h"
 #include "base/sizes.h"
 #include "io/orient.h"
 #include "io/text/bytes.h"
@@ -68,14 +69,14 @@ const char *lr_name_columns(const char *name, lr_range *columns)
     return colon;
 }
 
-static bool has_array(const lr_container *container, const char *name)
+static const lr_array *array_named(const lr_container *container, const char *name)
 {
     for (size_t i = 0; i < container->array_count; i++) {
         if (strcmp(container->arrays[i].name, name) == 0) {
-            return true;
+            return &container->arrays[i];
         }
     }
-    return false;
+    return NULL;
 }
 
 /* Of FILE, FILE:NAME, FILE:NAME:A:B or FILE:A:B. An array that has the whole name wins. */
@@ -86,7 +87,7 @@ static lr_status open_chosen(const lr_container *container, const lr_array **arr
     lr_range columns;
     char name[sizeof error->message];
     char *colon = NULL;
-    if (view.chosen && !has_array(container, view.chosen)) {
+    if (view.chosen && !array_named(container, view.chosen)) {
         snprintf(name, sizeof name, ":%s", view.chosen);
         colon = (char *)lr_name_columns(name, &columns);
     }
@@ -192,18 +193,43 @@ static lr_status open_beside(const lr_container *container, const lr_array *trac
     return LR_OK;
 }
 
+/* Of a set that lr_set_write() wrote. */
+static lr_status read_scale(const lr_container *container, const lr_array *array, lr_scale *scale,
+                            lr_error *error)
+{
+    lr_source *source;
+    LR_TRY(container->format->open(container, array, &source, error));
+    double numbers[2] = {0};
+    lr_status status =
+        source->type == LR_F64 && source->rows == 1 && source->columns == 2
+            ? source->read(source, (lr_range){0, 1}, (lr_range){0, 2}, numbers, error)
+            : LR_OK;
+    *scale = (lr_scale){numbers[0], numbers[1]};
+    if (status == LR_OK && !lr_scale_is_usable(*scale)) {
+        status =
+            LR_FAIL(error, LR_BAD_INPUT,
+                    "%s: must be two finite float64 numbers, and the gain not 0", source->name);
+    }
+    lr_source_close(source);
+    return status;
+}
+
 static lr_status open_arrays(const lr_container *container, const bool wanted[LR_SET_ROLES],
                              lr_set_part *part, lr_error *error)
 {
     const lr_array *traces;
     LR_TRY(open_chosen(container, &traces, &part->of[LR_TRACES], error));
+    const lr_array *scale = array_named(container, LR_SCALE_ARRAY);
+    if (scale && strcmp(traces->name, "traces") == 0) {
+        LR_TRY(read_scale(container, scale, &part->of[LR_TRACES]->scale, error));
+    }
     lr_tables planned;
     size_t written = part->of[LR_TRACES]->rows;
     bool stopped = !container->options.predictions && lr_shape_as_tables(traces->shape, &planned) &&
                    written < planned.rows;
     part->notes = container->notes;
     part->planned_rows = stopped ? planned.rows : 0;
-    part->has_timebase = has_array(container, "Tinterval"); /* PicoScope's name */
+    part->has_timebase = array_named(container, "Tinterval"); /* PicoScope's name */
     LR_TRY(open_beside(container, traces, wanted, part, &written, error));
     return stopped ? lr_set_part_keep_captured(part, written, error) : LR_OK;
 }

@@ -1,7 +1,9 @@
 #include "io/set_write.h"
 
+#include "base/matrix.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/scale.h"
 #include "base/sizes.h"
 
 #include <stdlib.h>
@@ -38,10 +40,10 @@ lr_status lr_set_writer_read(lr_set_writer *writer, lr_set_array *array, size_t 
     return LR_OK;
 }
 
-static void add_array(lr_set_writer *writer, const char *name, lr_source *source, bool is_key)
+static void add_array(lr_set_writer *writer, const char *name, lr_source *source, bool may_be_list)
 {
     if (source) {
-        lr_shape shape = is_key && source->rows == 1
+        lr_shape shape = may_be_list && source->rows == 1
                              ? (lr_shape){1, {source->columns}}
                              : (lr_shape){2, {source->rows, source->columns}};
         writer->arrays[writer->array_count++] =
@@ -73,6 +75,11 @@ lr_status lr_set_write(const lr_set *set, const char *path, const lr_resources *
         return LR_FAIL(error, LR_BAD_ARGUMENT,
                        "%s: a set is written as .npz, .h5 or .hdf5; end the name so", path);
     }
+    const double numbers[] = {set->traces->scale.gain, set->traces->scale.offset};
+    lr_source *scale = NULL;
+    if (lr_scale_is_usable(set->traces->scale)) {
+        LR_TRY(lr_source_from_memory(lr_matrix_dense(numbers, LR_F64, 1, 2), path, &scale, error));
+    }
     size_t size = lr_max(lr_min(BLOCK_BYTES, lr_memory_limit(resources)), sizeof(double));
     lr_set_writer writer = {path, resources, .block = lr_allocate(size, 1), .block_size = size};
     add_array(&writer, "traces", set->traces, false);
@@ -81,9 +88,11 @@ lr_status lr_set_write(const lr_set *set, const char *path, const lr_resources *
     add_array(&writer, "key", set->keys, true);
     add_array(&writer, "masks", set->masks, false);
     add_array(&writer, lr_groups_are_labels(set->groups) ? "labels" : "groups", set->groups, false);
+    add_array(&writer, LR_SCALE_ARRAY, scale, true);
     lr_status status =
         writer.block ? lr_output_write(path, is_hdf5 ? lr_hdf5_write : lr_npz_write, &writer, error)
                      : LR_OUT_OF_MEMORY(error);
     free(writer.block);
+    lr_source_close(scale);
     return status;
 }

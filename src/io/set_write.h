@@ -4,7 +4,7 @@
 
 #include "io/container.h"
 
-enum { LR_SET_ARRAYS = 6 };
+enum { LR_SET_ARRAYS = 7 };
 
 typedef struct {
     const char *name;

@@ -111,6 +111,7 @@ static lr_status write_view(const lr_view *view, const char *path, const lr_reso
     lr_set set = borrow(view->set, borrowed);
     lr_status status = lr_set_crop(&set, view->traces, view->samples, error);
     if (status == LR_OK) {
+        set.traces->scale = lr_view_recorded(view)->set.traces->scale; /* no stage changes it */
         bool labels = lr_groups_are_labels(set.groups);
         *result = (lr_conversion){path,
                                   set.traces->rows,

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from instrument_files import lecroy, tektronix, trs, trs_field, trs_parameters
 from instruments import assert_unreadable, converted
-from support import run_json
+from support import run, run_json
 
 CODES = np.random.default_rng(1).integers(-100, 100, (40, 20), np.int16)
 
@@ -95,6 +95,24 @@ def test_the_groups_of_a_t_test_share_a_scale():
     Path("other").write_bytes(tektronix(CODES[20:] * 4 + 800, 0.25, -200))
     same, other = (run_json("ttest", "a", name) for name in ("same", "other"))
     assert_allclose(other["orders"][0]["max_abs_t"], same["orders"][0]["max_abs_t"])
+
+
+@pytest.mark.parametrize(("ending", "stage"), [("npz", []), ("h5", ["--smooth", 4])])
+def test_convert_keeps_the_scale(ending, stage):
+    Path("a").write_bytes(tektronix(CODES[:20], 1, 0))
+    Path("b").write_bytes(tektronix(CODES[20:] * 4 + 800, 0.25, -200))
+    np.save("volts.npy", CODES)
+    for name in "ab":
+        run("convert", name, *stage, "-o", f"{name}.{ending}")
+    joined = converted(Path(), f"a.{ending}", f"b.{ending}")
+    assert_array_equal(joined["gain_and_offset"], [1, 0])
+    assert_allclose(joined["traces"], converted(Path(), "volts.npy", *stage)["traces"])
+
+
+@pytest.mark.parametrize("scale", [[0.0, 1.0], [1.0, np.nan], [1, 0], [1.0]])
+def test_a_damaged_scale_is_refused(scale):
+    np.savez("set.npz", traces=CODES, gain_and_offset=scale)
+    assert_unreadable(Path(), "set.npz", naming=["set.npz:gain_and_offset", "two finite"])
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
