@@ -1,4 +1,4 @@
-#include "jobs/snr_pairs.h"
+#include "jobs/snr/pairs.h"
 
 #include "base/chunks.h"
 #include "base/error.h"
