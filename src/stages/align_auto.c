@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/sizes.h"
+#include "base/sort.h"
 #include "base/team.h"
 #include "stages/blocks.h"
 

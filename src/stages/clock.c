@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "base/sort.h"
 #include "base/team.h"
 #include "stages/correlator.h"
 

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "base/sort.h"
 
 #include <math.h>
 #include <stdlib.h>

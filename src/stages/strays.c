@@ -10,6 +10,7 @@
 #include "base/parallel.h"
 #include "base/random.h"
 #include "base/sizes.h"
+#include "base/sort.h"
 #include "base/team.h"
 #include "stages/stage.h"
 
@@ -57,12 +58,6 @@ static bool is_suspect(const strays *self, size_t i)
     double width = self->widths[i], variance = self->variances[i];
     return variance > GREATEST * GREATEST * (width + step) * (width + step) ||
            variance < LEAST * LEAST * width * width;
-}
-
-static int compare_doubles(const void *a, const void *b)
-{
-    double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
 }
 
 /* The converter's step, or next to nothing. 0 if all are equal. */
@@ -147,7 +142,7 @@ static lr_status find_core(void *shared, size_t index, unsigned worker, lr_error
         count += !isnan(value) && value != fill && value != (float)fill;
     }
     if (count >= LR_FEWEST_SCREENED) {
-        qsort(sorted, count, sizeof *sorted, compare_doubles);
+        lr_sort_doubles(sorted, count);
         core found = core_of(sorted, count);
         if (sqrt(self->strays->variances[sample]) > inflated_deviation(count) * found.width) {
             self->strays->cores[sample] = found;

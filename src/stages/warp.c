@@ -91,17 +91,6 @@ lr_status lr_warp_check_memory(const lr_view *view, const lr_resources *resource
                          traces->name, view->option.text, (needed >> 19) + 1);
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-double lr_median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, compare_doubles);
-    return count ? values[count / 2] : 0;
-}
-
 /* A worker's arrays. */
 typedef struct {
     void *scratch;

@@ -63,7 +63,4 @@ static inline float *lr_warp_pilot_trace(const lr_warp_pilot *pilot, size_t inde
 /* LR_NO_MEMORY, in the whole team, unless there is room for a pilot and one worker. */
 lr_status lr_warp_check_memory(const lr_view *view, const lr_resources *resources, lr_error *error);
 
-/* Sorts the values. */
-double lr_median(double *values, size_t count);
-
 #endif

@@ -2,15 +2,11 @@
 
 #include "attacks/distinguishers.h"
 #include "base/sizes.h"
+#include "base/sort.h"
 #include "stages/shares.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 /* A text that leaks or repeats raises every guess, so the true one is measured against the others'
  * median. But in a small S-box or a key addition, a real leak raises that too. So its lead over the
@@ -35,7 +31,7 @@ static double against_wrong_guesses(const lr_pair_probe *probe, double multiplic
             others[count++] = correlations[guess] * correlations[guess] * (double)traces;
         }
     }
-    qsort(others, count, sizeof *others, compare_doubles);
+    lr_sort_doubles(others, count);
     double own = correlations[truth] * correlations[truth] * (double)traces;
     double inflation = others[count / 2] / MEDIAN_OF_A_SQUARE, best = others[count - 1];
     return fmax(own / fmax(inflation, 1),

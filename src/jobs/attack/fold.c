@@ -3,6 +3,7 @@
 #include <leakrank/verdict.h>
 
 #include "base/error.h"
+#include "base/rows.h"
 #include "base/sizes.h"
 #include "io/notes.h"
 #include "jobs/search.h"
@@ -10,8 +11,6 @@
 
 #include <stddef.h>
 #include <string.h>
-
-enum { ROWS_AT_ONCE = 256 };
 
 static void split(const lr_folded_texts *self, const uint8_t *bytes, uint8_t *subkeys)
 {
@@ -25,24 +24,26 @@ static void split(const lr_folded_texts *self, const uint8_t *bytes, uint8_t *su
     }
 }
 
-static lr_status read_texts(lr_source *source, lr_range rows, lr_range columns, void *out,
-                            lr_error *error)
+static lr_status fold_rows(const lr_source *source, lr_range rows, const uint8_t *in, uint8_t *out,
+                           lr_error *error)
 {
     const lr_folded_texts *self = (const lr_folded_texts *)source;
-    uint8_t texts[ROWS_AT_ONCE * LR_MAX_KEY_BYTES], keys[sizeof texts], *next = out;
-    for (size_t row = rows.begin; row < rows.end; row += ROWS_AT_ONCE) {
-        lr_range part = {row, lr_min(row + ROWS_AT_ONCE, rows.end)};
-        LR_TRY(lr_source_read_bytes(self->texts, part, texts, error));
-        LR_TRY(lr_source_read_bytes(self->keys, part, keys, error));
-        for (size_t i = 0; i < lr_range_length(part); i++) {
-            uint8_t subkeys[LR_MAX_KEY_BYTES];
-            split(self, keys + i * self->keys->columns, subkeys);
-            for (size_t j = columns.begin; j < columns.end; j++) {
-                *next++ = texts[i * source->columns + j] ^ subkeys[j] ^ self->first[j];
-            }
+    uint8_t keys[LR_MAPPED_ROWS * LR_MAX_KEY_BYTES], subkeys[LR_MAX_KEY_BYTES];
+    LR_TRY(lr_source_read_bytes(self->keys, rows, keys, error));
+    for (size_t i = 0; i < lr_range_length(rows); i++) {
+        split(self, keys + i * self->keys->columns, subkeys);
+        for (size_t j = 0; j < source->columns; j++) {
+            *out++ = *in++ ^ subkeys[j] ^ self->first[j];
         }
     }
     return LR_OK;
+}
+
+static lr_status read_texts(lr_source *source, lr_range rows, lr_range columns, void *out,
+                            lr_error *error)
+{
+    return lr_read_mapped(source, ((lr_folded_texts *)source)->texts, fold_rows, rows, columns, out,
+                          error);
 }
 
 static lr_status read_key(lr_source *source, lr_range rows, lr_range columns, void *out,

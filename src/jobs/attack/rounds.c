@@ -4,6 +4,7 @@
 
 #include "attacks/distinguishers.h"
 #include "base/error.h"
+#include "base/rows.h"
 #include "base/sizes.h"
 #include "jobs/attack/chain.h"
 #include "jobs/attack/judge.h"
@@ -13,8 +14,6 @@
 
 _Static_assert(LR_MOST_ROUNDS == LR_MAX_LATER_ROUNDS + 1, "the result has room for each round");
 
-enum { ROWS_AT_ONCE = 1024 };
-
 typedef struct {
     lr_source source;
     lr_source *texts;
@@ -22,21 +21,21 @@ typedef struct {
     const lr_known_rounds *known;
 } peeled_texts;
 
+static lr_status peel_rows(const lr_source *source, lr_range rows, const uint8_t *in, uint8_t *out,
+                           lr_error *error)
+{
+    (void)error;
+    const peeled_texts *self = (const peeled_texts *)source;
+    memcpy(out, in, lr_range_length(rows) * source->columns);
+    self->end->peel(self->end, self->known, out, lr_range_length(rows));
+    return LR_OK;
+}
+
 static lr_status read_peeled(lr_source *source, lr_range rows, lr_range columns, void *out,
                              lr_error *error)
 {
-    const peeled_texts *self = (const peeled_texts *)source;
-    uint8_t texts[ROWS_AT_ONCE * LR_MAX_BLOCK];
-    for (size_t row = rows.begin; row < rows.end; row += ROWS_AT_ONCE) {
-        size_t count = lr_min(ROWS_AT_ONCE, rows.end - row);
-        LR_TRY(lr_source_read_bytes(self->texts, (lr_range){row, row + count}, texts, error));
-        self->end->peel(self->end, self->known, texts, count);
-        for (size_t i = 0; i < count; i++) {
-            out =
-                mempcpy(out, texts + i * source->columns + columns.begin, lr_range_length(columns));
-        }
-    }
-    return LR_OK;
+    return lr_read_mapped(source, ((peeled_texts *)source)->texts, peel_rows, rows, columns, out,
+                          error);
 }
 
 typedef struct {

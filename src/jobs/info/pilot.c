@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/sizes.h"
+#include "base/sort.h"
 #include "stages/clock.h"
 #include "stages/shifts.h"
 
@@ -50,18 +51,6 @@ static void add_trial(trials *self)
     }
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
-static double median_of(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, compare_doubles);
-    return values[count / 2];
-}
-
 /* Without drift, the next trace is the nearer one in half of the trials. A sign test at 4
  * deviations errs in one set in 30,000. Under a tenth of the noise, drift costs few traces. */
 static double drift_of(trials *self)
@@ -73,7 +62,7 @@ static double drift_of(trials *self)
     if (lead <= 4 * sqrt((double)self->count)) {
         return 0;
     }
-    double share = 1 - median_of(self->to_next, self->count) / median_of(self->to_any, self->count);
+    double share = 1 - lr_median(self->to_next, self->count) / lr_median(self->to_any, self->count);
     return share >= 0.1 ? share : 0;
 }
 

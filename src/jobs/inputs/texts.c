@@ -1,6 +1,7 @@
 #include "jobs/inputs/texts.h"
 
 #include "base/error.h"
+#include "base/rows.h"
 #include "base/sizes.h"
 #include "io/notes.h"
 #include "targets/target.h"
@@ -8,8 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { ROWS_AT_ONCE = 256 };
 
 bool lr_is_byte_for_each_subkey(const lr_target *target, size_t bytes)
 {
@@ -59,20 +58,23 @@ static lr_key widen(const lr_target *target, const uint8_t *bytes, bool is_key)
     return key;
 }
 
+static lr_status widen_rows(const lr_source *source, lr_range rows, const uint8_t *in, uint8_t *out,
+                            lr_error *error)
+{
+    (void)error;
+    const widened *self = (const widened *)source;
+    for (size_t i = 0; i < lr_range_length(rows); i++) {
+        lr_key wide = widen(self->target, in + i * self->narrow->columns, self->is_key);
+        out = mempcpy(out, wide.bytes, source->columns);
+    }
+    return LR_OK;
+}
+
 static lr_status read_widened(lr_source *source, lr_range rows, lr_range columns, void *out,
                               lr_error *error)
 {
-    const widened *self = (const widened *)source;
-    uint8_t block[ROWS_AT_ONCE * LR_MAX_KEY_BYTES];
-    for (size_t row = rows.begin; row < rows.end; row += ROWS_AT_ONCE) {
-        size_t count = lr_min(ROWS_AT_ONCE, rows.end - row);
-        LR_TRY(lr_source_read_bytes(self->narrow, (lr_range){row, row + count}, block, error));
-        for (size_t i = 0; i < count; i++) {
-            lr_key wide = widen(self->target, block + i * self->narrow->columns, self->is_key);
-            out = mempcpy(out, wide.bytes + columns.begin, lr_range_length(columns));
-        }
-    }
-    return LR_OK;
+    return lr_read_mapped(source, ((widened *)source)->narrow, widen_rows, rows, columns, out,
+                          error);
 }
 
 static void close_widened(lr_source *source)
