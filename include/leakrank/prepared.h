@@ -1,5 +1,14 @@
-/* Many ranks from one table: prepare it once, then turn any score into bounds by a binary search.
- * docs/prepared.md has the promise in full, with its tolerance for ties, and the stored format. */
+/* Many ranks from one table: prepare it once, then turn any score into bounds by a binary
+ * search. They keep the promise of docs/rank.md, but low ranks are not counted exactly. A score
+ * below every possible key's has the number of those as its rank; one that is ruled out has the
+ * whole space.
+ *
+ * The caller's sum or product is rounded, so ties have a tolerance. Let m be the sum of the
+ * rows' best scores, without signs, plus the score's distance from the best key's; for
+ * probabilities, take natural logarithms and add 1. With d rows, a key within (2^-46 + d 2^-53)
+ * m of the score is tied, and one beyond (2^-43 + d 2^-53) m is not. That covers terms in any
+ * order, in double precision but not in single. If finite entries could add up to over 1e307, m
+ * gains 2^-993. */
 #ifndef LEAKRANK_PREPARED_H
 #define LEAKRANK_PREPARED_H
 

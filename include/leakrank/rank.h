@@ -1,5 +1,9 @@
-/* Bounds on a key's rank, from one row of scores for each subkey. docs/rank.md has the promise in
- * full, with its tolerance for ties. */
+/* Bounds on a key's rank, from one row of scores for each subkey. docs/rank.md has the promise.
+ *
+ * A score's cost is its distance from the best in its row, in logarithms for probabilities. With
+ * K the sum of the true key's costs, keys within 2^-46 K of it always count as tied, and keys
+ * further than 2^-43 K never do. So neither an offset on a row nor a huge cost of a wrong guess
+ * widens the tolerance. NaN, a negative probability and an infinitely likely score are refused. */
 #ifndef LEAKRANK_RANK_H
 #define LEAKRANK_RANK_H
 

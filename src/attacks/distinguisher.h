@@ -118,8 +118,8 @@ lr_status lr_score_accumulator(const lr_distinguisher *distinguisher,
                                const lr_accumulator *accumulator, lr_scoring settings,
                                const lr_resources *resources, lr_scores *scores, lr_error *error);
 
-/* Turns peaks that are the R^2 of least-squares fits into log-likelihoods. An exact fit comes
- * first, with a bounded lead. */
+/* Turns peaks that are the R^2 of least-squares fits into log-likelihoods, which are -ln(1 - R^2)
+ * times half the traces that the fit leaves free. An exact fit comes first, with a bounded lead. */
 void lr_fit_log_likelihoods(lr_scores *peaks, double freedom);
 
 /* Counted in the whole trace. */

@@ -1,4 +1,7 @@
-/* The estimate is the quickest of several routes, as an attacker would take that one. */
+/* The estimate is the quickest of several routes, as an attacker would take that one: the list
+ * of whole passwords, the five dimensions (parts.h), the cheapest cut into pieces (pieces.h),
+ * and brute force. The pieces are also tried without separators, with interleaved characters
+ * taken apart, and with stretched letters cut to one. */
 #include "password/meter.h"
 
 #include "base/error.h"

@@ -1,4 +1,7 @@
-/* A prepared table's bytes. docs/prepared.md lists them, and changes with the version. */
+/* A prepared table's bytes, version 1: this struct, little-endian and without padding, with the
+ * costs from byte 112. The magic text is "leakrank ranks", a line feed and a zero. The checksum
+ * starts at 0, and for each later 64-bit word becomes SplitMix64's first output for the seed
+ * `checksum xor word`. Any change needs a new version. */
 #ifndef LR_RANK_PREPARED_BLOCK_H
 #define LR_RANK_PREPARED_BLOCK_H
 

@@ -1,8 +1,16 @@
 /* Staircases: bounds on how many keys cost at most t, for every t up to a limit.
  *
- * The last stair whose cost is at most t bounds that number; before the first stair it is 0. Costs
- * rise strictly, and on every stair upper <= ratio * lower, but for rounding. docs/rank.md has the
- * proof. */
+ * The last stair whose cost is at most t bounds that number; before the first stair it is 0.
+ * Costs rise strictly, and on every stair upper <= ratio * lower, but for rounding. Each step
+ * keeps that:
+ *
+ * - A leaf has a stair for each distinct cost in a row, which counts exactly.
+ * - A merge adds the product of each two stairs' rises at the sum of their costs. That is a sum
+ *   of one input's values, weighted by the other's rises, which are not negative. So it keeps
+ *   the bounds, and the ratios multiply. A query is a merge at one cost.
+ * - In thinning, a stair keeps its cost and `lower`, and takes the `upper` of those after it
+ *   while the ratio allows. The count only rises, so both still hold. If that ratio is gamma
+ *   times the product of the inputs', about log_gamma(keys) stairs are left. */
 #ifndef LR_RANK_STAIRCASE_H
 #define LR_RANK_STAIRCASE_H
 

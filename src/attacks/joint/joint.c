@@ -1,4 +1,10 @@
-/* The joint attack: all subkeys leak through one waveform. docs/joint.md has the method. */
+/* The joint attack: all subkeys leak through one waveform.
+ *
+ * 1. search.h finds the samples with the most evidence for one, and waveform.h learns it there.
+ * 2. That evidence must exceed what chance gives in so many windows, and half the evidence that
+ *    each subkey leaks at a sample of its own. Otherwise the scores are CPA's.
+ * 3. refine.h goes back to the traces, if the memory allows, and learns how each value leaks.
+ * 4. Each subkey's scores are mixed with CPA's, in case it does not share the waveform. */
 #include "attacks/covariance.h"
 #include "attacks/joint/refine.h"
 #include "attacks/peaks.h"

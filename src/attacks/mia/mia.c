@@ -4,7 +4,13 @@
  *
  * The automatic rule takes the mean of that over four shifted grids, less its mean under random
  * pairing. A grid's cell is four neighbouring fine bins, so all the grids' cells together are the
- * 19 positions of a window that slides over the 16 fine bins. */
+ * 19 positions of a window that slides over the 16 fine bins. If discrete.h applies, its
+ * likelihood is added, for structure that the grids blur.
+ *
+ * All guesses share the counts for each text, as in de Cherisey, Guilley, Heuser and Rioul (see
+ * attacks/ml.h). Their printed algorithms need three corrections: T(level's size) is subtracted
+ * once for each level, CPA's sum of predictions depends on the guess unless the texts are balanced,
+ * and a bin is floor(x / width), as truncating would merge the two at zero. */
 #include "attacks/distinguisher.h"
 #include "attacks/mia/offer.h"
 #include "attacks/peaks.h"

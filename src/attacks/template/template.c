@@ -1,4 +1,8 @@
-/* Gaussian templates with a pooled covariance, learnt from the job's profile. */
+/* Gaussian templates with a pooled covariance, learnt from the job's profile. It chooses points
+ * of interest (points.h), learns each class's mean there (learn.h), matches the attacked traces
+ * (match.h), and refines that by the other subkeys (interference.h) or by shares
+ * (shares/shares.h). The profile alone decides the points and what is subtracted. If the points
+ * do not fit the memory, the job is refused rather than weakened. */
 #include "attacks/template/interference.h"
 #include "attacks/template/match.h"
 #include "attacks/template/shares/shares.h"

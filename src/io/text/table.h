@@ -1,8 +1,10 @@
-/* The reader of text tables, for traces, texts, keys and scores. docs/text.md has its rules.
+/* The reader of text tables, for traces, texts, keys and scores.
  *
  * Opening summarises the first rows (the head), and finds from them where the values lie among
- * titles and headers. The rows are then read from the start, one at a time. Whatever could be read
- * in two ways is refused, with the line and the fix. */
+ * titles and headers (headings.c). The rows are then read from the start, one at a time.
+ * Whatever could be read in two ways is refused, with the line and the fix: both decimal marks
+ * in one file, a mark that may separate thousands, numbers that seem cut at their own commas
+ * (commas.c), or a first row or column that counts like a header without other signs of one. */
 #ifndef LR_IO_TEXT_TABLE_H
 #define LR_IO_TEXT_TABLE_H
 
