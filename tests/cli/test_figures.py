@@ -21,7 +21,7 @@ def test_the_quickest_figure_is_drawn_again_byte_for_byte(tmp_path):
 
 
 def test_the_page_shows_every_figure_and_each_is_svg():
-    shown = re.findall(r"\]\((figures/\S+\.svg)\)", (DOCS / "which-distinguisher.md").read_text())
+    shown = re.findall(r"\]\((figures/\S+\.svg)\)", (DOCS / "distinguishers.md").read_text())
     assert {DOCS / name for name in shown} == set(DOCS.glob("figures/*.svg"))
     for name in shown:
         assert ElementTree.parse(DOCS / name).getroot().tag == "{http://www.w3.org/2000/svg}svg"
