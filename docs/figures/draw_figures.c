@@ -1,5 +1,5 @@
 /* Usage: draw_figures FOLDER [FIGURE.svg]
- * Draws the figures of which-distinguisher.md. */
+ * Draws the figures of distinguishers.md. */
 #include "base/sizes.h"
 #include "output/html/plot.h"
 
