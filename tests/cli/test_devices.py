@@ -320,6 +320,14 @@ def test_nothing_is_found_in_a_sound_device(tmp_path, spoil):
     assert summary.startswith("Verdict: no leak found in 600 traces.")
 
 
+@pytest.mark.parametrize("which", [0, 1])
+def test_without_a_key_a_leaking_text_is_no_leak(tmp_path, which):
+    capture = Capture(7, 3000, 16)
+    texts = capture.texts, aes(bytes(capture.key), capture.texts)[0]
+    capture.leak(1, texts[which], first=0, apart=1)
+    assert not run_json("attack", capture.save(tmp_path, keyed=False))["search"]["found"]
+
+
 def test_the_search_does_not_depend_on_threads(tmp_path):
     capture = Capture(8, 300, 600).leak(0.2)
     hum(capture)

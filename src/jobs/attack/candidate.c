@@ -37,6 +37,14 @@ static void locate_peaks(const lr_view *view, lr_distinguisher_result *result)
     }
 }
 
+/* A text that leaks spreads all guesses' scores, and their margin with them. So one that is not
+ * decisive counts as if they had the spread that noise gives to peaks, which is Gumbel's. */
+static double credible_margin(const lr_subkey_result *subkey)
+{
+    static const double NOISE_SPREAD = 1.85; /* pi / sqrt(6), in bits */
+    return subkey->decisive ? subkey->margin : fmin(subkey->margin, subkey->lead * NOISE_SPREAD);
+}
+
 /* Where nothing leaks, a lead of m bits has a chance of about 2^-m, in each subkey anew. */
 static double margin_evidence(const lr_distinguisher_result *result, bool first, bool *decisive)
 {
@@ -47,7 +55,7 @@ static double margin_evidence(const lr_distinguisher_result *result, bool first,
     double sum = 0;
     bool all = true;
     for (size_t i = 0; i < result->scores.subkeys; i++) {
-        sum += result->subkeys[i].margin;
+        sum += credible_margin(&result->subkeys[i]);
         all &= result->subkeys[i].decisive;
     }
     *decisive |= all;
