@@ -190,6 +190,19 @@ def test_a_function_cannot_edit_the_texts():
     assert texts.ravel().tolist() == list(range(1, 21))
 
 
+@pytest.mark.parametrize("modulus", [251, 257])
+def test_coefficients_of_0_fall_by_their_silence_only_where_the_others_leak(modulus):
+    random = np.random.default_rng(1)
+    table = np.outer(range(modulus), range(modulus)) % modulus
+    texts, key = random.integers(modulus, size=(200, 12)), random.integers(2, modulus, 12)
+    key[:4] = 0
+    options = {"target": table, "plaintexts": texts, "distinguishers": "cpa", "search": "off"}
+    broken = leakrank.attack(random.normal(WEIGHTS[table[key, texts]], 0.5), key=key, **options)
+    assert broken.rank.log2_upper <= 1
+    sound = leakrank.attack(random.normal(size=texts.shape), key=key, **options)
+    assert [subkey.rank for subkey in sound["cpa"].subkeys[:4]] == [modulus] * 4
+
+
 @pytest.mark.parametrize("modulus", [61, 257])
 def test_coefficients_of_0_and_1_do_not_mislead(modulus):
     random = np.random.default_rng(1)

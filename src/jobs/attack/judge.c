@@ -3,9 +3,12 @@
 #include <leakrank/verdict.h>
 
 #include "base/error.h"
+#include "base/memory.h"
+#include "base/sort.h"
 #include "targets/master_key.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static size_t count_above(const double *row, size_t guesses, double score, bool or_equal)
@@ -159,8 +162,9 @@ static lr_status rank_scores(const lr_scores *scores, const size_t *key, double 
     return LR_OK;
 }
 
-lr_status lr_judge(const lr_target *target, const lr_true_key *key, double bits,
-                   const lr_resources *resources, lr_distinguisher_result *result, lr_error *error)
+static lr_status judge_scores(const lr_target *target, const lr_true_key *key, double bits,
+                              const lr_resources *resources, lr_distinguisher_result *result,
+                              lr_error *error)
 {
     result->best_key_size = 0;
     result->all_tie = true;
@@ -187,4 +191,68 @@ lr_status lr_judge(const lr_target *target, const lr_true_key *key, double bits,
     return key->known
                ? rank_scores(&result->scores, key->subkeys, bits, resources, &result->rank, error)
                : LR_OK;
+}
+
+/* A true guess that is unscorable; or SIZE_MAX if there is none, or the other subkeys show no leak.
+ * By chance, n ranks together are 2n + 2e bits below the guesses at most once in 2^e times, by
+ * Chernoff's bound. */
+static size_t silent_guess(const lr_target *target, const lr_distinguisher_result *result)
+{
+    size_t guess = SIZE_MAX;
+    double evidence = 0;
+    for (size_t i = 0; i < target->info.subkeys; i++) {
+        const lr_subkey_result *own = &result->subkeys[i];
+        prediction is = prediction_of(target, i, own->truth);
+        guess = own->unscorable ? own->truth : guess;
+        if (!is.constant && !is.text) {
+            evidence += log2((double)target->info.guesses / (double)own->rank) / 2 - 1;
+        }
+    }
+    return evidence >= LR_FOUND_BITS ? guess : SIZE_MAX;
+}
+
+/* A guess that predicts a constant, as 0 does in a product, correlates with nothing. But where the
+ * other subkeys leak, silence gives it away. So in every subkey it is also tried at the score that
+ * noise seldom reaches: the best of n chance scores lies about ln n above their median, and passes
+ * that by 3 nats in 3% of subkeys. The lower rank counts, as an attacker may try either order. */
+static lr_status try_silent_guess(const lr_target *target, const lr_true_key *key, size_t guess,
+                                  double bits, const lr_resources *resources,
+                                  lr_distinguisher_result *result, lr_error *error)
+{
+    lr_scores *scores = &result->scores;
+    double before[LR_MAX_SUBKEYS] = {0}, *sorted = lr_allocate(scores->guesses, sizeof *sorted);
+    if (!sorted) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    for (size_t i = 0; i < scores->subkeys; i++) {
+        double *row = scores->log_likelihood + i * scores->guesses;
+        memcpy(sorted, row, scores->guesses * sizeof *row);
+        double ceiling = lr_median(sorted, scores->guesses) + log((double)scores->guesses) + 3;
+        before[i] = row[guess];
+        row[guess] = fmax(row[guess], ceiling);
+    }
+    free(sorted);
+    double plain = result->rank.log2_best_case;
+    LR_TRY(judge_scores(target, key, bits, resources, result, error));
+    if (result->rank.log2_best_case < plain) {
+        return LR_OK;
+    }
+    for (size_t i = 0; i < scores->subkeys; i++) {
+        scores->log_likelihood[i * scores->guesses + guess] = before[i];
+    }
+    return judge_scores(target, key, bits, resources, result, error);
+}
+
+lr_status lr_judge(const lr_target *target, const lr_true_key *key, double bits,
+                   const lr_resources *resources, lr_distinguisher_result *result, lr_error *error)
+{
+    LR_TRY(judge_scores(target, key, bits, resources, result, error));
+    size_t guess = key->known && !target->intermediate ? silent_guess(target, result) : SIZE_MAX;
+    if (guess != SIZE_MAX) {
+        LR_TRY(try_silent_guess(target, key, guess, bits, resources, result, error));
+        for (size_t i = 0; i < target->info.subkeys; i++) {
+            result->subkeys[i].unscorable &= result->subkeys[i].truth != guess;
+        }
+    }
+    return LR_OK;
 }
