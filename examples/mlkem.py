@@ -20,9 +20,8 @@ parser.add_argument("--traces", type=int, default=150)
 parser.add_argument("--noise", type=float, default=1.0)
 arguments = parser.parse_args()
 
-# A secret coefficient of 0 makes every product 0, which leaves CPA nothing to correlate.
 random = np.random.default_rng(1)
-secret = random.integers(1, Q, COEFFICIENTS)
+secret = random.integers(0, Q, COEFFICIENTS)
 ciphertexts = random.integers(0, Q, (arguments.traces, COEFFICIENTS))
 weights = np.array([value.bit_count() for value in range(Q)])
 traces = weights[secret * ciphertexts % Q] + random.normal(0, arguments.noise, ciphertexts.shape)
