@@ -39,6 +39,8 @@ typedef struct {
     double require_bits; /* the gate: so many bits must be left; negative for no gate */
     bool allow_no_leak; /* let it pass where no leak is found, as the set-up is known to be right */
     lr_prediction_kind predictions; /* the traces are a model's output; nothing is then searched */
+    /* The curve only illustrates the result, so it brings in no further distinguishers. */
+    bool curve_is_implied;
 } lr_attack_options;
 
 typedef struct {

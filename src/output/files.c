@@ -30,6 +30,7 @@ void lr_result_files_prepare(const lr_result_files *files, const lr_set *set,
     if (!options->curve_points &&
         (files->curve || (files->report && has_one_key(set, options->key, options->traces)))) {
         options->curve_points = IMPLIED_CURVE_POINTS;
+        options->curve_is_implied = !files->curve && !files->data;
     }
 }
 

@@ -107,7 +107,8 @@ static void free_result(void *result)
 static bool wants_every_result(const lr_attack_options *options)
 {
     lr_attack_options usual = lr_attack_defaults();
-    return options->search == LR_SEARCH_OFF || options->distinguishers || options->curve_points ||
+    return options->search == LR_SEARCH_OFF || options->distinguishers ||
+           (options->curve_points && !options->curve_is_implied) ||
            options->profile || options->bins.rule != usual.bins.rule ||
            options->lra_degree != usual.lra_degree || options->window != usual.window;
 }
