@@ -6,7 +6,7 @@
 /* Into rising order. None may be NaN. */
 void lr_sort_doubles(double *values, size_t count);
 
-/* Sorts the values. Of two middle ones it is the higher, and of none it is 0. */
+/* Reorders the values. Of two middle ones it is the higher, and of none it is 0. */
 double lr_median(double *values, size_t count);
 
 #endif

@@ -43,3 +43,15 @@ def test_a_curve_needs_a_key(tmp_path):
     files = save_set(tmp_path, *leaky_set(30))
     assert_refused("attack", *files, "--curve", 5, naming=["traces.npy", "curve", "key"])
     assert_refused("attack", *files, "--curve", 5000, naming=["5000", "256"], status=2)
+
+
+def test_a_report_adds_a_curve_but_no_distinguishers(tmp_path):
+    command = arguments(tmp_path, 200, 1)
+    page = ["--report", tmp_path / "report.html"]
+
+    def names(*options):
+        return [result["distinguisher"] for result in run_json(*command, *options)["results"]]
+
+    assert names(*page) == names()
+    assert len(run_json(*command, *page)["results"][0]["curve"]) == 10
+    assert "mia" in names(*page, "--save-curve", tmp_path / "curve.npy")

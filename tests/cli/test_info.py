@@ -52,6 +52,24 @@ def test_planted_faults_do_not_hide_each_other(tmp_path, arrays):
     assert attacked["dead_traces"] == found["dead_traces"]
 
 
+@pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u2", "i4", "f2", "f4", "f8"])
+def test_threads_share_the_extremes_of_every_type(tmp_path, arrays, dtype):
+    traces = np.random.default_rng(2).integers(10, 100, (400, 701)).astype(dtype)
+    traces[::100, 3] = traces[::100, 700] = 5  # just enough to be clipped, and far apart
+    traces[50:350:100, 4] = 5  # one too few
+    traces[::100, 9] = 120
+    traces[:, 20] = 0
+    traces[390] = traces[1]
+    traces[390, 20] = -0.0
+    traces[391, :700] = traces[2, :700]
+    traces[391, 700] = traces[2, 700] + 1
+    found = info(tmp_path, {**arrays, "traces": traces}, "--threads", 3)
+    assert (found["minimum"], found["maximum"]) == (0, 120)
+    assert found["flat_samples"]["first"] == [20]
+    assert found["clipped_samples"]["first"] == [3, 9, 700]
+    assert found["duplicate_traces"]["first"] == [390]
+
+
 def test_the_command_runs_past_a_nan_and_an_awkward_name(tmp_path, arrays):
     arrays["traces"] = arrays["traces"].astype(np.float32)
     arrays["traces"][300, 4] = np.nan

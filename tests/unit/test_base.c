@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/matrix.h"
 #include "base/parallel.h"
+#include "base/random.h"
+#include "base/sort.h"
 
 #include <leakrank/source.h>
 
@@ -54,10 +56,26 @@ static void a_text_that_is_no_byte_is_refused_with_its_place(void **state)
     lr_source_close(source);
 }
 
+static void the_median_is_the_middle_of_the_sorted_values(void **state)
+{
+    (void)state;
+    lr_random random = {1};
+    for (size_t trial = 0; trial < 2000; trial++) {
+        double values[40], sorted[40];
+        size_t count = 1 + trial % 40;
+        for (size_t i = 0; i < count; i++) {
+            values[i] = sorted[i] = (double)lr_random_below(&random, 1 + trial / 40);
+        }
+        lr_sort_doubles(sorted, count);
+        assert_close(lr_median(values, count), sorted[count / 2], 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tasks_run_once_and_the_lowest_failure_is_reported),
+        cmocka_unit_test(the_median_is_the_middle_of_the_sorted_values),
         cmocka_unit_test(half_floats_have_their_ieee_values),
         cmocka_unit_test(a_text_that_is_no_byte_is_refused_with_its_place),
     };

@@ -108,9 +108,9 @@ static bool wants_every_result(const lr_attack_options *options)
 {
     lr_attack_options usual = lr_attack_defaults();
     return options->search == LR_SEARCH_OFF || options->distinguishers ||
-           (options->curve_points && !options->curve_is_implied) ||
-           options->profile || options->bins.rule != usual.bins.rule ||
-           options->lra_degree != usual.lra_degree || options->window != usual.window;
+           (options->curve_points && !options->curve_is_implied) || options->profile ||
+           options->bins.rule != usual.bins.rule || options->lra_degree != usual.lra_degree ||
+           options->window != usual.window;
 }
 
 static lr_status search(const lr_set *set, const attacking *job, lr_setup *setups,

@@ -7,6 +7,7 @@
 #include "base/parallel.h"
 #include "base/rows.h"
 #include "base/sizes.h"
+#include "jobs/info/extremes.h"
 #include "jobs/info/pilot.h"
 #include "stages/noise.h"
 #include "stages/repeats.h"
@@ -22,14 +23,11 @@
 enum { BATCH_BYTES = 16 << 20, WIDEST_TEXT = 4096, TEXT_ROWS = 256 };
 
 typedef struct {
-    double value, traces; /* a sample's extreme, and how many traces have it */
-} extreme;
-
-typedef struct {
     lr_inspection *found;
-    double *values;      /* of one trace */
-    extreme *low, *high; /* `high` holds negated values */
-    bool *non_finite;    /* for each sample, in any trace */
+    lr_extremes extremes;
+    lr_trace_facts *facts; /* of a batch */
+    double *values;        /* of one trace */
+    bool *non_finite;      /* for each sample, in any trace */
     size_t sound_traces, run_begin;
     uint64_t *hashes; /* an open hash table of the traces seen; 0 is free */
     size_t hash_slots;
@@ -37,27 +35,11 @@ typedef struct {
     size_t stale; /* duplicates of the trace just before */
 } survey;
 
-/* Two traces of a million collide once in 3e7 sets. */
-static uint64_t hash_of(const double *values, size_t count)
-{
-    uint64_t hash = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t bits;
-        double value = values[i] + 0; /* which makes -0 into 0 */
-        memcpy(&bits, &value, sizeof bits);
-        unsigned __int128 product =
-            (unsigned __int128)(hash ^ bits ^ 0x243f6a8885a308d3) * 0x9e3779b97f4a7c15;
-        hash = (uint64_t)product ^ (uint64_t)(product >> 64);
-    }
-    return hash | 1;
-}
-
-static void look_for_duplicate(survey *self, size_t row, size_t samples)
+static void look_for_duplicate(survey *self, size_t row, uint64_t hash)
 {
     if (row - self->found->rows.begin >= self->found->compared) {
         return;
     }
-    uint64_t hash = hash_of(self->values, samples);
     size_t slot = (hash >> 1) % self->hash_slots;
     while (self->hashes[slot] && self->hashes[slot] != hash) {
         slot = (slot + 1) % self->hash_slots;
@@ -69,22 +51,12 @@ static void look_for_duplicate(survey *self, size_t row, size_t samples)
     self->hashes[slot] = self->last_hash = hash;
 }
 
-static inline void lower(extreme *least, double value)
-{
-    if (value <= least->value) {
-        *least = (extreme){value, value == least->value ? least->traces + 1 : 1};
-    }
-}
-
-static void survey_trace(survey *self, size_t row, size_t samples)
+static void survey_trace(survey *self, const lr_feed_slot *batch, size_t index)
 {
     lr_inspection *found = self->found;
-    const double *values = self->values;
-    bool finite = true, constant = samples > 1;
-    for (size_t i = 0; i < samples; i++) {
-        finite &= fabs(values[i]) < INFINITY;
-        constant &= values[i] == values[0];
-    }
+    size_t row = batch->rows.begin + index, samples = batch->traces.columns;
+    double *values = self->values;
+    bool finite = self->facts[index].finite, constant = self->facts[index].constant;
     if (!finite || constant) {
         lr_findings_add(finite ? &found->dead : &found->non_finite, row);
     }
@@ -95,6 +67,7 @@ static void survey_trace(survey *self, size_t row, size_t samples)
         found->sound = (lr_range){self->run_begin, row + 1};
     }
     if (!finite || constant) {
+        lr_to_doubles(lr_matrix_row(batch->traces, index), batch->traces.type, samples, values);
         for (size_t i = 0; i < samples; i++) {
             self->non_finite[i] |= !isfinite(values[i]);
             if (isfinite(values[i]) && self->sound_traces == 0) {
@@ -105,41 +78,31 @@ static void survey_trace(survey *self, size_t row, size_t samples)
         return;
     }
     self->sound_traces++;
-    for (size_t i = 0; i < samples; i++) {
-        lower(&self->low[i], values[i]);
-        lower(&self->high[i], -values[i]);
-    }
-    look_for_duplicate(self, row, samples);
-}
-
-static bool is_flat(const survey *self, size_t sample)
-{
-    return self->low[sample].value == -self->high[sample].value;
+    look_for_duplicate(self, row, self->facts[index].hash);
 }
 
 /* A scope's header bytes make flat columns, which say nothing of its range. */
-static double least_of(const survey *self, const extreme *side, size_t samples, bool with_flat)
-{
-    double least = INFINITY;
-    for (size_t i = 0; i < samples; i++) {
-        least = with_flat || !is_flat(self, i) ? fmin(least, side[i].value) : least;
-    }
-    return least;
-}
-
 static void judge_samples(const survey *self, size_t samples)
 {
     lr_inspection *found = self->found;
-    found->minimum = least_of(self, self->low, samples, true);
-    found->maximum = -least_of(self, self->high, samples, true);
-    double floor = least_of(self, self->low, samples, false);
-    double ceiling = least_of(self, self->high, samples, false);
+    double floor = INFINITY, ceiling = INFINITY; /* the second is negated */
+    found->minimum = found->maximum = NAN;
+    for (size_t i = 0; i < samples; i++) {
+        double low = lr_extreme_of(&self->extremes, i, false).value;
+        double high = lr_extreme_of(&self->extremes, i, true).value;
+        found->minimum = fmin(found->minimum, low);
+        found->maximum = fmax(found->maximum, -high);
+        floor = low == -high ? floor : fmin(floor, low);
+        ceiling = low == -high ? ceiling : fmin(ceiling, high);
+    }
     double many = fmax(3, 0.01 * (double)self->sound_traces);
     for (size_t i = 0; i < samples && self->sound_traces > 1; i++) {
-        if (is_flat(self, i)) {
+        lr_extreme low = lr_extreme_of(&self->extremes, i, false);
+        lr_extreme high = lr_extreme_of(&self->extremes, i, true);
+        if (low.value == -high.value) {
             lr_findings_add(&found->flat, found->samples.begin + i);
-        } else if ((self->low[i].value == floor && self->low[i].traces >= many) ||
-                   (self->high[i].value == ceiling && self->high[i].traces >= many)) {
+        } else if ((low.value == floor && low.traces >= many) ||
+                   (high.value == ceiling && high.traces >= many)) {
             lr_findings_add(&found->clipped, found->samples.begin + i);
         }
     }
@@ -164,9 +127,6 @@ static lr_status survey_traces(survey *self, lr_feed *feed, const lr_resources *
                                lr_error *error)
 {
     size_t samples = lr_range_length(feed->samples);
-    for (size_t i = 0; i < samples; i++) {
-        self->low[i] = self->high[i] = (extreme){INFINITY, 0};
-    }
     LR_TRY(lr_feed_open(feed, error));
     for (;;) {
         const lr_feed_slot *batch;
@@ -175,10 +135,9 @@ static lr_status survey_traces(survey *self, lr_feed *feed, const lr_resources *
         if (!batch) {
             break;
         }
+        LR_TRY(lr_extremes_add(&self->extremes, batch->traces, self->facts, error));
         for (size_t i = 0; i < batch->traces.rows; i++) {
-            lr_to_doubles(lr_matrix_row(batch->traces, i), batch->traces.type, samples,
-                          self->values);
-            survey_trace(self, batch->rows.begin + i, samples);
+            survey_trace(self, batch, i);
         }
         lr_report_progress(resources, (double)(batch->rows.end - feed->rows.begin) /
                                           (double)lr_range_length(feed->rows));
@@ -195,7 +154,8 @@ static lr_status inspect_traces(lr_source *traces, const lr_resources *resources
 {
     size_t samples = lr_range_length(found->samples);
     size_t limit = lr_memory_limit(resources);
-    size_t row_bytes = lr_size_multiply(samples, 2 * lr_type_size(traces->type));
+    size_t row_bytes = lr_size_add(lr_size_multiply(samples, 2 * lr_type_size(traces->type)),
+                                   sizeof(lr_trace_facts));
     lr_feed feed = {.traces = traces,
                     .rows = found->rows,
                     .samples = found->samples,
@@ -203,7 +163,7 @@ static lr_status inspect_traces(lr_source *traces, const lr_resources *resources
                     .batch_rows = lr_min(lr_max(1, lr_min(BATCH_BYTES, limit / 4) / row_bytes),
                                          lr_range_length(found->rows))};
     size_t needed =
-        lr_size_add(lr_size_multiply(samples, sizeof(double) + 2 * sizeof(extreme) + sizeof(bool)),
+        lr_size_add(lr_size_multiply(samples, sizeof(double) + LR_EXTREMES_BYTES + sizeof(bool)),
                     feed.batch_rows * row_bytes);
     if (needed > limit) {
         return LR_FAIL(error, LR_NO_MEMORY,
@@ -215,12 +175,15 @@ static lr_status inspect_traces(lr_source *traces, const lr_resources *resources
     survey self = {
         .found = found, .run_begin = found->rows.begin, .hash_slots = 2 * found->compared + 1};
     self.values = lr_allocate(samples, sizeof *self.values);
-    self.low = lr_allocate(2 * samples, sizeof *self.low);
+    self.facts = lr_allocate(feed.batch_rows, sizeof *self.facts);
     self.non_finite = calloc(samples, sizeof *self.non_finite);
     self.hashes = calloc(self.hash_slots, sizeof *self.hashes);
     lr_status status = LR_OK;
-    if (self.values && self.low && self.non_finite && self.hashes) {
-        self.high = self.low + samples;
+    /* The hashes take at most half of the rest. */
+    unsigned workers =
+        lr_worker_count(resources, 1 + (limit - needed) / 2 / (samples * LR_EXTREMES_BYTES));
+    if (self.values && self.facts && self.non_finite && self.hashes &&
+        lr_extremes_create(traces->type, samples, workers, &self.extremes)) {
         status = survey_traces(&self, &feed, resources, error);
     } else {
         status = LR_OUT_OF_MEMORY(error);
@@ -228,7 +191,8 @@ static lr_status inspect_traces(lr_source *traces, const lr_resources *resources
     *stale = self.stale;
     lr_feed_close(&feed);
     free(self.values);
-    free(self.low);
+    free(self.facts);
+    free(self.extremes.memory);
     free(self.non_finite);
     free(self.hashes);
     return status;

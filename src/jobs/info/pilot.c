@@ -33,20 +33,36 @@ static lr_status load_rows(void *user, lr_matrix chunk, size_t first_row, lr_err
     return LR_OK;
 }
 
+/* In several sums, so that no addition waits for the one before. */
+static double squared_distance(const double *one, const double *other, size_t count)
+{
+    enum { SUMS = 8 };
+    double sums[SUMS] = {0}, total = 0;
+    size_t i = 0;
+    for (; i + SUMS <= count; i += SUMS) {
+        for (size_t j = 0; j < SUMS; j++) {
+            sums[j] += (one[i + j] - other[i + j]) * (one[i + j] - other[i + j]);
+        }
+    }
+    for (size_t j = 0; j < SUMS; j++) {
+        total += sums[j] +
+                 (i + j < count ? (one[i + j] - other[i + j]) * (one[i + j] - other[i + j]) : 0);
+    }
+    return total;
+}
+
 /* Copies of a trace say nothing of the noise. */
 static void add_trial(trials *self)
 {
     const double *own = self->values, *next = own + self->samples, *any = next + self->samples;
-    double to_next = 0, to_any = 0;
-    for (size_t i = 0; i < self->samples; i++) {
-        to_next += (own[i] - next[i]) * (own[i] - next[i]);
-        to_any += (own[i] - any[i]) * (own[i] - any[i]);
-    }
+    double to_next = squared_distance(own, next, self->samples);
+    double to_any = squared_distance(own, any, self->samples);
     if (to_next > 0 && to_any > 0 && isfinite(to_next + to_any)) {
         self->to_next[self->count] = to_next;
         self->to_any[self->count++] = to_any;
-        for (size_t i = 0; i < self->samples; i++) {
-            self->agreements[i] += own[i] == any[i];
+        uint8_t *restrict agreements = self->agreements;
+        for (size_t i = 0, samples = self->samples; i < samples; i++) {
+            agreements[i] += own[i] == any[i];
         }
     }
 }
