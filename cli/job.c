@@ -144,6 +144,8 @@ static lr_status open_and_run(job_run *run, lr_settings *settings, lr_error *err
     for (size_t i = 0; i < notes->count; i++) {
         print_note(settings, notes->items[i].is_warning, notes->items[i].text);
     }
+    settings->ttest.keep_overlay = settings->snr.keep_overlay = settings->info.keep_plots =
+        settings->files.report != NULL;
     if (settings->job == LR_JOB_ATTACK) {
         lr_result_files_prepare(&settings->files, &run->inputs.set, &settings->attack);
     } else if (settings->job == LR_JOB_INFO) {

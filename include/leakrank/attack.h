@@ -34,7 +34,8 @@ typedef struct {
     size_t poi; /* points of interest for each subkey, up to LR_MAX_POI; 0 suits the profile */
     /* Also rank at this many evenly spaced numbers of traces, which needs a key. */
     size_t curve_points;
-    /* Keep the mean trace and, as far as half the memory allows, the scores' timelines. */
+    /* Keep the mean trace, the overlay and, as far as half the memory allows, the scores'
+     * timelines. */
     bool keep_timelines;
     double require_bits; /* the gate: so many bits must be left; negative for no gate */
     bool allow_no_leak; /* let it pass where no leak is found, as the set-up is known to be right */
@@ -119,7 +120,8 @@ typedef struct {
     /* What was done for the rest of the key, once the verdict's subkeys were found. */
     lr_later_round later_rounds[LR_MAX_LATER_ROUNDS];
     size_t later_round_count;
-    bool completed_by_texts; /* a pair of them gave the best key's last bits */
+    bool completed_by_texts;   /* a pair of them gave the best key's last bits */
+    lr_range recorded_samples; /* from the first in use to the last, before any stage */
 } lr_attack_result;
 
 lr_attack_options lr_attack_defaults(void);

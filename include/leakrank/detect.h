@@ -24,6 +24,7 @@ typedef struct {
     double threshold;
     lr_search_effort search;
     bool fail_on_leak; /* the gate */
+    bool keep_overlay; /* in the search's log, for a report */
 } lr_ttest_options;
 
 typedef struct {
@@ -98,6 +99,7 @@ typedef struct {
     lr_signal_options signal;
     lr_key key; /* if its size is 0 the set's is taken, which may differ from trace to trace */
     lr_search_effort search;
+    bool keep_overlay; /* in the search's log, for a report */
 } lr_snr_options;
 
 #define LR_SNR_PEAKS 3

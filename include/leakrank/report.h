@@ -35,8 +35,8 @@ typedef struct {
     bool show_key; /* else neither the key nor any guess at it is written */
 } lr_report_options;
 
-/* For attack, ttest, snr and compare. The HTML needs no script and no network, and all text stays
- * text. The caller checks `stream` for errors, and discards what it holds after a failure. */
+/* For attack, ttest, snr, compare and info. The HTML needs no script and no network, and all text
+ * stays text. The caller checks `stream` for errors, and discards what it holds after a failure. */
 lr_status lr_report_write(const lr_tree *tree, const lr_report_options *options, FILE *stream,
                           lr_error *error);
 

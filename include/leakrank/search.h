@@ -8,6 +8,7 @@
 #ifndef LEAKRANK_SEARCH_H
 #define LEAKRANK_SEARCH_H
 
+#include <leakrank/overlay.h>
 #include <leakrank/signal.h>
 #include <leakrank/words.h>
 
@@ -55,6 +56,7 @@ typedef struct {
     bool pairs_left_out; /* by a scan for shares, and `not_tried` says which */
     size_t not_tried_count;
     lr_sentence not_tried[LR_MAX_NOT_TRIED]; /* each as "what: why" */
+    lr_overlay *overlay; /* of the chosen one; NULL unless the options ask for it */
 } lr_search_log;
 
 #define LR_MAX_GATE_REASONS 8

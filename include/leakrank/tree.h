@@ -4,7 +4,7 @@
  * The nodes are Jansson's. The members are those of the command's --json, and others whose names
  * start with `_`, which the JSON leaves out:
  *
- *   _verdict       headline, detail, warning, cautions and limits, as in lr_verdict
+ *   _verdict       headline, detail, warning, cautions, limits and grade, as in lr_verdict
  *   _notes         a list of {is_warning, text}, about the inputs
  *   _gate_failure  if a gate failed: its option and its reasons, as one line
  *   _settings      each setting's name, and its value in words

@@ -14,6 +14,14 @@ lr_phrase lr_format_bins(lr_bins bins);
 /* As --samples takes them, such as "0:10,50:60". Of a long list, the start and the last. */
 lr_phrase lr_format_windows(const lr_windows *windows);
 
+typedef enum {
+    LR_UNGRADED,   /* the job does not judge a device */
+    LR_NO_VERDICT, /* there is no key, the set-up is in doubt, or luck may explain the result */
+    LR_NOT_FOUND,  /* which is not to say safe */
+    LR_LEAKS,
+    LR_BROKEN, /* what was attacked is recovered, or within the reach of `enumerate` */
+} lr_grade;
+
 /* To be shown in this order. Any part but the headline may be empty. */
 typedef struct {
     lr_sentence headline;
@@ -21,6 +29,7 @@ typedef struct {
     lr_sentence warning;  /* a reason to distrust it, with no capital or full stop */
     lr_sentence cautions; /* lines of the same kind, each about one attack alone */
     lr_sentence limits;   /* lines on what it does not show */
+    lr_grade grade;
 } lr_verdict;
 
 /* Odds of 30 million to 1 over the runner-up, which noise does not give to a wrong guess. */
@@ -40,6 +49,11 @@ typedef struct {
 
 /* Whether every true subkey is the best guess, and alone in that. */
 bool lr_attack_recovered(const lr_attack_result *attack, const lr_distinguisher_result *result);
+
+/* Whether the true subkey in this row comes first, and by more than luck. */
+bool lr_subkey_is_found(const lr_attack_result *attack, const lr_distinguisher_result *result,
+                        size_t row);
+size_t lr_subkeys_found(const lr_attack_result *attack, const lr_distinguisher_result *result);
 
 /* The subkeys for which the traces clearly favour another value than the key's. */
 lr_index_list lr_attack_contradicted(const lr_attack_result *attack);

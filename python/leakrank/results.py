@@ -250,6 +250,7 @@ class Subkey:
     truth: int | None
     rank: int | None
     best_case_rank: int | None
+    found: bool | None  # it comes first, and by more than luck
     perceived_information: float | None  # of predictions, in bits a trace
 
 

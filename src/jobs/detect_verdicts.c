@@ -129,9 +129,10 @@ static lr_sentence ttest_coverage(const lr_ttest_result *result)
 
 lr_verdict lr_ttest_verdict(const lr_ttest_result *result)
 {
-    lr_verdict verdict = {0};
+    lr_verdict verdict = {.grade = LR_LEAKS};
     lr_sentence_append(&verdict.headline, "Verdict: %s.", lr_ttest_finding(result).text);
     if (!lr_ttest_leaking_order(result)) {
+        verdict.grade = LR_NOT_FOUND;
         verdict.detail = ttest_coverage(result);
         verdict.warning = ttest_warning(result);
         verdict.limits =
@@ -195,8 +196,9 @@ static lr_sentence snr_finding(const lr_snr_result *result)
 lr_verdict lr_snr_verdict(const lr_snr_result *result)
 {
     const lr_subkey_snr *strongest = result->subkeys;
-    lr_verdict verdict = {0};
+    lr_verdict verdict = {.grade = LR_LEAKS};
     if (count_leaking(result, &strongest) == 0) {
+        verdict.grade = LR_NOT_FOUND;
         verdict.warning = hidden_leak_warning(&result->signal);
     }
     lr_sentence_append(&verdict.headline, "Verdict: %s.", snr_finding(result).text);

@@ -74,7 +74,7 @@ typedef struct {
     lr_range traces, profile_traces, samples;
     lr_signal_options signal; /* the order is each set-up's own */
     lr_search_effort effort;
-    bool gated;
+    bool gated, keep_overlay;
     bool only_repairs; /* other stages are used only if the options pin them */
     double key_bits;   /* as for lr_is_found() */
     lr_setup *setups;

@@ -5,6 +5,7 @@
 #include "base/sizes.h"
 #include "base/team.h"
 #include "jobs/search_log.h"
+#include "stages/overlay.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -122,6 +123,9 @@ static lr_status weigh(lr_searching *self, lr_candidate *one, lr_outcome outcome
         self->chosen = setup;
         self->log.chosen = one->entry;
         self->log.repeat = lr_options_that_pin(setup, one->views.attacked);
+        if (search->keep_overlay) {
+            LR_TRY(lr_view_overlay(one->views.attacked, &self->log.overlay, error));
+        }
     }
     return LR_OK;
 }

@@ -127,6 +127,8 @@ lr_sentence lr_options_that_pin(const lr_setup *setup, const lr_view *view)
 void lr_search_log_free(lr_search_log *log)
 {
     free(log->tried);
+    free(log->overlay);
+    log->overlay = NULL;
     log->tried = NULL;
     log->tried_count = 0;
 }

@@ -53,6 +53,7 @@ void lr_put_verdict(json_t **root, lr_verdict verdict)
     LR_PUT(&node, "warning", verdict.warning.text);
     LR_PUT(&node, "cautions", verdict.cautions.text);
     LR_PUT(&node, "limits", verdict.limits.text);
+    LR_PUT(&node, "grade", (unsigned)verdict.grade);
     LR_PUT(root, "_verdict", node);
 }
 
@@ -65,7 +66,7 @@ void lr_put_notes(json_t **root, const lr_notes *notes)
     LR_PUT(root, "_notes", list);
 }
 
-void lr_put_gate(json_t **root, const lr_gate *gate)
+void lr_put_gate(json_t **root, const lr_gate *gate, const char *rule)
 {
     if (!gate->option) {
         LR_PUT(root, "gate", json_null());
@@ -82,7 +83,7 @@ void lr_put_gate(json_t **root, const lr_gate *gate)
     if (!gate->passed) {
         LR_PUT(root, "_gate_failure", line);
     }
-    lr_put_setting(root, "Gate", "%s (%s)", gate->passed ? "passed" : "failed", line);
+    LR_PUT(root, "_gate_rule", rule);
 }
 
 static void add_once(json_t *names, const char *name)
@@ -102,25 +103,33 @@ static void list_names(lr_sentence *line, const char *opening, json_t *names)
     json_decref(names);
 }
 
-static json_t *search_account(const lr_search_log *search)
+static lr_sentence stages_tried(const lr_search_log *search)
+{
+    json_t *stages = json_object();
+    for (const lr_tried *one = search->tried; one < search->tried + search->tried_count; one++) {
+        for (size_t i = 0; i < one->stage_count; i++) {
+            add_once(stages, one->stages[i].text);
+        }
+    }
+    lr_sentence list = {""};
+    list_names(&list, "", stages);
+    return list;
+}
+
+static json_t *search_account(const lr_search_log *search, const char *stages)
 {
     json_t *lines = json_array();
     if (search->tried_count > 1) {
-        json_t *targets = json_object(), *stages = json_object();
-        for (const lr_tried *one = search->tried; one < search->tried + search->tried_count;
-             one++) {
-            if (one->target) {
-                add_once(targets, one->target);
-            }
-            for (size_t i = 0; i < one->stage_count; i++) {
-                add_once(stages, one->stages[i].text);
+        json_t *targets = json_object();
+        for (size_t i = 0; i < search->tried_count; i++) {
+            if (search->tried[i].target) {
+                add_once(targets, search->tried[i].target);
             }
         }
         lr_sentence tried = {""};
         lr_sentence_append(&tried, "The search tried %zu candidates", search->tried_count);
         list_names(&tried, ": ", targets);
-        list_names(&tried, "; with ", stages);
-        lr_sentence_append(&tried, ".");
+        lr_sentence_append(&tried, "%s%s.", *stages ? "; with " : "", stages);
         LR_PUSH(&lines, tried.text);
     }
     for (size_t i = 0; i < search->not_tried_count; i++) {
@@ -167,7 +176,9 @@ void lr_put_search(json_t **root, const lr_search_log *search)
     LR_PUT(&node, "not_tried", not_tried);
     lr_put_setting(root, "Search", "%s", lr_node_text(node, "effort"));
     LR_PUT(root, "search", node);
-    LR_PUT(root, "_search_account", search_account(search));
+    const lr_sentence stages = stages_tried(search);
+    LR_PUT(root, "_stages_tried", stages.text);
+    LR_PUT(root, "_search_account", search_account(search, stages.text));
 }
 
 static json_t *alignment_node(const lr_signal_facts *facts)

@@ -14,9 +14,11 @@ json_t *lr_key_node(const uint8_t *bytes, size_t size);
 
 void lr_put_verdict(json_t **root, lr_verdict verdict);
 void lr_put_notes(json_t **root, const lr_notes *notes);
-void lr_put_gate(json_t **root, const lr_gate *gate);
 
-/* `search`, and `_search_account`: a list of sentences, often empty. */
+/* `rule` is what the gate asks for, in lines. */
+void lr_put_gate(json_t **root, const lr_gate *gate, const char *rule);
+
+/* `search`, `_stages_tried`, and `_search_account`: a list of sentences, often empty. */
 void lr_put_search(json_t **root, const lr_search_log *search);
 
 /* `dropped` and its kin, and `_account`: the same in lines of words. */

@@ -18,6 +18,12 @@ lr_phrase lr_describe_rank(const lr_rank_bounds *rank);
 /* The subkeys whose best guess is tied. */
 lr_index_list lr_tied_subkeys(const lr_distinguisher_result *result);
 
+/* The true subkey's rank, which is marked if it is a first place that is not found. */
+lr_phrase lr_format_place(const lr_attack_result *attack, const lr_distinguisher_result *result,
+                          size_t row);
+#define LR_LUCKY_PLACE \
+    "A rank of 1? is a first place that luck may give, and does not count as found."
+
 void lr_attack_summary(const lr_tree *tree, FILE *stream);
 
 /* A summary lists every subkey up to the first number, and else only as many as the second. */

@@ -37,7 +37,15 @@ class Page(HTMLParser):
             self.rows[-1][-1] += data
 
     def row(self, first):
-        return next(row[1:] for row in self.rows if row[0] == first)
+        return next([cell.strip() for cell in row[1:]] for row in self.rows if row[0] == first)
+
+    def figure(self, title):
+        return next(svg for svg in self.figures if svg.findtext("{*}title") == title)
+
+    @property
+    def grades(self):
+        """The labels of the verdict and of the gate."""
+        return [label.strip() for label in re.findall('<p class="grade">([^<]*)', self.source)]
 
     @property
     def verdict(self):

@@ -49,7 +49,7 @@ def test_files(key, files):
 
 def test_the_summary_is_short_and_the_report_whole(key):
     summary = run("attack", "set.npz", *TABLE, "--report", "page.html", "--report-key").stdout
-    assert "70 of 70 subkeys come first" in summary
+    assert "70 of 70 subkeys are found" in summary
     assert f"best key {key[0]} {key[1]} " in summary
     assert "16 least sure of the 70" in summary
     with open("page.html") as page:

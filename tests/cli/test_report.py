@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from aes import SBOX, WEIGHT
 from attacks import KEY, leaky_set
-from pages import Page, report
+from pages import report
 from support import assert_refused, run, run_json
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
@@ -240,5 +240,5 @@ def test_chromium_shows_and_prints_the_page(tmp_path):
     sheets = subprocess.check_output(["pdftotext", "report.pdf", "-"], text=True).split("\f")
     assert done.stdout.splitlines()[0] in sheets[0]
     assert "Bits left" in sheets[0]
-    for words in ("Subkey 15", "Mean trace", HOSTILE, sha256(HOSTILE)):
+    for words in ("Subkey 15", "Mean trace", "Signature", HOSTILE, sha256(HOSTILE)):
         assert words in "".join(sheets)

@@ -155,7 +155,7 @@ def test_pairs_over_the_budget_are_named_and_fail_the_gate(tmp_path):
 def test_the_report_maps_the_leak_in_bounded_space(tmp_path):
     path, report = save(tmp_path, *masked(500, 1280, 305, 1005, strength=3)), tmp_path / "r.html"
     run("ttest", path, "--order", 2, "--report", report)
-    (figure,) = re.findall(r"<title>Welch's t for each pair.*?</svg>", report.read_text(), re.S)
+    (figure,) = re.findall(r"<title>Welch&#39;s t for each pair.*?</svg>", report.read_text(), re.S)
     leaking = re.findall(r'stroke="#(?:d55e00|000000)" d="M0 0(.*?)"', figure)
     assert "".join(leaking) == "M100 30.5h1"
     assert len(figure) < 100_000

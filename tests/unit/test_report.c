@@ -14,6 +14,7 @@ static lr_tree *snr_tree(void)
 {
     static double ratios[SAMPLES];
     static lr_snr_result result = {.target = {.name = "<b>"},
+                                   .search.found = true,
                                    .traces = 100,
                                    .samples = {0, SAMPLES},
                                    .subkey_count = LR_MAX_SUBKEYS,
@@ -79,6 +80,52 @@ static void a_body_has_no_run(void **state)
     lr_tree_free(tree);
 }
 
+/* The same for an attack, with several results, and a map whose shading breaks at every chance. */
+static lr_tree *attack_tree(void)
+{
+    enum { RESULTS = 7, STRETCH = 15 };
+    static float sizes[LR_MAX_SUBKEYS * SAMPLES], wrong[LR_MAX_SUBKEYS * SAMPLES];
+    static double mean[SAMPLES];
+    static lr_distinguisher_result results[RESULTS];
+    static lr_overlay overlay = {LR_OVERLAID_TRACES, .changed = true};
+    static lr_tried tried = {"aes-sbox", "hw", 1, .evidence_bits = 99, .survey_bits = NAN};
+    for (size_t i = 0; i < (size_t)LR_MAX_SUBKEYS * SAMPLES; i++) {
+        sizes[i] = (float)(i % 2 && i / STRETCH % 2);
+        wrong[i] = 0.9F * (float)(i % 2);
+    }
+    for (size_t i = 0; i < RESULTS; i++) {
+        results[i] = (lr_distinguisher_result){
+            "cpa", "rho",
+            .scores = {.subkeys = LR_MAX_SUBKEYS,
+                       .guesses = 256,
+                       .timeline = {{0, SAMPLES}, .marked = sizes, .others = wrong}}};
+        for (size_t row = 0; row < LR_MAX_SUBKEYS; row++) {
+            results[i].subkeys[row] =
+                (lr_subkey_result){row, .margin = 99, .rank = 1, .best_case_rank = 1};
+        }
+    }
+    lr_sketch *sketch = overlay.whole;
+    sketch->points = LR_SKETCH_POINTS;
+    for (size_t i = 0; i < (size_t)LR_OVERLAID_TRACES * LR_SKETCH_POINTS; i++) {
+        sketch->sample[i % LR_SKETCH_POINTS] = (double)(i % LR_SKETCH_POINTS);
+        sketch->mean[i / LR_SKETCH_POINTS][i % LR_SKETCH_POINTS] = (double)(i % 2);
+    }
+    overlay.whole[1] = overlay.close_up[0] = overlay.close_up[1] = *sketch;
+    static lr_attack_result result = {
+        .search = {LR_SEARCH_QUICK, 1, &tried, .found = true, .overlay = &overlay},
+        .target = {.name = "aes-sbox", .model = "hw"},
+        .ranked = true,
+        .results = results,
+        .result_count = RESULTS,
+        .mean_trace = mean,
+        .mean_length = SAMPLES,
+        .recorded_samples = {0, SAMPLES}};
+    lr_tree *tree;
+    const lr_attack_options options = lr_attack_defaults();
+    assert_int_equal(lr_attack_tree(&result, &options, &tree, NULL), LR_OK);
+    return tree;
+}
+
 static void the_largest_page_is_under_the_limit(void **state)
 {
     (void)state;
@@ -91,14 +138,17 @@ static void the_largest_page_is_under_the_limit(void **state)
         assert_int_equal(lr_input_log_add(&inputs, path, fileno(file), NULL), LR_OK);
         assert_int_equal(fclose(file), 0);
     }
-    lr_tree *tree = snr_tree();
-    const lr_run run = {(const char *[]){word, NULL}, .inputs = inputs};
-    assert_int_equal(lr_tree_add_run(tree, &run, NULL, NULL), LR_OK);
-    char *page = render(tree, PAGE);
-    assert_non_null(strstr(page, "The SHA-256 of 1000 files"));
-    assert_in_range(strlen(page), 1, PAGE_LIMIT);
-    free(page);
-    lr_tree_free(tree);
+    lr_tree *trees[] = {snr_tree(), attack_tree()};
+    for (size_t i = 0; i < 2; i++) {
+        const lr_run run = {(const char *[]){word, NULL}, .inputs = inputs};
+        assert_int_equal(lr_tree_add_run(trees[i], &run, NULL, NULL), LR_OK);
+        char *page = render(trees[i], PAGE);
+        assert_non_null(strstr(page, "The SHA-256 of 1000 files"));
+        assert_non_null(strstr(page, "Which value leaks where"));
+        assert_in_range(strlen(page), 1, PAGE_LIMIT);
+        free(page);
+        lr_tree_free(trees[i]);
+    }
     lr_input_log_free(inputs);
 }
 
@@ -142,9 +192,13 @@ static void the_search_and_the_gate_are_told_in_every_form(void **state)
     assert_shows(tree, JSON, "\"_", false);
     assert_string_equal(lr_node_text(lr_tree_root(tree), "_gate_failure"),
                         "--fail-on-leak: it leaks; in \xff.npy");
-    for (form as = SUMMARY; as <= PAGE; as++) {
-        assert_shows(tree, as, "tried 2 candidates; with align 1:2, drop outliers.", true);
-        assert_shows(tree, as, "Not tried: pairs: over the budget.", true);
+    assert_shows(tree, SUMMARY, "tried 2 candidates; with align 1:2, drop outliers.", true);
+    assert_shows(tree, SUMMARY, "Not tried: pairs: over the budget.", true);
+    for (form as = BODY; as <= PAGE; as++) {
+        assert_shows(tree, as, "2 candidates (--search full), with the stages: align 1:2, drop",
+                     true);
+        assert_shows(tree, as, "<li>pairs: over the budget</li>", true);
+        assert_shows(tree, as, "<li>it leaks</li>", true);
     }
     lr_tree_free(tree);
     result.search.tried_count = 1;

@@ -126,6 +126,7 @@ static lr_status search(const lr_set *set, const attacking *job, lr_setup *setup
                        .signal = options->signal,
                        .effort = options->search,
                        .gated = options->require_bits >= 0,
+                       .keep_overlay = options->keep_timelines && !options->predictions,
                        .only_repairs = lr_large_is_over_budget(set, setups->target, options),
                        .key_bits = setups->target->info.key_bits,
                        .setups = setups,

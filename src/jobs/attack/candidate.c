@@ -178,6 +178,7 @@ lr_status lr_attack_candidate(lr_attack_options options, const lr_setup *setup, 
     result->target = lr_target_facts_of(setup->target);
     result->samples = view->facts.samples;
     result->signal = view->facts;
+    result->recorded_samples = lr_view_recorded(view)->samples;
     if (views.profile) {
         result->profile_signal = views.profile->facts;
     }

@@ -1,3 +1,4 @@
+#include <leakrank/enumerate.h>
 #include <leakrank/verdict.h>
 
 #include "jobs/predictions.h"
@@ -41,14 +42,14 @@ bool lr_attack_recovered(const lr_attack_result *attack, const lr_distinguisher_
 }
 
 /* Distinguishers may disagree where a model fits badly; the one with the widest lead is heard. */
-static const lr_subkey_result *surest_result(const lr_attack_result *attack, size_t row)
+static const lr_distinguisher_result *surest_result(const lr_attack_result *attack, size_t row)
 {
-    const lr_subkey_result *surest = &attack->results[0].subkeys[row];
+    const lr_distinguisher_result *surest = attack->results;
     for (size_t i = 1; i < attack->result_count; i++) {
+        const lr_subkey_result *own = &surest->subkeys[row];
         const lr_subkey_result *other = &attack->results[i].subkeys[row];
-        if (other->decisive != surest->decisive ? other->decisive
-                                                : other->margin > surest->margin) {
-            surest = other;
+        if (other->decisive != own->decisive ? other->decisive : other->margin > own->margin) {
+            surest = &attack->results[i];
         }
     }
     return surest;
@@ -61,7 +62,7 @@ lr_index_list lr_attack_contradicted(const lr_attack_result *attack)
         return contradicted;
     }
     for (size_t row = 0; row < attack->results[0].scores.subkeys; row++) {
-        const lr_subkey_result *subkey = surest_result(attack, row);
+        const lr_subkey_result *subkey = &surest_result(attack, row)->subkeys[row];
         if (subkey->decisive && subkey->best != subkey->truth) {
             contradicted.indices[contradicted.count++] = subkey->index;
         }
@@ -90,9 +91,55 @@ bool lr_attack_found_nothing(const lr_attack_result *attack)
     /* One leaking subkey of many lowers the rank by no more than chance may. */
     bool decisive = false;
     for (size_t row = 0; row < attack->results[0].scores.subkeys; row++) {
-        decisive |= surest_result(attack, row)->decisive;
+        decisive |= surest_result(attack, row)->subkeys[row].decisive;
     }
     return !decisive || attack->traces < DECISIVE_TRACES;
+}
+
+static bool leads_alone(const lr_subkey_result *subkey)
+{
+    return subkey->rank == 1 && subkey->margin >= LR_FOUND_BITS;
+}
+
+/* Of the n subkeys that have no clear lead, k come first by luck with a chance of at most
+ * C(n, k) / guesses^k, in each result of each candidate. */
+static bool first_places_beat_chance(const lr_attack_result *attack,
+                                     const lr_distinguisher_result *result)
+{
+    size_t rest = 0, first = 0;
+    for (size_t row = 0; row < result->scores.subkeys; row++) {
+        rest += !leads_alone(&result->subkeys[row]);
+        first += !leads_alone(&result->subkeys[row]) && result->subkeys[row].rank == 1;
+    }
+    double evidence = -log2((double)attack->result_count * (double)attack->search.tried_count);
+    for (size_t i = 0; i < first; i++) {
+        evidence += log2((double)(result->scores.guesses * (i + 1)) / (double)(rest - i));
+    }
+    return lr_is_found(evidence, INFINITY);
+}
+
+bool lr_subkey_is_found(const lr_attack_result *attack, const lr_distinguisher_result *result,
+                        size_t row)
+{
+    if (result->subkeys[row].rank != 1 || lr_attack_found_nothing(attack)) {
+        return false;
+    }
+    /* Without a search, a short key counts as found on half its bits, which luck gives too. */
+    const lr_search_log *search = &attack->search;
+    bool leaks =
+        search->found && (search->effort != LR_SEARCH_OFF ||
+                          lr_is_found(search->tried[search->surest].evidence_bits, INFINITY));
+    return leads_alone(&result->subkeys[row]) || (leaks && lr_attack_recovered(attack, result)) ||
+           first_places_beat_chance(attack, result);
+}
+
+size_t lr_subkeys_found(const lr_attack_result *attack, const lr_distinguisher_result *result)
+{
+    size_t found = 0;
+    for (size_t row = 0; row < result->scores.subkeys; row++) {
+        found += lr_subkey_is_found(attack, result, row);
+    }
+    return found;
 }
 
 lr_index_list lr_attack_fallen_alone(const lr_attack_result *attack)
@@ -105,7 +152,7 @@ lr_index_list lr_attack_fallen_alone(const lr_attack_result *attack)
     double bits = log2((double)strongest->scores.guesses), gained = 0;
     for (size_t row = 0; row < strongest->scores.subkeys; row++) {
         const lr_subkey_result *subkey = &strongest->subkeys[row];
-        if (subkey->rank == 1 && subkey->margin >= LR_FOUND_BITS) {
+        if (leads_alone(subkey)) {
             fallen.indices[fallen.count++] = subkey->index;
         } else if (!subkey->unscorable) {
             gained += bits - log2((double)subkey->best_case_rank);
@@ -228,8 +275,10 @@ static void describe_leak(const lr_attack_result *attack, lr_sentence *lines)
     lr_range samples = {SIZE_MAX, 0};
     for (size_t row = 0; search->surest == search->chosen && row < attack->results->scores.subkeys;
          row++) {
-        const lr_subkey_result *subkey = surest_result(attack, row);
-        if (attack->ranked ? subkey->rank == 1 : subkey->margin >= LR_FOUND_BITS) {
+        const lr_distinguisher_result *surest = surest_result(attack, row);
+        const lr_subkey_result *subkey = &surest->subkeys[row];
+        if (attack->ranked ? lr_subkey_is_found(attack, surest, row)
+                           : subkey->margin >= LR_FOUND_BITS) {
             samples.begin = subkey->sample < samples.begin ? subkey->sample : samples.begin;
             samples.end = subkey->second_sample > samples.end ? subkey->second_sample : samples.end;
         }
@@ -308,6 +357,12 @@ static lr_verdict unranked_verdict(const lr_attack_result *attack)
     return verdict;
 }
 
+/* Where the set-up is in doubt, the warning says all that can be said. */
+static bool is_trusted(const lr_attack_result *attack)
+{
+    return !*attack->table_warning.text && lr_attack_contradicted(attack).count == 0;
+}
+
 static lr_verdict ranked_verdict(const lr_attack_result *attack)
 {
     const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
@@ -324,8 +379,7 @@ static lr_verdict ranked_verdict(const lr_attack_result *attack)
                        lr_format_down(strongest->rank.log2_best_case).text, attack->key_bits,
                        strongest->distinguisher);
     lr_index_list fallen = lr_attack_fallen_alone(attack);
-    /* Where the set-up is in doubt, the warning says all that can be said. */
-    bool trusted = !*attack->table_warning.text && lr_attack_contradicted(attack).count == 0;
+    bool trusted = is_trusted(attack);
     if (trusted && lr_attack_found_nothing(attack)) {
         lr_sentence_append(&verdict.headline, "Verdict: no leak found in %zu trace%s.",
                            attack->traces, lr_plural(attack->traces));
@@ -347,9 +401,11 @@ static lr_verdict ranked_verdict(const lr_attack_result *attack)
     if (trusted) {
         describe_leak(attack, &verdict.detail);
     }
-    if (lr_attack_recovered(attack, strongest)) {
+    if (lr_subkeys_found(attack, strongest) == strongest->scores.subkeys) {
         lr_sentence_append(&verdict.headline, whole_key ? " The key is recovered."
                                                         : " Every attacked subkey is recovered.");
+    } else if (lr_attack_recovered(attack, strongest)) {
+        lr_sentence_append(&verdict.headline, " So narrow a first place may be luck.");
     }
     describe_completion(attack, &verdict.detail);
     if (!whole_key) {
@@ -367,9 +423,28 @@ static lr_verdict ranked_verdict(const lr_attack_result *attack)
     return verdict;
 }
 
+static lr_grade grade_of(const lr_attack_result *attack)
+{
+    const lr_distinguisher_result *strongest = &attack->results[attack->verdict];
+    if (!attack->ranked || strongest->all_tie) {
+        return attack->best_key_verified ? LR_BROKEN : LR_NO_VERDICT;
+    }
+    size_t found = lr_subkeys_found(attack, strongest);
+    if (lr_attack_recovered(attack, strongest)) {
+        return found == strongest->scores.subkeys ? LR_BROKEN : LR_NO_VERDICT;
+    }
+    if (!attack->search.found && !found) {
+        return is_trusted(attack) && lr_attack_found_nothing(attack) ? LR_NOT_FOUND : LR_NO_VERDICT;
+    }
+    /* Ties alone may bring the best case within reach, so the upper bound must be there. */
+    double reach = fmin(lr_enumerate_defaults().limit_bits, attack->key_bits / 2.0);
+    return found && strongest->rank.log2_upper <= reach ? LR_BROKEN : LR_LEAKS;
+}
+
 lr_verdict lr_attack_verdict(const lr_attack_result *attack)
 {
     lr_verdict verdict = attack->ranked ? ranked_verdict(attack) : unranked_verdict(attack);
+    verdict.grade = grade_of(attack);
     if (*attack->table_warning.text) {
         verdict.warning = attack->table_warning;
     }

@@ -5,7 +5,9 @@
 #include "base/error.h"
 #include "base/sizes.h"
 #include "jobs/cross_check.h"
+#include "jobs/info/spectrum.h"
 #include "jobs/shell.h"
+#include "stages/overlay.h"
 #include "stages/windows.h"
 #include "targets/cipher.h"
 
@@ -33,6 +35,11 @@ static fitting_target target_for(const lr_inspection *found)
     return (fitting_target){"table:FILE", "no built-in target has texts of this size", true};
 }
 
+static bool gives(const char *word, const char *option)
+{
+    return strncmp(word, option, strlen(option)) == 0;
+}
+
 static void write_command(FILE *stream, const char *const *words, const lr_inspection *found,
                           fitting_target target)
 {
@@ -46,9 +53,13 @@ static void write_command(FILE *stream, const char *const *words, const lr_inspe
     const char *option = keeps_traces ? "--samples" : "--traces";
     fputs("leakrank attack", stream);
     for (const char *const *word = words; word && *word; word++) {
-        if (narrows && strncmp(*word, option, strlen(option)) == 0) {
+        if (strcmp(*word, "--json") == 0 || strcmp(*word, "--report-key") == 0) {
+            continue;
+        }
+        /* With the same --report, the attack would replace the set's page. */
+        if (gives(*word, "--report") || (narrows && gives(*word, option))) {
             word += !strchr(*word, '=') && word[1];
-        } else if (strcmp(*word, "--json") != 0) {
+        } else {
             lr_shell_word(stream, *word);
         }
     }
@@ -70,6 +81,15 @@ static void write_command(FILE *stream, const char *const *words, const lr_inspe
     }
 }
 
+static lr_status add_plots(const lr_set *set, const lr_resources *resources, lr_set_info *result,
+                           lr_error *error)
+{
+    const lr_view recorded = {*set, result->found.rows, .samples = result->found.samples};
+    LR_TRY(lr_view_overlay(&recorded, &result->overlay, error));
+    return lr_measure_spectrum(set->traces, recorded.traces, recorded.samples, resources,
+                               &result->spectrum, error);
+}
+
 lr_status lr_info(const lr_set *set, const lr_info_options *options, const lr_resources *resources,
                   lr_set_info *result, lr_error *error)
 {
@@ -85,17 +105,22 @@ lr_status lr_info(const lr_set *set, const lr_info_options *options, const lr_re
     if (stream) {
         write_command(stream, options->words, &result->found, target);
     }
-    if (!stream || fclose(stream) != 0) {
-        lr_set_info_free(result);
-        return LR_OUT_OF_MEMORY(error);
+    lr_status status = stream && fclose(stream) == 0 ? LR_OK : LR_OUT_OF_MEMORY(error);
+    if (status == LR_OK && options->keep_plots) {
+        status = add_plots(set, resources, result, error);
     }
-    return LR_OK;
+    if (status != LR_OK) {
+        lr_set_info_free(result);
+    }
+    return status;
 }
 
 void lr_set_info_free(lr_set_info *result)
 {
     if (result) {
         free(result->command);
-        result->command = NULL;
+        free(result->overlay);
+        free(result->spectrum);
+        *result = (lr_set_info){0};
     }
 }

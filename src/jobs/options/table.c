@@ -279,9 +279,9 @@ const lr_option lr_options[] = {
 
 {.help = "Files to write"},
 {"report", "F.html", &lr_as_path, "Write a report, as one page that needs no network",
-    AT(REPORTED, files.report), .is_output = true, .command_only = true},
+    AT(REPORTED | INFO, files.report), .is_output = true, .command_only = true},
 {"report-key", NULL, &lr_as_flag, "Let the report show the key, which it otherwise withholds",
-    AT(REPORTED, files.report_key), .needs = "report", .command_only = true},
+    AT(REPORTED | INFO, files.report_key), .needs = "report", .command_only = true},
 {"save-data", "F", &lr_as_data_path, "Save the numbers behind the plots, as .npy or .csv",
     AT(REPORTED, files.data), .is_output = true, .command_only = true},
 {"save-curve", "F", &lr_as_data_path, "Save the rank at each number of traces, likewise",

@@ -260,6 +260,7 @@ lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_option
                         .samples = selection.samples,
                         .signal = options->signal,
                         .effort = options->search,
+                        .keep_overlay = options->keep_overlay,
                         .key_bits = INFINITY,
                         .setups = &setup,
                         .setup_count = 1,

@@ -1,11 +1,14 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
-#include "output/html/page.h"
+#include "jobs/attack/combine.h"
+#include "output/html/attack_map.h"
+#include "output/html/search_section.h"
 #include "output/summary.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A curve over this factor in traces, or more, gets a logarithmic axis. */
 enum { WIDE_RANGE = 30 };
@@ -66,19 +69,16 @@ static void write_rank_row(FILE *stream, const lr_attack_result *attack,
                 result->distinguisher, attack->curve_count ? 4 : 3);
         return;
     }
-    size_t found = 0;
-    for (size_t i = 0; i < result->scores.subkeys; i++) {
-        found += result->subkeys[i].rank == 1;
-    }
+    const size_t found = lr_subkeys_found(attack, result);
     fprintf(stream,
-            "<tr%s><td>%s</td><td>%s</td><td>2<sup>%s</sup> to 2<sup>%s</sup></td>"
+            "<tr%s><td>%s</td><td>%s</td><td class=\"more\">2<sup>%s</sup> to 2<sup>%s</sup></td>"
             "<td>%zu of %zu</td>",
-            result == &attack->results[attack->verdict] ? " class=\"hit\"" : "",
+            found && result == &attack->results[attack->verdict] ? " class=\"hit\"" : "",
             result->distinguisher, lr_format_down(result->rank.log2_best_case).text,
             lr_format_down(result->rank.log2_lower).text,
             lr_format_up(result->rank.log2_upper).text, found, result->scores.subkeys);
     if (attack->curve_count) {
-        fprintf(stream, result->disclosure ? "<td>%zu</td>" : "<td>not reached</td>",
+        fprintf(stream, result->disclosure && found ? "<td>%zu</td>" : "<td>not reached</td>",
                 result->disclosure);
     }
     fputs("</tr>\n", stream);
@@ -88,14 +88,13 @@ static lr_status write_ranks(FILE *stream, const lr_attack_result *attack, lr_er
 {
     lr_page_section(stream, "Rank of the key",
                     "The rank is how many keys an attacker tries, likeliest first, to reach the "
-                    "true one. The bits left are its logarithm in the attacker's best case: 0 is "
+                    "true one. The bits left are its logarithm, in the attacker's best case: 0 is "
                     "a recovered key, and about %u is blind search.%s",
                     attack->key_bits,
                     attack->curve_count
-                        ? " Each band reaches from that case to the rank's upper bound. Disclosure "
-                          "is the point of the curve from which on the rank is 1."
+                        ? " Disclosure is the point of the curve from which on the key comes first."
                         : "");
-    lr_sentence headings = {"Attack\nBits left\nRank\nSubkeys found"};
+    lr_sentence headings = {"Attack\nBits left\n+Rank\nSubkeys found"};
     if (attack->curve_count) {
         LR_TRY(write_curves(stream, attack, error));
         lr_sentence_append(&headings, "\nTraces to disclosure");
@@ -105,6 +104,16 @@ static lr_status write_ranks(FILE *stream, const lr_attack_result *attack, lr_er
         write_rank_row(stream, attack, &attack->results[i]);
     }
     lr_page_end_table(stream);
+    if (strcmp(attack->results[attack->result_count - 1].distinguisher, LR_COMBINED) == 0) {
+        fputs("<p class=\"aside\">The combined result takes each subkey from the attack and the "
+              "candidate in which its best guess leads most.</p>\n",
+              stream);
+    }
+    if (lr_attack_found_nothing(attack)) {
+        fputs("<p>No attack does better than blind search. These bits are therefore no measure of "
+              "the device's strength.</p>\n",
+              stream);
+    }
     lr_page_end_section(stream);
     return LR_OK;
 }
@@ -190,28 +199,43 @@ static void write_subkey_row(FILE *stream, const lr_attack_result *attack,
         fprintf(stream, "<td>%s</td>", lr_format_guess(subkey->best, result->scores.guesses).text);
     }
     for (size_t i = 0; attack->ranked && i < attack->result_count; i++) {
-        const lr_subkey_result *ranked = &attack->results[i].subkeys[row];
-        lr_page_element(stream, ranked->rank == 1 ? "td class=\"hit\"" : "td",
-                        lr_format_subkey_rank(ranked).text);
+        const lr_distinguisher_result *one = &attack->results[i];
+        fprintf(stream, "<td class=\"%s%s\">%s</td>",
+                lr_subkey_is_found(attack, one, row) ? "hit" : "", one == result ? "" : " more",
+                lr_format_place(attack, one, row).text);
     }
     fprintf(stream, "<td>%#.3g</td><td>%zu", subkey->score, subkey->sample);
-    if (attack->signal.pairs) {
-        fprintf(stream, " × %zu", subkey->second_sample);
+    if (subkey->second_sample != subkey->sample) {
+        fprintf(stream, "&nbsp;×&nbsp;%zu", subkey->second_sample);
     }
-    fprintf(stream, "</td><td>%s</td>", lr_format_margin(subkey).text);
-    fputs("</tr>\n", stream);
+    fprintf(stream, "</td><td>%s</td></tr>\n", lr_format_margin(subkey).text);
+}
+
+static bool has_lucky_place(const lr_attack_result *attack)
+{
+    bool lucky = false;
+    for (size_t i = 0; i < attack->result_count; i++) {
+        const lr_distinguisher_result *result = &attack->results[i];
+        for (size_t row = 0; row < result->scores.subkeys; row++) {
+            lucky |= result->subkeys[row].rank == 1 && !lr_subkey_is_found(attack, result, row);
+        }
+    }
+    return lucky;
 }
 
 static void write_subkeys(FILE *stream, const lr_attack_result *attack, bool show_key)
 {
     const lr_distinguisher_result *result = strongest_of(attack, false);
-    lr_page_section(stream, "Subkeys",
-                    "The statistic and sample are those of %s's best guess, and the margin is its "
-                    "lead over the next, in bits.%s %s",
-                    result->distinguisher,
-                    attack->ranked ? " Each rank is the true guess's place; 1 is found." : "",
-                    show_key ? "<b>This page holds key material.</b>"
-                             : "The values of the key and of the guesses are withheld.");
+    lr_page_section(
+        stream, "Subkeys",
+        "%s%sThe last three columns are of %s's best guess; the margin is its lead over "
+        "the next, in bits. %s",
+        attack->ranked ? "Under each attack stands the true guess's rank, in bold if the "
+                         "subkey is found. "
+                       : "",
+        has_lucky_place(attack) ? LR_LUCKY_PLACE " " : "", result->distinguisher,
+        show_key ? "<b>This page holds key material.</b>"
+                 : "The values of the key and of the guesses are withheld.");
     if (show_key) {
         fprintf(stream, "<p>Best %s: <code>", result->best_key_is_master ? "key" : "subkeys");
         lr_print_best_key(stream, result, SIZE_MAX);
@@ -222,7 +246,8 @@ static void write_subkeys(FILE *stream, const lr_attack_result *attack, bool sho
         lr_sentence_append(&headings, "%s\nBest guess", attack->ranked ? "\nKey" : "");
     }
     for (size_t i = 0; attack->ranked && i < attack->result_count; i++) {
-        lr_sentence_append(&headings, "\nRank, %s", attack->results[i].distinguisher);
+        lr_sentence_append(&headings, "\n%s%s", &attack->results[i] == result ? "" : "+",
+                           attack->results[i].distinguisher);
     }
     lr_sentence_append(&headings, "\n%s\nSample\nMargin", result->statistic);
     lr_page_table(stream, headings);
@@ -233,15 +258,21 @@ static void write_subkeys(FILE *stream, const lr_attack_result *attack, bool sho
     lr_page_end_section(stream);
 }
 
-static lr_status write_sections(const void *result, const lr_report_options *options, FILE *stream,
-                                lr_error *error)
+static lr_status write_sections(const lr_page *page, lr_error *error)
 {
-    const lr_attack_result *attack = result;
+    FILE *stream = page->stream;
+    const lr_attack_result *attack = page->result;
     if (attack->ranked) {
         LR_TRY(write_ranks(stream, attack, error));
     }
-    LR_TRY(write_timelines(stream, attack, error));
-    write_subkeys(stream, attack, options->show_key);
+    if (!attack->results->scores.predictions.classes) {
+        lr_page_search(page, &attack->search);
+        lr_attack_map_write(stream, attack, strongest_of(attack, true));
+    }
+    LR_TRY(lr_page_overlay(stream, attack->search.overlay, error));
+    write_subkeys(stream, attack, page->show_key);
+    /* The few pairs that a scan chose make no series in time. */
+    LR_TRY(attack->signal.shares ? LR_OK : write_timelines(stream, attack, error));
     const lr_range samples = {attack->first_sample, attack->first_sample + attack->mean_length};
     /* At second order it is the mean of products, which is no trace. */
     return lr_page_mean_trace(stream, attack->signal.pairs ? NULL : attack->mean_trace, samples,

@@ -129,11 +129,10 @@ static void write_table(FILE *stream, const lr_comparison *result)
     lr_page_end_section(stream);
 }
 
-static lr_status write_sections(const void *compared, const lr_report_options *options,
-                                FILE *stream, lr_error *error)
+static lr_status write_sections(const lr_page *page, lr_error *error)
 {
-    (void)options;
-    const lr_comparison *result = compared;
+    FILE *stream = page->stream;
+    const lr_comparison *result = page->result;
     for (size_t i = 0; i < LR_COUNT_OF(measures); i++) {
         if (result->has_full_key || !measures[i].needs_full_key) {
             LR_TRY(write_measure(stream, result, &measures[i], error));

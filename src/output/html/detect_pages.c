@@ -3,8 +3,9 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
-#include "output/html/page.h"
+#include "output/html/leak_map.h"
 #include "output/html/pair_map.h"
+#include "output/html/search_section.h"
 
 #include <math.h>
 
@@ -43,11 +44,10 @@ static void write_pairs(FILE *stream, const lr_ttest_pairs *pairs)
     lr_page_end_section(stream);
 }
 
-static lr_status write_ttest(const void *result, const lr_report_options *options, FILE *stream,
-                             lr_error *error)
+static lr_status write_ttest(const lr_page *page, lr_error *error)
 {
-    (void)options;
-    const lr_ttest_result *test = result;
+    FILE *stream = page->stream;
+    const lr_ttest_result *test = page->result;
     lr_page_section(stream, "Welch's t over time",
                     "The test compares groups of %zu and %zu traces at each sample: their means "
                     "at order 1, variances at order 2 and skewness at order 3. A sample leaks "
@@ -70,6 +70,8 @@ static lr_status write_ttest(const void *result, const lr_report_options *option
     if (test->pairs.tested) {
         write_pairs(stream, &test->pairs);
     }
+    lr_page_search(page, &test->search);
+    LR_TRY(lr_page_overlay(stream, test->search.overlay, error));
     return lr_page_mean_trace(stream, test->mean, test->samples, error);
 }
 
@@ -121,11 +123,38 @@ static void write_peaks(FILE *stream, const lr_snr_result *snr)
     lr_page_end_section(stream);
 }
 
-static lr_status write_snr(const void *result, const lr_report_options *options, FILE *stream,
-                           lr_error *error)
+static void map_leaks(FILE *stream, const lr_snr_result *snr)
 {
-    (void)options;
-    const lr_snr_result *snr = result;
+    lr_strip strips[LR_MOST_STRIPS];
+    const bool many = snr->subkey_count > LR_MOST_STRIPS;
+    size_t count = 0;
+    for (size_t row = 0; row < snr->subkey_count && count < LR_MOST_STRIPS; row++) {
+        const lr_subkey_snr *subkey = &snr->subkeys[row];
+        const bool leaks = lr_snr_stands_out(snr, subkey, 0);
+        lr_strip *strip = &strips[count];
+        *strip = (lr_strip){.kind = leaks                  ? LR_PEAK
+                                    : *subkey->unconfirmed ? LR_UNCONFIRMED_PEAK
+                                                           : LR_NO_PEAK,
+                            .peak = *subkey->peaks,
+                            .second = snr->signal.pairs ? *subkey->second_samples : *subkey->peaks,
+                            .values = leaks ? subkey->snr : NULL,
+                            .type = LR_F64,
+                            .ceiling = subkey->ceiling};
+        snprintf(strip->label.text, sizeof strip->label.text, "%s %zu", lr_snr_noun(snr),
+                 subkey->index);
+        count += leaks || !many;
+    }
+    if (snr->search.found) {
+        lr_leak_map_write(stream, strips, count, snr->samples,
+                          many ? " Only the first that leak are shown." : "");
+    }
+}
+
+static lr_status write_snr(const lr_page *page, lr_error *error)
+{
+    FILE *stream = page->stream;
+    const lr_snr_result *snr = page->result;
+    map_leaks(stream, snr);
     bool labelled = *snr->labels.text;
     snr_plot plot = {snr, .ends = {(double)snr->samples.begin, (double)(snr->samples.end - 1)}};
     lr_panel_grid grid = {labelled ? "Each variable's signal-to-noise ratio over time"
@@ -151,6 +180,8 @@ static lr_status write_snr(const void *result, const lr_report_options *options,
     LR_TRY(lr_page_grid(stream, &grid, error));
     lr_page_end_section(stream);
     write_peaks(stream, snr);
+    lr_page_search(page, &snr->search);
+    LR_TRY(lr_page_overlay(stream, snr->search.overlay, error));
     return lr_page_mean_trace(stream, snr->mean, snr->samples, error);
 }
 

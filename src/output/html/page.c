@@ -8,43 +8,6 @@
 #include <stdarg.h>
 #include <string.h>
 
-static const char style[] =
-    ".leakrank{box-sizing:border-box;max-width:860px;margin:0 auto;padding:24px 16px;"
-    "background:#fff;color:#1b1f23;font:15px/1.5 Helvetica,Arial,sans-serif;"
-    "overflow-wrap:anywhere}\n"
-    ".leakrank h1{margin:0;font-size:1.6em;line-height:1.25}\n"
-    ".leakrank h2{margin:1.8em 0 .4em;padding-bottom:.2em;border-bottom:1px solid #c9ced3;"
-    "font-size:1.15em;break-after:avoid}\n"
-    ".leakrank p{margin:.4em 0;white-space:pre-line}\n"
-    ".leakrank sup{line-height:0}\n"
-    ".leakrank .aside{color:#4a525a}\n"
-    ".leakrank .verdict{margin:1em 0;padding:.7em 1em;border-left:5px solid #0072b2;"
-    "background:#eef5fa;print-color-adjust:exact}\n"
-    ".leakrank .verdict.warned{border-color:#d55e00;background:#fdf2e9}\n"
-    ".leakrank .headline{font-size:1.3em;font-weight:bold;line-height:1.3}\n"
-    ".leakrank .warning b{color:#9c3f00}\n"
-    ".leakrank section,.leakrank tr,.leakrank svg{break-inside:avoid}\n"
-    ".leakrank svg{display:block;width:100%;max-width:580px;height:auto;margin:.5em auto}\n"
-    ".leakrank .grid{display:flex;flex-wrap:wrap}\n"
-    ".leakrank .grid svg{width:50%;max-width:none;margin:0}\n"
-    ".leakrank .scroll{overflow-x:auto;margin:.7em 0}\n"
-    ".leakrank table{width:100%;border-collapse:collapse;font-size:.93em;"
-    "font-variant-numeric:tabular-nums}\n"
-    ".leakrank th,.leakrank td{padding:.2em .5em;border-bottom:1px solid #e1e4e8;text-align:right;"
-    "vertical-align:baseline}\n"
-    ".leakrank .scroll th{border-color:#6a737d;vertical-align:bottom;overflow-wrap:normal}\n"
-    ".leakrank .scroll td{white-space:nowrap}\n"
-    ".leakrank tr>:first-child,.leakrank .facts td{text-align:left}\n"
-    ".leakrank .facts{table-layout:fixed;margin:.7em 0}\n"
-    ".leakrank .facts th{width:32%}\n"
-    ".leakrank .hit{font-weight:bold;background:#e3eff7;print-color-adjust:exact}\n"
-    ".leakrank pre,.leakrank code{font:.88em/1.5 'DejaVu Sans Mono',Menlo,Consolas,monospace}\n"
-    ".leakrank pre{margin:.7em 0;padding:.6em .8em;background:#f4f5f6;white-space:pre-wrap}\n"
-    "@media screen and (max-width:700px){.leakrank .grid svg{width:100%}"
-    ".leakrank th,.leakrank td{padding:.2em .3em}.leakrank table{font-size:.85em}}\n"
-    "@media print{.leakrank{max-width:none;padding:0;font-size:9.5pt}"
-    ".leakrank svg{max-width:115mm}.leakrank .scroll{overflow:visible}}\n";
-
 void lr_page_element(FILE *stream, const char *tag, const char *text)
 {
     if (text && *text) {
@@ -60,6 +23,17 @@ void lr_page_lines(FILE *stream, const char *tag, const char *text)
     lr_sentence_append(&lines, "%s", text);
     for (char *rest = lines.text; rest;) {
         lr_page_element(stream, tag, strsep(&rest, "\n"));
+    }
+}
+
+void lr_page_fact(FILE *stream, const char *name, const char *text)
+{
+    if (*text) {
+        fputs("<tr>", stream);
+        lr_page_element(stream, "th", name);
+        fputs("<td>", stream);
+        lr_page_lines(stream, "div", text);
+        fputs("</td></tr>\n", stream);
     }
 }
 
@@ -81,7 +55,11 @@ void lr_page_end_section(FILE *stream)
 void lr_page_table(FILE *stream, lr_sentence headings)
 {
     fputs("<div class=\"scroll\"><table>\n<thead><tr>", stream);
-    lr_page_lines(stream, "th", headings.text);
+    for (char *rest = headings.text; rest;) {
+        const char *heading = strsep(&rest, "\n");
+        bool is_more = *heading == '+';
+        lr_page_element(stream, is_more ? "th class=\"more\"" : "th", heading + is_more);
+    }
     fputs("</tr></thead>\n", stream);
 }
 
@@ -166,12 +144,14 @@ static lr_status write_page(const lr_tree *tree, json_t *facts, const lr_report_
     if (options->whole_page) {
         write_head(stream, kind->title);
     }
-    fprintf(stream, "<div class=\"leakrank\">\n<style>\n%s</style>\n", style);
+    fprintf(stream, "<div class=\"leakrank\">\n<style>\n%s</style>\n", lr_page_style);
     lr_page_element(stream, "h1", options->whole_page ? kind->title : NULL);
-    lr_page_opening(stream, facts, kind->caveat);
-    LR_TRY(kind->sections(tree->result, options, stream, error));
+    lr_page_opening(stream, facts, kind->caveat, options->whole_page);
+    LR_TRY(kind->sections(&(lr_page){stream, tree->result, facts, options->show_key}, error));
     if (options->whole_page) {
         lr_page_run(stream, facts, options->show_key);
+        fputs("<div class=\"sign\"><p>Evaluator's name</p><p>Signature</p><p>Date</p></div>\n",
+              stream);
     }
     fputs(options->whole_page ? "</div>\n</body>\n</html>\n" : "</div>\n", stream);
     return LR_OK;

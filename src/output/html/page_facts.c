@@ -57,8 +57,11 @@ static bool hide_keys(json_t *node)
 
 json_t *lr_page_facts(const lr_tree *tree, bool show_key)
 {
-    static const char *const names[] = {"_subject", "_verdict",  "_notes", "_search_account",
-                                        "_account", "_settings", "_run"};
+    static const char *const names[] = {"_subject",  "_verdict",      "_notes",      "_account",
+                                        "_settings", "_run",          "gate",        "_gate_rule",
+                                        "search",    "_stages_tried", "_inspection", "command"};
+    /* These were written for the page, and a serial number may well look like a key. */
+    static const char *const as_given[] = {"device", "setup", "operator"};
     json_t *facts = json_object();
     for (size_t i = 0; i < LR_COUNT_OF(names); i++) {
         const json_t *member = json_object_get(tree->root, names[i]);
@@ -70,66 +73,18 @@ json_t *lr_page_facts(const lr_tree *tree, bool show_key)
         json_decref(facts);
         return NULL;
     }
+    for (size_t i = 0; i < LR_COUNT_OF(as_given); i++) {
+        LR_PUT(&facts, as_given[i], lr_node_text(tree->root, as_given[i]));
+    }
     return facts;
 }
 
-static void write_warning(FILE *stream, const char *text)
-{
-    if (*text) {
-        fputs("<p class=\"warning\"><b>Warning:</b> ", stream);
-        lr_markup_text(stream, text, SIZE_MAX);
-        fputs(".</p>\n", stream);
-    }
-}
-
-/* The text of a note, if it is of this kind; else "". */
-static const char *note_text(const json_t *notes, size_t index, bool is_warning)
+const char *lr_note_text(const json_t *notes, size_t index, bool is_warning)
 {
     const json_t *note = json_array_get(notes, index);
     return json_is_true(json_object_get(note, "is_warning")) == is_warning
                ? lr_node_text(note, "text")
                : "";
-}
-
-void lr_page_opening(FILE *stream, json_t *facts, const char *caveat)
-{
-    const json_t *verdict = json_object_get(facts, "_verdict");
-    const json_t *notes = json_object_get(facts, "_notes");
-    const json_t *search = json_object_get(facts, "_search_account");
-    lr_sentence cautions = {""};
-    lr_sentence_append(&cautions, "%s", lr_node_text(verdict, "cautions"));
-    bool warned = *lr_node_text(verdict, "warning") || *cautions.text;
-    for (size_t i = 0; i < json_array_size(notes); i++) {
-        warned |= *note_text(notes, i, true) != '\0';
-    }
-    lr_page_element(stream, "p class=\"aside\"", lr_node_text(facts, "_subject"));
-    fprintf(stream, "<div class=\"verdict%s\">\n", warned ? " warned" : "");
-    lr_page_element(stream, "p class=\"headline\"", lr_node_text(verdict, "headline"));
-    lr_page_lines(stream, "p", lr_node_text(verdict, "detail"));
-    write_warning(stream, lr_node_text(verdict, "warning"));
-    for (char *rest = cautions.text; rest;) {
-        write_warning(stream, strsep(&rest, "\n"));
-    }
-    for (size_t i = 0; i < json_array_size(notes); i++) {
-        write_warning(stream, note_text(notes, i, true));
-    }
-    lr_page_lines(stream, "p", lr_node_text(verdict, "limits"));
-    lr_page_element(stream, "p", caveat);
-    fputs("</div>\n", stream);
-    for (size_t i = 0; i < json_array_size(search); i++) {
-        lr_page_element(stream, "p", json_string_value(json_array_get(search, i)));
-    }
-    lr_page_lines(stream, "p", lr_node_text(facts, "_account"));
-}
-
-static void write_setting(FILE *stream, const char *name, const char *value)
-{
-    if (*value) {
-        fputs("<tr>", stream);
-        lr_page_element(stream, "th", name);
-        lr_page_element(stream, "td", value);
-        fputs("</tr>\n", stream);
-    }
 }
 
 static size_t bytes_of(const json_t *input)
@@ -180,9 +135,18 @@ static void write_files(FILE *stream, const json_t *run, const json_t *notes)
     }
     fputs("</table>\n", stream);
     for (size_t i = 0; i < json_array_size(notes); i++) {
-        lr_page_element(stream, "p class=\"aside\"", note_text(notes, i, false));
+        lr_page_element(stream, "p class=\"aside\"", lr_note_text(notes, i, false));
     }
     lr_page_end_section(stream);
+}
+
+void lr_page_command(FILE *stream, const char *command)
+{
+    if (*command) {
+        fputs("<pre>", stream);
+        lr_markup_text(stream, command, LONGEST_COMMAND);
+        fputs("</pre>\n", stream);
+    }
 }
 
 void lr_page_run(FILE *stream, json_t *facts, bool show_key)
@@ -191,23 +155,18 @@ void lr_page_run(FILE *stream, json_t *facts, bool show_key)
     const char *command = lr_node_text(run, show_key ? "command" : "command_without_key");
     lr_page_section(stream, "Repeating this run",
                     "Indices count from 0, and a range A:B excludes B.");
-    if (*command) {
-        fputs("<pre>", stream);
-        lr_markup_text(stream, command, LONGEST_COMMAND);
-        fputs("</pre>\n", stream);
-    }
+    lr_page_command(stream, command);
     fputs("<table class=\"facts\">\n", stream);
     const char *name;
     json_t *settings = json_object_get(facts, "_settings"), *value;
     json_object_foreach(settings, name, value)
     {
-        write_setting(stream, name, json_string_value(value));
+        lr_page_fact(stream, name, json_string_value(value));
     }
-    write_setting(stream, "Date", lr_node_text(run, "date"));
     lr_phrase version;
     snprintf(version.text, sizeof version.text, "leakrank %s (%s)", lr_version(),
              lr_instruction_set());
-    write_setting(stream, "Version", version.text);
+    lr_page_fact(stream, "Version", version.text);
     fputs("</table>\n", stream);
     lr_page_end_section(stream);
     if (json_array_size(json_object_get(run, "inputs")) > 0) {

@@ -1,6 +1,7 @@
 #include "output/html/pair_map.h"
 
 #include "base/sizes.h"
+#include "output/html/plot.h"
 #include "output/html/plot_scale.h"
 
 #include <math.h>
@@ -85,13 +86,9 @@ static void write_legend(FILE *stream)
 void lr_pair_map_write(const lr_ttest_pairs *pairs, FILE *stream)
 {
     double cell = SIDE / (double)pairs->map_side;
-    fprintf(stream,
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" width=\"%d\" height=\"%d\" "
-            "viewBox=\"0 0 %d %d\" font-family=\"Helvetica,Arial,sans-serif\" font-size=\"%d\" "
-            "text-anchor=\"middle\">\n<title>Welch's t for each pair of samples</title>\n"
-            "<rect width=\"100%%\" height=\"100%%\" fill=\"#ffffff\"/>\n"
-            "<g transform=\"translate(%d %d) scale(%g)\" shape-rendering=\"crispEdges\">\n",
-            LR_FIGURE_WIDTH, HEIGHT, LR_FIGURE_WIDTH, HEIGHT, LR_FONT_SIZE, LEFT, TOP, cell);
+    lr_figure_open(stream, HEIGHT, "Welch's t for each pair of samples", " text-anchor=\"middle\"");
+    fprintf(stream, "<g transform=\"translate(%d %d) scale(%g)\" shape-rendering=\"crispEdges\">\n",
+            LEFT, TOP, cell);
     for (size_t shade = 0; shade < LR_COUNT_OF(SHADES); shade++) {
         write_shade(stream, pairs, shade);
     }

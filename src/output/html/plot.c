@@ -194,6 +194,18 @@ static void write_panel(FILE *stream, const lr_chart *panel, double left, double
     }
 }
 
+void lr_figure_open(FILE *stream, double height, const char *description, const char *attributes)
+{
+    fprintf(stream,
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" width=\"%d\" height=\"%g\" "
+            "viewBox=\"0 0 %d %g\" font-family=\"Helvetica,Arial,sans-serif\" font-size=\"%d\"%s>\n"
+            "<title>",
+            LR_FIGURE_WIDTH, height, LR_FIGURE_WIDTH, height, LR_FONT_SIZE, attributes);
+    lr_markup_text(stream, description, SIZE_MAX);
+    /* Without its own paper, a figure cannot be read on a dark page. */
+    fputs("</title>\n<rect width=\"100%\" height=\"100%\" fill=\"#ffffff\"/>\n", stream);
+}
+
 static void write_figure(FILE *stream, const lr_figure *figure)
 {
     const size_t across = figure->two_columns ? 2 : 1;
@@ -203,14 +215,8 @@ static void write_figure(FILE *stream, const lr_figure *figure)
     const double width = LR_FIGURE_WIDTH / (double)across;
     const double frame = frame_height(figure), row_height = frame + AROUND_FRAME;
     const double height = top + row_height * (double)lr_divide_up(drawn, across);
-    fprintf(stream,
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" width=\"%d\" height=\"%g\" "
-            "viewBox=\"0 0 %d %g\" font-family=\"Helvetica,Arial,sans-serif\" font-size=\"%d\" "
-            "text-anchor=\"middle\" stroke-linecap=\"round\" stroke-linejoin=\"round\">\n<title>",
-            LR_FIGURE_WIDTH, height, LR_FIGURE_WIDTH, height, LR_FONT_SIZE);
-    lr_markup_text(stream, figure->description ? figure->description : "", SIZE_MAX);
-    /* Without its own paper, a figure cannot be read on a dark page. */
-    fputs("</title>\n<rect width=\"100%\" height=\"100%\" fill=\"#ffffff\"/>\n", stream);
+    lr_figure_open(stream, height, figure->description ? figure->description : "",
+                   " text-anchor=\"middle\" stroke-linecap=\"round\" stroke-linejoin=\"round\"");
     if (has_legend) {
         write_legend(stream, figure);
     }

@@ -59,6 +59,9 @@ typedef struct {
     enum { LR_WHOLE_FIGURE, LR_LEGEND_ALONE, LR_PANELS_ALONE } parts;
 } lr_figure;
 
+/* The start of an <svg> element, for a figure of another kind. Only within lr_markup_begin(). */
+void lr_figure_open(FILE *stream, double height, const char *description, const char *attributes);
+
 /* Writes nothing if it fails. The caller checks `stream` for errors. */
 lr_status lr_figure_write(const lr_figure *figure, FILE *stream, lr_error *error);
 

@@ -21,6 +21,7 @@ static json_t *subkey_node(const lr_attack_result *attack, const lr_distinguishe
         LR_PUT(&node, "truth", subkey->truth);
         LR_PUT(&node, "rank", subkey->rank);
         LR_PUT(&node, "best_case_rank", subkey->best_case_rank);
+        LR_PUT(&node, "found", lr_subkey_is_found(attack, result, row));
     }
     if (attack->ranked && scores->predictions.classes) {
         LR_PUT(&node, "perceived_information",
@@ -248,6 +249,20 @@ static void put_settings(json_t **root, const lr_attack_result *attack,
     }
 }
 
+static lr_sentence gate_rule(const lr_attack_result *attack, const lr_attack_options *options)
+{
+    lr_sentence rule = {""};
+    lr_sentence_append(&rule,
+                       "The rule: every attack must leave at least %g bits (--require-bits), and "
+                       "nothing may cast doubt on the set-up.\n",
+                       options->require_bits);
+    if (attack->gate.passed && !attack->search.found) {
+        lr_sentence_append(&rule, "A wrong set-up finds no leak either. This pass rests on the "
+                                  "operator's word that it is right (--allow-no-leak).\n");
+    }
+    return rule;
+}
+
 static void fill(json_t **root, const void *result, const void *given)
 {
     const lr_attack_result *attack = result;
@@ -294,7 +309,7 @@ static void fill(json_t **root, const void *result, const void *given)
     LR_PUT(root, "results", results);
     put_settings(root, attack, options);
     lr_put_search(root, &attack->search);
-    lr_put_gate(root, &attack->gate);
+    lr_put_gate(root, &attack->gate, gate_rule(attack, options).text);
     lr_put_notes(root, &attack->notes);
     lr_put_verdict(root, lr_attack_verdict(attack));
 }

@@ -1,4 +1,3 @@
-#include "base/sizes.h"
 #include "output/summary.h"
 
 #include "base/sizes.h"
@@ -62,13 +61,12 @@ static lr_index_list listed_rows(const lr_distinguisher_result *result)
     return rows;
 }
 
-static void print_found(FILE *stream, const lr_distinguisher_result *result)
+lr_phrase lr_format_place(const lr_attack_result *attack, const lr_distinguisher_result *result,
+                          size_t row)
 {
-    size_t found = 0;
-    for (size_t row = 0; row < result->scores.subkeys; row++) {
-        found += result->subkeys[row].rank == 1;
-    }
-    fprintf(stream, "  %zu of %zu subkeys come first\n", found, result->scores.subkeys);
+    return result->subkeys[row].rank == 1 && !lr_subkey_is_found(attack, result, row)
+               ? (lr_phrase){"1?"}
+               : lr_format_subkey_rank(&result->subkeys[row]);
 }
 
 static void print_overview(FILE *stream, const lr_attack_result *attack,
@@ -81,9 +79,10 @@ static void print_overview(FILE *stream, const lr_attack_result *attack,
         fprintf(stream, "  %s\n", lr_describe_rank(&result->rank).text);
     }
     if (attack->ranked && result->scores.subkeys > LR_ALL_LISTED) {
-        print_found(stream, result);
+        fprintf(stream, "  %zu of %zu subkeys are found\n", lr_subkeys_found(attack, result),
+                result->scores.subkeys);
     }
-    if (result->disclosure) {
+    if (result->disclosure && lr_subkeys_found(attack, result)) {
         fprintf(stream, "  disclosed from %zu traces on\n", result->disclosure);
     }
     const lr_waveform_finding *waveform = &result->scores.waveform;
@@ -120,14 +119,19 @@ static void print_overview(FILE *stream, const lr_attack_result *attack,
     fputc('\n', stream);
 }
 
-static void print_cells(FILE *stream, const lr_subkey_result *subkey, size_t guesses, bool ranked)
+/* Returns whether it marked a first place as lucky. */
+static bool print_cells(FILE *stream, const lr_attack_result *attack,
+                        const lr_distinguisher_result *result, size_t row)
 {
-    fprintf(stream, " | %4s %6.3f %6zu", lr_format_guess(subkey->best, guesses).text, subkey->score,
-            subkey->sample);
-    if (ranked) {
-        fprintf(stream, " %6s", lr_format_subkey_rank(subkey).text);
+    const lr_subkey_result *subkey = &result->subkeys[row];
+    const lr_phrase place = lr_format_place(attack, result, row);
+    fprintf(stream, " | %4s %6.3f %6zu", lr_format_guess(subkey->best, result->scores.guesses).text,
+            subkey->score, subkey->sample);
+    if (attack->ranked) {
+        fprintf(stream, " %6s", place.text);
     }
     fprintf(stream, " %7s", lr_format_margin(subkey).text);
+    return strchr(place.text, '?') != NULL;
 }
 
 static void print_headings(FILE *stream, const lr_distinguisher_result *results, size_t count,
@@ -149,9 +153,11 @@ static void print_headings(FILE *stream, const lr_distinguisher_result *results,
     fputc('\n', stream);
 }
 
-static void print_table(FILE *stream, const lr_distinguisher_result *results, size_t count,
-                        const lr_index_list *rows, bool ranked)
+static void print_table(FILE *stream, const lr_attack_result *attack,
+                        const lr_distinguisher_result *results, size_t count,
+                        const lr_index_list *rows)
 {
+    bool ranked = attack->ranked, lucky = false;
     size_t guesses = results->scores.guesses;
     print_headings(stream, results, count, ranked);
     for (size_t at = 0; at < rows->count; at++) {
@@ -162,10 +168,11 @@ static void print_table(FILE *stream, const lr_distinguisher_result *results, si
                     lr_format_guess(results->subkeys[row].truth, guesses).text);
         }
         for (size_t i = 0; i < count; i++) {
-            print_cells(stream, &results[i].subkeys[row], guesses, ranked);
+            lucky |= print_cells(stream, attack, &results[i], row);
         }
         fputc('\n', stream);
     }
+    fputs(lucky ? LR_LUCKY_PLACE "\n" : "", stream);
 }
 
 static void print_curve(FILE *stream, const lr_attack_result *attack)
@@ -274,7 +281,7 @@ void lr_attack_summary(const lr_tree *tree, FILE *stream)
     const lr_distinguisher_result shown[RESULTS_ABREAST] = {attack->results[0],
                                                             attack->results[second]};
     const lr_index_list rows = listed_rows(&attack->results[attack->verdict]);
-    print_table(stream, shown, second ? 2 : 1, &rows, attack->ranked);
+    print_table(stream, attack, shown, second ? 2 : 1, &rows);
     if (rows.count < shown->scores.subkeys) {
         fprintf(stream, "These are the %zu least sure of the %zu subkeys; --json has all.\n",
                 rows.count, shown->scores.subkeys);
