@@ -18,6 +18,10 @@ lr_status lr_source_view(lr_source *whole, lr_range rows, lr_range columns, lr_s
  * must lie inside the source. */
 lr_status lr_source_crop(lr_source **source, lr_range rows, lr_range columns, lr_error *error);
 
+/* Of a view or a cropped source, the whole; it adds the block's corner to `*row` and `*column`.
+ * NULL for any other source. */
+const lr_source *lr_viewed_source(const lr_source *source, size_t *row, size_t *column);
+
 /* For more parts than can be open at once. */
 typedef struct {
     lr_status (*open)(void *user, size_t index, lr_source **part, lr_error *error);

@@ -57,3 +57,14 @@ lr_status lr_source_crop(lr_source **source, lr_range rows, lr_range columns, lr
     ((source_view *)*source)->owns_whole = true;
     return LR_OK;
 }
+
+const lr_source *lr_viewed_source(const lr_source *source, size_t *row, size_t *column)
+{
+    if (source->read != read_view) {
+        return NULL;
+    }
+    const source_view *self = (const source_view *)source;
+    *row += self->first_row;
+    *column += self->first_column;
+    return self->whole;
+}

@@ -170,3 +170,10 @@ lr_status lr_source_saturate(lr_source **traces, const lr_resources *resources, 
     }
     return LR_OK;
 }
+
+const lr_source *lr_unsaturated_source(const lr_source *source)
+{
+    return source->read == read_saturated && source->infinities.count == 0
+               ? ((const saturated_source *)source)->stored
+               : NULL;
+}

@@ -9,4 +9,7 @@
 lr_status lr_source_saturate(lr_source **traces, const lr_resources *resources, lr_notes *notes,
                              lr_error *error);
 
+/* The source as it is stored, if `source` is such a one and has met no infinity yet; else NULL. */
+const lr_source *lr_unsaturated_source(const lr_source *source);
+
 #endif

@@ -80,6 +80,11 @@ lr_status lr_watch_attach(lr_watch *watch, lr_source **source, lr_error *error)
     return LR_OK;
 }
 
+const lr_source *lr_watched_source(const lr_source *source)
+{
+    return source->read == read_watched ? ((const watched_source *)source)->inner : NULL;
+}
+
 lr_status lr_set_check_unchanged(const lr_set *set, lr_error *error)
 {
     const lr_source *source = set->traces;

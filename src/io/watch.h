@@ -20,6 +20,9 @@ lr_status lr_watch_add(lr_watch *watch, const char *path, const lr_file *file, l
  * checks a few of the files. */
 lr_status lr_watch_attach(lr_watch *watch, lr_source **source, lr_error *error);
 
+/* The source that a watch was attached to; NULL if `source` has none. */
+const lr_source *lr_watched_source(const lr_source *source);
+
 void lr_watch_free(lr_watch *watch);
 
 #endif

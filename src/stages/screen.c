@@ -6,8 +6,10 @@
 #include "base/matrix.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/samples.h"
 #include "base/sizes.h"
 #include "base/team.h"
+#include "io/mapping.h"
 #include "stages/limits.h"
 
 #include <math.h>
@@ -38,6 +40,7 @@ typedef struct {
     lr_range own; /* this member's rows */
     size_t chunk_rows, worker_bytes;
     char *buffers;
+    lr_mapping *mapping; /* may be NULL */
     uint16_t in_order[LR_TILE_ROWS];
 } screening;
 
@@ -138,13 +141,16 @@ static void sum_strip(screening *self, lr_matrix strip, size_t first)
 }
 
 /* Gives the rows in a type that the kernels take. One worker reads while the others compute. */
-static lr_status read_chunk(screening *self, lr_range rows, unsigned worker, lr_matrix *chunk,
+static lr_status read_chunk(screening *self, lr_mapping *mapping, lr_range rows, unsigned worker, lr_matrix *chunk,
                             lr_error *error)
 {
-    lr_source *traces = self->screen->traces;
+    lr_source *traces = mapping ? &mapping->source : self->screen->traces;
     double *doubles = (double *)(self->buffers + worker * self->worker_bytes);
     bool taken = lr_kernels_take(traces->type);
     pthread_mutex_lock(&self->reading);
+    if (mapping) {
+        lr_mapping_visit(mapping, rows);
+    }
     lr_status status = lr_view_or_read(
         traces, rows, self->screen->columns,
         taken ? doubles : doubles + self->chunk_rows * width_of(self), chunk, error);
@@ -158,12 +164,26 @@ static lr_status read_chunk(screening *self, lr_range rows, unsigned worker, lr_
     return LR_OK;
 }
 
+static void judge_group(screening *self, lr_matrix group, bool suspect, uint8_t *states)
+{
+    lr_matrix trace = group;
+    trace.rows = 1;
+    for (size_t row = 0; row < group.rows; row++) {
+        trace.data = lr_matrix_row(group, row);
+        if (is_constant(trace)) {
+            states[row] = LR_ROW_CONSTANT;
+        } else if (suspect) {
+            states[row] = judge_outliers(self, trace);
+        }
+    }
+}
+
 static lr_status screen_chunk(void *shared, size_t index, unsigned worker, lr_error *error)
 {
     screening *self = shared;
     size_t begin = self->own.begin + index * self->chunk_rows;
     lr_matrix chunk;
-    LR_TRY(read_chunk(self, (lr_range){begin, lr_min(begin + self->chunk_rows, self->own.end)},
+    LR_TRY(read_chunk(self, self->mapping, (lr_range){begin, lr_min(begin + self->chunk_rows, self->own.end)},
                       worker, &chunk, error));
     bool sums = self->totals && self->with_variances;
     for (size_t first = 0; sums && first < chunk.columns; first += LR_POWER_COLUMNS) {
@@ -171,26 +191,32 @@ static lr_status screen_chunk(void *shared, size_t index, unsigned worker, lr_er
         sum_strip(self, lr_matrix_block(chunk, (lr_range){0, chunk.rows}, columns), first);
     }
     uint8_t *states = self->screen->states + (begin - self->screen->rows.begin);
-    lr_matrix group = chunk, trace = lr_matrix_rows(chunk, (lr_range){0, 1});
     for (size_t first = 0; first < chunk.rows; first += LR_SCREENED_ROWS) {
+        lr_matrix group = chunk;
         group.data = lr_matrix_row(chunk, first);
         group.rows = lr_min(LR_SCREENED_ROWS, chunk.rows - first);
         bool suspect = lr_limits_exceeded(&self->limits, group, 0);
-        for (size_t row = first; row < first + group.rows; row++) {
-            trace.data = lr_matrix_row(chunk, row);
-            if (is_constant(trace)) {
-                states[row] = LR_ROW_CONSTANT;
-            } else if (suspect) {
-                states[row] = judge_outliers(self, trace);
-            }
+        if (suspect && self->mapping &&
+            lr_samples_check(group, 0, 0, &(lr_resources){.threads = 1}, error) != LR_OK) {
+            lr_range rows = {begin + first, begin + first + group.rows};
+            LR_TRY(read_chunk(self, NULL, rows, worker, &group, error)); /* clips infinities */
         }
+        judge_group(self, group, suspect, states + first);
     }
     return LR_OK;
 }
 
+/* A mapping shows infinities as they are. The limits catch those, but the sums would take them. */
+static bool may_map(const screening *self)
+{
+    lr_type type = self->screen->traces->type;
+    return type <= LR_U16 ||
+           (lr_kernels_take(type) && self->limits.bounds.lows && !self->with_variances);
+}
+
 static lr_status screen_chunks(screening *self, const lr_resources *resources, lr_error *error)
 {
-    const lr_source *traces = self->screen->traces;
+    lr_source *traces = self->screen->traces;
     size_t sample_bytes = (traces->resident ? 0 : lr_type_size(traces->type)) +
                           (lr_kernels_take(traces->type) ? 0 : sizeof(double));
     size_t row_bytes = width_of(self) * sample_bytes, room = lr_memory_limit(resources) / 4;
@@ -205,8 +231,19 @@ static lr_status screen_chunks(screening *self, const lr_resources *resources, l
     for (size_t row = 0; row < self->chunk_rows; row++) {
         self->in_order[row] = (uint16_t)row;
     }
-    return self->buffers ? lr_parallel(&limited, chunks, screen_chunk, self, error)
-                         : LR_OUT_OF_MEMORY(error);
+    if (!self->buffers) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    /* Where most of a row is not in use, reading spares the disk. */
+    lr_mapping mapping;
+    if (chunks == 0 || !may_map(self) || 2 * width_of(self) < traces->columns ||
+        !lr_mapping_open(traces, self->own, self->chunk_rows, room, &mapping)) {
+        return lr_parallel(&limited, chunks, screen_chunk, self, error);
+    }
+    self->mapping = &mapping;
+    lr_status status = lr_parallel(&limited, chunks, screen_chunk, self, error);
+    self->mapping = NULL;
+    return lr_mapping_close(&mapping, status, error);
 }
 
 /* The same trace in a type that the limits take. */

@@ -18,15 +18,25 @@ size_t lr_feed_row_bytes(const lr_source *traces, const lr_source *texts, size_t
     return 2 * (buffered_bytes(traces, samples) + texts->columns);
 }
 
+/* Traces in memory need no waiting for, so a thread would only exceed the caller's count. */
+static bool reads_ahead(const lr_feed *feed)
+{
+    return feed->mapping || !feed->traces->resident;
+}
+
 static lr_status read_batch(const lr_feed *feed, lr_feed_slot *slot, lr_error *error)
 {
     lr_source *source = feed->traces;
     size_t rows = lr_range_length(slot->rows);
+    if (feed->mapping) {
+        lr_mapping_visit(feed->mapping, slot->rows);
+        lr_mapping_fetch(feed->mapping, slot->rows);
+    }
     LR_TRY(lr_view_or_read(source, slot->rows, feed->samples, slot->trace_buffer, &slot->traces,
                            error));
     if (!feed->unchecked) {
         LR_TRY(lr_chunk_check(source, slot->traces, slot->rows.begin, feed->samples.begin,
-                              source->resident ? feed->threads : 1, error));
+                              reads_ahead(feed) ? 1 : feed->threads, error));
     }
     if (!feed->texts) {
         return LR_OK;
@@ -91,8 +101,7 @@ lr_status lr_feed_next(lr_feed *feed, const lr_feed_slot **batch, lr_error *erro
         return LR_FAIL(error, slot->status, "%s", slot->error.message);
     }
     plan_coming(feed, &feed->slots[slot == feed->slots], slot->rows.end);
-    /* Traces in memory need no waiting for, so a thread would only exceed the caller's count. */
-    feed->reading = feed->coming && !feed->traces->resident &&
+    feed->reading = feed->coming && reads_ahead(feed) &&
                     pthread_create(&feed->reader, NULL, read_coming, feed) == 0;
     return LR_OK;
 }

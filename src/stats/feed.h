@@ -3,7 +3,7 @@
 #ifndef LR_STATS_FEED_H
 #define LR_STATS_FEED_H
 
-#include <leakrank/source.h>
+#include "io/mapping.h"
 
 #include <pthread.h>
 
@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     /* Set these, leave the rest zero, and open it. */
     lr_source *traces, *texts; /* the texts may be NULL */
+    lr_mapping *mapping;       /* if the traces are its source */
     lr_range rows, samples;
     size_t batch_rows;
     bool unchecked;   /* let NaN and its like through */

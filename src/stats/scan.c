@@ -14,13 +14,14 @@
 
 #define MIB ((size_t)1 << 20)
 
-enum { NARROWEST_BLOCK = LR_WORDS };
+enum { NARROWEST_BLOCK = LR_WORDS, PAIR_ROWS = 2 * LR_TILE_ROWS };
 _Static_assert(NARROWEST_BLOCK >= LR_MAX_WINDOW, "each block must get beyond its overlap");
 
 typedef struct {
     size_t width, batch_rows;
     size_t memory; /* for the state and the feed */
     unsigned threads;
+    lr_mapping *mapping; /* may be NULL */
 } scan_plan;
 
 static size_t feed_bytes(const lr_scan *scan, size_t width, size_t batch_rows)
@@ -49,26 +50,29 @@ static size_t preferred_width(const lr_scan *scan, unsigned threads)
 
 /* Each batch costs one pass over the whole state, so it should be larger than the state. An even
  * number of full tiles keeps two threads equally busy where they share the rows. */
-static size_t preferred_batch_rows(const lr_scan *scan)
+static size_t preferred_batch_rows(const lr_scan *scan, const lr_mapping *mapping)
 {
     size_t rows = lr_range_length(scan->selection.rows);
-    size_t most = (size_t)LR_TILE_ROWS * (scan->selection.traces->resident ? 16 : 2);
-    size_t equal = lr_divide_up(rows, lr_divide_up(rows, most)), pair = (size_t)2 * LR_TILE_ROWS;
-    return lr_min(rows, lr_divide_up(equal, pair) * pair);
+    size_t most = (size_t)PAIR_ROWS * (scan->selection.traces->resident ? 8 : 1);
+    if (mapping && mapping->most_rows < rows) {
+        most = lr_min(most, mapping->most_rows / PAIR_ROWS * PAIR_ROWS);
+    }
+    size_t equal = lr_divide_up(rows, lr_divide_up(rows, most));
+    return lr_min(rows, lr_divide_up(equal, PAIR_ROWS) * PAIR_ROWS);
 }
 
-static lr_status make_plan(const lr_scan *scan, const lr_resources *resources, scan_plan *plan,
-                           lr_error *error)
+static lr_status make_plan(const lr_scan *scan, lr_mapping *mapping, const lr_resources *resources,
+                           scan_plan *plan, lr_error *error)
 {
     /* Outside the state and the feed: sorted rows and tables, and each worker's tiles. */
     const size_t common = 8 * MIB, per_thread = 4 * MIB;
     size_t limit = lr_memory_limit(resources);
     unsigned threads = lr_worker_count(resources, lr_max(1, limit / 4 / per_thread));
-    size_t overhead = lr_max(common + threads * per_thread, limit / 8);
+    size_t overhead = lr_max(common + threads * per_thread, limit / 8) + (mapping ? mapping->memory : 0);
     /* Under MPI a process also holds the pilot traces, and a serialised copy of its state. */
     size_t copies = lr_team_size(resources) > 1 ? 2 : 1;
-    *plan = (scan_plan){preferred_width(scan, threads), preferred_batch_rows(scan),
-                        (limit - lr_min(limit, overhead)) / copies, threads};
+    *plan = (scan_plan){preferred_width(scan, threads), preferred_batch_rows(scan, mapping),
+                        (limit - lr_min(limit, overhead)) / copies, threads, mapping};
 
     size_t fewest_rows = lr_min(plan->batch_rows, LR_PILOT_TRACES);
     size_t least = feed_bytes(scan, lr_min(plan->width, NARROWEST_BLOCK), fewest_rows) + MIB;
@@ -328,6 +332,7 @@ static lr_status run_block(const lr_scan *scan, const scan_plan *plan, lr_range 
         .resources = lr_copy_resources(resources),
         .feed = {.traces = scan->selection.traces,
                  .texts = scan->selection.texts,
+                 .mapping = plan->mapping,
                  .rows = scan->selection.rows,
                  .samples = samples,
                  .batch_rows = plan->batch_rows,
@@ -344,10 +349,10 @@ static lr_status run_block(const lr_scan *scan, const scan_plan *plan, lr_range 
     return status;
 }
 
-static lr_status run_blocks(const lr_scan *scan, const lr_resources *resources, lr_error *error)
+static lr_status run_blocks(const lr_scan *scan, lr_mapping *mapping, const lr_resources *resources, lr_error *error)
 {
     scan_plan plan;
-    LR_TRY(make_plan(scan, resources, &plan, error));
+    LR_TRY(make_plan(scan, mapping, resources, &plan, error));
     for (size_t first = scan->selection.samples.begin;
          first + scan->overlap < scan->selection.samples.end;) {
         lr_range samples = {first, lr_min(first + plan.width, scan->selection.samples.end)};
@@ -365,6 +370,25 @@ static lr_status run_blocks(const lr_scan *scan, const lr_resources *resources, 
     return LR_OK;
 }
 
+/* A mapping takes memory from the state, and shows infinities that a read would clip. If either
+ * stops the scan, it starts again with reads. A team could not do that in step. */
+static lr_status run_alone(const lr_scan *scan, const lr_resources *resources, lr_error *error)
+{
+    lr_mapping mapping;
+    if (lr_mapping_open(scan->selection.traces, scan->selection.rows, PAIR_ROWS,
+                        lr_memory_limit(resources) / 4, &mapping)) {
+        lr_scan mapped = *scan;
+        mapped.selection.traces = &mapping.source;
+        lr_status status = run_blocks(&mapped, &mapping, resources, error);
+        bool again = status == LR_BAD_INPUT || status == LR_NO_MEMORY;
+        LR_TRY(lr_mapping_close(&mapping, again ? LR_OK : status, error));
+        if (!again) {
+            return LR_OK;
+        }
+    }
+    return run_blocks(scan, NULL, resources, error);
+}
+
 /* Whether MPI processes should divide the samples rather than the traces. Dividing the traces gives
  * long reads, but at each stop every state is copied several times on its way to rank 0, which then
  * scores alone. That pays only if the data are much larger than the state. */
@@ -380,20 +404,20 @@ static bool shares_samples(const lr_scan *scan, size_t members)
 static lr_status run_share(const lr_scan *scan, const lr_resources *resources, lr_error *error)
 {
     if (!shares_samples(scan, lr_team_size(resources))) {
-        return run_blocks(scan, resources, error);
+        return run_blocks(scan, NULL, resources, error);
     }
     lr_scan part = *scan;
     lr_range *samples = &part.selection.samples;
     *samples = lr_team_share(resources, (lr_range){samples->begin, samples->end - scan->overlap});
     samples->end += scan->overlap;
     lr_resources apart = lr_team_apart(resources);
-    return run_blocks(&part, &apart, error);
+    return run_blocks(&part, NULL, &apart, error);
 }
 
 lr_status lr_scan_run(const lr_scan *scan, const lr_resources *resources, lr_error *error)
 {
     if (lr_team_size(resources) == 1) {
-        return run_blocks(scan, resources, error);
+        return run_alone(scan, resources, error);
     }
     /* Each process leaves zeros where another one collects, so a bitwise or joins their results. */
     const lr_scan_result *results = scan->results;

@@ -31,7 +31,7 @@ typedef struct {
      * any may stay so. */
     lr_status (*create)(void *job, lr_matrix pilot, lr_accumulator **accumulators, lr_error *error);
     /* Reads the accumulators at each stop. If a block outgrows the memory, it is run again in
-     * halves, so the same samples may come twice. */
+     * halves, and a scan may start again, so the same samples may come twice. */
     lr_status (*collect)(void *job, size_t stop, lr_accumulator *const *accumulators,
                          const lr_resources *resources, lr_error *error);
     void *job;
