@@ -59,6 +59,15 @@ lr_aes_isa lr_aes_isa_in_use(void)
     return LR_AES_PORTABLE;
 }
 
+bool lr_has_wide_clmul(void)
+{
+#ifdef __x86_64__
+    return lr_isa_in_use() > LR_ISA_SCALAR && __builtin_cpu_supports("vpclmulqdq");
+#else
+    return false;
+#endif
+}
+
 const char *lr_instruction_set(void)
 {
     return isa_names[lr_isa_in_use()];

@@ -57,10 +57,9 @@ bool lr_mapping_open(lr_source *traces, lr_range rows, size_t least_rows, size_t
                             .held = {rows.begin, rows.begin}};
     size_t end = first + (traces->rows - 1) * layout.stride + traces->columns * size;
     const char *values = lr_pages_map(file->descriptor, (lr_range){first, end}, &mapping->pages);
-    mapping->source = (lr_source){traces->name,       traces->type,
-                                  traces->rows,       traces->columns,
-                                  read_mapped,        .scale = traces->scale,
-                                  .resident = values, .resident_stride = layout.stride};
+    mapping->source = (lr_source){
+        traces->name, traces->type,           traces->rows,       traces->columns,
+        read_mapped,  .scale = traces->scale, .resident = values, .resident_stride = layout.stride};
     return values != NULL;
 }
 

@@ -68,7 +68,8 @@ static size_t past_page(size_t place)
 const char *lr_pages_map(int descriptor, lr_range bytes, lr_pages *pages)
 {
     size_t before = past_page(bytes.begin), size = before + lr_range_length(bytes);
-    char *first = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, (off_t)(bytes.begin - before));
+    char *first =
+        mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, (off_t)(bytes.begin - before));
     if (first == MAP_FAILED) {
         return NULL;
     }

@@ -15,7 +15,8 @@ enum {
     LR_PADDING_ROW = LR_TILE_ROWS,
     LR_TILE_BYTES = (LR_TILE_ROWS + 1) * LR_LINE,
     LR_TILES_AT_ONCE = 8,
-    LR_ROW_GROUP = 4,   /* rows are taken this many at a time */
+    LR_ROW_GROUP = 4, /* rows are taken this many at a time */
+    LR_SHORT_BITS = 14,
     LR_PANEL = 8,       /* doubles in a line */
     LR_WORDS = 32,      /* 16-bit words in a line */
     LR_CODE_WORDS = 16, /* 32-bit words in a line */
@@ -64,6 +65,7 @@ typedef enum { LR_TILE_U8, LR_TILE_U16, LR_TILE_F32, LR_TILE_F64, LR_TILE_TYPES 
 typedef struct {
     lr_tile_type type;
     double unit, low;
+    bool is_short; /* 16-bit codes have only LR_SHORT_BITS, so a row group's sum fits 16 too */
 } lr_coding;
 
 typedef struct lr_packing lr_packing;
@@ -74,10 +76,16 @@ static inline size_t lr_coding_lanes(lr_coding coding)
     return (size_t)LR_LINE >> coding.type;
 }
 
+static inline unsigned lr_coding_bits(lr_coding coding)
+{
+    return coding.is_short ? LR_SHORT_BITS : 8U << coding.type;
+}
+
 /* What a tile's lanes stand for, and where their sums go. */
 typedef struct {
     _Alignas(LR_LINE) double offsets[LR_LINE]; /* a lane's value is its offset + unit * its entry */
     double unit;
+    bool is_short; /* as in the coding */
     /* Of the sums: LR_F64, or with codes LR_I32, where they must be whole and fit. */
     lr_type type;
     size_t lanes;                     /* that are wanted, in whole lines of sums */

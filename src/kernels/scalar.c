@@ -23,7 +23,7 @@ static size_t place_of(size_t lane, size_t lanes)
 static bool code_line(const void *samples, lr_type type, lr_coding coding, uint32_t *words)
 {
     const unsigned bits = 8 << coding.type;
-    const double most = (1 << bits) - 1, inverse = 1 / coding.unit;
+    const double most = (1 << lr_coding_bits(coding)) - 1, inverse = 1 / coding.unit;
     double values[LR_LINE];
     lr_to_doubles(samples, type, lr_coding_lanes(coding), values);
     memset(words, 0, LR_LINE);

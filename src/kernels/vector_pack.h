@@ -50,6 +50,10 @@ INLINE vector_u32 pack_line(const char *samples, lr_type type, size_t size, unsi
     vector_u32 all = {0};
     if (size == 2 && bits == 16) { /* the fewest loads let the most lines be on their way */
         zip_halves(samples, (uint16_t)with.low, line);
+        UNROLLED for (size_t part = 0; part < PARTS; part++)
+        {
+            all |= line[part];
+        }
         return all;
     }
     UNROLLED for (size_t part = 0; part < PARTS; part++)
@@ -100,7 +104,10 @@ INLINE void pack_rows(lr_packing *packing, size_t rows, lr_type type, size_t siz
                              bits, with, (vector_u32 *)(line + lines * LR_TILE_BYTES));
         }
     }
-    if (bits < 8 * size) {
+    if (size == 2 && bits == 16) { /* words wrap, so one below `low` has a high code too */
+        all = (all | all >> 16) & UINT16_MAX;
+    }
+    if (bits < 32 && size > 1) {
         *(vector_u32 *)packing->code_bits |= all;
     }
 }

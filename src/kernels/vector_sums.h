@@ -82,6 +82,18 @@ INLINE void add_codes(const code_sums *into, lr_type type, size_t class, size_t 
 DEFINE_ADD_GROUP(add_group_u8, vector_u16, 8)
 DEFINE_ADD_GROUP(add_group_u16, vector_u32, 16)
 
+INLINE void add_short_group(const void *tile, const uint16_t *row, size_t part, vector_u32 *pairs,
+                            vector_u32 *upper)
+{
+    vector_u32 group = {0};
+    UNROLLED for (size_t i = 0; i < LR_ROW_GROUP; i++)
+    {
+        group += ((const vector_u32 *)tile_line(tile, row[i]))[part];
+    }
+    *pairs += group;
+    *upper += group >> 16;
+}
+
 INLINE void sum_bytes(const void *tile, lr_partition partition, const lr_tile_sums *sums,
                       lr_packing *next, lr_type type)
 {
@@ -115,7 +127,7 @@ INLINE void sum_bytes(const void *tile, lr_partition partition, const lr_tile_su
 }
 
 INLINE void sum_words(const void *tile, lr_partition partition, const lr_tile_sums *sums,
-                      lr_packing *next, lr_type type)
+                      lr_packing *next, lr_type type, bool is_short)
 {
     const code_sums into = open_code_sums(sums, type);
     const uint16_t *row = partition.rows;
@@ -126,7 +138,8 @@ INLINE void sum_words(const void *tile, lr_partition partition, const lr_tile_su
         for (const uint16_t *end = row + size; row < end; row += LR_ROW_GROUP) {
             UNROLLED for (size_t i = 0; i < PARTS; i++)
             {
-                add_group_u16(tile, row, i, &pairs[i], &upper[i]);
+                is_short ? add_short_group(tile, row, i, &pairs[i], &upper[i])
+                         : add_group_u16(tile, row, i, &pairs[i], &upper[i]);
             }
         }
         UNROLLED for (size_t i = 0; i < PARTS; i++)
@@ -147,8 +160,13 @@ static void sum_classes_u8(const void *tile, lr_partition partition, const lr_ti
 static void sum_classes_u16(const void *tile, lr_partition partition, const lr_tile_sums *sums,
                             lr_packing *next)
 {
-    sums->type == LR_I32 ? sum_words(tile, partition, sums, next, LR_I32)
-                         : sum_words(tile, partition, sums, next, LR_F64);
+    if (sums->is_short) {
+        sums->type == LR_I32 ? sum_words(tile, partition, sums, next, LR_I32, true)
+                             : sum_words(tile, partition, sums, next, LR_F64, true);
+    } else {
+        sums->type == LR_I32 ? sum_words(tile, partition, sums, next, LR_I32, false)
+                             : sum_words(tile, partition, sums, next, LR_F64, false);
+    }
 }
 
 INLINE vector_f64 load_floats(const void *tile, size_t row, size_t lane, lr_type type)

@@ -141,8 +141,8 @@ static void sum_strip(screening *self, lr_matrix strip, size_t first)
 }
 
 /* Gives the rows in a type that the kernels take. One worker reads while the others compute. */
-static lr_status read_chunk(screening *self, lr_mapping *mapping, lr_range rows, unsigned worker, lr_matrix *chunk,
-                            lr_error *error)
+static lr_status read_chunk(screening *self, lr_mapping *mapping, lr_range rows, unsigned worker,
+                            lr_matrix *chunk, lr_error *error)
 {
     lr_source *traces = mapping ? &mapping->source : self->screen->traces;
     double *doubles = (double *)(self->buffers + worker * self->worker_bytes);
@@ -183,8 +183,9 @@ static lr_status screen_chunk(void *shared, size_t index, unsigned worker, lr_er
     screening *self = shared;
     size_t begin = self->own.begin + index * self->chunk_rows;
     lr_matrix chunk;
-    LR_TRY(read_chunk(self, self->mapping, (lr_range){begin, lr_min(begin + self->chunk_rows, self->own.end)},
-                      worker, &chunk, error));
+    LR_TRY(read_chunk(self, self->mapping,
+                      (lr_range){begin, lr_min(begin + self->chunk_rows, self->own.end)}, worker,
+                      &chunk, error));
     bool sums = self->totals && self->with_variances;
     for (size_t first = 0; sums && first < chunk.columns; first += LR_POWER_COLUMNS) {
         lr_range columns = {first, lr_min(first + LR_POWER_COLUMNS, chunk.columns)};

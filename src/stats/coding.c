@@ -12,12 +12,12 @@
 lr_coding lr_coding_of_type(lr_type type)
 {
     switch (type) {
-    case LR_I8: return (lr_coding){LR_TILE_U8, 1, INT8_MIN};
-    case LR_U8: return (lr_coding){LR_TILE_U8, 1, 0};
-    case LR_I16: return (lr_coding){LR_TILE_U16, 1, INT16_MIN};
-    case LR_U16: return (lr_coding){LR_TILE_U16, 1, 0};
-    case LR_F32: return (lr_coding){LR_TILE_F32, 1, 0};
-    default: return (lr_coding){LR_TILE_F64, 1, 0};
+    case LR_I8: return (lr_coding){LR_TILE_U8, 1, INT8_MIN, false};
+    case LR_U8: return (lr_coding){LR_TILE_U8, 1, 0, false};
+    case LR_I16: return (lr_coding){LR_TILE_U16, 1, INT16_MIN, false};
+    case LR_U16: return (lr_coding){LR_TILE_U16, 1, 0, false};
+    case LR_F32: return (lr_coding){LR_TILE_F32, 1, 0, false};
+    default: return (lr_coding){LR_TILE_F64, 1, 0, false};
     }
 }
 
@@ -56,13 +56,20 @@ void lr_codings_guess(lr_matrix traces, lr_coding *codings)
     first_samples seen;
     if (own.type != LR_TILE_U8 && lr_kernels_take(traces.type) &&
         traces.columns > lr_coding_lanes(own) && survey(traces, &seen)) {
-        for (lr_tile_type type = LR_TILE_U8; type <= LR_TILE_U16 && type < own.type; type++) {
-            double range = seen.unit * (type == LR_TILE_U8 ? 1 << 8 : 1 << 16);
-            /* Later samples may be negative. If these are small, 16 bits have room for a sign. */
-            bool is_signed = seen.least < 0 || (type == LR_TILE_U16 && seen.greatest < range / 4);
-            double low = is_signed ? -range / 2 : 0;
-            if (seen.least >= low && seen.greatest < low + range) {
-                codings[count++] = (lr_coding){type, seen.unit, low};
+        const lr_coding narrower[] = {
+            {LR_TILE_U8, seen.unit, 0, false},
+            {LR_TILE_U16, own.type == LR_TILE_U16 ? 1 : seen.unit, 0, true},
+            {LR_TILE_U16, seen.unit, 0, false}};
+        for (size_t i = 0; i < LR_COUNT_OF(narrower); i++) {
+            lr_coding coding = narrower[i];
+            double range = coding.unit * (1 << lr_coding_bits(coding));
+            /* Later samples may be negative. If these are small, words have room for a sign. */
+            bool is_signed =
+                seen.least < 0 || (coding.type == LR_TILE_U16 && seen.greatest < range / 4);
+            coding.low = is_signed && traces.type != LR_U16 ? -range / 2 : 0;
+            if (lr_coding_bits(coding) < lr_coding_bits(own) && seen.least >= coding.low &&
+                seen.greatest < coding.low + range) {
+                codings[count++] = coding;
             }
         }
     }

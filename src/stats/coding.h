@@ -6,7 +6,7 @@
 
 #include "kernels/kernels.h"
 
-enum { LR_MOST_CODINGS = 3 };
+enum { LR_MOST_CODINGS = 4 };
 
 /* The coding that holds every value of the type. */
 lr_coding lr_coding_of_type(lr_type type);

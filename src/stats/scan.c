@@ -68,7 +68,8 @@ static lr_status make_plan(const lr_scan *scan, lr_mapping *mapping, const lr_re
     const size_t common = 8 * MIB, per_thread = 4 * MIB;
     size_t limit = lr_memory_limit(resources);
     unsigned threads = lr_worker_count(resources, lr_max(1, limit / 4 / per_thread));
-    size_t overhead = lr_max(common + threads * per_thread, limit / 8) + (mapping ? mapping->memory : 0);
+    size_t overhead =
+        lr_max(common + threads * per_thread, limit / 8) + (mapping ? mapping->memory : 0);
     /* Under MPI a process also holds the pilot traces, and a serialised copy of its state. */
     size_t copies = lr_team_size(resources) > 1 ? 2 : 1;
     *plan = (scan_plan){preferred_width(scan, threads), preferred_batch_rows(scan, mapping),
@@ -349,7 +350,8 @@ static lr_status run_block(const lr_scan *scan, const scan_plan *plan, lr_range 
     return status;
 }
 
-static lr_status run_blocks(const lr_scan *scan, lr_mapping *mapping, const lr_resources *resources, lr_error *error)
+static lr_status run_blocks(const lr_scan *scan, lr_mapping *mapping, const lr_resources *resources,
+                            lr_error *error)
 {
     scan_plan plan;
     LR_TRY(make_plan(scan, mapping, resources, &plan, error));

@@ -96,6 +96,7 @@ static void add_tile(const update *job, size_t chunk, size_t first, lr_coding co
     lr_matrix block = lr_batch_block(job->batch, chunk, first, lr_coding_lanes(coding));
     size_t line = LR_LINE / lr_type_size(self->sum_type);
     lr_tile_sums sums = {.unit = coding.unit,
+                         .is_short = coding.is_short,
                          .type = self->sum_type,
                          .lanes = lr_divide_up(block.columns, line) * line,
                          .stride = self->lanes};

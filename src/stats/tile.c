@@ -165,5 +165,5 @@ bool lr_packing_finish(lr_packing *packing)
     for (size_t i = 0; i < LR_CODE_WORDS; i++) {
         any |= packing->code_bits[i];
     }
-    return any >> (packing->coding.type == LR_TILE_U8 ? 8 : 16) == 0;
+    return packing->coding.type > LR_TILE_U16 || any >> lr_coding_bits(packing->coding) == 0;
 }

@@ -157,3 +157,18 @@ def test_a_sample_that_is_clipped_in_both_groups_is_no_leak():
 def test_nothing_but_infinity_is_refused():
     np.save("t.npy", np.full((3, 4), np.inf))
     assert_unreadable(Path(), "t.npy", naming=["t.npy", "no finite sample"])
+
+
+@pytest.mark.parametrize(("dtype", "search"), [("f4", "quick"), ("f4", "off"), ("f8", "off")])
+def test_a_job_clips_an_infinity_beyond_the_first_samples(dtype, search):
+    traces = np.random.default_rng(3).random((1100, 4000)).astype(dtype)
+    traces[-2, 9] = np.inf
+    np.save("late.npy", traces)
+    traces[-2, 9] = traces[np.isfinite(traces)].max()
+    np.save("clipped.npy", traces)
+    np.save("g.npy", np.arange(1100) % 2)
+    late, clipped = (
+        run_json("ttest", name, "--groups", "g.npy", "--samples", "0:2000", "--search", search)
+        for name in ("late.npy", "clipped.npy")
+    )
+    assert late["orders"] == clipped["orders"]

@@ -12,16 +12,17 @@ NOISE = np.random.default_rng(2).integers(-100, 100, size=(ROWS, SAMPLES), dtype
 
 
 def widening(dtype):
-    """The second chunk outgrows 8 bits in a few samples, and the third has fractions."""
-    traces = NOISE.astype(dtype)
+    """The second chunk outgrows 8 bits in a few samples. The third outgrows 14, with fractions."""
+    traces = (np.abs(NOISE) if dtype == "uint16" else NOISE).astype(dtype)
     if traces.itemsize > 1:
         traces[9000:9100, 130:140] *= 3
+        traces[-60:, 200] = 65535 if dtype == "uint16" else -8193
     if traces.dtype.kind == "f":
         traces[-50:, -1] += 0.25
     return traces
 
 
-@pytest.mark.parametrize("dtype", ["int8", "int16", "int32", "float32", "float64"])
+@pytest.mark.parametrize("dtype", ["int8", "int16", "uint16", "int32", "float32", "float64"])
 def test_correlations_against_numpy(dtype):
     traces = widening(dtype)
     centred = traces - traces.mean(axis=0, dtype=float)

@@ -81,18 +81,22 @@ static void fill_tile(fixture *f, lr_tile_type type, bool extreme)
     }
 }
 
-static void sums(void **state)
+static void check_sums(fixture *f, bool short_words)
 {
-    fixture *f = *state;
     for (unsigned round = 0; round < 2 * (LR_TILE_TYPES + 2); round++) {
         lr_tile_type type = round / 2 % LR_TILE_TYPES;
         bool whole = round / 2 >= LR_TILE_TYPES; /* the codes again, into integer sums */
         size_t line = whole ? LR_CODE_WORDS : LR_PANEL;
         fill_tile(f, type, round % 2);
+        bool is_short = short_words && type == LR_TILE_U16;
+        for (size_t i = 0; is_short && i < LR_TILE_BYTES / sizeof(uint16_t); i++) {
+            ((uint16_t *)f->tile)[i] %= 1 << LR_SHORT_BITS;
+        }
         _Alignas(LR_LINE) char out[2][CLASSES * LR_LINE * sizeof(double)] = {0};
         _Alignas(LR_LINE) double squares[2][LR_LINE] = {0};
         double unit = whole ? 4 >> 2 * type : 0.25;
         lr_tile_sums into = {.unit = type <= LR_TILE_U16 ? unit : 1,
+                             .is_short = is_short,
                              .type = whole ? LR_I32 : LR_F64,
                              .lanes = (LR_LINE >> type) - (round % 2 ? 0 : line),
                              .stride = LR_LINE};
@@ -112,6 +116,12 @@ static void sums(void **state)
     }
 }
 
+static void sums(void **state)
+{
+    check_sums(*state, false);
+    check_sums(*state, true);
+}
+
 /* Packs a line of zeros with one other value, and checks the verdict and that value's code. */
 static void check_packing(fixture *f, lr_type type, lr_coding coding, double value)
 {
@@ -122,7 +132,8 @@ static void check_packing(fixture *f, lr_type type, lr_coding coding, double val
     lr_to_doubles(samples, type, lanes, values);
     unsigned bits = 8 << coding.type;
     double code = floor(values[lane] / coding.unit) - coding.low / coding.unit;
-    bool fits = fmod(values[lane], coding.unit) == 0 && code >= 0 && code < 1 << bits;
+    bool fits = fmod(values[lane], coding.unit) == 0 && code >= 0 &&
+                code < (coding.is_short ? 16384 : 1 << bits);
     for (size_t i = 0; i < 2; i++) {
         /* The line is whole, or ends at the value. */
         size_t columns = lr_random_next(&f->random) % 2 ? lanes : lane + 1;
@@ -141,18 +152,21 @@ static void packing(void **state)
         lr_type type;
         lr_coding coding;
     } cases[] = {
-        {LR_I8, {LR_TILE_U8, 1, -128}},        {LR_U8, {LR_TILE_U8, 1, 0}},
-        {LR_I16, {LR_TILE_U16, 1, -32768}},    {LR_U16, {LR_TILE_U16, 1, 0}},
-        {LR_I16, {LR_TILE_U8, 1, -128}},       {LR_I16, {LR_TILE_U8, 256, -32768}},
-        {LR_I16, {LR_TILE_U8, 4, 0}},          {LR_U16, {LR_TILE_U8, 256, 0}},
-        {LR_F32, {LR_TILE_U8, 1, -128}},       {LR_F32, {LR_TILE_U16, 0x1p-10, -32}},
-        {LR_F32, {LR_TILE_U16, 0x1p-40, 0}},   {LR_F64, {LR_TILE_U8, 256, 0}},
-        {LR_F64, {LR_TILE_U16, 0x1p-10, -32}}, {LR_F64, {LR_TILE_U16, 0x1p-40, 0}},
+        {LR_I8, {LR_TILE_U8, 1, -128, false}},        {LR_U8, {LR_TILE_U8, 1, 0, false}},
+        {LR_I16, {LR_TILE_U16, 1, -32768, false}},    {LR_U16, {LR_TILE_U16, 1, 0, false}},
+        {LR_I16, {LR_TILE_U8, 1, -128, false}},       {LR_I16, {LR_TILE_U8, 256, -32768, false}},
+        {LR_I16, {LR_TILE_U8, 4, 0, false}},          {LR_U16, {LR_TILE_U8, 256, 0, false}},
+        {LR_F32, {LR_TILE_U8, 1, -128, false}},       {LR_F32, {LR_TILE_U16, 0x1p-10, -32, false}},
+        {LR_F32, {LR_TILE_U16, 0x1p-40, 0, false}},   {LR_F64, {LR_TILE_U8, 256, 0, false}},
+        {LR_F64, {LR_TILE_U16, 0x1p-10, -32, false}}, {LR_F64, {LR_TILE_U16, 0x1p-40, 0, false}},
+        {LR_I16, {LR_TILE_U16, 1, -8192, true}},      {LR_I16, {LR_TILE_U16, 1, 0, true}},
+        {LR_U16, {LR_TILE_U16, 1, 0, true}},          {LR_F32, {LR_TILE_U16, 0x1p-10, -8, true}},
     };
     const double steps[] = {0,           1,           77,       127,    128,      129,      255,
                             256,         32767,       32768,    32769,  65535,    65536,    0.5,
                             1 + 0x1p-23, 1 + 0x1p-52, 0x1p-100, 0x1p22, 0x1.8p23, 0x1.8p24, 0x1p32,
-                            0x1p32 + 5,  0x1p51,      0x1.8p53, 0x1p80, INFINITY, NAN};
+                            0x1p32 + 5,  0x1p51,      0x1.8p53, 0x1p80, INFINITY, NAN,      8191,
+                            8192,        8193,        16383,    16384};
     for (size_t c = 0; c < LR_COUNT_OF(cases); c++) {
         for (size_t i = 0; i < 2 * LR_COUNT_OF(steps); i++) {
             double value = steps[i / 2] * cases[c].coding.unit;

@@ -1,13 +1,10 @@
 #include "io/containers/archive.h"
 
-#include "base/parallel.h"
 #include "base/sizes.h"
+#include "io/checksum.h"
 #include "io/spool.h"
 
-#include <libdeflate.h>
 #include <stdlib.h>
-
-enum { CRC_PIECE_BYTES = 256 * 1024 };
 
 struct lr_archive {
     const lr_file *file;
@@ -194,20 +191,9 @@ lr_status lr_archive_peek(lr_archive *archive, const lr_member *member, const ch
 static lr_status check_crc(const lr_file *file, uint32_t expected, const lr_resources *resources,
                            lr_error *error)
 {
-    char *piece = malloc(CRC_PIECE_BYTES);
-    lr_status status = piece ? LR_OK : LR_OUT_OF_MEMORY(error);
-    uint32_t crc = 0;
-    for (size_t at = 0; at < file->size && status == LR_OK; at += CRC_PIECE_BYTES) {
-        size_t size = lr_min(CRC_PIECE_BYTES, file->size - at);
-        status = lr_file_read(file, at, size, piece, error);
-        if (status == LR_OK) {
-            crc = libdeflate_crc32(crc, piece, size);
-            status = lr_poll(resources, error);
-        }
-    }
-    free(piece);
-    return status == LR_OK && crc != expected ? cannot_unpack(file->name, "CRC error", error)
-                                              : status;
+    uint32_t crc;
+    LR_TRY(lr_file_crc(file, resources, &crc, error));
+    return crc == expected ? LR_OK : cannot_unpack(file->name, "CRC error", error);
 }
 
 /* libzip does not tell where a member's data lies, but reading its first byte leaves our place
