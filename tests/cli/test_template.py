@@ -113,6 +113,21 @@ def test_a_table_of_leakages(tmp_path):
     assert bits_left(template(tmp_path, device(20, KEY, 1), device(500), *target)) == 0
 
 
+@pytest.mark.parametrize("gain", [-1, 5, -0.1])
+def test_another_gain_or_polarity_costs_nothing(tmp_path, gain):
+    attacked, profile = device(14, KEY, 1), device(2000)
+    assert bits_left(template(tmp_path, attacked, profile)) == 0
+    attacked["traces"] *= gain
+    assert bits_left(template(tmp_path, attacked, profile)) == 0
+
+
+def test_drift_is_not_taken_for_a_gain(tmp_path):
+    attacked, profile = device(20, KEY, 1), device(2000)
+    for arrays, size in (attacked, 40), (profile, 5):
+        arrays["traces"] += np.random.default_rng(2).normal(0, size, (len(arrays["traces"]), 1))
+    assert bits_left(template(tmp_path, attacked, profile)) == 0
+
+
 @pytest.mark.parametrize(
     ("change_attacked", "change_profile", "warning"),
     [

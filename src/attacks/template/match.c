@@ -19,6 +19,9 @@ enum { ROWS = LR_MAX_INPUTS, OFFSET_SCALES = 24, ENOUGH_FOR_A_SPREAD = 30 };
 #define MISMATCH_OFFSET 3.0
 #define MISMATCH_SPREAD 2.0
 
+/* The attacked traces may have been recorded with another polarity, gain, or both. */
+enum { GAINS = 4 };
+
 /* Traces with the same label, whose sum is a row of the tally. */
 typedef struct {
     lr_label label;
@@ -35,6 +38,7 @@ typedef struct {
     uint16_t group_count, latest[LR_MAX_TABLE_SIDE]; /* each input's last group, from 1 */
     double origin[LR_MAX_POI], sums[LR_MAX_POI], squares[LR_MAX_POI];
     bool mismatched;
+    double fits[GAINS]; /* the log-likelihood under each gain, over all guesses */
 } tally;
 
 typedef struct {
@@ -44,6 +48,8 @@ typedef struct {
     const lr_template *templates;
     lr_scores *scores;
     tally *tallies;
+    double spread; /* of the traces, in the profile's */
+    double gains[GAINS];
 } matching;
 
 /* Empties the groups into the guesses' sums. */
@@ -133,6 +139,19 @@ static double weigh_offsets(double distance, double along, double traces, double
     return lr_log_sum_exp(weigh_offset(distance, traces, axes), apart - log(2));
 }
 
+/* Returns the sum of a subkey's variances, and adds how many of its points vary in the profile. */
+static double sum_variances(const matching *self, size_t subkey, double *varying)
+{
+    const tally *own = &self->tallies[subkey];
+    double traces = (double)self->job->points[0], sum = 0;
+    for (size_t i = 0; i < self->points->count; i++) {
+        double mean = own->sums[i] / traces;
+        sum += own->squares[i] / traces - mean * mean;
+        *varying += self->templates[subkey].scales[i] > 0;
+    }
+    return sum;
+}
+
 /* Gives the traces' mean from the stream's origin and from the profile's centre, both whitened, and
  * returns how many samples vary in the profile. */
 static double locate(const matching *self, size_t subkey, double *from_origin, double *from_centre)
@@ -140,15 +159,13 @@ static double locate(const matching *self, size_t subkey, double *from_origin, d
     const lr_template *template = &self->templates[subkey];
     tally *own = &self->tallies[subkey];
     double traces = (double)self->job->points[0], means[LR_MAX_POI], offsets[LR_MAX_POI];
-    double varying = 0, shift = 0, spread = 0;
+    double varying = 0, shift = 0, spread = sum_variances(self, subkey, &varying);
     int points = (int)self->points->count;
     for (size_t i = 0; i < self->points->count; i++) {
         means[i] = own->sums[i] / traces;
         offsets[i] = means[i] +
                      lr_template_clip((own->origin[i] - template->centre[i]) * template->scales[i]);
-        varying += template->scales[i] > 0;
         shift += offsets[i] * offsets[i];
-        spread += own->squares[i] / traces - means[i] * means[i];
     }
     double most = MISMATCH_SPREAD * MISMATCH_SPREAD;
     own->mismatched =
@@ -184,7 +201,7 @@ static lr_status conclude(void *shared, size_t subkey, unsigned worker, lr_error
 {
     (void)worker, (void)error;
     const matching *self = shared;
-    const tally *own = &self->tallies[subkey];
+    tally *own = &self->tallies[subkey];
     const double *means = self->templates[subkey].means;
     size_t count = self->points->count, classes = self->classes->count;
     int points = (int)count;
@@ -202,17 +219,58 @@ static lr_status conclude(void *shared, size_t subkey, unsigned worker, lr_error
         }
         cblas_dgemv(CblasRowMajor, CblasTrans, (int)classes, points, 1, means, points, shares, 1, 0,
                     mean, 1);
-        double each = -cblas_ddot((int)classes, shares, 1, energies, 1) / 2;
+        double energy = cblas_ddot((int)classes, shares, 1, energies, 1), match = 0;
         for (size_t i = 0; i < count; i++) {
-            each += mean[i] * (mean[i] / 2 - from_origin[i]);
+            energy -= mean[i] * mean[i];
+            match -= mean[i] * from_origin[i];
             distance += (from_centre[i] - mean[i]) * (from_centre[i] - mean[i]);
             along += (from_centre[i] - mean[i]) * self->templates[subkey].waveform[i];
         }
+        match = own->agreement[guess] + traces * match;
+        energy *= traces / 2;
         self->scores->log_likelihood[subkey * self->scores->guesses + guess] =
-            own->agreement[guess] + traces * each + weigh_offsets(distance, along, traces, varying);
+            match - energy + weigh_offsets(distance, along, traces, varying);
+        for (size_t i = 0; i < GAINS; i++) {
+            double gain = self->gains[i];
+            double fit = gain * (match - gain * energy) / (self->spread * self->spread) -
+                         log((double)self->scores->guesses);
+            own->fits[i] = guess ? lr_log_sum_exp(own->fits[i], fit) : fit;
+        }
     }
     lr_templates_normalise(self->scores, subkey, self->points->of[subkey].leakiest);
     return LR_OK;
+}
+
+/* A gain multiplies the noise too, so the spread tells its size. One near 1 costs little. */
+static void list_gains(matching *self)
+{
+    double variances = 0, varying = 0;
+    for (size_t subkey = 0; subkey < self->scores->subkeys; subkey++) {
+        variances += sum_variances(self, subkey, &varying);
+    }
+    self->spread = variances > 0 && varying > 0 ? sqrt(variances / varying) : 1;
+    double size = fabs(log(self->spread)) > log(MISMATCH_SPREAD) / 2 ? self->spread : 1;
+    memcpy(self->gains, (double[GAINS]){1, -1, size, -size}, sizeof self->gains);
+}
+
+/* Drift widens the spread too. So another gain must fit the signal clearly better than the
+ * profile's own does, and than no signal, whose fit is 0. */
+static double likeliest_gain(const matching *self)
+{
+    double gain = 1, needed = 0;
+    for (size_t i = 0; i < GAINS; i++) {
+        double fit = 0;
+        for (size_t subkey = 0; subkey < self->scores->subkeys; subkey++) {
+            fit += self->tallies[subkey].fits[i];
+        }
+        if (i == 0) {
+            needed = fmax(fit, 0) + LR_FOUND_BITS * M_LN2;
+        } else if (fit > needed) {
+            needed = fit;
+            gain = self->gains[i];
+        }
+    }
+    return gain;
 }
 
 /* In doubles, for one subkey. */
@@ -239,7 +297,9 @@ static lr_status match(matching *self, double *tables, lr_error *error)
     const lr_scoring_job *job = self->job;
     LR_TRY(lr_blocks_stream(self->points, job->target, job->selection, add_block, self,
                             job->resources, error));
+    list_gains(self);
     LR_TRY(lr_parallel(self->job->resources, subkeys, conclude, self, error));
+    self->scores->profile.mismatched = false;
     for (size_t subkey = 0; subkey < subkeys; subkey++) {
         self->scores->profile.mismatched |= self->tallies[subkey].mismatched;
     }
@@ -249,7 +309,7 @@ static lr_status match(matching *self, double *tables, lr_error *error)
 
 lr_status lr_templates_match(const lr_scoring_job *job, const lr_classes *classes,
                              const lr_points *points, const lr_template *templates,
-                             lr_scores *scores, lr_error *error)
+                             lr_scores *scores, double *gain, lr_error *error)
 {
     matching self = {job,    classes,
                      points, templates,
@@ -257,6 +317,7 @@ lr_status lr_templates_match(const lr_scoring_job *job, const lr_classes *classe
     double *tables = lr_allocate_zeroed(scores->subkeys * tables_size(&self), sizeof(double));
     lr_status status =
         self.tallies && tables ? match(&self, tables, error) : LR_OUT_OF_MEMORY(error);
+    *gain = status == LR_OK ? likeliest_gain(&self) : 1;
     free(self.tallies);
     free(tables);
     return status;

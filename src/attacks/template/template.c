@@ -8,8 +8,10 @@
 #include "attacks/template/shares/shares.h"
 #include "base/blas.h"
 #include "base/error.h"
+#include "base/join.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/scale.h"
 #include "base/sizes.h"
 
 #include <stdlib.h>
@@ -114,6 +116,7 @@ typedef struct {
     lr_points points;
     lr_point_moments moments[LR_SUBKEYS_AT_ONCE];
     lr_template templates[LR_SUBKEYS_AT_ONCE];
+    lr_source *rescaled; /* the attacked traces at the profile's gain, if theirs is another */
 } attack;
 
 static lr_status learn(attack *self, const lr_resources *resources, lr_error *error)
@@ -134,7 +137,25 @@ static lr_status learn(attack *self, const lr_resources *resources, lr_error *er
                               self->templates, error);
 }
 
-static lr_status run(attack *self, const lr_scoring_job *job, lr_scores *scores, lr_error *error)
+/* Leaves the job with the traces that were matched. */
+static lr_status match(attack *self, lr_scoring_job *job, lr_scores *scores, lr_error *error)
+{
+    const lr_classes *classes = &self->profile->classes;
+    double gain;
+    LR_TRY(lr_templates_match(job, classes, &self->points, self->templates, scores, &gain, error));
+    if (gain == 1) {
+        return LR_OK;
+    }
+    lr_source *traces = job->selection.traces;
+    LR_TRY(lr_source_view(traces, (lr_range){0, traces->rows}, (lr_range){0, traces->columns},
+                          &self->rescaled, error));
+    self->rescaled->scale = LR_PLAIN_UNITS;
+    LR_TRY(lr_source_rescale(&self->rescaled, (lr_scale){gain, 0}, error));
+    job->selection.traces = self->rescaled;
+    return lr_templates_match(job, classes, &self->points, self->templates, scores, &gain, error);
+}
+
+static lr_status run(attack *self, lr_scoring_job *job, lr_scores *scores, lr_error *error)
 {
     const lr_resources *resources = job->resources;
     lr_selection selection;
@@ -150,8 +171,7 @@ static lr_status run(attack *self, const lr_scoring_job *job, lr_scores *scores,
         scores->profile.silent_subkeys += !self->points.of[subkey].leaks;
         scores->profile.singular |= self->templates[subkey].singular;
     }
-    LR_TRY(lr_templates_match(job, &self->profile->classes, &self->points, self->templates, scores,
-                              error));
+    LR_TRY(match(self, job, scores, error));
     if (job->target->info.is_large) { /* a part knows too few of the other subkeys */
         return LR_OK;
     }
@@ -184,6 +204,7 @@ static lr_status score(const lr_scoring_job *job, lr_scores *scores, lr_error *e
     lr_blas_leave();
     lr_templates_free(self->templates, scores->subkeys);
     lr_point_moments_free(self->moments, scores->subkeys);
+    lr_source_close(self->rescaled);
     free(self->profile);
     free(self);
     return status;
