@@ -80,6 +80,21 @@ lr_status lr_log_candidate(lr_search_log *log, const lr_setup *setup, lr_views v
     return LR_OK;
 }
 
+lr_status lr_log_prepend(lr_search_log *log, const lr_search_log *earlier, lr_error *error)
+{
+    size_t count = earlier->tried_count;
+    lr_tried *grown = reallocarray(log->tried, count + log->tried_count, sizeof *grown);
+    if (!grown) {
+        return LR_OUT_OF_MEMORY(error);
+    }
+    memmove(grown + count, grown, log->tried_count * sizeof *grown);
+    log->tried = memcpy(grown, earlier->tried, count * sizeof *grown);
+    log->tried_count += count;
+    log->chosen += count;
+    log->surest += count;
+    return LR_OK;
+}
+
 void lr_search_not_tried(lr_search_log *log, const char *line)
 {
     for (size_t i = 0; i < log->not_tried_count; i++) {

@@ -12,4 +12,7 @@ void lr_log_refusal(lr_search_log *log, const lr_setup *setup, lr_views views, c
 /* Such as "--target aes-sbox --denoise --smooth 4". */
 lr_sentence lr_options_that_pin(const lr_setup *setup, const lr_view *view);
 
+/* Puts an earlier search's candidates before the log's own. */
+lr_status lr_log_prepend(lr_search_log *log, const lr_search_log *earlier, lr_error *error);
+
 #endif

@@ -242,6 +242,18 @@ def test_the_options_that_it_gives_repeat_the_result(tmp_path):
     assert len(np.load(tmp_path / "d.npy")) == 640
 
 
+def test_a_curve_takes_the_stages_that_need_fewest_traces(tmp_path):
+    capture = Capture(9, 4000, 200).leak(1)
+    capture.traces += capture.each(10)
+    command = ["attack", capture.save(tmp_path), "--with", "cpa", "--curve", 20]
+    needed = [
+        run_json(*command, *options)["results"][0]["traces_to_disclosure"]
+        for options in ([], ["--search", "off", "--denoise"], ["--search", "off"])
+    ]
+    assert needed[0] == needed[1] < needed[2] / 4
+    assert "To repeat it, add: --target aes-sbox --denoise" in run(*command).stdout
+
+
 def test_without_a_key_the_margins_choose(tmp_path):
     capture = table_in_place(3)
     offset(capture)

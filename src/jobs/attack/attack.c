@@ -4,28 +4,23 @@
 #include "attacks/distinguishers.h"
 #include "base/error.h"
 #include "base/join.h"
-#include "base/list.h"
 #include "base/matrix.h"
 #include "base/scale.h"
 #include "base/sizes.h"
 #include "io/notes.h"
-#include "jobs/attack/candidate.h"
-#include "jobs/attack/combine.h"
-#include "jobs/attack/curve.h"
-#include "jobs/attack/find_shares.h"
+#include "jobs/attack/curve_search.h"
 #include "jobs/attack/fold.h"
 #include "jobs/attack/gate.h"
 #include "jobs/attack/large.h"
 #include "jobs/attack/masks.h"
 #include "jobs/attack/overlap.h"
-#include "jobs/attack/prospects.h"
+#include "jobs/attack/searches.h"
 #include "jobs/fit_target.h"
 #include "jobs/large.h"
 #include "jobs/predictions.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 lr_attack_options lr_attack_defaults(void)
 {
@@ -39,147 +34,6 @@ lr_attack_options lr_attack_defaults(void)
                                .lra_degree = 1,
                                .window = LR_DEFAULT_WINDOW,
                                .bits = lr_rank_defaults().bits};
-}
-
-typedef struct {
-    const lr_attack_options *options;
-    lr_combination *combinations; /* one for each round key, with room for each set-up; or NULL */
-} attacking;
-
-static lr_combination *combination_for(lr_combination *all, const lr_target *target)
-{
-    while (all->target && !lr_same_round_key(all->target, target)) {
-        all++;
-    }
-    return all;
-}
-
-static lr_status run_with(const attacking *job, const char *distinguishers, const lr_setup *setup,
-                          lr_views views, const lr_resources *resources, lr_attack_result *result,
-                          lr_outcome *outcome, lr_error *error)
-{
-    lr_attack_options options = *job->options;
-    options.distinguishers = distinguishers;
-    LR_TRY(lr_attack_candidate(options, setup, views, resources, result, outcome, error));
-    return job->combinations && setup->role != LR_CHECK
-               ? lr_combination_offer(combination_for(job->combinations, setup->target),
-                                      setup->target, result, error)
-               : LR_OK;
-}
-
-static lr_status run(const void *job, const lr_setup *setup, lr_views views,
-                     const lr_resources *resources, void *result, lr_outcome *outcome,
-                     lr_error *error)
-{
-    return run_with(job, setup->distinguishers, setup, views, resources, result, outcome, error);
-}
-
-/* The table's first distinguisher is the cheapest. */
-static lr_status glance(const void *job, const lr_setup *setup, lr_views views,
-                        const lr_resources *resources, void *result, lr_outcome *outcome,
-                        lr_error *error)
-{
-    return run_with(job, lr_distinguisher_at(0)->name, setup, views, resources, result, outcome,
-                    error);
-}
-
-static lr_status survey(const void *job, const lr_look *look, lr_prospect *prospects,
-                        lr_error *error)
-{
-    const lr_key *key = &((const attacking *)job)->options->key;
-    return (look->setups[0]->by_shares ? lr_find_shares : lr_find_prospects)(key, look, prospects,
-                                                                             error);
-}
-
-static lr_status confirm(const void *job, const lr_setup *setup, const lr_view *view,
-                         const lr_resources *resources, double *evidence, lr_error *error)
-{
-    return lr_confirm_prospect(&((const attacking *)job)->options->key, setup, view, resources,
-                               evidence, error);
-}
-
-static void free_result(void *result)
-{
-    lr_attack_result_free(result);
-}
-
-/* Whether the options ask for more than the verdict, which the cheapest attack may settle. */
-static bool wants_every_result(const lr_attack_options *options)
-{
-    lr_attack_options usual = lr_attack_defaults();
-    return options->search == LR_SEARCH_OFF || options->distinguishers ||
-           (options->curve_points && !options->curve_is_implied) || options->profile ||
-           options->bins.rule != usual.bins.rule || options->lra_degree != usual.lra_degree ||
-           options->window != usual.window;
-}
-
-static lr_status search(const lr_set *set, const attacking *job, lr_setup *setups,
-                        size_t setup_count, const lr_resources *resources, lr_attack_result *result,
-                        const lr_setup **chosen, lr_error *error)
-{
-    const lr_attack_options *options = job->options;
-    lr_search whole = {.set = set,
-                       .profile = options->profile,
-                       .traces = options->traces,
-                       .profile_traces = options->profile_traces,
-                       .samples = options->samples,
-                       .signal = options->signal,
-                       .effort = options->search,
-                       .gated = options->require_bits >= 0,
-                       .keep_overlay = options->keep_timelines && !options->predictions,
-                       .only_repairs = lr_large_is_over_budget(set, setups->target, options),
-                       .key_bits = setups->target->info.key_bits,
-                       .setups = setups,
-                       .setup_count = setup_count,
-                       .result_bytes = sizeof *result,
-                       .run = run,
-                       .glance = wants_every_result(options) ? NULL : glance,
-                       .survey = survey,
-                       .confirm = confirm,
-                       .free = free_result,
-                       .job = job};
-    return lr_search_run(&whole, resources, result, &result->search, chosen, error);
-}
-
-/* Products are centred on the mean of all the traces in use, so each point needs a search of its
- * own. `result` is that of the last point. */
-static lr_status add_earlier_points(const lr_set *set, lr_attack_options options, lr_setup chosen,
-                                    const lr_resources *resources, lr_attack_result *result,
-                                    lr_error *error)
-{
-    size_t points[LR_MAX_CURVE_POINTS];
-    size_t count = lr_curve_spread(
-        options.curve_points, lr_min(options.traces.end, set->traces->rows) - options.traces.begin,
-        points);
-    char names[128] = "";
-    for (size_t i = 0; i < result->result_count; i++) {
-        if (lr_distinguisher_named(result->results[i].distinguisher)) {
-            lr_list_append(names, sizeof names, ",", "%s", result->results[i].distinguisher);
-        }
-        free(result->results[i].curve);
-        result->results[i].curve = NULL;
-    }
-    LR_TRY(lr_curve_allocate(count, result, error));
-    options.curve_points = 1;
-    options.keep_timelines = false;
-    for (size_t point = 0; point < count; point++) {
-        lr_attack_result earlier = {0};
-        const lr_attack_result *found = result;
-        if (point + 1 < count) {
-            options.traces.end = options.traces.begin + points[point];
-            lr_setup alone = {LR_ASKED_FOR, chosen.target, chosen.order, .distinguishers = names,
-                              .folded = chosen.folded};
-            LR_TRY(search(set, &(attacking){&options, NULL}, &alone, 1, resources, &earlier, NULL,
-                          error));
-            found = &earlier;
-        }
-        for (size_t i = 0; i < found->result_count; i++) {
-            result->results[i].curve[point] =
-                (lr_curve_point){found->traces + found->signal.inliers, found->results[i].rank};
-        }
-        lr_attack_result_free(&earlier);
-    }
-    return LR_OK;
 }
 
 static lr_status check_options(const lr_set *set, const lr_target *target,
@@ -214,60 +68,6 @@ static lr_status check_options(const lr_set *set, const lr_target *target,
     }
     return lr_profile_check_apart(profile, options->profile_traces, set, options->traces, target,
                                   error);
-}
-
-static lr_status search_and_combine(const lr_set *set, const lr_attack_options *options,
-                                    lr_setups *setups, const lr_resources *resources,
-                                    lr_attack_result *result, const lr_setup **chosen,
-                                    lr_error *error)
-{
-    /* A list of distinguishers pins the results. */
-    bool combines = options->search != LR_SEARCH_OFF && !setups->items->distinguishers;
-    lr_combination *combinations = calloc(setups->count, sizeof *combinations);
-    if (!combinations) {
-        return LR_OUT_OF_MEMORY(error);
-    }
-    attacking job = {options, combines ? combinations : NULL};
-    lr_status status =
-        search(set, &job, setups->items, setups->count, resources, result, chosen, error);
-    if (status == LR_OK && combines && result->search.found) {
-        status = lr_combination_add(combination_for(combinations, (*chosen)->target), options->bits,
-                                    resources, result, error);
-    }
-    for (size_t i = 0; i < setups->count; i++) {
-        lr_scores_free(&combinations[i].scores);
-    }
-    free(combinations);
-    return status;
-}
-
-/* A combination has scores only for all the traces, so each earlier point takes a whole search. */
-static lr_status add_combined_points(const lr_set *set, lr_attack_options options,
-                                     const lr_setups *setups, const lr_resources *resources,
-                                     lr_attack_result *result, lr_error *error)
-{
-    lr_distinguisher_result *last = &result->results[result->result_count - 1];
-    if (strcmp(last->distinguisher, LR_COMBINED) != 0) {
-        return LR_OK;
-    }
-    options.curve_points = 1;
-    options.keep_timelines = false;
-    for (size_t point = 0; point + 1 < result->curve_count; point++) {
-        lr_curve_point *own = &last->curve[point];
-        options.traces.end = options.traces.begin + own->traces;
-        lr_setups again = *setups;
-        lr_attack_result earlier = {0};
-        const lr_setup *chosen;
-        lr_status status =
-            search_and_combine(set, &options, &again, resources, &earlier, &chosen, error);
-        if (status == LR_OK &&
-            earlier.results[earlier.verdict].rank.log2_upper < own->rank.log2_upper) {
-            own->rank = earlier.results[earlier.verdict].rank;
-        }
-        lr_attack_result_free(&earlier);
-        LR_TRY(status);
-    }
-    return LR_OK;
 }
 
 /* Fits the target to the set, folds its keys and lists the set-ups, which keep that target. */
@@ -305,23 +105,16 @@ static lr_status attack(const lr_set *recorded, const lr_target *asked,
     lr_resources rest;
     LR_TRY(lr_large_reserve(setups, options, resources, &rest, error));
     resources = &rest;
-    bool point_by_point =
-        options->curve_points && options->signal.order == 2 && !setups->items->by_shares;
     lr_attack_options whole = *options;
-    whole.curve_points = point_by_point ? 1 : options->curve_points;
+    whole.curve_points = lr_curve_is_point_by_point(options, setups) ? 1 : options->curve_points;
     const lr_setup *chosen;
     const lr_setups untried = *setups;
-    LR_TRY(search_and_combine(set, &whole, setups, resources, result, &chosen, error));
+    LR_TRY(lr_search_setups(set, &whole, setups, resources, result, &chosen, error));
     if (options->search != LR_SEARCH_OFF &&
         !lr_attack_recovered(result, &result->results[result->verdict])) {
         lr_setups_note_gaps(setups, &folded.set, &result->search);
     }
-    if (point_by_point) {
-        LR_TRY(add_earlier_points(set, *options, *chosen, resources, result, error));
-    }
-    LR_TRY(lr_combination_fill_curve(result, error));
-    LR_TRY(add_combined_points(set, *options, &untried, resources, result, error));
-    lr_curve_find_disclosures(result);
+    LR_TRY(lr_complete_curve(set, options, &untried, chosen, resources, result, error));
     result->table_warning = lr_setups_table_warning(setups, result);
     bool key_disagrees =
         lr_note_cross_check(recorded, target, &options->key, options->traces, &result->notes);

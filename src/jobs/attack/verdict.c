@@ -259,8 +259,9 @@ static void add_cautions(const lr_scores *scores, lr_sentence *lines)
     }
     if (profile->mismatched) {
         lr_sentence_append(
-            lines, "the attacked traces are far from the profile in level or spread. An offset "
-                   "and a gain are allowed for, but drift or another timing weakens the templates\n");
+            lines,
+            "the attacked traces are far from the profile in level or spread. An offset "
+            "and a gain are allowed for, but drift or another timing weakens the templates\n");
     }
 }
 
