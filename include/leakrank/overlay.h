@@ -10,7 +10,7 @@ LR_BEGIN_API
 #define LR_OVERLAID_TRACES 4
 #define LR_SKETCH_POINTS 256
 
-/* Each point stands for `width` samples in a row, or the last for fewer. It is NaN if none of them
+/* Each point stands for `width` samples in a row. It is NaN if none of them
  * is finite. */
 typedef struct {
     size_t points, width;

@@ -50,6 +50,10 @@ typedef struct {
 /* Whether every true subkey is the best guess, and alone in that. */
 bool lr_attack_recovered(const lr_attack_result *attack, const lr_distinguisher_result *result);
 
+/* As `search.found`, which without a search takes half of a short key's bits for a leak. Luck gives
+ * one subkey that much in one run of 16, and this does not count it. */
+bool lr_attack_surely_leaks(const lr_attack_result *attack);
+
 /* Whether the true subkey in this row comes first, and by more than luck. */
 bool lr_subkey_is_found(const lr_attack_result *attack, const lr_distinguisher_result *result,
                         size_t row);

@@ -16,14 +16,21 @@ typedef struct {
     size_t trace;
 } sketching;
 
+/* The last point overlaps the one before, as a mean of fewer samples would stand out. */
+static size_t start_of(const lr_sketch *sketch, size_t point, size_t columns)
+{
+    return lr_min(point * sketch->width, columns - sketch->width);
+}
+
 static lr_status add_trace(void *user, lr_matrix row, size_t first_row, lr_error *error)
 {
     (void)first_row, (void)error;
     const sketching *self = user;
     lr_sketch *sketch = self->sketch;
-    for (size_t point = 0, at = 0; point < sketch->points; point++) {
+    for (size_t point = 0; point < sketch->points; point++) {
         double sum = 0, count = 0;
-        for (size_t end = lr_min(at + sketch->width, row.columns); at < end; at++) {
+        const size_t first = start_of(sketch, point, row.columns);
+        for (size_t at = first; at < first + sketch->width; at++) {
             double value;
             lr_to_doubles((const char *)row.data + at * lr_type_size(row.type), row.type, 1,
                           &value);
@@ -43,8 +50,8 @@ static lr_status draw(const lr_view *view, const size_t *rows, size_t count, lr_
     sketch->width = lr_divide_up(lr_range_length(columns), LR_SKETCH_POINTS);
     sketch->points = lr_divide_up(lr_range_length(columns), sketch->width);
     for (size_t point = 0; point < sketch->points; point++) {
-        size_t first = columns.begin + point * sketch->width;
-        size_t middle = (first + lr_min(first + sketch->width, columns.end) - 1) / 2;
+        size_t middle = columns.begin + start_of(sketch, point, lr_range_length(columns)) +
+                        (sketch->width - 1) / 2;
         sketch->sample[point] = (double)lr_view_recorded_samples(view, middle).first;
     }
     for (size_t i = 0; i < count; i++) {

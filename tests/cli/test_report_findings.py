@@ -84,6 +84,17 @@ def test_a_lucky_first_place_is_not_found(leaking):
     assert "is recovered" not in done.stdout + page.text
 
 
+def test_a_lucky_high_place_is_no_leak():
+    save(0)
+    command = [*CPA, "--search", "off", "--subkeys", 0]
+    run_json(*command, "--key", KEY.hex(), "--save-scores", "scores.npy")
+    third = np.argsort(np.load("scores.npy")[0, 0])[-3]
+    page, _ = report(*command, "--key", bytes([third] * 16).hex())
+    assert page.row("0")[0] == "3"
+    assert page.grades == ["NO VERDICT"]
+    assert page.row("Found") == ["no leak"]
+
+
 def test_many_narrow_first_places_are_no_luck():
     save(16, traces=40, noise=2)
     subkeys = run_json(*KEYED, "--search", "off")["results"][0]["subkeys"]

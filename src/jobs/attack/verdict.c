@@ -118,18 +118,21 @@ static bool first_places_beat_chance(const lr_attack_result *attack,
     return lr_is_found(evidence, INFINITY);
 }
 
+bool lr_attack_surely_leaks(const lr_attack_result *attack)
+{
+    const lr_search_log *search = &attack->search;
+    return search->found && (search->effort != LR_SEARCH_OFF ||
+                             lr_is_found(search->tried[search->surest].evidence_bits, INFINITY));
+}
+
 bool lr_subkey_is_found(const lr_attack_result *attack, const lr_distinguisher_result *result,
                         size_t row)
 {
     if (result->subkeys[row].rank != 1 || lr_attack_found_nothing(attack)) {
         return false;
     }
-    /* Without a search, a short key counts as found on half its bits, which luck gives too. */
-    const lr_search_log *search = &attack->search;
-    bool leaks =
-        search->found && (search->effort != LR_SEARCH_OFF ||
-                          lr_is_found(search->tried[search->surest].evidence_bits, INFINITY));
-    return leads_alone(&result->subkeys[row]) || (leaks && lr_attack_recovered(attack, result)) ||
+    return leads_alone(&result->subkeys[row]) ||
+           (lr_attack_surely_leaks(attack) && lr_attack_recovered(attack, result)) ||
            first_places_beat_chance(attack, result);
 }
 
@@ -202,7 +205,7 @@ static lr_sentence attack_warning(const lr_attack_result *attack)
         return (lr_sentence){
             "nothing was found: no attack does better than chance. A wrong key or window of "
             "samples, texts paired with the wrong traces, too few traces and strong masking all "
-            "look like this too. Check the set with `leakrank info`"};
+            "look like this too. Check the set with leakrank info"};
     }
     return (lr_sentence){""};
 }
@@ -434,12 +437,12 @@ static lr_grade grade_of(const lr_attack_result *attack)
     if (lr_attack_recovered(attack, strongest)) {
         return found == strongest->scores.subkeys ? LR_BROKEN : LR_NO_VERDICT;
     }
-    if (!attack->search.found && !found) {
+    if (!lr_attack_surely_leaks(attack) && !found) {
         return is_trusted(attack) && lr_attack_found_nothing(attack) ? LR_NOT_FOUND : LR_NO_VERDICT;
     }
     /* Ties alone may bring the best case within reach, so the upper bound must be there. */
     double reach = fmin(lr_enumerate_defaults().limit_bits, attack->key_bits / 2.0);
-    return found && strongest->rank.log2_upper <= reach ? LR_BROKEN : LR_LEAKS;
+    return strongest->rank.log2_upper <= reach ? LR_BROKEN : LR_LEAKS;
 }
 
 lr_verdict lr_attack_verdict(const lr_attack_result *attack)

@@ -266,7 +266,9 @@ static lr_status write_sections(const lr_page *page, lr_error *error)
         LR_TRY(write_ranks(stream, attack, error));
     }
     if (!attack->results->scores.predictions.classes) {
-        lr_page_search(page, &attack->search);
+        lr_page_search(page, &attack->search,
+                       lr_attack_surely_leaks(attack) ||
+                           lr_subkeys_found(attack, &attack->results[attack->verdict]));
         lr_attack_map_write(stream, attack, strongest_of(attack, true));
     }
     LR_TRY(lr_page_overlay(stream, attack->search.overlay, error));

@@ -70,7 +70,7 @@ static lr_status write_ttest(const lr_page *page, lr_error *error)
     if (test->pairs.tested) {
         write_pairs(stream, &test->pairs);
     }
-    lr_page_search(page, &test->search);
+    lr_page_search(page, &test->search, lr_ttest_leaking_order(test));
     LR_TRY(lr_page_overlay(stream, test->search.overlay, error));
     return lr_page_mean_trace(stream, test->mean, test->samples, error);
 }
@@ -180,7 +180,7 @@ static lr_status write_snr(const lr_page *page, lr_error *error)
     LR_TRY(lr_page_grid(stream, &grid, error));
     lr_page_end_section(stream);
     write_peaks(stream, snr);
-    lr_page_search(page, &snr->search);
+    lr_page_search(page, &snr->search, snr->search.found);
     LR_TRY(lr_page_overlay(stream, snr->search.overlay, error));
     return lr_page_mean_trace(stream, snr->mean, snr->samples, error);
 }

@@ -9,7 +9,7 @@ static lr_status plot_sketch(FILE *stream, const lr_overlay *overlay, const lr_s
     lr_phrase labels[LR_OVERLAID_TRACES];
     lr_series series[LR_OVERLAID_TRACES];
     for (size_t i = 0; i < overlay->count; i++) {
-        snprintf(labels[i].text, sizeof labels[i].text, "trace %zu", overlay->traces[i]);
+        snprintf(labels[i].text, sizeof labels[i].text, "#%zu", overlay->traces[i]);
         series[i] = (lr_series){labels[i].text, styles[i], sketch->points, sketch->sample,
                                 .y = sketch->mean[i]};
     }
@@ -35,7 +35,7 @@ lr_status lr_page_overlay(FILE *stream, const lr_overlay *overlay, lr_error *err
                  overlay->whole->width);
     }
     lr_page_section(stream, overlay->changed ? "Traces before and after the stages" : "Traces",
-                    "Traces from the start to the end of the set, over one another. Jitter shifts "
+                    "A few traces from across the set, over one another. Jitter shifts "
                     "them sideways, and drift up or down.%s",
                     means.text);
     const struct {

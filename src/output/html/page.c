@@ -137,6 +137,16 @@ static void write_head(FILE *stream, const char *title)
             title);
 }
 
+/* It repeats the verdict, so that the signed sheet says what was signed. */
+static void write_signature(FILE *stream, const json_t *verdict, const char *caveat)
+{
+    fputs("<section class=\"sign\">\n<h2>Signed</h2>\n", stream);
+    lr_page_element(stream, "p", lr_node_text(verdict, "headline"));
+    lr_page_lines(stream, "p", lr_node_text(verdict, "limits"));
+    lr_page_element(stream, "p", caveat);
+    fputs("<div><p>Evaluator's name</p><p>Signature</p><p>Date</p></div>\n</section>\n", stream);
+}
+
 static lr_status write_page(const lr_tree *tree, json_t *facts, const lr_report_options *options,
                             FILE *stream, lr_error *error)
 {
@@ -150,8 +160,7 @@ static lr_status write_page(const lr_tree *tree, json_t *facts, const lr_report_
     LR_TRY(kind->sections(&(lr_page){stream, tree->result, facts, options->show_key}, error));
     if (options->whole_page) {
         lr_page_run(stream, facts, options->show_key);
-        fputs("<div class=\"sign\"><p>Evaluator's name</p><p>Signature</p><p>Date</p></div>\n",
-              stream);
+        write_signature(stream, json_object_get(facts, "_verdict"), kind->caveat);
     }
     fputs(options->whole_page ? "</div>\n</body>\n</html>\n" : "</div>\n", stream);
     return LR_OK;

@@ -37,7 +37,7 @@ void lr_page_lines(FILE *stream, const char *tag, const char *text);
 void lr_page_fact(FILE *stream, const char *name, const char *text);
 
 /* A heading and what it says of the section; both are the library's own words, so `format` may
- * hold markup. A section is not split between sheets of paper, if it fits on one. */
+ * hold markup. On paper they stay with what follows. */
 __attribute__((format(printf, 3, 4))) void lr_page_section(FILE *stream, const char *heading,
                                                            const char *format, ...);
 void lr_page_end_section(FILE *stream);

@@ -110,19 +110,20 @@ static void write_values(FILE *stream, const lr_search_log *search)
 
 static lr_sentence what_was_found(const lr_search_log *search)
 {
-    if (!search->found) {
-        return (lr_sentence){"no leak"};
-    }
     const lr_tried *surest = &search->tried[search->surest];
     lr_sentence words = {""};
     lr_sentence_append(&words, "a leak%s%s", surest->target ? " of " : "",
                        surest->target ? name_of(surest).text : "");
-    describe_way(&words, surest->order, surest);
-    if (isfinite(surest->evidence_bits) && lr_is_found(surest->evidence_bits, INFINITY)) {
-        lr_sentence_append(&words,
-                           "\n%.0f bits of evidence; 10 bits are odds of 1,000 to 1 "
-                           "against luck",
-                           floor(surest->evidence_bits));
+    /* A t-test's order is the highest that it tests. */
+    describe_way(&words, surest->target ? surest->order : 1, surest);
+    double evidence = 0;
+    for (const lr_tried *one = search->tried; one < search->tried + search->tried_count; one++) {
+        evidence = same_value(one, surest) ? fmax(evidence, one->evidence_bits) : evidence;
+    }
+    if (isfinite(evidence) && lr_is_found(evidence, INFINITY)) {
+        lr_sentence_append(
+            &words, "\nup to %.0f bits of evidence (10 bits are odds of 1,000 to 1 against luck)",
+            evidence);
     }
     return words;
 }
@@ -142,7 +143,7 @@ static void write_left_out(const lr_page *page, const lr_search_log *search)
     fputs("</ul></td></tr>\n", page->stream);
 }
 
-void lr_page_search(const lr_page *page, const lr_search_log *search)
+void lr_page_search(const lr_page *page, const lr_search_log *search, bool found)
 {
     if (!search->tried_count) {
         return;
@@ -158,11 +159,15 @@ void lr_page_search(const lr_page *page, const lr_search_log *search)
                        lr_plural(search->tried_count), lr_search_effort_name(search->effort),
                        *stages ? ", with the stages: " : "", stages);
     fputs("<table class=\"facts\">\n", stream);
-    lr_page_fact(stream, "Found", what_was_found(search).text);
+    lr_page_fact(stream, "Found", found ? what_was_found(search).text : "no leak");
     lr_page_fact(stream, "Tried", tried.text);
     write_left_out(page, search);
     fputs("</table>\n", stream);
-    if (search->tried->target && search->tried_count > 1) {
+    bool several = false;
+    for (size_t i = 0; i < search->tried_count; i++) {
+        several |= !same_value(search->tried, &search->tried[i]);
+    }
+    if (several) {
         write_values(stream, search);
     }
     lr_page_end_section(stream);

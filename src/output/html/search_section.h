@@ -4,8 +4,8 @@
 
 #include "output/html/page.h"
 
-/* A section on what the search found, tried and left out. */
-void lr_page_search(const lr_page *page, const lr_search_log *search);
+/* A section on what the search found, tried and left out. `found` is the verdict's word. */
+void lr_page_search(const lr_page *page, const lr_search_log *search, bool found);
 
 /* What a candidate showed, from the least to the most. A sign is from the survey alone. */
 typedef enum { LR_SHOWED_NOTHING, LR_SHOWED_SIGN, LR_SHOWED_LEAK } lr_showing;

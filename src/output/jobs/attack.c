@@ -252,13 +252,12 @@ static void put_settings(json_t **root, const lr_attack_result *attack,
 static lr_sentence gate_rule(const lr_attack_result *attack, const lr_attack_options *options)
 {
     lr_sentence rule = {""};
-    lr_sentence_append(&rule,
-                       "The rule: every attack must leave at least %g bits (--require-bits), and "
-                       "nothing may cast doubt on the set-up.\n",
-                       options->require_bits);
+    lr_sentence_append(
+        &rule, "Every attack must leave at least %g bits, with no doubt about the set-up.\n",
+        options->require_bits);
     if (attack->gate.passed && !attack->search.found) {
-        lr_sentence_append(&rule, "A wrong set-up finds no leak either. This pass rests on the "
-                                  "operator's word that it is right (--allow-no-leak).\n");
+        lr_sentence_append(&rule, "A wrong set-up finds no leak either, so this pass rests on the "
+                                  "operator's word that the set-up is right.\n");
     }
     return rule;
 }

@@ -143,7 +143,7 @@ static lr_verdict verdict_of(const json_t *rows)
     }
     lr_verdict verdict = {0};
     lr_sentence_append(&verdict.headline, "%s%s.",
-                       *faults.text ? "To look into: " : "No fault is seen in these traces",
+                       *faults.text ? "Seen in these traces: " : "No fault is seen in these traces",
                        faults.text);
     return verdict;
 }

@@ -111,7 +111,7 @@ static void fill(json_t **root, const void *tested, const void *given)
     lr_put_setting(root, "Highest order", "%u", result->order);
     lr_put_setting(root, "Threshold", "%s", threshold_reason(result).text);
     lr_put_search(root, &result->search);
-    lr_put_gate(root, &result->gate, "The rule: no tested order may leak (--fail-on-leak).");
+    lr_put_gate(root, &result->gate, "No tested order may leak.");
     lr_put_verdict(root, lr_ttest_verdict(result));
 }
 
