@@ -35,7 +35,7 @@ double lr_log2(double x)
     return exponent + 2 * M_LOG2E * y * sum;
 }
 
-lr_direction lr_half_turns(double x)
+lr_unit_point lr_half_turns(double x)
 {
     /* Both reflections are exact, and leave an angle of at most pi / 4. */
     double acute = x > 0.5 ? 1 - x : x;
@@ -46,6 +46,6 @@ lr_direction lr_half_turns(double x)
         sine = 1 - angle * angle * (1.0 / (k * (k + 1))) * sine;
     }
     sine *= angle;
-    lr_direction point = acute > 0.25 ? (lr_direction){sine, cosine} : (lr_direction){cosine, sine};
-    return (lr_direction){x > 0.5 ? -point.cosine : point.cosine, point.sine};
+    lr_unit_point point = acute > 0.25 ? (lr_unit_point){sine, cosine} : (lr_unit_point){cosine, sine};
+    return (lr_unit_point){x > 0.5 ? -point.cosine : point.cosine, point.sine};
 }

@@ -38,7 +38,7 @@ INLINED void join(double *restrict a_re, double *restrict a_im, double *restrict
 void lr_fft_twiddles(size_t size, double *twiddles)
 {
     for (size_t i = 0, half = size / 2; i < half; i++) {
-        lr_direction point = lr_half_turns((double)i / (double)half);
+        lr_unit_point point = lr_half_turns((double)i / (double)half);
         twiddles[size + i] = point.cosine;
         twiddles[size + half + i] = -point.sine;
     }

@@ -220,7 +220,7 @@ static void the_series_are_as_close_as_the_proof_takes_them(void **state)
         double x = lr_random_uniform(&random), power = ldexp(-x, (int)(i % 9)), y = exp2(power);
         assert_true(fabsl(lr_exp2(power) / exp2l(power) - 1) <= 8 * u);
         assert_true(fabsl(lr_log2(y) - log2l(y)) <= 8 * u * (1 - power));
-        lr_direction point = lr_half_turns(x);
+        lr_unit_point point = lr_half_turns(x);
         assert_true(hypotl(point.cosine - cosl(M_PIl * x), point.sine - sinl(M_PIl * x)) <= 6 * u);
     }
 }

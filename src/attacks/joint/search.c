@@ -64,18 +64,34 @@ static lr_range window_at(const lr_joint_search *search, size_t index)
                   (lr_range){0, lr_range_length(search->region.samples)});
 }
 
+/* A region's rows are often a page apart, and a window's would then share a few sets of the cache. */
+static lr_status copy_part(const lr_region *whole, lr_range part, lr_region *copy, lr_error *error)
+{
+    size_t width = lr_range_length(part), rows = whole->subkeys * whole->guesses;
+    *copy = *whole;
+    copy->samples = (lr_range){whole->samples.begin + part.begin, whole->samples.begin + part.end};
+    copy->scales += part.begin;
+    copy->scores = lr_allocate(rows * width, sizeof *copy->scores);
+    for (size_t row = 0; copy->scores && row < rows; row++) {
+        memcpy(copy->scores + row * width,
+               whole->scores + row * lr_range_length(whole->samples) + part.begin,
+               width * sizeof *copy->scores);
+    }
+    return copy->scores ? LR_OK : LR_OUT_OF_MEMORY(error);
+}
+
 static lr_status try_window(void *shared, size_t index, unsigned worker, lr_error *error)
 {
     (void)worker;
     const trials *job = shared;
-    const lr_region *region = &job->search->region;
+    lr_region region;
+    LR_TRY(copy_part(&job->search->region, window_at(job->search, index), &region, error));
     lr_whitened whitened;
-    lr_status status =
-        lr_whiten(region, window_at(job->search, index), NULL, false, &whitened, error);
+    lr_status status = lr_whiten(&region, (lr_range){0, lr_range_length(region.samples)}, NULL, false, &whitened, error);
     job->fits[index].evidence = -INFINITY;
     for (int sign = -1; sign <= 1 && status == LR_OK; sign += 2) {
         lr_fit start, fit;
-        lr_fit_start(region, whitened.part, (float)sign, &start);
+        lr_fit_start(&region, whitened.part, (float)sign, &start);
         for (size_t i = 0; i < LR_COUNT_OF(window_ridges); i++) {
             fit = start;
             fit.ridge = window_ridges[i];
@@ -84,6 +100,7 @@ static lr_status try_window(void *shared, size_t index, unsigned worker, lr_erro
         }
     }
     lr_whitened_free(&whitened);
+    free(region.scores);
     return status;
 }
 

@@ -1,6 +1,7 @@
 #include "attacks/joint/waveform.h"
 
 #include "base/blas.h"
+#include "base/elementary.h"
 #include "base/sizes.h"
 
 #include <string.h>
@@ -12,16 +13,43 @@
 #define LEAST_STRENGTH 10.0
 enum { ROUNDS_AT_FIRST_STRENGTH = 6 };
 
+/* Between a float's bits and a whole number of the same order, either way. */
+static int32_t in_order(int32_t bits)
+{
+    return bits ^ (-(int32_t)(bits < 0) & INT32_MAX);
+}
+
+/* The greatest of `sign` times the values. Compilers vectorise that only for whole numbers. */
+static float highest_of(const float *values, size_t count, float sign)
+{
+    int32_t highest = INT32_MIN;
+    for (size_t i = 0; i < count; i++) {
+        float value = sign * values[i];
+        int32_t bits;
+        memcpy(&bits, &value, sizeof bits);
+        highest = in_order(bits) > highest ? in_order(bits) : highest;
+    }
+    float value;
+    highest = in_order(highest);
+    memcpy(&value, &highest, sizeof value);
+    return value;
+}
+
 double lr_softmax(const float *ratios, size_t guesses, float *posteriors)
 {
-    float highest = -INFINITY, total = 0;
+    const float cut_off = -30; /* before the subnormal numbers, which are slow */
+    float highest = highest_of(ratios, guesses, 1);
     for (size_t guess = 0; guess < guesses; guess++) {
-        highest = ratios[guess] > highest ? ratios[guess] : highest;
+        float below = ratios[guess] - highest;
+        posteriors[guess] = below > cut_off ? below : cut_off;
     }
     for (size_t guess = 0; guess < guesses; guess++) {
-        /* Cut off before the subnormal numbers, which are slow. */
-        total += posteriors[guess] =
-            ratios[guess] - highest > -30 ? expf(ratios[guess] - highest) : 0;
+        int32_t kept = -(int32_t)(posteriors[guess] > cut_off) & 1;
+        posteriors[guess] = lr_exp_below_one(posteriors[guess]) * (float)kept;
+    }
+    float total = 0;
+    for (size_t guess = 0; guess < guesses; guess++) {
+        total += posteriors[guess];
     }
     for (size_t guess = 0; guess < guesses; guess++) {
         posteriors[guess] /= total;
@@ -35,11 +63,8 @@ void lr_fit_start(const lr_region *region, lr_range part, float sign, lr_fit *fi
     for (size_t subkey = 0; subkey < region->subkeys; subkey++) {
         for (size_t guess = 0; guess < region->guesses;
              guess++, scores += lr_range_length(region->samples)) {
-            float peak = 0;
-            for (size_t i = part.begin; i < part.end; i++) {
-                peak = sign * scores[i] > peak ? sign * scores[i] : peak;
-            }
-            fit->ratios[subkey][guess] = peak * peak / 2;
+            float peak = highest_of(scores + part.begin, lr_range_length(part), sign);
+            fit->ratios[subkey][guess] = peak > 0 ? peak * peak / 2 : 0;
         }
         lr_softmax(fit->ratios[subkey], region->guesses, fit->posteriors[subkey]);
     }
@@ -116,15 +141,13 @@ static const float *scores_of(const lr_whitened *whitened, size_t subkey)
     return whitened->scores + subkey * whitened->guesses * whitened->axes;
 }
 
-static void take_means(const lr_whitened *whitened, const lr_fit *fit, lr_waveform *waveform)
+static void take_mean(const lr_whitened *whitened, const lr_fit *fit, size_t subkey,
+                      lr_waveform *waveform)
 {
     int axes = (int)whitened->axes;
-    for (size_t subkey = 0; subkey < whitened->subkeys; subkey++) {
-        cblas_sgemv(CblasRowMajor, CblasTrans, (int)whitened->guesses, axes, 1,
-                    scores_of(whitened, subkey), axes, fit->posteriors[subkey], 1, 0,
-                    waveform->means[subkey], 1);
-    }
-    lr_waveform_add_up(waveform);
+    cblas_sgemv(CblasRowMajor, CblasTrans, (int)whitened->guesses, axes, 1,
+                scores_of(whitened, subkey), axes, fit->posteriors[subkey], 1, 0,
+                waveform->means[subkey], 1);
 }
 
 /* Returns |estimate|^2. */
@@ -137,25 +160,29 @@ static float match(const lr_whitened *whitened, size_t subkey, const float *esti
     return cblas_sdot(axes, estimate, 1, estimate, 1);
 }
 
-/* Returns the largest change in a posterior. */
-static float score_guesses(const lr_whitened *whitened, const lr_waveform *waveform, lr_fit *fit)
+/* Scores the guesses, and takes each subkey's new mean while its scores are in the cache. The others
+ * see that only in the next total. Returns whether no posterior has moved by 0.001. */
+static bool score_guesses(const lr_whitened *whitened, lr_waveform *waveform, lr_fit *fit)
 {
-    float change = 0;
+    unsigned moved = 0;
     for (size_t subkey = 0; subkey < whitened->subkeys; subkey++) {
         float estimate[LR_WIDEST_REGION], products[LR_MAX_GUESSES], posteriors[LR_MAX_GUESSES];
         lr_waveform_estimate(waveform, fit->strength, subkey, estimate);
         float energy = match(whitened, subkey, estimate, products);
+        float scale = energy > 0 ? 1 / sqrtf(energy) : 0;
         for (size_t guess = 0; guess < whitened->guesses; guess++) {
             fit->ratios[subkey][guess] = products[guess] - energy / 2;
-            fit->matches[subkey][guess] = energy > 0 ? products[guess] / sqrtf(energy) : 0;
+            fit->matches[subkey][guess] = products[guess] * scale;
         }
         lr_softmax(fit->ratios[subkey], whitened->guesses, posteriors);
         for (size_t guess = 0; guess < whitened->guesses; guess++) {
-            change = fmaxf(change, fabsf(posteriors[guess] - fit->posteriors[subkey][guess]));
+            moved |= fabsf(posteriors[guess] - fit->posteriors[subkey][guess]) >= 1e-3F;
             fit->posteriors[subkey][guess] = posteriors[guess];
         }
+        take_mean(whitened, fit, subkey, waveform);
     }
-    return change;
+    lr_waveform_add_up(waveform);
+    return !moved;
 }
 
 /* The bound holds for any posteriors, and is highest for those that the whole estimate implies.
@@ -184,14 +211,16 @@ void lr_fit_iterate(const lr_whitened *whitened, unsigned rounds, lr_fit *fit)
     }
     lr_waveform waveform;
     lr_waveform_start(whitened, fit->ridge, &waveform);
-    take_means(whitened, fit, &waveform);
+    for (size_t subkey = 0; subkey < whitened->subkeys; subkey++) {
+        take_mean(whitened, fit, subkey, &waveform);
+    }
+    lr_waveform_add_up(&waveform);
     for (unsigned round = 0; round < rounds; round++) {
         double before = fit->strength;
         double next = lr_waveform_next_strength(&waveform, before);
         fit->strength = round < ROUNDS_AT_FIRST_STRENGTH ? fmax(next, FIRST_STRENGTH) : next;
-        float change = score_guesses(whitened, &waveform, fit);
-        take_means(whitened, fit, &waveform);
-        if (round >= ROUNDS_AT_FIRST_STRENGTH && change < 1e-3F &&
+        bool settled = score_guesses(whitened, &waveform, fit);
+        if (round >= ROUNDS_AT_FIRST_STRENGTH && settled &&
             fabs(fit->strength - before) < 0.02 * before) {
             break;
         }

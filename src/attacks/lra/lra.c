@@ -55,14 +55,18 @@ static void offer_guess(const scoring *job, const lr_sums_panel *panel, const lr
     lr_panel solved[LR_MOST_FUNCTIONS], explained;
     job->kernels.solve_triangle(factor->triangle, factor->rank, covariances, factor->order, stride,
                                 solved, &explained);
-    size_t best = 0;
-    for (size_t i = 0; i < panel->width; i++) {
+    unsigned reached = 0;
+    for (size_t i = 0; i < LR_PANEL; i++) {
         explained.lane[i] *= panel->inverse_variation.lane[i];
-        best = explained.lane[i] > explained.lane[best] ? i : best;
+        reached |= explained.lane[i] >= peaks->log_likelihood[at];
     }
     for (size_t i = 0; peaks->timeline.marked && i < panel->width; i++) {
         lr_peaks_note(peaks, at / peaks->guesses, at % peaks->guesses,
                       job->sums->first_sample + panel->first + i, explained.lane[i]);
+    }
+    size_t best = 0;
+    for (size_t i = 1; reached && i < panel->width; i++) {
+        best = explained.lane[i] > explained.lane[best] ? i : best;
     }
     double square = explained.lane[best];
     if (lr_peaks_offer(peaks, at, square, square, job->sums->first_sample + panel->first + best)) {

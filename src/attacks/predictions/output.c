@@ -1,5 +1,6 @@
 #include "attacks/predictions/output.h"
 
+#include "base/elementary.h"
 #include "base/error.h"
 #include "base/sizes.h"
 
@@ -86,21 +87,6 @@ static double raise_zeros(double *row, size_t classes, bool logs, double zero, d
     return floor;
 }
 
-/* e^x for x from -2^25 to 0, within 3e-7 of the truth. A call of expf() for
- * each class takes as long as all the rest of the job, whereas compilers vectorise this. It is
- * 2^n e^r, with Taylor's series for |r| <= ln 2 / 2. */
-static float exp_below_one(float x)
-{
-    enum { FRACTION_BITS = 23, BIAS = 127, LEAST_POWER = -120 };
-    float twos = x * (float)M_LOG2E;
-    int32_t n = (int32_t)(twos - 0.5F);
-    float r = (twos - (float)n) * (float)M_LN2, power;
-    int32_t bits = ((n > LEAST_POWER ? n : LEAST_POWER) + BIAS) << FRACTION_BITS;
-    memcpy(&power, &bits, sizeof power);
-    float tail = 1 / 6.F + r * (1 / 24.F + r * (1 / 120.F + r * (1 / 720.F)));
-    return power * (1 + r * (1 + r * (1 / 2.F + r * tail)));
-}
-
 /* Its error is the same for all guesses, and so changes no rank. */
 static double log_sum_exp(const double *row, size_t classes, double greatest)
 {
@@ -108,7 +94,7 @@ static double log_sum_exp(const double *row, size_t classes, double greatest)
     float sums[LANES] = {0};
     for (size_t i = 0; i < classes; i += LANES) {
         for (size_t lane = 0, end = lr_min(classes - i, LANES); lane < end; lane++) {
-            sums[lane] += exp_below_one((float)(row[i + lane] - greatest));
+            sums[lane] += lr_exp_below_one((float)(row[i + lane] - greatest));
         }
     }
     double sum = 0;
