@@ -38,10 +38,42 @@ void lr_sum_predictions(const lr_accumulator *sums, size_t subkey, lr_prediction
     }
 }
 
-static void inverse_variations_by_input(const lr_accumulator *sums, size_t subkey, double *inverse)
+/* Under XOR, the totals and squares are convolutions. Those are taken only if nothing in them is
+ * rounded: the leakages are whole, and the two transforms' factor of 2^16 leaves room. */
+static bool convolve_predictions(const lr_covariance *self, size_t subkey, lr_prediction_sums *out)
 {
+    const lr_accumulator *sums = self->sums;
+    size_t inputs = sums->target->inputs, first = 0;
+    const double *leakages = lr_target_leakages(sums->target, subkey, 0);
+    double sizes[LR_LONGEST_WALSH], traces = (double)sums->traces;
+    lr_panel powers[LR_LONGEST_WALSH];
+    for (size_t input = inputs; input-- > 0;) {
+        double y = leakages[input];
+        if (y * y * traces > 0x1p36 || y != (int32_t)y) {
+            return false;
+        }
+        powers[input] = (lr_panel){{y, y * y}};
+        sizes[input] = (double)sums->class_sizes[subkey * inputs + input];
+        first = sizes[input] > 0 ? input : first;
+    }
+    lr_function_spectrum(&self->kernels, sizes, inputs);
+    self->kernels.walsh_panels(powers, NULL, inputs, powers);
+    self->kernels.walsh_panels(powers, sizes, inputs, powers);
+    for (size_t guess = 0; guess < inputs; guess++) {
+        double origin = leakages[first ^ guess], total = powers[guess].lane[0];
+        out->total[guess] = total - traces * origin;
+        out->squares[guess] = powers[guess].lane[1] - origin * (total + out->total[guess]);
+    }
+    return true;
+}
+
+static void inverse_variations_by_input(const lr_covariance *self, size_t subkey, double *inverse)
+{
+    const lr_accumulator *sums = self->sums;
     lr_prediction_sums of;
-    lr_sum_predictions(sums, subkey, &of);
+    if (!lr_target_is_xor(sums->target) || !convolve_predictions(self, subkey, &of)) {
+        lr_sum_predictions(sums, subkey, &of);
+    }
     for (size_t guess = 0; guess < sums->target->info.guesses; guess++) {
         inverse[guess] = inverse_variation(of.total[guess], of.squares[guess], sums->traces);
     }
@@ -114,7 +146,7 @@ static lr_status prepare_subkey(void *shared, size_t subkey, unsigned worker, lr
         return inverse_variations_by_value(self, subkey, inverse, error);
     }
     make_function(self, subkey);
-    inverse_variations_by_input(self->sums, subkey, inverse);
+    inverse_variations_by_input(self, subkey, inverse);
     return LR_OK;
 }
 
