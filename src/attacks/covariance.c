@@ -70,7 +70,7 @@ static bool convolve_predictions(const lr_covariance *self, size_t subkey, lr_pr
 static void inverse_variations_by_input(const lr_covariance *self, size_t subkey, double *inverse)
 {
     const lr_accumulator *sums = self->sums;
-    lr_prediction_sums of;
+    lr_prediction_sums of = {0};
     if (!lr_target_is_xor(sums->target) || !convolve_predictions(self, subkey, &of)) {
         lr_sum_predictions(sums, subkey, &of);
     }

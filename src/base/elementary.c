@@ -46,6 +46,7 @@ lr_unit_point lr_half_turns(double x)
         sine = 1 - angle * angle * (1.0 / (k * (k + 1))) * sine;
     }
     sine *= angle;
-    lr_unit_point point = acute > 0.25 ? (lr_unit_point){sine, cosine} : (lr_unit_point){cosine, sine};
+    lr_unit_point point =
+        acute > 0.25 ? (lr_unit_point){sine, cosine} : (lr_unit_point){cosine, sine};
     return (lr_unit_point){x > 0.5 ? -point.cosine : point.cosine, point.sine};
 }

@@ -186,6 +186,9 @@ typedef struct {
     const lr_packed_level *levels;
     size_t level_count, window;
     const float *shares; /* of all traces, at each position; at least 2^-40 */
+    /* With a window of 1, each level may get this many more traces, in those shares. Then
+     * logs[guess] gains log2 of each cell's count, less up to 0.09. */
+    float prior, *logs;
 } lr_packed_cells;
 
 /* Of up to LR_TILE_ROWS samples in each column, modulo 2^32. */

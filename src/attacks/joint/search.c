@@ -64,7 +64,8 @@ static lr_range window_at(const lr_joint_search *search, size_t index)
                   (lr_range){0, lr_range_length(search->region.samples)});
 }
 
-/* A region's rows are often a page apart, and a window's would then share a few sets of the cache. */
+/* A region's rows are often a page apart, and a window's would then share a few sets of the cache.
+ */
 static lr_status copy_part(const lr_region *whole, lr_range part, lr_region *copy, lr_error *error)
 {
     size_t width = lr_range_length(part), rows = whole->subkeys * whole->guesses;
@@ -87,7 +88,8 @@ static lr_status try_window(void *shared, size_t index, unsigned worker, lr_erro
     lr_region region;
     LR_TRY(copy_part(&job->search->region, window_at(job->search, index), &region, error));
     lr_whitened whitened;
-    lr_status status = lr_whiten(&region, (lr_range){0, lr_range_length(region.samples)}, NULL, false, &whitened, error);
+    lr_status status = lr_whiten(&region, (lr_range){0, lr_range_length(region.samples)}, NULL,
+                                 false, &whitened, error);
     job->fits[index].evidence = -INFINITY;
     for (int sign = -1; sign <= 1 && status == LR_OK; sign += 2) {
         lr_fit start, fit;

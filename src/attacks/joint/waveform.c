@@ -160,8 +160,8 @@ static float match(const lr_whitened *whitened, size_t subkey, const float *esti
     return cblas_sdot(axes, estimate, 1, estimate, 1);
 }
 
-/* Scores the guesses, and takes each subkey's new mean while its scores are in the cache. The others
- * see that only in the next total. Returns whether no posterior has moved by 0.001. */
+/* Scores the guesses, and takes each subkey's new mean while its scores are in the cache. The
+ * others see that only in the next total. Returns whether no posterior has moved by 0.001. */
 static bool score_guesses(const lr_whitened *whitened, lr_waveform *waveform, lr_fit *fit)
 {
     unsigned moved = 0;

@@ -4,11 +4,12 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Over the bound's own 1.025, this allows 2^-11 for the root, and 2^-10 for adding up and
- * scaling 300 floats. Rounding also moves each n - u by up to 2^-21 u, which adds at most 2^-10 of
+ * scaling 600 floats. Rounding also moves each n - u by up to 2^-21 u, which adds at most 2^-10 of
  * the sum plus 2^-31 q. The exact value's fixed point is off by under 2^-32 q. */
 #define FACTOR 1.028F
 #define SLACK_A_TRACE 0x1p-30F
@@ -93,18 +94,24 @@ void lr_ceilings_free(lr_ceilings *ceilings)
     *ceilings = (lr_ceilings){0};
 }
 
-static void add_words(const lr_ceilings *self, size_t subkey, const lr_bin_counts *spectrum,
-                      float *sums)
+/* `word` has its window and prior. Leaves the shares of the layer's positions in `shares`. */
+static bool add_layer(const lr_ceilings *self, size_t subkey, const lr_bin_counts *by_input,
+                      lr_packed_cells word, float *shares, float *sums)
 {
     const lr_cells *cells = self->cells;
     size_t inputs = cells->guesses, sizes[LR_MOST_WINDOWS];
-    float shares[LR_MOST_WINDOWS], share = 1 / (float)cells->counts->base.traces;
-    for (size_t i = lr_window_sizes(&spectrum[0], self->window, sizes); i-- > 0;) {
+    lr_bin_counts spectrum[LR_MAX_INPUTS], by_guess[LR_MAX_GUESSES];
+    cells->kernels.walsh_counts(by_input, NULL, inputs, 0, spectrum);
+    float share = 1 / (float)cells->counts->base.traces;
+    for (size_t i = lr_window_sizes(&spectrum[0], word.window, sizes); i-- > 0;) {
         shares[i] = sizes[i] ? (float)(int64_t)sizes[i] * share : 0x1p-40F;
     }
-    lr_bin_counts by_guess[LR_MAX_GUESSES];
+    word.by_guess = by_guess;
+    word.guesses = inputs;
+    word.shares = shares;
     for (size_t at = subkey * cells->levels, end = at + cells->levels; at < end;) {
-        lr_packed_cells word = {by_guess, inputs, self->levels + at, 1, self->window, shares};
+        word.levels = self->levels + at;
+        word.level_count = 1;
         while (at + word.level_count < end && !(word.levels[word.level_count].mask & 1)) {
             word.level_count++;
         }
@@ -113,24 +120,50 @@ static void add_words(const lr_ceilings *self, size_t subkey, const lr_bin_count
         cells->kernels.add_divergences(&word, sums);
         at += word.level_count;
     }
+    return lr_cells_within_traces(cells, &spectrum[0]);
 }
 
 bool lr_ceilings_of(const lr_ceilings *ceilings, size_t subkey, const lr_bin_counts *by_input,
                     float *by_guess)
 {
     const lr_cells *cells = ceilings->cells;
-    size_t inputs = cells->guesses;
-    lr_bin_counts spectrum[LR_MAX_INPUTS];
-    cells->kernels.walsh_counts(by_input, NULL, inputs, 0, spectrum);
-    if (!lr_cells_within_traces(cells, &spectrum[0])) {
-        return false;
-    }
-    memset(by_guess, 0, inputs * sizeof *by_guess);
-    add_words(ceilings, subkey, spectrum, by_guess);
-    float factor = FACTOR / (float)ceilings->window;
+    float shares[LR_MOST_WINDOWS], factor = FACTOR / (float)ceilings->window;
     float slack = SLACK_A_TRACE * (float)cells->counts->base.traces;
-    for (size_t guess = 0; guess < inputs; guess++) {
+    memset(by_guess, 0, cells->guesses * sizeof *by_guess);
+    bool sound = add_layer(ceilings, subkey, by_input,
+                           (lr_packed_cells){.window = ceilings->window}, shares, by_guess);
+    for (size_t guess = 0; guess < cells->guesses; guess++) {
         by_guess[guess] = by_guess[guess] * factor + slack;
+    }
+    return sound;
+}
+
+/* Add the prior's weights c to the counts, and A to the levels' sizes m. By Stirling's series,
+ * whose remainder falls from below 1 / 12x, a level's factor is then at most its part of q * MI,
+ * less ln(count / c) / 2 for each cell, plus ln(1 + m / A) / 2 + 1 / 12A. Levels of one size make
+ * the sum of that last part greatest. */
+bool lr_factor_ceilings(const lr_ceilings *ceilings, size_t subkey, const lr_bin_counts *by_input,
+                        size_t values, double *by_guess)
+{
+    const double slack_a_cell = 0x1p-8; /* for adding up the logarithms as floats */
+    const lr_cells *cells = ceilings->cells;
+    float shares[LR_MOST_WINDOWS] = {0}, sums[LR_MAX_GUESSES] = {0}, logs[LR_MAX_GUESSES] = {0};
+    lr_packed_cells word = {.window = 1, .prior = (float)values, .logs = logs};
+    double traces = (double)cells->counts->base.traces, levels = (double)cells->levels;
+    double each_level = log1p(traces / levels / word.prior) / 2 + 1 / (12.0 * word.prior);
+    for (size_t first = 0; first < values; first += LR_LAYER_BINS, by_input += cells->guesses) {
+        if (!add_layer(ceilings, subkey, by_input, word, shares, sums)) {
+            return false;
+        }
+        double weights = 1;
+        for (size_t bin = 0; bin < LR_LAYER_BINS; bin++) {
+            weights *= (double)shares[bin] * word.prior;
+        }
+        each_level += log(weights) / 2 + LR_LAYER_BINS * slack_a_cell;
+    }
+    for (size_t guess = 0; guess < cells->guesses; guess++) {
+        by_guess[guess] = FACTOR * sums[guess] - M_LN2 / 2 * logs[guess] +
+                          (levels * each_level + SLACK_A_TRACE * traces);
     }
     return true;
 }

@@ -33,6 +33,10 @@ void lr_ceilings_free(lr_ceilings *ceilings);
 bool lr_ceilings_of(const lr_ceilings *ceilings, size_t subkey, const lr_bin_counts *by_input,
                     float *by_guess);
 
+/* The same for the Bayes factors of discrete.h. by_input has the layers of the sample's values. */
+bool lr_factor_ceilings(const lr_ceilings *ceilings, size_t subkey, const lr_bin_counts *by_input,
+                        size_t values, double *by_guess);
+
 /* The exact cells of one guess. */
 void lr_ceilings_cells(const lr_ceilings *ceilings, size_t subkey, const lr_bin_counts *by_input,
                        size_t guess, lr_bin_counts *by_level);

@@ -1,5 +1,6 @@
 #include "attacks/mia/discrete.h"
 
+#include "base/memory.h"
 #include "base/sizes.h"
 
 #include <stdlib.h>
@@ -20,6 +21,7 @@ struct lr_discrete {
     size_t sample, values, capacity;
     size_t first_bin; /* of the layer being visited */
     rising_logs bins[LR_AUTO_MOST_VALUES], levels;
+    lr_bin_counts by_input[LR_AUTO_MOST_VALUES / LR_LAYER_BINS * LR_MAX_INPUTS]; /* for ceilings */
     int64_t tables[];
 };
 
@@ -54,20 +56,28 @@ lr_discrete *lr_discrete_create(const lr_cells *cells, const lr_nlogn *nlogn)
 {
     size_t capacity = lr_min(cells->counts->base.traces + 1, LONGEST_TABLE);
     lr_discrete *self =
-        malloc(sizeof *self + (LR_AUTO_MOST_VALUES + 1) * capacity * sizeof(int64_t));
+        lr_allocate(1, sizeof *self + (LR_AUTO_MOST_VALUES + 1) * capacity * sizeof(int64_t));
     if (self) {
         *self = (lr_discrete){.cells = cells, .nlogn = nlogn, .capacity = capacity};
     }
     return self;
 }
 
-bool lr_discrete_start(lr_discrete *discrete, size_t sample)
+static size_t values_of(const lr_counts *counts, size_t sample)
+{
+    return counts->strips[sample / LR_WORDS].values[sample % LR_WORDS].count;
+}
+
+bool lr_is_discrete(const lr_counts *counts, size_t sample)
+{
+    return values_of(counts, sample) >= 2 &&
+           4 * values_of(counts, sample) <= 3 * counts->base.traces;
+}
+
+void lr_discrete_start(lr_discrete *discrete, size_t sample)
 {
     const lr_counts *counts = discrete->cells->counts;
-    size_t values = counts->strips[sample / LR_WORDS].values[sample % LR_WORDS].count;
-    if (values < 2 || 4 * values > 3 * counts->base.traces) {
-        return false;
-    }
+    size_t values = values_of(counts, sample);
     discrete->sample = sample;
     discrete->values = values;
     reset(discrete, &discrete->levels, LR_AUTO_MOST_VALUES, (double)values);
@@ -82,7 +92,6 @@ bool lr_discrete_start(lr_discrete *discrete, size_t sample)
                   (double)(values * size) / (double)counts->base.traces);
         }
     }
-    return true;
 }
 
 static void add_cells(void *context, const lr_bin_counts *rows, size_t count, int64_t *totals,
@@ -99,6 +108,16 @@ static void add_cells(void *context, const lr_bin_counts *rows, size_t count, in
     }
 }
 
+static double factor_from(lr_discrete *self, size_t subkey, size_t guess, int64_t cell_terms)
+{
+    const lr_cells *cells = self->cells;
+    const uint32_t *sizes = cells->level_sizes + (subkey * cells->guesses + guess) * cells->levels;
+    for (size_t level = 0; level < cells->levels; level++) {
+        cell_terms -= rising_log(self, &self->levels, sizes[level]);
+    }
+    return (double)cell_terms / self->nlogn->scale;
+}
+
 bool lr_discrete_factors(lr_discrete *discrete, size_t subkey, double *factors)
 {
     const lr_cells *cells = discrete->cells;
@@ -111,12 +130,34 @@ bool lr_discrete_factors(lr_discrete *discrete, size_t subkey, double *factors)
             return false;
         }
     }
-    const uint32_t *size = cells->level_sizes + subkey * cells->guesses * cells->levels;
     for (size_t guess = 0; guess < cells->guesses; guess++) {
-        for (size_t level = 0; level < cells->levels; level++) {
-            totals[guess] -= rising_log(discrete, &discrete->levels, *size++);
-        }
-        factors[guess] = (double)totals[guess] / discrete->nlogn->scale;
+        factors[guess] = factor_from(discrete, subkey, guess, totals[guess]);
     }
     return true;
+}
+
+bool lr_discrete_ceilings(lr_discrete *discrete, const lr_ceilings *ceilings, size_t subkey,
+                          double *factors)
+{
+    const lr_cells *cells = discrete->cells;
+    for (size_t layer = 0; layer * LR_LAYER_BINS < discrete->values; layer++) {
+        lr_counts_unslice(cells->counts, &cells->kernels, discrete->sample, 1,
+                          cells->counts->edge_layers + layer, subkey,
+                          discrete->by_input + layer * cells->guesses);
+    }
+    return lr_factor_ceilings(ceilings, subkey, discrete->by_input, discrete->values, factors);
+}
+
+double lr_discrete_factor(lr_discrete *discrete, const lr_ceilings *ceilings, size_t subkey,
+                          size_t guess)
+{
+    const lr_bin_counts *by_input = discrete->by_input;
+    int64_t total = 0;
+    for (discrete->first_bin = 0; discrete->first_bin < discrete->values;
+         discrete->first_bin += LR_LAYER_BINS, by_input += discrete->cells->guesses) {
+        lr_bin_counts rows[LR_MAX_INPUTS];
+        lr_ceilings_cells(ceilings, subkey, by_input, guess, rows);
+        add_cells(discrete, rows, discrete->cells->levels, &total, 0);
+    }
+    return factor_from(discrete, subkey, guess, total);
 }

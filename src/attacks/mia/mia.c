@@ -29,7 +29,7 @@ static lr_status prepare_automatic(lr_mia_scoring *job, size_t guesses,
     for (lr_mia_workspace *space = job->workspaces; space < job->workspaces + job->workers;
          space++) {
         space->bias_by_size = lr_allocate(LR_MIA_TASK * job->bias.distinct_sizes, sizeof(double));
-        space->factors = lr_allocate(LR_MIA_TASK * guesses, sizeof(double));
+        space->factors = lr_allocate(job->cells.guesses, sizeof(double));
         space->discrete = lr_discrete_create(&job->cells, &job->nlogn);
         if (!space->bias_by_size || !space->factors || !space->discrete) {
             return LR_OUT_OF_MEMORY(error);

@@ -11,7 +11,8 @@ typedef struct {
     size_t index, layers; /* the first counts in the block */
     int64_t bin_terms;    /* sum T(bin's size) */
     double *bias_by_size, least_bias;
-    double *factors; /* (subkeys, guesses); NULL unless it is discrete */
+    lr_discrete *discrete; /* NULL unless it is */
+    double *factors;       /* then those of the subkey in hand, or their ceilings until scored */
 } open_sample;
 
 static inline __attribute__((always_inline)) void add_terms(const lr_nlogn *nlogn, size_t window,
@@ -62,7 +63,7 @@ static size_t layers_of(const lr_mia_scoring *job, size_t sample)
                                     : lr_divide_up(values->count, LR_LAYER_BINS);
 }
 
-static bool start_sample(lr_mia_scoring *job, const lr_mia_workspace *space, size_t index,
+static void start_sample(lr_mia_scoring *job, const lr_mia_workspace *space, size_t index,
                          open_sample *sample)
 {
     *sample = (open_sample){.index = index, .layers = layers_of(job, index)};
@@ -73,23 +74,18 @@ static bool start_sample(lr_mia_scoring *job, const lr_mia_workspace *space, siz
                                                               &sample->bin_terms, 0);
     }
     if (!job->automatic) {
-        return true;
+        return;
     }
     size_t windows[LR_MOST_WINDOWS], place = index % LR_MIA_TASK;
     lr_window_sizes(&sizes, LR_AUTO_GRIDS, windows);
     sample->bias_by_size = space->bias_by_size + place * job->bias.distinct_sizes;
     lr_mia_bias_for_bins(&job->bias, windows, LR_MOST_WINDOWS, sample->bias_by_size);
     sample->least_bias = lr_mia_least_bias(&job->bias, sample->bias_by_size) / LR_AUTO_GRIDS;
-    if (!lr_discrete_start(space->discrete, index)) {
-        return true;
+    if (lr_is_discrete(job->counts, index)) {
+        lr_discrete_start(space->discrete, index);
+        sample->discrete = space->discrete;
+        sample->factors = space->factors;
     }
-    size_t subkeys = job->counts->base.target->info.subkeys, guesses = job->cells.guesses;
-    sample->factors = space->factors + place * subkeys * guesses;
-    bool sound = true;
-    for (size_t subkey = 0; subkey < subkeys && sound; subkey++) {
-        sound = lr_discrete_factors(space->discrete, subkey, sample->factors + subkey * guesses);
-    }
-    return sound;
 }
 
 static double bias_of(const lr_mia_scoring *job, const open_sample *sample, size_t at)
@@ -107,9 +103,9 @@ static double in_bits(const lr_mia_scoring *job, double information)
 }
 
 /* The sum of two likelihoods is at most twice the larger, which mostly rules it out. */
-static bool may_beat(const open_sample *sample, size_t at, double score, double peak)
+static bool may_beat(const open_sample *sample, size_t guess, double score, double peak)
 {
-    return sample->factors ? score + M_LN2 >= peak || sample->factors[at] + M_LN2 >= peak
+    return sample->factors ? score + M_LN2 >= peak || sample->factors[guess] + M_LN2 >= peak
                            : score >= peak;
 }
 
@@ -123,9 +119,9 @@ static void offer_guess(const lr_mia_scoring *job, const open_sample *sample, si
     if (peaks->timeline.marked) {
         lr_peaks_note(peaks, subkey, guess, position, in_bits(job, information));
     }
-    if (may_beat(sample, at, information - sample->least_bias, peaks->log_likelihood[at])) {
+    if (may_beat(sample, guess, information - sample->least_bias, peaks->log_likelihood[at])) {
         double score = information - bias_of(job, sample, at);
-        score = sample->factors ? lr_log_sum_exp(score, sample->factors[at]) : score;
+        score = sample->factors ? lr_log_sum_exp(score, sample->factors[guess]) : score;
         lr_peaks_offer(peaks, at, score, information, position);
     }
 }
@@ -134,6 +130,9 @@ static bool offer_all_guesses(lr_mia_scoring *job, const open_sample *sample, si
                               lr_scores *peaks)
 {
     int64_t totals[LR_MAX_TABLE_SIDE];
+    if (sample->discrete && !lr_discrete_factors(sample->discrete, subkey, sample->factors)) {
+        return false;
+    }
     memset(totals, 0, peaks->guesses * sizeof *totals);
     for (size_t layer = 0; layer < sample->layers; layer++) {
         if (!lr_cells_visit(&job->cells, sample->index, layer, subkey, adder_of_terms(job),
@@ -165,7 +164,12 @@ static void offer_one_guess(sieve *self, size_t i, size_t guess)
     lr_ceilings_cells(&job->ceilings, self->subkey, self->by_input + i * job->cells.guesses, guess,
                       rows);
     adder_of_terms(job)(&job->nlogn, rows, job->cells.levels, &total, 0);
-    offer_guess(job, &self->samples[i], self->subkey, guess, total, self->peaks);
+    const open_sample *sample = &self->samples[i];
+    if (sample->discrete) {
+        sample->factors[guess] =
+            lr_discrete_factor(sample->discrete, &job->ceilings, self->subkey, guess);
+    }
+    offer_guess(job, sample, self->subkey, guess, total, self->peaks);
     self->ceilings[i][guess] = -INFINITY;
 }
 
@@ -174,8 +178,8 @@ static bool is_open(const sieve *self, size_t i, size_t guess)
     const open_sample *sample = &self->samples[i];
     size_t at = self->subkey * self->peaks->guesses + guess;
     double ceiling = self->ceilings[i][guess], peak = self->peaks->log_likelihood[at];
-    return ceiling > -INFINITY && may_beat(sample, at, ceiling - sample->least_bias, peak) &&
-           may_beat(sample, at, ceiling - bias_of(self->job, sample, at), peak);
+    return ceiling > -INFINITY && may_beat(sample, guess, ceiling - sample->least_bias, peak) &&
+           may_beat(sample, guess, ceiling - bias_of(self->job, sample, at), peak);
 }
 
 /* Scores each guess where it promises most, which raises its peak past most other samples. Lists
@@ -184,20 +188,17 @@ static size_t offer_likeliest(sieve *self, size_t *live)
 {
     size_t guesses = self->peaks->guesses, count = 0;
     double highest[LR_MAX_GUESSES];
-    bool discrete = false;
     for (size_t guess = 0; guess < guesses; guess++) {
         highest[guess] = -INFINITY;
     }
     for (size_t i = 0; i < self->count; i++) {
-        discrete |= self->samples[i].factors != NULL;
         for (size_t guess = 0; guess < guesses; guess++) {
             double score = self->ceilings[i][guess] - self->samples[i].least_bias;
             highest[guess] = score > highest[guess] ? score : highest[guess];
         }
     }
     for (size_t guess = 0; guess < guesses; guess++) {
-        if (discrete ||
-            highest[guess] >= self->peaks->log_likelihood[self->subkey * guesses + guess]) {
+        if (highest[guess] >= self->peaks->log_likelihood[self->subkey * guesses + guess]) {
             size_t i = 0;
             while (i + 1 < self->count &&
                    self->ceilings[i][guess] - self->samples[i].least_bias < highest[guess]) {
@@ -246,15 +247,20 @@ static bool offer_open_guesses(sieve *self)
     for (size_t i = 0; i < self->count; i++) {
         lr_bin_counts *by_input = self->by_input + i * guesses;
         if (i % LR_UNSLICED == 0) {
-            lr_counts_unslice(job->counts, &job->cells.kernels, self->samples[i].index, LR_UNSLICED,
-                              0, self->subkey, by_input);
+            lr_counts_unslice(job->counts, &job->cells.kernels, self->samples[i].index,
+                              self->count == 1 ? 1 : LR_UNSLICED, 0, self->subkey, by_input);
         }
         if (!lr_ceilings_of(&job->ceilings, self->subkey, by_input, self->ceilings[i])) {
             return false;
         }
     }
-    size_t live_count = offer_likeliest(self, live);
-    bool sound = true;
+    for (size_t guess = 0; guess < guesses; guess++) {
+        live[guess] = guess;
+    }
+    size_t live_count = self->count == 1 ? guesses : offer_likeliest(self, live);
+    bool sound =
+        !self->samples->discrete || lr_discrete_ceilings(self->samples->discrete, &job->ceilings,
+                                                         self->subkey, self->samples->factors);
     for (size_t i = 0; i < self->count && sound; i++) {
         size_t count = self->peaks->timeline.marked ? start_timeline(self, i, open) : 0;
         for (size_t j = 0; j < live_count; j++) {
@@ -273,19 +279,15 @@ static bool offer_open_guesses(sieve *self)
 }
 
 /* The samples share cache lines, so each subkey's counts are fetched once for all of them. */
-lr_status lr_mia_offer_samples(void *shared, size_t index, unsigned worker, lr_scores *peaks,
-                               lr_error *error)
+static bool offer_together(lr_mia_scoring *job, const lr_mia_workspace *space, size_t first,
+                           size_t count, lr_scores *peaks)
 {
-    lr_mia_scoring *job = shared;
-    const lr_mia_workspace *space = &job->workspaces[worker];
-    size_t first = index * LR_MIA_TASK;
-    size_t count = lr_min(LR_MIA_TASK, job->counts->base.samples - first);
     open_sample samples[LR_MIA_TASK] = {0};
-    bool sound = true;
-    for (size_t i = 0; i < count && sound; i++) {
-        sound = start_sample(job, space, first + i, &samples[i]);
+    for (size_t i = 0; i < count; i++) {
+        start_sample(job, space, first + i, &samples[i]);
     }
     sieve own = {job, peaks, samples, count, .by_input = space->by_input};
+    bool sound = true;
     for (; own.subkey < peaks->subkeys && sound; own.subkey++) {
         if (own.by_input) {
             sound = offer_open_guesses(&own);
@@ -294,5 +296,24 @@ lr_status lr_mia_offer_samples(void *shared, size_t index, unsigned worker, lr_s
             sound = offer_all_guesses(job, &samples[i], own.subkey, peaks);
         }
     }
-    return sound ? LR_OK : LR_DAMAGED_STATE(error);
+    return sound;
+}
+
+/* A worker has the tables for one discrete sample, so those go one by one. */
+lr_status lr_mia_offer_samples(void *shared, size_t index, unsigned worker, lr_scores *peaks,
+                               lr_error *error)
+{
+    lr_mia_scoring *job = shared;
+    size_t first = index * LR_MIA_TASK,
+           end = lr_min(first + LR_MIA_TASK, job->counts->base.samples);
+    size_t count = end - first;
+    for (size_t sample = first; sample < end && job->automatic; sample++) {
+        count = lr_is_discrete(job->counts, sample) ? 1 : count;
+    }
+    for (; first < end; first += count) {
+        if (!offer_together(job, &job->workspaces[worker], first, count, peaks)) {
+            return LR_DAMAGED_STATE(error);
+        }
+    }
+    return LR_OK;
 }

@@ -8,11 +8,12 @@
 
 enum { LR_MIA_TASK = 16 }; /* samples */
 
-/* One worker's. The arrays have a part for each sample of a task. */
+/* One worker's. The first three serve the automatic rule. */
 typedef struct {
     lr_discrete *discrete;
-    double *bias_by_size, *factors; /* under the automatic rule */
-    lr_bin_counts *by_input;        /* with ceilings */
+    double *factors;         /* for each guess */
+    double *bias_by_size;    /* for each sample of a task */
+    lr_bin_counts *by_input; /* likewise, with ceilings */
 } lr_mia_workspace;
 
 typedef struct {
