@@ -36,6 +36,7 @@ demo: all
 
 figures: demo
 	build/docs/figures/draw_figures docs/figures
+	build/leakrank attack build/demo.npz --with all --report build/demo.html >/dev/null
 	sed -n '/^<svg/,/^<\/svg>/p; /^<\/svg>/q' build/demo.html >docs/demo-rank.svg
 
 # Ubuntu's Chromium is a snap, which cannot read the tests' files.

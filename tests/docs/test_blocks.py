@@ -92,7 +92,8 @@ def check_names(code):
 
 
 def run_page(text):
-    assert not re.search(r"\n\n {4}|```", prose(text)), "fence each block, at the margin"
+    unfenced = re.findall(r"\n\n {4}.*|.*```.*", prose(text))
+    assert not unfenced, "fence each block, at the margin"
     for span in re.findall(r"`([^`]+)`", prose(text)):
         check_names(span.replace("\n", " "))
     names = {}
@@ -115,6 +116,7 @@ def run_page(text):
             case _:
                 assert language in ("text", "json", "csv"), code
                 assert not COMMAND.search(code), code
+    names.clear()  # closes the page's files now, and not during another test
 
 
 @pytest.mark.filterwarnings("ignore::leakrank.LeakrankWarning")

@@ -12,3 +12,9 @@ foreach(source ${python_tests})
     add_test(NAME python/${name} COMMAND ${LEAKRANK_PYTHON} -m pytest ${source})
     set_tests_properties(python/${name} PROPERTIES ENVIRONMENT "${environment}")
 endforeach()
+
+# The manual: its examples, its links and its tables of options.
+add_test(NAME docs/pages COMMAND ${LEAKRANK_PYTHON} -m pytest ${PROJECT_SOURCE_DIR}/tests/docs)
+add_test(NAME docs/option_tables
+         COMMAND ${LEAKRANK_PYTHON} ${PROJECT_SOURCE_DIR}/scripts/update-option-tables --check)
+set_tests_properties(docs/pages docs/option_tables PROPERTIES ENVIRONMENT "${environment}")
