@@ -11,14 +11,14 @@ enum { LONGEST_TABLE = 1 << 14 };
 /* R(weight, n), tabulated up to the largest n that has been asked for. */
 typedef struct {
     double weight;
-    size_t filled;
+    size_t filled, capacity;
     int64_t *table;
 } rising_logs;
 
 struct lr_discrete {
     const lr_cells *cells;
     const lr_nlogn *nlogn;
-    size_t sample, values, capacity;
+    size_t sample, values;
     size_t first_bin; /* of the layer being visited */
     rising_logs bins[LR_AUTO_MOST_VALUES], levels;
     lr_bin_counts by_input[LR_AUTO_MOST_VALUES / LR_LAYER_BINS * LR_MAX_INPUTS]; /* for ceilings */
@@ -28,7 +28,7 @@ struct lr_discrete {
 static int64_t extend(const lr_discrete *self, rising_logs *logs, size_t n)
 {
     double weight = logs->weight;
-    if (n >= self->capacity) {
+    if (n >= logs->capacity) {
         int sign;
         return lr_to_fixed(self->nlogn, lgamma_r((double)n + weight, &sign) -
                                             lgamma_r(weight, &sign) - (double)n * log(weight));
@@ -46,19 +46,29 @@ static inline int64_t rising_log(const lr_discrete *self, rising_logs *logs, siz
     return n < logs->filled ? logs->table[n] : extend(self, logs, n);
 }
 
-static void reset(lr_discrete *self, rising_logs *logs, size_t table, double weight)
+/* Gives it the next of the tables' entries, for counts up to `most`. */
+static void reset(rising_logs *logs, double weight, size_t most, int64_t **next)
 {
-    *logs = (rising_logs){weight, 1, self->tables + table * self->capacity};
+    *logs = (rising_logs){weight, 1, lr_min(most + 1, LONGEST_TABLE), *next};
     logs->table[0] = 0;
+    *next += logs->capacity;
+}
+
+/* A level has at most all the traces, and so have the bins together. */
+size_t lr_discrete_bytes(size_t traces)
+{
+    size_t entries =
+        lr_min(traces + 1, LONGEST_TABLE) +
+        lr_min(traces + LR_AUTO_MOST_VALUES, (size_t)LR_AUTO_MOST_VALUES * LONGEST_TABLE);
+    return sizeof(lr_discrete) + entries * sizeof(int64_t);
 }
 
 lr_discrete *lr_discrete_create(const lr_cells *cells, const lr_nlogn *nlogn)
 {
-    size_t capacity = lr_min(cells->counts->base.traces + 1, LONGEST_TABLE);
-    lr_discrete *self =
-        lr_allocate(1, sizeof *self + (LR_AUTO_MOST_VALUES + 1) * capacity * sizeof(int64_t));
-    if (self) {
-        *self = (lr_discrete){.cells = cells, .nlogn = nlogn, .capacity = capacity};
+    lr_discrete *self = lr_allocate(1, lr_discrete_bytes(cells->counts->base.traces));
+    if (self) { /* the rest stays untouched until a sample is discrete */
+        self->cells = cells;
+        self->nlogn = nlogn;
     }
     return self;
 }
@@ -80,16 +90,19 @@ void lr_discrete_start(lr_discrete *discrete, size_t sample)
     size_t values = values_of(counts, sample);
     discrete->sample = sample;
     discrete->values = values;
-    reset(discrete, &discrete->levels, LR_AUTO_MOST_VALUES, (double)values);
+    size_t left = counts->base.traces;
+    int64_t *next = discrete->tables;
+    reset(&discrete->levels, (double)values, left, &next);
     for (size_t first = 0; first < values; first += LR_LAYER_BINS) {
         lr_bin_counts sizes;
         lr_cells_bin_sizes(discrete->cells, sample, counts->edge_layers + first / LR_LAYER_BINS,
                            &sizes);
         for (size_t bin = first; bin < first + LR_LAYER_BINS; bin++) {
-            size_t size =
-                lr_max(sizes.lane[bin - first], 1); /* an unused bin is asked only for R(c, 0) */
-            reset(discrete, &discrete->bins[bin], bin,
-                  (double)(values * size) / (double)counts->base.traces);
+            size_t size = lr_min(sizes.lane[bin - first], left); /* a state may be forged */
+            left -= size;
+            /* An unused bin is asked only for R(c, 0). */
+            reset(&discrete->bins[bin],
+                  (double)(values * lr_max(size, 1)) / (double)counts->base.traces, size, &next);
         }
     }
 }

@@ -9,8 +9,10 @@
 #include "attacks/mia/ceiling.h"
 #include "stats/nlogn.h"
 
-/* One worker's tables of R, for one sample at a time. */
+/* Tables of R, for one sample at a time. */
 typedef struct lr_discrete lr_discrete;
+
+size_t lr_discrete_bytes(size_t traces);
 
 /* NULL if memory ran out. Release it with free(). */
 lr_discrete *lr_discrete_create(const lr_cells *cells, const lr_nlogn *nlogn);

@@ -24,14 +24,21 @@
 static lr_status prepare_automatic(lr_mia_scoring *job, size_t guesses,
                                    const lr_resources *resources, lr_error *error)
 {
+    /* A scan leaves each worker 4 MiB. */
+    size_t discrete_count =
+        LR_MIA_TASK * lr_discrete_bytes(job->counts->base.traces) <= 4 << 20 ? LR_MIA_TASK : 1;
     LR_TRY(lr_mia_bias_create(&job->nlogn, job->counts->base.traces, job->cells.level_sizes,
                               guesses, job->cells.levels, resources, &job->bias, error));
     for (lr_mia_workspace *space = job->workspaces; space < job->workspaces + job->workers;
          space++) {
         space->bias_by_size = lr_allocate(LR_MIA_TASK * job->bias.distinct_sizes, sizeof(double));
-        space->factors = lr_allocate(job->cells.guesses, sizeof(double));
-        space->discrete = lr_discrete_create(&job->cells, &job->nlogn);
-        if (!space->bias_by_size || !space->factors || !space->discrete) {
+        space->factors = lr_allocate(LR_MIA_TASK * job->cells.guesses, sizeof(double));
+        bool allocated = space->bias_by_size && space->factors;
+        for (size_t i = 0; i < discrete_count && allocated; i++) {
+            space->discrete[i] = lr_discrete_create(&job->cells, &job->nlogn);
+            allocated = space->discrete[i] != NULL;
+        }
+        if (!allocated) {
             return LR_OUT_OF_MEMORY(error);
         }
     }
@@ -81,7 +88,9 @@ static void release(lr_mia_scoring *job)
 {
     for (unsigned i = 0; job->workspaces && i < job->workers; i++) {
         free(job->workspaces[i].bias_by_size);
-        free(job->workspaces[i].discrete);
+        for (size_t sample = 0; sample < LR_MIA_TASK; sample++) {
+            free(job->workspaces[i].discrete[sample]);
+        }
         free(job->workspaces[i].factors);
         free(job->workspaces[i].by_input);
     }

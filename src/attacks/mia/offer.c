@@ -64,7 +64,7 @@ static size_t layers_of(const lr_mia_scoring *job, size_t sample)
 }
 
 static void start_sample(lr_mia_scoring *job, const lr_mia_workspace *space, size_t index,
-                         open_sample *sample)
+                         size_t place, open_sample *sample)
 {
     *sample = (open_sample){.index = index, .layers = layers_of(job, index)};
     lr_bin_counts sizes = {0};
@@ -76,15 +76,15 @@ static void start_sample(lr_mia_scoring *job, const lr_mia_workspace *space, siz
     if (!job->automatic) {
         return;
     }
-    size_t windows[LR_MOST_WINDOWS], place = index % LR_MIA_TASK;
+    size_t windows[LR_MOST_WINDOWS];
     lr_window_sizes(&sizes, LR_AUTO_GRIDS, windows);
     sample->bias_by_size = space->bias_by_size + place * job->bias.distinct_sizes;
     lr_mia_bias_for_bins(&job->bias, windows, LR_MOST_WINDOWS, sample->bias_by_size);
     sample->least_bias = lr_mia_least_bias(&job->bias, sample->bias_by_size) / LR_AUTO_GRIDS;
     if (lr_is_discrete(job->counts, index)) {
-        lr_discrete_start(space->discrete, index);
-        sample->discrete = space->discrete;
-        sample->factors = space->factors;
+        sample->discrete = space->discrete[place];
+        sample->factors = space->factors + place * job->cells.guesses;
+        lr_discrete_start(sample->discrete, index);
     }
 }
 
@@ -182,6 +182,17 @@ static bool is_open(const sieve *self, size_t i, size_t guess)
            may_beat(sample, guess, ceiling - bias_of(self->job, sample, at), peak);
 }
 
+/* No score at that sample exceeds it. */
+static inline double hope_of(const sieve *self, size_t i, size_t guess)
+{
+    const open_sample *sample = &self->samples[i];
+    double score = self->ceilings[i][guess] - sample->least_bias;
+    if (!sample->factors) {
+        return score;
+    }
+    return (sample->factors[guess] > score ? sample->factors[guess] : score) + M_LN2;
+}
+
 /* Scores each guess where it promises most, which raises its peak past most other samples. Lists
  * the guesses that may be open at any sample, and returns how many there are. */
 static size_t offer_likeliest(sieve *self, size_t *live)
@@ -193,18 +204,17 @@ static size_t offer_likeliest(sieve *self, size_t *live)
     }
     for (size_t i = 0; i < self->count; i++) {
         for (size_t guess = 0; guess < guesses; guess++) {
-            double score = self->ceilings[i][guess] - self->samples[i].least_bias;
-            highest[guess] = score > highest[guess] ? score : highest[guess];
+            double hope = hope_of(self, i, guess);
+            highest[guess] = hope > highest[guess] ? hope : highest[guess];
         }
     }
     for (size_t guess = 0; guess < guesses; guess++) {
         if (highest[guess] >= self->peaks->log_likelihood[self->subkey * guesses + guess]) {
             size_t i = 0;
-            while (i + 1 < self->count &&
-                   self->ceilings[i][guess] - self->samples[i].least_bias < highest[guess]) {
+            while (i + 1 < self->count && hope_of(self, i, guess) < highest[guess]) {
                 i++;
             }
-            if (is_open(self, i, guess)) {
+            if (self->count > 1 && is_open(self, i, guess)) {
                 offer_one_guess(self, i, guess);
             }
             live[count++] = guess;
@@ -250,17 +260,15 @@ static bool offer_open_guesses(sieve *self)
             lr_counts_unslice(job->counts, &job->cells.kernels, self->samples[i].index,
                               self->count == 1 ? 1 : LR_UNSLICED, 0, self->subkey, by_input);
         }
-        if (!lr_ceilings_of(&job->ceilings, self->subkey, by_input, self->ceilings[i])) {
+        const open_sample *sample = &self->samples[i];
+        if (!lr_ceilings_of(&job->ceilings, self->subkey, by_input, self->ceilings[i]) ||
+            (sample->discrete && !lr_discrete_ceilings(sample->discrete, &job->ceilings,
+                                                       self->subkey, sample->factors))) {
             return false;
         }
     }
-    for (size_t guess = 0; guess < guesses; guess++) {
-        live[guess] = guess;
-    }
-    size_t live_count = self->count == 1 ? guesses : offer_likeliest(self, live);
-    bool sound =
-        !self->samples->discrete || lr_discrete_ceilings(self->samples->discrete, &job->ceilings,
-                                                         self->subkey, self->samples->factors);
+    size_t live_count = offer_likeliest(self, live);
+    bool sound = true;
     for (size_t i = 0; i < self->count && sound; i++) {
         size_t count = self->peaks->timeline.marked ? start_timeline(self, i, open) : 0;
         for (size_t j = 0; j < live_count; j++) {
@@ -284,7 +292,7 @@ static bool offer_together(lr_mia_scoring *job, const lr_mia_workspace *space, s
 {
     open_sample samples[LR_MIA_TASK] = {0};
     for (size_t i = 0; i < count; i++) {
-        start_sample(job, space, first + i, &samples[i]);
+        start_sample(job, space, first + i, i, &samples[i]);
     }
     sieve own = {job, peaks, samples, count, .by_input = space->by_input};
     bool sound = true;
@@ -299,7 +307,7 @@ static bool offer_together(lr_mia_scoring *job, const lr_mia_workspace *space, s
     return sound;
 }
 
-/* A worker has the tables for one discrete sample, so those go one by one. */
+/* Where a worker has the tables for only one discrete sample, those go one by one. */
 lr_status lr_mia_offer_samples(void *shared, size_t index, unsigned worker, lr_scores *peaks,
                                lr_error *error)
 {
@@ -307,7 +315,8 @@ lr_status lr_mia_offer_samples(void *shared, size_t index, unsigned worker, lr_s
     size_t first = index * LR_MIA_TASK,
            end = lr_min(first + LR_MIA_TASK, job->counts->base.samples);
     size_t count = end - first;
-    for (size_t sample = first; sample < end && job->automatic; sample++) {
+    for (size_t sample = first;
+         sample < end && job->automatic && !job->workspaces[worker].discrete[1]; sample++) {
         count = lr_is_discrete(job->counts, sample) ? 1 : count;
     }
     for (; first < end; first += count) {

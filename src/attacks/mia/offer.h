@@ -8,12 +8,11 @@
 
 enum { LR_MIA_TASK = 16 }; /* samples */
 
-/* One worker's. The first three serve the automatic rule. */
+/* One worker's, with a part for each sample of a task. The first three serve the automatic rule. */
 typedef struct {
-    lr_discrete *discrete;
-    double *factors;         /* for each guess */
-    double *bias_by_size;    /* for each sample of a task */
-    lr_bin_counts *by_input; /* likewise, with ceilings */
+    lr_discrete *discrete[LR_MIA_TASK]; /* only the first, if they are large */
+    double *factors, *bias_by_size;
+    lr_bin_counts *by_input; /* with ceilings */
 } lr_mia_workspace;
 
 typedef struct {
