@@ -64,10 +64,12 @@ static inline lr_matrix lr_packing_take(lr_packing *packing, size_t rows, size_t
     return taken;
 }
 
+enum { LR_LIST_AHEAD = 16 * LR_LINE };
+
 /* Before each class. The hardware is too busy with the tile to foresee the list of rows. */
 static inline void lr_look_ahead(const uint16_t *row, lr_packing *next)
 {
-    lr_prefetch(row, 16 * (size_t)LR_LINE);
+    lr_prefetch(row, LR_LIST_AHEAD);
     if (--next->countdown == 0) {
         next->countdown = next->period;
         next->pack(next, next->rows_at_a_time);

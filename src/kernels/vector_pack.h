@@ -1,6 +1,11 @@
 /* Packing traces into tiles. */
+#ifndef LR_KERNELS_VECTOR_PACK_H
+#define LR_KERNELS_VECTOR_PACK_H
+
 #include "kernels/packing.h"
 #include "kernels/vector.h"
+
+enum { ROWS_AHEAD = 12 }; /* more could overfill one set of the first-level cache */
 
 /* Each gives the samples' numbers of units, or at least 2^16 where that is not whole or in range.
  */
@@ -72,43 +77,111 @@ INLINE vector_u32 pack_line(const char *samples, lr_type type, size_t size, unsi
     return all;
 }
 
-INLINE void pack_rows(lr_packing *packing, size_t rows, lr_type type, size_t size, unsigned bits)
+/* Returns the union of the codes' bits. */
+INLINE vector_u32 pack_whole_lines(const char *samples, size_t stride, size_t lines, lr_type type,
+                                   size_t size, unsigned bits, lr_coder with, char *line)
 {
-    enum { ROWS_AHEAD = 12 }; /* more could overfill one set of the first-level cache */
-    const size_t bytes = LR_LINE * 8 / bits * size;
-    const lr_coder with = packing->coder;
-    const size_t lines = packing->whole_lines, tail_bytes = packing->tail_bytes;
-    char *line;
-    const lr_matrix block = lr_packing_take(packing, rows, LR_LINE, &line);
-    const size_t ahead = ROWS_AHEAD * block.stride;
+    const size_t bytes = LR_LINE * 8 / bits * size, ahead = ROWS_AHEAD * stride;
     vector_u32 all = {0};
-    for (size_t row = 0; row < block.rows; row++, line += LR_LINE) {
-        const char *samples = lr_matrix_row(block, row);
-        /* Unrolled, each load moves by a row at a time. One that moved along the row would draw
-         * the hardware's prefetcher past the block's edge. */
-        UNROLLED for (size_t tile = 0; tile < LR_TILES_AT_ONCE; tile++)
-        {
-            if (tile < lines) {
-                UNROLLED for (size_t offset = 0; offset < bytes; offset += LR_LINE)
-                {
-                    lr_prefetch_once(samples, ahead + tile * bytes + offset);
-                }
-                all |= pack_line(samples + tile * bytes, type, size, bits, with,
-                                 (vector_u32 *)(line + tile * LR_TILE_BYTES));
+    /* Unrolled, each load moves by a row at a time. One that moved along the row would draw the
+     * hardware's prefetcher past the block's edge. */
+    UNROLLED for (size_t tile = 0; tile < LR_TILES_AT_ONCE; tile++)
+    {
+        if (tile < lines) {
+            UNROLLED for (size_t offset = 0; offset < bytes; offset += LR_LINE)
+            {
+                lr_prefetch_once(samples, ahead + tile * bytes + offset);
             }
-        }
-        lr_prefetch_once(samples, ahead + lines * bytes + tail_bytes - 1);
-        if (tail_bytes) {
-            lr_prefetch_once(samples, ahead + lines * bytes);
-            all |= pack_line(memcpy(packing->tail, samples + lines * bytes, tail_bytes), type, size,
-                             bits, with, (vector_u32 *)(line + lines * LR_TILE_BYTES));
+            all |= pack_line(samples + tile * bytes, type, size, bits, with,
+                             (vector_u32 *)(line + tile * LR_TILE_BYTES));
         }
     }
+    lr_prefetch_once(samples, ahead + lines * bytes - 1);
+    return all;
+}
+
+INLINE void note_codes(lr_packing *packing, vector_u32 all, size_t size, unsigned bits)
+{
     if (size == 2 && bits == 16) { /* words wrap, so one below `low` has a high code too */
         all = (all | all >> 16) & UINT16_MAX;
     }
     if (bits < 32 && size > 1) {
         *(vector_u32 *)packing->code_bits |= all;
+    }
+}
+
+INLINE void pack_rows(lr_packing *packing, size_t rows, lr_type type, size_t size, unsigned bits)
+{
+    const lr_coder with = packing->coder;
+    const size_t lines = packing->whole_lines, tail_bytes = packing->tail_bytes;
+    char *line;
+    const lr_matrix block = lr_packing_take(packing, rows, LR_LINE, &line);
+    vector_u32 all = {0};
+    for (size_t row = 0; row < block.rows; row++, line += LR_LINE) {
+        const char *samples = lr_matrix_row(block, row);
+        all |= pack_whole_lines(samples, block.stride, lines, type, size, bits, with, line);
+        if (tail_bytes) {
+            const char *tail = samples + lines * (LR_LINE * 8 / bits * size);
+            lr_prefetch_once(tail, ROWS_AHEAD * block.stride);
+            lr_prefetch_once(tail, ROWS_AHEAD * block.stride + tail_bytes - 1);
+            all |= pack_line(memcpy(packing->tail, tail, tail_bytes), type, size, bits, with,
+                             (vector_u32 *)(line + lines * LR_TILE_BYTES));
+        }
+    }
+    note_codes(packing, all, size, bits);
+}
+
+/* Does what lr_look_ahead() does, but for 16-bit samples without a call, at which the caller
+ * would lose its registers. That saves 5 to 10% of their time, but none of floats'. */
+typedef struct {
+    lr_packing *packing;
+    unsigned bits; /* of the codes; 0 for any other block */
+    const char *samples;
+    char *line;
+    size_t stride, lines, rows_left, period, countdown;
+    lr_coder with;
+    vector_u32 all;
+} packer;
+
+/* To words, a sample is packed alike whatever its sign. */
+INLINE bool packs_inline(const lr_packing *next, lr_tile_type tile)
+{
+    bool suits = next->rest.type == LR_I16 || (next->rest.type == LR_U16 && tile == LR_TILE_U16);
+    return suits && next->coding.type == tile && next->whole_lines &&
+           !next->tail_bytes && next->period >= next->rows_at_a_time;
+}
+
+INLINE packer open_packer(lr_packing *next, unsigned bits)
+{
+    size_t period = next->period / next->rows_at_a_time; /* for one row at a time */
+    return (packer){next, bits, next->rest.data, next->line, next->rest.stride,
+                    next->whole_lines, next->rest.rows, period, period, .with = next->coder};
+}
+
+INLINE void look_ahead(const uint16_t *row, packer *self)
+{
+    if (!self->bits) {
+        lr_look_ahead(row, self->packing);
+        return;
+    }
+    lr_prefetch(row, LR_LIST_AHEAD);
+    if (--self->countdown == 0 && self->rows_left > 1) {
+        self->all |= pack_whole_lines(self->samples, self->stride, self->lines, LR_I16,
+                                      2, self->bits, self->with, self->line);
+        self->samples += self->stride;
+        self->line += LR_LINE;
+        self->rows_left--;
+        self->countdown = self->period;
+    }
+}
+
+INLINE void close_packer(const packer *self)
+{
+    if (self->bits) {
+        self->packing->rest.data = self->samples;
+        self->packing->rest.rows = self->rows_left;
+        self->packing->line = self->line;
+        note_codes(self->packing, self->all, 2, self->bits);
     }
 }
 
@@ -131,3 +204,5 @@ static void pack(lr_packing *packing, size_t rows)
                                             : pack_codes(packing, rows, LR_F32, 4);
     }
 }
+
+#endif

@@ -1,6 +1,5 @@
 /* Sums of a tile's rows. */
-#include "kernels/packing.h"
-#include "kernels/vector.h"
+#include "kernels/vector_pack.h"
 
 INLINE const char *tile_line(const void *tile, size_t row)
 {
@@ -94,14 +93,19 @@ INLINE void add_short_group(const void *tile, const uint16_t *row, size_t part, 
     *upper += group >> 16;
 }
 
+INLINE packer calling(lr_packing *next)
+{
+    return (packer){.packing = next};
+}
+
 INLINE void sum_bytes(const void *tile, lr_partition partition, const lr_tile_sums *sums,
-                      lr_packing *next, lr_type type)
+                      packer next, lr_type type)
 {
     enum { LONGEST_RUN = 256 }; /* 256 * 255 < 2^16 */
     const code_sums into = open_code_sums(sums, type);
     const uint16_t *row = partition.rows;
     for (size_t c = 0; c < partition.classes; c++) {
-        lr_look_ahead(row, next);
+        look_ahead(row, &next);
         for (size_t left = partition.sizes[c], size; left > 0; left -= size) {
             size = left < LONGEST_RUN ? left : LONGEST_RUN;
             vector_u16 pairs[PARTS] = {0}, upper[PARTS] = {0};
@@ -124,15 +128,16 @@ INLINE void sum_bytes(const void *tile, lr_partition partition, const lr_tile_su
             }
         }
     }
+close_packer(&next);
 }
 
 INLINE void sum_words(const void *tile, lr_partition partition, const lr_tile_sums *sums,
-                      lr_packing *next, lr_type type, bool is_short)
+                      packer next, lr_type type, bool is_short)
 {
     const code_sums into = open_code_sums(sums, type);
     const uint16_t *row = partition.rows;
     for (size_t c = 0; c < partition.classes; c++) {
-        lr_look_ahead(row, next);
+        look_ahead(row, &next);
         size_t size = partition.sizes[c];
         vector_u32 pairs[PARTS] = {0}, upper[PARTS] = {0}; /* 65535 * LR_TILE_ROWS < 2^31 */
         for (const uint16_t *end = row + size; row < end; row += LR_ROW_GROUP) {
@@ -148,24 +153,32 @@ INLINE void sum_words(const void *tile, lr_partition partition, const lr_tile_su
             add_codes(&into, type, c, size, LR_CODE_WORDS + i * WORDS, upper[i]);
         }
     }
+close_packer(&next);
 }
 
 static void sum_classes_u8(const void *tile, lr_partition partition, const lr_tile_sums *sums,
                            lr_packing *next)
 {
-    sums->type == LR_I32 ? sum_bytes(tile, partition, sums, next, LR_I32)
-                         : sum_bytes(tile, partition, sums, next, LR_F64);
+    if (sums->type == LR_I32 && packs_inline(next, LR_TILE_U8)) {
+        sum_bytes(tile, partition, sums, open_packer(next, 8), LR_I32);
+        return;
+    }
+    sums->type == LR_I32 ? sum_bytes(tile, partition, sums, calling(next), LR_I32)
+                         : sum_bytes(tile, partition, sums, calling(next), LR_F64);
 }
 
 static void sum_classes_u16(const void *tile, lr_partition partition, const lr_tile_sums *sums,
                             lr_packing *next)
 {
-    if (sums->is_short) {
-        sums->type == LR_I32 ? sum_words(tile, partition, sums, next, LR_I32, true)
-                             : sum_words(tile, partition, sums, next, LR_F64, true);
+    if (sums->type == LR_I32 && packs_inline(next, LR_TILE_U16)) {
+        packer words = open_packer(next, 16);
+        sums->is_short ? sum_words(tile, partition, sums, words, LR_I32, true) : sum_words(tile, partition, sums, words, LR_I32, false);
+    } else if (sums->is_short) {
+        sums->type == LR_I32 ? sum_words(tile, partition, sums, calling(next), LR_I32, true)
+                             : sum_words(tile, partition, sums, calling(next), LR_F64, true);
     } else {
-        sums->type == LR_I32 ? sum_words(tile, partition, sums, next, LR_I32, false)
-                             : sum_words(tile, partition, sums, next, LR_F64, false);
+        sums->type == LR_I32 ? sum_words(tile, partition, sums, calling(next), LR_I32, false)
+                             : sum_words(tile, partition, sums, calling(next), LR_F64, false);
     }
 }
 
@@ -177,8 +190,7 @@ INLINE vector_f64 load_floats(const void *tile, size_t row, size_t lane, lr_type
 /* `unit` is 1. Multiplying by it moves the additions to the CPU's multipliers, off the ports that
  * convert. */
 INLINE void sum_classes_of_floats(lr_type type, size_t vectors, const void *tile,
-                                  lr_partition partition, const lr_tile_sums *sums,
-                                  lr_packing *next)
+                                  lr_partition partition, const lr_tile_sums *sums, lr_packing *next)
 {
     const lr_tile_sums into = *sums;
     const uint16_t *row = partition.rows;
