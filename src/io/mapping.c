@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "io/infinities.h"
-#include "io/reorder.h"
 #include "io/strided.h"
 #include "io/watch.h"
 
@@ -45,9 +44,7 @@ bool lr_mapping_open(lr_source *traces, lr_range rows, size_t least_rows, size_t
     size_t first = file->start + layout.offset + row * layout.stride + column * size;
     size_t window = lr_min(memory / layout.stride, lr_range_length(rows));
     size_t most_rows = window == lr_range_length(rows) ? window : window / 2;
-    if (layout.column_major || layout.big_endian != LR_HOST_IS_BIG_ENDIAN ||
-        (first | layout.stride) % size != 0 ||
-        most_rows < lr_min(least_rows, lr_range_length(rows))) {
+    if (!lr_layout_is_native(file, layout) || most_rows < lr_min(least_rows, lr_range_length(rows))) {
         return false;
     }
     *mapping = (lr_mapping){.memory = window * layout.stride,
@@ -55,6 +52,11 @@ bool lr_mapping_open(lr_source *traces, lr_range rows, size_t least_rows, size_t
                             .file = file,
                             .window = window,
                             .held = {rows.begin, rows.begin}};
+    const char *envelope = lr_strided_envelope(stored);
+    if (envelope) {
+        mapping->envelope =
+            (lr_matrix){envelope + column * size, traces->type, 2, traces->columns, layout.stride};
+    }
     size_t end = first + (traces->rows - 1) * layout.stride + traces->columns * size;
     const char *values = lr_pages_map(file->descriptor, (lr_range){first, end}, &mapping->pages);
     mapping->source = (lr_source){

@@ -22,6 +22,7 @@ typedef struct {
     lr_file file;
     lr_layout layout;
     char *with_gaps, *tile; /* BUFFER_BYTES each, but only during a read, as a set may keep many */
+    void *envelope;
 } strided_source;
 
 /* Plain reads would wait for the disk at each line. So unless the lines are cached, or
@@ -145,10 +146,27 @@ lr_layout lr_strided_layout(const lr_source *source)
     return ((const strided_source *)source)->layout;
 }
 
+void lr_strided_keep_envelope(lr_source *source, void *envelope)
+{
+    ((strided_source *)source)->envelope = envelope;
+}
+
+const void *lr_strided_envelope(const lr_source *source)
+{
+    return ((const strided_source *)source)->envelope;
+}
+
+bool lr_layout_is_native(const lr_file *file, lr_layout layout)
+{
+    return !layout.column_major && layout.big_endian == LR_HOST_IS_BIG_ENDIAN &&
+           ((file->start + layout.offset) | layout.stride) % lr_type_size(layout.type) == 0;
+}
+
 static void close_strided(lr_source *source)
 {
     strided_source *self = (strided_source *)source;
     lr_file_close(&self->file);
+    free(self->envelope);
     free(self);
 }
 

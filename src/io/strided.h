@@ -19,6 +19,9 @@ typedef struct {
     lr_scale scale;
 } lr_layout;
 
+/* Whether its rows could be used in place, were the file in memory. */
+bool lr_layout_is_native(const lr_file *file, lr_layout layout);
+
 /* Refuses a file that is too short. The source has the file's name and outlives `file`. */
 lr_status lr_strided_open(const lr_file *file, lr_layout layout, lr_source **source,
                           lr_error *error);
@@ -28,5 +31,9 @@ const lr_file *lr_strided_file(const lr_source *source);
 
 /* For a source that has such a file. */
 lr_layout lr_strided_layout(const lr_source *source);
+
+/* Likewise. The source takes over what lr_envelope_end() gave, and shows it; else NULL. */
+void lr_strided_keep_envelope(lr_source *source, void *envelope);
+const void *lr_strided_envelope(const lr_source *source);
 
 #endif

@@ -150,6 +150,7 @@ void lr_kernels_fill_avx2(lr_kernels *kernels)
     fill_points(kernels);
     kernels->sort_panels = sort_panels;
     kernels->any_outside = any_outside;
+    kernels->widen_bounds = widen_bounds;
     kernels->moving_means = moving_means;
     kernels->project = project;
     kernels->pack = pack;

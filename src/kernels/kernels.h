@@ -234,6 +234,9 @@ typedef struct {
      * The block has 1 to LR_SCREENED_ROWS rows. */
     bool (*any_outside)(lr_matrix block, const void *lows, const void *highs);
 
+    /* Moves such bounds apart until no sample does. */
+    void (*widen_bounds)(lr_matrix block, void *lows, void *highs);
+
     /* means[i] = the mean of the 4 * stride values from i * stride on. That number is a power of
      * two, up to LR_WIDEST_MEAN. The values are of a type that the kernels take. The means are
      * float32, or float64 if the values are. `room` holds a double for each value. */

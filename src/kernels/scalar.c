@@ -451,6 +451,7 @@ void lr_kernels_fill_scalar(lr_kernels *kernels)
         .sum_powers = lr_sum_powers,
         .sort_panels = sort_panels,
         .any_outside = any_outside,
+        .widen_bounds = widen_bounds,
         .moving_means = moving_means,
         .project = project,
         .pack = pack,

@@ -94,7 +94,7 @@ static void the_crc_is_zlibs(void **state)
     assert_ok(lr_file_part(&whole, "member", (lr_range){START, SIZE}, &member, &error));
     for (size_t i = 0; i < 2; i++) {
         setenv("LEAKRANK_ISA", i ? "" : "scalar", 1);
-        assert_ok(lr_file_crc(&member, NULL, &crc, &error));
+        assert_ok(lr_file_crc(&member, NULL, NULL, &crc, &error));
         assert_int_equal(crc, expected);
     }
     lr_file_close(&member);

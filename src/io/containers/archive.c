@@ -188,18 +188,18 @@ lr_status lr_archive_peek(lr_archive *archive, const lr_member *member, const ch
     return status;
 }
 
-static lr_status check_crc(const lr_file *file, uint32_t expected, const lr_resources *resources,
+static lr_status check_crc(const lr_file *file, uint32_t expected, lr_checked_array *array, const lr_resources *resources,
                            lr_error *error)
 {
     uint32_t crc;
-    LR_TRY(lr_file_crc(file, resources, &crc, error));
+    LR_TRY(lr_file_crc(file, array, resources, &crc, error));
     return crc == expected ? LR_OK : cannot_unpack(file->name, "CRC error", error);
 }
 
 /* libzip does not tell where a member's data lies, but reading its first byte leaves our place
  * just after that. The CRC then confirms the place. */
 static lr_status open_in_place(lr_archive *archive, const lr_member *member, const char *name,
-                               const lr_resources *resources, lr_file *file, lr_error *error)
+                               lr_checked_array *array, const lr_resources *resources, lr_file *file, lr_error *error)
 {
     char first;
     LR_TRY(lr_archive_peek(archive, member, name, 1, &first, error));
@@ -211,7 +211,7 @@ static lr_status open_in_place(lr_archive *archive, const lr_member *member, con
                        bytes.end, archive->file->size);
     }
     LR_TRY(lr_file_part(archive->file, name, bytes, file, error));
-    lr_status status = check_crc(file, member->crc, resources, error);
+    lr_status status = check_crc(file, member->crc, array, resources, error);
     if (status != LR_OK) {
         lr_file_close(file);
     }
@@ -229,10 +229,10 @@ lr_status lr_archive_append(lr_archive *archive, const lr_member *member, const 
 }
 
 lr_status lr_archive_extract(lr_archive *archive, const lr_member *member, const char *name,
-                             const lr_resources *resources, lr_file *file, lr_error *error)
+                             lr_checked_array *array, const lr_resources *resources, lr_file *file, lr_error *error)
 {
     if (member->stored && member->size > 0) {
-        return open_in_place(archive, member, name, resources, file, error);
+        return open_in_place(archive, member, name, array, resources, file, error);
     }
     LR_TRY(lr_spool_create(name, file, error));
     lr_status status = lr_archive_append(archive, member, name, resources, file, error);

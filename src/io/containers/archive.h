@@ -2,7 +2,7 @@
 #ifndef LR_IO_CONTAINERS_ARCHIVE_H
 #define LR_IO_CONTAINERS_ARCHIVE_H
 
-#include "io/file.h"
+#include "io/checksum.h"
 
 #include <zip.h>
 
@@ -31,9 +31,9 @@ lr_status lr_archive_peek(lr_archive *archive, const lr_member *member, const ch
                           size_t size, void *out, lr_error *error);
 
 /* Checks the whole member's CRC. A stored one is then read in place; any other is unpacked once,
- * to a spool. The file outlives the archive. */
+ * to a spool. The file outlives the archive. `array` is as for lr_file_crc(). */
 lr_status lr_archive_extract(lr_archive *archive, const lr_member *member, const char *name,
-                             const lr_resources *resources, lr_file *file, lr_error *error);
+                             lr_checked_array *array, const lr_resources *resources, lr_file *file, lr_error *error);
 
 /* Unpacks a member to the end of a spool, and checks its CRC. */
 lr_status lr_archive_append(lr_archive *archive, const lr_member *member, const char *name,

@@ -81,10 +81,19 @@ static lr_status open_array(const lr_container *container, const lr_array *array
     lr_file file;
     LR_TRY(lr_archive_member(container->state, array->handle / LR_NPY_MAX_FIELDS, &member, error));
     LR_TRY(lr_npy_read_member_header(container->state, &member, name, &header, error));
-    LR_TRY(lr_archive_extract(container->state, &member, name, container->resources, &file, error));
-    lr_status status = lr_npy_open(&file, &header, array->handle % LR_NPY_MAX_FIELDS,
-                                   container->resources, source, error);
-    lr_file_close(&file);
+    lr_checked_array checked = {header.layout, NULL};
+    lr_status status = lr_archive_extract(container->state, &member, name, &checked,
+                                          container->resources, &file, error);
+    if (status == LR_OK) {
+        status = lr_npy_open(&file, &header, array->handle % LR_NPY_MAX_FIELDS,
+                             container->resources, source, error);
+        lr_file_close(&file);
+    }
+    if (status == LR_OK && checked.envelope) { /* only plain numbers have any */
+        lr_strided_keep_envelope(*source, checked.envelope);
+    } else {
+        free(checked.envelope);
+    }
     return status;
 }
 

@@ -60,7 +60,7 @@ lr_status lr_cw_project_open(const lr_cw_project *project, const lr_container *c
     snprintf(name, sizeof name, "%s:%s", project->zip.name, path);
     lr_member member;
     LR_TRY(lr_archive_find(project->archive, path, &member, error));
-    return lr_archive_extract(project->archive, &member, name,
+    return lr_archive_extract(project->archive, &member, name, NULL,
                               container ? container->resources : NULL, file, error);
 }
 

@@ -98,7 +98,7 @@ lr_status lr_zarr_store_open(const lr_zarr_store *store, const lr_container *con
     }
     LR_TRY(check_size(path.text, member->size, most, error));
     if (member->stored || !spool) {
-        return lr_archive_extract(store->archive, member, path.text, container->resources, file,
+        return lr_archive_extract(store->archive, member, path.text, NULL, container->resources, file,
                                   error);
     }
     if (!spool->name) {

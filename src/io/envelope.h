@@ -1,0 +1,26 @@
+/* Each column's least and greatest sample, noted while a stored array is read for its checksum. If
+ * they are within the limits for outliers, the screen need not read it all again. */
+#ifndef LR_IO_ENVELOPE_H
+#define LR_IO_ENVELOPE_H
+
+#include "io/strided.h"
+#include "kernels/kernels.h"
+
+typedef struct {
+    lr_layout layout;
+    lr_kernels kernels;
+    unsigned workers;
+    char *values; /* (workers, 2, columns); NULL if none are noted */
+} lr_envelope;
+
+/* It notes none if the layout does not suit, or there is no memory. */
+lr_envelope lr_envelope_begin(const lr_file *file, lr_layout layout, unsigned workers);
+
+/* Takes the file's bytes from `offset` on, in any order. They must not split a sample. */
+void lr_envelope_add(const lr_envelope *envelope, unsigned worker, size_t offset, const char *bytes,
+                     size_t size);
+
+/* The row of the least, then that of the greatest, without NaN; or NULL. Release it with free(). */
+void *lr_envelope_end(lr_envelope *envelope);
+
+#endif
