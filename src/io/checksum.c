@@ -97,7 +97,7 @@ lr_status lr_file_crc(const lr_file *file, lr_checked_array *array, const lr_res
     const uint32_t one = 1U << 31; /* which combining multiplies by x^8 for each byte */
     checksum job = {file, lr_allocate(parts, sizeof *job.crcs), lr_has_wide_clmul(),
                     .powers = {(uint32_t)crc32_combine(one, 0, LR_FOLDED_BYTES + 4),
-                     (uint32_t)crc32_combine(one, 0, LR_FOLDED_BYTES - 4)}};
+                               (uint32_t)crc32_combine(one, 0, LR_FOLDED_BYTES - 4)}};
     if (array) {
         job.envelope = lr_envelope_begin(file, array->layout, limited.threads);
     }

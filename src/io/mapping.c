@@ -44,7 +44,8 @@ bool lr_mapping_open(lr_source *traces, lr_range rows, size_t least_rows, size_t
     size_t first = file->start + layout.offset + row * layout.stride + column * size;
     size_t window = lr_min(memory / layout.stride, lr_range_length(rows));
     size_t most_rows = window == lr_range_length(rows) ? window : window / 2;
-    if (!lr_layout_is_native(file, layout) || most_rows < lr_min(least_rows, lr_range_length(rows))) {
+    if (!lr_layout_is_native(file, layout) ||
+        most_rows < lr_min(least_rows, lr_range_length(rows))) {
         return false;
     }
     *mapping = (lr_mapping){.memory = window * layout.stride,

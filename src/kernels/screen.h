@@ -86,23 +86,22 @@ static bool any_outside(lr_matrix block, const void *lows, const void *highs)
     }
 }
 
-#define DEFINE_WIDEN_BOUNDS(name, element) \
-    static void name(lr_matrix block, void *restrict lows, void *restrict highs) \
-    { \
-        typedef element sample; \
-        size_t last = block.rows - 1; \
-        for (size_t i = 0; i < block.columns; i++) \
-        { \
-            sample least = ((sample *)lows)[i], greatest = ((sample *)highs)[i]; \
-            _Pragma("GCC unroll 8") for (size_t row = 0; row < LR_SCREENED_ROWS; row++) \
-            { \
+#define DEFINE_WIDEN_BOUNDS(name, element)                                                   \
+    static void name(lr_matrix block, void *restrict lows, void *restrict highs)             \
+    {                                                                                        \
+        typedef element sample;                                                              \
+        size_t last = block.rows - 1;                                                        \
+        for (size_t i = 0; i < block.columns; i++) {                                         \
+            sample least = ((sample *)lows)[i], greatest = ((sample *)highs)[i];             \
+            _Pragma("GCC unroll 8") for (size_t row = 0; row < LR_SCREENED_ROWS; row++)      \
+            {                                                                                \
                 sample value = ((const sample *)lr_matrix_row(block, lr_min(row, last)))[i]; \
-                least = value < least ? value : least; \
-                greatest = value > greatest ? value : greatest; \
-            } \
-            ((sample *)lows)[i] = least; \
-            ((sample *)highs)[i] = greatest; \
-        } \
+                least = value < least ? value : least;                                       \
+                greatest = value > greatest ? value : greatest;                              \
+            }                                                                                \
+            ((sample *)lows)[i] = least;                                                     \
+            ((sample *)highs)[i] = greatest;                                                 \
+        }                                                                                    \
     }
 
 DEFINE_WIDEN_BOUNDS(widen_bounds_i8, int8_t)
@@ -115,7 +114,7 @@ DEFINE_WIDEN_BOUNDS(widen_bounds_f64, double)
 static void widen_bounds(lr_matrix block, void *lows, void *highs)
 {
     static void (*const of_type[])(lr_matrix, void *, void *) = {
-        [LR_I8] = widen_bounds_i8, [LR_U8] = widen_bounds_u8, [LR_I16] = widen_bounds_i16,
+        [LR_I8] = widen_bounds_i8,   [LR_U8] = widen_bounds_u8,   [LR_I16] = widen_bounds_i16,
         [LR_U16] = widen_bounds_u16, [LR_F32] = widen_bounds_f32, [LR_F64] = widen_bounds_f64};
     of_type[block.type](block, lows, highs);
 }

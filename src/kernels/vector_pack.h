@@ -147,15 +147,23 @@ typedef struct {
 INLINE bool packs_inline(const lr_packing *next, lr_tile_type tile)
 {
     bool suits = next->rest.type == LR_I16 || (next->rest.type == LR_U16 && tile == LR_TILE_U16);
-    return suits && next->coding.type == tile && next->whole_lines &&
-           !next->tail_bytes && next->period >= next->rows_at_a_time;
+    return suits && next->coding.type == tile && next->whole_lines && !next->tail_bytes &&
+           next->period >= next->rows_at_a_time;
 }
 
 INLINE packer open_packer(lr_packing *next, unsigned bits)
 {
     size_t period = next->period / next->rows_at_a_time; /* for one row at a time */
-    return (packer){next, bits, next->rest.data, next->line, next->rest.stride,
-                    next->whole_lines, next->rest.rows, period, period, .with = next->coder};
+    return (packer){next,
+                    bits,
+                    next->rest.data,
+                    next->line,
+                    next->rest.stride,
+                    next->whole_lines,
+                    next->rest.rows,
+                    period,
+                    period,
+                    .with = next->coder};
 }
 
 INLINE void look_ahead(const uint16_t *row, packer *self)
@@ -166,8 +174,8 @@ INLINE void look_ahead(const uint16_t *row, packer *self)
     }
     lr_prefetch(row, LR_LIST_AHEAD);
     if (--self->countdown == 0 && self->rows_left > 1) {
-        self->all |= pack_whole_lines(self->samples, self->stride, self->lines, LR_I16,
-                                      2, self->bits, self->with, self->line);
+        self->all |= pack_whole_lines(self->samples, self->stride, self->lines, LR_I16, 2,
+                                      self->bits, self->with, self->line);
         self->samples += self->stride;
         self->line += LR_LINE;
         self->rows_left--;

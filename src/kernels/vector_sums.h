@@ -128,7 +128,7 @@ INLINE void sum_bytes(const void *tile, lr_partition partition, const lr_tile_su
             }
         }
     }
-close_packer(&next);
+    close_packer(&next);
 }
 
 INLINE void sum_words(const void *tile, lr_partition partition, const lr_tile_sums *sums,
@@ -153,7 +153,7 @@ INLINE void sum_words(const void *tile, lr_partition partition, const lr_tile_su
             add_codes(&into, type, c, size, LR_CODE_WORDS + i * WORDS, upper[i]);
         }
     }
-close_packer(&next);
+    close_packer(&next);
 }
 
 static void sum_classes_u8(const void *tile, lr_partition partition, const lr_tile_sums *sums,
@@ -172,7 +172,8 @@ static void sum_classes_u16(const void *tile, lr_partition partition, const lr_t
 {
     if (sums->type == LR_I32 && packs_inline(next, LR_TILE_U16)) {
         packer words = open_packer(next, 16);
-        sums->is_short ? sum_words(tile, partition, sums, words, LR_I32, true) : sum_words(tile, partition, sums, words, LR_I32, false);
+        sums->is_short ? sum_words(tile, partition, sums, words, LR_I32, true)
+                       : sum_words(tile, partition, sums, words, LR_I32, false);
     } else if (sums->is_short) {
         sums->type == LR_I32 ? sum_words(tile, partition, sums, calling(next), LR_I32, true)
                              : sum_words(tile, partition, sums, calling(next), LR_F64, true);
@@ -190,7 +191,8 @@ INLINE vector_f64 load_floats(const void *tile, size_t row, size_t lane, lr_type
 /* `unit` is 1. Multiplying by it moves the additions to the CPU's multipliers, off the ports that
  * convert. */
 INLINE void sum_classes_of_floats(lr_type type, size_t vectors, const void *tile,
-                                  lr_partition partition, const lr_tile_sums *sums, lr_packing *next)
+                                  lr_partition partition, const lr_tile_sums *sums,
+                                  lr_packing *next)
 {
     const lr_tile_sums into = *sums;
     const uint16_t *row = partition.rows;

@@ -40,7 +40,7 @@ typedef struct {
     lr_range own; /* this member's rows */
     size_t chunk_rows, worker_bytes;
     char *buffers;
-    lr_mapping *mapping; /* may be NULL */
+    lr_mapping *mapping;   /* may be NULL */
     bool is_within_limits; /* every sample is known to be */
     uint16_t in_order[LR_TILE_ROWS];
 } screening;
@@ -171,6 +171,9 @@ static void judge_group(screening *self, lr_matrix group, bool suspect, uint8_t 
     trace.rows = 1;
     for (size_t row = 0; row < group.rows; row++) {
         trace.data = lr_matrix_row(group, row);
+        /* Its first samples nearly always tell, and may be all that is read of it. */
+        lr_prefetch(trace.data, 2 * LR_SCREENED_ROWS * trace.stride);
+        lr_prefetch(trace.data, 2 * LR_SCREENED_ROWS * trace.stride + LR_LINE);
         if (is_constant(trace)) {
             states[row] = LR_ROW_CONSTANT;
         } else if (suspect) {
@@ -245,8 +248,9 @@ static lr_status screen_chunks(screening *self, const lr_resources *resources, l
     self->mapping = &mapping;
     self->is_within_limits =
         mapping.envelope.data &&
-        !lr_limits_exceeded(&self->limits,
-                            lr_matrix_block(mapping.envelope, (lr_range){0, 2}, self->screen->columns), 0);
+        !lr_limits_exceeded(
+            &self->limits,
+            lr_matrix_block(mapping.envelope, (lr_range){0, 2}, self->screen->columns), 0);
     lr_status status = lr_parallel(&limited, chunks, screen_chunk, self, error);
     self->mapping = NULL;
     return lr_mapping_close(&mapping, status, error);

@@ -376,9 +376,11 @@ static lr_status run_blocks(const lr_scan *scan, lr_mapping *mapping, const lr_r
  * stops the scan, it starts again with reads. A team could not do that in step. */
 static lr_status run_alone(const lr_scan *scan, const lr_resources *resources, lr_error *error)
 {
+    size_t quarter = lr_memory_limit(resources) / 4;
+    size_t state = lr_size_multiply(lr_range_length(scan->selection.samples), scan->state_bytes);
     lr_mapping mapping;
     if (lr_mapping_open(scan->selection.traces, scan->selection.rows, PAIR_ROWS,
-                        lr_memory_limit(resources) / 4, &mapping)) {
+                        state <= quarter ? 2 * quarter : quarter, &mapping)) {
         lr_scan mapped = *scan;
         mapped.selection.traces = &mapping.source;
         lr_status status = run_blocks(&mapped, &mapping, resources, error);

@@ -75,27 +75,38 @@ static void a_file_cut_while_mapped_is_refused(void **state)
     lr_set_close(&set);
 }
 
-/* A part that is mapped, between two that are read. */
-static void the_crc_is_zlibs(void **state)
+/* Two parts are mapped, and a short one is read. Rows straddle the parts and their pieces. */
+static void one_reading_gives_the_crc_and_the_envelope(void **state)
 {
     (void)state;
-    enum { PART = 16 << 20, START = PART - 1001, SIZE = 2 * PART + 777 };
+    enum { PART = 16 << 20, START = PART - 500002, HEAD = 10, WIDTH = 777, HEIGHT = 11200 };
+    enum { FIRST = (START + HEAD) / 2, SIZE = 2 * (FIRST + WIDTH * HEIGHT) };
     lr_error error;
     lr_random random = {0};
-    uint64_t *words = calloc(SIZE / 8 + 1, 8);
-    for (size_t i = START / 8; i <= SIZE / 8; i++) {
-        words[i] = lr_random_next(&random);
+    int16_t *samples = calloc(SIZE, 1), expected[2][WIDTH];
+    samples[FIRST - 1] = INT16_MAX;
+    for (size_t i = 0; i < WIDTH; i++) {
+        int16_t *column = samples + FIRST + i;
+        for (size_t row = 0; row < HEIGHT; row += 7) {
+            column[row * WIDTH] = (int16_t)(lr_random_next(&random) % 100);
+        }
+        column[i * HEIGHT / WIDTH * WIDTH] = expected[0][i] = (int16_t)(-1 - (int)i);
+        column[(i * HEIGHT / WIDTH + 1) * WIDTH] = expected[1][i] = (int16_t)(100 + i);
     }
-    write_file("bytes", words, SIZE);
-    uint32_t expected = (uint32_t)crc32(0, (const Bytef *)words + START, SIZE - START), crc;
-    free(words);
+    write_file("bytes", samples, SIZE);
+    uint32_t zlibs = (uint32_t)crc32(0, (const Bytef *)samples + START, SIZE - START), crc;
+    free(samples);
     lr_file whole, member;
     assert_ok(lr_file_open("bytes", NULL, &whole, &error));
     assert_ok(lr_file_part(&whole, "member", (lr_range){START, SIZE}, &member, &error));
-    for (size_t i = 0; i < 2; i++) {
-        setenv("LEAKRANK_ISA", i ? "" : "scalar", 1);
-        assert_ok(lr_file_crc(&member, NULL, NULL, &crc, &error));
-        assert_int_equal(crc, expected);
+    const char *sets[] = {"scalar", "avx2", "avx512"};
+    for (unsigned i = 0; i < 3; i++) {
+        setenv("LEAKRANK_ISA", sets[i], 1);
+        lr_checked_array array = {{LR_I16, HEIGHT, WIDTH, .offset = HEAD}, NULL};
+        assert_ok(lr_file_crc(&member, &array, &(lr_resources){.threads = 1 + i}, &crc, &error));
+        assert_int_equal(crc, zlibs);
+        assert_memory_equal(array.envelope, expected, sizeof expected);
+        free(array.envelope);
     }
     lr_file_close(&member);
     lr_file_close(&whole);
@@ -107,7 +118,7 @@ int main(void)
         scratch_test(a_cropped_set_shows_its_own_samples),
         scratch_test(clipped_samples_are_only_read),
         scratch_test(a_file_cut_while_mapped_is_refused),
-        scratch_test(the_crc_is_zlibs),
+        scratch_test(one_reading_gives_the_crc_and_the_envelope),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

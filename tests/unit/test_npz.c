@@ -120,8 +120,8 @@ static void unpack_and_lose_the_file(int method)
     assert_int_equal(lseek(file.descriptor, 0, SEEK_CUR), 0); /* a forked process shares it */
 
     assert_int_equal(truncate("set.npz", 0), 0);
-    assert_refused(lr_archive_extract(archive, &member, "it", NULL, NULL, &part, &error), LR_IO_ERROR,
-                   "shrank");
+    assert_refused(lr_archive_extract(archive, &member, "it", NULL, NULL, &part, &error),
+                   LR_IO_ERROR, "shrank");
     lr_archive_close(archive);
     assert_refused(lr_archive_open(&file, &archive, &error), LR_IO_ERROR, "shrank");
     lr_file_close(&file);

@@ -188,8 +188,8 @@ lr_status lr_archive_peek(lr_archive *archive, const lr_member *member, const ch
     return status;
 }
 
-static lr_status check_crc(const lr_file *file, uint32_t expected, lr_checked_array *array, const lr_resources *resources,
-                           lr_error *error)
+static lr_status check_crc(const lr_file *file, uint32_t expected, lr_checked_array *array,
+                           const lr_resources *resources, lr_error *error)
 {
     uint32_t crc;
     LR_TRY(lr_file_crc(file, array, resources, &crc, error));
@@ -199,7 +199,8 @@ static lr_status check_crc(const lr_file *file, uint32_t expected, lr_checked_ar
 /* libzip does not tell where a member's data lies, but reading its first byte leaves our place
  * just after that. The CRC then confirms the place. */
 static lr_status open_in_place(lr_archive *archive, const lr_member *member, const char *name,
-                               lr_checked_array *array, const lr_resources *resources, lr_file *file, lr_error *error)
+                               lr_checked_array *array, const lr_resources *resources,
+                               lr_file *file, lr_error *error)
 {
     char first;
     LR_TRY(lr_archive_peek(archive, member, name, 1, &first, error));
@@ -229,7 +230,8 @@ lr_status lr_archive_append(lr_archive *archive, const lr_member *member, const 
 }
 
 lr_status lr_archive_extract(lr_archive *archive, const lr_member *member, const char *name,
-                             lr_checked_array *array, const lr_resources *resources, lr_file *file, lr_error *error)
+                             lr_checked_array *array, const lr_resources *resources, lr_file *file,
+                             lr_error *error)
 {
     if (member->stored && member->size > 0) {
         return open_in_place(archive, member, name, array, resources, file, error);

@@ -33,7 +33,8 @@ lr_status lr_archive_peek(lr_archive *archive, const lr_member *member, const ch
 /* Checks the whole member's CRC. A stored one is then read in place; any other is unpacked once,
  * to a spool. The file outlives the archive. `array` is as for lr_file_crc(). */
 lr_status lr_archive_extract(lr_archive *archive, const lr_member *member, const char *name,
-                             lr_checked_array *array, const lr_resources *resources, lr_file *file, lr_error *error);
+                             lr_checked_array *array, const lr_resources *resources, lr_file *file,
+                             lr_error *error);
 
 /* Unpacks a member to the end of a spool, and checks its CRC. */
 lr_status lr_archive_append(lr_archive *archive, const lr_member *member, const char *name,

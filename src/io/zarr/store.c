@@ -98,8 +98,8 @@ lr_status lr_zarr_store_open(const lr_zarr_store *store, const lr_container *con
     }
     LR_TRY(check_size(path.text, member->size, most, error));
     if (member->stored || !spool) {
-        return lr_archive_extract(store->archive, member, path.text, NULL, container->resources, file,
-                                  error);
+        return lr_archive_extract(store->archive, member, path.text, NULL, container->resources,
+                                  file, error);
     }
     if (!spool->name) {
         LR_TRY(lr_spool_create(container->file.name, spool, error));
