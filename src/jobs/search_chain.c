@@ -196,12 +196,27 @@ static bool has_run(const lr_searching *self, const lr_candidate *one)
     return one->refused || (one->entry != SIZE_MAX && self->log.tried[one->entry].ran);
 }
 
+/* A whole run of this size takes about a tenth of a second, which nobody waits for. */
+static bool is_cheap(const lr_candidate *one)
+{
+    const lr_view *view = one->views.attacked;
+    return !lr_target_describe(one->setup->target)->is_large &&
+           (double)(lr_range_length(view->traces) + TRACES_IN_A_SCORE) *
+                   (double)lr_range_length(view->samples) <=
+               0x1p21;
+}
+
+/* If a glance ends the search, the user still gets every result where that is cheap. */
 static lr_status glance_at(lr_searching *self, lr_candidate *one, lr_error *error)
 {
     const lr_search *search = self->search;
-    return has_run(self, one) || lr_search_is_over(self)
-               ? LR_OK
-               : run_candidate(self, one, search->glance ? search->glance : search->run, error);
+    if (has_run(self, one) || lr_search_is_over(self)) {
+        return LR_OK;
+    }
+    LR_TRY(run_candidate(self, one, search->glance ? search->glance : search->run, error));
+    return search->glance && lr_search_is_over(self) && is_cheap(one)
+               ? run_candidate(self, one, search->run, error)
+               : LR_OK;
 }
 
 /* A large table has no survey, so its other readings get a glance on the first chain. */

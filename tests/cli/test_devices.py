@@ -242,6 +242,20 @@ def test_the_options_that_it_gives_repeat_the_result(tmp_path):
     assert len(np.load(tmp_path / "d.npy")) == 640
 
 
+def test_after_cpa_the_others_run_only_where_they_are_cheap(tmp_path):
+    def names(*options):
+        report = run_json("attack", tmp_path / "set.npz", *options)
+        return [one["distinguisher"] for one in report["results"]], report["search"]["not_tried"]
+
+    Capture(3, 200, 2000).leak(1).save(tmp_path)
+    every, _ = names("--samples", ":200", "--with", "all")
+    assert names("--samples", ":200") == (every, [])
+    ran, (line,) = names()
+    assert ran == ["cpa"]
+    assert line.startswith(", ".join(every[1:]))
+    assert "--with all" in line
+
+
 def test_a_curve_takes_the_stages_that_need_fewest_traces(tmp_path):
     capture = Capture(9, 4000, 200).leak(1)
     capture.traces += capture.each(10)

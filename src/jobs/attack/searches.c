@@ -82,6 +82,23 @@ static bool wants_every_result(const lr_attack_options *options)
            options->window != usual.window;
 }
 
+static void note_left_out(const lr_setup *setup, lr_search_log *log)
+{
+    lr_sentence line = {""};
+    for (size_t i = 1; lr_distinguisher_at(i); i++) {
+        const lr_distinguisher *row = lr_distinguisher_at(i);
+        if (!(row->needs & (LR_NEEDS_PROFILE | LR_NEEDS_PREDICTIONS)) &&
+            (setup->order == 1 || row->suits_products) &&
+            lr_suit_target(&row, setup->target, NULL) == LR_OK) {
+            lr_sentence_append(&line, "%s%s", *line.text ? ", " : "", row->name);
+        }
+    }
+    if (*line.text) {
+        lr_sentence_append(&line, ": not needed after cpa. --with all runs them");
+        lr_search_not_tried(log, line.text);
+    }
+}
+
 static lr_status search(const lr_set *set, const attacking *job, lr_setup *setups,
                         size_t setup_count, const lr_resources *resources, lr_attack_result *result,
                         const lr_setup **chosen, lr_error *error)
@@ -129,6 +146,10 @@ lr_status lr_search_setups(const lr_set *set, const lr_attack_options *options, 
     attacking job = {options, combines ? combinations : NULL};
     lr_status status =
         search(set, &job, setups->items, setups->count, resources, result, chosen, error);
+    if (status == LR_OK && combines && !wants_every_result(options) && result->result_count == 1 &&
+        result->search.found) {
+        note_left_out(*chosen, &result->search);
+    }
     if (status == LR_OK && combines && result->search.found) {
         status = lr_combination_add(combination_for(combinations, (*chosen)->target), options->bits,
                                     resources, result, error);
