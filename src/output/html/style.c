@@ -19,7 +19,7 @@ const char lr_page_style[] =
     ".leakrank .box{margin:1em 0;padding:0 1rem .5em;border:2px solid #6a737d}\n"
     ".leakrank .box>.grade{margin:0 -1rem .7em;padding:.45em 1rem;font-weight:bold;"
     "font-size:1.15em;border-bottom:inherit}\n"
-    ".leakrank .grade span{font-weight:normal;font-size:.87em}\n"
+    ".leakrank .grade span{display:inline-block;font-weight:normal;font-size:.87em}\n"
     ".leakrank .broken{border-color:#8b1a10}\n"
     ".leakrank .broken>.grade{background:#8b1a10;color:#fff}\n"
     ".leakrank .leaks{border-color:#b85c00}\n"
