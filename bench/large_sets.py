@@ -44,13 +44,13 @@ def write_npy(path: Path, texts: Array, samples: int) -> None:
             file.write(block.tobytes())
 
 
-def write_trs(path: Path, texts: Array, samples: int) -> None:
+def write_trs(path: Path, texts: Array, samples: int, traces: Array | None = None) -> None:
     fields = {0x41: len(texts), 0x42: samples, 0x43: 2, 0x44: 16, 0x6B: 0, 0x6E: 16}
     with path.open("wb") as file:
         for tag, value in fields.items():
             file.write(struct.pack("<BBI", tag, 4, value))
         file.write(b"\x5f\x00")
-        for rows, block in blocks(texts, samples):
+        for rows, block in blocks(texts, samples) if traces is None else [(slice(None), traces)]:
             file.write(np.hstack([texts[rows], block.view(np.uint8)]).tobytes())
 
 

@@ -18,6 +18,7 @@ import attack_jobs
 import commands
 import detect_jobs
 import distinguisher_jobs
+import features
 import large_sets
 import mpi_ranks
 import password_meter
@@ -53,6 +54,8 @@ NAMES = [
     *TABLES,
     "commands",
     *(f"commands/{row.name}" for row in commands.ROWS),
+    "features",
+    *(f"features/{name}" for name in features.FEATURES),
     "streaming",
     "large-sets",
     "mpi",
@@ -112,6 +115,10 @@ def main() -> None:
     if rows:
         print("\ncommands", flush=True)
         commands.run(rows, options.repeats)
+    picked = [name for name in features.FEATURES if chosen("features") or chosen(f"features/{name}")]
+    if picked:
+        print("\nfeatures", flush=True)
+        features.run(picked)
     with tempfile.TemporaryDirectory() as scratch:
         for job in JOBS:
             if chosen(job.name):
