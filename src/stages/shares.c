@@ -5,6 +5,7 @@
 #include "base/matrix.h"
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "base/team.h"
 #include "stages/copy.h"
 
 #include <stdlib.h>
@@ -26,23 +27,44 @@ typedef struct {
     double *values, *out;
 } transfer;
 
+/* Of the window's samples less its mean, which is 0 until it has been measured. */
+static double sum_window(const transfer *self, lr_matrix chunk, size_t row, size_t column,
+                         size_t side)
+{
+    lr_range window = self->stage->shares.windows[column][side];
+    const char *trace = lr_matrix_row(chunk, row);
+    lr_to_doubles(trace + (window.begin - self->first) * lr_type_size(chunk.type), chunk.type,
+                  lr_range_length(window), self->values);
+    double sum = 0;
+    for (size_t i = 0; i < lr_range_length(window); i++) {
+        sum += self->values[i] - self->stage->means[column][side];
+    }
+    return sum;
+}
+
 static lr_status multiply(void *user, lr_matrix chunk, size_t first_row, lr_error *error)
 {
     (void)first_row, (void)error;
     transfer *self = user;
     for (size_t row = 0; row < chunk.rows; row++) {
-        const char *trace = lr_matrix_row(chunk, row);
         for (size_t column = self->columns.begin; column < self->columns.end; column++) {
-            double sums[2] = {0};
-            for (size_t side = 0; side < 2; side++) {
-                lr_range window = self->stage->shares.windows[column][side];
-                lr_to_doubles(trace + (window.begin - self->first) * lr_type_size(chunk.type),
-                              chunk.type, lr_range_length(window), self->values);
-                for (size_t i = 0; i < lr_range_length(window); i++) {
-                    sums[side] += self->values[i] - self->stage->means[column][side];
-                }
-            }
-            *self->out++ = sums[0] * sums[1];
+            *self->out++ =
+                sum_window(self, chunk, row, column, 0) * sum_window(self, chunk, row, column, 1);
+        }
+    }
+    return LR_OK;
+}
+
+static lr_status add_windows(void *user, lr_matrix chunk, size_t first_row, lr_error *error)
+{
+    const transfer *self = user;
+    for (size_t i = 0; i < 2 * self->columns.end; i++) {
+        lr_range window = self->stage->shares.windows[i / 2][i % 2];
+        lr_matrix block = lr_matrix_block(chunk, (lr_range){0, chunk.rows},
+                                          lr_range_within(window, self->first, chunk.columns));
+        LR_TRY(lr_chunk_check(self->stage->inner, block, first_row, window.begin, 1, error));
+        for (size_t row = 0; row < chunk.rows; row++) {
+            self->out[i] += sum_window(self, chunk, row, i / 2, i % 2);
         }
     }
     return LR_OK;
@@ -58,21 +80,28 @@ static lr_range span_of(const lr_shares *shares, lr_range columns)
     return span;
 }
 
-static lr_status read_products(lr_source *source, lr_range rows, lr_range columns, void *out,
-                               lr_error *error)
+/* One reading of the samples that these columns need. */
+static lr_status read_windows(transfer job, lr_range rows, const lr_resources *resources,
+                              lr_chunk_user *use, lr_error *error)
 {
-    const share_products *self = (const share_products *)source;
-    lr_range span = span_of(&self->shares, columns);
-    transfer job = {self, columns, span.begin, lr_allocate(lr_range_length(span), sizeof(double)),
-                    out};
+    lr_source *inner = job.stage->inner;
+    lr_range span = span_of(&job.stage->shares, job.columns);
+    job.first = span.begin;
+    job.values = lr_allocate(lr_range_length(span), sizeof(double));
     if (!job.values) {
         return LR_OUT_OF_MEMORY(error);
     }
-    lr_status status =
-        lr_read_chunks(self->inner, rows, span, lr_chunk_rows(self->inner, lr_range_length(span)),
-                       NULL, multiply, &job, error);
+    lr_status status = lr_read_chunks(inner, rows, span, lr_chunk_rows(inner, lr_range_length(span)),
+                                      resources, use, &job, error);
     free(job.values);
     return status;
+}
+
+static lr_status read_products(lr_source *source, lr_range rows, lr_range columns, void *out,
+                               lr_error *error)
+{
+    transfer job = {(const share_products *)source, columns, .out = out};
+    return read_windows(job, rows, NULL, multiply, error);
 }
 
 static lr_sample_pair locate(const void *state, size_t column)
@@ -85,17 +114,14 @@ static lr_sample_pair locate(const void *state, size_t column)
 static lr_status measure_means(share_products *self, lr_range rows, const lr_resources *resources,
                                lr_error *error)
 {
-    for (size_t i = 0; i < 2 * self->shares.count; i++) {
-        lr_range window = self->shares.windows[i / 2][i % 2];
-        double *means = lr_allocate(lr_range_length(window), sizeof *means);
-        lr_status status =
-            means ? lr_column_means(self->inner, rows, window, true, resources, means, error)
-                  : LR_OUT_OF_MEMORY(error);
-        for (size_t j = 0; j < lr_range_length(window) && status == LR_OK; j++) {
-            self->means[i / 2][i % 2] += means[j] / (double)lr_range_length(window);
-        }
-        free(means);
-        LR_TRY(status);
+    size_t windows = 2 * self->shares.count;
+    double sums[2 * LR_SUBKEYS_AT_ONCE] = {0};
+    transfer job = {self, {0, self->shares.count}, .out = sums};
+    LR_TRY(read_windows(job, lr_team_share(resources, rows), resources, add_windows, error));
+    LR_TRY(lr_team_add(resources, sums, windows, error));
+    for (size_t i = 0; i < windows; i++) {
+        size_t samples = lr_range_length(self->shares.windows[i / 2][i % 2]);
+        self->means[i / 2][i % 2] = sums[i] / (double)(lr_range_length(rows) * samples);
     }
     return LR_OK;
 }

@@ -11,6 +11,7 @@
 #include "base/sizes.h"
 #include "base/team.h"
 #include "jobs/attack/confirm_pair.h"
+#include "stages/copy.h"
 #include "stages/repeats.h"
 #include "stats/chance.h"
 #include "stats/selection.h"
@@ -391,8 +392,18 @@ lr_status lr_find_shares(const lr_key *key, const lr_look *look, lr_prospect *pr
                          lr_error *error)
 {
     size_t widest = lr_min(lr_range_length(look->view->samples) / FEWEST_WINDOWS, WIDEST_WINDOW);
-    finding self = {key, look, .widths = lr_max(1, lr_bit_length(widest))};
-    lr_status status = find(&self, prospects, error);
+    /* Following up a pair reads a few samples of every trace, a dozen times over. From a file, each
+     * such reading costs nearly as much as the whole traces. */
+    lr_view held = *look->view;
+    lr_look at_held = *look;
+    held.copy = NULL;
+    at_held.view = &held;
+    finding self = {key, &at_held, .widths = lr_max(1, lr_bit_length(widest))};
+    lr_status status = lr_view_keep_copy(&held, look->resources, error);
+    if (status == LR_OK) {
+        status = find(&self, prospects, error);
+    }
+    free(held.copy);
     for (size_t i = 0; i < look->count * LR_MAX_VALUE_BITS; i++) {
         lr_target_free(self.bits[i / LR_MAX_VALUE_BITS][i % LR_MAX_VALUE_BITS]);
     }
