@@ -45,16 +45,19 @@ void lr_matrix_copy(lr_matrix matrix, void *dense)
     }
 }
 
-static double half_to_double(uint16_t half)
+/* Without branches, so that loops vectorise; and through no subnormal float, as those are slow. */
+static inline double half_to_double(uint16_t half)
 {
-    unsigned exponent = half >> 10 & 31;
-    unsigned fraction = half & 1023;
-    double magnitude =
-        (exponent ? (1024 + fraction) * 0x1p-25 * (1U << exponent) : fraction * 0x1p-24);
-    if (exponent == 31) {
-        magnitude = fraction ? NAN : INFINITY;
-    }
-    return half >> 15 ? -magnitude : magnitude;
+    const uint32_t rebias = (127 - 15) << 23;
+    uint32_t size = half & 0x7fff, tiny = -(uint32_t)(size < 0x400);
+    uint32_t special = -(uint32_t)(size >= 0x7c00);
+    union {
+        float value;
+        uint32_t bits;
+    } single = {(float)(int32_t)size * 0x1p-24F};
+    uint32_t normal = (size << 13) + rebias + (special & rebias);
+    single.bits = (single.bits & tiny) | (normal & ~tiny) | (uint32_t)(half >> 15) << 31;
+    return single.value;
 }
 
 #define CONVERT_FROM(element, convert)                  \
