@@ -56,7 +56,9 @@ lr_status lr_file_open(const char *path, const lr_resources *resources, lr_file 
         status = LR_SYSTEM_FAIL(error, path);
     } else if (S_ISREG(facts.st_mode)) {
         opened.stamp = stamp_of(&facts);
-        status = lr_file_part(&opened, path, (lr_range){0, (size_t)facts.st_size}, file, error);
+        opened.size = (size_t)facts.st_size;
+        *file = opened;
+        return LR_OK;
     } else if (S_ISFIFO(facts.st_mode)) {
         status = lr_spool(pull_from_pipe, &opened, path, resources, file, error);
     } else {
@@ -181,7 +183,7 @@ char *lr_path_split(const char *path, const char **array)
 {
     *array = NULL;
     char *file = strdup(path);
-    if (!file || access(file, F_OK) == 0) {
+    if (!file || !strchr(file, ':') || access(file, F_OK) == 0) {
         return file;
     }
     for (char *colon; (colon = strrchr(file, ':'));) {

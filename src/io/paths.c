@@ -87,7 +87,11 @@ static int compare_numbers(const char **a, const char **b)
 static int compare_naturally(const void *left, const void *right)
 {
     const char *const first = *(char *const *)left, *const second = *(char *const *)right;
-    for (const char *a = first, *b = second; *a || *b;) {
+    size_t same = 0; /* their common folder, out of which no number reaches */
+    for (size_t i = 0; first[i] && first[i] == second[i]; i++) {
+        same = first[i] == '/' ? i : same;
+    }
+    for (const char *a = first + same, *b = second + same; *a || *b;) {
         int order = isdigit((unsigned char)*a) && isdigit((unsigned char)*b)
                         ? compare_numbers(&a, &b)
                         : tolower((unsigned char)*a++) - tolower((unsigned char)*b++);

@@ -52,6 +52,9 @@ bool lr_zarr_find_metadata(const char *path, char metadata[PATH_MAX])
         if (access(metadata, F_OK) == 0) {
             return true;
         }
+        if (errno == ENOTDIR) { /* a set may have a million such files */
+            break;
+        }
     }
     return false;
 }
