@@ -39,6 +39,15 @@ static void half_floats_have_their_ieee_values(void **state)
     lr_to_doubles(halves, LR_F16, 7, values);
     assert_memory_equal(values, expected, sizeof expected);
     assert_true(isinf(values[5]) && isnan(values[6]));
+    for (int bits = 0; bits <= UINT16_MAX; bits++) {
+        int exponent = bits >> 10 & 31, fraction = bits & 1023;
+        double size = exponent == 31 ? (fraction ? NAN : INFINITY)
+                      : exponent     ? ldexp(1024 + fraction, exponent - 25)
+                                     : ldexp(fraction, -24);
+        lr_to_doubles(&(uint16_t){(uint16_t)bits}, LR_F16, 1, values);
+        assert_true(isnan(size) ? isnan(*values) : fabs(*values) == size);
+        assert_int_equal(signbit(*values) != 0, bits >> 15);
+    }
 }
 
 static void a_text_that_is_no_byte_is_refused_with_its_place(void **state)
