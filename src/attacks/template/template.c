@@ -9,10 +9,12 @@
 #include "base/blas.h"
 #include "base/error.h"
 #include "base/join.h"
+#include "base/matrix.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/scale.h"
 #include "base/sizes.h"
+#include "io/mapping.h"
 
 #include <stdlib.h>
 
@@ -119,7 +121,7 @@ typedef struct {
     lr_source *rescaled; /* the attacked traces at the profile's gain, if theirs is another */
 } attack;
 
-static lr_status learn(attack *self, const lr_resources *resources, lr_error *error)
+static lr_status measure(attack *self, const lr_resources *resources, lr_error *error)
 {
     lr_class_sums *sums;
     lr_status status = lr_class_sums_create(self->profile, resources, &sums, error);
@@ -131,8 +133,30 @@ static lr_status learn(attack *self, const lr_resources *resources, lr_error *er
     }
     lr_class_sums_free(sums);
     LR_TRY(status);
-    LR_TRY(
-        lr_point_moments_multiply(self->profile, &self->points, resources, self->moments, error));
+    return lr_point_moments_multiply(self->profile, &self->points, resources, self->moments, error);
+}
+
+/* If the whole profile fits the feed's quarter of the memory, neither pass need copy it. Floats are
+ * read, as that clips their infinities. */
+static lr_status measure_in_place(attack *self, const lr_resources *resources, lr_error *error)
+{
+    lr_selection *selection = &self->profile->selection;
+    lr_source *traces = selection->traces;
+    lr_mapping mapping;
+    if (!lr_type_is_integer(traces->type) ||
+        !lr_mapping_open(traces, selection->rows, SIZE_MAX, lr_memory_limit(resources) / 4, &mapping)) {
+        return measure(self, resources, error);
+    }
+    lr_mapping_fetch(&mapping, selection->rows);
+    selection->traces = &mapping.source;
+    lr_status status = measure(self, resources, error);
+    selection->traces = traces;
+    return lr_mapping_close(&mapping, status, error);
+}
+
+static lr_status learn(attack *self, const lr_resources *resources, lr_error *error)
+{
+    LR_TRY(measure_in_place(self, resources, error));
     return lr_templates_learn(self->profile, self->points.count, self->moments, resources,
                               self->templates, error);
 }
