@@ -4,13 +4,13 @@
 #define VECTOR_BYTES 64
 
 #include "kernels/filters.h"
-#include "kernels/points.h"
 #include "kernels/screen.h"
 #include "kernels/vector_cells.h"
 #include "kernels/vector_convolve.h"
 #include "kernels/vector_counts.h"
 #include "kernels/vector_pack.h"
 #include "kernels/vector_pairs.h"
+#include "kernels/vector_points.h"
 #include "kernels/vector_powers.h"
 #include "kernels/vector_scores.h"
 #include "kernels/vector_squares.h"
@@ -142,7 +142,7 @@ void lr_kernels_fill_avx512(lr_kernels *kernels)
     fill_cells(kernels);
     fill_scores(kernels);
     fill_windows(kernels);
-    fill_points(kernels);
+    fill_vector_points(kernels);
     kernels->sort_panels = sort_panels;
     kernels->any_outside = any_outside;
     kernels->widen_bounds = widen_bounds;

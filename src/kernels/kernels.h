@@ -35,6 +35,8 @@ enum {
     LR_SCREENED_ROWS = 8,
     LR_WIDEST_MEAN = 256, /* float32 holds the sum of so many 16-bit samples exactly */
     LR_PROJECTED = 32,    /* floats at a time */
+    LR_PRODUCT_ROWS = 64, /* the most that multiply_columns takes */
+    LR_PRODUCT_COLUMNS = 512,
     LR_LONGEST_CELL = 256,
     LR_CELLS = 88, /* in so many samples: 64 of 4, 16 of 16, 4 of 64, 1 of 256, and padding */
     LR_WINDOW_PANELS = 3, /* the most that a panel's windows reach */

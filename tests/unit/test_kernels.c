@@ -479,6 +479,31 @@ static void template_sums(void **state)
     }
 }
 
+/* At the ends of what fits 16 bits, and with one value that does not. */
+static void narrow_products(void **state)
+{
+    fixture *f = *state;
+    enum { COLUMNS = 20, STRIDE = 40 };
+    const double odd_ones[] = {-4096, 4095, 4096, -4097, 0.5, -40000, 0x1p32, 0x1p60, -0x1p60};
+    for (size_t round = 0; round < 3 * LR_COUNT_OF(odd_ones); round++) {
+        _Alignas(LR_LINE) double values[LR_PRODUCT_ROWS][STRIDE] = {0};
+        _Alignas(LR_LINE) double sums[2][STRIDE + 1][STRIDE] = {0};
+        size_t rows = LR_PRODUCT_ROWS - round % 2;
+        for (size_t at = 0; at < (size_t)LR_PRODUCT_ROWS * COLUMNS; at++) {
+            values[at / COLUMNS][at % COLUMNS] =
+                round % 3 ? (double)lr_random_below(&f->random, 8192) - 4096 : -4096;
+        }
+        values[rows - 1][round % COLUMNS] = odd_ones[round / 3];
+        for (size_t i = 0; i < 2; i++) {
+            f->kernels[i].multiply_columns(values[0], rows, COLUMNS, sums[i][STRIDE], sums[i][0]);
+        }
+        assert_memory_equal(sums[0][STRIDE], sums[1][STRIDE], COLUMNS * sizeof(double));
+        for (size_t i = 0; i < COLUMNS; i++) {
+            assert_memory_equal(sums[0][i] + i, sums[1][i] + i, (COLUMNS - i) * sizeof(double));
+        }
+    }
+}
+
 #define ON(isa, test)                                  \
     {                                                  \
 #test " on " isa, test, set_up, tear_down, isa \
@@ -490,6 +515,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_BOTH(sums),    ON_BOTH(counting),  ON_BOTH(binning),    ON_BOTH(scoring),
         ON_BOTH(powers),  ON_BOTH(windows),   ON_BOTH(convolving), ON_BOTH(packing),
-        ON_BOTH(sorting), ON_BOTH(screening), ON_BOTH(pairing),    ON_BOTH(template_sums)};
+        ON_BOTH(sorting), ON_BOTH(screening), ON_BOTH(pairing),    ON_BOTH(template_sums), ON_BOTH(narrow_products)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { BLOCK_ROWS = 64 };
+_Static_assert(LR_MAX_POI <= LR_PRODUCT_COLUMNS, "the kernel takes a block");
 
 /* Single samples come straight from the traces. The points that are sums are the stream's columns,
  * so that one which subkeys share is added up once. */
@@ -72,14 +72,14 @@ static lr_status hand_out(void *shared, const lr_stream_batch *batch, size_t sub
         take_origin(self, batch, subkey);
     }
     size_t stride = lr_product_stride(self->points->count);
-    double *values = lr_allocate_zeroed(BLOCK_ROWS * stride, sizeof *values);
+    double *values = lr_allocate_zeroed(LR_PRODUCT_ROWS * stride, sizeof *values);
     if (!values) {
         return LR_OUT_OF_MEMORY(error);
     }
-    for (size_t row = 0; row < batch->rows; row += BLOCK_ROWS) {
+    for (size_t row = 0; row < batch->rows; row += LR_PRODUCT_ROWS) {
         lr_block block = {.subkey = subkey,
                           .first = batch->first_row - selection->rows.begin + row,
-                          .rows = lr_min(BLOCK_ROWS, batch->rows - row),
+                          .rows = lr_min(LR_PRODUCT_ROWS, batch->rows - row),
                           .labels = labels + row,
                           .origin = self->origins[subkey],
                           .values = values,
