@@ -27,7 +27,8 @@ from large_sets import EXECUTABLE, write_trs
 
 SMALL = Shape(5_000, 1_000, "int16")
 SIZES = [SMALL, replace(SMALL, traces=50_000), replace(SMALL, samples=10_000)]
-PLAIN = {"distinguishers": "cpa", "search": "off"}
+WRONG = "WRONG ANSWER"
+PLAIN: dict[str, Any] = {"distinguishers": "cpa", "search": "off"}
 
 
 @dataclass
@@ -219,7 +220,8 @@ def rank(inputs: Inputs) -> Timings:
     seconds, bounds = in_python(lambda: leakrank.rank(costs, key, scores="cost"))
 
     def check(answer: Json) -> None:
-        assert answer == bounds.json() | answer and bounds.log2_upper - bounds.log2_lower <= 1
+        assert answer["log2_upper"] == bounds.log2_upper
+        assert bounds.log2_upper - bounds.log2_lower <= 1
 
     words: Words = ["rank", inputs.save("costs", costs), "--scores", "cost"]
     return command([*words, "--key", ",".join(map(str, key))], check)(), seconds
@@ -271,7 +273,11 @@ def train(inputs: Inputs) -> Timings:
     lines = passwords(inputs)
     source.write_text("\n".join(lines + lines[:1] * 1000))
     start = perf_counter()
-    subprocess.run([EXECUTABLE, "password", "train", source, "-o", model, "--quiet"], check=True, capture_output=True)
+    subprocess.run(
+        [EXECUTABLE, "password", "train", source, "-o", model, "--quiet"],
+        check=True,
+        capture_output=True,
+    )
     seconds = perf_counter() - start
     assert leakrank.check_password(lines[0], model=model).score <= 1
     return seconds, None
@@ -305,16 +311,25 @@ FEATURES: dict[str, Callable[[Inputs], Timings]] = {
 }
 
 
+def cell(name: str, inputs: Inputs) -> str:
+    try:
+        return ", ".join(f"{seconds:.3f}" for seconds in FEATURES[name](inputs) if seconds)
+    except AssertionError:
+        return WRONG
+
+
 def run(names: list[str]) -> None:
     """Raises AssertionError if any answer is wrong."""
     print(f"Seconds on {THREADS} threads: the command's, then Python's.")
     print("| Feature |", " | ".join(f"{size.traces:,} x {size.samples:,}" for size in SIZES), "|")
     print("|---" * (1 + len(SIZES)) + "|")
+    wrong: list[str] = []
     with TemporaryDirectory() as scratch:
         sizes = [Inputs(shape, Path(scratch) / str(shape)) for shape in SIZES]
         for inputs in sizes:
             inputs.folder.mkdir()
         for name in names:
-            timings = [FEATURES[name](inputs) for inputs in sizes]
-            cells = [", ".join(f"{one:.3f}" for one in pair if one) for pair in timings]
+            cells = [cell(name, inputs) for inputs in sizes]
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
+            wrong += [name] if WRONG in cells else []
+    assert not wrong, f"wrong answers from {', '.join(wrong)}"

@@ -115,7 +115,9 @@ def main() -> None:
     if rows:
         print("\ncommands", flush=True)
         commands.run(rows, options.repeats)
-    picked = [name for name in features.FEATURES if chosen("features") or chosen(f"features/{name}")]
+    picked = [
+        name for name in features.FEATURES if chosen("features") or chosen(f"features/{name}")
+    ]
     if picked:
         print("\nfeatures", flush=True)
         features.run(picked)

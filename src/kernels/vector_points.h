@@ -20,8 +20,8 @@ INLINE vector_u32 narrow_values(const double *values, vector_i64 *misfits)
         vector_f64 value = ((const vector_f64 *)values)[i], sum = value + rounder;
         vector_f64 least = rounder - NARROW_RANGE / 2.0;
         rounded[i] = (vector_i64)sum;
-        *misfits |= (vector_i64)(sum - rounder - value) | (sum < least) |
-                    (sum >= least + NARROW_RANGE);
+        *misfits |=
+            (vector_i64)(sum - rounder - value) | (sum < least) | (sum >= least + NARROW_RANGE);
     }
     return join_halves(rounded, false);
 }

@@ -91,8 +91,9 @@ static lr_status read_windows(transfer job, lr_range rows, const lr_resources *r
     if (!job.values) {
         return LR_OUT_OF_MEMORY(error);
     }
-    lr_status status = lr_read_chunks(inner, rows, span, lr_chunk_rows(inner, lr_range_length(span)),
-                                      resources, use, &job, error);
+    lr_status status =
+        lr_read_chunks(inner, rows, span, lr_chunk_rows(inner, lr_range_length(span)), resources,
+                       use, &job, error);
     free(job.values);
     return status;
 }

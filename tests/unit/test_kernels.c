@@ -513,8 +513,9 @@ static void narrow_products(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        ON_BOTH(sums),    ON_BOTH(counting),  ON_BOTH(binning),    ON_BOTH(scoring),
-        ON_BOTH(powers),  ON_BOTH(windows),   ON_BOTH(convolving), ON_BOTH(packing),
-        ON_BOTH(sorting), ON_BOTH(screening), ON_BOTH(pairing),    ON_BOTH(template_sums), ON_BOTH(narrow_products)};
+        ON_BOTH(sums),           ON_BOTH(counting),  ON_BOTH(binning),    ON_BOTH(scoring),
+        ON_BOTH(powers),         ON_BOTH(windows),   ON_BOTH(convolving), ON_BOTH(packing),
+        ON_BOTH(sorting),        ON_BOTH(screening), ON_BOTH(pairing),    ON_BOTH(template_sums),
+        ON_BOTH(narrow_products)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

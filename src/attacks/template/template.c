@@ -144,7 +144,8 @@ static lr_status measure_in_place(attack *self, const lr_resources *resources, l
     lr_source *traces = selection->traces;
     lr_mapping mapping;
     if (!lr_type_is_integer(traces->type) ||
-        !lr_mapping_open(traces, selection->rows, SIZE_MAX, lr_memory_limit(resources) / 4, &mapping)) {
+        !lr_mapping_open(traces, selection->rows, SIZE_MAX, lr_memory_limit(resources) / 4,
+                         &mapping)) {
         return measure(self, resources, error);
     }
     lr_mapping_fetch(&mapping, selection->rows);
