@@ -99,7 +99,7 @@ static void write_row(FILE *stream, const lr_compare_curve *curve, size_t at, bo
     const lr_compare_point *point = &curve->points[at];
     fprintf(stream, "<tr><td>%s</td><td>%zu</td>", lr_compare_label(curve).text, point->traces);
     write_success(stream, point->success);
-    fprintf(stream, "<td>%.2f</td>", point->guessing_entropy);
+    fprintf(stream, "<td class=\"more\">%.2f</td>", point->guessing_entropy);
     if (has_full_key) {
         write_success(stream, point->key_success);
         fprintf(stream, "<td>%s to %s</td>", lr_format_down(point->key_rank.log2_best_case).text,
@@ -115,7 +115,7 @@ static void write_table(FILE *stream, const lr_comparison *result)
                     "Rates have their 95%% intervals. The guessing entropy is the mean place of a "
                     "subkey's true guess.%s",
                     step > 1 ? " There are too many points to list them all." : "");
-    lr_sentence headings = {"Attack\nTraces\nSubkey found\nGuessing entropy"};
+    lr_sentence headings = {"Attack\nTraces\nSubkey found\n+Guessing entropy"};
     if (result->has_full_key) {
         lr_sentence_append(&headings, "\nKey found\nBits left");
     }

@@ -105,16 +105,16 @@ static void write_peaks(FILE *stream, const lr_snr_result *snr)
                     "sample's own noise could give as much.",
                     lr_snr_noun(snr));
     lr_sentence headings = {""};
-    lr_sentence_append(&headings, "%s\nClasses\nCeiling\nHighest\nSecond\nThird",
+    lr_sentence_append(&headings, "%s\n+Classes\nCeiling\nHighest\nSecond\n+Third",
                        labelled ? "Variable" : "Subkey");
     lr_page_table(stream, headings);
     for (size_t row = 0; row < snr->subkey_count; row++) {
         const lr_subkey_snr *subkey = &snr->subkeys[row];
-        fprintf(stream, "<tr><td>%zu</td><td>%zu</td><td>%#.3g</td>", subkey->index,
+        fprintf(stream, "<tr><td>%zu</td><td class=\"more\">%zu</td><td>%#.3g</td>", subkey->index,
                 subkey->classes, subkey->ceiling);
         for (size_t peak = 0; peak < subkey->peak_count; peak++) {
-            fprintf(stream, "<td%s>%#.3g at %s</td>",
-                    lr_snr_stands_out(snr, subkey, peak) ? " class=\"hit\"" : "",
+            fprintf(stream, "<td class=\"%s%s\">%#.3g at %s</td>",
+                    lr_snr_stands_out(snr, subkey, peak) ? "hit" : "", peak < 2 ? "" : " more",
                     lr_snr_at_peak(snr, subkey, peak), lr_snr_place(snr, subkey, peak).text);
         }
         fputs("</tr>\n", stream);
