@@ -27,7 +27,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set_property(SOURCE kernels/aes_ni.c PROPERTY COMPILE_OPTIONS -maes -mssse3)
     set_property(SOURCE kernels/aes_avx2.c kernels/aes_avx512.c
                  APPEND PROPERTY COMPILE_OPTIONS -maes -mvaes)
-    set_property(SOURCE kernels/crc_avx2.c APPEND PROPERTY COMPILE_OPTIONS -mvpclmulqdq)
+    set_property(SOURCE kernels/crc_avx2.c kernels/crc_avx512.c
+                 APPEND PROPERTY COMPILE_OPTIONS -mvpclmulqdq)
 endif()
 
 pkg_check_modules(PASSWORD_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libutf8proc zlib)

@@ -15,7 +15,7 @@ typedef enum { LR_AES_PORTABLE, LR_AES_NI, LR_AES_VAES256, LR_AES_VAES512 } lr_a
 /* The same for AES. A CPU may have AES-NI without AVX2; only the cap "scalar" forbids it. */
 lr_aes_isa lr_aes_isa_in_use(void);
 
-/* Whether carry-less products of 256 bits may be used. */
+/* Whether carry-less products of whole vectors may be used. */
 bool lr_has_wide_clmul(void);
 
 #endif

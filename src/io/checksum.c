@@ -17,8 +17,8 @@ enum { PART_BYTES = 16 << 20, PIECE_BYTES = 256 << 10 /* stays in the second-lev
 
 typedef struct {
     const lr_file *file;
-    uint32_t *crcs; /* of each part */
-    bool folds;
+    uint32_t *crcs;    /* of each part */
+    lr_crc_fold *fold; /* may be NULL */
     uint32_t powers[2];
     lr_envelope envelope;
 } checksum;
@@ -30,20 +30,26 @@ static lr_range part_of(const lr_file *file, size_t index)
                       lr_min(first + PART_BYTES, file->start + file->size)};
 }
 
+static lr_crc_fold *fastest_fold(void)
+{
+#ifdef __x86_64__
+    if (lr_has_wide_clmul()) {
+        return lr_isa_in_use() == LR_ISA_AVX512 ? lr_crc_fold_avx512 : lr_crc_fold_avx2;
+    }
+#endif
+    return NULL;
+}
+
 /* libdeflate before 1.20 multiplies 128 bits at a time, which is half as fast as memory. */
 static uint32_t add_to_crc(const checksum *job, uint32_t crc, const char *bytes, size_t size)
 {
-#ifdef __x86_64__
-    if (job->folds && size == PIECE_BYTES) {
+    if (job->fold && size == PIECE_BYTES) {
         uint32_t folded[LR_FOLDED_BYTES / sizeof crc];
         memcpy(folded, bytes, sizeof folded);
         folded[0] ^= ~crc; /* the register's value goes in here, and not again below */
-        lr_crc_fold(folded, bytes + sizeof folded, size / sizeof folded - 1, job->powers);
+        job->fold(folded, bytes + sizeof folded, size / sizeof folded - 1, job->powers);
         return libdeflate_crc32(UINT32_MAX, folded, sizeof folded);
     }
-#else
-    (void)job;
-#endif
     return libdeflate_crc32(crc, bytes, size);
 }
 
@@ -95,7 +101,7 @@ lr_status lr_file_crc(const lr_file *file, lr_checked_array *array, const lr_res
     limited.threads =
         lr_worker_count(resources, lr_min(parts, lr_memory_limit(resources) / 2 / PART_BYTES));
     const uint32_t one = 1U << 31; /* which combining multiplies by x^8 for each byte */
-    checksum job = {file, lr_allocate(parts, sizeof *job.crcs), lr_has_wide_clmul(),
+    checksum job = {file, lr_allocate(parts, sizeof *job.crcs), fastest_fold(),
                     .powers = {(uint32_t)crc32_combine(one, 0, LR_FOLDED_BYTES + 4),
                                (uint32_t)crc32_combine(one, 0, LR_FOLDED_BYTES - 4)}};
     if (array) {

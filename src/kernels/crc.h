@@ -10,6 +10,7 @@ enum { LR_FOLDED_BYTES = 256 };
 
 /* Folds `count` further blocks of that size into the first. `powers` are the remainders of
  * x^(8 * (LR_FOLDED_BYTES + 4)) and x^(8 * (LR_FOLDED_BYTES - 4)). Needs lr_has_wide_clmul(). */
-void lr_crc_fold(void *first, const char *further, size_t count, const uint32_t powers[2]);
+typedef void lr_crc_fold(void *first, const char *further, size_t count, const uint32_t powers[2]);
+lr_crc_fold lr_crc_fold_avx2, lr_crc_fold_avx512;
 
 #endif

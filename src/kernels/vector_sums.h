@@ -32,11 +32,23 @@ typedef struct {
     unsigned shift;
 } code_sums;
 
-INLINE code_sums open_code_sums(const lr_tile_sums *sums, lr_type type)
+/* Whether the tile's sums are of the commonest kind, for which the loop is compiled apart. */
+INLINE bool are_plain(const lr_tile_sums *sums, unsigned bits)
+{
+    return sums->type == LR_I32 && sums->lanes == LR_LINE * 8 / bits && sums->stride == LR_WORDS &&
+           (bits == 8 || sums->unit == 1);
+}
+
+/* Unless `plain_bits` is 0, are_plain() holds for them. */
+INLINE code_sums open_code_sums(const lr_tile_sums *sums, lr_type type, unsigned plain_bits)
 {
     code_sums into = {.sums = *sums};
+    if (plain_bits) {
+        into.sums.lanes = LR_LINE * 8 / plain_bits;
+        into.sums.stride = LR_WORDS;
+    }
     if (type == LR_I32) {
-        into.shift = (unsigned)__builtin_ctz((unsigned)sums->unit);
+        into.shift = plain_bits == 16 ? 0 : (unsigned)__builtin_ctz((unsigned)sums->unit);
         for (size_t lane = 0; lane < LR_LINE; lane++) {
             into.offsets[lane / WORDS][lane % WORDS] = (uint32_t)(int32_t)sums->offsets[lane];
         }
@@ -102,7 +114,7 @@ INLINE void sum_bytes(const void *tile, lr_partition partition, const lr_tile_su
                       packer next, lr_type type)
 {
     enum { LONGEST_RUN = 256 }; /* 256 * 255 < 2^16 */
-    const code_sums into = open_code_sums(sums, type);
+    const code_sums into = open_code_sums(sums, type, next.bits);
     const uint16_t *row = partition.rows;
     for (size_t c = 0; c < partition.classes; c++) {
         look_ahead(row, &next);
@@ -134,7 +146,7 @@ INLINE void sum_bytes(const void *tile, lr_partition partition, const lr_tile_su
 INLINE void sum_words(const void *tile, lr_partition partition, const lr_tile_sums *sums,
                       packer next, lr_type type, bool is_short)
 {
-    const code_sums into = open_code_sums(sums, type);
+    const code_sums into = open_code_sums(sums, type, next.bits);
     const uint16_t *row = partition.rows;
     for (size_t c = 0; c < partition.classes; c++) {
         look_ahead(row, &next);
@@ -159,7 +171,7 @@ INLINE void sum_words(const void *tile, lr_partition partition, const lr_tile_su
 static void sum_classes_u8(const void *tile, lr_partition partition, const lr_tile_sums *sums,
                            lr_packing *next)
 {
-    if (sums->type == LR_I32 && packs_inline(next, LR_TILE_U8)) {
+    if (are_plain(sums, 8) && packs_inline(next, LR_TILE_U8)) {
         sum_bytes(tile, partition, sums, open_packer(next, 8), LR_I32);
         return;
     }
@@ -170,7 +182,7 @@ static void sum_classes_u8(const void *tile, lr_partition partition, const lr_ti
 static void sum_classes_u16(const void *tile, lr_partition partition, const lr_tile_sums *sums,
                             lr_packing *next)
 {
-    if (sums->type == LR_I32 && packs_inline(next, LR_TILE_U16)) {
+    if (are_plain(sums, 16) && packs_inline(next, LR_TILE_U16)) {
         packer words = open_packer(next, 16);
         sums->is_short ? sum_words(tile, partition, sums, words, LR_I32, true)
                        : sum_words(tile, partition, sums, words, LR_I32, false);

@@ -208,7 +208,9 @@ static lr_status add_bands(void *shared, size_t index, unsigned worker, lr_error
  * worker the same number of bands. */
 static size_t tiles_at_once(const sums_state *self, size_t lanes, size_t tiles, size_t workers)
 {
-    size_t row_bytes = self->base.grouping.partitions < 8 ? 512 : 256;
+    size_t row_bytes = self->base.grouping.partitions < 8 ? 512
+                       : self->base.type <= LR_U16        ? 128
+                                                          : 256;
     size_t wanted = row_bytes / (lanes * lr_type_size(self->base.type));
     size_t room = self->base.memory_limit / 16 / workers / (2 * (size_t)LR_TILE_BYTES);
     size_t most = lr_max(2, lr_min(lr_min(wanted, room), LR_TILES_AT_ONCE));

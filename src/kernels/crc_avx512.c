@@ -1,0 +1,11 @@
+#include "kernels/crc.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+typedef __m512i vector;
+#define FOLD lr_crc_fold_avx512
+#define MULTIPLY _mm512_clmulepi64_epi128
+
+#include "kernels/crc_vector.h"
+#endif
