@@ -54,7 +54,7 @@ static uint32_t add_to_crc(const checksum *job, uint32_t crc, const char *bytes,
 }
 
 /* From `mapped`, unless that is NULL. */
-static lr_status sum_pieces(const checksum *job, size_t index, unsigned worker, const char *mapped,
+static lr_status sum_pieces(checksum *job, size_t index, unsigned worker, const char *mapped,
                             lr_error *error)
 {
     lr_range part = part_of(job->file, index);
@@ -78,7 +78,7 @@ static lr_status sum_pieces(const checksum *job, size_t index, unsigned worker, 
 
 static lr_status sum_part(void *shared, size_t index, unsigned worker, lr_error *error)
 {
-    const checksum *job = shared;
+    checksum *job = shared;
     lr_range part = part_of(job->file, index);
     lr_pages pages;
     const char *mapped = lr_range_length(part) > PIECE_BYTES

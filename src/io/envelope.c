@@ -5,6 +5,7 @@
 #include "base/sizes.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Longer rows would push the envelope out of the second-level cache. */
 enum { LONGEST_ROW_BYTES = 64 << 10 };
@@ -26,7 +27,7 @@ lr_envelope lr_envelope_begin(const lr_file *file, lr_layout layout, unsigned wo
     bool suits = lr_layout_is_native(file, layout) && lr_kernels_take(layout.type) &&
                  layout.stride == bytes && bytes >= LR_LINE && bytes <= LONGEST_ROW_BYTES;
     lr_envelope self = {layout, lr_kernels_in_use(), workers,
-                        suits ? lr_allocate(workers, 2 * bytes) : NULL};
+                        .values = suits ? lr_allocate(workers, 2 * bytes) : NULL};
     double ends[2];
     lr_from_doubles((const double[]){INFINITY, -INFINITY}, 2, layout.type, ends);
     for (size_t i = 0; self.values && i < 2 * layout.columns; i++) {
@@ -38,7 +39,18 @@ lr_envelope lr_envelope_begin(const lr_file *file, lr_layout layout, unsigned wo
     return self;
 }
 
-void lr_envelope_add(const lr_envelope *envelope, unsigned worker, size_t offset, const char *bytes,
+/* Zeros of both signs differ in their bytes, so a row that starts with two counts too. */
+static bool may_be_flat(const char *row, lr_type type, size_t bytes)
+{
+    size_t size = lr_type_size(type);
+    double first[] = {1, 1};
+    if (!lr_type_is_integer(type)) {
+        lr_to_doubles(row, type, 2, first);
+    }
+    return (first[0] == 0 && first[1] == 0) || memcmp(row, row + size, bytes - size) == 0;
+}
+
+void lr_envelope_add(lr_envelope *envelope, unsigned worker, size_t offset, const char *bytes,
                      size_t size)
 {
     const lr_layout *layout = &envelope->layout;
@@ -51,12 +63,22 @@ void lr_envelope_add(const lr_envelope *envelope, unsigned worker, size_t offset
                                           width / lr_type_size(layout->type));
         envelope->kernels.widen_bounds(block, row_of(envelope, worker, false) + before,
                                        row_of(envelope, worker, true) + before);
+        /* Of a row in two parts, the longer one tells. */
+        for (size_t row = 0; row < rows && 2 * width >= layout->stride; row++) {
+            if (may_be_flat(lr_matrix_row(block, row), layout->type, width)) {
+                envelope->has_flat_row = true;
+            }
+        }
         at += rows * width;
     }
 }
 
 void *lr_envelope_end(lr_envelope *envelope)
 {
+    if (envelope->has_flat_row) {
+        free(envelope->values);
+        return NULL;
+    }
     lr_layout layout = envelope->layout;
     for (unsigned worker = 1; envelope->values && worker < envelope->workers; worker++) {
         /* What a worker never saw is at the far end of the type, so each row goes only its way. */

@@ -54,9 +54,8 @@ bool lr_mapping_open(lr_source *traces, lr_range rows, size_t least_rows, size_t
                             .window = window,
                             .held = {rows.begin, rows.begin}};
     const char *envelope = lr_strided_envelope(stored);
-    if (envelope) {
-        mapping->envelope =
-            (lr_matrix){envelope + column * size, traces->type, 2, traces->columns, layout.stride};
+    if (envelope && traces->columns == stored->columns) {
+        mapping->envelope = lr_matrix_dense(envelope, traces->type, 2, traces->columns);
     }
     size_t end = first + (traces->rows - 1) * layout.stride + traces->columns * size;
     const char *values = lr_pages_map(file->descriptor, (lr_range){first, end}, &mapping->pages);

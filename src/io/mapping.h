@@ -13,7 +13,8 @@ typedef struct {
     lr_source source;
     size_t memory;    /* that the rows in use may take */
     size_t most_rows; /* in one visit */
-    /* Two rows between which all samples lie but NaN; or none, if it is not known. */
+    /* Unless it is empty, no trace is constant, and all samples but NaN lie between its two rows.
+     */
     lr_matrix envelope;
 
     const lr_file *file;

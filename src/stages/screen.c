@@ -40,8 +40,7 @@ typedef struct {
     lr_range own; /* this member's rows */
     size_t chunk_rows, worker_bytes;
     char *buffers;
-    lr_mapping *mapping;   /* may be NULL */
-    bool is_within_limits; /* every sample is known to be */
+    lr_mapping *mapping; /* may be NULL */
     uint16_t in_order[LR_TILE_ROWS];
 } screening;
 
@@ -200,7 +199,7 @@ static lr_status screen_chunk(void *shared, size_t index, unsigned worker, lr_er
         lr_matrix group = chunk;
         group.data = lr_matrix_row(chunk, first);
         group.rows = lr_min(LR_SCREENED_ROWS, chunk.rows - first);
-        bool suspect = !self->is_within_limits && lr_limits_exceeded(&self->limits, group, 0);
+        bool suspect = lr_limits_exceeded(&self->limits, group, 0);
         if (suspect && self->mapping &&
             lr_samples_check(group, 0, 0, &(lr_resources){.threads = 1}, error) != LR_OK) {
             lr_range rows = {begin + first, begin + first + group.rows};
@@ -217,6 +216,14 @@ static bool may_map(const screening *self)
     lr_type type = self->screen->traces->type;
     return type <= LR_U16 ||
            (lr_kernels_take(type) && self->limits.bounds.lows && !self->with_variances);
+}
+
+static bool is_known_sound(const screening *self, lr_matrix envelope)
+{
+    return envelope.data && !self->with_variances &&
+           !lr_limits_exceeded(&self->limits,
+                               lr_matrix_block(envelope, (lr_range){0, 2}, self->screen->columns),
+                               0);
 }
 
 static lr_status screen_chunks(screening *self, const lr_resources *resources, lr_error *error)
@@ -246,12 +253,9 @@ static lr_status screen_chunks(screening *self, const lr_resources *resources, l
         return lr_parallel(&limited, chunks, screen_chunk, self, error);
     }
     self->mapping = &mapping;
-    self->is_within_limits =
-        mapping.envelope.data &&
-        !lr_limits_exceeded(
-            &self->limits,
-            lr_matrix_block(mapping.envelope, (lr_range){0, 2}, self->screen->columns), 0);
-    lr_status status = lr_parallel(&limited, chunks, screen_chunk, self, error);
+    lr_status status = is_known_sound(self, mapping.envelope)
+                           ? LR_OK
+                           : lr_parallel(&limited, chunks, screen_chunk, self, error);
     self->mapping = NULL;
     return lr_mapping_close(&mapping, status, error);
 }

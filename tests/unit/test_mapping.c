@@ -87,8 +87,8 @@ static void one_reading_gives_the_crc_and_the_envelope(void **state)
     samples[FIRST - 1] = INT16_MAX;
     for (size_t i = 0; i < WIDTH; i++) {
         int16_t *column = samples + FIRST + i;
-        for (size_t row = 0; row < HEIGHT; row += 7) {
-            column[row * WIDTH] = (int16_t)(lr_random_next(&random) % 100);
+        for (size_t row = i % 61; row < HEIGHT; row += 61) {
+            column[row * WIDTH] = (int16_t)(1 + lr_random_next(&random) % 99);
         }
         column[i * HEIGHT / WIDTH * WIDTH] = expected[0][i] = (int16_t)(-1 - (int)i);
         column[(i * HEIGHT / WIDTH + 1) * WIDTH] = expected[1][i] = (int16_t)(100 + i);
