@@ -1,8 +1,22 @@
 #include "startup.h"
 
 #include <malloc.h>
+#include <stdint.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+
+/* Faulting the heap in by small pages takes a quarter of a short attack's time. The heap keeps this
+ * block when it is freed, and with it the hint. */
+static void ask_for_huge_pages(void)
+{
+    enum { HUGE_PAGE = 2 << 20, HEAP_BYTES = 24 << 20 };
+    char *heap = malloc(HEAP_BYTES);
+    if (heap) {
+        madvise(heap + -(uintptr_t)heap % HUGE_PAGE, HEAP_BYTES - HUGE_PAGE, MADV_HUGEPAGE);
+    }
+    free(heap);
+}
 
 void startup_limit_libraries(void)
 {
@@ -18,5 +32,7 @@ void startup_limit_libraries(void)
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
         mallopt(M_ARENA_MAX, 1);
+    } else if (getrlimit(RLIMIT_DATA, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY) {
+        ask_for_huge_pages();
     }
 }
