@@ -189,6 +189,11 @@ static lr_sentence snr_finding(const lr_snr_result *result)
                            lr_snr_noun(result), strongest->index, result->signal.pairs ? "s" : "",
                            lr_snr_place(result, strongest, 0).text,
                            after_stages(&result->search).text);
+        const lr_tried *first = result->search.tried, *chosen = first + result->search.chosen;
+        if (first && (chosen->target != first->target || chosen->decrypts != first->decrypts)) {
+            lr_sentence_append(&verdict, ", under --target %s%s", chosen->target,
+                               chosen->decrypts ? " --decrypt" : "");
+        }
     }
     return verdict;
 }

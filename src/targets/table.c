@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 static const char *name_of(const lr_target_options *options)
@@ -147,6 +148,9 @@ lr_status lr_target_reread(const lr_target *target, lr_table_reading reading, lr
         differs |= table[i] != own;
     }
     bool keeps_model = bits && !reading.as_leakage;
+    char name[sizeof target->table_name];
+    snprintf(name, sizeof name, "%.240s%s", target->table_name,
+             reading.transposed ? " (transposed)" : "");
     lr_target_options options = {
         .model = keeps_model ? NULL : "value",
         .subkeys = info->indices,
@@ -160,9 +164,12 @@ lr_status lr_target_reread(const lr_target *target, lr_table_reading reading, lr
                        : lr_target_is_wide(target) ? target->wide.leakage
                                                    : target->leakage_of_value,
         .model_size = (size_t)1 << bits,
-        .table_name = target->table_name,
+        .table_name = name,
     };
     lr_status status = differs ? lr_target_create(&options, other, error) : LR_OK;
+    if (*other && keeps_model) {
+        memcpy((*other)->model, target->model, sizeof target->model);
+    }
     free(table);
     return status;
 }

@@ -91,11 +91,30 @@ LEVELS = np.array([3, 4, 8, 9, 10])[TABLE % 5]
 def test_a_misread_table_is_found_out(tmp_path, table, leakage, advice):
     command = ["attack", device(tmp_path, leakage), "--target", saved(tmp_path, table)]
     command += ["--with", "cpa"]
-    warning = run(*command).stdout.splitlines()[1]
+    summary = run(*command).stdout
+    headline, warning = summary.splitlines()[:2]
+    assert headline.startswith("Verdict: 0.0 of 25 bits left")
+    assert ("(transposed) is read as" in summary) == ("transposed" in warning)
     assert warning.startswith("WARNING")
     assert advice in warning
     assert advice in run(*command, "--json").stderr
-    assert advice in run_json(*command)["table"]["doubt"]
+    report = run_json(*command, "--require-bits", 0, "--curve", 3, status=3)
+    assert advice in report["table"]["doubt"]
+    assert report["model"] == ("value" if "--model" in advice else "hw")
+    assert report["verdict"]["log2_upper"] == report["results"][0]["curve"][-1]["log2_upper"] == 0
+    assert report["results"][0]["best_key"] == SUBKEYS.tobytes().hex()
+
+
+def test_a_masked_device_is_found_out_under_a_transposed_table(tmp_path):
+    random = np.random.default_rng(3)
+    texts, masks = random.integers(32, size=(1500, 5)), random.integers(256, size=(1500, 5))
+    traces = random.normal(WEIGHT[np.hstack([masks, masks ^ TABLE[SUBKEYS, texts]])], 0.3)
+    np.savez("set.npz", traces=traces, plaintexts=texts.astype("u1"), key=SUBKEYS)
+    command = ["attack", "set.npz", "--with", "cpa", "--target", saved(tmp_path, TABLE.T)]
+    assert run_json(*command)["verdict"]["log2_upper"] == 0
+    pinned = run_json(*command, "--order", 1, "--require-bits", 10, status=3)
+    assert pinned["verdict"]["log2_upper"] > 10
+    assert "second order leaves only 0.0 bits" in pinned["gate"]["reasons"][0]
 
 
 def test_noise_casts_no_doubt_on_a_table(tmp_path):

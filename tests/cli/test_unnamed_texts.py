@@ -265,7 +265,8 @@ def test_eight_bytes_are_of_no_cipher_until_the_user_says(tmp_path):
     assert_refused("attack", *job, naming=["--target aes-sbox"])
     subkeys = run_json("attack", *job, "--target", "aes-sbox")["results"][0]["subkeys"]
     assert [subkey["best"] for subkey in subkeys] == list(KEY[:8])
-    assert "a leak in 8 of 8" in run("snr", *job).stdout
+    assert_refused("snr", *job, naming=["--target aes-sbox"])
+    assert "a leak in 8 of 8" in run("snr", *job, "--target", "aes-sbox").stdout
 
 
 def test_a_file_with_a_key_for_each_trace(tmp_path):

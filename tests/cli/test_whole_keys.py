@@ -149,6 +149,63 @@ def test_snr_follows_a_decryption():
     assert [subkey["sample"] for subkey in report["subkeys"]] == list(range(16))
 
 
+@pytest.mark.parametrize(
+    ("target", "key_size", "names"),
+    [
+        ("aes-last-round-hd", 16, BOTH),
+        ("aes-last-round", 16, {"ciphertexts": "out"}),
+        ("des-sbox", 8, BOTH),
+        ("present-sbox", 16, {"plaintexts": "in"}),  # which Triple DES fits too
+    ],
+)
+def test_snr_and_compare_find_the_target(target, key_size, names):
+    path = save(capture(target, key_size, rounds=[0], count=1000), names)
+    options = [path, "--key", KEY[:key_size].hex()]
+    report = run_json("snr", *options)
+    assert report["target"] == target
+    samples = sorted(subkey["sample"] for subkey in report["subkeys"] if subkey["leaks"])
+    assert samples == list(range(len(report["subkeys"])))
+    assert f"target {target}," in run("snr", *options).stdout
+    report = run_json("compare", *options, "--with=cpa", "--at=400", "--experiments=2")
+    assert (report["target"], report["results"][0]["points"][0]["success_rate"]) == (target, 1)
+
+
+def test_snr_keeps_a_pinned_target_and_names_what_it_left_out():
+    path = save(capture("aes-last-round-hd", 16, rounds=[0], count=1000))
+    command = ["snr", path, "--key", KEY[:16].hex()]
+    assert run(*command).stdout.splitlines()[0].endswith("under --target aes-last-round-hd.")
+    for option in "--target=aes-sbox", "--search=off":
+        search = run_json(*command, option)["search"]
+        assert not search["found"]
+        assert {tried["target"] for tried in search["tried"]} == {"aes-sbox"}
+    assert "Not tried: the second order" in run(*command, "--target=aes-sbox").stdout
+
+
+def test_snr_finds_the_target_under_keys_that_vary():
+    random = np.random.default_rng(1)
+    keys, texts = random.integers(256, size=(2, 20, 20, 16), dtype=np.uint8)
+    runs = [aes_rounds(key.tobytes(), own) for key, own in zip(keys[:, 0], texts, strict=True)]
+    leaks = WEIGHT[np.vstack([values[-1]["aes-last-round-hd"] for _, values in runs])]
+    arrays = {"plaintexts": np.vstack(texts), "ciphertexts": np.vstack([out for out, _ in runs])}
+    np.savez("set.npz", traces=random.normal(leaks, 1), keys=keys[:, 0].repeat(20, 0), **arrays)
+    assert run_json("snr", "set.npz")["target"] == "aes-last-round-hd"
+
+
+def test_snr_takes_a_ciphertext_that_leaks_for_no_target():
+    arrays = capture("aes-sbox", 16, count=4000)
+    arrays["traces"] = np.random.default_rng(1).normal(WEIGHT[arrays["out"]], 0.3)
+    command = ["snr", save(arrays), "--key", KEY[:16].hex()]
+    assert run_json(*command, "--target", "aes-last-round")["search"]["found"]
+    assert not run_json(*command)["search"]["found"]
+
+
+def test_snr_warns_of_a_leak_that_no_single_ratio_shows():
+    arrays = capture("aes-last-round-hd", 16, rounds=[0], count=1000)
+    arrays["traces"] = np.random.default_rng(1).normal(arrays["traces"].sum(1, keepdims=True), 24)
+    done = run("snr", save(arrays), "--key", KEY[:16].hex())
+    assert "together leak under --target aes-last-round-hd" in done.stderr
+
+
 def test_a_round_that_the_traces_do_not_show_is_no_security():
     path = save(capture("aes-sbox", 32, rounds=[0]))
     report = run_json("attack", path, "--key", KEY.hex(), "--require-bits", 64, status=3)

@@ -244,7 +244,7 @@ def test_misread_table():
     traces = WEIGHT[table[key, texts]] + rng.normal(size=texts.shape)
     assert cpa(traces, plaintexts=texts, key=key, target=table).rank.log2_upper < 1
     with pytest.warns(leakrank.LeakrankWarning, match="misread.*transposed"):
-        cpa(traces, plaintexts=texts, key=key, target=table.T)
+        assert cpa(traces, plaintexts=texts, key=key, target=table.T).rank.log2_upper < 1
 
 
 def test_results_show_and_pickle(device):

@@ -142,6 +142,7 @@ def test_a_transposed_table_is_noticed():
     options["target"] = options["target"].T
     result = leakrank.attack(traces, distinguishers="cpa", **options)
     assert "transposed" in result.json()["table"]["doubt"]
+    assert result.rank.log2_upper < 1
 
 
 @pytest.mark.parametrize(

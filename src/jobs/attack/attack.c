@@ -14,10 +14,11 @@
 #include "jobs/attack/large.h"
 #include "jobs/attack/masks.h"
 #include "jobs/attack/overlap.h"
+#include "jobs/attack/reading.h"
 #include "jobs/attack/searches.h"
-#include "jobs/fit_target.h"
 #include "jobs/large.h"
 #include "jobs/predictions.h"
+#include "jobs/search_log.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -70,27 +71,20 @@ static lr_status check_options(const lr_set *set, const lr_target *target,
                                   error);
 }
 
-/* Fits the target to the set, folds its keys and lists the set-ups, which keep that target. */
-static lr_status set_up(const lr_set *recorded, const lr_target *asked,
-                        const lr_attack_options *options, lr_folded_set *folded, lr_setups *setups,
-                        lr_error *error)
+/* The new result takes the place of the old, whose candidates stay in the log. */
+static lr_status search_again(const lr_set *set, const lr_attack_options *options,
+                              lr_setups *setups, const lr_resources *resources,
+                              lr_attack_result *result, const lr_setup **chosen, lr_error *error)
 {
-    lr_text_order order = {0};
-    if (asked->intermediate) {
-        order = lr_find_text_order(recorded, &options->key, options->traces);
-        if (!order.cipher && options->profile) {
-            order = lr_find_text_order(options->profile, &options->profile_key,
-                                       options->profile_traces);
-        }
-        LR_TRY(lr_orient_target(asked, recorded, order, options->search != LR_SEARCH_OFF,
-                                &setups->fitted, error));
-        asked = setups->fitted;
+    lr_search_log earlier = result->search;
+    result->search = (lr_search_log){0};
+    lr_attack_result_free(result);
+    lr_status status = lr_search_setups(set, options, setups, resources, result, chosen, error);
+    if (status == LR_OK) {
+        status = lr_log_prepend(&result->search, &earlier, error);
     }
-    lr_fold_keys(recorded, asked, options, folded);
-    if (setups->fitted) {
-        lr_chain_to_key(setups->fitted, &folded->set, &options->key, options->traces);
-    }
-    return lr_setups_list(folded, order, asked, options, setups, error);
+    lr_search_log_free(&earlier);
+    return status;
 }
 
 static lr_status attack(const lr_set *recorded, const lr_target *asked,
@@ -98,7 +92,7 @@ static lr_status attack(const lr_set *recorded, const lr_target *asked,
                         lr_setups *setups, lr_attack_result *result, lr_error *error)
 {
     lr_folded_set folded;
-    LR_TRY(set_up(recorded, asked, options, &folded, setups, error));
+    LR_TRY(lr_setups_list(recorded, asked, options, &folded, setups, error));
     const lr_set searched = lr_fold_searched(&folded), *set = &searched;
     const lr_target *target = setups->items->target;
     LR_TRY(check_options(recorded, target, options, error));
@@ -108,14 +102,21 @@ static lr_status attack(const lr_set *recorded, const lr_target *asked,
     lr_attack_options whole = *options;
     whole.curve_points = lr_curve_is_point_by_point(options, setups) ? 1 : options->curve_points;
     const lr_setup *chosen;
-    const lr_setups untried = *setups;
+    lr_setups untried = *setups;
     LR_TRY(lr_search_setups(set, &whole, setups, resources, result, &chosen, error));
+    const lr_better_reading reading = lr_find_better_reading(setups, options, result);
+    lr_setups reread;
+    if (reading.target) {
+        lr_keep_reading(&untried, reading.target);
+        reread = untried;
+        LR_TRY(search_again(set, &whole, &reread, resources, result, &chosen, error));
+    }
     if (options->search != LR_SEARCH_OFF &&
         !lr_attack_recovered(result, &result->results[result->verdict])) {
         lr_setups_note_gaps(setups, &folded.set, &result->search);
     }
     LR_TRY(lr_complete_curve(set, options, &untried, chosen, resources, result, error));
-    result->table_warning = lr_setups_table_warning(setups, result);
+    lr_note_reading(&reading, result);
     bool key_disagrees =
         lr_note_cross_check(recorded, target, &options->key, options->traces, &result->notes);
     if (options->require_bits >= 0) {

@@ -242,7 +242,7 @@ static void add_second_order(const lr_set *set, const lr_attack_options *options
         twin.role = options->signal.order || twin.role == LR_CHECK ? LR_CHECK : LR_RIVAL;
         twin.order = 2;
         twin.by_shares = true;
-        if (setups->items->order == 1 && (twin.role == LR_RIVAL || options->require_bits >= 0) &&
+        if (setups->items->order == 1 && (!options->signal.order || options->require_bits >= 0) &&
             !twin.remote && setups->count < LR_MOST_SETUPS) {
             twin.distinguishers = twin.role == LR_CHECK ? NULL : twin.distinguishers;
             setups->readings[setups->count] = setups->readings[i];
@@ -287,8 +287,9 @@ static lr_status list(const lr_set *set, lr_text_order order, bool may_swap,
     return LR_OK;
 }
 
-lr_status lr_setups_list(const lr_folded_set *folded, lr_text_order order, const lr_target *target,
-                         const lr_attack_options *options, lr_setups *setups, lr_error *error)
+static lr_status list_folded(const lr_folded_set *folded, lr_text_order order,
+                             const lr_target *target, const lr_attack_options *options,
+                             lr_setups *setups, lr_error *error)
 {
     bool may_swap = !order.cipher && (!folded->key.size || folded->has_both_ways);
     LR_TRY(list(&folded->set, order, may_swap, target, options, setups, error));
@@ -303,6 +304,44 @@ lr_status lr_setups_list(const lr_folded_set *folded, lr_text_order order, const
     return LR_OK;
 }
 
+lr_status lr_setups_list(const lr_set *set, const lr_target *asked,
+                         const lr_attack_options *options, lr_folded_set *folded, lr_setups *setups,
+                         lr_error *error)
+{
+    lr_text_order order = {0};
+    if (asked->intermediate) {
+        order = lr_find_text_order(set, &options->key, options->traces);
+        if (!order.cipher && options->profile) {
+            order = lr_find_text_order(options->profile, &options->profile_key,
+                                       options->profile_traces);
+        }
+        LR_TRY(lr_orient_target(asked, set, order, options->search != LR_SEARCH_OFF,
+                                &setups->fitted, error));
+        asked = setups->fitted;
+    }
+    const lr_folded_set as_recorded = {.set = *set}, *used = folded ? folded : &as_recorded;
+    if (folded) {
+        lr_fold_keys(set, asked, options, folded);
+    }
+    if (setups->fitted) {
+        lr_chain_to_key(setups->fitted, &used->set, &options->key, options->traces);
+    }
+    return list_folded(used, order, asked, options, setups, error);
+}
+
+lr_attack_options lr_search_like_attack(lr_range traces, lr_range samples, const lr_key *key,
+                                        lr_signal_options signal, lr_search_effort effort)
+{
+    lr_attack_options options = lr_attack_defaults();
+    options.traces = traces;
+    options.samples = samples;
+    options.key = *key;
+    options.signal = signal;
+    options.search = effort;
+    options.distinguishers = "cpa";
+    return options;
+}
+
 void lr_setups_free(lr_setups *setups)
 {
     lr_target_free(setups->fitted);
@@ -311,7 +350,7 @@ void lr_setups_free(lr_setups *setups)
     }
 }
 
-void lr_setups_note_gaps(const lr_setups *setups, const lr_set *set, lr_search_log *log)
+void lr_setups_note_missing_texts(const lr_setups *setups, const lr_set *set, lr_search_log *log)
 {
     const lr_target *first = setups->items->target;
     for (size_t i = 0; setups->target_is_open && lr_intermediate_at(i); i++) {
@@ -326,6 +365,12 @@ void lr_setups_note_gaps(const lr_setups *setups, const lr_set *set, lr_search_l
             lr_search_not_tried(log, line.text);
         }
     }
+}
+
+void lr_setups_note_gaps(const lr_setups *setups, const lr_set *set, lr_search_log *log)
+{
+    const lr_target *first = setups->items->target;
+    lr_setups_note_missing_texts(setups, set, log);
     if (setups->target_is_open && setups->swap_is_left_out && !first->info.decrypts) {
         lr_search_not_tried(log, "a decryption whose input is named as plaintexts: under keys that "
                                  "vary, it needs --decrypt or a gate");
@@ -345,50 +390,14 @@ void lr_setups_note_gaps(const lr_setups *setups, const lr_set *set, lr_search_l
     }
 }
 
-/* A check has a key, so its strength is minus the bits that it leaves. */
-static size_t strongest_check(const lr_setups *setups, bool of_table)
+const lr_setup *lr_setups_strongest_check(const lr_setups *setups)
 {
-    size_t best = 0;
-    for (size_t i = 1; i < setups->count; i++) {
-        const lr_setup *setup = &setups->items[i];
-        if (setup->role == LR_CHECK && setup->found && !setup->target->intermediate == of_table &&
-            (best == 0 || setup->strength > setups->items[best].strength)) {
-            best = i;
+    const lr_setup *best = NULL;
+    for (const lr_setup *setup = setups->items; setup < setups->items + setups->count; setup++) {
+        if (setup->role == LR_CHECK && setup->found &&
+            (!best || setup->strength > best->strength)) {
+            best = setup;
         }
     }
     return best;
-}
-
-const lr_setup *lr_setups_strongest_check(const lr_setups *setups)
-{
-    size_t best = strongest_check(setups, false);
-    return best ? &setups->items[best] : NULL;
-}
-
-lr_sentence lr_setups_table_warning(const lr_setups *setups, const lr_attack_result *attack)
-{
-    size_t best = strongest_check(setups, true);
-    if (!best || !attack->ranked) {
-        return (lr_sentence){""};
-    }
-    /* Two sound readings may both find the leak, so the gain itself must be beyond chance. But
-     * replacing strays, or squares at the second order, can make up for much of a wrong model, and
-     * leave little to gain. */
-    double bits = -setups->items[best].strength;
-    double gain = attack->results[attack->verdict].rank.log2_best_case - bits;
-    bool made_up =
-        attack->signal.replaced.count || (attack->signal.pairs && setups->items[best].order == 1);
-    if (!lr_is_found(gain, attack->key_bits) && !(made_up && gain > 0)) {
-        return (lr_sentence){""};
-    }
-    lr_table_reading reading = setups->readings[best];
-    lr_sentence warning = {
-        "the target's table is probably misread, and the device weaker than this rank says: "};
-    if (reading.transposed) {
-        lr_sentence_append(&warning, "transposed, so that its columns are the guesses, %s",
-                           reading.as_leakage ? "and " : "");
-    }
-    lr_sentence_append(&warning, "%sCPA leaves only %s bits",
-                       reading.as_leakage ? "with --model value, " : "", lr_format_down(bits).text);
-    return warning;
 }

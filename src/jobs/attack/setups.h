@@ -20,19 +20,24 @@ typedef struct {
     lr_target *targets[LR_MOST_SETUPS]; /* that were made for the items */
 } lr_setups;
 
-/* Free them even if this fails. They are to run on lr_fold_searched(). */
-lr_status lr_setups_list(const lr_folded_set *folded, lr_text_order order, const lr_target *target,
-                         const lr_attack_options *options, lr_setups *setups, lr_error *error);
+/* Fits the target to the set, and lists the set-ups. They start as zeros; free them even if this
+ * fails. Unless `folded` is NULL, keys that vary are folded, and the set-ups are to run on
+ * lr_fold_searched(). */
+lr_status lr_setups_list(const lr_set *set, const lr_target *asked,
+                         const lr_attack_options *options, lr_folded_set *folded, lr_setups *setups,
+                         lr_error *error);
 void lr_setups_free(lr_setups *setups);
 
-/* Adds what the set-ups leave out, and the user could supply. */
+/* The options under which another job lists the set-ups, or lets CPA search them. */
+lr_attack_options lr_search_like_attack(lr_range traces, lr_range samples, const lr_key *key,
+                                        lr_signal_options signal, lr_search_effort effort);
+
+/* Adds what the set-ups leave out, and the user could supply. The second adds only the rounds. */
 void lr_setups_note_gaps(const lr_setups *setups, const lr_set *set, lr_search_log *log);
+void lr_setups_note_missing_texts(const lr_setups *setups, const lr_set *set, lr_search_log *log);
 
-/* After the search: a warning if another reading of the table leaves far fewer bits. */
-lr_sentence lr_setups_table_warning(const lr_setups *setups, const lr_attack_result *attack);
-
-/* After the search: the built-in set-up that leaves the fewest bits among those that the options
- * rule out. NULL if none of them found a leak. */
+/* After the search: the check that leaves the fewest bits, which are minus its strength. NULL if
+ * none of them found a leak. */
 const lr_setup *lr_setups_strongest_check(const lr_setups *setups);
 
 #endif

@@ -1,44 +1,43 @@
 #include "jobs/compare/locate.h"
 
-#include <leakrank/attack.h>
-
 #include "base/error.h"
 #include "base/sizes.h"
-#include "jobs/fit_target.h"
 
 #include <string.h>
 
-/* The attack's target, with the model and the subkeys of `asked`. */
-static lr_status target_of(const lr_tried *leak, const lr_set *set, const lr_target *asked,
-                           const lr_compare_options *options, lr_target **other, lr_error *error)
+static lr_attack_options search_of(const lr_compare_options *options)
 {
-    const lr_intermediate *row;
-    lr_target *named = NULL;
-    LR_TRY(lr_intermediate_find(leak->target, leak->decrypts, &row, error));
-    lr_status status =
-        lr_target_vary(asked, row, (lr_direction){leak->decrypts, false}, &named, error);
-    if (status == LR_OK) {
-        lr_text_order order = lr_find_text_order(set, &options->key, options->traces);
-        status = lr_orient_target(named, set, order, false, other, error);
-    }
-    if (status == LR_OK) {
-        lr_chain_to_key(*other, set, &options->key, options->traces);
-    }
-    lr_target_free(named);
-    return status;
+    return lr_search_like_attack(options->traces, options->samples, &options->key, options->signal,
+                                 options->search);
 }
 
-lr_status lr_locate_leak(const lr_set *set, const lr_target *target, lr_compare_options *options,
-                         const lr_resources *resources, bool *moved, lr_target **other,
-                         lr_error *error)
+lr_status lr_compare_setups(const lr_set *set, const lr_target *asked,
+                            const lr_compare_options *options, lr_setups *setups, lr_error *error)
 {
-    lr_attack_options search = lr_attack_defaults();
-    search.traces = options->traces;
-    search.samples = options->samples;
-    search.key = options->key;
-    search.signal = options->signal;
-    search.search = options->search;
-    search.distinguishers = "cpa";
+    if (!asked->intermediate || options->predictions || options->search == LR_SEARCH_OFF) {
+        setups->items[setups->count++].target = asked;
+        return LR_OK;
+    }
+    const lr_attack_options search = search_of(options);
+    return lr_setups_list(set, asked, &search, NULL, setups, error);
+}
+
+static const lr_target *target_of(const lr_tried *leak, const lr_setups *setups)
+{
+    for (size_t i = 0; i < setups->count; i++) {
+        const lr_target *own = setups->items[i].target;
+        if (strcmp(leak->target, own->info.name) == 0 && leak->decrypts == own->info.decrypts) {
+            return own;
+        }
+    }
+    return setups->items->target;
+}
+
+lr_status lr_locate_leak(const lr_set *set, const lr_target *target, const lr_setups *setups,
+                         lr_compare_options *options, const lr_resources *resources,
+                         const lr_target **moved, lr_error *error)
+{
+    const lr_attack_options search = search_of(options);
     lr_attack_result attack;
     LR_TRY(lr_attack(set, target, &search, resources, &attack, error));
     lr_tried leak = attack.search.tried[attack.search.chosen];
@@ -46,16 +45,16 @@ lr_status lr_locate_leak(const lr_set *set, const lr_target *target, lr_compare_
     lr_signal_options used = attack.signal.options, *asked = &options->signal;
     lr_attack_result_free(&attack);
 
-    bool same = strcmp(leak.target, target->info.name) == 0 &&
-                leak.decrypts == target->info.decrypts && leak.order == lr_max(asked->order, 1) &&
+    const lr_target *leaking = target_of(&leak, setups);
+    bool same = leaking == setups->items->target && leak.order == lr_max(asked->order, 1) &&
                 used.denoise == asked->denoise &&
                 lr_max(used.smooth, 1) == lr_max(asked->smooth, 1);
-    *moved = found && !same;
-    if (!*moved) {
+    if (!found || same) {
         return LR_OK;
     }
+    *moved = leaking;
     asked->order = leak.order;
     asked->denoise = used.denoise;
     asked->smooth = used.smooth;
-    return target->intermediate ? target_of(&leak, set, target, options, other, error) : LR_OK;
+    return LR_OK;
 }

@@ -5,11 +5,19 @@
 
 #include <leakrank/compare.h>
 
-/* If the leak lies elsewhere than `target` and `options` say, sets `*moved`, puts the order and the
- * filters into `options`, and for a built-in target makes `*other`. Free that even if this fails.
+#include "jobs/attack/setups.h"
+
+/* The attack's set-ups, of which the first has the target to compare on. They start as zeros; free
+ * them even if this fails. */
+lr_status lr_compare_setups(const lr_set *set, const lr_target *asked,
+                            const lr_compare_options *options, lr_setups *setups, lr_error *error);
+
+/* If the leak lies elsewhere than the first set-up and `options` say, puts the order and the
+ * filters into `options`, and points `*moved` to one of the set-ups' targets. `target` is the one
+ * asked for.
  */
-lr_status lr_locate_leak(const lr_set *set, const lr_target *target, lr_compare_options *options,
-                         const lr_resources *resources, bool *moved, lr_target **other,
-                         lr_error *error);
+lr_status lr_locate_leak(const lr_set *set, const lr_target *target, const lr_setups *setups,
+                         lr_compare_options *options, const lr_resources *resources,
+                         const lr_target **moved, lr_error *error);
 
 #endif

@@ -314,6 +314,27 @@ static lr_status compare(const lr_set *set, const lr_target *target,
     return LR_OK;
 }
 
+static lr_status compare_where_it_leaks(const lr_set *set, const lr_folded_set *folded,
+                                        const lr_target *asked, lr_compare_options options,
+                                        lr_setups *setups, const lr_resources *resources,
+                                        lr_comparison *result, lr_error *error)
+{
+    LR_TRY(lr_compare_setups(set, asked, &options, setups, error));
+    const lr_target *first = setups->items->target, *moved = NULL;
+    LR_TRY(compare(&folded->set, first, &options, resources, result, error));
+    lr_status status = LR_OK;
+    if (!result->search.found && !options.predictions && options.search != LR_SEARCH_OFF) {
+        status = lr_locate_leak(set, asked, setups, &options, resources, &moved, error);
+    }
+    if (status != LR_OK || moved) {
+        lr_comparison_free(result);
+    }
+    LR_TRY(moved ? compare(set, moved, &options, resources, result, error) : status);
+    lr_note_cross_check(set, moved ? moved : first, &options.key, options.traces, &result->notes);
+    lr_fold_note(folded, &result->notes);
+    return LR_OK;
+}
+
 lr_status lr_compare_set(const lr_set *set, const lr_target *target,
                          const lr_compare_options *options, const lr_resources *resources,
                          lr_comparison *result, lr_error *error)
@@ -329,24 +350,9 @@ lr_status lr_compare_set(const lr_set *set, const lr_target *target,
                      &(lr_attack_options){.traces = own.traces, .key = own.key, .require_bits = -1},
                      &folded);
     }
-    LR_TRY(compare(&folded.set, target, &own, resources, result, error));
-    bool moved = false;
-    lr_target *other = NULL;
-    lr_status status = LR_OK;
-    if (!result->search.found && !own.predictions && own.search != LR_SEARCH_OFF) {
-        status = lr_locate_leak(set, target, &own, resources, &moved, &other, error);
-    }
-    if (status != LR_OK || moved) {
-        lr_comparison_free(result);
-    }
-    if (status == LR_OK && moved) {
-        target = other ? other : target;
-        status = compare(set, target, &own, resources, result, error);
-    }
-    if (status == LR_OK) {
-        lr_note_cross_check(set, target, &own.key, own.traces, &result->notes);
-        lr_fold_note(&folded, &result->notes);
-    }
-    lr_target_free(other);
+    lr_setups setups = {0};
+    lr_status status =
+        compare_where_it_leaks(set, &folded, target, own, &setups, resources, result, error);
+    lr_setups_free(&setups);
     return status;
 }

@@ -152,11 +152,18 @@ static lr_status open_set(const lr_settings *settings, const lr_set_input *input
     return LR_OK;
 }
 
-/* The attack's search finds the cipher by itself, unless a target is named. */
+static lr_search_effort effort_of(const lr_settings *settings)
+{
+    return settings->job == LR_JOB_ATTACK    ? settings->attack.search
+           : settings->job == LR_JOB_SNR     ? settings->snr.search
+           : settings->job == LR_JOB_COMPARE ? settings->compare.search
+                                             : LR_SEARCH_OFF;
+}
+
+/* The search finds the cipher by itself, unless a target is named. */
 static bool seeks_cipher(const lr_settings *settings, const lr_target *target)
 {
-    return settings->job == LR_JOB_ATTACK && settings->attack.search != LR_SEARCH_OFF &&
-           !lr_target_describe(target)->name_given;
+    return effort_of(settings) != LR_SEARCH_OFF && !lr_target_describe(target)->name_given;
 }
 
 static bool key_picks_cipher(const lr_settings *settings, const lr_target *target,
@@ -209,13 +216,11 @@ static lr_status check_key(const lr_settings *settings, const lr_key *key, const
 static lr_status fit_target(const lr_settings *settings, const lr_key *key, lr_range traces,
                             lr_inputs *inputs, lr_error *error)
 {
-    lr_search_effort effort = settings->job == LR_JOB_ATTACK ? settings->attack.search
-                              : settings->job == LR_JOB_SNR  ? settings->snr.search
-                                                             : settings->compare.search;
     lr_target *fitted = NULL;
     lr_status status = lr_orient_target(
         inputs->target, &inputs->set, lr_find_text_order(&inputs->set, key, traces),
-        effort != LR_SEARCH_OFF && !read_options_of(settings).predictions, &fitted, error);
+        effort_of(settings) != LR_SEARCH_OFF && !read_options_of(settings).predictions, &fitted,
+        error);
     lr_target_free(inputs->target);
     inputs->target = fitted;
     if (status == LR_OK) {

@@ -10,6 +10,7 @@
 #include "jobs/search.h"
 #include "jobs/snr/pairs.h"
 #include "jobs/snr/peaks.h"
+#include "jobs/snr/rivals.h"
 #include "stats/chance.h"
 #include "stats/scan.h"
 #include "stats/snr.h"
@@ -189,6 +190,12 @@ static lr_status run(const void *searched, const lr_setup *setup, lr_views views
     return status;
 }
 
+static lr_status survey(const void *searched, const lr_look *look, lr_prospect *prospects,
+                        lr_error *error)
+{
+    return lr_snr_survey(&((const searched_snr *)searched)->options->key, look, prospects, error);
+}
+
 static void free_result(void *result)
 {
     lr_snr_result_free(result);
@@ -243,18 +250,19 @@ static void note_limits(lr_snr_result *result)
     }
 }
 
-lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_options *options,
-                 const lr_resources *resources, lr_snr_result *result, lr_error *error)
+/* `target` is NULL for labels. */
+static lr_status search_snr(const lr_set *set, const lr_target *target,
+                            const lr_snr_options *options, const lr_resources *resources,
+                            lr_setups *setups, lr_snr_result *result, lr_error *error)
 {
-    *result = (lr_snr_result){0};
     lr_selection selection;
-    lr_paired_set paired;
-    set = lr_pair_numbers(set, target, &paired);
     lr_set used = *set;
     lr_target labels;
-    LR_TRY(target ? lr_select(set, target, options->traces, options->samples, &selection, error)
-                  : use_labels(&used, options, &selection, &labels, error));
-    lr_setup setup = {.target = target ? target : &labels, .order = options->signal.order};
+    LR_TRY(target ? LR_OK : use_labels(&used, options, &selection, &labels, error));
+    LR_TRY(lr_snr_setups(set, target ? target : &labels, options, setups, error));
+    const lr_target *first = setups->items->target;
+    LR_TRY(target ? lr_select(set, first, options->traces, options->samples, &selection, error)
+                  : LR_OK);
     lr_search search = {.set = &used,
                         .traces = selection.rows,
                         .samples = selection.samples,
@@ -262,24 +270,47 @@ lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_option
                         .effort = options->search,
                         .keep_overlay = options->keep_overlay,
                         .key_bits = INFINITY,
-                        .setups = &setup,
-                        .setup_count = 1,
+                        .setups = setups->items,
+                        .setup_count = setups->count,
                         .result_bytes = sizeof *result,
                         .run = run,
+                        .survey = setups->count > 1 ? survey : NULL,
                         .free = free_result,
                         .job = &(searched_snr){options, target ? NULL : set->groups}};
-    LR_TRY(lr_search_run(&search, resources, result, &result->search, NULL, error));
+    const lr_setup *chosen;
+    LR_TRY(lr_search_run(&search, resources, result, &result->search, &chosen, error));
     /* The ceilings have counted the candidates already. */
-    result->search.found = false;
+    size_t leaking = 0;
     for (size_t i = 0; i < result->subkey_count; i++) {
-        result->search.found |= lr_snr_stands_out(result, &result->subkeys[i], 0);
+        leaking += lr_snr_stands_out(result, &result->subkeys[i], 0);
     }
-    result->target = lr_target_facts_of(setup.target);
+    result->search.found = leaking > 0;
+    result->target = lr_target_facts_of(chosen->target);
     if (target) {
-        lr_note_cross_check(set, target, &options->key, selection.rows, &result->notes);
+        lr_note_cross_check(set, first, &options->key, selection.rows, &result->notes);
     }
     note_limits(result);
+    lr_snr_note_survey(result);
+    if (leaking < result->subkey_count && options->search != LR_SEARCH_OFF) {
+        lr_setups_note_missing_texts(setups, set, &result->search);
+        if (chosen->order != 2) {
+            lr_search_not_tried(&result->search,
+                                "the second order, for a masked device: it needs --order 2");
+        }
+    }
     return LR_OK;
+}
+
+lr_status lr_snr(const lr_set *set, const lr_target *target, const lr_snr_options *options,
+                 const lr_resources *resources, lr_snr_result *result, lr_error *error)
+{
+    *result = (lr_snr_result){0};
+    lr_paired_set paired;
+    lr_setups setups = {0};
+    lr_status status = search_snr(lr_pair_numbers(set, target, &paired), target, options, resources,
+                                  &setups, result, error);
+    lr_setups_free(&setups);
+    return status;
 }
 
 void lr_snr_result_free(lr_snr_result *result)
