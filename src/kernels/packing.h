@@ -64,6 +64,7 @@ static inline lr_matrix lr_packing_take(lr_packing *packing, size_t rows, size_t
     return taken;
 }
 
+enum { LR_ROWS_AHEAD = 12 }; /* more could overfill one set of the first-level cache */
 enum { LR_LIST_AHEAD = 16 * LR_LINE };
 
 /* Before each class. The hardware is too busy with the tile to foresee the list of rows. */

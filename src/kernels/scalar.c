@@ -50,6 +50,9 @@ static void pack(lr_packing *packing, size_t rows)
         for (size_t tile = 0; tile < packing->whole_lines + (packing->tail_bytes > 0); tile++) {
             const void *samples = (const char *)lr_matrix_row(block, row) + tile * bytes;
             void *line = first_line + tile * LR_TILE_BYTES + row * LR_LINE;
+            for (size_t offset = 0; offset < bytes + LR_LINE - 1; offset += LR_LINE) {
+                lr_prefetch(samples, LR_ROWS_AHEAD * block.stride + offset);
+            }
             if (tile == packing->whole_lines) {
                 samples = memcpy(packing->tail, samples, packing->tail_bytes);
             }

@@ -5,8 +5,6 @@
 #include "kernels/packing.h"
 #include "kernels/vector.h"
 
-enum { ROWS_AHEAD = 12 }; /* more could overfill one set of the first-level cache */
-
 /* Each gives the samples' numbers of units, or at least 2^16 where that is not whole or in range.
  */
 INLINE vector_u32 units_of_integers(const void *samples, lr_type type, lr_coder with)
@@ -81,7 +79,7 @@ INLINE vector_u32 pack_line(const char *samples, lr_type type, size_t size, unsi
 INLINE vector_u32 pack_whole_lines(const char *samples, size_t stride, size_t lines, lr_type type,
                                    size_t size, unsigned bits, lr_coder with, char *line)
 {
-    const size_t bytes = LR_LINE * 8 / bits * size, ahead = ROWS_AHEAD * stride;
+    const size_t bytes = LR_LINE * 8 / bits * size, ahead = LR_ROWS_AHEAD * stride;
     vector_u32 all = {0};
     /* Unrolled, each load moves by a row at a time. One that moved along the row would draw the
      * hardware's prefetcher past the block's edge. */
@@ -122,8 +120,8 @@ INLINE void pack_rows(lr_packing *packing, size_t rows, lr_type type, size_t siz
         all |= pack_whole_lines(samples, block.stride, lines, type, size, bits, with, line);
         if (tail_bytes) {
             const char *tail = samples + lines * (LR_LINE * 8 / bits * size);
-            lr_prefetch_once(tail, ROWS_AHEAD * block.stride);
-            lr_prefetch_once(tail, ROWS_AHEAD * block.stride + tail_bytes - 1);
+            lr_prefetch_once(tail, LR_ROWS_AHEAD * block.stride);
+            lr_prefetch_once(tail, LR_ROWS_AHEAD * block.stride + tail_bytes - 1);
             all |= pack_line(memcpy(packing->tail, tail, tail_bytes), type, size, bits, with,
                              (vector_u32 *)(line + lines * LR_TILE_BYTES));
         }
