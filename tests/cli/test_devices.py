@@ -289,6 +289,12 @@ def test_subkeys_that_leak_in_different_ways_are_combined(tmp_path):
     assert report["results"][-1]["curve"][0]["log2_upper"] == half["log2_upper"] < 20
 
 
+def test_no_options_are_offered_that_would_lose_a_combination(tmp_path):
+    summary = run("attack", masked(1, count=600, size=2, unmasked=3).save(tmp_path)).stdout
+    assert summary.startswith("Verdict: 0.0 of 128 bits left (combined)")
+    assert "To repeat it" not in summary
+
+
 def test_two_subkeys_that_fall_alone_are_said_first_and_fail_the_gate(tmp_path):
     capture = Capture(5, 300, 100)
     capture.leak(0.6, SBOX[capture.texts ^ capture.key][:, :2])

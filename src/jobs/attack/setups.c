@@ -385,8 +385,8 @@ void lr_setups_note_gaps(const lr_setups *setups, const lr_set *set, lr_search_l
                                  "distances and key addition: it needs --target, or a gate");
     }
     if (!has_second_order && !first->info.is_large) {
-        lr_search_not_tried(log,
-                            "the second order, for a masked device: it needs a key, or --order 2");
+        lr_search_not_tried(log, "the second order, for a masked device: it needs --order 2, or a "
+                                 "key and no --order");
     }
 }
 

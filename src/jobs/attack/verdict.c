@@ -1,11 +1,13 @@
 #include <leakrank/enumerate.h>
 #include <leakrank/verdict.h>
 
+#include "jobs/attack/combine.h"
 #include "jobs/predictions.h"
 #include "stats/chance.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 /* On a handful of traces, a wrong guess can fit almost exactly and lead by a wide margin. */
 enum { DECISIVE_TRACES = 20 };
@@ -307,7 +309,9 @@ static void describe_leak(const lr_attack_result *attack, lr_sentence *lines)
         lr_sentence_append(lines, "%s %s", i ? "," : ", after", leak->stages[i].text);
     }
     lr_sentence_append(lines, ".\n");
-    if (search->chosen && search->surest == search->chosen && *search->repeat.text) {
+    /* Options that pin one candidate would lose what a combination takes from the others. */
+    bool combined = strcmp(attack->results[attack->verdict].distinguisher, LR_COMBINED) == 0;
+    if (search->chosen && is_chosen && *search->repeat.text && !combined) {
         lr_sentence_append(lines, "To repeat it, add: %s\n", search->repeat.text);
     }
 }
