@@ -246,9 +246,11 @@ static lr_status screen_chunks(screening *self, const lr_resources *resources, l
     if (!self->buffers) {
         return LR_OUT_OF_MEMORY(error);
     }
-    /* Where most of a row is not in use, reading spares the disk. */
+    /* Where most of a row is not in use, reading spares the disk. A team mostly shares a network's
+     * file system, which serves large reads better than page faults. */
     lr_mapping mapping;
-    if (chunks == 0 || !may_map(self) || 2 * width_of(self) < traces->columns ||
+    if (lr_team_size(resources) > 1 || chunks == 0 || !may_map(self) ||
+        2 * width_of(self) < traces->columns ||
         !lr_mapping_open(traces, self->own, self->chunk_rows, room, &mapping)) {
         return lr_parallel(&limited, chunks, screen_chunk, self, error);
     }
