@@ -290,7 +290,7 @@ def test_subkeys_that_leak_in_different_ways_are_combined(tmp_path):
 
 
 def test_no_options_are_offered_that_would_lose_a_combination(tmp_path):
-    summary = run("attack", masked(1, count=600, size=2, unmasked=3).save(tmp_path)).stdout
+    summary = run("attack", partly_masked(1).save(tmp_path)).stdout
     assert summary.startswith("Verdict: 0.0 of 128 bits left (combined)")
     assert "To repeat it" not in summary
 
