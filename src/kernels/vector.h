@@ -19,12 +19,15 @@ typedef double unaligned_f64 __attribute__((vector_size(VECTOR_BYTES), may_alias
 
 #define INLINE static inline __attribute__((always_inline))
 
-/* Arrays of vectors stay in registers only if every loop over them is unrolled. The sanitizers
- * keep them in memory anyway, and would take minutes to compile the copies. */
-#ifdef __SANITIZE_ADDRESS__
-#define UNROLLED
-#else
+/* Arrays of vectors stay in registers only if every loop over them is unrolled. */
 #define UNROLLED _Pragma("GCC unroll 16")
+
+/* For kernels that are compiled in many variants. With the sanitizers' checks in every copy, those
+ * would take minutes to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define UNROLLED_UNLESS_SANITIZED
+#else
+#define UNROLLED_UNLESS_SANITIZED UNROLLED
 #endif
 
 /* From anywhere; of 8 or 16 bits. */

@@ -23,7 +23,7 @@ INLINE vector_u32 units_of_singles(const unaligned_f32 *samples, lr_coder with)
 INLINE vector_u32 units_of_doubles(const unaligned_f64 *samples, lr_coder with)
 {
     vector_i64 units[2];
-    UNROLLED for (size_t i = 0; i < 2; i++)
+    UNROLLED_UNLESS_SANITIZED for (size_t i = 0; i < 2; i++)
     {
         vector_f64 sum = samples[i] + with.double_addend;
         units[i] = ((vector_i64)sum ^ (int64_t)with.double_zero) |
@@ -53,16 +53,16 @@ INLINE vector_u32 pack_line(const char *samples, lr_type type, size_t size, unsi
     vector_u32 all = {0};
     if (size == 2 && bits == 16) { /* the fewest loads let the most lines be on their way */
         zip_halves(samples, (uint16_t)with.low, line);
-        UNROLLED for (size_t part = 0; part < PARTS; part++)
+        UNROLLED_UNLESS_SANITIZED for (size_t part = 0; part < PARTS; part++)
         {
             all |= line[part];
         }
         return all;
     }
-    UNROLLED for (size_t part = 0; part < PARTS; part++)
+    UNROLLED_UNLESS_SANITIZED for (size_t part = 0; part < PARTS; part++)
     {
         vector_u32 words = {0};
-        UNROLLED for (size_t field = 0; field < 32 / bits; field++)
+        UNROLLED_UNLESS_SANITIZED for (size_t field = 0; field < 32 / bits; field++)
         {
             const char *from = samples + (field * LR_CODE_WORDS + part * WORDS) * size;
             vector_u32 units = bits == 32 ? (vector_u32) * (const unaligned_f32 *)from
@@ -83,10 +83,10 @@ INLINE vector_u32 pack_whole_lines(const char *samples, size_t stride, size_t li
     vector_u32 all = {0};
     /* Unrolled, each load moves by a row at a time. One that moved along the row would draw the
      * hardware's prefetcher past the block's edge. */
-    UNROLLED for (size_t tile = 0; tile < LR_TILES_AT_ONCE; tile++)
+    UNROLLED_UNLESS_SANITIZED for (size_t tile = 0; tile < LR_TILES_AT_ONCE; tile++)
     {
         if (tile < lines) {
-            UNROLLED for (size_t offset = 0; offset < bytes; offset += LR_LINE)
+            UNROLLED_UNLESS_SANITIZED for (size_t offset = 0; offset < bytes; offset += LR_LINE)
             {
                 lr_prefetch_once(samples, ahead + tile * bytes + offset);
             }

@@ -15,21 +15,21 @@ INLINE void add_powers(lr_type type, size_t size, const char *const *traces, siz
                        const lr_power_job *job, unsigned powers, size_t column, vector_u32 fresh)
 {
     vector_f64 origin = *(const unaligned_f64 *)(job->origins + column), sums[6];
-    UNROLLED for (size_t power = 0; power < powers; power++)
+    UNROLLED_UNLESS_SANITIZED for (size_t power = 0; power < powers; power++)
     {
         sums[power] = *(const unaligned_f64 *)(job->sums + power * job->stride + column);
     }
-    UNROLLED for (size_t row = 0; row < count; row++)
+    UNROLLED_UNLESS_SANITIZED for (size_t row = 0; row < count; row++)
     {
         vector_f64 difference = load_as_f64(traces[row] + column * size, type) - origin,
                    raised = difference;
-        UNROLLED for (size_t power = 0; power < powers; power++)
+        UNROLLED_UNLESS_SANITIZED for (size_t power = 0; power < powers; power++)
         {
             sums[power] += raised;
             raised *= difference;
         }
     }
-    UNROLLED for (size_t power = 0; power < powers; power++)
+    UNROLLED_UNLESS_SANITIZED for (size_t power = 0; power < powers; power++)
     {
         store_fresh(job->sums + power * job->stride + column, (vector_u32)sums[power], fresh);
     }
@@ -41,14 +41,14 @@ INLINE void add_integers(lr_type type, size_t size, const char *const *traces, s
     uint32_t *words[] = {job->integers->samples + column, job->integers->low + column,
                          job->integers->high + column};
     vector_u32 sums[3] = {0};
-    UNROLLED for (size_t row = 0; row < count; row++)
+    UNROLLED_UNLESS_SANITIZED for (size_t row = 0; row < count; row++)
     {
         vector_u32 sample = load_as_u32(traces[row] + column * size, type);
         sums[0] += sample;
         sums[1] += sample * sample;
         sums[2] += sample * sample >> 16;
     }
-    UNROLLED for (size_t i = 0; i <= size; i++) /* the square of a byte has no upper half */
+    UNROLLED_UNLESS_SANITIZED for (size_t i = 0; i <= size; i++) /* the square of a byte has no upper half */
     {
         *(unaligned_u32 *)words[i] += sums[i] & fresh;
     }
@@ -70,14 +70,14 @@ INLINE void add_group(lr_type type, size_t size, size_t count, const lr_power_jo
 {
     const size_t lanes = powers ? DOUBLES : WORDS;
     const char *traces[ROWS_AT_ONCE];
-    UNROLLED for (size_t row = 0; row < count; row++)
+    UNROLLED_UNLESS_SANITIZED for (size_t row = 0; row < count; row++)
     {
         traces[row] = (const char *)job->traces.data + rows[row] * job->traces.stride;
     }
     size_t column = 0;
     for (; column + lanes <= job->traces.columns; column += lanes) {
         if (column * size % LR_LINE == 0) { /* a row ends before the hardware has caught up */
-            UNROLLED for (size_t row = 0; row < count; row++)
+            UNROLLED_UNLESS_SANITIZED for (size_t row = 0; row < count; row++)
             {
                 lr_prefetch_later(traces[row] + column * size, job->ahead);
             }
