@@ -17,7 +17,7 @@ if(TARGET password_model)
 endif()
 
 # Every build knows this target, so that it is linted.
-add_library(leakrank-blas MODULE EXCLUDE_FROM_ALL bundled_blas.c)
+add_library(leakrank-blas MODULE EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/cmake/bundled_blas.c)
 target_include_directories(leakrank-blas PRIVATE ../include ../src)
 target_link_libraries(leakrank-blas PRIVATE openblas_at_run_time)
 if(LEAKRANK_MANYLINUX)
