@@ -61,6 +61,7 @@ typedef struct {
     double budget, *spent; /* in samples of traces, as if each were read by CPA */
     lr_search_log *log;    /* for what it has to leave out */
     const lr_resources *resources;
+    bool only_repairs; /* the view has no searched stage that alters sound traces */
 } lr_look;
 
 /* `result` starts as zeros, and is freed even if this fails. Under MPI only rank 0's outcome

@@ -233,9 +233,9 @@ static lr_status look_over(lr_searching *self, lr_candidate *all, lr_error *erro
     lr_prospect prospects[LR_MOST_SETUPS] = {0};
     if (search->survey) {
         lr_resources left = left_by(self, all->views);
-        lr_look look = {self->setups, self->setup_count, all->views.attacked,
-                        self->budget, &self->spent,      &self->log,
-                        &left};
+        lr_look look = {self->setups, self->setup_count,      all->views.attacked,
+                        self->budget, &self->spent,           &self->log,
+                        &left,        all->views.only_repairs};
         LR_TRY(search->survey(search->job, &look, prospects, error));
         LR_TRY(lr_team_broadcast(self->resources, prospects, sizeof prospects, error));
     }

@@ -5,7 +5,7 @@
 #include "base/matrix.h"
 #include "base/memory.h"
 #include "base/sizes.h"
-#include "stages/stage.h"
+#include "stages/shares.h"
 
 #include <stdlib.h>
 
@@ -25,7 +25,7 @@ static size_t pair_count(size_t samples, size_t distance)
     return samples ? lr_size_multiply(partners, 2 * samples - partners + 1) / 2 : 0;
 }
 
-static size_t default_distance(size_t samples)
+size_t lr_default_pair_distance(size_t samples)
 {
     size_t distance = LEAST_DEFAULT_DISTANCE;
     while (distance < samples && pair_count(samples, distance + 1) <= DEFAULT_PAIRS) {
@@ -126,7 +126,7 @@ static lr_status read_products(lr_source *source, lr_range rows, lr_range column
 static size_t distance_for(const lr_signal_options *options, size_t samples)
 {
     size_t asked = options->pair_distance;
-    return lr_min(asked == LR_AUTOMATIC ? default_distance(samples) : asked, samples - 1);
+    return lr_min(asked == LR_AUTOMATIC ? lr_default_pair_distance(samples) : asked, samples - 1);
 }
 
 static lr_status check_products(const lr_source *traces, lr_signal_facts *facts, lr_error *error)

@@ -11,6 +11,9 @@ typedef struct {
     lr_range windows[LR_SUBKEYS_AT_ONCE][2]; /* in the view's samples; the earlier one first */
 } lr_shares;
 
+/* How far apart samples are paired where nothing says which to take. */
+size_t lr_default_pair_distance(size_t samples);
+
 /* Without any shares, it pairs each sample with its nearest neighbours instead. Close the view even
  * if this fails. */
 lr_status lr_view_of_shares(const lr_view *inner, const lr_shares *shares,

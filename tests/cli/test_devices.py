@@ -225,6 +225,20 @@ def test_a_gate_fails_on_pairs_left_out_unless_it_is_for_the_first_order(tmp_pat
     run(*command, "--order", 1)
 
 
+@pytest.mark.parametrize(("count", "samples", "size"), [(1100, 24000, 1.2), (60000, 1100, 0.25)])
+def test_near_shares_are_found_past_the_budget(tmp_path, count, samples, size):
+    """The second set's leak is too weak to show in the traces that the budget allows."""
+    capture = Capture(3, count, 16)
+    mask = capture.random.integers(256, size=count)
+    traces = capture.random.integers(-34, 35, (count, samples), np.int8)
+    for place, share in (500, mask), (509, mask ^ SBOX[capture.texts[:, 0] ^ capture.key[0]]):
+        traces[:, place] = np.rint(traces[:, place] / 2 + 10 * size * (WEIGHT[share] - 4))
+    np.savez(tmp_path / "set.npz", traces=traces, plaintexts=capture.texts, key=capture.key)
+    options = ["--order", 2, "--with", "cpa", "--subkeys", 0, "--smooth", 1, "--target", "aes-sbox"]
+    subkey = run_json("attack", tmp_path / "set.npz", *options)["results"][0]["subkeys"][0]
+    assert (subkey["rank"], subkey["sample"], subkey["second_sample"]) == (1, 500, 509)
+
+
 def test_the_options_that_it_gives_repeat_the_result(tmp_path):
     capture = oversampled(2)
     offset(capture)

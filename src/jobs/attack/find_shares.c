@@ -25,7 +25,7 @@ enum {
         256,             /* multiplications in the time that the search's budget counts as 1 */
     FEWEST_WINDOWS = 16, /* the widest window fits so many times into the trace */
     WIDEST_WINDOW = 1024,
-    NARROWEST_TILE = 24,
+    NARROWEST_TILE = LR_PAIR_BLOCK,
     /* Rather than leave pairs out, a scan takes as few traces as this. They show a correlation of
      * 0.07, which is that of shares with a ratio of signal to noise of 1/4. */
     FEWEST_ROWS = 8192,
@@ -147,15 +147,19 @@ static double evidence_for(const finding *self, const lr_target *target)
     return count ? fmax(lr_combined_evidence(sum, count), greatest - log2((double)count)) - 1 : 0;
 }
 
+static size_t rows_held(const finding *self, size_t probes, const lr_pair_scan *scan)
+{
+    return lr_min(lr_range_length(scan->rows), lr_memory_limit(self->look->resources) / 2 /
+                                                   lr_pair_scan_row_bytes(scan, probes));
+}
+
 /* As many traces as the memory holds, and as a few readings of the budget allow. */
 static void limit_rows(const finding *self, size_t probes, lr_pair_scan *scan)
 {
     const lr_look *look = self->look;
-    size_t held = lr_memory_limit(look->resources) / 2 / lr_pair_scan_row_bytes(scan, probes);
     double read =
         fmax(look->budget / 4 / (double)lr_range_length(look->view->samples), FEWEST_ROWS);
-    scan->rows.end =
-        scan->rows.begin + (size_t)fmin((double)lr_min(lr_range_length(scan->rows), held), read);
+    scan->rows.end = scan->rows.begin + (size_t)fmin((double)rows_held(self, probes, scan), read);
 }
 
 /* Tries narrower windows within and around a probe's. */
@@ -237,6 +241,22 @@ static size_t plan(const finding *self, size_t probes, double allowance, lr_pair
     return 0;
 }
 
+/* Shares most often lie close together, so near pairs of single samples are scanned whatever the
+ * budget: on all the traces, if the user asked for the second order. `done` is the last scan of
+ * single samples, which reached so far. Returns false if that has covered them. */
+static bool plan_near_pairs(const finding *self, size_t probes, lr_range done, size_t reached,
+                            lr_pair_scan *scan)
+{
+    size_t distance = lr_default_pair_distance(lr_range_length(scan->regions[0]));
+    scan->tile = NARROWEST_TILE;
+    scan->band = lr_divide_up(distance, NARROWEST_TILE);
+    size_t rows = rows_held(self, probes, scan);
+    rows = self->look->setups[0]->role == LR_ASKED_FOR ? rows : lr_min(rows, FEWEST_ROWS);
+    scan->rows.end = scan->rows.begin + rows;
+    return self->look->only_repairs && rows > 1 &&
+           (reached < distance || scan->rows.end > done.end);
+}
+
 /* What the scans of one round have left out. */
 typedef struct {
     size_t width, distance; /* the widest windows of which not all pairs were scanned; or 0 */
@@ -289,28 +309,63 @@ static bool needs_another_round(const finding *self)
            (self->certain != *self->owners || (!self->all_bits && needs_bits(self)));
 }
 
+/* The probes that a scan still has to look for. */
+typedef struct {
+    size_t count, indices[MOST_PROBES];
+    lr_pair_probe probes[MOST_PROBES];
+} wanted;
+
+static bool list_wanted(const finding *self, wanted *list)
+{
+    list->count = 0;
+    for (size_t i = 0; i < self->count; i++) {
+        if (is_missing(self, i) && (!self->certain || self->owners[i] == self->certain)) {
+            list->indices[list->count] = i;
+            list->probes[list->count++] = self->probes[i];
+        }
+    }
+    return list->count > 0;
+}
+
+/* `left` is the round's budget, in multiplications. */
+static lr_status run_scan(finding *self, const lr_pair_scan *scan, wanted *list, double *left,
+                          lr_error *error)
+{
+    const lr_look *look = self->look;
+    double cost = lr_pair_scan_cost(scan, list->count);
+    *left -= cost;
+    *look->spent += cost / PRODUCTS_IN_A_READING;
+    LR_TRY(lr_scan_pairs(scan, list->probes, list->count, look->resources, error));
+    for (size_t i = 0; i < list->count; i++) {
+        LR_TRY(follow_up(self, list->indices[i], list->probes[i], error));
+    }
+    for (size_t i = 0; i < self->count && !self->certain; i++) {
+        bool certain = evidence_for(self, self->owners[i]) >= CERTAIN;
+        LR_TRY(lr_team_broadcast(look->resources, &certain, sizeof certain, error));
+        self->certain = certain ? self->owners[i] : NULL;
+        *left += certain ? look->budget * PRODUCTS_IN_A_READING * (RAISE - 1) : 0;
+    }
+    return LR_OK;
+}
+
 /* One round over all widths. It ends early if another is needed. */
 static lr_status scan_widths(finding *self, lr_error *error)
 {
-    const lr_look *look = self->look;
-    const lr_view *view = look->view;
-    double left = look->budget * PRODUCTS_IN_A_READING * (self->certain ? RAISE : 1);
+    const lr_view *view = self->look->view;
+    double left = self->look->budget * PRODUCTS_IN_A_READING * (self->certain ? RAISE : 1);
     gaps missed = {.traces = SIZE_MAX};
+    const lr_pair_scan whole = {view->set.traces, view->traces, {view->samples, view->samples}, 1,
+                                LR_PAIR_TILE,     SIZE_MAX};
+    lr_pair_scan scan = whole, near = whole;
+    size_t distance = 0;
+    wanted list;
     for (size_t width = (size_t)1 << (self->widths - 1); width > 0; width /= 2) {
-        lr_pair_probe missing[MOST_PROBES];
-        size_t indices[MOST_PROBES], count = 0;
-        for (size_t i = 0; i < self->count; i++) {
-            if (is_missing(self, i) && (!self->certain || self->owners[i] == self->certain)) {
-                indices[count] = i;
-                missing[count++] = self->probes[i];
-            }
-        }
-        if (count == 0) {
+        if (!list_wanted(self, &list)) {
             return LR_OK;
         }
-        lr_pair_scan scan = {view->set.traces, view->traces, {view->samples, view->samples}, width,
-                             LR_PAIR_TILE,     SIZE_MAX};
-        size_t distance = plan(self, count, width > 1 ? left / 2 : left, &scan);
+        scan = whole;
+        scan.width = width;
+        distance = plan(self, list.count, width > 1 ? left / 2 : left, &scan);
         if (distance != SIZE_MAX && !missed.width) {
             missed = (gaps){width, distance, missed.traces};
         }
@@ -318,24 +373,17 @@ static lr_status scan_widths(finding *self, lr_error *error)
             continue;
         }
         missed.traces = lr_min(missed.traces, lr_range_length(scan.rows));
-        double cost = lr_pair_scan_cost(&scan, count);
-        left -= cost;
-        *look->spent += cost / PRODUCTS_IN_A_READING;
-        LR_TRY(lr_scan_pairs(&scan, missing, count, look->resources, error));
-        for (size_t i = 0; i < count; i++) {
-            LR_TRY(follow_up(self, indices[i], missing[i], error));
-        }
-        for (size_t i = 0; i < self->count && !self->certain; i++) {
-            bool certain = evidence_for(self, self->owners[i]) >= CERTAIN;
-            LR_TRY(lr_team_broadcast(look->resources, &certain, sizeof certain, error));
-            self->certain = certain ? self->owners[i] : NULL;
-            left += certain ? look->budget * PRODUCTS_IN_A_READING * (RAISE - 1) : 0;
-        }
+        LR_TRY(run_scan(self, &scan, &list, &left, error));
         if (needs_another_round(self)) {
             return LR_OK;
         }
     }
-    note_gaps(self, missed);
+    if (list_wanted(self, &list) && plan_near_pairs(self, list.count, scan.rows, distance, &near)) {
+        LR_TRY(run_scan(self, &near, &list, &left, error));
+    }
+    if (!needs_another_round(self)) {
+        note_gaps(self, missed);
+    }
     return LR_OK;
 }
 
