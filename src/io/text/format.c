@@ -105,6 +105,31 @@ static void store_bytes(const lr_text_table *table, lr_range columns, field *pla
     memcpy(mempcpy(out, bytes.in[LR_HEX], bytes.count), bytes.in[LR_DECIMAL], bytes.count);
 }
 
+/* Widens the range if all the values are whole and float32 holds them. Compilers vectorise this, as
+ * it compares integers: adding 1.5 * 2^52 leaves a whole number in a double's lowest bits. */
+static bool note_small_wholes(const double *values, size_t count, double *lowest, double *highest)
+{
+    int32_t least = INT32_MAX, greatest = INT32_MIN;
+    uint64_t differences = 0;
+    for (size_t i = 0; i < count; i++) {
+        double raised = values[i] + 0x1.8p52;
+        uint64_t bits;
+        memcpy(&bits, &raised, sizeof bits);
+        int32_t whole = (int32_t)bits;
+        double difference = values[i] - whole;
+        memcpy(&bits, &difference, sizeof bits);
+        differences |= bits << 1; /* without the sign of a zero */
+        least = whole < least ? whole : least;
+        greatest = whole > greatest ? whole : greatest;
+    }
+    if (differences || least < -(1 << FLT_MANT_DIG) || greatest > 1 << FLT_MANT_DIG) {
+        return false;
+    }
+    *lowest = fmin(*lowest, least);
+    *highest = fmax(*highest, greatest);
+    return true;
+}
+
 /* Of the records in the block, unless it is plain already that only doubles hold the samples. */
 static void note_range(const text_file *self, field *samples)
 {
@@ -112,6 +137,9 @@ static void note_range(const text_file *self, field *samples)
     bool has_fraction = samples->has_fraction, needs_double = samples->needs_double;
     for (size_t row = 0; row < self->filled && !(has_fraction && needs_double); row++) {
         const double *values = (void *)(self->block + row * self->record_size + samples->offset);
+        if (!has_fraction && note_small_wholes(values, samples->count, &lowest, &highest)) {
+            continue;
+        }
         for (size_t i = 0; i < samples->count; i++) {
             double value = values[i];
             lowest = value < lowest ? value : lowest;

@@ -57,7 +57,7 @@ lr_status lr_lines_open(const lr_file *file, const lr_resources *resources, lr_l
     *lines = (lr_lines){.resources = resources};
     LR_TRY(decode(file, resources, &lines->file, error));
     lines->room = lr_min(lines->file.size + 1, BUFFER_BYTES);
-    lines->buffer = malloc(lines->room + 1);
+    lines->buffer = malloc(lines->room + 1 + LR_LINE_SLACK);
     if (!lines->buffer) {
         lr_lines_close(lines);
         return LR_OUT_OF_MEMORY(error);
@@ -79,7 +79,7 @@ static lr_status refill(lr_lines *lines, lr_error *error)
     }
     if (lines->end == lines->room) {
         size_t room = lr_min(2 * lines->room, LR_MAX_LINE_BYTES + 1);
-        char *grown = realloc(lines->buffer, room + 1);
+        char *grown = realloc(lines->buffer, room + 1 + LR_LINE_SLACK);
         if (!grown) {
             return LR_OUT_OF_MEMORY(error);
         }

@@ -4,7 +4,7 @@
 
 #include "io/file.h"
 
-enum { LR_MAX_LINE_BYTES = 256 << 20 };
+enum { LR_MAX_LINE_BYTES = 256 << 20, LR_LINE_SLACK = 8 };
 
 typedef struct {
     const char *text; /* ends in NUL and lasts until the next line; NULL after the last */
@@ -33,7 +33,8 @@ lr_status lr_lines_next(lr_lines *lines, lr_line *line, lr_error *error);
 /* The text up to the next CR or LF, even if it is empty or a comment. */
 lr_status lr_lines_next_piece(lr_lines *lines, lr_line *line, lr_error *error);
 
-/* What has been buffered of the lines to come. It ends in NUL. */
+/* What has been buffered of the lines to come. It ends in NUL, and LR_LINE_SLACK bytes after that
+ * may be read. */
 static inline const char *lr_lines_unread(const lr_lines *lines)
 {
     const char *text = lines->buffer + lines->begin;
