@@ -59,8 +59,8 @@ static inline bool lr_walsh_takes(size_t count)
 typedef enum { LR_TILE_U8, LR_TILE_U16, LR_TILE_F32, LR_TILE_F64, LR_TILE_TYPES } lr_tile_type;
 
 /* How a tile stores samples: sample = low + unit * entry. The unit is the ADC's quantisation
- * interval, and must be a power of two. `low` is 0, or minus half the entries' range. Float tiles
- * have a unit of 1 and a `low` of 0.
+ * interval. Unless the samples are rounded, it is a power of two, and `low` is 0 or minus half
+ * the entries' range. Float tiles have a unit of 1 and a `low` of 0.
  *
  * An integer tile's entries are called *codes*. They are interleaved: 32-bit word i of a line holds
  * those of lanes i, i + LR_CODE_WORDS and so on, from its lowest bits up. */
@@ -68,7 +68,19 @@ typedef struct {
     lr_tile_type type;
     double unit, low;
     bool is_short; /* 16-bit codes have only LR_SHORT_BITS, so a row group's sum fits 16 too */
+    /* Of float32 samples whose unit is no power of two: how far one may lie from its level. That is
+     * a share of its size, and so much more. The sums are then those of the levels, before any
+     * rounding. */
+    struct {
+        double share, least;
+    } rounding;
 } lr_coding;
+
+static inline bool lr_coding_holds(lr_coding coding, double code, double sample)
+{
+    return __builtin_fabs(coding.low + coding.unit * code - sample) <=
+           coding.rounding.share * __builtin_fabs(sample) + coding.rounding.least;
+}
 
 typedef struct lr_packing lr_packing;
 

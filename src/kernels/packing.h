@@ -19,6 +19,9 @@ typedef struct {
     uint32_t single_zero;
     double double_addend;
     uint64_t double_zero;
+    /* Rounded samples are first taken from the middle code's level, and divided by the unit. */
+    bool is_rounded;
+    float middle, unit, inverse, share, least;
 } lr_coder;
 
 static inline lr_coder lr_coder_for(lr_coding coding, lr_type type)
@@ -27,17 +30,28 @@ static inline lr_coder lr_coder_for(lr_coding coding, lr_type type)
         return (lr_coder){.low = (int32_t)coding.low,
                           .shift = (unsigned)__builtin_ctz((unsigned)coding.unit)};
     }
+    lr_coder made = {.is_rounded = coding.rounding.share > 0};
+    if (made.is_rounded) {
+        double half = 1 << (lr_coding_bits(coding) - 1);
+        made.middle = (float)(coding.low + half * coding.unit);
+        made.unit = (float)coding.unit;
+        made.inverse = (float)(1 / coding.unit);
+        made.share = (float)coding.rounding.share;
+        made.least = (float)coding.rounding.least;
+        coding.unit = 1;
+        coding.low = -half;
+    }
     float single_zero = (float)(0x1.8p23 * coding.unit);
     double double_zero = 0x1.8p52 * coding.unit;
-    lr_coder made = {.single_addend = single_zero - (float)coding.low,
-                     .double_addend = double_zero - coding.low};
+    made.single_addend = single_zero - (float)coding.low;
+    made.double_addend = double_zero - coding.low;
     memcpy(&made.single_zero, &single_zero, sizeof single_zero);
     memcpy(&made.double_zero, &double_zero, sizeof double_zero);
     return made;
 }
 
 struct lr_packing {
-    /* A row's last, partial line goes through this, with zeros after it: every coding has them. */
+    /* A row's last, partial line goes through this, with samples after it that have a code. */
     _Alignas(LR_LINE) double tail[LR_LINE];
     uint32_t code_bits[LR_CODE_WORDS]; /* the union; too many of them mean a sample without code */
     lr_matrix rest;                    /* the rows not yet packed */

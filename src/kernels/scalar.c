@@ -10,6 +10,7 @@
 #include "base/matrix.h"
 #include "base/sizes.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Where a lane lies among a line's elements, on a little-endian machine. */
@@ -33,8 +34,8 @@ static bool code_line(const void *samples, lr_type type, lr_coding coding, uint3
             double value = values[field * LR_CODE_WORDS + i],
                    units = (value - coding.low) * inverse;
             units = units > 0 ? units : 0;
-            int32_t code = (int32_t)(units < most ? units : most);
-            whole &= coding.low + coding.unit * code == value;
+            int32_t code = (int32_t)((units < most ? units : most) + 0.5);
+            whole &= lr_coding_holds(coding, code, value) && isfinite(value);
             words[i] |= (uint32_t)code << field * bits;
         }
     }

@@ -15,6 +15,15 @@ INLINE vector_u32 units_of_integers(const void *samples, lr_type type, lr_coder 
 
 INLINE vector_u32 units_of_singles(const unaligned_f32 *samples, lr_coder with)
 {
+    if (with.is_rounded) {
+        vector_f32 above = *samples - with.middle;
+        vector_f32 sum = above * with.inverse + with.single_addend;
+        vector_f32 error = above - (sum - with.single_addend) * with.unit;
+        vector_f32 size = (vector_f32)((vector_u32)*samples & INT32_MAX);
+        return ((vector_u32)sum - with.single_zero) |
+               (vector_u32)((vector_f32)((vector_u32)error & INT32_MAX) >
+                            size * with.share + with.least);
+    }
     unaligned_f32 sum = *samples + with.single_addend;
     return ((vector_u32)sum - with.single_zero) |
            (vector_u32)(sum - with.single_addend != *samples);

@@ -10,6 +10,7 @@
 #include "base/sizes.h"
 #include "stats/tile.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,7 +102,9 @@ static void add_tile(const update *job, size_t chunk, size_t first, lr_coding co
                          .lanes = lr_divide_up(block.columns, line) * line,
                          .stride = self->lanes};
     for (size_t i = 0; coding.type != LR_TILE_F64 && i < sums.lanes; i++) {
-        sums.offsets[i] = coding.low - self->origins[first + i];
+        double offset = coding.low - self->origins[first + i];
+        /* A rounded origin counts as its level, so that a flat sample's sums are exactly 0. */
+        sums.offsets[i] = coding.rounding.share ? rint(offset / coding.unit) * coding.unit : offset;
     }
     _Alignas(LR_LINE) double squares[LR_LINE];
     job->kernels.sum_squares[coding.type](tile, block.rows, &sums, squares);

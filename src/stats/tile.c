@@ -108,6 +108,9 @@ void lr_packing_start(lr_packing *packing, const lr_kernels *kernels, lr_matrix 
                             .coder = lr_coder_for(coding, block.type),
                             .origins = origins,
                             .pack = coding.type == LR_TILE_F64 ? pack_differences : kernels->pack};
+    for (size_t i = 0; packing->coder.is_rounded && i < lanes; i++) { /* 0 may be no level */
+        memcpy((float *)packing->tail + i, &packing->coder.middle, sizeof(float));
+    }
     for (size_t tile = 0; tile * lanes < block.columns; tile++) {
         memset(tiles + tile * LR_TILE_BYTES + (size_t)LR_PADDING_ROW * LR_LINE, 0, LR_LINE);
     }

@@ -22,19 +22,49 @@ def widening(dtype):
     return traces
 
 
-@pytest.mark.parametrize("dtype", ["int8", "int16", "uint16", "int32", "float32", "float64"])
-def test_correlations_against_numpy(dtype):
-    traces = widening(dtype)
+def correlations(traces):
+    """Of the last subkey's guesses with each sample."""
     centred = traces - traces.mean(axis=0, dtype=float)
     by_text = np.array([centred[TEXTS[:, 15] == text].sum(axis=0) for text in range(256)])
     model = WEIGHT[SBOX[np.arange(256)[:, None] ^ np.arange(256)]].astype(float)
     shares = np.bincount(TEXTS[:, 15]) / ROWS
     deviations = np.sqrt(model**2 @ shares - (model @ shares) ** 2)
-    rho = model @ by_text / ROWS / np.outer(deviations, centred.std(axis=0))
+    return model @ by_text / ROWS / np.outer(deviations, centred.std(axis=0))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16", "uint16", "int32", "float32", "float64"])
+def test_correlations_against_numpy(dtype):
+    traces = widening(dtype)
+    rho = correlations(traces)
     for subkeys, threads in [(range(8, 16), 1), (range(8, 16), 3), ([15], 2)]:
         sums = CpaAccumulator(SAMPLES, dtype, subkeys=subkeys, threads=threads)
         peaks = np.abs(sums.update(traces, TEXTS).result().statistics[-1])
         np.testing.assert_allclose(peaks, np.abs(rho).max(axis=1), rtol=1e-10)
+
+
+def peaks_of(traces, threads=2):
+    sums = CpaAccumulator(traces.shape[1], traces.dtype, subkeys=[15], threads=threads)
+    return np.abs(sums.update(traces, TEXTS).result().statistics[0])
+
+
+@pytest.mark.parametrize("offset", [0, -0.7131])
+@pytest.mark.parametrize("isa", ["scalar", "avx2", "avx512"])
+def test_volts_give_the_correlations_of_their_codes(monkeypatch, isa, offset):
+    """Sums of the float32 samples themselves would be off by 1e-8."""
+    monkeypatch.setenv("LEAKRANK_ISA", isa)
+    codes = widening("int16")[:, 100:201]
+    volts = codes * np.float32(0.0037) + np.float32(offset)
+    volts[:, 3] = volts[0, 3]  # a flat sample must show nothing
+    expected = np.abs(correlations(np.delete(codes, 3, axis=1))).max(axis=1)
+    np.testing.assert_allclose(peaks_of(volts), expected, rtol=1e-10)
+
+
+@pytest.mark.parametrize("offset", [0, -0.0037 * 50, -0.7131])
+@pytest.mark.parametrize("size", [1e-9, 1e-5, 1e-3])
+def test_a_leak_between_the_levels_of_volts_is_kept(offset, size):
+    volts = NOISE[:, :100] * np.float32(0.0037) + np.float32(offset)
+    volts[:, 90] = size * (WEIGHT[SBOX[TEXTS[:, 15]]] + NOISE[:, 90] / 50)
+    np.testing.assert_allclose(peaks_of(volts), np.abs(correlations(volts)).max(axis=1), rtol=1e-6)
 
 
 @pytest.mark.parametrize(
