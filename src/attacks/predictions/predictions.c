@@ -103,7 +103,8 @@ static lr_status add_output(const scoring *self, size_t subkey, lr_label label, 
     return LR_OK;
 }
 
-/* The statistic is the perceived information, if that guess were the key. */
+/* The statistic is the perceived information, if that guess were the key: the class's entropy plus
+ * the mean log2 probability of the predicted class. */
 static void write_point(const scoring *self, size_t subkey)
 {
     const subkey_sums *sums = &self->sums[subkey];
