@@ -142,6 +142,7 @@ def test_refusals_name_their_cause(tmp_path, job):
         (np.where(np.isnan(faulty), np.inf, logs), "log", [], "row 171, subkey 3: class 5 is inf"),
         (logs, "prob", [], "give --predictions log"),
         (np.exp(logs), "log", [], "give --predictions prob"),
+        (-logs, "log", [], "change their sign"),
         (logs[:, 2], "log", [], "say which with --subkeys"),
         (logs[:, :3], "log", [], "has 27 predictions a trace"),
         (logs, "log", ["--denoise"], "--denoise does not apply"),

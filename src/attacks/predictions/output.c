@@ -104,6 +104,15 @@ static double log_sum_exp(const double *row, size_t classes, double greatest)
     return greatest + log(sum);
 }
 
+static bool are_negated_logs(const double *row, size_t classes, extent all)
+{
+    double sum = 0;
+    for (size_t i = 0; all.least >= 0 && i < classes && sum <= 1 + SUM_TOLERANCE; i++) {
+        sum += lr_exp_below_one((float)fmax(-row[i], -100));
+    }
+    return fabs(sum - 1) <= SUM_TOLERANCE;
+}
+
 lr_status lr_model_output_prepare(double *row, size_t classes, lr_prediction_kind kind,
                                   lr_model_output *output, lr_error *error)
 {
@@ -118,6 +127,7 @@ lr_status lr_model_output_prepare(double *row, size_t classes, lr_prediction_kin
         .has_zeros = all.least <= zero,
         .is_uniform = all.least == all.greatest || all.greatest <= zero,
         .like_probabilities = all.least >= 0 && fabs(all.sum - 1) <= SUM_TOLERANCE,
+        .like_losses = logs && are_negated_logs(row, classes, all),
     };
     if (output->is_uniform) {
         return LR_OK;

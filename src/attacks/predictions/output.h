@@ -9,6 +9,7 @@ typedef struct {
     double negligible; /* a class at or below this is as good as ruled out */
     bool has_zeros, is_uniform, is_normalised;
     bool like_probabilities; /* as it was given: none is negative, and they add up to 1 */
+    bool like_losses;        /* logarithms that would be those of probabilities if negated */
 } lr_model_output;
 
 /* Afterwards the row holds finite, normal numbers, unless it is uniform. A message names

@@ -24,7 +24,7 @@ typedef struct {
     double shift;   /* what every guess's score gets besides */
     double residue; /* what is left to normalise: the rounding of outputs that add up to 1 */
     size_t traces, point;
-    size_t with_zeros, uniform, unnormalised, ruled_out, like_probabilities;
+    size_t with_zeros, uniform, unnormalised, ruled_out, like_probabilities, like_losses;
     bool varies;
 } subkey_sums;
 
@@ -91,6 +91,7 @@ static lr_status add_output(const scoring *self, size_t subkey, lr_label label, 
         return LR_OK;
     }
     sums->like_probabilities += output.like_probabilities;
+    sums->like_losses += output.like_losses;
     sums->unnormalised += job->predictions != LR_PREDICTED_LOGS && !output.like_probabilities;
     *(output.is_normalised ? &sums->residue : &sums->shift) -= output.log_sum;
     lr_label_parts parts = lr_label_split(job->target->structure, label);
@@ -224,7 +225,7 @@ static lr_status describe(const scoring *self, const lr_scores *last,
     enum { TELLING_NUMBERS = 8 };
     const lr_scoring_job *job = self->job;
     *finding = (lr_prediction_finding){self->classes.count, .of_levels = self->classes.of_levels};
-    size_t like_probabilities = 0;
+    size_t like_probabilities = 0, like_losses = 0;
     for (size_t subkey = 0; subkey < last->subkeys; subkey++) {
         const subkey_sums *sums = &self->sums[subkey];
         finding->outputs += sums->traces;
@@ -238,15 +239,18 @@ static lr_status describe(const scoring *self, const lr_scores *last,
                               (double)last->subkeys
                         : NAN;
         like_probabilities += sums->like_probabilities;
+        like_losses += sums->like_losses;
     }
     const lr_source *source = job->selection.traces;
-    if (job->predictions == LR_PREDICTED_LOGS &&
-        like_probabilities * finding->classes >= TELLING_NUMBERS &&
-        2 * like_probabilities > finding->outputs - finding->uniform) {
-        return LR_FAIL(error, LR_BAD_INPUT,
-                       "%s: its rows add up to 1, so they are probabilities and not logarithms; "
-                       "give --predictions prob",
-                       source->name);
+    size_t misread = lr_max(like_probabilities, like_losses);
+    if (job->predictions == LR_PREDICTED_LOGS && misread * finding->classes >= TELLING_NUMBERS &&
+        2 * misread > finding->outputs - finding->uniform) {
+        return LR_FAIL(error, LR_BAD_INPUT, "%s: %s", source->name,
+                       like_losses > like_probabilities
+                           ? "its rows are negated logarithms of probabilities, as in a loss; "
+                             "change their sign"
+                           : "its rows add up to 1, so they are probabilities and not logarithms; "
+                             "give --predictions prob");
     }
     return source->infinities.count
                ? LR_FAIL(error, LR_BAD_INPUT,
