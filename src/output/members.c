@@ -86,6 +86,12 @@ void lr_put_gate(json_t **root, const lr_gate *gate, const char *rule)
     LR_PUT(root, "_gate_rule", rule);
 }
 
+const char *lr_gate_outcome(const json_t *root)
+{
+    const json_t *passed = json_object_get(json_object_get(root, "gate"), "passed");
+    return !passed ? "" : json_is_true(passed) ? "The gate passed." : "The gate failed.";
+}
+
 static void add_once(json_t *names, const char *name)
 {
     json_object_set_new(names, name, json_null());

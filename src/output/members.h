@@ -53,4 +53,7 @@ __attribute__((format(printf, 3, 4))) void lr_push_column(json_t **table, json_t
 /* A list of each object's member `name`, or else that of its member `inner` if this is not NULL. */
 json_t *lr_gather(const json_t *objects, const char *inner, const char *name);
 
+/* One sentence on the root's `gate`; empty if there is none. */
+const char *lr_gate_outcome(const json_t *root);
+
 #endif

@@ -1,5 +1,7 @@
 #include "output/summary.h"
 
+#include "output/members.h"
+
 #include <string.h>
 
 void lr_summary_verdict(const lr_tree *tree, FILE *stream)
@@ -10,6 +12,9 @@ void lr_summary_verdict(const lr_tree *tree, FILE *stream)
         fprintf(stream, "WARNING: %s.\n", lr_node_text(verdict, "warning"));
     }
     fputs(lr_node_text(verdict, "limits"), stream);
+    if (*lr_gate_outcome(tree->root)) {
+        fprintf(stream, "%s\n", lr_gate_outcome(tree->root));
+    }
 }
 
 void lr_summary_accounts(const lr_tree *tree, FILE *stream)

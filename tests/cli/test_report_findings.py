@@ -53,8 +53,10 @@ def lines_of(figure):
 )
 def test_the_grade_and_the_gate(leaking, command, status, grades):
     save(leaking)
-    page, _ = report(*command, status=status)
+    page, done = report(*command, status=status)
     assert page.grades == grades
+    outcome = f"The {grades[-1].lower()}."
+    assert (outcome in done.stdout) == (outcome in page.text) == grades[-1].startswith("GATE")
     assert ("does not mean safe" in page.verdict) == (grades[0] == "NO LEAK FOUND")
     if status:
         reasons = run_json(*command, status=status)["gate"]["reasons"]

@@ -4,6 +4,7 @@
 #include "base/sizes.h"
 #include "output/html/markup.h"
 #include "output/html/page_facts.h"
+#include "output/members.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -138,10 +139,12 @@ static void write_head(FILE *stream, const char *title)
 }
 
 /* It repeats the verdict, so that the signed sheet says what was signed. */
-static void write_signature(FILE *stream, const json_t *verdict, const char *caveat)
+static void write_signature(FILE *stream, const json_t *facts, const char *caveat)
 {
+    const json_t *verdict = json_object_get(facts, "_verdict");
     fputs("<section class=\"sign\">\n<h2>Signed</h2>\n", stream);
     lr_page_element(stream, "p", lr_node_text(verdict, "headline"));
+    lr_page_element(stream, "p", lr_gate_outcome(facts));
     lr_page_lines(stream, "p", lr_node_text(verdict, "limits"));
     lr_page_element(stream, "p", caveat);
     fputs("<div><p>Evaluator's name</p><p>Signature</p><p>Date</p></div>\n</section>\n", stream);
@@ -160,7 +163,7 @@ static lr_status write_page(const lr_tree *tree, json_t *facts, const lr_report_
     LR_TRY(kind->sections(&(lr_page){stream, tree->result, facts, options->show_key}, error));
     if (options->whole_page) {
         lr_page_run(stream, facts, options->show_key);
-        write_signature(stream, json_object_get(facts, "_verdict"), kind->caveat);
+        write_signature(stream, facts, kind->caveat);
     }
     fputs(options->whole_page ? "</div>\n</body>\n</html>\n" : "</div>\n", stream);
     return LR_OK;
