@@ -14,7 +14,7 @@ typedef struct lr_mapped_span {
     atomic_bool lost;
 } span;
 
-/* The handler can take no lock, so the table never moves. A job maps one file at a time. */
+/* The handler can take no lock, so the table never moves. Without a free entry, a file is read. */
 static span spans[64];
 static size_t spans_in_use;
 static struct sigaction programs_action;

@@ -97,12 +97,12 @@ INLINE vector_u16 square_high(vector_u16 value)
     return (vector_u16)_mm256_mulhi_epu16((__m256i)value, (__m256i)value);
 }
 
-/* AVX2 shifts only 32-bit lanes by amounts of their own, so the two words go separately. */
 INLINE vector_u32 multiply_halves(vector_u32 a, vector_u32 b)
 {
     return (vector_u32)_mm256_madd_epi16((__m256i)a, (__m256i)b);
 }
 
+/* AVX2 shifts only 32-bit lanes by amounts of their own, so the two words go separately. */
 INLINE vector_u16 bit_at(vector_u16 amount)
 {
     __m256i low = _mm256_sllv_epi32(_mm256_set1_epi32(1), (__m256i)((vector_u32)amount & 0xffff));

@@ -6,9 +6,7 @@
 
 #include <math.h>
 
-/* Between these, no unit's square or multiple overflows or loses digits. */
-#define LEAST_UNIT 0x1p-40
-#define GREATEST_UNIT 0x1p8
+#define GREATEST_UNIT 0x1p8 /* no multiple of it overflows or loses digits */
 
 lr_coding lr_coding_of_type(lr_type type)
 {
@@ -31,7 +29,7 @@ typedef struct {
     double values[SURVEYED_COLUMNS * SURVEYED_ROWS];
 } first_samples;
 
-/* False unless all are finite. The unit is 0 if none from LEAST_UNIT up divides them. */
+/* False unless all are finite. The unit is 0 if none from LR_LEAST_UNIT up divides them. */
 static bool survey(lr_matrix traces, first_samples *seen)
 {
     *seen = (first_samples){.unit = GREATEST_UNIT};
@@ -45,7 +43,7 @@ static bool survey(lr_matrix traces, first_samples *seen)
             return false;
         }
         while (seen->unit > 0 && floor(value / seen->unit) * seen->unit != value) {
-            seen->unit = seen->unit > LEAST_UNIT ? seen->unit / 2 : 0;
+            seen->unit = seen->unit > LR_LEAST_UNIT ? seen->unit / 2 : 0;
         }
         seen->least = fmin(value, seen->least);
         seen->greatest = fmax(value, seen->greatest);

@@ -1,5 +1,5 @@
 /* Chooses how samples are stored in tiles. An ADC's 8 to 16 bits are often saved in a wider type,
- * such as float32. Packed back into 8 or 16 bits, they give the same sums from a half to an eighth
+ * such as float32. Packed back into 8 or 16 bits, they are summed from a half to an eighth
  * of the memory. */
 #ifndef LR_STATS_CODING_H
 #define LR_STATS_CODING_H

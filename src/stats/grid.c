@@ -40,7 +40,8 @@ bool lr_grid_fit(double *samples, size_t count, lr_coding *coding)
         gap = samples[i] > samples[i - 1] ? fmin(gap, samples[i] - samples[i - 1]) : gap;
     }
     /* On a finer grid than this, any samples would lie. */
-    if (!(gap > 16 * share * greatest && gap >= 0x1p-40 && greatest <= 0x1p40) || isinf(gap)) {
+    if (!(gap > 16 * share * greatest && gap >= LR_LEAST_UNIT && greatest <= 1 / LR_LEAST_UNIT) ||
+        isinf(gap)) {
         return false;
     }
     /* The gap's own rounding adds up over many steps, so the first line is only a better gap. */

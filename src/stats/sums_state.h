@@ -16,9 +16,8 @@ typedef struct {
     lr_type sum_type;
     void *sums; /* (strips, classes, lanes) */
     uint32_t *pairs;
-    /* The codings to try, and the one in use. All but the last give exact sums, so the result does
-     * not depend on when the workers move on to the next; or for volts, by less than their own
-     * rounding. */
+    /* The codings to try, and the one in use. All but the last give exact sums, of volts as they
+     * were before their rounding. */
     lr_coding codings[LR_MOST_CODINGS];
     atomic_size_t coding;
     /* The workers' tiles. They are kept between batches, as page faults make threads wait for each

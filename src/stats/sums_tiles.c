@@ -28,7 +28,7 @@ typedef struct {
     const lr_batch *batch;
     lr_kernels kernels;
     const lr_resources *resources;
-    size_t lanes;                /* of a guard */
+    size_t first_coding, lanes;  /* the batch's, and those of a guard */
     size_t tiles_at_once, bands; /* each worker has twice so many tiles */
     atomic_size_t next_band;
     atomic_bool interrupted;
@@ -37,7 +37,7 @@ typedef struct {
 
 typedef struct {
     lr_packing packing;
-    size_t chunk, coding;
+    size_t chunk;
     lr_range samples; /* none after a worker's last piece */
     char *tiles;
 } piece;
@@ -45,7 +45,7 @@ typedef struct {
 /* Where a worker is. */
 typedef struct {
     size_t band, bands_helped;
-    size_t chunk;
+    size_t chunk, coding;
     lr_range left; /* of that band and chunk */
 } cursor;
 
@@ -125,6 +125,7 @@ static void add_tile(const update *job, size_t chunk, size_t first, lr_coding co
 static bool take_band(update *job, cursor *at)
 {
     at->band = atomic_fetch_add(&job->next_band, 1);
+    at->coding = job->first_coding;
     if (at->band >= job->bands && job->self->base.type <= LR_U16 && at->bands_helped < job->bands) {
         at->band = job->bands - ++at->bands_helped;
     }
@@ -151,8 +152,7 @@ static void start_piece(const update *job, const cursor *at, piece *next)
 {
     const sums_state *self = job->self;
     next->chunk = at->chunk;
-    next->coding = self->coding;
-    lr_coding coding = self->codings[next->coding];
+    lr_coding coding = self->codings[at->coding];
     size_t first = at->left.begin;
     size_t width = lr_min(job->tiles_at_once * lr_coding_lanes(coding), lr_range_length(at->left));
     next->samples = (lr_range){first, first + width};
@@ -162,11 +162,13 @@ static void start_piece(const update *job, const cursor *at, piece *next)
                      next->tiles);
 }
 
-/* If a sample does not fit the coding, all workers move on to the next wider one. */
+/* If a sample does not fit the coding, its band moves on to the next wider one. The others follow
+ * with the next batch, so that no sum depends on the workers' pace. */
 static void finish_piece(const update *job, cursor *at, piece *next)
 {
     while (!lr_packing_finish(&next->packing)) {
-        atomic_compare_exchange_strong(&job->self->coding, &next->coding, next->coding + 1);
+        size_t failed = at->coding++;
+        atomic_compare_exchange_strong(&job->self->coding, &failed, at->coding);
         start_piece(job, at, next);
     }
     at->left.begin = next->samples.end;
@@ -190,7 +192,7 @@ static lr_status add_bands(void *shared, size_t index, unsigned worker, lr_error
     size_t room = job->tiles_at_once * LR_TILE_BYTES;
     piece pieces[2] = {{.tiles = job->self->tiles + 2 * index * room},
                        {.tiles = job->self->tiles + (2 * index + 1) * room}};
-    cursor at = {.band = job->bands};
+    cursor at = {.band = job->bands, .coding = job->first_coding};
     bool more = true;
     for (size_t current = 0; more && !job->interrupted; current ^= 1) {
         if (worker == 0 && lr_poll(job->resources, error) != LR_OK) {
@@ -244,6 +246,7 @@ lr_status lr_sums_add_tiles(sums_state *self, const lr_batch *batch, const lr_re
                   .batch = batch,
                   .kernels = lr_kernels_in_use(),
                   .resources = resources,
+                  .first_coding = self->coding,
                   .lanes = lanes,
                   .tiles_at_once = at_once,
                   .bands = lr_divide_up(tiles, at_once),
