@@ -92,6 +92,9 @@ lr_status lr_log_prepend(lr_search_log *log, const lr_search_log *earlier, lr_er
     log->tried_count += count;
     log->chosen += count;
     log->surest += count;
+    for (size_t i = 0; i < earlier->not_tried_count; i++) {
+        lr_search_not_tried(log, earlier->not_tried[i].text);
+    }
     return LR_OK;
 }
 

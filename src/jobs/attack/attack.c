@@ -71,19 +71,26 @@ static lr_status check_options(const lr_set *set, const lr_target *target,
                                   error);
 }
 
-/* The new result takes the place of the old, whose candidates stay in the log. */
+/* The new result takes the place of the old, unless it is weaker. The log keeps both searches'
+ * candidates. */
 static lr_status search_again(const lr_set *set, const lr_attack_options *options,
                               lr_setups *setups, const lr_resources *resources,
-                              lr_attack_result *result, const lr_setup **chosen, lr_error *error)
+                              lr_attack_result *result, const lr_setup **chosen, bool *taken,
+                              lr_error *error)
 {
-    lr_search_log earlier = result->search;
-    result->search = (lr_search_log){0};
-    lr_attack_result_free(result);
-    lr_status status = lr_search_setups(set, options, setups, resources, result, chosen, error);
-    if (status == LR_OK) {
-        status = lr_log_prepend(&result->search, &earlier, error);
+    lr_attack_result other = {0};
+    const lr_setup *own;
+    lr_status status = lr_search_setups(set, options, setups, resources, &other, &own, error);
+    *taken = status == LR_OK && other.results[other.verdict].rank.log2_best_case <=
+                                    result->results[result->verdict].rank.log2_best_case;
+    if (*taken) {
+        lr_attack_result earlier = *result;
+        *result = other;
+        other = earlier;
+        *chosen = own;
+        status = lr_log_prepend(&result->search, &other.search, error);
     }
-    lr_search_log_free(&earlier);
+    lr_attack_result_free(&other);
     return status;
 }
 
@@ -104,12 +111,16 @@ static lr_status attack(const lr_set *recorded, const lr_target *asked,
     const lr_setup *chosen;
     lr_setups untried = *setups;
     LR_TRY(lr_search_setups(set, &whole, setups, resources, result, &chosen, error));
-    const lr_better_reading reading = lr_find_better_reading(setups, options, result);
+    lr_better_reading reading = lr_find_better_reading(setups, options, result);
     lr_setups reread;
     if (reading.target) {
-        lr_keep_reading(&untried, reading.target);
         reread = untried;
-        LR_TRY(search_again(set, &whole, &reread, resources, result, &chosen, error));
+        lr_keep_reading(&reread, reading.target);
+        LR_TRY(
+            search_again(set, &whole, &reread, resources, result, &chosen, &reading.taken, error));
+    }
+    if (reading.taken) {
+        lr_keep_reading(&untried, reading.target);
     }
     if (options->search != LR_SEARCH_OFF &&
         !lr_attack_recovered(result, &result->results[result->verdict])) {

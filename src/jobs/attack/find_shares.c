@@ -242,8 +242,9 @@ static size_t plan(const finding *self, size_t probes, double allowance, lr_pair
 }
 
 /* Shares most often lie close together, so near pairs of single samples are scanned whatever the
- * budget: on all the traces, if the user asked for the second order. `done` is the last scan of
- * single samples, which reached so far. Returns false if that has covered them. */
+ * budget: on all the traces that the memory holds, if the user asked for the second order. `done`
+ * is the last scan of single samples, which reached so far. Returns false if that has covered them.
+ */
 static bool plan_near_pairs(const finding *self, size_t probes, lr_range done, size_t reached,
                             lr_pair_scan *scan)
 {
@@ -446,6 +447,11 @@ lr_status lr_find_shares(const lr_key *key, const lr_look *look, lr_prospect *pr
     lr_look at_held = *look;
     held.copy = NULL;
     at_held.view = &held;
+    /* The memory decides which scans run, and a team must run the same ones. */
+    lr_resources agreed = lr_copy_resources(look->resources);
+    agreed.memory = lr_memory_limit(look->resources);
+    LR_TRY(lr_team_least(look->resources, &agreed.memory, error));
+    at_held.resources = &agreed;
     finding self = {key, &at_held, .widths = lr_max(1, lr_bit_length(widest))};
     lr_status status = lr_view_keep_copy(&held, look->resources, error);
     if (status == LR_OK) {

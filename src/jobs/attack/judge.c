@@ -235,6 +235,9 @@ static lr_status try_silent_guess(const lr_target *target, const lr_true_key *ke
     double plain = result->rank.log2_best_case;
     LR_TRY(judge_scores(target, key, bits, resources, result, error));
     if (result->rank.log2_best_case < plain) {
+        for (size_t i = 0; i < scores->subkeys; i++) {
+            result->subkeys[i].unscorable &= result->subkeys[i].truth != guess;
+        }
         return LR_OK;
     }
     for (size_t i = 0; i < scores->subkeys; i++) {
@@ -248,11 +251,6 @@ lr_status lr_judge(const lr_target *target, const lr_true_key *key, double bits,
 {
     LR_TRY(judge_scores(target, key, bits, resources, result, error));
     size_t guess = key->known && !target->intermediate ? silent_guess(target, result) : SIZE_MAX;
-    if (guess != SIZE_MAX) {
-        LR_TRY(try_silent_guess(target, key, guess, bits, resources, result, error));
-        for (size_t i = 0; i < target->info.subkeys; i++) {
-            result->subkeys[i].unscorable &= result->subkeys[i].truth != guess;
-        }
-    }
-    return LR_OK;
+    return guess == SIZE_MAX ? LR_OK
+                             : try_silent_guess(target, key, guess, bits, resources, result, error);
 }

@@ -49,7 +49,8 @@ void lr_note_reading(const lr_better_reading *reading, lr_attack_result *attack)
     }
     lr_table_reading how = reading->how;
     lr_sentence taken = {""};
-    lr_sentence_append(&taken, "the result takes it %s%s%s. As it was given, it leaves %s bits",
+    lr_sentence_append(&taken, "%s %s%s%s. As it was given, it leaves %s bits",
+                       reading->taken ? "the result takes it" : "cpa leaves fewer bits on it",
                        how.transposed ? "transposed, so that its columns are the guesses" : "",
                        how.transposed && how.as_leakage ? ", and " : "",
                        how.as_leakage ? "with --model value" : "",

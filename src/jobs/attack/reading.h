@@ -10,6 +10,7 @@ typedef struct {
     lr_table_reading how;
     double given_bits; /* that the table leaves as it was given */
     bool misread;      /* else both readings may be sound */
+    bool taken;        /* else the chosen distinguishers do worse on it */
 } lr_better_reading;
 
 /* After the search: the reading that shows a leak and leaves the fewest bits. */

@@ -35,13 +35,13 @@ static const lr_target *target_of(const lr_tried *leak, const lr_setups *setups)
 
 lr_status lr_locate_leak(const lr_set *set, const lr_target *target, const lr_setups *setups,
                          lr_compare_options *options, const lr_resources *resources,
-                         const lr_target **moved, lr_error *error)
+                         const lr_target **moved, bool *found, lr_error *error)
 {
     const lr_attack_options search = search_of(options);
     lr_attack_result attack;
     LR_TRY(lr_attack(set, target, &search, resources, &attack, error));
     lr_tried leak = attack.search.tried[attack.search.chosen];
-    bool found = attack.search.found;
+    *found = attack.search.found;
     lr_signal_options used = attack.signal.options, *asked = &options->signal;
     lr_attack_result_free(&attack);
 
@@ -49,7 +49,7 @@ lr_status lr_locate_leak(const lr_set *set, const lr_target *target, const lr_se
     bool same = leaking == setups->items->target && leak.order == lr_max(asked->order, 1) &&
                 used.denoise == asked->denoise &&
                 lr_max(used.smooth, 1) == lr_max(asked->smooth, 1);
-    if (!found || same) {
+    if (!*found || same) {
         return LR_OK;
     }
     *moved = leaking;

@@ -14,10 +14,9 @@ lr_status lr_compare_setups(const lr_set *set, const lr_target *asked,
 
 /* If the leak lies elsewhere than the first set-up and `options` say, puts the order and the
  * filters into `options`, and points `*moved` to one of the set-ups' targets. `target` is the one
- * asked for.
- */
+ * asked for. `found` says whether the attack shows a leak at all. */
 lr_status lr_locate_leak(const lr_set *set, const lr_target *target, const lr_setups *setups,
                          lr_compare_options *options, const lr_resources *resources,
-                         const lr_target **moved, lr_error *error);
+                         const lr_target **moved, bool *found, lr_error *error);
 
 #endif

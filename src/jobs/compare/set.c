@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/samples.h"
 #include "base/sizes.h"
+#include "io/notes.h"
 #include "jobs/attack/fold.h"
 #include "jobs/compare/lab.h"
 #include "jobs/compare/locate.h"
@@ -323,13 +324,19 @@ static lr_status compare_where_it_leaks(const lr_set *set, const lr_folded_set *
     const lr_target *first = setups->items->target, *moved = NULL;
     LR_TRY(compare(&folded->set, first, &options, resources, result, error));
     lr_status status = LR_OK;
+    bool leaks = false;
     if (!result->search.found && !options.predictions && options.search != LR_SEARCH_OFF) {
-        status = lr_locate_leak(set, asked, setups, &options, resources, &moved, error);
+        status = lr_locate_leak(set, asked, setups, &options, resources, &moved, &leaks, error);
     }
     if (status != LR_OK || moved) {
         lr_comparison_free(result);
     }
     LR_TRY(moved ? compare(set, moved, &options, resources, result, error) : status);
+    if (leaks && !result->search.found) {
+        lr_notes_add(&result->notes, true,
+                     "`leakrank attack` finds a leak that these experiments miss, so the device is "
+                     "weaker than they say. Give them more traces, or the samples that it names");
+    }
     lr_note_cross_check(set, moved ? moved : first, &options.key, options.traces, &result->notes);
     lr_fold_note(folded, &result->notes);
     return LR_OK;
