@@ -48,7 +48,8 @@ INLINE void add_integers(lr_type type, size_t size, const char *const *traces, s
         sums[1] += sample * sample;
         sums[2] += sample * sample >> 16;
     }
-    UNROLLED_UNLESS_SANITIZED for (size_t i = 0; i <= size; i++) /* the square of a byte has no upper half */
+    UNROLLED_UNLESS_SANITIZED for (size_t i = 0; i <= size;
+                                   i++) /* the square of a byte has no upper half */
     {
         *(unaligned_u32 *)words[i] += sums[i] & fresh;
     }
