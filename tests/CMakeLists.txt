@@ -27,7 +27,9 @@ set(LEAKRANK_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python that has numpy and
 set(skip_status 77)
 set(cli_environment
     LEAKRANK_EXECUTABLE=${PROJECT_BINARY_DIR}/leakrank LEAKRANK_SANITIZE=${LEAKRANK_SANITIZE}
-    LEAKRANK_SKIP_STATUS=${skip_status} PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OPENBLAS_NUM_THREADS=1)
+    LEAKRANK_SKIP_STATUS=${skip_status} PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OPENBLAS_NUM_THREADS=1
+    # Clearing shadow memory in place is faster than mapping it anew, and checks the same.
+    ASAN_OPTIONS=clear_shadow_mmap_threshold=100000000)
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
 if(LEAKRANK_SANITIZE)
     # It checks only statistics, by many runs of code that other tests reach too.

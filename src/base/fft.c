@@ -7,32 +7,37 @@
 
 #define INLINED static inline __attribute__((always_inline))
 
-/* One stage on one group: (a, b) becomes (a + b, (a - b) w). */
-INLINED void split(double *restrict a_re, double *restrict a_im, double *restrict b_re,
-                   double *restrict b_im, const double *w_re, const double *w_im, size_t half)
-{
-    for (size_t i = 0; i < half; i++) {
-        double re = a_re[i] - b_re[i], im = a_im[i] - b_im[i];
-        a_re[i] += b_re[i];
-        a_im[i] += b_im[i];
-        b_re[i] = re * w_re[i] - im * w_im[i];
-        b_im[i] = re * w_im[i] + im * w_re[i];
-    }
-}
+/* Compilers would vectorise the plain loops too, but not under the sanitizers. */
+typedef double pair __attribute__((vector_size(16), may_alias, aligned(8)));
 
-/* Twice the inverse of split(). */
-INLINED void join(double *restrict a_re, double *restrict a_im, double *restrict b_re,
-                  double *restrict b_im, const double *w_re, const double *w_im, size_t half)
-{
-    for (size_t i = 0; i < half; i++) {
-        double re = b_re[i] * w_re[i] + b_im[i] * w_im[i];
-        double im = b_im[i] * w_re[i] - b_re[i] * w_im[i];
-        b_re[i] = a_re[i] - re;
-        b_im[i] = a_im[i] - im;
-        a_re[i] += re;
-        a_im[i] += im;
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type */
+/* One stage on one group. Forwards, (a, b) becomes (a + b, (a - b) w); and back is twice the
+ * inverse of that. */
+#define DEFINE_BUTTERFLIES(name, real)                                                   \
+    INLINED void name(real *re, real *im, const real *twiddles, size_t half, bool back)  \
+    {                                                                                    \
+        for (size_t i = 0; i < half; i++) {                                              \
+            real a_re = re[i], a_im = im[i], b_re = re[half + i], b_im = im[half + i];   \
+            real w_re = twiddles[i], w_im = twiddles[half + i];                          \
+            if (back) {                                                                  \
+                real t_re = b_re * w_re + b_im * w_im, t_im = b_im * w_re - b_re * w_im; \
+                re[i] = a_re + t_re;                                                     \
+                im[i] = a_im + t_im;                                                     \
+                re[half + i] = a_re - t_re;                                              \
+                im[half + i] = a_im - t_im;                                              \
+            } else {                                                                     \
+                real d_re = a_re - b_re, d_im = a_im - b_im;                             \
+                re[i] = a_re + b_re;                                                     \
+                im[i] = a_im + b_im;                                                     \
+                re[half + i] = d_re * w_re - d_im * w_im;                                \
+                im[half + i] = d_re * w_im + d_im * w_re;                                \
+            }                                                                            \
+        }                                                                                \
     }
-}
+
+DEFINE_BUTTERFLIES(single_butterflies, double)
+DEFINE_BUTTERFLIES(paired_butterflies, pair)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A stage's twiddles are `half` real parts and `half` imaginary parts, from 2 * half on. */
 void lr_fft_twiddles(size_t size, double *twiddles)
@@ -50,12 +55,12 @@ void lr_fft_twiddles(size_t size, double *twiddles)
 INLINED void run_stage(const double *twiddles, size_t size, double *re, double *im, size_t half,
                        bool back)
 {
-    const double *w_re = twiddles + 2 * half, *w_im = w_re + half;
     for (size_t i = 0; i < size; i += 2 * half) {
-        if (back) {
-            join(re + i, im + i, re + i + half, im + i + half, w_re, w_im, half);
+        if (half == 1) {
+            single_butterflies(re + i, im + i, twiddles + 2, 1, back);
         } else {
-            split(re + i, im + i, re + i + half, im + i + half, w_re, w_im, half);
+            paired_butterflies((pair *)(re + i), (pair *)(im + i),
+                               (const pair *)(twiddles + 2 * half), half / 2, back);
         }
     }
 }

@@ -35,15 +35,26 @@ static void transform(const lr_kernels *kernels, by_value *matrix, bool rows, si
     }
 }
 
+/* For a distance, the transforms take about as long as counting 2,048 traces one by one. */
+static bool is_counted_directly(const lr_accumulator *sums)
+{
+    return !lr_target_is_distance(sums->target) || sums->traces <= 2048;
+}
+
 static void count_directly(const lr_accumulator *sums, size_t subkey, by_value *counts)
 {
     const lr_target *target = sums->target;
     memset(counts, 0, lr_divide_up(target->info.guesses, LR_PANEL) * LR_PANEL * sizeof counts[0]);
+    const uint32_t *pairs = lr_target_is_distance(target) ? lr_sums_pairs(sums, subkey) : NULL;
+    size_t previous_values = pairs ? (size_t)1 << target->info.value_bits : 1;
     for (size_t input = 0; input < target->inputs; input++) {
-        double size = (double)sums->class_sizes[subkey * target->inputs + input];
         const lr_value *values = lr_target_values(target, subkey, input);
-        for (size_t guess = 0; size != 0 && guess < target->info.guesses; guess++) {
-            counts[guess][values[guess]] += size;
+        for (size_t previous = 0; previous < previous_values; previous++) {
+            double size = pairs ? pairs[input * previous_values + previous]
+                                : (double)sums->class_sizes[subkey * target->inputs + input];
+            for (size_t guess = 0; size != 0 && guess < target->info.guesses; guess++) {
+                counts[guess][values[guess] ^ previous] += size;
+            }
         }
     }
 }
@@ -78,7 +89,7 @@ void lr_count_values(const lr_accumulator *sums, const lr_kernels *kernels, size
                      lr_value_counts *counts)
 {
     const lr_target *target = sums->target;
-    if (!lr_target_is_distance(target)) {
+    if (is_counted_directly(sums)) {
         count_directly(sums, subkey, counts->of);
         return;
     }
@@ -91,7 +102,7 @@ void lr_count_parities(const lr_accumulator *sums, const lr_kernels *kernels, si
                        lr_value_counts *counts)
 {
     const lr_target *target = sums->target;
-    if (lr_target_is_distance(target)) {
+    if (!is_counted_directly(sums)) {
         count_distance_parities(sums, kernels, subkey, counts);
         return;
     }
