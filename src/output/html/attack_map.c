@@ -18,7 +18,8 @@ static void shade(lr_strip *strip, const lr_timeline *timeline, size_t row)
     strip->values = timeline->marked + row * length;
     strip->type = LR_F32;
     for (size_t i = 0; i < length; i++) {
-        strip->ceiling = fmax(strip->ceiling, timeline->others[row * length + i]);
+        double other = timeline->others[row * length + i]; /* fmax() here crashes GCC 12 for Arm */
+        strip->ceiling = other > strip->ceiling ? other : strip->ceiling;
     }
 }
 
