@@ -18,7 +18,6 @@
 #include "jobs/attack/searches.h"
 #include "jobs/large.h"
 #include "jobs/predictions.h"
-#include "jobs/search_log.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -84,11 +83,8 @@ static lr_status search_again(const lr_set *set, const lr_attack_options *option
     *taken = status == LR_OK && other.results[other.verdict].rank.log2_best_case <=
                                     result->results[result->verdict].rank.log2_best_case;
     if (*taken) {
-        lr_attack_result earlier = *result;
-        *result = other;
-        other = earlier;
         *chosen = own;
-        status = lr_log_prepend(&result->search, &other.search, error);
+        status = lr_search_supersede(result, &other, error);
     }
     lr_attack_result_free(&other);
     return status;

@@ -9,7 +9,6 @@
 #include "jobs/attack/combine.h"
 #include "jobs/attack/curve.h"
 #include "jobs/attack/searches.h"
-#include "jobs/search_log.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -136,10 +135,7 @@ static lr_status find_earliest_disclosure(const lr_set *set, lr_attack_options o
         LR_TRY(lr_search_setup(set, &options, &alone, resources, &other, error));
         lr_curve_find_disclosures(&other);
         if (other.results[other.verdict].disclosure && last_undisclosed(&other) < traces) {
-            lr_attack_result later = *result;
-            *result = other;
-            other = later;
-            status = lr_log_prepend(&result->search, &other.search, error);
+            status = lr_search_supersede(result, &other, error);
         }
         lr_attack_result_free(&other);
         LR_TRY(status);

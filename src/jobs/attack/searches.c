@@ -7,6 +7,7 @@
 #include "jobs/attack/find_shares.h"
 #include "jobs/attack/large.h"
 #include "jobs/attack/prospects.h"
+#include "jobs/search_log.h"
 
 #include <stdlib.h>
 
@@ -159,4 +160,12 @@ lr_status lr_search_setups(const lr_set *set, const lr_attack_options *options, 
     }
     free(combinations);
     return status;
+}
+
+lr_status lr_search_supersede(lr_attack_result *result, lr_attack_result *later, lr_error *error)
+{
+    lr_attack_result earlier = *result;
+    *result = *later;
+    *later = earlier;
+    return lr_log_prepend(&result->search, &earlier.search, error);
 }

@@ -13,4 +13,7 @@ lr_status lr_search_setups(const lr_set *set, const lr_attack_options *options, 
 lr_status lr_search_setup(const lr_set *set, const lr_attack_options *options, lr_setup *setup,
                           const lr_resources *resources, lr_attack_result *result, lr_error *error);
 
+/* Swaps a later search's result for the earlier one, whose candidates stay in the log. */
+lr_status lr_search_supersede(lr_attack_result *result, lr_attack_result *later, lr_error *error);
+
 #endif
