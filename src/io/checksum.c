@@ -13,7 +13,7 @@
 #include <zlib.h>
 
 /* Parts start at multiples of their size in the whole file, so that they hold whole huge pages. */
-enum { PART_BYTES = 16 << 20, PIECE_BYTES = 256 << 10 /* stays in the second-level cache */ };
+enum { PART_BYTES = 16 << 20, PIECE_BYTES = 128 << 10 /* two stay in the second-level cache */ };
 
 typedef struct {
     const lr_file *file;

@@ -11,7 +11,8 @@
 
 enum {
     LR_LINE = 64,
-    LR_TILE_ROWS = 8192,
+    LR_ROW_STEP = 8,
+    LR_TILE_ROWS = 8184, /* the most, in eights, whose list entries fit 16 bits */
     LR_PADDING_ROW = LR_TILE_ROWS,
     LR_TILE_BYTES = (LR_TILE_ROWS + 1) * LR_LINE,
     LR_TILES_AT_ONCE = 8,
@@ -112,7 +113,20 @@ static inline double lr_sum_at(const void *sums, lr_type type, size_t index)
     return type == LR_I32 ? ((const int32_t *)sums)[index] : ((const double *)sums)[index];
 }
 
-/* A tile's rows, class after class. LR_PADDING_ROW fills each class up to whole row groups. */
+/* Lists hold each row's number times LR_ROW_STEP, which an x86 address scales to its line at no
+ * cost. With group_at(), that takes a quarter off the time of the sums on Zen 3. */
+static inline uint16_t lr_list_entry(size_t row)
+{
+    return (uint16_t)(row * LR_ROW_STEP);
+}
+
+static inline size_t lr_listed_row(uint16_t entry)
+{
+    return entry / LR_ROW_STEP;
+}
+
+/* The list of a tile's rows, class after class. LR_PADDING_ROW fills each class up to whole row
+ * groups. */
 typedef struct {
     const uint16_t *rows;
     const uint16_t *sizes; /* without the padding */
@@ -218,8 +232,8 @@ static inline double lr_integer_squares(const lr_integer_sums *sums, size_t colu
 }
 
 typedef struct {
-    lr_matrix traces; /* of a type that the kernels take, and at most LR_POWER_COLUMNS wide */
-    const uint16_t *rows;
+    lr_matrix traces;     /* of a type that the kernels take, and at most LR_POWER_COLUMNS wide */
+    const uint16_t *rows; /* list entries */
     size_t count;
     const double *origins;
     unsigned powers; /* 2, 4 or 6 */
@@ -298,10 +312,10 @@ typedef struct {
     void (*unslice)(const lr_words *counters, unsigned planes, size_t classes, size_t lane,
                     size_t lanes, lr_bin_counts *counts);
 
-    /* out[i] = sums[i * stride ...] - sizes[i] * whole - sizes[i] * rest, in that order. The
+    /* out[i] = unit * sums[i * stride ...] - sizes[i] * whole - sizes[i] * rest, in that order. The
      * sums are LR_I32 or LR_F64. */
-    void (*centre)(const void *sums, lr_type type, size_t stride, const size_t *sizes, size_t count,
-                   const lr_panel *whole, const lr_panel *rest, lr_panel *out);
+    void (*centre)(const void *sums, lr_type type, double unit, size_t stride, const size_t *sizes,
+                   size_t count, const lr_panel *whole, const lr_panel *rest, lr_panel *out);
 
     /* The Walsh-Hadamard transform of in[i] * filter[i], lane by lane. See lr_walsh_takes().
      * `filter` may be NULL for ones, and `out` may be `in`. Counts wrap modulo 2^32, and are

@@ -90,8 +90,9 @@ static void add_to_panel(void *sums, lr_type type, size_t first, const double *a
             total sum[LANES] = {0};                                                                \
             for (const uint16_t *end = row + partition.sizes[c]; row < end; row += LR_ROW_GROUP) { \
                 for (size_t i = 0; i < LANES; i++) {                                               \
-                    sum[i] += ((total)line[row[0]][i] + line[row[1]][i]) +                         \
-                              ((total)line[row[2]][i] + line[row[3]][i]);                          \
+                    sum[i] +=                                                                      \
+                        ((total)line[lr_listed_row(row[0])][i] + line[lr_listed_row(row[1])][i]) + \
+                        ((total)line[lr_listed_row(row[2])][i] + line[lr_listed_row(row[3])][i]);  \
                 }                                                                                  \
             }                                                                                      \
             for (size_t first = 0; first < sums->lanes; first += LR_PANEL) {                       \
@@ -157,7 +158,7 @@ void lr_sum_powers(const lr_power_job *job)
 {
     for (size_t row = 0; row < job->count; row++) {
         double values[LR_POWER_COLUMNS];
-        lr_to_doubles(lr_matrix_row(job->traces, job->rows[row]), job->traces.type,
+        lr_to_doubles(lr_matrix_row(job->traces, lr_listed_row(job->rows[row])), job->traces.type,
                       job->traces.columns, values);
         if (lr_sums_integers(job)) {
             add_integers(values, job->traces.columns, job->integers);
@@ -211,7 +212,7 @@ static void count_classes(const lr_words *tile, lr_partition partition, lr_words
     const uint16_t *rows = partition.rows;
     for (size_t c = 0; c < partition.classes; c++, counters += planes) {
         for (size_t row = 0; row < partition.sizes[c]; row++) {
-            lr_words carry = tile[rows[row]];
+            lr_words carry = tile[lr_listed_row(rows[row])];
             for (unsigned plane = 0; plane < planes; plane++) {
                 for (size_t i = 0; i < LR_WORDS; i++) {
                     uint16_t digit = counters[plane].lane[i];
@@ -245,14 +246,14 @@ static void unslice(const lr_words *counters, unsigned planes, size_t classes, s
     }
 }
 
-static void centre(const void *sums, lr_type type, size_t stride, const size_t *sizes, size_t count,
-                   const lr_panel *whole, const lr_panel *rest, lr_panel *out)
+static void centre(const void *sums, lr_type type, double unit, size_t stride, const size_t *sizes,
+                   size_t count, const lr_panel *whole, const lr_panel *rest, lr_panel *out)
 {
     for (size_t row = 0; row < count; row++) {
         double size = (double)(int64_t)sizes[row]; /* signed, it converts at once */
         for (size_t i = 0; i < LR_PANEL; i++) {
-            out[row].lane[i] = lr_sum_at(sums, type, row * stride + i) - size * whole->lane[i] -
-                               size * rest->lane[i];
+            out[row].lane[i] = unit * lr_sum_at(sums, type, row * stride + i) -
+                               size * whole->lane[i] - size * rest->lane[i];
         }
     }
 }

@@ -19,6 +19,9 @@ typedef double unaligned_f64 __attribute__((vector_size(VECTOR_BYTES), may_alias
 
 #define INLINE static inline __attribute__((always_inline))
 
+/* For the condition of a hot inner loop, whose variables should be the last to leave registers. */
+#define USUALLY(condition) __builtin_expect_with_probability(condition, 1, 0.95)
+
 /* Arrays of vectors stay in registers only if every loop over them is unrolled. */
 #define UNROLLED _Pragma("GCC unroll 16")
 
@@ -29,6 +32,28 @@ typedef double unaligned_f64 __attribute__((vector_size(VECTOR_BYTES), may_alias
 #else
 #define UNROLLED_UNLESS_SANITIZED UNROLLED
 #endif
+
+typedef struct {
+    const char *tile;
+    size_t entries[LR_ROW_GROUP];
+} row_group;
+
+/* One load takes all the entries, as a core has room for only so many loads that wait. */
+INLINE row_group group_at(const void *tile, const uint16_t *entries)
+{
+    uint64_t all;
+    __builtin_memcpy(&all, entries, sizeof all);
+    return (row_group){tile,
+                       {(uint16_t)all, (uint32_t)all >> 16, (uint16_t)(all >> 32), all >> 48}};
+}
+
+/* The entry is hidden from the compiler, which would else spend an instruction on an address that
+ * the line's vectors share. */
+INLINE const vector_u32 *line_of(row_group *group, size_t row)
+{
+    __asm__("" : "+r"(group->entries[row]));
+    return (const void *)(group->tile + group->entries[row] * (LR_LINE / LR_ROW_STEP));
+}
 
 /* From anywhere; of 8 or 16 bits. */
 INLINE vector_u32 load_as_u32(const void *from, lr_type type);

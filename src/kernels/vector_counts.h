@@ -48,13 +48,13 @@ enum { RUN_PLANES = 6, LONGEST_COUNTED_RUN = (1 << RUN_PLANES) - LR_ROW_GROUP };
 
 /* Carry-save adders, as in Harley and Seal's population count: four rows cost three adders and one
  * ripple through the upper digits. */
-INLINE void count_group(vector_u32 *digits, const lr_words *tile, const uint16_t *row, size_t part)
+INLINE void count_group(vector_u32 *digits, row_group *group, size_t part)
 {
     vector_u32 twos[2];
     UNROLLED for (size_t i = 0; i < 2; i++)
     {
-        digits[0] = add_bits(digits[0], ((const vector_u32 *)&tile[row[2 * i]])[part],
-                             ((const vector_u32 *)&tile[row[2 * i + 1]])[part], &twos[i]);
+        digits[0] = add_bits(digits[0], line_of(group, 2 * i)[part],
+                             line_of(group, 2 * i + 1)[part], &twos[i]);
     }
     vector_u32 carry;
     digits[1] = add_bits(digits[1], twos[0], twos[1], &carry);
@@ -94,9 +94,10 @@ static void count_classes(const lr_words *tile, lr_partition partition, lr_words
                 end - row > LONGEST_COUNTED_RUN ? row + LONGEST_COUNTED_RUN : end;
             vector_u32 digits[PARTS][RUN_PLANES] = {0};
             for (; row < run_end; row += LR_ROW_GROUP) {
+                row_group group = group_at(tile, row);
                 UNROLLED for (size_t part = 0; part < PARTS; part++)
                 {
-                    count_group(digits[part], tile, row, part);
+                    count_group(digits[part], &group, part);
                 }
             }
             UNROLLED for (size_t part = 0; part < PARTS; part++)

@@ -13,16 +13,25 @@ INLINE vector_u32 units_of_integers(const void *samples, lr_type type, lr_coder 
     return above >> with.shift | above << (-with.shift & 31);
 }
 
+INLINE vector_f32 each(float value)
+{
+    return value - (vector_f32){0};
+}
+
+INLINE vector_f32 size_of(vector_f32 value)
+{
+    return (vector_f32)((vector_u32)value & INT32_MAX);
+}
+
 INLINE vector_u32 units_of_singles(const unaligned_f32 *samples, lr_coder with)
 {
     if (with.is_rounded) {
         vector_f32 above = *samples - with.middle;
-        vector_f32 sum = above * with.inverse + with.single_addend;
-        vector_f32 error = above - (sum - with.single_addend) * with.unit;
-        vector_f32 size = (vector_f32)((vector_u32)*samples & INT32_MAX);
-        return ((vector_u32)sum - with.single_zero) |
-               (vector_u32)((vector_f32)((vector_u32)error & INT32_MAX) >
-                            size * with.share + with.least);
+        vector_f32 sum = multiply_add_f32(above, each(with.inverse), each(with.single_addend));
+        vector_f32 error = multiply_add_f32(with.single_addend - sum, each(with.unit), above);
+        vector_f32 allowed =
+            multiply_add_f32(size_of(*samples), each(with.share), each(with.least));
+        return ((vector_u32)sum - with.single_zero) | (vector_u32)(size_of(error) > allowed);
     }
     unaligned_f32 sum = *samples + with.single_addend;
     return ((vector_u32)sum - with.single_zero) |
@@ -84,11 +93,11 @@ INLINE vector_u32 pack_line(const char *samples, lr_type type, size_t size, unsi
     return all;
 }
 
-/* Returns the union of the codes' bits. */
-INLINE vector_u32 pack_whole_lines(const char *samples, size_t stride, size_t lines, lr_type type,
+/* Returns the union of the codes' bits. Fetches the row that lies `ahead` bytes on. */
+INLINE vector_u32 pack_whole_lines(const char *samples, size_t ahead, size_t lines, lr_type type,
                                    size_t size, unsigned bits, lr_coder with, char *line)
 {
-    const size_t bytes = LR_LINE * 8 / bits * size, ahead = LR_ROWS_AHEAD * stride;
+    const size_t bytes = LR_LINE * 8 / bits * size;
     vector_u32 all = {0};
     /* Unrolled, each load moves by a row at a time. One that moved along the row would draw the
      * hardware's prefetcher past the block's edge. */
@@ -126,7 +135,8 @@ INLINE void pack_rows(lr_packing *packing, size_t rows, lr_type type, size_t siz
     vector_u32 all = {0};
     for (size_t row = 0; row < block.rows; row++, line += LR_LINE) {
         const char *samples = lr_matrix_row(block, row);
-        all |= pack_whole_lines(samples, block.stride, lines, type, size, bits, with, line);
+        all |= pack_whole_lines(samples, LR_ROWS_AHEAD * block.stride, lines, type, size, bits,
+                                with, line);
         if (tail_bytes) {
             const char *tail = samples + lines * (LR_LINE * 8 / bits * size);
             lr_prefetch_once(tail, LR_ROWS_AHEAD * block.stride);
@@ -138,54 +148,57 @@ INLINE void pack_rows(lr_packing *packing, size_t rows, lr_type type, size_t siz
     note_codes(packing, all, size, bits);
 }
 
-/* Does what lr_look_ahead() does, but for 16-bit samples without a call, at which the caller
- * would lose its registers. That saves 5 to 10% of their time, but none of floats'. */
+/* Does what lr_look_ahead() does, but for common blocks without a call, at which the caller would
+ * lose its registers. */
 typedef struct {
     lr_packing *packing;
     unsigned bits; /* of the codes; 0 for any other block */
-    const char *samples;
-    char *line;
-    size_t stride, lines, rows_left, period, countdown;
+    lr_type type;  /* LR_I16 or LR_F32 */
+    size_t period, countdown;
     lr_coder with;
     vector_u32 all;
 } packer;
 
 /* To words, a sample is packed alike whatever its sign. */
-INLINE bool packs_inline(const lr_packing *next, lr_tile_type tile)
+INLINE bool packs_inline(const lr_packing *next, lr_type type, unsigned bits)
 {
-    bool suits = next->rest.type == LR_I16 || (next->rest.type == LR_U16 && tile == LR_TILE_U16);
-    return suits && next->coding.type == tile && next->whole_lines && !next->tail_bytes &&
+    bool suits =
+        next->rest.type == type || (next->rest.type == LR_U16 && type == LR_I16 && bits == 16);
+    return suits && 8U << next->coding.type == bits && next->whole_lines && !next->tail_bytes &&
            next->period >= next->rows_at_a_time;
 }
 
-INLINE packer open_packer(lr_packing *next, unsigned bits)
+INLINE packer open_packer(lr_packing *next, lr_type type, unsigned bits)
 {
     size_t period = next->period / next->rows_at_a_time; /* for one row at a time */
-    return (packer){next,
-                    bits,
-                    next->rest.data,
-                    next->line,
-                    next->rest.stride,
-                    next->whole_lines,
-                    next->rest.rows,
-                    period,
-                    period,
-                    .with = next->coder};
+    return (packer){next, bits, type, period, period, .with = next->coder};
+}
+
+INLINE size_t sample_size(const packer *self)
+{
+    return self->type == LR_F32 ? 4 : 2;
 }
 
 INLINE void look_ahead(const uint16_t *row, packer *self)
 {
+    /* Between two rows, some 40 lines of the tile pass through the first-level cache. On Zen 3, 3
+     * to 7 rows are alike, but 12 are pushed out again and cost a fifth more time. */
+    enum { ROWS_AHEAD = 5 };
+    lr_packing *next = self->packing;
     if (!self->bits) {
-        lr_look_ahead(row, self->packing);
+        lr_look_ahead(row, next);
         return;
     }
     lr_prefetch(row, LR_LIST_AHEAD);
-    if (--self->countdown == 0 && self->rows_left > 1) {
-        self->all |= pack_whole_lines(self->samples, self->stride, self->lines, LR_I16, 2,
-                                      self->bits, self->with, self->line);
-        self->samples += self->stride;
-        self->line += LR_LINE;
-        self->rows_left--;
+    if (--self->countdown == 0 && next->rest.rows > 1) {
+        const char *samples = next->rest.data;
+        size_t stride = next->rest.stride;
+        char *line = next->line;
+        next->rest.data = samples + stride;
+        next->rest.rows--;
+        next->line += LR_LINE;
+        self->all |= pack_whole_lines(samples, ROWS_AHEAD * stride, next->whole_lines, self->type,
+                                      sample_size(self), self->bits, self->with, line);
         self->countdown = self->period;
     }
 }
@@ -193,10 +206,7 @@ INLINE void look_ahead(const uint16_t *row, packer *self)
 INLINE void close_packer(const packer *self)
 {
     if (self->bits) {
-        self->packing->rest.data = self->samples;
-        self->packing->rest.rows = self->rows_left;
-        self->packing->line = self->line;
-        note_codes(self->packing, self->all, 2, self->bits);
+        note_codes(self->packing, self->all, sample_size(self), self->bits);
     }
 }
 

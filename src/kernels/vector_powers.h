@@ -73,7 +73,7 @@ INLINE void add_group(lr_type type, size_t size, size_t count, const lr_power_jo
     const char *traces[ROWS_AT_ONCE];
     UNROLLED_UNLESS_SANITIZED for (size_t row = 0; row < count; row++)
     {
-        traces[row] = (const char *)job->traces.data + rows[row] * job->traces.stride;
+        traces[row] = lr_matrix_row(job->traces, lr_listed_row(rows[row]));
     }
     size_t column = 0;
     for (; column + lanes <= job->traces.columns; column += lanes) {

@@ -1,8 +1,8 @@
 /* Turns the sums and counts of each input into those of each guess. */
 #include "kernels/vector.h"
 
-static void centre(const void *sums, lr_type type, size_t stride, const size_t *sizes, size_t count,
-                   const lr_panel *whole, const lr_panel *rest, lr_panel *out)
+static void centre(const void *sums, lr_type type, double unit, size_t stride, const size_t *sizes,
+                   size_t count, const lr_panel *whole, const lr_panel *rest, lr_panel *out)
 {
     for (size_t row = 0; row < count; row++) {
         double size = (double)(int64_t)sizes[row]; /* signed, it converts at once */
@@ -11,8 +11,8 @@ static void centre(const void *sums, lr_type type, size_t stride, const size_t *
             size_t at = row * stride + i * DOUBLES;
             vector_f64 sum = type == LR_I32 ? load_as_f64((const int32_t *)sums + at, LR_I32)
                                             : load_as_f64((const double *)sums + at, LR_F64);
-            ((vector_f64 *)&out[row])[i] =
-                sum - size * ((const vector_f64 *)whole)[i] - size * ((const vector_f64 *)rest)[i];
+            ((vector_f64 *)&out[row])[i] = unit * sum - size * ((const vector_f64 *)whole)[i] -
+                                           size * ((const vector_f64 *)rest)[i];
         }
     }
 }

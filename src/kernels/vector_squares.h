@@ -52,7 +52,7 @@ static void sum_squares_u8(const void *tile, size_t rows, const lr_tile_sums *su
     for (size_t part = 0; part < PARTS; part++) {
         code_squares even = {0}, odd = {0};
         for (size_t row = 0; row < rows; row++) {
-            vector_u16 pairs = (vector_u16)load_once(tile, row, part);
+            vector_u16 pairs = (vector_u16)load_once(tile_line(tile, row), part);
             add_code_squares(&even, pairs & UINT8_MAX, false);
             add_code_squares(&odd, pairs >> 8, false);
         }
@@ -63,32 +63,37 @@ static void sum_squares_u8(const void *tile, size_t rows, const lr_tile_sums *su
 
 static void sum_squares_u16(const void *tile, size_t rows, const lr_tile_sums *sums, double *out)
 {
-    for (size_t part = 0; part < PARTS; part++) {
-        code_squares totals = {0};
-        for (size_t row = 0; row < rows; row++) {
-            add_code_squares(&totals, (vector_u16)load_once(tile, row, part), true);
+    code_squares totals[PARTS] = {0};
+    for (size_t row = 0; row < rows; row++) {
+        UNROLLED for (size_t part = 0; part < PARTS; part++)
+        {
+            add_code_squares(&totals[part], (vector_u16)load_once(tile_line(tile, row), part),
+                             true);
         }
-        store_squares(totals, rows, sums, part * WORDS, LR_CODE_WORDS, out);
+    }
+    for (size_t part = 0; part < PARTS; part++) {
+        store_squares(totals[part], rows, sums, part * WORDS, LR_CODE_WORDS, out);
     }
 }
 
-#define DEFINE_SQUARES(suffix, type, vectors)                                                 \
-    static void sum_squares_##suffix(const void *tile, size_t rows, const lr_tile_sums *sums, \
-                                     double *out)                                             \
-    {                                                                                         \
-        vector_f64 squares[vectors] = {0};                                                    \
-        for (size_t row = 0; row < rows; row++) {                                             \
-            UNROLLED for (size_t i = 0; i < (vectors); i++)                                   \
-            {                                                                                 \
-                vector_f64 value = multiply_add(load_floats(tile, row, i * DOUBLES, type),    \
-                                                sums->unit, offsets_at(sums, i * DOUBLES));   \
-                squares[i] += value * value;                                                  \
-            }                                                                                 \
-        }                                                                                     \
-        UNROLLED for (size_t i = 0; i < (vectors); i++)                                       \
-        {                                                                                     \
-            ((vector_f64 *)out)[i] = squares[i];                                              \
-        }                                                                                     \
+#define DEFINE_SQUARES(suffix, type, vectors)                                                      \
+    static void sum_squares_##suffix(const void *tile, size_t rows, const lr_tile_sums *sums,      \
+                                     double *out)                                                  \
+    {                                                                                              \
+        vector_f64 squares[vectors] = {0};                                                         \
+        for (size_t row = 0; row < rows; row++) {                                                  \
+            UNROLLED for (size_t i = 0; i < (vectors); i++)                                        \
+            {                                                                                      \
+                vector_f64 value =                                                                 \
+                    multiply_add(load_floats(tile_line(tile, row), i * DOUBLES, type), sums->unit, \
+                                 offsets_at(sums, i * DOUBLES));                                   \
+                squares[i] += value * value;                                                       \
+            }                                                                                      \
+        }                                                                                          \
+        UNROLLED for (size_t i = 0; i < (vectors); i++)                                            \
+        {                                                                                          \
+            ((vector_f64 *)out)[i] = squares[i];                                                   \
+        }                                                                                          \
     }
 
 DEFINE_SQUARES(f32, LR_F32, 2 * PARTS)

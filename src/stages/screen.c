@@ -241,7 +241,7 @@ static lr_status screen_chunks(screening *self, const lr_resources *resources, l
     limited.threads = lr_worker_count(resources, lr_min(chunks, room / (self->worker_bytes + 1)));
     self->buffers = lr_allocate(limited.threads, self->worker_bytes);
     for (size_t row = 0; row < self->chunk_rows; row++) {
-        self->in_order[row] = (uint16_t)row;
+        self->in_order[row] = lr_list_entry(row);
     }
     if (!self->buffers) {
         return LR_OUT_OF_MEMORY(error);

@@ -9,6 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { STEP = 8 };
+_Static_assert(LR_TILE_ROWS % STEP == 0, "a chunk's last step must fit");
+_Static_assert(LR_TILE_ROWS + LR_MAX_TABLE_SIDE * LR_ROW_GROUP <= UINT16_MAX, "a list's length");
+
 /* Each batch fetches the whole state from main memory once. Sixteen chunks of traces make that cost
  * small; the sorted row lists may take a sixteenth of the memory. */
 size_t lr_batch_most_rows(const lr_grouping *grouping, size_t memory)
@@ -29,26 +33,40 @@ lr_range lr_batch_rows(const lr_batch *batch, size_t chunk)
     return lr_even_part(batch->traces.rows, batch->chunks, chunk);
 }
 
+/* Each step loads for a few rows before it stores for any. Where a host keeps loads from overtaking
+ * stores, that halves the time. So `class_of` goes on to a whole step, with rows in no class. */
 static void sort_rows(const uint16_t *class_of, size_t count, size_t classes, uint16_t *list)
 {
     uint16_t sizes[LR_MAX_TABLE_SIDE + 1]; /* the rows in no class come last */
+    uint16_t place_in_class[LR_TILE_ROWS], starts[LR_MAX_TABLE_SIDE + 1];
     memset(sizes, 0, (classes + 1) * sizeof *sizes);
-    for (size_t row = 0; row < count; row++) {
-        sizes[class_of[row]]++;
+    for (size_t row = 0; row < count; row += STEP) {
+        size_t taken[STEP];
+        for (size_t i = 0; i < STEP; i++) {
+            taken[i] = class_of[row + i];
+        }
+        for (size_t i = 0; i < STEP; i++) {
+            place_in_class[row + i] = sizes[taken[i]]++;
+        }
     }
     memcpy(list, sizes, classes * sizeof *sizes);
-    uint16_t *next[LR_MAX_TABLE_SIDE + 1];
-    uint16_t *rows = list + classes;
+    size_t start = classes;
     for (size_t c = 0; c < classes; c++) {
-        next[c] = rows;
-        for (size_t i = 0; i < LR_ROW_GROUP - 1; i++) {
-            rows[sizes[c] + i] = LR_PADDING_ROW; /* any beyond the class are overwritten below */
+        starts[c] = (uint16_t)start;
+        for (size_t i = 0; i < LR_ROW_GROUP - 1; i++) { /* any too many are overwritten below */
+            list[start + sizes[c] + i] = lr_list_entry(LR_PADDING_ROW);
         }
-        rows += lr_padded_size(sizes[c]);
+        start += lr_padded_size(sizes[c]);
     }
-    next[classes] = rows;
-    for (size_t row = 0; row < count; row++) {
-        *next[class_of[row]]++ = (uint16_t)row;
+    starts[classes] = (uint16_t)start;
+    for (size_t row = 0; row < count; row += STEP) {
+        size_t places[STEP];
+        for (size_t i = 0; i < STEP; i++) {
+            places[i] = (size_t)starts[class_of[row + i]] + place_in_class[row + i];
+        }
+        for (size_t i = 0; i < STEP; i++) {
+            list[places[i]] = lr_list_entry(row + i);
+        }
     }
 }
 
@@ -62,8 +80,11 @@ static lr_status sort_subkey(void *shared, size_t index, unsigned worker, lr_err
     lr_range rows = lr_batch_rows(batch, chunk);
     lr_label *labels = lr_batch_labels(batch, subkey) + rows.begin;
     lr_target_read_labels(grouping->target, subkey, lr_matrix_rows(batch->texts, rows), labels);
+    uint16_t class_of[LR_TILE_ROWS];
+    for (size_t row = lr_range_length(rows); row % STEP; row++) {
+        class_of[row] = (uint16_t)grouping->classes;
+    }
     for (size_t way = 0; way < grouping->ways; way++) {
-        uint16_t class_of[LR_TILE_ROWS];
         grouping->classify(grouping, subkey, way, labels, lr_range_length(rows), class_of);
         sort_rows(class_of, lr_range_length(rows), grouping->classes,
                   list_of(batch, chunk, subkey * grouping->ways + way));
@@ -76,7 +97,7 @@ lr_status lr_batch_sort(const lr_grouping *grouping, lr_matrix traces, lr_matrix
 {
     size_t subkeys = grouping->target->info.subkeys;
     size_t chunks = lr_divide_up(traces.rows, LR_TILE_ROWS);
-    size_t length = lr_divide_up(traces.rows, chunks) + grouping->classes * LR_ROW_GROUP;
+    size_t length = lr_divide_up(traces.rows, chunks) + STEP + grouping->classes * LR_ROW_GROUP;
     size_t entries = chunks * grouping->partitions * length;
     size_t bytes = entries * sizeof(uint16_t) + subkeys * traces.rows * sizeof(lr_label);
     uint16_t *lists = lr_allocate(bytes, 1);

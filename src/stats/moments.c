@@ -94,7 +94,7 @@ static void sum_converted(const update *job, lr_power_job rows, __int128 *wide)
     rows.rows = &only;
     rows.count = 1;
     for (const uint16_t *row = list; row < list + count; row++) {
-        lr_to_doubles(lr_matrix_row(block, *row), block.type, block.columns, values);
+        lr_to_doubles(lr_matrix_row(block, lr_listed_row(*row)), block.type, block.columns, values);
         job->kernels.sum_powers(&rows);
         for (size_t i = 0; wide && i < block.columns; i++) {
             int64_t difference = (int64_t)(values[i] - rows.origins[i]);
@@ -121,7 +121,8 @@ static void shift_integers(const lr_power_job *rows, size_t count)
 static void sum_run(const update *job, lr_power_job *rows, const uint16_t *list_end, size_t end,
                     __int128 *wide)
 {
-    for (rows->count = 0; rows->rows + rows->count < list_end && rows->rows[rows->count] < end;) {
+    for (rows->count = 0;
+         rows->rows + rows->count < list_end && rows->rows[rows->count] < lr_list_entry(end);) {
         rows->count++;
     }
     if (lr_kernels_take(rows->traces.type)) {

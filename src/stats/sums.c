@@ -71,25 +71,46 @@ static void choose_origins(sums_state *self, const void *first_trace)
     }
 }
 
+/* A sample lies fewer than 2^16 units from its origin, or 2^8 if it is a byte. */
 static bool fits_32_bits(const lr_accumulator *base)
 {
     size_t largest = 0;
     for (size_t c = 0; c < lr_class_count(base); c++) {
         largest = lr_max(largest, base->class_sizes[c]);
     }
-    return largest <= (size_t)1 << (31 - 8 * lr_type_size(base->type));
+    return largest <= (size_t)1 << (lr_type_size(base->type) == 1 ? 23 : 15);
+}
+
+/* Of one strip and class, which `index` counts together. */
+static void load_sums(const sums_state *self, size_t index, double *sums)
+{
+    for (size_t i = 0; i < self->lanes; i++) {
+        sums[i] = self->unit * lr_sum_at(self->sums, self->sum_type, index * self->lanes + i);
+    }
 }
 
 /* In place and from the end, so that each class is read before its memory is needed. */
-static void widen(sums_state *self)
+void lr_sums_widen(sums_state *self)
 {
     size_t left = self->strips * lr_class_count(&self->base);
     while (self->sum_type == LR_I32 && left-- > 0) {
         double wide[LR_LINE];
-        lr_to_doubles((int32_t *)self->sums + left * self->lanes, LR_I32, self->lanes, wide);
+        load_sums(self, left, wide);
         memcpy((double *)self->sums + left * self->lanes, wide, self->lanes * sizeof *wide);
     }
     self->sum_type = LR_F64;
+    self->unit = 1;
+}
+
+/* A strip of a wider type would not fill a line of LR_I32. */
+static void choose_sum_type(sums_state *self)
+{
+    lr_type type = self->base.type;
+    bool has_codes = type == LR_F32 && self->codings[0].type <= LR_TILE_U16;
+    if ((type <= LR_U16 || has_codes) && fits_32_bits(&self->base)) {
+        self->sum_type = LR_I32;
+        self->unit = has_codes ? self->codings[0].unit : 1; /* all its codings have the same */
+    }
 }
 
 static lr_status add(lr_accumulator *base, const lr_batch *batch, const lr_resources *resources,
@@ -100,9 +121,9 @@ static lr_status add(lr_accumulator *base, const lr_batch *batch, const lr_resou
         LR_TRY(allocate(self, error));
         choose_origins(self, batch->traces.data);
         lr_codings_guess(batch->traces, self->codings);
-        self->sum_type = base->type <= LR_U16 && fits_32_bits(base) ? LR_I32 : LR_F64;
+        choose_sum_type(self);
     } else if (self->sum_type == LR_I32 && !fits_32_bits(base)) {
-        widen(self);
+        lr_sums_widen(self);
     }
     count_pairs(self, batch);
     return lr_sums_add_tiles(self, batch, resources, error);
@@ -118,7 +139,7 @@ static void write_state(const lr_accumulator *base, lr_writer *state)
         lr_write(state, self->squares + first, self->lanes * sizeof *self->squares);
         for (size_t c = 0; c < lr_class_count(base); c++) {
             double sums[LR_LINE];
-            lr_to_doubles(sum_of(self, first, c), self->sum_type, self->lanes, sums);
+            load_sums(self, strip * lr_class_count(base) + c, sums);
             lr_write(state, sums, self->lanes * sizeof *sums);
         }
     }
@@ -173,7 +194,7 @@ static lr_status merge(lr_accumulator *base, lr_reader *state, size_t traces, co
     if (base->traces == 0) {
         LR_TRY(allocate(self, error));
     }
-    widen(self);
+    lr_sums_widen(self);
     if (!lr_type_is_integer(base->type)) { /* the other's samples may have had no codes */
         self->codings[self->coding] = lr_coding_of_type(base->type);
     }
@@ -217,6 +238,7 @@ lr_status lr_sums_create(const lr_target *target, lr_type type, size_t samples, 
                                  sums, error));
     sums_state *self = (sums_state *)*sums;
     self->sum_type = LR_F64;
+    self->unit = 1;
     self->codings[0] = lr_coding_of_type(type);
     self->lanes = lr_coding_lanes(self->codings[0]);
     self->strips = lr_divide_up(samples, self->lanes);
@@ -262,8 +284,8 @@ lr_sums_panel lr_sums_open_panel(const lr_accumulator *sums, size_t index)
     self->sum_type == LR_I32 ? add_classes(self, column, LR_I32, totals)
                              : add_classes(self, column, LR_F64, totals);
     for (size_t i = 0; i < panel.width; i++) {
-        double variation =
-            split_mean(self, panel.first + i, totals[i], &panel.whole.lane[i], &panel.rest.lane[i]);
+        double variation = split_mean(self, panel.first + i, self->unit * totals[i],
+                                      &panel.whole.lane[i], &panel.rest.lane[i]);
         panel.inverse_variation.lane[i] = variation > 0 && isnormal(variation) ? 1 / variation : 0;
     }
     return panel;
@@ -282,7 +304,7 @@ void lr_sums_centre(const lr_accumulator *sums, const lr_kernels *kernels,
 {
     const sums_state *self = (const sums_state *)sums;
     size_t classes = sums->grouping.classes;
-    kernels->centre(sum_of(self, panel->first, partition * classes), self->sum_type, self->lanes,
-                    sums->class_sizes + partition * classes, classes, &panel->whole, &panel->rest,
-                    out);
+    kernels->centre(sum_of(self, panel->first, partition * classes), self->sum_type, self->unit,
+                    self->lanes, sums->class_sizes + partition * classes, classes, &panel->whole,
+                    &panel->rest, out);
 }

@@ -11,10 +11,11 @@ typedef struct {
     size_t lanes, strips;
     double *origins;
     lr_wide_sum *squares;
-    /* Sums of 8 or 16 bits are LR_I32 while they must fit, and leave the second half of their
-     * memory untouched. All others are LR_F64. */
+    /* Sums of 8 or 16 bits, and of float32's codes, are LR_I32 while they must fit, and leave the
+     * second half of their memory untouched. All others are LR_F64. */
     lr_type sum_type;
-    void *sums; /* (strips, classes, lanes) */
+    double unit; /* of the sums: 1, but for those of float32's codes */
+    void *sums;  /* (strips, classes, lanes) */
     uint32_t *pairs;
     /* The codings to try, and the one in use. All but the last give exact sums, of volts as they
      * were before their rounding. */
@@ -38,6 +39,9 @@ static inline void *sum_of(const sums_state *self, size_t sample, size_t class)
         sample / self->lanes * strip_length(self) + class * self->lanes + sample % self->lanes;
     return (char *)self->sums + index * lr_type_size(self->sum_type);
 }
+
+/* Makes the sums LR_F64. */
+void lr_sums_widen(sums_state *self);
 
 /* If the accumulator has no traces yet, the sums may be uninitialised. */
 lr_status lr_sums_add_tiles(sums_state *self, const lr_batch *batch, const lr_resources *resources,

@@ -20,7 +20,9 @@
 typedef struct {
     pthread_mutex_t lock;
     bool needs_clearing;
-    atomic_size_t next_chunk; /* of the band that starts here */
+    /* Of the band that starts here: its next chunk, and how many of that one's samples are done. */
+    atomic_size_t next_chunk;
+    size_t samples_done;
 } guard;
 
 typedef struct {
@@ -31,7 +33,7 @@ typedef struct {
     size_t first_coding, lanes;  /* the batch's, and those of a guard */
     size_t tiles_at_once, bands; /* each worker has twice so many tiles */
     atomic_size_t next_band;
-    atomic_bool interrupted;
+    atomic_bool interrupted, needs_widening;
     guard *guards;
 } update;
 
@@ -108,6 +110,10 @@ static void add_tile(const update *job, size_t chunk, size_t first, lr_coding co
     }
     _Alignas(LR_LINE) double squares[LR_LINE];
     job->kernels.sum_squares[coding.type](tile, block.rows, &sums, squares);
+    for (size_t i = 0; self->unit != 1 && i < sums.lanes; i++) {
+        sums.offsets[i] = rint(sums.offsets[i] / self->unit);
+    }
+    sums.unit /= self->unit;
     guard *held = take_guard(job, first);
     add_squares(coding, tile, block, squares, self->squares + first);
     for (size_t partition = 0; partition < grouping->partitions; partition++) {
@@ -132,11 +138,16 @@ static bool take_band(update *job, cursor *at)
     return at->band < job->bands;
 }
 
+static guard *head_of_band(const update *job, const cursor *at)
+{
+    return &job->guards[at->band * job->tiles_at_once];
+}
+
 static bool take_chunk(update *job, cursor *at)
 {
     while (at->band >= job->bands ||
-           (at->chunk = atomic_fetch_add(&job->guards[at->band * job->tiles_at_once].next_chunk,
-                                         1)) >= job->batch->chunks) {
+           (at->chunk = atomic_fetch_add(&head_of_band(job, at)->next_chunk, 1)) >=
+               job->batch->chunks) {
         if (!take_band(job, at)) {
             return false;
         }
@@ -144,6 +155,11 @@ static bool take_chunk(update *job, cursor *at)
     size_t width = job->tiles_at_once * job->lanes;
     at->left =
         (lr_range){at->band * width, lr_min((at->band + 1) * width, job->self->base.samples)};
+    guard *head = head_of_band(job, at);
+    if (head->samples_done) {
+        at->left.begin += head->samples_done;
+        head->samples_done = 0;
+    }
     return true;
 }
 
@@ -162,13 +178,29 @@ static void start_piece(const update *job, const cursor *at, piece *next)
                      next->tiles);
 }
 
+/* Sums of codes can take no floats, so the band waits until all sums have been widened. Only its
+ * own worker has touched it. */
+static void suspend_band(update *job, cursor *at)
+{
+    guard *head = head_of_band(job, at);
+    head->next_chunk = at->chunk;
+    head->samples_done = at->left.begin - at->band * job->tiles_at_once * job->lanes;
+    job->needs_widening = true;
+    at->band = job->bands;
+    at->left.end = at->left.begin;
+}
+
 /* If a sample does not fit the coding, its band moves on to the next wider one. The others follow
  * with the next batch, so that no sum depends on the workers' pace. */
-static void finish_piece(const update *job, cursor *at, piece *next)
+static void finish_piece(update *job, cursor *at, piece *next)
 {
+    sums_state *self = job->self;
     while (!lr_packing_finish(&next->packing)) {
         size_t failed = at->coding++;
-        atomic_compare_exchange_strong(&job->self->coding, &failed, at->coding);
+        atomic_compare_exchange_strong(&self->coding, &failed, at->coding);
+        if (self->sum_type == LR_I32 && self->codings[at->coding].type == LR_TILE_F32) {
+            suspend_band(job, at);
+        }
         start_piece(job, at, next);
     }
     at->left.begin = next->samples.end;
@@ -252,7 +284,8 @@ lr_status lr_sums_add_tiles(sums_state *self, const lr_batch *batch, const lr_re
                   .bands = lr_divide_up(tiles, at_once),
                   .guards = lr_allocate(tiles, sizeof(guard))};
     for (size_t i = 0; job.guards && i < tiles; i++) {
-        job.guards[i] = (guard){PTHREAD_MUTEX_INITIALIZER, self->base.traces == 0, 0};
+        job.guards[i] =
+            (guard){PTHREAD_MUTEX_INITIALIZER, .needs_clearing = self->base.traces == 0};
     }
     lr_claim claim = lr_claim_for((unsigned)workers);
     if (self->base.traces == 0) {
@@ -262,6 +295,12 @@ lr_status lr_sums_add_tiles(sums_state *self, const lr_batch *batch, const lr_re
     lr_status status = reserve_tiles(self, 2 * workers * at_once, &claim) && job.guards
                            ? lr_parallel(resources, workers, add_bands, &job, error)
                            : LR_OUT_OF_MEMORY(error);
+    if (status == LR_OK && job.needs_widening) {
+        lr_sums_widen(self);
+        job.first_coding = self->coding;
+        job.next_band = 0;
+        status = lr_parallel(resources, workers, add_bands, &job, error);
+    }
     free(job.guards);
     return status;
 }

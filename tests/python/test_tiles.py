@@ -59,6 +59,37 @@ def test_volts_give_the_correlations_of_their_codes(monkeypatch, isa, offset):
     np.testing.assert_allclose(peaks_of(volts), expected, rtol=1e-10)
 
 
+@pytest.mark.parametrize("stray", [None, (0, 150), (9000, 70), (16_999, 255)])
+@pytest.mark.parametrize("gain", [0.25, 0.0037])
+@pytest.mark.parametrize("spread", [1, 9], ids=["bytes", "words"])
+def test_all_subkeys_of_volts_in_batches(spread, gain, stray):
+    """One sample between the levels turns the whole sums, made so far, into doubles."""
+    codes = NOISE[:, :256].astype(np.int16) * spread + NOISE[:, 1:257] % spread
+    volts = codes * np.float32(gain)
+    if stray:
+        volts[stray] += np.float32(0.4 * gain)
+    sums = CpaAccumulator(256, "float32", threads=2)
+    sums.update(volts[:16_300], TEXTS[:16_300]).update(volts[16_300:], TEXTS[16_300:])
+    expected = np.abs(correlations(volts)).max(axis=1)
+    for each in sums, sums.empty().merge(sums):
+        np.testing.assert_allclose(np.abs(each.result().statistics[-1]), expected, rtol=1e-6)
+
+
+def test_sums_of_volts_outgrow_32_bits():
+    """Nearly all traces are in one class, at the far end of 16 bits from the first."""
+    rows = 70_000
+    volts = np.full((rows, 40), 65535 / 4, np.float32)
+    volts[:ROWS] = np.abs(NOISE[:, :40]) / 4 + 5000
+    texts = np.zeros((rows, 16), np.uint8)
+    texts[:ROWS] = TEXTS
+    sums = CpaAccumulator(40, "float32", subkeys=[15])
+    for part in np.array_split(np.arange(rows), 4):
+        sums.update(volts[part], texts[part])
+    model = WEIGHT[SBOX[texts[:, 15] ^ 7]]
+    expected = np.abs(np.corrcoef(model, volts.T)[0, 1:]).max()
+    np.testing.assert_allclose(abs(sums.result().statistics[0][7]), expected, rtol=1e-10)
+
+
 @pytest.mark.parametrize("offset", [0, -0.0037 * 50, -0.7131])
 @pytest.mark.parametrize("size", [1e-9, 1e-5, 1e-3])
 def test_a_leak_between_the_levels_of_volts_is_kept(offset, size):

@@ -39,7 +39,7 @@ static int set_up(void **state)
     for (size_t c = 0, row = 0; c < CLASSES; c++) {
         f->sizes[c] = sizes[c];
         for (size_t i = 0; i < lr_padded_size(sizes[c]); i++) {
-            *next++ = i < sizes[c] ? (uint16_t)(row++ * 7 % LR_TILE_ROWS) : LR_PADDING_ROW;
+            *next++ = lr_list_entry(i < sizes[c] ? row++ * 7 % LR_TILE_ROWS : LR_PADDING_ROW);
         }
     }
     f->partition = (lr_partition){.rows = f->rows, .sizes = f->sizes, .classes = CLASSES};
@@ -249,8 +249,10 @@ static void scoring(void **state)
         } out[2];
         for (size_t i = 0; i < 2; i++) {
             const lr_kernels *kernels = &f->kernels[i];
-            kernels->centre(f->tile, LR_F64, 32, sizes, count, in + 1, in + 2, out[i].centred[0]);
-            kernels->centre(f->tile, LR_I32, 32, sizes, count, in + 1, in + 2, out[i].centred[1]);
+            kernels->centre(f->tile, LR_F64, 1, 32, sizes, count, in + 1, in + 2,
+                            out[i].centred[0]);
+            kernels->centre(f->tile, LR_I32, 0.37, 32, sizes, count, in + 1, in + 2,
+                            out[i].centred[1]);
             kernels->walsh_panels(in, NULL, count, out[i].transformed);
             kernels->walsh_panels(out[i].transformed, filter, count, out[i].transformed);
             kernels->multiply_panels(in, count - 1, f->tile, 200, 12, out[i].product);
@@ -321,7 +323,10 @@ static void powers(void **state)
         double origins[21], out[2][6 * 21] = {0};
         fill_doubles(f, origins, 21);
         static lr_integer_sums integers[2];
-        const uint16_t rows[] = {9, 0, 3, 4, 5, 70, 7, 8, 1, 20, 11};
+        uint16_t rows[] = {9, 0, 3, 4, 5, 70, 7, 8, 1, 20, 11};
+        for (size_t i = 0; i < LR_COUNT_OF(rows); i++) {
+            rows[i] = lr_list_entry(rows[i]);
+        }
         for (size_t i = 0; i < 2; i++) {
             f->kernels[i].sum_powers(
                 &(lr_power_job){{f->tile, type, 71, 21, 23 * lr_type_size(type)},
