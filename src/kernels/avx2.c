@@ -122,10 +122,34 @@ INLINE vector_i64 count_if_reached(vector_i64 count, vector_f64 value, vector_f6
     return count - (vector_i64)(value >= edge);
 }
 
-INLINE vector_u32 shift_in_bits(vector_u32 value, unsigned bits)
+INLINE vector_u32 shift_in_bits(vector_u32 value, const uint16_t *bits, size_t part)
 {
-    const vector_u32 bit_of_lane = {1, 2, 4, 8, 16, 32, 64, 128};
-    return value + value - (vector_u32)((bit_of_lane & bits) == bit_of_lane);
+    const vector_u32 bit_of_lane = (vector_u32){1, 2, 4, 8, 16, 32, 64, 128} << part * WORDS;
+    vector_u32 spread = (vector_u32)_mm256_set1_epi16((short)*bits);
+    return value + value - (vector_u32)((bit_of_lane & spread) == bit_of_lane);
+}
+
+/* Shuffles across a vector's halves are slow, so the loads put each half where it belongs. */
+INLINE void transpose_counts(const lr_bin_counts *rows, vector_u32 *bins)
+{
+    UNROLLED for (size_t bin = 0; bin < LR_LAYER_BINS; bin += 4)
+    {
+        __m256i loaded[4];
+        UNROLLED for (size_t i = 0; i < 4; i++)
+        {
+            loaded[i] = _mm256_loadu2_m128i((const __m128i *)&rows[i + 4] + bin / 4,
+                                            (const __m128i *)&rows[i] + bin / 4);
+        }
+        __m256i pairs[2][2] = {{_mm256_unpacklo_epi32(loaded[0], loaded[1]),
+                                _mm256_unpacklo_epi32(loaded[2], loaded[3])},
+                               {_mm256_unpackhi_epi32(loaded[0], loaded[1]),
+                                _mm256_unpackhi_epi32(loaded[2], loaded[3])}};
+        UNROLLED for (size_t i = 0; i < 2; i++)
+        {
+            bins[bin + 2 * i] = (vector_u32)_mm256_unpacklo_epi64(pairs[i][0], pairs[i][1]);
+            bins[bin + 2 * i + 1] = (vector_u32)_mm256_unpackhi_epi64(pairs[i][0], pairs[i][1]);
+        }
+    }
 }
 
 INLINE bool any_above(vector_f64 value, double limit)

@@ -115,11 +115,32 @@ INLINE vector_i64 count_if_reached(vector_i64 count, vector_f64 value, vector_f6
                                              _mm512_set1_epi64(1));
 }
 
-INLINE vector_u32 shift_in_bits(vector_u32 value, unsigned bits)
+INLINE vector_u32 shift_in_bits(vector_u32 value, const uint16_t *bits, size_t part)
 {
+    (void)part;
     __m512i doubled = (__m512i)(value + value);
-    return (vector_u32)_mm512_mask_add_epi32(doubled, (__mmask16)bits, doubled,
-                                             _mm512_set1_epi32(1));
+    return (vector_u32)_mm512_mask_add_epi32(doubled, *bits, doubled, _mm512_set1_epi32(1));
+}
+
+/* Each round parts the even words from the odd ones. */
+INLINE void transpose_counts(const lr_bin_counts *rows, vector_u32 *bins)
+{
+    UNROLLED for (size_t i = 0; i < WORDS; i++)
+    {
+        bins[i] = *(const vector_u32 *)&rows[i];
+    }
+    UNROLLED for (int round = 0; round < __builtin_ctz(WORDS); round++)
+    {
+        vector_i64 before[WORDS];
+        UNROLLED for (size_t i = 0; i < WORDS; i++)
+        {
+            before[i] = (vector_i64)bins[i];
+        }
+        UNROLLED for (size_t i = 0; i < WORDS; i++)
+        {
+            bins[i] = join_halves(before + 2 * i % WORDS, i >= WORDS / 2);
+        }
+    }
 }
 
 INLINE bool any_above(vector_f64 value, double limit)

@@ -92,8 +92,11 @@ INLINE vector_u16 bit_at(vector_u16 amount);
 INLINE vector_u16 count_if_above(vector_u16 count, vector_u16 value, vector_u16 limit);
 INLINE vector_i64 count_if_reached(vector_i64 count, vector_f64 value, vector_f64 edge);
 
-/* Doubles each lane, and adds the bit of `bits` that has the lane's number. */
-INLINE vector_u32 shift_in_bits(vector_u32 value, unsigned bits);
+/* Doubles each lane of one part of a line, and adds the bit that has its number in the line. */
+INLINE vector_u32 shift_in_bits(vector_u32 value, const uint16_t *bits, size_t part);
+
+/* bins[bin] gets that bin of WORDS rows. */
+INLINE void transpose_counts(const lr_bin_counts *rows, vector_u32 *bins);
 
 INLINE bool any_above(vector_f64 value, double limit);
 

@@ -22,31 +22,6 @@ static void sum_counts(const lr_bin_counts *in, lr_partition partition, size_t f
     }
 }
 
-/* bins[bin] gets that bin of WORDS rows. Each round parts the even words from the odd ones. */
-INLINE void transpose_counts(const lr_bin_counts *rows, vector_u32 *bins)
-{
-    UNROLLED for (size_t part = 0; part < PARTS; part++)
-    {
-        vector_u32 *square = bins + part * WORDS;
-        UNROLLED for (size_t i = 0; i < WORDS; i++)
-        {
-            square[i] = ((const vector_u32 *)&rows[i])[part];
-        }
-        UNROLLED for (int round = 0; round < __builtin_ctz(WORDS); round++)
-        {
-            vector_i64 before[WORDS];
-            UNROLLED for (size_t i = 0; i < WORDS; i++)
-            {
-                before[i] = (vector_i64)square[i];
-            }
-            UNROLLED for (size_t i = 0; i < WORDS; i++)
-            {
-                square[i] = join_halves(before + 2 * i % WORDS, i >= WORDS / 2);
-            }
-        }
-    }
-}
-
 /* With p the share, m the size and d = p - n / m, a term is m d^2 / sqrt(3 (4 p^2 / 3 - p d)). */
 INLINE void add_divergences_of(size_t window, bool has_prior, const lr_packed_cells *cells,
                                float *sums)

@@ -117,8 +117,7 @@ INLINE void unslice_lanes(size_t lanes, const lr_words *counters, unsigned plane
         {
             UNROLLED for (size_t i = 0; i < lanes * PARTS; i++)
             {
-                unsigned bits = counters[plane].lane[lane + i / PARTS];
-                sum[i] = shift_in_bits(sum[i], bits >> i % PARTS * (LR_LAYER_BINS / PARTS));
+                sum[i] = shift_in_bits(sum[i], &counters[plane].lane[lane + i / PARTS], i % PARTS);
             }
         }
         UNROLLED for (size_t i = 0; i < lanes * PARTS; i++)

@@ -46,20 +46,20 @@ static void centre(const void *sums, lr_type type, double unit, size_t stride, c
         }                                                                                 \
     }
 
-#define WALSH(vector, finish)                                              \
-    if (filter) {                                                          \
-        WALSH_PASS(vector, 16, 1, from[at] * filter[at / PARTS], value[i]) \
-    } else {                                                               \
-        WALSH_PASS(vector, 16, 1, from[at], value[i])                      \
-    }                                                                      \
-    if (count == 256) {                                                    \
-        WALSH_PASS(vector, 16, 16, to[at], finish(value[i]))               \
-    } else if (count == 64) {                                              \
-        WALSH_PASS(vector, 4, 16, to[at], finish(value[i]))                \
-    } else {                                                               \
-        for (size_t at = 0; at < count * PARTS; at++) {                    \
-            to[at] = finish(to[at]);                                       \
-        }                                                                  \
+#define WALSH(vector, finish)                                                     \
+    if (filter) {                                                                 \
+        WALSH_PASS(vector, 16, 1, from[at] * filter[first / PARTS + i], value[i]) \
+    } else {                                                                      \
+        WALSH_PASS(vector, 16, 1, from[at], value[i])                             \
+    }                                                                             \
+    if (count == 256) {                                                           \
+        WALSH_PASS(vector, 16, 16, to[at], finish(value[i]))                      \
+    } else if (count == 64) {                                                     \
+        WALSH_PASS(vector, 4, 16, to[at], finish(value[i]))                       \
+    } else {                                                                      \
+        for (size_t at = 0; at < count * PARTS; at++) {                           \
+            to[at] = finish(to[at]);                                              \
+        }                                                                         \
     }
 
 #define UNCHANGED(value) (value)
