@@ -148,6 +148,33 @@ def test_the_type_follows_from_all_rows(dtype, write, converted):
     np.testing.assert_array_equal(read, values)
 
 
+@pytest.mark.parametrize("columns", [1, 300])
+@pytest.mark.parametrize(
+    ("later", "dtype"),
+    [([200, 40_000], "u2"), ([-300, 2**24 + 1], "i4"), ([-300, 0.5], "f4"), ([0.5, 0.1], "f8")],
+)
+def test_the_type_widens_far_down_a_file(later, dtype, columns, write, converted):
+    values = RANDOM.integers(0, 100, 420_000).astype(object)
+    values[[200_000, 400_000]] = later
+    read = converted(write(table(values.reshape(-1, columns))))["traces"]
+    assert read.dtype == dtype
+    np.testing.assert_array_equal(read.ravel(), values.astype(float))
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+def test_whole_numbers_of_every_length(separator, write, converted):
+    random = np.random.default_rng(8)
+    values = random.integers(-(10**9), 10**9, (600, 90)) // 10 ** random.integers(0, 10, (600, 90))
+    np.testing.assert_array_equal(converted(write(table(values, separator)))["traces"], values)
+
+
+@pytest.mark.parametrize("cell", ["-", "--5", "5-", "1:", "/2", "1\xe9", "", "1x345678", "007"])
+def test_a_bad_cell_among_whole_numbers(cell, write):
+    values = RANDOM.integers(-900, 900, (600, 40)).astype(object)
+    values[500, 20] = cell
+    assert_refused("info", write(table(values)), naming=["line 501"])
+
+
 def test_rows_longer_than_any_buffer(write, converted):
     values = RANDOM.integers(-99, 99, (3, 40001))
     np.testing.assert_array_equal(converted(write(table(values)))["traces"], values)

@@ -8,10 +8,9 @@
 #include "io/strided.h"
 #include "io/text/bytes.h"
 #include "io/text/columns.h"
+#include "io/text/numbers.h"
 
-#include <float.h>
 #include <limits.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -25,9 +24,8 @@ enum {
 /* An array's place in a record. It holds doubles, or its bytes read as hex and then as decimal. */
 typedef struct {
     size_t offset, count;
-    double lowest, highest;
+    lr_numbers_seen seen;
     double unit; /* in volts or the like; 0 if the titles give none */
-    bool has_fraction, needs_double;
     lr_byte_style style;
     lr_error fault; /* of bytes; it stops only a job that needs them */
 } field;
@@ -35,7 +33,8 @@ typedef struct {
 typedef struct {
     lr_text_columns columns;
     field *fields;
-    lr_file spool; /* closed if the block holds a whole trace */
+    lr_file spool;       /* closed if the block holds a whole trace */
+    lr_type stored_type; /* of its numbers; LR_F64 unless they are all it holds */
     size_t rows, record_size;
     char *block; /* of `block_rows` records */
     size_t block_rows, filled;
@@ -103,56 +102,6 @@ static void store_bytes(const lr_text_table *table, lr_range columns, field *pla
         return;
     }
     memcpy(mempcpy(out, bytes.in[LR_HEX], bytes.count), bytes.in[LR_DECIMAL], bytes.count);
-}
-
-/* Widens the range if all the values are whole and float32 holds them. Compilers vectorise this, as
- * it compares integers: adding 1.5 * 2^52 leaves a whole number in a double's lowest bits. */
-static bool note_small_wholes(const double *values, size_t count, double *lowest, double *highest)
-{
-    int32_t least = INT32_MAX, greatest = INT32_MIN;
-    uint64_t differences = 0;
-    for (size_t i = 0; i < count; i++) {
-        double raised = values[i] + 0x1.8p52;
-        uint64_t bits;
-        memcpy(&bits, &raised, sizeof bits);
-        int32_t whole = (int32_t)bits;
-        double difference = values[i] - whole;
-        memcpy(&bits, &difference, sizeof bits);
-        differences |= bits << 1; /* without the sign of a zero */
-        least = whole < least ? whole : least;
-        greatest = whole > greatest ? whole : greatest;
-    }
-    if (differences || least < -(1 << FLT_MANT_DIG) || greatest > 1 << FLT_MANT_DIG) {
-        return false;
-    }
-    *lowest = fmin(*lowest, least);
-    *highest = fmax(*highest, greatest);
-    return true;
-}
-
-/* Of the records in the block, unless it is plain already that only doubles hold the samples. */
-static void note_range(const text_file *self, field *samples)
-{
-    double lowest = samples->lowest, highest = samples->highest;
-    bool has_fraction = samples->has_fraction, needs_double = samples->needs_double;
-    for (size_t row = 0; row < self->filled && !(has_fraction && needs_double); row++) {
-        const double *values = (void *)(self->block + row * self->record_size + samples->offset);
-        if (!has_fraction && note_small_wholes(values, samples->count, &lowest, &highest)) {
-            continue;
-        }
-        for (size_t i = 0; i < samples->count; i++) {
-            double value = values[i];
-            lowest = value < lowest ? value : lowest;
-            highest = value > highest ? value : highest;
-            bool is_small = fabs(value) < 0x1p62; /* no integer type is chosen for any other */
-            has_fraction |= !is_small || (double)(int64_t)value != value;
-            needs_double |= !(fabs(value) <= FLT_MAX) || (double)(float)value != value;
-        }
-    }
-    samples->lowest = lowest;
-    samples->highest = highest;
-    samples->has_fraction = has_fraction;
-    samples->needs_double = needs_double;
 }
 
 /* The time's marks are not held against the samples', as scopes print the two differently. */
@@ -303,22 +252,87 @@ static lr_status store_plain_rows(text_file *self, lr_text_table *table, lr_erro
     return LR_OK;
 }
 
-static lr_status finish_block(text_file *self, const char *name, bool more, lr_error *error)
+static lr_matrix numbers_in(const char *records, size_t count, size_t record_size, lr_type type,
+                            const field *place)
+{
+    return (lr_matrix){records + place->offset, type, count, place->count, record_size};
+}
+
+/* Of the records in the spool. */
+static size_t stored_size(const text_file *self)
+{
+    return self->record_size / sizeof(double) * lr_type_size(self->stored_type);
+}
+
+/* Appends an array's numbers from the spool to another. */
+static lr_status copy_numbers(const text_file *self, const field *place, lr_type type,
+                              const lr_resources *resources, lr_file *copy, lr_error *error)
+{
+    size_t size = stored_size(self), rows = self->spool.size / size;
+    char *records = malloc(lr_min(self->block_rows, rows) * size);
+    lr_status status = records ? LR_OK : LR_OUT_OF_MEMORY(error);
+    for (size_t row = 0; status == LR_OK && row < rows; row += self->block_rows) {
+        size_t count = lr_min(self->block_rows, rows - row);
+        status = lr_file_read(&self->spool, row * size, count * size, records, error);
+        if (status == LR_OK) {
+            status = lr_numbers_append(numbers_in(records, count, size, self->stored_type, place),
+                                       type, copy, error);
+        }
+        status = status == LR_OK ? lr_poll(resources, error) : status;
+    }
+    free(records);
+    return status;
+}
+
+static bool is_one_array(const text_file *self)
+{
+    return self->columns.count == 1 && !self->has_bytes;
+}
+
+static lr_type final_type(const text_file *self, const field *place)
+{
+    return lr_numbers_type(&place->seen, self->columns.downwards ? 1 : self->rows);
+}
+
+/* A file of samples alone is spooled in the type that they need so far, which is nearly always
+ * their final one. It can change only a few times. */
+static lr_status settle_spool(text_file *self, const lr_container *container, bool more,
+                              lr_error *error)
+{
+    lr_type type = is_one_array(self) ? final_type(self, self->fields) : LR_F64;
+    if (self->spool.name && type == self->stored_type) {
+        return LR_OK;
+    }
+    size_t size = self->rows * (self->record_size / sizeof(double)) * lr_type_size(type);
+    lr_file fresh;
+    LR_TRY(lr_spool_create_for(more ? SIZE_MAX : size, container->file.name, &fresh, error));
+    lr_status status = self->spool.name ? copy_numbers(self, self->fields, type,
+                                                       container->resources, &fresh, error)
+                                        : LR_OK;
+    lr_file_close(&self->spool);
+    self->spool = fresh;
+    self->stored_type = type;
+    return status;
+}
+
+static lr_status finish_block(text_file *self, const lr_container *container, bool more,
+                              lr_error *error)
 {
     for (size_t i = 0; i < self->columns.count; i++) {
+        field *place = &self->fields[i];
         if (!self->columns.arrays[i].holds_bytes) {
-            note_range(self, &self->fields[i]);
+            lr_numbers_note(numbers_in(self->block, self->filled, self->record_size, LR_F64, place),
+                            &place->seen);
         }
     }
-    size_t size = self->filled * self->record_size;
+    lr_matrix records =
+        lr_matrix_dense(self->block, LR_F64, self->filled, self->record_size / sizeof(double));
     self->filled = 0;
-    if (!self->spool.name) {
-        if (!more && self->columns.downwards) {
-            return LR_OK;
-        }
-        LR_TRY(lr_spool_create_for(more ? SIZE_MAX : size, name, &self->spool, error));
+    if (!self->spool.name && !more && self->columns.downwards) {
+        return LR_OK;
     }
-    return lr_spool_append(&self->spool, self->block, size, error);
+    LR_TRY(settle_spool(self, container, more, error));
+    return lr_numbers_append(records, self->stored_type, &self->spool, error);
 }
 
 static lr_status parse(text_file *self, const lr_container *container, lr_text_table *table,
@@ -332,7 +346,7 @@ static lr_status parse(text_file *self, const lr_container *container, lr_text_t
         LR_TRY(lr_text_table_next(table, error));
         more = table->row.count > 0;
         if (!more || self->filled == self->block_rows) {
-            LR_TRY(finish_block(self, container->file.name, more, error));
+            LR_TRY(finish_block(self, container, more, error));
         }
     }
     return LR_OK;
@@ -364,51 +378,6 @@ static lr_status list(lr_container *container, lr_error *error)
         !container->given_texts[0] && !container->given_texts[1]) {
         status = lr_container_add(container, "plaintexts", (lr_shape){0}, UNSETTLED, error);
     }
-    return status;
-}
-
-/* The smallest that holds every value exactly. A single trace gets 16 bits or more, so that the
- * files of one capture agree. */
-static lr_type narrowest_type(const field *samples, size_t traces)
-{
-    static const struct {
-        lr_type type;
-        double lowest, highest;
-    } integers[] = {
-        {LR_I8, INT8_MIN, INT8_MAX}, {LR_U8, 0, UINT8_MAX},          {LR_I16, INT16_MIN, INT16_MAX},
-        {LR_U16, 0, UINT16_MAX},     {LR_I32, INT32_MIN, INT32_MAX}, {LR_U32, 0, UINT32_MAX},
-    };
-    for (size_t i = traces == 1 ? 2 : 0; !samples->has_fraction && i < LR_COUNT_OF(integers); i++) {
-        if (samples->lowest >= integers[i].lowest && samples->highest <= integers[i].highest) {
-            return integers[i].type;
-        }
-    }
-    return samples->needs_double ? LR_F64 : LR_F32;
-}
-
-/* Copies the samples to a spool of their own, without gaps and in their final type. */
-static lr_status spool_samples(const lr_container *container, const field *samples, lr_type type,
-                               lr_file *dense, lr_error *error)
-{
-    const text_file *self = container->state;
-    size_t row_size = samples->count * lr_type_size(type);
-    char *out = malloc(lr_min(self->block_rows, self->rows) * row_size);
-    lr_status status = out ? LR_OK : LR_OUT_OF_MEMORY(error);
-    for (size_t row = 0; status == LR_OK && row < self->rows; row += self->block_rows) {
-        size_t count = lr_min(self->block_rows, self->rows - row);
-        if (self->spool.name) {
-            status = lr_file_read(&self->spool, row * self->record_size, count * self->record_size,
-                                  self->block, error);
-        }
-        size_t step = self->record_size == samples->count * sizeof(double) ? count : 1;
-        for (size_t i = 0; status == LR_OK && i < count; i += step) {
-            const void *values = self->block + i * self->record_size + samples->offset;
-            lr_from_doubles(values, step * samples->count, type, out + i * row_size);
-        }
-        status = status == LR_OK ? lr_spool_append(dense, out, count * row_size, error) : status;
-        status = status == LR_OK ? lr_poll(container->resources, error) : status;
-    }
-    free(out);
     return status;
 }
 
@@ -450,15 +419,22 @@ static lr_status open_array(const lr_container *container, const lr_array *array
         layout.offset += base * place->count;
         return lr_strided_open(&file, layout, source, error);
     }
-    layout.type = narrowest_type(place, layout.rows);
+    layout.type = final_type(self, place);
     layout.scale.gain = place->unit;
-    if (layout.type == LR_F64 && !self->columns.downwards) {
+    if (self->spool.name && layout.type == self->stored_type &&
+        (is_one_array(self) || !self->columns.downwards)) {
+        layout.stride = stored_size(self);
         return lr_strided_open(&file, layout, source, error);
     }
     layout.offset = layout.stride = 0;
     LR_TRY(lr_spool_create_for(self->rows * place->count * lr_type_size(layout.type), name, &file,
                                error));
-    lr_status status = spool_samples(container, place, layout.type, &file, error);
+    lr_status status =
+        self->spool.name
+            ? copy_numbers(self, place, layout.type, container->resources, &file, error)
+            : lr_numbers_append(
+                  numbers_in(self->block, self->rows, self->record_size, LR_F64, place),
+                  layout.type, &file, error);
     status = status == LR_OK ? lr_strided_open(&file, layout, source, error) : status;
     lr_file_close(&file);
     return status;

@@ -4,7 +4,7 @@
 
 #include "io/file.h"
 
-enum { LR_MAX_LINE_BYTES = 256 << 20, LR_LINE_SLACK = 8 };
+enum { LR_MAX_LINE_BYTES = 256 << 20, LR_LINE_SLACK = 80 };
 
 typedef struct {
     const char *text; /* ends in NUL and lasts until the next line; NULL after the last */

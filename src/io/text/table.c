@@ -4,8 +4,8 @@
 
 #include "base/sizes.h"
 #include "io/text/bytes.h"
+#include "io/text/wholes.h"
 
-#include <endian.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -315,28 +315,7 @@ static bool is_familiar(const lr_text_table *table, const lr_cell *cell)
                        : table->has_unmarked || cell->value == 0);
 }
 
-/* The length of a whole number of up to seven digits that is not padded and ends in `separator`;
- * else 0. Lengths come at random, so all eight bytes are taken at once, without a branch. */
-static inline size_t scan_short_whole(const char *text, char separator, double *value)
-{
-    const uint64_t each = 0x0101010101010101;
-    size_t negative = *text == '-';
-    uint64_t word;
-    memcpy(&word, text + negative, sizeof word);
-    word = le64toh(word) ^ '0' * each;
-    uint64_t others =
-        (word | (word + (0x80 - 10) * each)) & 0x80 * each; /* right up to the first */
-    size_t digits = (size_t)__builtin_ctzll(others | (uint64_t)1 << 63) / 8;
-    bool padded = (digits > 1) & ((word & 0xff) == 0);
-    if ((digits == 0) | padded | (text[negative + digits] != separator)) {
-        return 0;
-    }
-    word <<= 64 - 8 * digits;
-    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-    *value = (double)(uint32_t)(word * 10000 + (word >> 32)) * (1 - 2 * (double)negative);
-    return negative + digits;
-}
+_Static_assert((int)LR_LINE_SLACK >= LR_WHOLES_SLACK, "a scan may pass the buffered lines");
 
 void lr_text_table_peek(const lr_text_table *table, size_t begin, size_t width, double *out,
                         lr_plain_row *row)
@@ -346,11 +325,11 @@ void lr_text_table_peek(const lr_text_table *table, size_t begin, size_t width, 
     size_t length = row->length = 0;
     bool are_whole = table->has_unmarked && !table->point.line && !table->comma.line;
     for (size_t column = 0; column < width; column++) {
-        if (are_whole && column >= begin && column + 1 < width &&
-            (length = scan_short_whole(at, separator, out))) {
-            out++;
-            at += length + 1;
-            continue;
+        if (are_whole && column >= begin && column + 1 < width) {
+            size_t count = lr_scan_wholes(&at, separator, width - 1 - column, out);
+            are_whole = count > 0;
+            column += count;
+            out += count;
         }
         while (*at == ' ') {
             at++;
