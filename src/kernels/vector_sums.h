@@ -27,10 +27,10 @@ INLINE vector_f64 offsets_at(const lr_tile_sums *into, size_t lane)
 
 /* What is needed of the caller's lr_tile_sums, where no store can alias it. */
 typedef struct {
+    vector_u32 offsets[LR_LINE / WORDS];
     const lr_tile_sums *sums;
     size_t lanes, stride;
     int32_t *lines[LR_LINE / LR_CODE_WORDS]; /* of LR_I32 sums, in class 0 */
-    vector_u32 offsets[LR_LINE / WORDS];
     unsigned shift;
 } code_sums;
 
@@ -53,16 +53,17 @@ INLINE bool are_plain(const lr_tile_sums *sums, const lr_packing *next, lr_type 
 /* Unless `next` is calling, are_plain() holds. */
 INLINE code_sums open_code_sums(const lr_tile_sums *sums, lr_type type, unsigned bits, packer next)
 {
+    const size_t lanes = LR_LINE * 8 / bits;
     code_sums into;
     into.sums = sums;
-    into.lanes = next.bits ? LR_LINE * 8 / bits : sums->lanes;
+    into.lanes = next.bits ? lanes : sums->lanes;
     into.stride = next.bits ? plain_stride(next.type) : sums->stride;
     into.shift =
         type != LR_I32 || next.bits == 16 ? 0 : (unsigned)__builtin_ctz((unsigned)sums->unit);
-    for (size_t lane = 0; type == LR_I32 && lane < LR_LINE * 8 / bits; lane++) {
+    for (size_t lane = 0; type == LR_I32 && lane < lanes; lane++) {
         into.offsets[lane / WORDS][lane % WORDS] = (uint32_t)(int32_t)sums->offsets[lane];
     }
-    UNROLLED for (size_t lane = 0; lane < LR_LINE * 8 / bits; lane += LR_CODE_WORDS)
+    UNROLLED for (size_t lane = 0; lane < lanes; lane += LR_CODE_WORDS)
     {
         bool follows = next.bits && lane % into.stride; /* which saves a register */
         into.lines[lane / LR_CODE_WORDS] =
