@@ -32,6 +32,9 @@ if(LEAKRANK_SANITIZE)
     add_compile_options(-O2 -g1 -fsanitize=address,undefined,float-cast-overflow
                         -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
+    # The tests start thousands of processes. Each then starts in two thirds of the time.
+    add_link_options("$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>"
+                     "$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
 endif()
 if(LEAKRANK_FUZZ)
     add_compile_options(-fsanitize=fuzzer-no-link)

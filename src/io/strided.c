@@ -21,7 +21,6 @@ typedef struct {
     lr_source source;
     lr_file file;
     lr_layout layout;
-    char *with_gaps, *tile; /* BUFFER_BYTES each, but only during a read, as a set may keep many */
     void *envelope;
 } strided_source;
 
@@ -46,6 +45,24 @@ static lr_status read_spaced_lines(const lr_file *file, size_t first, size_t str
     return lr_file_check(file, error);
 }
 
+static lr_status read_near_lines(const lr_file *file, size_t first, size_t stride, size_t width,
+                                 size_t count, char *out, lr_error *error)
+{
+    size_t at_once = lr_min(BUFFER_BYTES / stride, count);
+    char *with_gaps = lr_allocate(at_once, stride);
+    lr_status status = with_gaps ? LR_OK : LR_OUT_OF_MEMORY(error);
+    for (size_t line = 0; status == LR_OK && line < count; line += at_once) {
+        lr_matrix part = {with_gaps, LR_U8, lr_min(at_once, count - line), width, stride};
+        status = lr_file_read(file, first + line * stride, (part.rows - 1) * stride + width,
+                              with_gaps, error);
+        if (status == LR_OK) {
+            lr_matrix_copy(part, out + line * width);
+        }
+    }
+    free(with_gaps);
+    return status;
+}
+
 static lr_status read_lines(const strided_source *self, lr_range lines, lr_range elements,
                             char *out, lr_error *error)
 {
@@ -57,17 +74,9 @@ static lr_status read_lines(const strided_source *self, lr_range lines, lr_range
     if (width == stride) {
         return lr_file_read(&self->file, first, count * width, out, error);
     }
-    if (stride > NEAR_STRIDE) {
-        return read_spaced_lines(&self->file, first, stride, width, count, out, error);
-    }
-    for (size_t line = 0; line < count; line += BUFFER_BYTES / stride) {
-        lr_matrix part = {self->with_gaps, type, lr_min(BUFFER_BYTES / stride, count - line),
-                          lr_range_length(elements), stride};
-        LR_TRY(lr_file_read(&self->file, first + line * stride, (part.rows - 1) * stride + width,
-                            self->with_gaps, error));
-        lr_matrix_copy(part, out + line * width);
-    }
-    return LR_OK;
+    return stride > NEAR_STRIDE || count == 1
+               ? read_spaced_lines(&self->file, first, stride, width, count, out, error)
+               : read_near_lines(&self->file, first, stride, width, count, out, error);
 }
 
 static lr_status read_transposed(const strided_source *self, lr_range rows, lr_range columns,
@@ -78,18 +87,23 @@ static lr_status read_transposed(const strided_source *self, lr_range rows, lr_r
     size_t out_stride = lr_range_length(columns) * size;
     size_t height = lr_min(lr_range_length(rows), COLUMN_PIECE_BYTES / size);
     size_t width = BUFFER_BYTES / (height * size) / TILE_COLUMN_MULTIPLE * TILE_COLUMN_MULTIPLE;
+    char *tile = lr_allocate(lr_min(width, lr_range_length(columns)), height * size);
+    lr_status status = tile ? LR_OK : LR_OUT_OF_MEMORY(error);
     for (size_t column = columns.begin; column < columns.end; column += width) {
         lr_range lines = {column, lr_min(column + width, columns.end)};
-        for (size_t row = rows.begin; row < rows.end; row += height) {
+        for (size_t row = rows.begin; status == LR_OK && row < rows.end; row += height) {
             lr_range part = {row, lr_min(row + height, rows.end)};
-            LR_TRY(read_lines(self, lines, part, self->tile, error));
-            lr_transpose(
-                lr_matrix_dense(self->tile, type, lr_range_length(lines), lr_range_length(part)),
-                out + (row - rows.begin) * out_stride + (column - columns.begin) * size,
-                out_stride);
+            status = read_lines(self, lines, part, tile, error);
+            if (status == LR_OK) {
+                lr_transpose(
+                    lr_matrix_dense(tile, type, lr_range_length(lines), lr_range_length(part)),
+                    out + (row - rows.begin) * out_stride + (column - columns.begin) * size,
+                    out_stride);
+            }
         }
     }
-    return LR_OK;
+    free(tile);
+    return status;
 }
 
 static lr_status read_interleaved(const strided_source *self, lr_range rows, lr_range columns,
@@ -105,9 +119,10 @@ static lr_status read_interleaved(const strided_source *self, lr_range rows, lr_
     return LR_OK;
 }
 
-static lr_status read_buffered(const strided_source *self, lr_range rows, lr_range columns,
-                               void *out, lr_error *error)
+static lr_status read_block(lr_source *source, lr_range rows, lr_range columns, void *out,
+                            lr_error *error)
 {
+    const strided_source *self = (const strided_source *)source;
     if (!self->layout.column_major) {
         LR_TRY(read_lines(self, rows, columns, out, error));
     } else if (self->layout.tables > 1) {
@@ -120,20 +135,6 @@ static lr_status read_buffered(const strided_source *self, lr_range rows, lr_ran
                       lr_type_size(self->layout.type));
     }
     return LR_OK;
-}
-
-static lr_status read_block(lr_source *source, lr_range rows, lr_range columns, void *out,
-                            lr_error *error)
-{
-    strided_source *self = (strided_source *)source;
-    self->with_gaps = lr_allocate(BUFFER_BYTES, 1 + self->layout.column_major);
-    if (!self->with_gaps) {
-        return LR_OUT_OF_MEMORY(error);
-    }
-    self->tile = self->with_gaps + BUFFER_BYTES;
-    lr_status status = read_buffered(self, rows, columns, out, error);
-    free(self->with_gaps);
-    return status;
 }
 
 const lr_file *lr_strided_file(const lr_source *source)

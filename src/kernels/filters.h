@@ -59,23 +59,25 @@ static void moving_means(const void *values, lr_type type, size_t stride, size_t
 static float project(const float *values, const float *along, size_t count, float factor,
                      const float *added, float *into)
 {
-    float sums[LR_PROJECTED] = {0};
+    /* Compilers would vectorise plain loops too, but not under the sanitizers. */
+    typedef float eight __attribute__((vector_size(32), may_alias, aligned(4)));
+    _Static_assert(LR_PROJECTED == 4 * 8, "four sums of eight");
+    eight a = {0}, b = {0}, c = {0}, d = {0};
     for (size_t first = 0; first < count; first += LR_PROJECTED) {
-        for (size_t i = 0; i < LR_PROJECTED; i++) {
-            sums[i] += values[first + i] * along[first + i];
-        }
+        const eight *x = (const eight *)(values + first), *y = (const eight *)(along + first);
+        a += x[0] * y[0];
+        b += x[1] * y[1];
+        c += x[2] * y[2];
+        d += x[3] * y[3];
     }
-#pragma GCC unroll 8
-    for (size_t half = LR_PROJECTED / 2; half > 0; half /= 2) {
-        for (size_t i = 0; i < half; i++) {
-            sums[i] += sums[half + i];
-        }
+    eight sums = (a + c) + (b + d);
+    float sum =
+        ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+    float weight = factor * sum;
+    for (size_t first = 0; into && first < count; first += 8) {
+        *(eight *)(into + first) += weight * *(const eight *)(added + first);
     }
-    float weight = factor * sums[0];
-    for (size_t i = 0; into && i < count; i++) {
-        into[i] += weight * added[i];
-    }
-    return sums[0];
+    return sum;
 }
 
 #endif

@@ -17,6 +17,14 @@ typedef double vector_f64 __attribute__((vector_size(VECTOR_BYTES), may_alias));
 typedef float unaligned_f32 __attribute__((vector_size(VECTOR_BYTES), may_alias, aligned(4)));
 typedef double unaligned_f64 __attribute__((vector_size(VECTOR_BYTES), may_alias, aligned(8)));
 
+/* Unlike arrays, these stay in registers under the sanitizers too. */
+typedef struct {
+    vector_f64 a, b, c, d;
+} four_f64;
+typedef struct {
+    vector_u32 a, b, c, d;
+} four_u32;
+
 #define INLINE static inline __attribute__((always_inline))
 
 /* For the condition of a hot inner loop, whose variables should be the last to leave registers. */

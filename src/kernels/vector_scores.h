@@ -17,50 +17,70 @@ static void centre(const void *sums, lr_type type, double unit, size_t stride, c
     }
 }
 
-/* One pass does log2(radix) stages of butterflies in registers, on rows that lie `stride` apart. */
-#define WALSH_PASS(vector, radix, stride, load, store)                                    \
-    for (size_t block = 0; block < count; block += (size_t)(radix) * (stride)) {          \
-        for (size_t first = block * PARTS; first < (block + (stride)) * PARTS; first++) { \
-            vector value[radix];                                                          \
-            UNROLLED for (size_t i = 0; i < (radix); i++)                                 \
-            {                                                                             \
-                size_t at = first + i * (stride)*PARTS;                                   \
-                value[i] = (load);                                                        \
-            }                                                                             \
-            UNROLLED for (size_t stage = 0; stage < ((radix) == 16 ? 4 : 2); stage++)     \
-            {                                                                             \
-                size_t half = (size_t)1 << stage;                                         \
-                UNROLLED for (size_t i = 0; i < (radix); i++)                             \
-                {                                                                         \
-                    if (!(i & half)) {                                                    \
-                        vector low = value[i];                                            \
-                        value[i] = low + value[i + half];                                 \
-                        value[i + half] = low - value[i + half];                          \
-                    }                                                                     \
-                }                                                                         \
-            }                                                                             \
-            UNROLLED for (size_t i = 0; i < (radix); i++)                                 \
-            {                                                                             \
-                to[first + i * (stride)*PARTS] = (store);                                 \
-            }                                                                             \
-        }                                                                                 \
+/* Two stages of butterflies. */
+#define DEFINE_BUTTERFLIES(four)                                                           \
+    INLINE four butterflies_##four(four in)                                                \
+    {                                                                                      \
+        four half = {in.a + in.b, in.a - in.b, in.c + in.d, in.c - in.d};                  \
+        return (four){half.a + half.c, half.b + half.d, half.a - half.c, half.b - half.d}; \
     }
 
-#define WALSH(vector, finish)                                                     \
-    if (filter) {                                                                 \
-        WALSH_PASS(vector, 16, 1, from[at] * filter[first / PARTS + i], value[i]) \
-    } else {                                                                      \
-        WALSH_PASS(vector, 16, 1, from[at], value[i])                             \
-    }                                                                             \
-    if (count == 256) {                                                           \
-        WALSH_PASS(vector, 16, 16, to[at], finish(value[i]))                      \
-    } else if (count == 64) {                                                     \
-        WALSH_PASS(vector, 4, 16, to[at], finish(value[i]))                       \
-    } else {                                                                      \
-        for (size_t at = 0; at < count * PARTS; at++) {                           \
-            to[at] = finish(to[at]);                                              \
-        }                                                                         \
+DEFINE_BUTTERFLIES(four_f64)
+DEFINE_BUTTERFLIES(four_u32)
+
+/* A pass takes 4 or 16 rows that lie `stride` apart, one part of each at a time. */
+#define AT(i, stride) ((size_t)(i) * (stride)*PARTS)
+#define PLAIN(i, stride) source[AT(i, stride)]
+#define FILTERED(i, stride) (source[AT(i, stride)] * (filter + row)[i])
+#define EARLIER(i, stride) place[AT(i, stride)]
+
+#define LOAD_FOUR(four, load, i, stride)                                                     \
+    butterflies_##four((four){load(i, stride), load((i) + 1, stride), load((i) + 2, stride), \
+                              load((i) + 3, stride)})
+
+#define STORE_FOUR(four, values, finish, i, apart, stride)     \
+    {                                                          \
+        four done = (values);                                  \
+        place[AT(i, stride)] = finish(done.a);                 \
+        place[AT((i) + (apart), stride)] = finish(done.b);     \
+        place[AT((i) + 2 * (apart), stride)] = finish(done.c); \
+        place[AT((i) + 3 * (apart), stride)] = finish(done.d); \
     }
+
+#define ACROSS(four, member) butterflies_##four((four){p.member, q.member, r.member, s.member})
+
+#define SIXTEEN(four, load, finish, stride)                                               \
+    {                                                                                     \
+        four p = LOAD_FOUR(four, load, 0, stride), q = LOAD_FOUR(four, load, 4, stride);  \
+        four r = LOAD_FOUR(four, load, 8, stride), s = LOAD_FOUR(four, load, 12, stride); \
+        STORE_FOUR(four, ACROSS(four, a), finish, 0, 4, stride)                           \
+        STORE_FOUR(four, ACROSS(four, b), finish, 1, 4, stride)                           \
+        STORE_FOUR(four, ACROSS(four, c), finish, 2, 4, stride)                           \
+        STORE_FOUR(four, ACROSS(four, d), finish, 3, 4, stride)                           \
+    }
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `vector` is a type */
+#define WALSH(vector, four, finish)                                             \
+    for (size_t i = 0; i < count / 16 * PARTS; i++) {                           \
+        size_t row = i / PARTS * 16;                                            \
+        const vector *source = from + row * PARTS + i % PARTS;                  \
+        vector *place = to + row * PARTS + i % PARTS;                           \
+        if (filter) {                                                           \
+            SIXTEEN(four, FILTERED, UNCHANGED, 1)                               \
+        } else {                                                                \
+            SIXTEEN(four, PLAIN, UNCHANGED, 1)                                  \
+        }                                                                       \
+    }                                                                           \
+    for (vector *place = to; place < to + 16 * PARTS; place++) {                \
+        if (count == 256) {                                                     \
+            SIXTEEN(four, EARLIER, finish, 16)                                  \
+        } else if (count == 64) {                                               \
+            STORE_FOUR(four, LOAD_FOUR(four, EARLIER, 0, 16), finish, 0, 1, 16) \
+        } else {                                                                \
+            *place = finish(*place);                                            \
+        }                                                                       \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define UNCHANGED(value) (value)
 #define SHIFTED(value) ((value) >> shift)
@@ -69,7 +89,7 @@ static void walsh_panels(const lr_panel *in, const double *filter, size_t count,
 {
     const vector_f64 *from = (const vector_f64 *)in;
     vector_f64 *to = (vector_f64 *)out;
-    WALSH(vector_f64, UNCHANGED)
+    WALSH(vector_f64, four_f64, UNCHANGED)
 }
 
 static void walsh_counts(const lr_bin_counts *in, const uint32_t *filter, size_t count,
@@ -77,7 +97,7 @@ static void walsh_counts(const lr_bin_counts *in, const uint32_t *filter, size_t
 {
     const vector_u32 *from = (const vector_u32 *)in;
     vector_u32 *to = (vector_u32 *)out;
-    WALSH(vector_u32, SHIFTED)
+    WALSH(vector_u32, four_u32, SHIFTED)
 }
 
 static void multiply_panels(const lr_panel *in, size_t rows, const double *matrix, size_t stride,
