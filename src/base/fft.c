@@ -101,6 +101,15 @@ void lr_fft_forward(const double *twiddles, size_t size, double *signal)
     forward(twiddles, size, signal, signal + size);
 }
 
+size_t lr_fft_place(size_t bin, size_t size)
+{
+    uint64_t bits = __builtin_bswap64(bin);
+    bits = (bits >> 4 & 0x0f0f0f0f0f0f0f0f) | (bits & 0x0f0f0f0f0f0f0f0f) << 4;
+    bits = (bits >> 2 & 0x3333333333333333) | (bits & 0x3333333333333333) << 2;
+    bits = (bits >> 1 & 0x5555555555555555) | (bits & 0x5555555555555555) << 1;
+    return (size_t)(bits >> (64 - __builtin_ctzll(size)));
+}
+
 void lr_fft_back(const double *twiddles, size_t size, double *spectrum)
 {
     backward(twiddles, size, spectrum, spectrum + size);

@@ -11,6 +11,9 @@ void lr_fft_twiddles(size_t size, double *twiddles);
 /* In place. The spectrum is left in bit-reversed order, which a product does not mind. */
 void lr_fft_forward(const double *twiddles, size_t size, double *signal);
 
+/* Where that leaves a frequency. */
+size_t lr_fft_place(size_t bin, size_t size);
+
 /* `size` times the inverse of that. */
 void lr_fft_back(const double *twiddles, size_t size, double *spectrum);
 

@@ -3,11 +3,11 @@
 #include "stages/clock.h"
 
 #include "base/error.h"
+#include "base/fft.h"
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "base/sort.h"
 #include "base/team.h"
-#include "stages/correlator.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -43,6 +43,46 @@ typedef struct {
     double roughness; /* 1 if the bins are exponential, as one trace's are; 0 if they are smooth */
 } spectrum;
 
+typedef struct {
+    size_t size, segment;
+    double *window, *twiddles, *signal;
+    double *mean;           /* of a segment's traces */
+    double *own, *coherent; /* the sums of powers, for all `size` bins in the transform's order */
+} welch;
+
+static void add_powers(const welch *self, double *signal, double *powers)
+{
+    lr_fft_forward(self->twiddles, self->size, signal);
+    for (size_t i = 0, size = self->size; i < size; i++) {
+        powers[i] += signal[i] * signal[i] + signal[size + i] * signal[size + i];
+    }
+}
+
+/* Two traces share a transform, as its real and imaginary parts. */
+static void add_segment(const welch *self, const lr_warp_pilot *pilot, size_t first)
+{
+    memset(self->mean, 0, 2 * self->size * sizeof(double));
+    for (size_t pair = 0; pair < pilot->count; pair += 2) {
+        memset(self->signal, 0, 2 * self->size * sizeof(double));
+        for (size_t trace = pair; trace < lr_min(pair + 2, pilot->count); trace++) {
+            const float *values = lr_warp_pilot_trace(pilot, trace) + first;
+            double *signal = self->signal + trace % 2 * self->size;
+            for (size_t i = 0; i < self->segment; i++) {
+                signal[i] = self->window[i] * values[i];
+                self->mean[i] += signal[i];
+            }
+        }
+        add_powers(self, self->signal, self->own);
+    }
+    add_powers(self, self->mean, self->coherent);
+}
+
+/* The powers of a transform's two real signals add up to its mean at a frequency and its mirror. */
+static double power_at(const double *powers, size_t bin, size_t size)
+{
+    return (powers[lr_fft_place(bin, size)] + powers[lr_fft_place((size - bin) % size, size)]) / 2;
+}
+
 /* Welch's method, on a few segments that are spread over the trace. */
 static lr_status measure_spectrum(const lr_warp_pilot *pilot, spectrum *found, lr_error *error)
 {
@@ -50,45 +90,38 @@ static lr_status measure_spectrum(const lr_warp_pilot *pilot, spectrum *found, l
     size_t size = (size_t)1 << lr_bit_length(segment - 1), bins = size / 2 + 1;
     size_t segments = lr_min(MOST_SEGMENTS, lr_divide_up(pilot->length, segment));
     *found =
-        (spectrum){size, segment, .power = lr_allocate_zeroed(4 * bins + 3 * size, sizeof(double))};
+        (spectrum){size, segment, .power = lr_allocate_zeroed(3 * bins + 9 * size, sizeof(double))};
     if (!found->power) {
         return LR_OUT_OF_MEMORY(error);
     }
     found->coherent = found->power + bins;
-    double *sums = found->spare = found->coherent + bins, *signal = sums + 2 * bins;
-    double *window = signal + 2 * size, count = (double)pilot->count;
+    found->spare = found->coherent + bins;
+    double *room = found->spare + bins, count = (double)pilot->count;
+    const welch sums = {size,
+                        segment,
+                        room,
+                        room + size,
+                        room + 3 * size,
+                        room + 5 * size,
+                        room + 7 * size,
+                        room + 8 * size};
     for (size_t i = 0; i < segment; i++) {
-        window[i] = sin(M_PI * ((double)i + 0.5) / (double)segment);
+        sums.window[i] = sin(M_PI * ((double)i + 0.5) / (double)segment);
     }
-    lr_correlator transform;
-    lr_status status = lr_correlator_create(NULL, 0, size, &transform, error);
-    for (size_t part = 0; part < segments && status == LR_OK; part++) {
-        size_t first = part * (pilot->length - segment) / lr_max(segments - 1, 1);
-        memset(sums, 0, 2 * bins * sizeof *sums);
-        for (size_t trace = 0; trace < pilot->count; trace++) {
-            memset(signal, 0, 2 * size * sizeof *signal);
-            for (size_t i = 0; i < segment; i++) {
-                signal[i] = window[i] * lr_warp_pilot_trace(pilot, trace)[first + i];
-            }
-            lr_fourier_transform(&transform, signal);
-            for (size_t bin = 0; bin < bins; bin++) {
-                double re = signal[bin], im = signal[size + bin];
-                found->power[bin] += (re * re + im * im) / count;
-                sums[2 * bin] += re / count;
-                sums[2 * bin + 1] += im / count;
-            }
-        }
-        for (size_t i = 0; i < 2 * bins; i++) {
-            found->coherent[i / 2] += sums[i] * sums[i];
-        }
+    lr_fft_twiddles(size, sums.twiddles);
+    for (size_t part = 0; part < segments; part++) {
+        add_segment(&sums, pilot, part * (pilot->length - segment) / lr_max(segments - 1, 1));
     }
-    lr_correlator_free(&transform);
+    for (size_t bin = 0; bin < bins; bin++) {
+        found->power[bin] = power_at(sums.own, bin, size) / count;
+        found->coherent[bin] = power_at(sums.coherent, bin, size) / (count * count);
+    }
     /* The window and the padding tie each bin to its nearest neighbours. */
     for (size_t bin = 4; bin < bins; bin++) {
         double a = found->power[bin - 4], b = found->power[bin];
         found->roughness += a + b > 0 ? 2 * fabs(a - b) / (a + b) / (double)(bins - 4) : 0;
     }
-    return status;
+    return LR_OK;
 }
 
 static lr_range bins_between(const spectrum *self, double low, double high)

@@ -34,24 +34,6 @@ void lr_correlator_set(lr_correlator *correlator, const double *pattern, size_t 
     lr_correlate_begin(correlator, correlator->spectrum);
 }
 
-void lr_fourier_transform(const lr_correlator *correlator, double *signal)
-{
-    size_t size = correlator->size;
-    lr_correlate_begin(correlator, signal);
-    for (size_t i = 1, reversed = 0; i < size; i++) {
-        size_t bit = size / 2;
-        for (; reversed & bit; bit /= 2) {
-            reversed ^= bit;
-        }
-        reversed |= bit;
-        for (double *part = signal; i < reversed && part < signal + 2 * size; part += size) {
-            double value = part[i];
-            part[i] = part[reversed];
-            part[reversed] = value;
-        }
-    }
-}
-
 void lr_correlate_end(const lr_correlator *correlator, const double *transformed, double *out)
 {
     size_t size = correlator->size;

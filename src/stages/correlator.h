@@ -17,9 +17,6 @@ lr_status lr_correlator_create(const double *pattern, size_t length, size_t size
 /* Gives it another pattern. */
 void lr_correlator_set(lr_correlator *correlator, const double *pattern, size_t length);
 
-/* The discrete Fourier transform of one complex signal, in place. */
-void lr_fourier_transform(const lr_correlator *correlator, double *signal);
-
 /* Replaces each x[i] by the sum of pattern[j] * x[(i + j) % size]. */
 void lr_correlate(const lr_correlator *correlator, double *signals);
 

@@ -149,31 +149,43 @@ static lr_status match_chunk(void *user, lr_matrix chunk, size_t first_row, lr_e
     return lr_parallel(&self->resources, lr_divide_up(chunk.rows, 2), match_two, self, error);
 }
 
-/* Not checked, as the job may never need these samples. */
-static lr_status match_pilot(void *user, lr_matrix chunk, size_t first_row, lr_error *error)
+static size_t list_pilot_rows(const search *self)
 {
-    search *self = user;
-    for (size_t i = 0; i < chunk.rows; i++) {
-        self->pilot_rows[self->chunk_row + i] = first_row + i;
-    }
-    self->chunk = chunk;
-    lr_status status = match_two(self, 0, 0, error);
-    self->chunk_row += chunk.rows;
-    return status;
-}
-
-static lr_status read_pilot(search *self, lr_error *error)
-{
-    size_t count = lr_range_length(self->rows);
+    size_t count = lr_range_length(self->rows), listed = 0;
     size_t pairs = lr_min(LR_PILOT_SHIFTS / 2, lr_divide_up(count, 2));
     for (size_t i = 0; i < pairs; i++) {
         lr_range part = lr_even_part(count, pairs, i);
-        lr_range rows = {self->rows.begin + part.begin,
-                         self->rows.begin + lr_min(part.begin + 2, part.end)};
-        LR_TRY(lr_read_chunks(self->traces, rows, self->columns, 2, &self->resources, match_pilot,
-                              self, error));
+        for (size_t row = part.begin; row < lr_min(part.begin + 2, part.end); row++) {
+            self->pilot_rows[listed++] = self->rows.begin + row;
+        }
     }
-    return LR_OK;
+    return listed;
+}
+
+/* Not checked, as the job may never need these samples. */
+static lr_status match_pilot(search *self, size_t chunk_rows, lr_error *error)
+{
+    lr_source *traces = self->traces;
+    size_t count = list_pilot_rows(self), width = lr_range_length(self->columns);
+    size_t row_bytes = width * lr_type_size(traces->type);
+    char *buffer = lr_allocate(lr_min(chunk_rows, count), row_bytes);
+    lr_status status = buffer ? LR_OK : LR_OUT_OF_MEMORY(error);
+    while (status == LR_OK && self->chunk_row < count) {
+        self->chunk = lr_matrix_dense(buffer, traces->type,
+                                      lr_min(chunk_rows, count - self->chunk_row), width);
+        for (size_t i = 0; status == LR_OK && i < self->chunk.rows; i++) {
+            size_t row = self->pilot_rows[self->chunk_row + i];
+            status = traces->read(traces, (lr_range){row, row + 1}, self->columns,
+                                  buffer + i * row_bytes, error);
+        }
+        if (status == LR_OK) {
+            status = lr_parallel(&self->resources, lr_divide_up(self->chunk.rows, 2), match_two,
+                                 self, error);
+        }
+        self->chunk_row += self->chunk.rows;
+    }
+    free(buffer);
+    return status;
 }
 
 static lr_status read_pattern(search *self, lr_error *error)
@@ -217,11 +229,11 @@ static lr_status match_all(search *self, lr_error *error)
         return LR_OUT_OF_MEMORY(error);
     }
     accumulate(self->pattern, self->length, self->reference_moments);
-    if (self->pilot_rows) {
-        return read_pilot(self, error);
-    }
     /* An even number, so that the same traces share a transform with any number of threads. */
     size_t pairs = lr_max(workers, lr_chunk_rows(self->traces, lr_range_length(self->columns)));
+    if (self->pilot_rows) {
+        return match_pilot(self, 2 * pairs, error);
+    }
     return lr_read_chunks(self->traces, self->own, self->columns, 2 * pairs, NULL, match_chunk,
                           self, error);
 }
@@ -322,7 +334,6 @@ lr_status lr_find_shifts(const lr_shift_search *job, int32_t *shifts, float *mat
 lr_status lr_find_pilot_shifts(const lr_shift_search *job, lr_pilot_shifts *pilot, lr_error *error)
 {
     search self = plan_search(job);
-    self.resources.threads = 1;
     self.pilot_rows = pilot->rows;
     self.shifts = pilot->shifts;
     self.matches = pilot->matches;

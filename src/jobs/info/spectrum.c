@@ -25,15 +25,6 @@ static size_t spread(size_t i, size_t count, size_t last)
     return i ? i * last / (count - 1) : 0;
 }
 
-static size_t bit_reversed(size_t index, size_t size)
-{
-    size_t reversed = 0;
-    for (; size > 1; size /= 2, index /= 2) {
-        reversed = 2 * reversed + index % 2;
-    }
-    return reversed;
-}
-
 static void add_piece(estimate *self)
 {
     const size_t length = self->spectrum->length, size = self->size;
@@ -52,7 +43,7 @@ static void add_piece(estimate *self)
     memset(signal + length, 0, (2 * size - length) * sizeof *signal);
     lr_fft_forward(self->twiddles, size, signal);
     for (size_t point = 0; point < size / 2; point++) {
-        size_t at = bit_reversed(point + 1, size);
+        size_t at = lr_fft_place(point + 1, size);
         self->spectrum->power[point] +=
             signal[at] * signal[at] + signal[size + at] * signal[size + at];
     }
