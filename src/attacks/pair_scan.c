@@ -97,7 +97,8 @@ typedef struct {
     int8_t *codes[2];                  /* of each region */
     int16_t *predictions;              /* (probes, rows), less a usual one */
     double *means, *inverse_variances; /* of those, over these traces */
-    lr_range tasks;                    /* this member's */
+    lr_range tasks;                    /* this member's pairs of tiles */
+    size_t parts;                      /* into which each pair's probes are divided */
     workspace *spaces;
     peak *peaks;
     pthread_mutex_t offering;
@@ -228,7 +229,7 @@ static lr_status scan_tiles(void *shared, size_t index, unsigned worker, lr_erro
     (void)error;
     scanning *self = shared;
     const lr_pair_scan *scan = self->scan;
-    size_t task = self->tasks.begin + index, each = partners(scan);
+    size_t task = self->tasks.begin + index / self->parts, each = partners(scan);
     if (!each) { /* a region is narrower than a window */
         return LR_OK;
     }
@@ -247,7 +248,8 @@ static lr_status scan_tiles(void *shared, size_t index, unsigned worker, lr_erro
     }
     batch->is_symmetric = batch->codes[0] == batch->codes[1];
     invert_variations(self, space);
-    for (size_t probe = 0; probe < self->count; probe++) {
+    lr_range probes = lr_even_part(self->count, self->parts, index % self->parts);
+    for (size_t probe = probes.begin; probe < probes.end; probe++) {
         sum_products(self, self->predictions + probe * self->rows, batch, space->products);
         offer_peak(self, probe, corner, space);
     }
@@ -260,8 +262,11 @@ static lr_status run(scanning *self, lr_resources resources, lr_error *error)
     self->tasks =
         lr_team_share(&resources, (lr_range){0, tiles_in(self->scan, 0) * partners(self->scan)});
     size_t affordable = lr_memory_limit(&resources) / 4 / sizeof(workspace);
+    /* Each part repeats the shared products, so there are only enough to keep the workers busy. */
+    size_t pairs = lr_range_length(self->tasks);
     resources.threads =
-        lr_worker_count(&resources, lr_min(lr_range_length(self->tasks), affordable));
+        lr_worker_count(&resources, lr_min(lr_max(pairs, 1) * self->count, affordable));
+    self->parts = lr_max(1, resources.threads / lr_max(pairs, 1));
     self->predictions = lr_allocate(self->rows, self->count * sizeof *self->predictions);
     self->means = lr_allocate(self->count, 2 * sizeof *self->means);
     self->spaces = lr_allocate(resources.threads, sizeof *self->spaces);
@@ -277,8 +282,7 @@ static lr_status run(scanning *self, lr_resources resources, lr_error *error)
         LR_TRY(predict(self, i, error));
     }
     lr_blas_enter();
-    lr_status status =
-        lr_parallel(&resources, lr_range_length(self->tasks), scan_tiles, self, error);
+    lr_status status = lr_parallel(&resources, pairs * self->parts, scan_tiles, self, error);
     lr_blas_leave();
     LR_TRY(status);
     return lr_team_combine(&resources, self->peaks, self->count, sizeof(peak), keep_higher, error);

@@ -22,7 +22,17 @@ typedef struct {
     double *origins, *samples;
     float *sums; /* (rows, windows) */
     int8_t *codes;
+    lr_kernels kernels;
+    lr_resources resources; /* for loading */
+    lr_matrix chunk;
+    size_t done; /* rows before that */
 } coding;
+
+/* A worker's samples and their sums, in lines of its own. */
+static size_t room_for(size_t length)
+{
+    return lr_divide_up(2 * length, LR_PANEL) * LR_PANEL;
+}
 
 size_t lr_tile_stride(const lr_pair_scan *scan)
 {
@@ -45,22 +55,30 @@ static void sum_windows(const coding *self, double *samples, size_t length, floa
 }
 
 /* Each sample is taken from the first trace's, so that single precision holds what is left. */
-static lr_status load_chunk(void *user, lr_matrix chunk, size_t first_row, lr_error *error)
+static lr_status load_rows(void *shared, size_t index, unsigned worker, lr_error *error)
 {
     (void)error;
-    const coding *self = user;
-    size_t done = first_row - self->scan->rows.begin;
-    if (done == 0) {
-        lr_to_doubles(chunk.data, chunk.type, chunk.columns, self->origins);
-    }
-    for (size_t row = 0; row < chunk.rows; row++) {
-        lr_to_doubles(lr_matrix_row(chunk, row), chunk.type, chunk.columns, self->samples);
-        for (size_t i = 0; i < chunk.columns; i++) {
-            self->samples[i] -= self->origins[i];
-        }
-        sum_windows(self, self->samples, chunk.columns, self->sums + (done + row) * self->windows);
+    const coding *self = shared;
+    size_t length = self->chunk.columns;
+    double *samples = self->samples + worker * room_for(length);
+    lr_range rows = lr_even_part(self->chunk.rows, self->resources.threads, index);
+    for (size_t row = rows.begin; row < rows.end; row++) {
+        self->kernels.widen_rows(lr_matrix_rows(self->chunk, (lr_range){row, row + 1}),
+                                 self->origins, samples, 0);
+        sum_windows(self, samples, length, self->sums + (self->done + row) * self->windows);
     }
     return LR_OK;
+}
+
+static lr_status load_chunk(void *user, lr_matrix chunk, size_t first_row, lr_error *error)
+{
+    coding *self = user;
+    self->chunk = chunk;
+    self->done = first_row - self->scan->rows.begin;
+    if (self->done == 0) {
+        lr_to_doubles(chunk.data, chunk.type, chunk.columns, self->origins);
+    }
+    return lr_parallel(&self->resources, self->resources.threads, load_rows, self, error);
 }
 
 static lr_status code_tile(void *shared, size_t tile, unsigned worker, lr_error *error)
@@ -105,17 +123,21 @@ lr_status lr_code_windows(const lr_pair_scan *scan, size_t region, const lr_reso
     lr_range samples = scan->regions[region];
     size_t length = lr_range_length(samples);
     coding self = {scan, lr_range_length(scan->rows),
-                   .windows = lr_window_count(samples, scan->width)};
+                   .windows = lr_window_count(samples, scan->width), .kernels = lr_kernels_in_use(),
+                   .resources = lr_copy_resources(resources)};
+    size_t chunk_rows = lr_chunk_rows(scan->traces, length);
+    /* A worker takes 16 bytes a sample, so it should have as many rows. */
+    self.resources.threads = lr_worker_count(resources, lr_min(chunk_rows, self.rows) / 16);
     size_t tiles = lr_divide_up(self.windows, scan->tile);
-    self.origins = lr_allocate(length, 3 * sizeof *self.origins);
+    self.origins =
+        lr_allocate(room_for(length), (1 + self.resources.threads) * sizeof *self.origins);
     self.sums = lr_allocate(self.rows, self.windows * sizeof *self.sums);
     *codes = self.codes = lr_allocate(self.rows, tiles * lr_tile_stride(scan));
     lr_status status = self.origins && self.sums && self.codes ? LR_OK : LR_OUT_OF_MEMORY(error);
     if (status == LR_OK) {
-        self.samples = self.origins + length;
-        status =
-            lr_read_chunks(scan->traces, scan->rows, samples, lr_chunk_rows(scan->traces, length),
-                           resources, load_chunk, &self, error);
+        self.samples = self.origins + room_for(length);
+        status = lr_read_chunks(scan->traces, scan->rows, samples, chunk_rows, resources,
+                                load_chunk, &self, error);
     }
     if (status == LR_OK) {
         status = lr_parallel(resources, tiles, code_tile, &self, error);
