@@ -7,7 +7,7 @@ PREFIX = /usr/local
 TESTS = -DLEAKRANK_TESTS=ON -DLEAKRANK_PYTHON="$(CURDIR)/build/test-venv/bin/python"
 
 .PHONY: all install deb wheel demo figures test-tools test-build test test-install \
-    test-install-git test-wheel test-fresh sanitize fuzz portable lint bench clean
+    test-install-git test-wheel test-fresh sanitize-build sanitize fuzz portable lint bench clean
 .NOTPARALLEL:
 
 all:
@@ -76,9 +76,11 @@ test-fresh:
 	git clone --quiet --no-hardlinks . build/root-fresh/root/leakrank
 	scripts/debian-root run build/root-fresh make -C leakrank $(FRESH)
 
-sanitize: test-tools
+sanitize-build: test-tools
 	$(CONFIGURE) -B build-sanitize $(TESTS) -DLEAKRANK_SANITIZE=ON
 	cmake --build build-sanitize
+
+sanitize: sanitize-build
 	$(CTEST) build-sanitize
 
 # For example: make fuzz FUZZ='trs npy' FUZZ_SECONDS=300
