@@ -79,14 +79,10 @@ static void inverse_variations_by_input(const lr_covariance *self, size_t subkey
     }
 }
 
-static lr_status inverse_variations_by_value(const lr_covariance *self, size_t subkey,
-                                             double *inverse, lr_error *error)
+static void inverse_variations_by_value(const lr_covariance *self, size_t subkey,
+                                        lr_value_counts *counts, double *inverse)
 {
     const lr_target *target = self->sums->target;
-    lr_value_counts *counts = malloc(sizeof *counts);
-    if (!counts) {
-        return LR_OUT_OF_MEMORY(error);
-    }
     lr_count_values(self->sums, &self->kernels, subkey, counts);
     for (size_t guess = 0; guess < target->info.guesses; guess++) {
         double total = 0, squares = 0;
@@ -100,8 +96,6 @@ static lr_status inverse_variations_by_value(const lr_covariance *self, size_t s
         }
         inverse[guess] = inverse_variation(total, squares, self->sums->traces);
     }
-    free(counts);
-    return LR_OK;
 }
 
 /* The model of a distance is a weighted sum of parities, one for each way but the first. */
@@ -136,17 +130,24 @@ static void make_function(lr_covariance *self, size_t subkey)
     self->functions[subkey] = (lr_function){0, coefficients};
 }
 
+typedef struct {
+    lr_covariance *covariance;
+    lr_value_counts *counts; /* for each worker, if the target is a distance */
+} preparing;
+
 static lr_status prepare_subkey(void *shared, size_t subkey, unsigned worker, lr_error *error)
 {
-    (void)worker;
-    lr_covariance *self = shared;
+    (void)error;
+    const preparing *job = shared;
+    lr_covariance *self = job->covariance;
     double *inverse = self->inverse_variations + subkey * self->sums->target->info.guesses;
     if (lr_target_is_distance(self->sums->target)) {
         make_parity_functions(self, subkey);
-        return inverse_variations_by_value(self, subkey, inverse, error);
+        inverse_variations_by_value(self, subkey, &job->counts[worker], inverse);
+    } else {
+        make_function(self, subkey);
+        inverse_variations_by_input(self, subkey, inverse);
     }
-    make_function(self, subkey);
-    inverse_variations_by_input(self, subkey, inverse);
     return LR_OK;
 }
 
@@ -164,10 +165,13 @@ lr_status lr_covariance_create(const lr_accumulator *sums, const lr_resources *r
         .functions = lr_allocate(subkeys * terms, sizeof(lr_function)),
         .spectra = lr_allocate(subkeys * terms * target->inputs, sizeof(double)),
     };
-    bool allocated = covariance->inverse_variations && covariance->functions && covariance->spectra;
-    lr_status status = allocated
-                           ? lr_parallel(resources, subkeys, prepare_subkey, covariance, error)
-                           : LR_OUT_OF_MEMORY(error);
+    size_t counting = lr_target_is_distance(target) ? lr_worker_count(resources, subkeys) : 0;
+    preparing job = {covariance, lr_allocate(counting, sizeof *job.counts)};
+    bool allocated = job.counts && covariance->inverse_variations && covariance->functions &&
+                     covariance->spectra;
+    lr_status status = allocated ? lr_parallel(resources, subkeys, prepare_subkey, &job, error)
+                                 : LR_OUT_OF_MEMORY(error);
+    free(job.counts);
     if (status != LR_OK) {
         lr_covariance_free(covariance);
     }

@@ -104,11 +104,23 @@ typedef struct {
     pthread_mutex_t offering;
 } scanning;
 
+static double leakage_of(const lr_pair_probe *probe, lr_label label)
+{
+    if (probe->bit_mask) {
+        return (lr_target_value(probe->target, probe->subkey, label, probe->guess) &
+                probe->bit_mask) != 0;
+    }
+    return lr_target_leakage(probe->target, probe->subkey, label, probe->guess);
+}
+
 static lr_status predict(const scanning *self, size_t index, lr_error *error)
 {
     const lr_pair_probe *probe = &self->probes[index];
     int16_t *out = self->predictions + index * self->rows;
-    lr_model_range model = lr_target_model_range(probe->target, probe->subkey, probe->guess);
+    lr_model_range model = probe->bit_mask
+                               ? (lr_model_range){0.5, 1}
+                               : lr_target_model_range(probe->target, probe->subkey, probe->guess);
+    bool is_binary = probe->bit_mask || probe->target->levels == 2;
     double sum = 0, squares = 0, usual = model.mean;
     for (size_t row = 0; row < self->rows; row += BATCH) {
         uint8_t bytes[BATCH * LR_MAX_KEY_BYTES];
@@ -119,10 +131,9 @@ static lr_status predict(const scanning *self, size_t index, lr_error *error)
         LR_TRY(lr_target_check_texts(probe->target, texts, first, error));
         lr_target_read_labels(probe->target, probe->subkey, texts, labels);
         for (size_t i = 0; i < count; i++) {
-            double leakage =
-                lr_target_leakage(probe->target, probe->subkey, labels[i], probe->guess);
+            double leakage = leakage_of(probe, labels[i]);
             /* Zeros are skipped. The mean is the commonest weight, but no bit's value. */
-            usual = row + i == 0 && probe->target->levels == 2 ? leakage : usual;
+            usual = row + i == 0 && is_binary ? leakage : usual;
             double value = out[row + i] =
                 (int16_t)((leakage - usual) * model.inverse_range * LR_GREATEST_WEIGHT);
             sum += value;

@@ -11,6 +11,7 @@ typedef struct {
     const lr_target *target;
     lr_source *texts;
     size_t subkey, guess;
+    unsigned bit_mask; /* of the one bit of the value that stands in for the model, or 0 */
     /* The squared correlation times the traces. Each product has a variance of its own, so under
      * random texts its tail is at most a normal's whatever the noise, by Hoeffding's bound. The
      * windows are rounded, which lowers it by about 1%. */

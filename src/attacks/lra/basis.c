@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "stats/value_counts.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -216,7 +215,8 @@ static void factorise_all(const lr_accumulator *sums, const lr_kernels *kernels,
 }
 
 lr_status lr_basis_create(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey,
-                          unsigned degree, lr_basis *basis, lr_error *error)
+                          unsigned degree, lr_value_counts *scratch, lr_basis *basis,
+                          lr_error *error)
 {
     const lr_target *target = sums->target;
     uint16_t parities[LR_MOST_FUNCTIONS] = {0};
@@ -232,12 +232,7 @@ lr_status lr_basis_create(const lr_accumulator *sums, const lr_kernels *kernels,
     } else {
         make_powers(target, basis);
     }
-    lr_value_counts *counts = lr_allocate(1, sizeof *counts);
-    if (!counts) {
-        return LR_OUT_OF_MEMORY(error);
-    }
-    factorise_all(sums, kernels, subkey, parities, counts, basis);
-    free(counts);
+    factorise_all(sums, kernels, subkey, parities, scratch, basis);
     return LR_OK;
 }
 

@@ -6,6 +6,7 @@
 #define LR_ATTACKS_LRA_BASIS_H
 
 #include "stats/projection.h"
+#include "stats/value_counts.h"
 
 enum { LR_MOST_FUNCTIONS = 162 }; /* besides the constant */
 
@@ -43,7 +44,8 @@ size_t lr_basis_bytes(const lr_target *target, unsigned degree);
 
 /* Free it even if this fails. */
 lr_status lr_basis_create(const lr_accumulator *sums, const lr_kernels *kernels, size_t subkey,
-                          unsigned degree, lr_basis *basis, lr_error *error);
+                          unsigned degree, lr_value_counts *scratch, lr_basis *basis,
+                          lr_error *error);
 void lr_basis_free(lr_basis *basis);
 
 #endif

@@ -21,7 +21,8 @@ typedef struct {
     unsigned degree;
     lr_kernels kernels;
     lr_sums_panel *panels;
-    lr_scores *peaks; /* each task has its own subkey's part */
+    lr_scores *peaks;         /* each task has its own subkey's part */
+    lr_value_counts *scratch; /* for each worker */
     /* For a wide table: */
     size_t functions;
     uint16_t parities[LR_MOST_FUNCTIONS];
@@ -99,8 +100,8 @@ static lr_status offer_subkey(void *shared, size_t subkey, unsigned worker, lr_e
 {
     const scoring *job = shared;
     lr_basis basis;
-    lr_status status =
-        lr_basis_create(job->sums, &job->kernels, subkey, job->degree, &basis, error);
+    lr_status status = lr_basis_create(job->sums, &job->kernels, subkey, job->degree,
+                                       &job->scratch[worker], &basis, error);
     lr_panel *covariances = lr_allocate(basis.count * STRIDE, sizeof *covariances);
     if (status == LR_OK) {
         status = covariances ? offer_with(job, subkey, worker, &basis, covariances, error)
@@ -144,7 +145,12 @@ static lr_status offer_all(scoring *job, lr_error *error)
     lr_resources fewer = lr_copy_resources(job->resources);
     fewer.threads = lr_worker_count(job->resources, lr_memory_limit(job->resources) / 10 /
                                                         lr_basis_bytes(target, job->degree));
-    return lr_parallel(&fewer, job->peaks->subkeys, offer_subkey, job, error);
+    job->scratch = lr_allocate(lr_worker_count(&fewer, job->peaks->subkeys), sizeof *job->scratch);
+    lr_status status = job->scratch
+                           ? lr_parallel(&fewer, job->peaks->subkeys, offer_subkey, job, error)
+                           : LR_OUT_OF_MEMORY(error);
+    free(job->scratch);
+    return status;
 }
 
 /* With no more traces than functions, every guess fits. */

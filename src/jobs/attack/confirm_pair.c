@@ -45,11 +45,16 @@ lr_status lr_confirm_pair(const lr_view *view, double multiplicity, lr_pair_prob
     size_t traces = lr_range_length(view->traces), guesses = probe->target->info.guesses;
     lr_scores scores = {0};
     lr_view *product;
+    lr_target *of_bit = NULL;
     lr_status status = lr_view_of_shares(view, &one, resources, &product, error);
+    if (status == LR_OK && probe->bit_mask) {
+        status = lr_target_of_bit(probe->target, (unsigned)__builtin_ctz(probe->bit_mask), &of_bit,
+                                  error);
+    }
     if (status == LR_OK) {
         lr_scoring_job job = {
             {product->set.traces, probe->texts, product->traces, product->samples},
-            probe->target,
+            of_bit ? of_bit : probe->target,
             .scoring = {.lra_degree = 1, .window = LR_DEFAULT_WINDOW},
             .points = &traces,
             .point_count = 1,
@@ -61,6 +66,7 @@ lr_status lr_confirm_pair(const lr_view *view, double multiplicity, lr_pair_prob
             probe, multiplicity, scores.statistic + probe->subkey * guesses, traces);
     }
     lr_scores_free(&scores);
+    lr_target_free(of_bit);
     lr_view_close(product);
     return status;
 }

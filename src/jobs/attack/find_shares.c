@@ -47,16 +47,14 @@ typedef struct {
     size_t widths; /* that there are, each twice the next */
     size_t count;
     lr_pair_probe probes[MOST_PROBES];
-    const lr_target *owners[MOST_PROBES]; /* the probe's own target may be one bit of this */
-    double evidence[MOST_PROBES];         /* 0 until the wrong guesses have confirmed it */
-    lr_target *bits[LR_MOST_SETUPS][LR_MAX_VALUE_BITS];
-    double multiplicity; /* of the texts */
+    double evidence[MOST_PROBES]; /* 0 until the wrong guesses have confirmed it */
+    double multiplicity;          /* of the texts */
     const lr_target *certain;
     bool all_bits; /* of the certain target are among the probes */
 } finding;
 
-static lr_status add_probe(finding *self, const lr_target *owner, const lr_target *target,
-                           size_t subkey, lr_error *error)
+static lr_status add_probe(finding *self, const lr_target *target, unsigned bit_mask, size_t subkey,
+                           lr_error *error)
 {
     const lr_view *view = self->look->view;
     lr_selection selection;
@@ -64,9 +62,8 @@ static lr_status add_probe(finding *self, const lr_target *owner, const lr_targe
     LR_TRY(lr_select(&view->set, target, view->traces, view->samples, &selection, error));
     LR_TRY(lr_select_key(&view->set, target, view->traces, self->key, &key, error));
     self->evidence[self->count] = 0;
-    self->owners[self->count] = owner;
     self->probes[self->count++] =
-        (lr_pair_probe){target, selection.texts, subkey, .guess = key.subkeys[subkey]};
+        (lr_pair_probe){target, selection.texts, subkey, key.subkeys[subkey], .bit_mask = bit_mask};
     return LR_OK;
 }
 
@@ -74,7 +71,7 @@ static lr_status add_probes(finding *self, const lr_target *target, size_t most,
 {
     size_t count = lr_min(most, target->info.subkeys);
     for (size_t i = 0; i < count; i++) {
-        LR_TRY(add_probe(self, target, target, lr_even_part(target->info.subkeys, count, i).end - 1,
+        LR_TRY(add_probe(self, target, 0, lr_even_part(target->info.subkeys, count, i).end - 1,
                          error));
     }
     return LR_OK;
@@ -91,11 +88,9 @@ static lr_status add_bit_probes(finding *self, size_t setup, bool all, lr_error 
         return LR_OK;
     }
     for (unsigned bit = 0; bit < bits; bit++) {
-        lr_target **of_bit = &self->bits[setup][bit];
-        LR_TRY(*of_bit ? LR_OK : lr_target_of_bit(target, bit, of_bit, error));
         size_t first = all ? 0 : bit * subkeys / bits, end = all ? subkeys : first + 1;
         for (size_t subkey = first; subkey < end; subkey++) {
-            LR_TRY(add_probe(self, target, *of_bit, subkey, error));
+            LR_TRY(add_probe(self, target, 1U << bit, subkey, error));
         }
     }
     return LR_OK;
@@ -103,11 +98,11 @@ static lr_status add_bit_probes(finding *self, size_t setup, bool all, lr_error 
 
 /* It counts all pairs of that width as tests, and every width. The bits together get half the
  * model's share of the false alarms. */
-static double evidence_of(const finding *self, size_t index, const lr_pair_probe *probe)
+static double evidence_of(const finding *self, const lr_pair_probe *probe)
 {
     double windows =
         (double)lr_window_count(self->look->view->samples, lr_range_length(probe->windows[0]));
-    double models = probe->target == self->owners[index] ? 1 : 2 * probe->target->info.value_bits;
+    double models = probe->bit_mask ? 2 * probe->target->info.value_bits : 1;
     return lr_normal_evidence(sqrt(probe->z_squared),
                               windows * (windows + 1) * (double)self->widths * models);
 }
@@ -117,7 +112,7 @@ static size_t best_probe(const finding *self, const lr_target *target, size_t su
 {
     size_t best = SIZE_MAX;
     for (size_t i = 0; i < self->count; i++) {
-        if (self->owners[i] == target && self->probes[i].subkey == subkey &&
+        if (self->probes[i].target == target && self->probes[i].subkey == subkey &&
             (best == SIZE_MAX || self->evidence[i] > self->evidence[best])) {
             best = i;
         }
@@ -127,8 +122,8 @@ static size_t best_probe(const finding *self, const lr_target *target, size_t su
 
 static bool is_missing(const finding *self, size_t index)
 {
-    return self->evidence[best_probe(self, self->owners[index], self->probes[index].subkey)] <
-           ACCEPTED;
+    return self->evidence[best_probe(self, self->probes[index].target,
+                                     self->probes[index].subkey)] < ACCEPTED;
 }
 
 /* All of a target's subkeys together, or its best alone. */
@@ -189,24 +184,24 @@ static lr_status refine(const finding *self, lr_pair_probe *probe, lr_error *err
 }
 
 /* Rank 0 decides, as libm may round otherwise on another node. */
-static lr_status agreed_evidence(const finding *self, size_t index, const lr_pair_probe *probe,
-                                 double *evidence, lr_error *error)
+static lr_status agreed_evidence(const finding *self, const lr_pair_probe *probe, double *evidence,
+                                 lr_error *error)
 {
-    *evidence = evidence_of(self, index, probe);
+    *evidence = evidence_of(self, probe);
     return lr_team_broadcast(self->look->resources, evidence, sizeof *evidence, error);
 }
 
 static lr_status follow_up(finding *self, size_t index, lr_pair_probe found, lr_error *error)
 {
     double evidence;
-    LR_TRY(agreed_evidence(self, index, &found, &evidence, error));
+    LR_TRY(agreed_evidence(self, &found, &evidence, error));
     if (evidence < WORTH_A_LOOK) {
         return LR_OK;
     }
     LR_TRY(refine(self, &found, error));
     LR_TRY(lr_confirm_pair(self->look->view, self->multiplicity, &found, self->look->resources,
                            error));
-    LR_TRY(agreed_evidence(self, index, &found, &evidence, error));
+    LR_TRY(agreed_evidence(self, &found, &evidence, error));
     if (evidence > self->evidence[index]) {
         self->evidence[index] = evidence;
         self->probes[index] = found;
@@ -296,7 +291,7 @@ static bool needs_bits(const finding *self)
 {
     bool needed = false;
     for (size_t i = 0; i < self->count; i++) {
-        needed |= self->owners[i] == self->certain && self->probes[i].target != self->certain &&
+        needed |= self->probes[i].target == self->certain && self->probes[i].bit_mask &&
                   !is_missing(self, i) &&
                   best_probe(self, self->certain, self->probes[i].subkey) == i;
     }
@@ -307,7 +302,7 @@ static bool needs_bits(const finding *self)
 static bool needs_another_round(const finding *self)
 {
     return self->certain &&
-           (self->certain != *self->owners || (!self->all_bits && needs_bits(self)));
+           (self->certain != self->probes->target || (!self->all_bits && needs_bits(self)));
 }
 
 /* The probes that a scan still has to look for. */
@@ -320,7 +315,7 @@ static bool list_wanted(const finding *self, wanted *list)
 {
     list->count = 0;
     for (size_t i = 0; i < self->count; i++) {
-        if (is_missing(self, i) && (!self->certain || self->owners[i] == self->certain)) {
+        if (is_missing(self, i) && (!self->certain || self->probes[i].target == self->certain)) {
             list->indices[list->count] = i;
             list->probes[list->count++] = self->probes[i];
         }
@@ -341,9 +336,9 @@ static lr_status run_scan(finding *self, const lr_pair_scan *scan, wanted *list,
         LR_TRY(follow_up(self, list->indices[i], list->probes[i], error));
     }
     for (size_t i = 0; i < self->count && !self->certain; i++) {
-        bool certain = evidence_for(self, self->owners[i]) >= CERTAIN;
+        bool certain = evidence_for(self, self->probes[i].target) >= CERTAIN;
         LR_TRY(lr_team_broadcast(look->resources, &certain, sizeof certain, error));
-        self->certain = certain ? self->owners[i] : NULL;
+        self->certain = certain ? self->probes[i].target : NULL;
         *left += certain ? look->budget * PRODUCTS_IN_A_READING * (RAISE - 1) : 0;
     }
     return LR_OK;
@@ -458,8 +453,5 @@ lr_status lr_find_shares(const lr_key *key, const lr_look *look, lr_prospect *pr
         status = find(&self, prospects, error);
     }
     free(held.copy);
-    for (size_t i = 0; i < look->count * LR_MAX_VALUE_BITS; i++) {
-        lr_target_free(self.bits[i / LR_MAX_VALUE_BITS][i % LR_MAX_VALUE_BITS]);
-    }
     return status;
 }
