@@ -143,6 +143,7 @@ SEEDS = {
         "good-texts-first": f"{KEY},2c{KEY[2:]},1,2,3\n{KEY},{KEY},4,5,6\n".encode(),
         "good-byte-columns": (b"7," * 16 + b"8," * 16 + b"-1,0.5,300\n") * 9,
         "bad-unsettled": f"{KEY},{KEY},1,2,3\n".encode(),
+        "bad-texts-past-the-first-row": f"5,1\n,1,{KEY}\n,1,{KEY}\n".encode(),
         "good-tektronix": b"Record Length,2,,0.0,0.5\n,,,1e-9,0.25\n",
         "bad-ragged": b"1 2 3\n4 5 6\n7 8\n",
     },

@@ -30,7 +30,7 @@ static void find_hex_columns(const lr_text_table *table, unnamed_texts *texts)
         alike += row->text_count == model->text_count;
     }
     if (2 * alike <= (size_t)(table->end - table->first) || model->count != table->first->count ||
-        model->text_count > LR_MAX_UNNAMED_TEXTS) {
+        model->indent != table->first->indent || model->text_count > LR_MAX_UNNAMED_TEXTS) {
         return;
     }
     for (; texts->count < model->text_count; texts->count++) {
