@@ -114,7 +114,7 @@ static inline double lr_sum_at(const void *sums, lr_type type, size_t index)
 }
 
 /* Lists hold each row's number times LR_ROW_STEP, which an x86 address scales to its line at no
- * cost. With group_at(), that takes a quarter off the time of the sums on Zen 3. */
+ * cost. With group_at(), that takes a quarter off the summing loop alone on Zen 3. */
 static inline uint16_t lr_list_entry(size_t row)
 {
     return (uint16_t)(row * LR_ROW_STEP);

@@ -41,6 +41,11 @@ typedef struct {
 #define UNROLLED_UNLESS_SANITIZED UNROLLED
 #endif
 
+INLINE vector_f32 broadcast(float value)
+{
+    return value - (vector_f32){0};
+}
+
 typedef struct {
     const char *tile;
     size_t entries[LR_ROW_GROUP];

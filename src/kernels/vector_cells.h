@@ -30,7 +30,7 @@ INLINE void add_divergences_of(size_t window, bool has_prior, const lr_packed_ce
     const size_t positions = LR_LAYER_BINS + window - 1;
     vector_f32 shares[MOST_POSITIONS], squares[MOST_POSITIONS];
     for (size_t i = 0; i < positions; i++) {
-        shares[i] = cells->shares[i] - (vector_f32){0};
+        shares[i] = broadcast(cells->shares[i]);
         squares[i] = shares[i] * shares[i] * (4.0F / 3);
     }
     for (size_t guess = 0; guess < cells->guesses; guess += WORDS) {
@@ -60,7 +60,7 @@ INLINE void add_divergences_of(size_t window, bool has_prior, const lr_packed_ce
                 vector_f32 n =
                     __builtin_convertvector((signed_words)(counts[i] & level->mask), vector_f32);
                 if (has_prior) {
-                    n = multiply_add_f32(shares[i], cells->prior * one - (vector_f32){0}, n);
+                    n = multiply_add_f32(shares[i], broadcast(cells->prior * one), n);
                     exponents += (vector_u32)n >> 5;
                 }
                 vector_f32 d = multiply_add_f32(n, scale, shares[i]);

@@ -13,11 +13,6 @@ INLINE vector_u32 units_of_integers(const void *samples, lr_type type, lr_coder 
     return above >> with.shift | above << (-with.shift & 31);
 }
 
-INLINE vector_f32 each(float value)
-{
-    return value - (vector_f32){0};
-}
-
 INLINE vector_f32 size_of(vector_f32 value)
 {
     return (vector_f32)((vector_u32)value & INT32_MAX);
@@ -27,10 +22,11 @@ INLINE vector_u32 units_of_singles(const unaligned_f32 *samples, lr_coder with)
 {
     if (with.is_rounded) {
         vector_f32 above = *samples - with.middle;
-        vector_f32 sum = multiply_add_f32(above, each(with.inverse), each(with.single_addend));
-        vector_f32 error = multiply_add_f32(with.single_addend - sum, each(with.unit), above);
+        vector_f32 sum =
+            multiply_add_f32(above, broadcast(with.inverse), broadcast(with.single_addend));
+        vector_f32 error = multiply_add_f32(with.single_addend - sum, broadcast(with.unit), above);
         vector_f32 allowed =
-            multiply_add_f32(size_of(*samples), each(with.share), each(with.least));
+            multiply_add_f32(size_of(*samples), broadcast(with.share), broadcast(with.least));
         return ((vector_u32)sum - with.single_zero) | (vector_u32)(size_of(error) > allowed);
     }
     unaligned_f32 sum = *samples + with.single_addend;

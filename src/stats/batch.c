@@ -33,8 +33,8 @@ lr_range lr_batch_rows(const lr_batch *batch, size_t chunk)
     return lr_even_part(batch->traces.rows, batch->chunks, chunk);
 }
 
-/* Each step loads for a few rows before it stores for any. Where a host keeps loads from overtaking
- * stores, that halves the time. So `class_of` goes on to a whole step, with rows in no class. */
+/* Each step loads for a few rows before it stores for any. On Zen 3, that halves the time.
+ * So `class_of` goes on to a whole step, with rows in no class. */
 static void sort_rows(const uint16_t *class_of, size_t count, size_t classes, uint16_t *list)
 {
     uint16_t sizes[LR_MAX_TABLE_SIDE + 1]; /* the rows in no class come last */
